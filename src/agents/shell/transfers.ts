@@ -1,0 +1,99 @@
+import { type Dirent, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Forecast } from "./forecast.js";
+import { type Options, readOptions, type Syntax } from "./options.js";
+import type { Program } from "./programs.js";
+import { type Scope, UNKNOWN } from "./scope.js";
+
+const MAX_TREE_ENTRIES = 10_000;
+const SYNTAX: Syntax = {
+  values: "t S suffix",
+  long: { "target-directory": "t", "no-target-directory": "T", "no-clobber": "n", force: "f" },
+};
+
+/** Either end can be unknown while the other still counts. */
+type Transfer = [source: string | undefined, destination: string | undefined];
+
+export const copy: Program = (args, scope) => {
+  const options = readOptions(args, SYNTAX);
+  const recursive = options.has("r", "R", "recursive", "a", "archive");
+  for (const transfer of transfers(options, scope)) {
+    if (recursive || !scope.forecast.isFolder(transfer[0])) place(transfer, options.has("n"), scope.forecast);
+  }
+};
+
+export const move: Program = (args, scope) => {
+  const options = readOptions(args, SYNTAX);
+  for (const [source, destination] of transfers(options, scope)) {
+    if (options.has("n") && scope.forecast.exists(destination)) continue;
+    scope.forecast.remove(source);
+    place([source, destination], false, scope.forecast);
+  }
+};
+
+export const install: Program = (args, scope) => {
+  const options = readOptions(args, { ...SYNTAX, values: `${SYNTAX.values} m mode o owner g group` });
+  if (options.has("d", "directory")) return;
+  for (const [, destination] of transfers(options, scope)) scope.forecast.write(destination, true);
+};
+
+export const link: Program = (args, scope) => {
+  const options = readOptions(args, SYNTAX);
+  if (options.operands.length === 1 && !options.has("t")) options.operands.push(".");
+  const followLink = !options.has("n", "h", "no-dereference");
+  for (const [, path] of transfers(options, scope, followLink)) {
+    if (path && (options.has("f") || !scope.forecast.exists(path))) {
+      scope.forecast.add({ kind: "write", path, whole: true });
+    }
+  }
+};
+
+/** Pairs each source with the path that it ends up at. */
+function transfers(options: Options, scope: Scope, followLink = true): Transfer[] {
+  const sources = [...options.operands];
+  const target = options.last("t") ?? sources.pop() ?? "";
+  const namesFolder = options.has("t") || target.endsWith("/") || sources.filter((word) => scope.path(word)).length > 1;
+  const isFolder = scope.forecast.isFolder(scope.path(target), followLink);
+  return sources.flatMap((word): Transfer[] => {
+    const [source] = scope.paths([word]);
+    if (!source && scope.path(word)) return [];
+    const renamesFolder = !isFolder && sources.length === 1 && !options.has("t") && scope.forecast.isFolder(source);
+    const goesInside = !options.has("T") && (isFolder || namesFolder) && !renamesFolder;
+    const name = options.has("parents") ? word : basename(word);
+    const destination = scope.path(goesInside ? `${target || UNKNOWN}/${name}` : target);
+    return source === destination ? [] : [[source, destination]];
+  });
+}
+
+/** Writes the files that arrive at a destination. A tree too large to list is reported as its folder. */
+function place([source, destination]: Transfer, keepExisting: boolean, forecast: Forecast): void {
+  if (!destination) return;
+  const isTree = source !== undefined && forecast.isFolder(source);
+  const files = isTree ? listTree(source, forecast) : [""];
+  if (isTree) forecast.newFolders.add(destination);
+  if (!files) forecast.add({ kind: "write", path: destination, whole: false });
+  for (const file of files ?? []) {
+    const path = join(destination, file);
+    if (!keepExisting || !forecast.exists(path)) forecast.write(path, true);
+  }
+}
+
+function listTree(root: string, forecast: Forecast): string[] | undefined {
+  const files: string[] = [];
+  const folders = [""];
+  for (const folder of folders) {
+    const entries = readFolder(join(root, folder));
+    forecast.spend(2 + entries.length);
+    if (files.length + folders.length + entries.length > MAX_TREE_ENTRIES) return undefined;
+    for (const entry of entries) (entry.isDirectory() ? folders : files).push(join(folder, entry.name));
+  }
+  return files;
+}
+
+function readFolder(path: string): Dirent[] {
+  try {
+    return readdirSync(path, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}

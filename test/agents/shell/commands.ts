@@ -1,0 +1,109 @@
+const lines = (text: string) => text.trim().split("\n");
+
+/** Commands whose prediction must equal what bash, the GNU tools and git really do. */
+export const EXACT = [
+  ...lines(String.raw`
+echo x > a.ts; echo x >> b.ts; echo x >| c.md; ls nope 2> err; ls &> all; ls >& both; echo x 1<> src/x.ts
+ls nope 2>&1 >/dev/null; echo x >&2; cat < a.ts; cat a.ts; sed s/a/b/ a.ts; grep ">" a.ts; echo rm a.ts # > b.ts
+sed -i s/a/b/ a.ts b.ts; sed -E -i.bak -e s/a/b/ c.md; sed s/a/b/ --in-place src/x.ts; sed -ni p\;p src/y.ts
+sed -i .hidden.ts -e s/a/b/ a.ts
+perl -pi -e s/a/b/ a.ts; perl -i.orig -0pe s/a/b/ b.ts; perl -Mstrict -ne print c.md
+mv a.ts b.ts; mv c.md out; mv -t out src/x.ts src/y.ts; mv -n café.ts .hidden.ts
+mv src lib
+mv src out/
+cp a.ts mine.ts; cp a.ts b.ts out; cp -n a.ts c.md; cp src nope; cp --target-directory=src c.md
+cp -r src out; cp -a src copy; cp -R src/. fresh; cp -rT src app
+mkdir -p n/m && cp a.ts n && cd n/m && echo x > f
+rm a.ts; rm -rf src; rm out; rm -f -- b.ts *.nothing; unlink c.md
+echo x | tee a.ts new | tee -a b.ts; truncate -s 0 c.md; touch src/x.ts made; touch -c never
+dd if=a.ts of=b.ts; install -m 644 a.ts c.md; install -d dir; ln -sf ../a.ts out/x.ts; ln -s a.ts café.ts
+(cd src && rm x.ts); rm a.ts; { cd src; rm y.ts; }; cd ..; cd out | cat; rm b.ts
+pushd src; rm x.ts; pushd deep; popd; rm y.ts; popd; rm a.ts; cd out; cd -; rm b.ts
+cd missing; rm a.ts
+cd src || exit 1; rm x.ts
+if true; then rm a.ts; fi; while true; do rm b.ts; break; done; case x in x) rm c.md;; esac
+for f in a.ts src/*.ts; do sed -i s/a/b/ "$f"; done > log
+echo $(cd src; rm x.ts) "$(rm a.ts)"; cat <(rm b.ts); x=$(rm c.md); [[ -n $(rm café.ts) ]]
+sh -c 'cd src && rm x.ts'; bash -o pipefail -ec "rm a.ts"; eval rm b.ts; sh -c 'rm "$1"' _ c.md
+export f=a.ts; sh -c 'rm $f'; g=b.ts sh -c 'rm $g'; env h=c.md sh -c 'rm $h'; k=café.ts; sh -c 'rm $k'
+env -u X A=1 rm a.ts; command rm b.ts; time nice -n 5 timeout -s KILL 50 nohup /bin/rm c.md; env -C src rm x.ts
+command -v rm a.ts; \rm b.ts; 'r'm c.md; $'\x72m' café.ts
+rm my\ file.ts 'app/[id]/page.tsx' "app/(shop)"/*.tsx
+rm app/[id]/page.tsx
+rm app/\[id\]/*; rm '*.ts'; touch "{a,b}.ts"
+rm *.ts
+rm .h* [!a].ts ?.md **/x.ts
+rm -r src/*/ app/*/page.tsx
+rm {a,b}.ts src/{x,"y",deep/*}.ts; touch n{1..3} 100%41; cp c.md{,.bak}
+f="my file.ts"; rm "$f"; g="a.ts b.ts"; rm $g; d=src; d+=/x; rm $d.ts "$PWD/c.md" "$(pwd)/café.ts"
+f=a.ts; read f <<< nope; rm -f $f; gone() { rm "$1"; }; unused() { rm c.md; }; gone b.ts
+git mv a.ts moved.ts; git rm -q c.md; git rm --cached src/y.ts; git rm -rf app
+git reset --hard
+git -C src -c color.ui=never reset --hard HEAD
+git reset; git stash list; git checkout -b x; git clean -nfd; git restore --staged b.ts; git switch main
+git stash
+git stash -u
+git stash save -a my work
+git stash push -m note src
+git stash -u -- src
+git stash --keep-index
+git stash --staged
+git add -A && git stash
+git checkout .
+git checkout -- a.ts b.ts c.md
+git checkout HEAD a.ts b.ts
+git checkout old -- c.md a.ts
+git checkout -f
+git checkout -f main
+git checkout -f a.ts
+git checkout main
+cd src && git restore .
+git restore -SW .
+git restore --source=old c.md b.ts
+git restore '*.ts'
+git switch --discard-changes main
+git clean -f
+git clean -fd
+git clean -fx
+git clean -fX
+git clean -fdx
+git clean -fdX
+git clean -fdx -e .kiwi -e '*.log'
+git clean -fd -e fresh
+git clean -f fresh
+cd src; git clean -fd
+cd fresh; git clean -f
+`),
+  "cat > note <<'EOF'\nrm a.ts > b.ts $(rm c.md)\nEOF",
+  "cat <<EOF >> a.ts\nrm b.ts $(rm c.md)\nEOF",
+  "f=a; r\\\nm ${f}.ts \\\n b.ts `rm c.md`",
+];
+
+/** Commands and their effects in short: the kinds of effect, other systems' tools, and what is left unknown. */
+export const TABLE: [string, ...string[]][] = [
+  ["echo x >> a.ts", "+a.ts"],
+  ["echo x > a.ts", ">a.ts"],
+  ["sed -i s/a/b/ a.ts", "+a.ts"],
+  ["mv a.ts b.ts", "-a.ts", ">b.ts"],
+  ["cp a.ts mine.ts", ">mine.ts"],
+  ["rm -r src", "-src"],
+  ["tee a.ts; tee -a b.ts; truncate -s0 c.md", ">a.ts", "+b.ts", ">c.md"],
+  ["dd of=a.ts; dd of=b.ts conv=notrunc", ">a.ts", "+b.ts"],
+  ["sed -i '' s/a/b/ a.ts", "+a.ts"],
+  ["sed -i '' -e s/a/b/ a.ts", "+a.ts"],
+  ["sed -i .bak s/a/b/ a.ts", "+a.ts", ">a.ts.bak"],
+  ["ruby -pi -e 'x' a.ts", "+a.ts"],
+  ["awk -i inplace -v n=1 '{print}' k=2 a.ts", "+a.ts"],
+  ["awk -i other '{print}' a.ts"],
+  ["sudo -u root bash -lc 'rm a.ts'", "-a.ts"],
+  ["echo x > ~/note; rm '~'/b", ">../note", "-~/b"],
+  ['sed -i "s/$OLD/$NEW/" a.ts', "+a.ts"],
+  ["cp $SOURCE a.ts; mv b.ts $TARGET; cp $SOURCE out", ">a.ts", "-b.ts"],
+  ["cp $FLAGS a.ts b.ts", ">b.ts"],
+  ["rm $FILE $DIR/../a.ts b.ts", "-b.ts"],
+  ['here=$PWD; cd "$(mktemp -d)"; rm a.ts; git reset --hard; rm $here/b.ts', "-b.ts"],
+  ["if test -d x; then cd src; fi; rm a.ts"],
+  ["f=a.ts; test -d x || f=b.ts; rm $f"],
+  ["git checkout -- $FILES"],
+  ["git clean -fdX", "!.kiwi/state", "!debug.log", "!fresh/n.log"],
+];
