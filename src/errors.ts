@@ -1,0 +1,65 @@
+import type { Claim, LostLease } from "./model.js";
+
+/** Why something was refused. Each interface maps these to its own statuses, in one table. */
+export type ErrorCode =
+  | "bad_input"
+  | "too_large"
+  | "not_found"
+  | "conflict"
+  | "deadlock"
+  | "lease_lost"
+  | "not_holder"
+  | "unauthorized"
+  | "forbidden"
+  | "at_capacity"
+  | "unavailable";
+
+export interface ErrorFacts {
+  /** The cause in a sentence or two, with something to do next. */
+  detail?: string;
+  /** The claims that are in the way. */
+  conflicts?: Claim[];
+  /** The caller's own lease, if it ended without being released. */
+  lost?: LostLease;
+  /** The actors who would wait for each other for ever. The first is repeated at the end. */
+  cycle?: string[];
+  /** Every obstacle to a move. */
+  errors?: string[];
+}
+
+/** The one error type. `summary` is the short, fixed text that HTTP replies carry as `error`. */
+export class KiwiError extends Error {
+  override readonly name = "KiwiError";
+  readonly code: ErrorCode;
+  readonly summary: string;
+  readonly facts: ErrorFacts;
+
+  constructor(code: ErrorCode, summary: string, facts: ErrorFacts = {}) {
+    super(facts.detail ? `${summary}: ${facts.detail}` : summary);
+    this.code = code;
+    this.summary = summary;
+    this.facts = facts;
+  }
+
+  toJSON(): { error: string; code: ErrorCode } & ErrorFacts {
+    return { error: this.summary, code: this.code, ...this.facts };
+  }
+}
+
+export function badInput(summary: string, detail?: string): KiwiError {
+  return new KiwiError("bad_input", summary, { detail });
+}
+
+export function unavailable(cause: unknown): KiwiError {
+  if (cause instanceof KiwiError) return cause;
+  return new KiwiError("unavailable", "claims not enabled", { detail: messageOf(cause) });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return (error as { code?: string } | undefined)?.code;
+}

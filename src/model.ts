@@ -1,0 +1,117 @@
+/** What a claim may say about itself. Claiming again keeps each one that is left out. */
+export interface ClaimDetails {
+  note?: string;
+  /** The path did not exist when it was claimed, so renewing does not need it to. */
+  create?: true;
+  /** The linked worktree in which the holder works. Absent in the main checkout. */
+  worktree?: string;
+  /** The Mesh ticket that the work belongs to. */
+  ticket?: string;
+  /** Shared by the files of one Mesh call, which Mesh releases together. */
+  group?: string;
+  allow_sub_agents?: boolean;
+  commit_sha?: string;
+}
+
+/** One actor's lease on one path. Times are RFC 3339, in UTC and whole seconds. */
+export interface Claim extends ClaimDetails {
+  /** From the workspace root, with `/`. A folder ends in `/`. */
+  path: string;
+  claimed_by: string;
+  claimed_at: string;
+  /** The last second of the lease. */
+  expires_at: string;
+  /** Rises with every new grant. Paths granted together share one. */
+  fence: number;
+  /** Taken by an agent's hook and not asked for. */
+  auto?: true;
+  /** The holder has disconnected from Mesh and may still come back. Claiming again clears it. */
+  status?: "grace_period";
+  /** The id of the self-renewing hold that took it, and that will release it. */
+  hold?: string;
+  /** Handed to the waiter with this id, which has yet to pick it up. */
+  awaited_by?: string;
+  /** The folded path, where the file system ignores letter case or Unicode form. */
+  key?: string;
+}
+
+/** A lease that ended without its holder releasing it. */
+export interface LostLease {
+  path: string;
+  actor: string;
+  fence: number;
+  at: string;
+  how: "expired" | "forced" | "superseded";
+  /** Who forced the release. */
+  by?: string;
+  /** Who took the path next, if anyone has. */
+  to?: string;
+}
+
+export interface Waiter {
+  actor: string;
+  paths: string[];
+  since: string;
+  /** When it gives up. */
+  until: string;
+  /** The claims that it waits for. */
+  blocked_by: Claim[];
+}
+
+export const EVENT_OPS = [
+  "claim",
+  "renew",
+  "release",
+  "expire",
+  "refuse",
+  "transfer",
+  "move",
+  "wait",
+  "unwait",
+  "restore",
+  "ledger",
+  "reset",
+] as const;
+
+export type EventOp = (typeof EVENT_OPS)[number];
+
+/** Something that happened, as the history and the event stream tell it. */
+export interface ClaimEvent {
+  /** Rises from event to event, with gaps. */
+  id: number;
+  /** After `reset`, events were missed: list the claims again. */
+  op: EventOp;
+  path: string;
+  actor: string;
+  at: string;
+  /** The claim as it now stands: on `claim`, `renew`, `transfer` and `move`. */
+  claim?: Claim;
+  /** Who was in the way (`refuse`, `wait`), or whose claim was forced free (`release`). */
+  holder?: string;
+  forced?: true;
+  /** The recipient of a `transfer`. */
+  to?: string;
+  /** The path that a `move` left. */
+  from?: string;
+  detail?: string;
+}
+
+export interface Move {
+  from: string;
+  to: string;
+}
+
+export interface MovePlan {
+  moves: Move[];
+  /** One line for each obstacle. The plan can go ahead when there are none. */
+  errors: string[];
+  conflicts: Claim[];
+}
+
+/** A path as the rules see it. */
+export interface Target {
+  /** The same for every spelling of the path. No trailing slash; the root is `.`. */
+  key: string;
+  /** As claims show it. */
+  path: string;
+}

@@ -1,0 +1,118 @@
+/**
+ * Makes writers take turns. Nothing rests on it for safety: proper-lockfile can give a stale lock to several processes
+ * at once, and a frozen holder does not know that it was passed over. `segment.ts` and `staging.ts` cover those cases.
+ */
+import fs from "node:fs";
+import { codeOf } from "../../errors.js";
+import { sleep } from "../../sleep.js";
+import { type Layout, overwrite, randomName, unlessMissing } from "./layout.js";
+
+/** The least that proper-lockfile allows. */
+const STALE_MS = 2000;
+/** A lock dated in the future, after the clock was set back, never looks stale. Watching it shows that it is. */
+const UNTOUCHED_MS = 3000;
+const GIVE_UP_MS = 15_000;
+
+export class Lock {
+  readonly #layout: Layout;
+  /** proper-lockfile keeps one record per name, and a process may open a store twice. */
+  readonly #name = randomName();
+  #unlock: (() => void) | undefined;
+  /** The modification time that this process last gave the lock, which is how it knows the lock as its own. */
+  #stamp: number | undefined;
+  #touchedAt = 0;
+  #isCompromised = false;
+
+  constructor(layout: Layout) {
+    this.#layout = layout;
+  }
+
+  async acquire(): Promise<void> {
+    // Loaded late, because loading it installs signal handlers.
+    const { lockSync } = await import("proper-lockfile");
+    const started = elapsedMs();
+    let seen = { stamp: this.#currentStamp(), at: started };
+    while (!this.#tryLock(lockSync)) {
+      const now = elapsedMs();
+      if (now - started > GIVE_UP_MS) throw new Error(`other processes kept ${this.#layout.lock} for too long`);
+      const stamp = this.#currentStamp();
+      if (stamp !== seen.stamp) seen = { stamp, at: now };
+      else if (now - seen.at > UNTOUCHED_MS) this.#remove();
+      unlessMissing(() => overwrite(this.#layout.wanted, ""));
+      await sleep(1 + Math.random() * Math.min((now - started) / 20, 20));
+    }
+  }
+
+  /** Whether to let go now: another process has asked for a turn, or has taken one. */
+  isWanted(): boolean {
+    if (!fs.existsSync(this.#layout.wanted)) return this.#isCompromised;
+    unlessMissing(() => fs.unlinkSync(this.#layout.wanted));
+    return true;
+  }
+
+  /** For long work, during which proper-lockfile's timer cannot run. */
+  keepFresh(): void {
+    if (elapsedMs() - this.#touchedAt > STALE_MS / 4 && this.#isOurs()) this.#touch(new Date());
+  }
+
+  release(): void {
+    const unlock = this.#unlock;
+    this.#unlock = undefined;
+    if (!this.#isCompromised) unlock?.();
+    else if (this.#isOurs()) this.#remove();
+  }
+
+  #tryLock(lockSync: typeof import("proper-lockfile").lockSync): boolean {
+    this.#isCompromised = false;
+    try {
+      this.#unlock = lockSync(this.#name, {
+        lockfilePath: this.#layout.lock,
+        realpath: false,
+        stale: STALE_MS,
+        onCompromised: () => {
+          this.#isCompromised = true;
+        },
+        fs: {
+          mkdirSync: fs.mkdirSync,
+          statSync: fs.statSync,
+          // Its probe of the time precision would date the lock up to a second ahead.
+          utimesSync: (_: string, time: Date) => this.#touch(new Date(Math.min(time.getTime(), Date.now()))),
+          // It would remove a lock that has passed to another process.
+          rmdirSync: () => (this.#isOurs() || this.#isStale()) && this.#remove(),
+        },
+      });
+      return true;
+    } catch (error) {
+      if (codeOf(error) === "ENOENT") this.#layout.create();
+      else if (codeOf(error) !== "ELOCKED") throw error;
+      return false;
+    }
+  }
+
+  #touch(time: Date): void {
+    fs.utimesSync(this.#layout.lock, time, time);
+    this.#stamp = this.#currentStamp();
+    this.#touchedAt = elapsedMs();
+  }
+
+  #isOurs(): boolean {
+    return this.#stamp !== undefined && this.#stamp === this.#currentStamp();
+  }
+
+  #isStale(): boolean {
+    return (this.#currentStamp() ?? Number.POSITIVE_INFINITY) < Date.now() - STALE_MS;
+  }
+
+  #currentStamp(): number | undefined {
+    return fs.statSync(this.#layout.lock, { throwIfNoEntry: false })?.mtimeMs;
+  }
+
+  #remove(): void {
+    unlessMissing(() => fs.rmdirSync(this.#layout.lock));
+  }
+}
+
+/** A clock that is never set. */
+export function elapsedMs(): number {
+  return process.uptime() * 1000;
+}

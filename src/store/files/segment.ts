@@ -1,0 +1,173 @@
+/**
+ * The journal is a series of segment files, and appending to the newest is the commit point.
+ *
+ * An entry counts only if it is the first in the file with its number. So a writer that decided on a stale state,
+ * because it lost the lock without noticing, appends a line that everyone skips, and finds that out by reading back.
+ * A seal is the last entry that counts: the next segment starts from a snapshot of everything before it.
+ */
+import fs from "node:fs";
+import { unavailable } from "../../errors.js";
+import { Damaged, type Entry, seqAfter } from "../store.js";
+import { decodeFrames, encodeFrame } from "./frames.js";
+import { type Layout, namesIn, readBytes, unlessMissing } from "./layout.js";
+import type { RunInfo } from "./run.js";
+
+export const FORMAT = 1;
+
+export interface Header {
+  format: number;
+  /** Changes whenever the state is started afresh or repaired. */
+  generation: string;
+  /** The number of the first entry. */
+  seq: number;
+  /** The state before the first entry, oldest run first. */
+  snapshot: RunInfo[];
+}
+
+export interface JournalEntry extends Entry {
+  /** The writer, so that it can tell its own entry from a rival's. */
+  by: string;
+  seal?: true;
+}
+
+export function segmentName(seq: number): string {
+  return `${String(seq).padStart(16, "0")}.log`;
+}
+
+/** Oldest first. */
+export function segmentNames(layout: Layout): string[] {
+  return namesIn(layout.journal, /^\d{16}\.log$/).sort();
+}
+
+/** The header in the first frame of a segment, or `undefined` if that is not one. */
+export function asHeader(value: unknown): Header | undefined {
+  const header = value as Header | undefined;
+  if (header?.format === undefined) return undefined;
+  if (header.format <= FORMAT) return header;
+  throw unavailable(`the state is in format ${header.format}, and this kiwi reads up to ${FORMAT}: upgrade kiwi`);
+}
+
+/** An open segment, read as far as `nextSeq`. */
+export class Segment {
+  readonly header: Header;
+  nextSeq: number;
+  isSealed = false;
+  /** The bytes that have been read and understood. */
+  size: number;
+  readonly #file: string;
+  readonly #fd: number;
+  readonly #inode: number;
+  #appendFd: number | undefined;
+  #isUnsynced = false;
+
+  /** `undefined` if there is no such file. */
+  static open(file: string): Segment | undefined {
+    const fd = unlessMissing(() => fs.openSync(file, "r"));
+    if (fd === undefined) return undefined;
+    try {
+      return new Segment(file, fd);
+    } catch (error) {
+      fs.closeSync(fd);
+      throw error;
+    }
+  }
+
+  private constructor(file: string, fd: number) {
+    const [first] = decodeFrames(readBytes(fd, 0, 16_384));
+    const header = asHeader(first?.value);
+    if (!first || !header) throw new Damaged(`${file} has no readable header`);
+    this.header = header;
+    this.nextSeq = header.seq;
+    this.size = first.end;
+    this.#file = file;
+    this.#fd = fd;
+    this.#inode = fs.fstatSync(fd).ino;
+  }
+
+  /** Passes on the entries that are new. Returns false if the file has been removed or replaced since it was opened. */
+  readOn(onEntry: (entry: JournalEntry) => void): boolean {
+    const size = this.#sizeInPlace();
+    if (size !== undefined && size < this.size) throw new Damaged(`${this.#file} was cut short`);
+    if (size === this.size) return true;
+    for (const [entry, end] of this.#unread()) {
+      this.#advance(entry, end);
+      onEntry(entry);
+    }
+    return size !== undefined;
+  }
+
+  /** Returns false if another writer took the number first. */
+  append(entry: JournalEntry): boolean {
+    this.#appendFd ??= fs.openSync(this.#file, fs.constants.O_WRONLY | fs.constants.O_APPEND);
+    const frame = encodeFrame(entry);
+    const written = fs.writeSync(this.#appendFd, frame);
+    if (written < Buffer.byteLength(frame)) throw new Error(`no space left to write ${this.#file}`);
+    this.#isUnsynced = true;
+    return this.#cameFirst(entry, written);
+  }
+
+  sync(): void {
+    if (this.#isUnsynced && this.#appendFd !== undefined) fs.fdatasyncSync(this.#appendFd);
+    this.#isUnsynced = false;
+  }
+
+  close(): void {
+    if (this.#appendFd !== undefined) fs.closeSync(this.#appendFd);
+    fs.closeSync(this.#fd);
+  }
+
+  #cameFirst(entry: JournalEntry, written: number): boolean {
+    try {
+      if (this.#sizeInPlace() === this.size + written) {
+        this.#advance(entry, this.size + written);
+        return true;
+      }
+    } catch {
+      // The entry may well count, so failing here could leave a claim that its holder was refused. Read it back.
+    }
+    const [first] = this.#unread();
+    if (first?.[0].by !== entry.by) return false;
+    this.#advance(...first);
+    return true;
+  }
+
+  /** The entries that count, past what has been read. The caller advances over each before taking the next. */
+  *#unread(): Generator<[JournalEntry, number]> {
+    const start = this.size;
+    const bytes = readBytes(this.#fd, start, Math.max(0, fs.fstatSync(this.#fd).size - start));
+    for (const { value, end } of decodeFrames(bytes)) {
+      if (this.isSealed) return;
+      const entry = value as JournalEntry | undefined;
+      if (!entry || entry.seq > this.nextSeq) throw new Damaged(`${this.#file} is damaged after byte ${this.size}`);
+      if (entry.seq === this.nextSeq) yield [entry, start + end];
+      else this.size = start + end;
+    }
+  }
+
+  #advance(entry: JournalEntry, end: number): void {
+    this.nextSeq = seqAfter(entry);
+    this.isSealed = entry.seal === true;
+    this.size = end;
+  }
+
+  #sizeInPlace(): number | undefined {
+    const stats = fs.statSync(this.#file, { throwIfNoEntry: false });
+    return stats?.ino === this.#inode ? stats.size : undefined;
+  }
+}
+
+/** Whatever can still be read of a segment, damaged or not. */
+export function readLeniently(file: string): { header?: Header; entries: Entry[] } {
+  const frames = [...decodeFrames(unlessMissing(() => fs.readFileSync(file)) ?? Buffer.alloc(0))];
+  const header = asHeader(frames[0]?.value);
+  const entries: Entry[] = [];
+  let nextSeq = 0;
+  for (const { value } of frames.slice(header ? 1 : 0)) {
+    const entry = value as JournalEntry | undefined;
+    if (!entry?.changes || entry.seq < nextSeq) continue;
+    entries.push(entry);
+    nextSeq = seqAfter(entry);
+    if (entry.seal) break;
+  }
+  return { header, entries };
+}
