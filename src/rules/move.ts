@@ -1,0 +1,68 @@
+import type { KiwiError } from "../errors.js";
+import type { Claim, Target } from "../model.js";
+import type { Draft, View } from "../store/store.js";
+import type { Caller } from "./actors.js";
+import { addLease } from "./claim.js";
+import { keyOf, withoutSlash } from "./keys.js";
+import { leasesAtOrUnder, removeLease } from "./leases.js";
+import { conflictsWith, liveClaimOf } from "./queries.js";
+import { record } from "./record.js";
+import { refuse } from "./refusals.js";
+import { nextFence } from "./tally.js";
+import { isLive } from "./time.js";
+
+export interface MoveCommand extends Caller {
+  moves: { from: Target; to: Target }[];
+}
+
+/** Others' claims on either end of any move, in it or above it. */
+export function moveConflicts(
+  view: View,
+  caller: Caller | undefined,
+  moves: MoveCommand["moves"],
+  now: number,
+): Claim[] {
+  return conflictsWith(view, caller, endsOf(moves), now);
+}
+
+/** Takes the mover's claims to where their files went, with their expiry and note. */
+export function moved(draft: Draft, command: MoveCommand, now: number): Claim[] | KiwiError {
+  const { actor, moves } = command;
+  const conflicts = moveConflicts(draft, command, moves, now);
+  if (conflicts.length > 0) return refuse(draft, actor, endsOf(moves), conflicts, now);
+
+  // All are lifted before any is put down, since one move's destination may be another's source.
+  const carried = moves.map(({ from }) => {
+    const leases = leasesAtOrUnder(draft, from.key).filter((lease) => lease.claimed_by === actor && isLive(lease, now));
+    for (const lease of leases) removeLease(draft, lease);
+    return leases;
+  });
+  // A destination may have had a later grant than the claim that arrives there, so the claim gets a new fence.
+  const fence = nextFence(draft, now);
+  return moves.flatMap(({ from, to }, position) => {
+    const leases = carried[position] ?? [];
+    if (!leases.some((lease) => keyOf(lease) === from.key)) {
+      record(draft, now, { op: "move", path: to.path, from: from.path, actor });
+    }
+    return leases.map((old) => {
+      const target = relocated(old, from, to);
+      // The hold that guards a move must not replace a claim that the mover had on the destination.
+      const there = old.hold ? liveClaimOf(draft, actor, target.key, now) : undefined;
+      const lease: Claim = { ...(there ?? old), fence };
+      addLease(draft, lease, target, now);
+      record(draft, now, { op: "move", path: lease.path, from: old.path, actor, claim: lease });
+      return lease;
+    });
+  });
+}
+
+function endsOf(moves: MoveCommand["moves"]): Target[] {
+  return moves.flatMap(({ from, to }) => [from, to]);
+}
+
+function relocated(lease: Claim, from: Target, to: Target): Target {
+  const depth = from.key.split("/").length;
+  const rebased = (base: string, path: string): string =>
+    [withoutSlash(base), ...path.split("/").slice(depth)].join("/");
+  return { key: rebased(to.key, keyOf(lease)), path: rebased(to.path, lease.path) };
+}
