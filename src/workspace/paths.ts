@@ -1,0 +1,103 @@
+/** One file has one key, however its path is spelled. */
+import fs from "node:fs";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { badInput, KiwiError } from "../errors.js";
+import { LIMITS } from "../limits.js";
+import type { Target } from "../model.js";
+import { ROOT_KEY } from "../rules/keys.js";
+import { checkoutAt } from "./checkout.js";
+import { realPath, statOf, upwardsFrom } from "./stat.js";
+import type { Workspace } from "./workspace.js";
+
+export interface ResolvedPath extends Target {
+  /** Where it really is on disk. */
+  file: string;
+  exists: boolean;
+  isFolder: boolean;
+}
+
+export interface PathStyle {
+  /** What a relative path starts from. The root by default. */
+  base?: string;
+  /** Read `/docs/a.md` as the workspace's `docs/a.md`, if that exists or, with `"always"`, if nothing else does. */
+  slashIsRoot?: "if-found" | "always";
+  /** Name a symbolic link itself, and not the file that it leads to. */
+  keepLink?: boolean;
+}
+
+const RESERVED = /(^|\/)(\.git|\.kiwi\/state)(\/|$)/i;
+
+/** Throws `bad_input` for a path that cannot be claimed. */
+export function resolvePath(workspace: Workspace, input: string, style: PathStyle = {}): ResolvedPath {
+  checkSpelling(input);
+  const base = style.base ?? workspace.root;
+  const isLiteral = !input.includes("\\") || statOf(from(base, input), { follow: false });
+  const spelled = isLiteral ? input : input.replaceAll("\\", "/");
+  const found = locate(workspace, from(base, spelled), style) ?? locateFromRoot(workspace, spelled, style);
+  if (!found) throw badInput("path is outside the workspace", `${input} does not lead into ${workspace.root}`);
+  if (RESERVED.test(found.path)) throw badInput("path is reserved", `${input} lies in .git or .kiwi/state`);
+  return found;
+}
+
+/** Each path once, in the order given. */
+export function resolvePaths(workspace: Workspace, inputs: string[], style?: PathStyle): ResolvedPath[] {
+  const resolved = inputs.map((input) => resolvePath(workspace, input, style));
+  return resolved.length === 1 ? resolved : [...new Map(resolved.map((path) => [path.key, path])).values()];
+}
+
+export function notFound(missing: Target): KiwiError {
+  return new KiwiError("not_found", "file not found", {
+    detail: `${missing.path} does not exist. To claim a path that you are about to create, use --new (or "create": true)`,
+  });
+}
+
+export function toTarget({ key, path }: Target): Target {
+  return { key, path };
+}
+
+function checkSpelling(input: string): void {
+  if (typeof input !== "string" || input === "") throw badInput("path is required");
+  if (Buffer.byteLength(input) > LIMITS.pathBytes) {
+    throw badInput("path is too long", `the limit is ${LIMITS.pathBytes} bytes`);
+  }
+  if (/[\0\p{Cs}]/u.test(input)) throw badInput("invalid path", "a path cannot hold NUL or half of a surrogate pair");
+}
+
+/** Not `path.resolve`, which would drop `link/..` without following the link. */
+function from(base: string, path: string): string {
+  return isAbsolute(path) ? path : base + sep + path;
+}
+
+function locate(workspace: Workspace, spelled: string, { keepLink }: PathStyle): ResolvedPath | undefined {
+  let stats = statOf(spelled, { follow: !keepLink });
+  const file = stats?.isSymbolicLink()
+    ? join(realPath(dirname(spelled)), basename(spelled))
+    : realPath(spelled, stats !== undefined);
+  stats ??= statOf(file);
+  const isFolder = stats ? stats.isDirectory() : spelled.endsWith("/") || spelled.endsWith(sep);
+  const top = topOf(workspace, file, isFolder);
+  if (top === undefined) return undefined;
+  const inside = file.slice(top.endsWith(sep) ? top.length : top.length + 1).replaceAll(sep, "/") || ROOT_KEY;
+  return { key: workspace.fold(inside), path: isFolder ? `${inside}/` : inside, file, exists: !!stats, isFolder };
+}
+
+function locateFromRoot(workspace: Workspace, spelled: string, style: PathStyle): ResolvedPath | undefined {
+  if (!style.slashIsRoot || !/^\/+[^/]/.test(spelled)) return undefined;
+  const found = locate(workspace, workspace.root + spelled, style);
+  return found?.exists || (style.slashIsRoot === "always" && !fs.existsSync(spelled)) ? found : undefined;
+}
+
+/** The root, or the other worktree of the same repository, that a file is in. */
+function topOf({ root, home, config, foundBy }: Workspace, file: string, isFolder: boolean): string | undefined {
+  let foreign: string | undefined;
+  for (const folder of upwardsFrom(isFolder ? file : dirname(file))) {
+    const checkout = folder !== root && fs.existsSync(`${folder + sep}.git`) ? checkoutAt(folder) : undefined;
+    const isOurs = folder === root || (config.worktrees === "shared" && checkout?.main === home);
+    if (isOurs && foreign && foundBy !== "name") {
+      throw badInput("path is in another repository", `${foreign} keeps its own claims: claim the path from there`);
+    }
+    if (isOurs) return checkout?.top ?? root;
+    if (checkout && checkout.top !== root && folder !== file) foreign = folder;
+  }
+  return undefined;
+}

@@ -1,0 +1,38 @@
+import fs from "node:fs";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { badInput } from "../errors.js";
+
+const MOST_LINKS = 40;
+
+/** `undefined` for anything that cannot be looked at: missing, under a file, too long, or a loop of links. */
+export function statOf(path: string, { follow = true } = {}): fs.Stats | undefined {
+  try {
+    return (follow ? fs.statSync : fs.lstatSync)(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where a path leads through links and `..`, also where it or a link's target does not exist yet. */
+export function realPath(path: string, exists = fs.existsSync(path), links = { followed: 0 }): string {
+  if (exists) return fs.realpathSync.native(path);
+  if (dirname(path) === path) return path;
+  const folder = realPath(dirname(path), undefined, links);
+  const joined = join(folder, basename(path));
+  if (!statOf(joined, { follow: false })?.isSymbolicLink()) return joined;
+  if (++links.followed > MOST_LINKS) throw badInput("invalid path", `${joined} is a loop of symbolic links`);
+  const target = fs.readlinkSync(joined);
+  return realPath(isAbsolute(target) ? target : folder + sep + target, undefined, links);
+}
+
+/** A folder and those above it, nearest first. */
+export function* upwardsFrom(folder: string): Generator<string> {
+  for (let current = folder; ; current = dirname(current)) {
+    yield current;
+    if (dirname(current) === current) return;
+  }
+}
+
+export function readText(file: string): string | undefined {
+  return statOf(file)?.isFile() ? new TextDecoder().decode(fs.readFileSync(file)) : undefined;
+}

@@ -1,0 +1,45 @@
+import { join, resolve } from "node:path";
+import { badInput } from "../errors.js";
+import { checkoutAt, enclosingCheckout } from "./checkout.js";
+import { type Config, readConfig } from "./config.js";
+import { type Fold, foldingAt } from "./folding.js";
+import { realPath, statOf, upwardsFrom } from "./stat.js";
+
+export interface Workspace {
+  /** The folder that paths are counted from. */
+  root: string;
+  /** The folder whose `.kiwi/` holds the state. For a linked worktree it is the main checkout. */
+  home: string;
+  stateFolder: string;
+  /** The name of the linked worktree that `root` is. */
+  worktree?: string;
+  /** What made it the root. `fallback` is a folder with neither git nor `.kiwi/` at or above it. */
+  foundBy: "name" | "git" | "marker" | "fallback";
+  config: Config;
+  fold: Fold;
+}
+
+/** The workspace named by `root`, or else the one that `cwd` is in. It creates nothing. */
+export function findWorkspace({ root, cwd = "." }: { root?: string; cwd?: string }): Workspace {
+  const start = realPath(resolve(cwd, root ?? ""));
+  if (root && !statOf(start)?.isDirectory()) throw badInput("invalid root", `${start} is not a folder`);
+  const checkout = root ? checkoutAt(start) : enclosingCheckout(start);
+  const marked = root || checkout ? undefined : [...upwardsFrom(start)].find(hasMarker);
+  const top = checkout?.top ?? marked ?? start;
+  const main = checkout?.main ?? top;
+  const config = readConfig(statOf(join(main, ".kiwi", "config.json")) ? main : top);
+  const home = config.worktrees === "shared" ? main : top;
+  return {
+    root: top,
+    home,
+    stateFolder: join(home, ".kiwi", "state"),
+    worktree: checkout?.worktree,
+    foundBy: root ? "name" : checkout ? "git" : marked ? "marker" : "fallback",
+    config,
+    fold: foldingAt(home),
+  };
+}
+
+function hasMarker(folder: string): boolean {
+  return statOf(join(folder, ".kiwi"))?.isDirectory() === true;
+}
