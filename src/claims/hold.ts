@@ -1,0 +1,88 @@
+import { KiwiError, messageOf } from "../errors.js";
+import type { Claim } from "../model.js";
+import { leaseMs } from "../rules/duration.js";
+import type { ClaimOptions, Claims } from "./claims.js";
+
+/** Short enough that the paths of a killed holder are free within a minute. */
+const DEFAULT_LEASE = "45s";
+const CHECK_MS = 1000;
+
+export type HoldOptions = Omit<ClaimOptions, "fence" | "hold">;
+
+/** Claims that renew themselves until they are released. A hold does not keep the process alive. */
+export interface Hold {
+  readonly id: string;
+  /** As they were granted. */
+  readonly claims: Claim[];
+  /** The highest of their fences. */
+  readonly fence: number;
+  /** Aborts with a `lease_lost` error when a lease is lost, or when it could not be renewed in time. */
+  readonly signal: AbortSignal;
+  /** Stops renewing, and releases what the hold took. A claim that the actor had before stays. */
+  release(): Promise<void>;
+}
+
+/** `claims` must take the paths that it reports, which start from the root. */
+export async function hold(claims: Claims, paths: string | string[], options: HoldOptions = {}): Promise<Hold> {
+  const id = crypto.randomUUID();
+  const leaseDuration = options.leaseDuration || DEFAULT_LEASE;
+  const lease = leaseMs(leaseDuration, 1000);
+  const granted = await claims.claim(paths, { ...options, leaseDuration, hold: id });
+  const pathsByFence = new Map<number, string[]>();
+  for (const { fence, path } of granted) {
+    if (!pathsByFence.get(fence)?.push(path)) pathsByFence.set(fence, [path]);
+  }
+
+  const lost = new AbortController();
+  let renewedAt = Date.now();
+  let lastFailure: string | undefined;
+  let checking: Promise<void> | undefined;
+  const lose = (error: KiwiError): void => {
+    clearInterval(timer);
+    lost.abort(error);
+  };
+  const isIntact = async (): Promise<boolean> => {
+    const held = await claims.list({ actor: granted[0]?.claimed_by });
+    const fences = new Map(held.map(({ path, fence }) => [path, fence]));
+    return granted.every(({ path, fence }) => fences.get(path) === fence);
+  };
+  const check = async (): Promise<void> => {
+    const startedAt = Date.now();
+    if (startedAt - renewedAt < lease / 3 && (await isIntact())) return;
+    for (const [fence, held] of pathsByFence) await claims.claim(held, { leaseDuration, fence, hold: id });
+    renewedAt = startedAt;
+  };
+  const tick = (): void => {
+    // After a freeze the first check gets its chance to say who has the path now.
+    if (Date.now() - renewedAt >= lease && (checking || lastFailure)) {
+      lose(
+        new KiwiError("lease_lost", "lease lost", { detail: `it could not be renewed: ${lastFailure ?? "no answer"}` }),
+      );
+      return;
+    }
+    checking ??= check()
+      .then(() => {
+        lastFailure = undefined;
+      })
+      .catch((error) => {
+        if (error instanceof KiwiError && error.code === "lease_lost") lose(error);
+        lastFailure = messageOf(error);
+      })
+      .finally(() => {
+        checking = undefined;
+      });
+  };
+  const timer = setInterval(tick, Math.min(CHECK_MS, lease / 4)).unref();
+
+  return {
+    id,
+    claims: granted,
+    fence: Math.max(...pathsByFence.keys()),
+    signal: lost.signal,
+    async release(): Promise<void> {
+      clearInterval(timer);
+      await checking;
+      await claims.releaseAll({ hold: id });
+    },
+  };
+}

@@ -1,0 +1,127 @@
+/**
+ * Moves files under claims: hold both ends, note the intent, rename, update git's index, then take the claims along.
+ * A file is only ever renamed, so whenever this stops each one is whole in exactly one place.
+ */
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { badInput, KiwiError, messageOf } from "../../errors.js";
+import type { Claim, Move, MovePlan } from "../../model.js";
+import { statOf, upwardsFrom } from "../../workspace/stat.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import type { Claims } from "../claims.js";
+import { hold } from "../hold.js";
+import { planIndexChanges, updateIndex } from "./git-index.js";
+import { noteIntent, type Step, takeInterrupted } from "./intent.js";
+import { planOnDisk, type ResolvedMove, shownMoves } from "./plan.js";
+
+export interface MoveOptions {
+  /** Told how things stand if an earlier move was killed. By default this becomes a process warning. */
+  onInterrupted?: (lines: string[]) => void;
+}
+
+export interface MoveResult {
+  moves: Move[];
+  /** The claims that the mover had, at their new paths. */
+  claims: Claim[];
+}
+
+type Undo = () => void;
+
+export async function moveFiles(
+  claims: Claims,
+  workspace: Workspace,
+  moves: Move[],
+  options: MoveOptions = {},
+): Promise<MoveResult> {
+  await reportInterrupted(claims, workspace, options);
+  const { resolved, errors } = planOnDisk(workspace, moves, {});
+  if (errors.length > 0) throw refusal(await claims.plan(moves));
+  const ends = resolved.flatMap(({ from, to }) => [from.path, to.path]);
+  const held = await hold(claims, ends, { create: true });
+  try {
+    // Things may have changed before both ends were held.
+    const plan = await claims.plan(moves);
+    if (plan.errors.length > 0) throw refusal(plan);
+    const carried = await moveOrPutBack(workspace, resolved, held.id, () => claims.moved(shownMoves(resolved)));
+    return { moves: plan.moves, claims: carried.filter((claim) => claim.hold !== held.id) };
+  } finally {
+    // What it leaves behind lapses within a minute, and must not hide how the move went.
+    await held.release().catch(() => {});
+  }
+}
+
+export async function reportInterrupted(claims: Claims, workspace: Workspace, options: MoveOptions): Promise<void> {
+  const { onInterrupted = (lines: string[]): void => process.emitWarning(lines.join("\n")) } = options;
+  for (const { holdId, lines } of takeInterrupted(workspace)) {
+    onInterrupted(lines);
+    await claims.releaseAll({ hold: holdId });
+  }
+}
+
+export function refusal({ errors, conflicts }: MovePlan): KiwiError {
+  const code = conflicts.length > 0 ? "conflict" : "bad_input";
+  return new KiwiError(code, "nothing was moved", { detail: errors.slice(0, 10).join("; "), errors, conflicts });
+}
+
+async function moveOrPutBack<T>(
+  workspace: Workspace,
+  moves: ResolvedMove[],
+  holdId: string,
+  finish: () => Promise<T>,
+): Promise<T> {
+  const undos: Undo[] = [];
+  try {
+    const indexChanges = planIndexChanges(moves);
+    const steps = stepsOf(moves, holdId);
+    const forgetIntent = noteIntent(workspace, holdId, steps);
+    undos.push(forgetIntent);
+    for (const { from, via } of steps) if (via) rename(from, via, undos);
+    for (const { from, via, to } of steps) rename(via ?? from, to, undos);
+    for (const { repository, forward, backward } of indexChanges) {
+      updateIndex(repository, forward);
+      undos.push(() => updateIndex(repository, backward));
+    }
+    const result = await finish();
+    forgetIntent();
+    return result;
+  } catch (error) {
+    try {
+      for (const undo of undos.reverse()) undo();
+    } catch (undoError) {
+      const causes = `${messageOf(error)}; then ${messageOf(undoError)}`;
+      throw badInput("the move is half done", `${causes}. The next move will say where each file is`);
+    }
+    throw error instanceof KiwiError ? error : badInput("nothing was moved", messageOf(error));
+  }
+}
+
+function stepsOf(moves: ResolvedMove[], holdId: string): Step[] {
+  const destinations = new Set(moves.map(({ to }) => to.key));
+  return moves.map(({ from, to }, position) => ({
+    from: from.file,
+    to: to.file,
+    via: destinations.has(from.key)
+      ? join(dirname(from.file), `kiwi-move-${holdId.slice(0, 8)}-${position}`)
+      : undefined,
+    inode: fs.lstatSync(from.file).ino,
+  }));
+}
+
+function rename(from: string, to: string, undos: Undo[]): void {
+  const missing: string[] = [];
+  for (const folder of upwardsFrom(dirname(to))) {
+    if (statOf(folder)) break;
+    missing.unshift(folder);
+  }
+  for (const folder of missing) {
+    fs.mkdirSync(folder);
+    undos.push(() => fs.rmdirSync(folder));
+  }
+  renameToFreePath(from, to);
+  undos.push(() => renameToFreePath(to, from));
+}
+
+function renameToFreePath(from: string, to: string): void {
+  if (statOf(to, { follow: false })) throw new Error(`${to} exists`);
+  fs.renameSync(from, to);
+}

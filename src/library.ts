@@ -1,0 +1,59 @@
+import { identify } from "./agents/identity.js";
+import type { Claims } from "./claims/claims.js";
+import { type Hold, type HoldOptions, hold } from "./claims/hold.js";
+import { LocalClaims } from "./claims/local.js";
+import { type MoveOptions, type MoveResult, moveFiles } from "./claims/move/move-files.js";
+import { localEngine } from "./claims/open.js";
+import { RemoteClaims } from "./claims/remote/remote.js";
+import { badInput } from "./errors.js";
+import type { Move } from "./model.js";
+import { findWorkspace, type Workspace } from "./workspace/workspace.js";
+
+/** What `openClaims` and `connect` both give. Paths start from the workspace root. */
+export interface ClaimsClient extends Claims {
+  /** Claims the paths and keeps renewing them. */
+  hold(paths: string | string[], options?: HoldOptions): Promise<Hold>;
+  /** Moves files and folders with their claims, all or none. */
+  move(moves: Move[], options?: MoveOptions): Promise<MoveResult>;
+}
+
+export interface OpenOptions {
+  /** By default `KIWI_ROOT`, or else the workspace that the current folder is in. */
+  root?: string;
+  /** By default the same as for a `kiwi` command. */
+  actor?: string;
+}
+
+export interface ConnectOptions {
+  url: string;
+  token?: string;
+  /** With a token, a name other than the token's becomes its sub-agent. */
+  actor?: string;
+  /** The caller's own checkout. Paths are then resolved, and files looked for, there and not on the server. */
+  root?: string;
+}
+
+/** Works straight on the workspace's store, with or without a server running. */
+export function openClaims({ root = process.env.KIWI_ROOT, actor }: OpenOptions = {}): ClaimsClient {
+  const workspace = findWorkspace({ root });
+  const caller = identify(process.env, actor);
+  return withClientSide(new LocalClaims(localEngine(workspace), workspace, { caller }), workspace);
+}
+
+/** Works through a server. */
+export function connect({ url, token, actor, root }: ConnectOptions): ClaimsClient {
+  const workspace = root === undefined ? undefined : findWorkspace({ root });
+  const caller = token && actor === undefined ? undefined : identify(process.env, actor);
+  return withClientSide(new RemoteClaims({ ...caller, url, token, workspace }), workspace);
+}
+
+function withClientSide(claims: Claims, workspace: Workspace | undefined): ClaimsClient {
+  const clientSide: Omit<ClaimsClient, keyof Claims> = {
+    hold: (paths, options) => hold(claims, paths, options),
+    move: async (moves, options) => {
+      if (!workspace) throw badInput("root is required", "pass connect() the checkout whose files are to be moved");
+      return moveFiles(claims, workspace, moves, options);
+    },
+  };
+  return Object.assign(claims, clientSide);
+}
