@@ -1,0 +1,64 @@
+import type { Context, Hono } from "hono";
+import type * as v from "valibot";
+import { badInput, KiwiError } from "../errors.js";
+import type { Caller } from "../rules/actors.js";
+import { admit, type Scope } from "./access.js";
+import { readJson, validate } from "./input.js";
+import { errorReply, json } from "./reply.js";
+import type { Service } from "./service.js";
+
+export interface RouteCall {
+  c: Context;
+  service: Service;
+  caller: Caller | undefined;
+}
+
+/** One operation. The same description serves it and documents it in `/openapi.json`. */
+export interface Route<
+  Input extends v.GenericSchema = v.GenericSchema,
+  Reply extends v.GenericSchema = v.GenericSchema,
+> {
+  method: "GET" | "POST" | "DELETE";
+  path: string;
+  summary: string;
+  scope: Scope;
+  /** The query of a GET, or else the JSON body. */
+  input?: Input;
+  /** Absent if the route answers with something other than JSON. */
+  reply?: Reply;
+  /** The content type of such an answer. */
+  produces?: string;
+  handle(input: v.InferOutput<Input>, call: RouteCall): Promise<v.InferOutput<Reply> | Response>;
+}
+
+/** Checks the handler's types against the schemas. */
+export function route<Input extends v.GenericSchema, Reply extends v.GenericSchema>(spec: Route<Input, Reply>): Route {
+  return spec;
+}
+
+/** Each route is one handler and no middleware, which is faster and leaves alone an app that kiwi is mounted in. */
+export function addRoutes(app: Hono, service: Service, routes: Route[]): void {
+  for (const { method, path, scope, input, handle } of routes) {
+    app.on(method, path, async (c) => {
+      try {
+        const caller = await admit(c, service, scope);
+        if (!caller && scope === "write:claim") throw badInput("X-Actor header required");
+        const parsed =
+          input &&
+          (method === "GET"
+            ? validate(input, c.req.query(), "invalid query")
+            : validate(input, await readJson(c), "invalid body"));
+        const reply = await handle(parsed, { c, service, caller });
+        return reply instanceof Response ? reply : json(reply);
+      } catch (error) {
+        return errorReply(service, scope === "public" ? error : await outageOr(service, error));
+      }
+    });
+  }
+}
+
+/** While the store is down, that is the answer to every request, well-formed or not. */
+async function outageOr(service: Service, error: unknown): Promise<unknown> {
+  if (!(error instanceof KiwiError) || error.code !== "bad_input") return error;
+  return service.engine.look(() => error).catch((outage) => outage);
+}

@@ -1,0 +1,15 @@
+export type {
+  ClaimOptions,
+  Claims,
+  EventOptions,
+  HistoryFilter,
+  ListFilter,
+  ReleaseAllOptions,
+  ReleaseOptions,
+} from "./claims/claims.js";
+export type { Hold, HoldOptions } from "./claims/hold.js";
+export type { MoveOptions, MoveResult } from "./claims/move/move-files.js";
+export { type ErrorCode, type ErrorFacts, KiwiError } from "./errors.js";
+export { type AppOptions, createApp, type KiwiApp } from "./http/app.js";
+export { type ClaimsClient, type ConnectOptions, connect, type OpenOptions, openClaims } from "./library.js";
+export type { Claim, ClaimDetails, ClaimEvent, EventOp, LostLease, Move, MovePlan, Waiter } from "./model.js";
