@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import { badInput } from "../../errors.js";
+import { EXIT, warn } from "../output.js";
+import { withSession } from "../session.js";
+import { claimsTable } from "../table.js";
+
+interface Flags {
+  stdin?: boolean;
+  z?: boolean;
+}
+
+export function addCheck(program: Command): void {
+  program
+    .command("check")
+    .description("exit 1 if someone else holds any of these paths")
+    .argument("[path...]")
+    .option("--stdin", "read paths from standard input, one a line")
+    .option("-z", "with --stdin: paths end in NUL")
+    .addHelpText("after", "\nExample:\n  git diff --name-only -z | kiwi check --stdin -z")
+    .action((named: string[], flags: Flags, command: Command) =>
+      withSession(command, async ({ claims, locate, report }) => {
+        if (named.length === 0 && !flags.stdin) throw badInput("name the paths to check, or give --stdin");
+        const paths = flags.stdin ? [...named, ...(await readPaths(flags))] : named;
+        const conflicts = await claims.check(paths.map(locate));
+        report({ conflicts }, () => claimsTable(conflicts, Date.now()));
+        if (conflicts.length === 0) return;
+        process.exitCode = EXIT.held;
+        warn("held by another. Work on something else, or get in line with kiwi claim --wait");
+      }),
+    );
+}
+
+async function readPaths({ z }: Flags): Promise<string[]> {
+  const { text } = await import("node:stream/consumers");
+  const input = await text(process.stdin);
+  if (z) return input.split("\0").filter(Boolean);
+  const lines = input.split(/\r\n|\r|\n/).filter((line) => line.trim() !== "");
+  // git quotes unusual names, and the quoted form would look like a free path.
+  const quoted = lines.find((line) => /^".*\\.*"$/.test(line));
+  if (quoted) throw badInput("quoted path", `${quoted} looks quoted by git: give -z to both git and kiwi`);
+  // Space around a name is most likely padding, but may be part of it.
+  return lines.flatMap((line) => (line === line.trim() ? line : [line, line.trim()]));
+}

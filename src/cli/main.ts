@@ -1,0 +1,55 @@
+import { Command, CommanderError } from "commander";
+import { type ErrorCode, KiwiError } from "../errors.js";
+import { VERSION } from "../version.js";
+import { addCheck } from "./commands/check.js";
+import { addClaim } from "./commands/claim.js";
+import { addLog } from "./commands/log.js";
+import { addLs } from "./commands/ls.js";
+import { addMv } from "./commands/mv.js";
+import { addRelease } from "./commands/release.js";
+import { addRun } from "./commands/run.js";
+import { addServe } from "./commands/serve.js";
+import { addTransfer } from "./commands/transfer.js";
+import { EXIT, printJson, warn } from "./output.js";
+
+const EXIT_CODES: Record<ErrorCode, number> = {
+  conflict: EXIT.held,
+  deadlock: EXIT.held,
+  lease_lost: EXIT.held,
+  not_holder: EXIT.held,
+  forbidden: EXIT.held,
+  bad_input: EXIT.badInput,
+  too_large: EXIT.badInput,
+  not_found: EXIT.badInput,
+  at_capacity: EXIT.badInput,
+  unauthorized: EXIT.unavailable,
+  unavailable: EXIT.unavailable,
+};
+
+const COMMANDS = [addClaim, addRelease, addCheck, addLs, addLog, addTransfer, addMv, addRun, addServe];
+
+const program = new Command("kiwi")
+  .description("Time-limited claims on files, so that agents, people and tools never overwrite each other's work.")
+  .version(VERSION)
+  .option("-r, --root <folder>", "the workspace (default: KIWI_ROOT, or the enclosing git checkout)")
+  .option("--actor <name>", "who you are (default: KIWI_ACTOR, the coding agent, or user:LOGIN)")
+  .option("--url <url>", "use this server and not the local store (default: KIWI_URL)")
+  .option("--json", "print the result as JSON")
+  .configureHelp({ showGlobalOptions: true })
+  .addHelpText("afterAll", "\nExit status: 0 done or free, 1 held by another or not yours, 2 bad input, 3 unavailable.")
+  .showHelpAfterError("Add --help to see the usage.")
+  .exitOverride();
+for (const add of COMMANDS) add(program);
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT.badInput;
+  } else if (error instanceof KiwiError) {
+    if (program.opts().json) printJson(error.toJSON());
+    warn(error.message);
+    process.exitCode = EXIT_CODES[error.code];
+  } else {
+    console.error(error);
+    process.exitCode = EXIT.unavailable;
+  }
+});

@@ -1,0 +1,64 @@
+import { isAbsolute, relative, sep } from "node:path";
+import type { Command } from "commander";
+import { type Identity, identify } from "../agents/identity.js";
+import type { Claims } from "../claims/claims.js";
+import { claimsFor, serverFrom } from "../claims/open.js";
+import { badInput } from "../errors.js";
+import { findWorkspace, type Workspace } from "../workspace/workspace.js";
+import { print, printJson } from "./output.js";
+
+export interface GlobalOptions {
+  root?: string;
+  actor?: string;
+  url?: string;
+  json?: boolean;
+}
+
+/** What a command works with, from the global options and the environment. */
+export interface Session {
+  workspace: Workspace;
+  identity: Identity;
+  claims: Claims;
+  isJson: boolean;
+  /** A path as typed, which starts from the current folder, in a form that `claims` takes. */
+  locate(path: string): string;
+  /** Prints `body` under `--json`, and otherwise the lines, which must be safe for a terminal. */
+  report(body: object, lines: () => string[]): void;
+}
+
+export function workspaceOf(command: Command): Workspace {
+  return findWorkspace({ root: command.optsWithGlobals<GlobalOptions>().root ?? process.env.KIWI_ROOT });
+}
+
+export async function withSession(
+  command: Command,
+  work: (session: Session) => Promise<void>,
+  adjust = (identity: Identity): Identity => identity,
+): Promise<void> {
+  const { actor, url, json = false } = command.optsWithGlobals<GlobalOptions>();
+  const workspace = workspaceOf(command);
+  const identity = adjust(identify(process.env, actor));
+  const claims = await claimsFor(workspace, identity, serverFrom(process.env, url));
+  const base = baseFolder(workspace);
+  try {
+    await work({
+      workspace,
+      identity,
+      claims,
+      isJson: json,
+      locate: (path) => {
+        if (path === "") throw badInput("path is required");
+        return base === "" || isAbsolute(path) ? path : base + sep + path;
+      },
+      report: (body, lines) => (json ? printJson(body) : print(lines())),
+    });
+  } finally {
+    await claims.close();
+  }
+}
+
+/** The current folder, seen from the root. From outside a workspace that was named, paths start at its root. */
+function baseFolder({ root }: Workspace): string {
+  const base = relative(root, process.cwd());
+  return isAbsolute(base) || base.split(sep)[0] === ".." ? "" : base;
+}

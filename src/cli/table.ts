@@ -1,0 +1,66 @@
+import stringWidth from "fast-string-width";
+import type { Claim, Waiter } from "../model.js";
+import { printable } from "../printable.js";
+import { endOf, span, timeLeft } from "../rules/time.js";
+import { type Colour, paint } from "./output.js";
+
+/** One very long path does not push every other row's columns off the screen. */
+const WIDEST_COLUMN = 60;
+
+type Cell = [text: string, colour?: Colour];
+
+export function claimsTable(claims: Claim[], now: number): string[] {
+  return table(
+    ["PATH", "HOLDER", "LEFT", "NOTE"],
+    claims.map((claim) => [
+      [claim.path],
+      [claim.claimed_by, "cyan"],
+      [timeLeft(claim, now), endOf(claim) - now < 60_000 ? "yellow" : "green"],
+      [remarksOn(claim), "dim"],
+    ]),
+  );
+}
+
+export function waitersTable(waiters: Waiter[], now: number): string[] {
+  return table(
+    ["WAITING", "FOR", "HELD BY", "SO FAR"],
+    waiters.map(({ actor, paths, blocked_by, since }) => [
+      [actor, "cyan"],
+      [paths.length > 1 ? `${paths[0]} and ${paths.length - 1} more` : paths.join("")],
+      [[...new Set(blocked_by.map((claim) => claim.claimed_by))].join(", "), "cyan"],
+      [span(now - Date.parse(since)), "yellow"],
+    ]),
+  );
+}
+
+export function table(headings: string[], rows: Cell[][]): string[] {
+  if (rows.length === 0) return [];
+  const cells = [headings.map((heading): Cell => [heading, "bold"]), ...rows].map((row) =>
+    row.map(([raw, colour]) => {
+      const text = printable(raw);
+      return { text, colour, width: /^[ -~]*$/.test(text) ? text.length : stringWidth(text) };
+    }),
+  );
+  const widths = headings.map((_, column) =>
+    cells.reduce((widest, row) => Math.max(widest, Math.min(row[column]?.width ?? 0, WIDEST_COLUMN)), 0),
+  );
+  return cells.map((row) =>
+    row
+      .map(
+        ({ text, colour, width }, column) =>
+          (text && paint(text, colour)) + " ".repeat(Math.max(0, (widths[column] ?? 0) - width)),
+      )
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+function remarksOn({ note, auto, status, worktree, ticket }: Claim): string {
+  const tags = [
+    auto && "automatic",
+    status && "disconnected",
+    worktree && `worktree ${worktree}`,
+    ticket && `ticket ${ticket}`,
+  ];
+  return [note, tags.some(Boolean) && `(${tags.filter(Boolean).join(", ")})`].filter(Boolean).join(" ");
+}

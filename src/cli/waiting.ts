@@ -1,0 +1,44 @@
+import { constants } from "node:os";
+import type { ClaimOptions } from "../claims/claims.js";
+import { describeClaims } from "../rules/refusals.js";
+import { warn } from "./output.js";
+
+const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** The status with which a shell reports death by a signal. */
+export function statusOf(signal: NodeJS.Signals): number {
+  return 128 + constants.signals[signal];
+}
+
+/** Runs work that a signal should end in good order. Returns `undefined` if one did, with the exit status set. */
+export async function untilSignalled<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+  const controller = new AbortController();
+  const stop = (signal: NodeJS.Signals): void => {
+    process.exitCode = statusOf(signal);
+    controller.abort();
+  };
+  for (const signal of ENDING_SIGNALS) process.on(signal, stop);
+  try {
+    return await work(controller.signal);
+  } catch (error) {
+    if (controller.signal.aborted) return undefined;
+    throw error;
+  } finally {
+    for (const signal of ENDING_SIGNALS) process.off(signal, stop);
+  }
+}
+
+/** Runs a claim that may wait: says whom it waits for, and leaves the line on Ctrl-C. */
+export function withWait<T>(
+  wait: string | undefined,
+  claim: (options: ClaimOptions) => Promise<T>,
+): Promise<T | undefined> {
+  if (!wait) return claim({});
+  let lastHolders = "";
+  const onWait: ClaimOptions["onWait"] = (obstacles) => {
+    const holders = obstacles.map(({ claimed_by, path }) => `${claimed_by} ${path}`).join();
+    if (holders !== lastHolders) warn(`waiting up to ${wait}: ${describeClaims(obstacles, Date.now())}`);
+    lastHolders = holders;
+  };
+  return untilSignalled((signal) => claim({ wait, onWait, signal }));
+}
