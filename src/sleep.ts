@@ -11,3 +11,8 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
     signal?.addEventListener("abort", wake);
   });
 }
+
+/** Milliseconds on a clock that nobody can set. */
+export function elapsedMs(): number {
+  return process.uptime() * 1000;
+}

@@ -1,4 +1,4 @@
-import { badInput } from "../errors.js";
+import { badInput, codeOf } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import type { Claim, ClaimEvent, Move, MovePlan, Target, Waiter } from "../model.js";
 import { actorName, type Caller } from "../rules/actors.js";
@@ -9,7 +9,14 @@ import { conflictsWith, listClaims, liveClaimOf } from "../rules/queries.js";
 import { release } from "../rules/release.js";
 import { transfer } from "../rules/transfer.js";
 import { listWaiters } from "../rules/waiters.js";
-import { notFound, type PathStyle, type ResolvedPath, resolvePaths, toTarget } from "../workspace/paths.js";
+import {
+  notFound,
+  type PathStyle,
+  type ResolvedPath,
+  resolvePaths,
+  takenLiterally,
+  toTarget,
+} from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import {
   asList,
@@ -72,7 +79,18 @@ export class LocalClaims implements Claims {
 
   async release(paths: string | string[], { force, fence }: ReleaseOptions = {}): Promise<string[]> {
     const { actor, asFamily } = this.#caller();
-    return await this.#engine.run(release, { actor, asFamily, targets: this.#targets(paths), force, fence });
+    const run = (targets: Target[]): Promise<string[]> =>
+      this.#engine.run(release, { actor, asFamily, targets, force, fence });
+    // A path as its claim shows it releases that claim, even if a link has since taken the file's place.
+    const literal = takenLiterally(this.#workspace, asList(paths));
+    try {
+      return await run(literal ?? this.#targets(paths));
+    } catch (error) {
+      if (!literal || codeOf(error) !== "not_holder") throw error;
+      const resolved = this.#targets(paths);
+      if (resolved.every(({ key }, position) => key === literal[position]?.key)) throw error;
+      return run(resolved);
+    }
   }
 
   async releaseAll({ force, hold }: ReleaseAllOptions = {}): Promise<string[]> {

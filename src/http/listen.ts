@@ -42,9 +42,9 @@ export function urlOf(host: string, port: number): string {
 function listenOn(listener: RequestListener, port: number, host: string): Promise<Server> {
   return new Promise((resolve, reject) => {
     // The listener stays on: an error in accepting one connection must not end the process.
-    const server = createServer(listener).on("error", reject);
-    // Longer than clients keep an idle connection, so that none is closed just as it is used again.
-    server.keepAliveTimeout = 65_000;
+    const server = createServer({ keepAlive: true, keepAliveInitialDelay: 60_000 }, listener).on("error", reject);
+    // An idle connection stays open, so that none is closed just as it is used again. TCP finds the dead ones.
+    server.keepAliveTimeout = 0;
     server.listen({ port, host, backlog: 4096 }, () => resolve(server));
   });
 }

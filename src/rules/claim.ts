@@ -9,7 +9,7 @@ import { expire, lossBy, noteTaker } from "./losses.js";
 import { conflictsWith, liveClaimOf, obstaclesTo } from "./queries.js";
 import { record } from "./record.js";
 import { notHeld, refuse } from "./refusals.js";
-import { sweep } from "./sweep.js";
+import { hasExpiries, sweep } from "./sweep.js";
 import { nextFence, tallyOf } from "./tally.js";
 import { expiryAfter, isLive, stamp } from "./time.js";
 
@@ -76,7 +76,7 @@ export function grant(draft: Draft, command: ClaimCommand & { awaitedBy?: string
 
 /** Puts a new lease at `target`. Expired leases there go first, or a clock set back would revive them beside it. */
 export function addLease(draft: Draft, lease: Claim, target: Target, now: number): void {
-  for (const other of leasesOverlapping(draft, target.key)) {
+  for (const other of hasExpiries(draft, now) ? leasesOverlapping(draft, target.key) : []) {
     if (!isLive(other, now)) expire(draft, other, now);
   }
   putLease(draft, placed(lease, target));

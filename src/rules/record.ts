@@ -4,5 +4,5 @@ import { stamp } from "./time.js";
 
 /** Adds an event to the history. The store gives it its id. */
 export function record(draft: Draft, now: number, event: Omit<ClaimEvent, "id" | "at">): void {
-  draft.emit({ ...event, at: stamp(now) });
+  draft.emit(Object.assign(event, { at: stamp(now) }));
 }

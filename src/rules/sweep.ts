@@ -32,7 +32,7 @@ export function sweepInPassing(draft: Draft, now: number): void {
   updateTally(draft, { memosSweptAt: now });
 }
 
-function hasExpiries(view: View, now: number): boolean {
+export function hasExpiries(view: View, now: number): boolean {
   const { firstExpiry } = tallyOf(view);
   return firstExpiry !== undefined && firstExpiry < stamp(now);
 }

@@ -4,9 +4,9 @@ import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { badInput, KiwiError } from "../errors.js";
 import { LIMITS } from "../limits.js";
 import type { Target } from "../model.js";
-import { ROOT_KEY } from "../rules/keys.js";
-import { checkoutAt } from "./checkout.js";
-import { realPath, statOf, upwardsFrom } from "./stat.js";
+import { ROOT_KEY, withoutSlash } from "../rules/keys.js";
+import { existingRealPath, isDirectory, realPath, statOf } from "./stat.js";
+import { topOf, topOfExistingFile } from "./top.js";
 import type { Workspace } from "./workspace.js";
 
 export interface ResolvedPath extends Target {
@@ -26,6 +26,7 @@ export interface PathStyle {
 }
 
 const RESERVED = /(^|\/)(\.git|\.kiwi\/state)(\/|$)/i;
+const UNCLEAN = /^$|^\/|\/\/|(^|\/)\.\.?(\/|$)/;
 
 /** Throws `bad_input` for a path that cannot be claimed. */
 export function resolvePath(workspace: Workspace, input: string, style: PathStyle = {}): ResolvedPath {
@@ -41,8 +42,14 @@ export function resolvePath(workspace: Workspace, input: string, style: PathStyl
 
 /** Each path once, in the order given. */
 export function resolvePaths(workspace: Workspace, inputs: string[], style?: PathStyle): ResolvedPath[] {
-  const resolved = inputs.map((input) => resolvePath(workspace, input, style));
-  return resolved.length === 1 ? resolved : [...new Map(resolved.map((path) => [path.key, path])).values()];
+  return uniqueByKey(inputs.map((input) => resolvePath(workspace, input, style)));
+}
+
+/** The paths as targets without a look at the disk, if each is spelled as a claim would show it. */
+export function takenLiterally(workspace: Workspace, inputs: string[]): Target[] | undefined {
+  if (inputs.length === 0 || inputs.some((path) => typeof path !== "string" || UNCLEAN.test(path))) return undefined;
+  const targets = inputs.map((path) => ({ key: workspace.fold(withoutSlash(path)), path }));
+  return uniqueByKey(targets);
 }
 
 export function notFound(missing: Target): KiwiError {
@@ -53,6 +60,10 @@ export function notFound(missing: Target): KiwiError {
 
 export function toTarget({ key, path }: Target): Target {
   return { key, path };
+}
+
+function uniqueByKey<T extends Target>(targets: T[]): T[] {
+  return targets.length === 1 ? targets : [...new Map(targets.map((target) => [target.key, target])).values()];
 }
 
 function checkSpelling(input: string): void {
@@ -69,35 +80,19 @@ function from(base: string, path: string): string {
 }
 
 function locate(workspace: Workspace, spelled: string, { keepLink }: PathStyle): ResolvedPath | undefined {
-  let stats = statOf(spelled, { follow: !keepLink });
-  const file = stats?.isSymbolicLink()
-    ? join(realPath(dirname(spelled)), basename(spelled))
-    : realPath(spelled, stats !== undefined);
-  stats ??= statOf(file);
-  const isFolder = stats ? stats.isDirectory() : spelled.endsWith("/") || spelled.endsWith(sep);
-  const top = topOf(workspace, file, isFolder);
+  const isLink = keepLink && statOf(spelled, { follow: false })?.isSymbolicLink();
+  const found = isLink ? join(realPath(dirname(spelled)), basename(spelled)) : existingRealPath(spelled);
+  const file = found ?? realPath(spelled);
+  const exists = found !== undefined || fs.existsSync(file);
+  const isFolder = exists ? !isLink && isDirectory(file) : spelled.endsWith("/") || spelled.endsWith(sep);
+  const top = exists && !isFolder ? topOfExistingFile(workspace, file) : topOf(workspace, file, isFolder);
   if (top === undefined) return undefined;
   const inside = file.slice(top.endsWith(sep) ? top.length : top.length + 1).replaceAll(sep, "/") || ROOT_KEY;
-  return { key: workspace.fold(inside), path: isFolder ? `${inside}/` : inside, file, exists: !!stats, isFolder };
+  return { key: workspace.fold(inside), path: isFolder ? `${inside}/` : inside, file, exists, isFolder };
 }
 
 function locateFromRoot(workspace: Workspace, spelled: string, style: PathStyle): ResolvedPath | undefined {
   if (!style.slashIsRoot || !/^\/+[^/]/.test(spelled)) return undefined;
   const found = locate(workspace, workspace.root + spelled, style);
   return found?.exists || (style.slashIsRoot === "always" && !fs.existsSync(spelled)) ? found : undefined;
-}
-
-/** The root, or the other worktree of the same repository, that a file is in. */
-function topOf({ root, home, config, foundBy }: Workspace, file: string, isFolder: boolean): string | undefined {
-  let foreign: string | undefined;
-  for (const folder of upwardsFrom(isFolder ? file : dirname(file))) {
-    const checkout = folder !== root && fs.existsSync(`${folder + sep}.git`) ? checkoutAt(folder) : undefined;
-    const isOurs = folder === root || (config.worktrees === "shared" && checkout?.main === home);
-    if (isOurs && foreign && foundBy !== "name") {
-      throw badInput("path is in another repository", `${foreign} keeps its own claims: claim the path from there`);
-    }
-    if (isOurs) return checkout?.top ?? root;
-    if (checkout && checkout.top !== root && folder !== file) foreign = folder;
-  }
-  return undefined;
 }

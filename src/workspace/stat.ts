@@ -13,16 +13,29 @@ export function statOf(path: string, { follow = true } = {}): fs.Stats | undefin
   }
 }
 
+/** A path that ends in a slash can only be a folder, and asking that is several times faster than a `stat`. */
+export function isDirectory(path: string): boolean {
+  return process.platform === "linux" ? fs.existsSync(`${path}/`) : statOf(path)?.isDirectory() === true;
+}
+
+export function existingRealPath(path: string): string | undefined {
+  try {
+    return fs.realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Where a path leads through links and `..`, also where it or a link's target does not exist yet. */
-export function realPath(path: string, exists = fs.existsSync(path), links = { followed: 0 }): string {
-  if (exists) return fs.realpathSync.native(path);
-  if (dirname(path) === path) return path;
-  const folder = realPath(dirname(path), undefined, links);
+export function realPath(path: string, links = { followed: 0 }): string {
+  const existing = fs.existsSync(path) && existingRealPath(path);
+  if (existing || dirname(path) === path) return existing || path;
+  const folder = realPath(dirname(path), links);
   const joined = join(folder, basename(path));
   if (!statOf(joined, { follow: false })?.isSymbolicLink()) return joined;
   if (++links.followed > MOST_LINKS) throw badInput("invalid path", `${joined} is a loop of symbolic links`);
   const target = fs.readlinkSync(joined);
-  return realPath(isAbsolute(target) ? target : folder + sep + target, undefined, links);
+  return realPath(isAbsolute(target) ? target : folder + sep + target, links);
 }
 
 /** A folder and those above it, nearest first. */

@@ -6,6 +6,7 @@
  * that was frozen, or that shares the lock by mistake, cannot break this.
  */
 import { unavailable } from "../../errors.js";
+import { elapsedMs } from "../../sleep.js";
 import type { Job } from "../group.js";
 import { Damaged, type Draft, type Entry, type Listener, type Store, type View } from "../store.js";
 import { Caretaker } from "./caretaker.js";
@@ -42,6 +43,7 @@ export class FileStore implements Store {
   #draining: Promise<void> | undefined;
   #watcher: Watcher | undefined;
   #isClosed = false;
+  #drainedAt = 0;
   readonly #timers: Partial<Record<"linger" | "sync" | "repair" | "round", NodeJS.Timeout>> = {};
 
   constructor({ folder, restore, resident = false, durable = false }: FileStoreOptions) {
@@ -127,8 +129,8 @@ export class FileStore implements Store {
     }
     this.#draining = undefined;
     if (this.#reader.isResident) {
-      this.#timers.linger?.refresh();
-      this.#timers.linger ??= setTimeout(() => this.#draining || this.#writer.endTurn(), LINGER_MS).unref();
+      this.#drainedAt = elapsedMs();
+      this.#timers.linger ??= setInterval(this.#endTurnIfIdle, LINGER_MS).unref();
     }
     if (this.#timers.sync) return;
     this.#timers.sync = setTimeout(this.#sync, SYNC_MS).unref();
@@ -150,6 +152,13 @@ export class FileStore implements Store {
     this.#writer.endTurn();
     for (const answer of answers) answer();
   }
+
+  readonly #endTurnIfIdle = (): void => {
+    if (this.#draining || elapsedMs() - this.#drainedAt < LINGER_MS / 2) return;
+    clearInterval(this.#timers.linger);
+    this.#timers.linger = undefined;
+    this.#writer.endTurn();
+  };
 
   readonly #sync = (): void => {
     process.off("exit", this.#sync);

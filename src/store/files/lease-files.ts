@@ -6,6 +6,7 @@ import fs from "node:fs";
 import { LEASE_PREFIX, type StoredRecord, type View } from "../store.js";
 import { checksum } from "./frames.js";
 import { type Layout, namesIn } from "./layout.js";
+import type { Spare } from "./spares.js";
 import type { Staging } from "./staging.js";
 
 const LONGEST_ESCAPED_PATH = 200;
@@ -31,34 +32,47 @@ export function isLeaseKey(key: string): boolean {
 }
 
 /** A lease file to put in place, or to remove if nothing is staged. */
-export type PendingFile = [file: string, staged: string | undefined];
+export type PendingFile = [key: string, staged: Spare | string | undefined];
+
+export interface LeaseFileOptions {
+  layout: Layout;
+  usesSpares: boolean;
+  /** Called often during long work. */
+  onProgress(): void;
+}
 
 export class LeaseFiles {
   readonly #layout: Layout;
   readonly #staging: Staging;
+  readonly #usesSpares: boolean;
   readonly #onProgress: () => void;
 
-  constructor(layout: Layout, staging: Staging, onProgress: () => void) {
+  constructor(staging: Staging, { layout, usesSpares, onProgress }: LeaseFileOptions) {
     this.#layout = layout;
     this.#staging = staging;
+    this.#usesSpares = usesSpares;
     this.#onProgress = onProgress;
   }
 
   stage(changes: StoredRecord[]): PendingFile[] {
+    const { spares } = this.#staging;
     const pending: PendingFile[] = [];
     for (const [key, lease] of changes) {
       if (!isLeaseKey(key)) continue;
-      const file = this.#layout.leases + leaseFileName(key);
-      pending.push([file, lease ? this.#staging.stage(contentOf(lease)) : undefined]);
+      const json = lease ? `${jsonOf(lease)}\n` : undefined;
+      const isSpare = this.#usesSpares && spares.hasRoomFor(key, pending.length);
+      pending.push([key, json && (isSpare ? spares.write(json) : this.#staging.stage(json))]);
       this.#onProgress();
     }
     return pending;
   }
 
   place(pending: PendingFile[]): void {
-    for (const [file, staged] of pending) {
-      if (staged) this.#staging.place(staged, file);
-      else this.#staging.remove(file, { reuse: true });
+    const { spares } = this.#staging;
+    for (const [key, staged] of pending) {
+      if (typeof staged === "object") spares.link(key, staged, this.#fileOf(key));
+      else if (staged) this.#staging.place(staged, this.#fileOf(key));
+      else if (!spares.unlink(key)) this.#staging.remove(this.#fileOf(key));
       this.#onProgress();
     }
   }
@@ -69,7 +83,8 @@ export class LeaseFiles {
       this.#onProgress();
       if (!isLeaseKey(key) || isFileRight(this.#layout, key, view.get(key))) continue;
       // Whatever is there may not be a plain file, so it is not written over or used again.
-      this.#staging.remove(this.#layout.leases + leaseFileName(key));
+      this.#staging.spares.forget(key);
+      this.#staging.remove(this.#fileOf(key));
       this.place(this.stage([[key, view.get(key)]]));
     }
   }
@@ -84,18 +99,22 @@ export class LeaseFiles {
     }
     this.place(this.stage(missing));
   }
+
+  #fileOf(key: string): string {
+    return this.#layout.leases + leaseFileName(key);
+  }
 }
 
 export function isFileRight(layout: Layout, key: string, lease: unknown): boolean {
   const file = layout.leases + leaseFileName(key);
   if (!lease) return !fs.existsSync(file);
   try {
-    return fs.readFileSync(file, "utf8") === contentOf(lease);
+    return fs.readFileSync(file, "utf8").trimEnd() === jsonOf(lease);
   } catch {
     return false;
   }
 }
 
-function contentOf(lease: unknown): string {
-  return `${JSON.stringify(lease, null, 2)}\n`;
+function jsonOf(lease: unknown): string {
+  return JSON.stringify(lease, null, 2);
 }

@@ -4,7 +4,7 @@
  */
 import fs from "node:fs";
 import { codeOf } from "../../errors.js";
-import { sleep } from "../../sleep.js";
+import { elapsedMs, sleep } from "../../sleep.js";
 import { type Layout, overwrite, randomName, unlessMissing } from "./layout.js";
 
 /** The least that proper-lockfile allows. */
@@ -110,9 +110,4 @@ export class Lock {
   #remove(): void {
     unlessMissing(() => fs.rmdirSync(this.#layout.lock));
   }
-}
-
-/** A clock that is never set. */
-export function elapsedMs(): number {
-  return process.uptime() * 1000;
 }

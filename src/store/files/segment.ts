@@ -7,12 +7,16 @@
  */
 import fs from "node:fs";
 import { unavailable } from "../../errors.js";
+import { elapsedMs } from "../../sleep.js";
 import { Damaged, type Entry, seqAfter } from "../store.js";
 import { decodeFrames, encodeFrame } from "./frames.js";
 import { type Layout, namesIn, readBytes, unlessMissing } from "./layout.js";
 import type { RunInfo } from "./run.js";
 
 export const FORMAT = 1;
+
+const IDENTIFY_MS = 5;
+const twoBytes = Buffer.alloc(2);
 
 export interface Header {
   format: number;
@@ -59,6 +63,7 @@ export class Segment {
   readonly #inode: number;
   #appendFd: number | undefined;
   #isUnsynced = false;
+  #identifiedAt = 0;
 
   /** `undefined` if there is no such file. */
   static open(file: string): Segment | undefined {
@@ -86,14 +91,15 @@ export class Segment {
 
   /** Passes on the entries that are new. Returns false if the file has been removed or replaced since it was opened. */
   readOn(onEntry: (entry: JournalEntry) => void): boolean {
-    const size = this.#sizeInPlace();
-    if (size !== undefined && size < this.size) throw new Damaged(`${this.#file} was cut short`);
-    if (size === this.size) return true;
+    const isInPlace = this.#isInPlace();
+    const growth = this.#compareSize(this.size);
+    if (growth < 0 && isInPlace) throw new Damaged(`${this.#file} was cut short`);
+    if (growth <= 0) return isInPlace;
     for (const [entry, end] of this.#unread()) {
       this.#advance(entry, end);
       onEntry(entry);
     }
-    return size !== undefined;
+    return isInPlace;
   }
 
   /** Returns false if another writer took the number first. */
@@ -118,7 +124,7 @@ export class Segment {
 
   #cameFirst(entry: JournalEntry, written: number): boolean {
     try {
-      if (this.#sizeInPlace() === this.size + written) {
+      if (this.#compareSize(this.size + written) === 0) {
         this.#advance(entry, this.size + written);
         return true;
       }
@@ -150,9 +156,18 @@ export class Segment {
     this.size = end;
   }
 
-  #sizeInPlace(): number | undefined {
-    const stats = fs.statSync(this.#file, { throwIfNoEntry: false });
-    return stats?.ino === this.#inode ? stats.size : undefined;
+  /** -1, 0 or 1 as the file is shorter, as long or longer. After a `stat`, Linux makes the next append much slower. */
+  #compareSize(size: number): number {
+    return fs.readSync(this.#fd, twoBytes, 0, 2, size - 1) - 1;
+  }
+
+  /** kiwi never uses a name twice, so only now and then does it look for another program's copy under this one. */
+  #isInPlace(): boolean {
+    const now = elapsedMs();
+    if (now - this.#identifiedAt < IDENTIFY_MS) return fs.existsSync(this.#file);
+    if (fs.statSync(this.#file, { throwIfNoEntry: false })?.ino !== this.#inode) return false;
+    this.#identifiedAt = now;
+    return true;
   }
 }
 

@@ -12,20 +12,16 @@ import fs from "node:fs";
 import { Group, type Job } from "../group.js";
 import { Damaged, LEASE_PREFIX, type StoredRecord } from "../store.js";
 import { checkpoint } from "./checkpoint.js";
-import type { Layout } from "./layout.js";
-import { LeaseFiles } from "./lease-files.js";
+import { type LeaseFileOptions, LeaseFiles, type PendingFile } from "./lease-files.js";
 import { readMark, writeMark } from "./mark.js";
 import type { Reader } from "./reader.js";
 import { type Restore, restoreOnce, startGeneration } from "./repair.js";
 import type { Replica } from "./replica.js";
 import { Deposed, type Staging } from "./staging.js";
 
-export interface TurnSetting {
-  layout: Layout;
+export interface TurnSetting extends LeaseFileOptions {
   reader: Reader;
   restore: Restore;
-  /** Called often during long work. */
-  onProgress(): void;
 }
 
 /** A group whose entry counts, and where in the journal that entry ends. */
@@ -46,7 +42,7 @@ export class Turn {
   constructor(setting: TurnSetting, staging: Staging) {
     this.#setting = setting;
     this.#staging = staging;
-    this.#leaseFiles = new LeaseFiles(setting.layout, staging, setting.onProgress);
+    this.#leaseFiles = new LeaseFiles(staging, setting);
     this.#marked = this.#mirrored = readMark(setting.layout);
   }
 
@@ -134,7 +130,7 @@ export class Turn {
     }
   }
 
-  #stageAndAppend(replica: Replica, group: Group): ReturnType<LeaseFiles["stage"]> {
+  #stageAndAppend(replica: Replica, group: Group): PendingFile[] {
     try {
       const changes = group.changes();
       const pending = this.#leaseFiles.stage(changes);

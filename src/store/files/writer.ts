@@ -1,9 +1,9 @@
 import { codeOf, messageOf, unavailable } from "../../errors.js";
-import { sleep } from "../../sleep.js";
+import { elapsedMs, sleep } from "../../sleep.js";
 import type { Job } from "../group.js";
 import { Damaged } from "../store.js";
 import type { Layout } from "./layout.js";
-import { elapsedMs, Lock } from "./lock.js";
+import { Lock } from "./lock.js";
 import type { Reader } from "./reader.js";
 import type { Restore } from "./repair.js";
 import type { Replica } from "./replica.js";
@@ -12,8 +12,9 @@ import { type Committed, Turn, type TurnSetting } from "./turn.js";
 
 /** A short segment keeps one-shot commands quick to start; a long one spares a busy server checkpoints. */
 export const SEGMENT_BYTES = { atRest: 48 * 1024, busy: 2 * 1024 * 1024 };
-/** How often a busy writer saves the mark and looks for others who want a turn, and how long it then stands back. */
+/** How often a busy writer looks for others who want a turn, and how long it then stands back. */
 const COURTESY_MS = 5;
+const MARK_MS = 50;
 const MOST_ATTEMPTS = 20;
 
 /** Takes turns at the lock, and sees each piece of work through lost locks and damage. One piece at a time. */
@@ -23,10 +24,12 @@ export class Writer {
   #staging: Staging | undefined;
   #turn: Turn | undefined;
   #courteousAt = 0;
+  #markedAt = 0;
 
   constructor(layout: Layout, reader: Reader, restore: Restore) {
     this.#lock = new Lock(layout);
-    this.#setting = { layout, reader, restore, onProgress: () => this.#lock.keepFresh() };
+    const usesSpares = reader.isResident && process.platform === "linux";
+    this.#setting = { layout, reader, restore, usesSpares, onProgress: () => this.#lock.keepFresh() };
   }
 
   /** Commits the jobs as one entry and answers them. Never throws. */
@@ -104,7 +107,7 @@ export class Writer {
     await this.#lock.acquire();
     this.#staging = Staging.take(this.#setting.layout, this.#staging);
     this.#turn = new Turn(this.#setting, this.#staging);
-    this.#courteousAt = elapsedMs();
+    this.#courteousAt = this.#markedAt = elapsedMs();
     return this.#turn;
   }
 
@@ -112,7 +115,10 @@ export class Writer {
     const now = elapsedMs();
     if (now - this.#courteousAt < COURTESY_MS) return false;
     this.#courteousAt = now;
-    bestEffort(() => turn.mark());
+    if (now - this.#markedAt >= MARK_MS) {
+      this.#markedAt = now;
+      bestEffort(() => turn.mark());
+    }
     return bestEffort(() => this.#lock.isWanted()) ?? true;
   }
 

@@ -1,0 +1,73 @@
+/**
+ * A shortcut for a busy server on Linux, where making, renaming and deleting a lease file would cost more than all the
+ * rest of a request. A file stays in the staging folder, is hard-linked into place for a claim, is unlinked again on
+ * release, and is then written over for the next claim. Every path leads through the staging folder, so a writer that
+ * has lost the lock is stopped here too.
+ */
+import fs from "node:fs";
+import { basename } from "node:path";
+import { overwrite, unlessMissing } from "./layout.js";
+import type { Staging } from "./staging.js";
+
+const MOST_FILES = 4096;
+/** A few spaces at the end of the JSON are cheaper than cutting the file shorter. */
+const MOST_PADDING = 16;
+
+export interface Spare {
+  path: string;
+  bytes: number;
+}
+
+export class Spares {
+  readonly #staging: Staging;
+  readonly #idle: Spare[] = [];
+  /** By the key of the lease, with the path by which to unlink its file. */
+  readonly #linked = new Map<string, [spare: Spare, fencedPath: string]>();
+
+  constructor(staging: Staging) {
+    this.#staging = staging;
+  }
+
+  /** Whether `key` can take the shortcut. A link cannot replace a file, so it is only for new ones. */
+  hasRoomFor(key: string, pending: number): boolean {
+    return this.#linked.size + pending < MOST_FILES && !this.#linked.has(key);
+  }
+
+  write(json: string): Spare {
+    const bytes = Buffer.byteLength(json);
+    const spare = this.#idle.pop();
+    if (!spare) return { path: this.#staging.stage(json), bytes };
+    const padding = Math.max(0, spare.bytes - bytes);
+    this.#staging.fenced(() => {
+      if (padding > MOST_PADDING) overwrite(spare.path, json);
+      else fs.writeFileSync(spare.path, json + " ".repeat(padding), { encoding: "utf8", flag: "r+" });
+    });
+    spare.bytes = padding > MOST_PADDING ? bytes : bytes + padding;
+    return spare;
+  }
+
+  link(key: string, spare: Spare, file: string): void {
+    try {
+      fs.linkSync(spare.path, file);
+      this.#linked.set(key, [spare, `${this.#staging.folder}/../../leases/${basename(file)}`]);
+    } catch {
+      // The file is there already, or the disk has no hard links.
+      this.#staging.place(spare.path, file);
+    }
+  }
+
+  /** Returns false if the lease's file did not come this way. */
+  unlink(key: string): boolean {
+    const linked = this.#linked.get(key);
+    if (!linked) return false;
+    unlessMissing(() => this.#staging.fenced(() => fs.unlinkSync(linked[1])));
+    this.#linked.delete(key);
+    this.#idle.push(linked[0]);
+    return true;
+  }
+
+  /** For a file that someone has tampered with, whose size is no longer known. */
+  forget(key: string): void {
+    this.#linked.delete(key);
+  }
+}
