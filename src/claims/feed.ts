@@ -37,6 +37,10 @@ export class Feed {
     else signal?.addEventListener("abort", this.close);
   }
 
+  get isClosed(): boolean {
+    return this.#state === "closed";
+  }
+
   /** The id to resume from. */
   get lastId(): number | undefined {
     return this.#nextId && this.#nextId - 1;

@@ -28,10 +28,8 @@ export async function hold(claims: Claims, paths: string | string[], options: Ho
   const leaseDuration = options.leaseDuration || DEFAULT_LEASE;
   const lease = leaseMs(leaseDuration, 1000);
   const granted = await claims.claim(paths, { ...options, leaseDuration, hold: id });
-  const pathsByFence = new Map<number, string[]>();
-  for (const { fence, path } of granted) {
-    if (!pathsByFence.get(fence)?.push(path)) pathsByFence.set(fence, [path]);
-  }
+  const isOwn = (claim: Claim): boolean => claim.hold === id;
+  let held = granted;
 
   const lost = new AbortController();
   let renewedAt = Date.now();
@@ -41,15 +39,15 @@ export async function hold(claims: Claims, paths: string | string[], options: Ho
     clearInterval(timer);
     lost.abort(error);
   };
-  const isIntact = async (): Promise<boolean> => {
-    const held = await claims.list({ actor: granted[0]?.claimed_by });
-    const fences = new Map(held.map(({ path, fence }) => [path, fence]));
-    return granted.every(({ path, fence }) => fences.get(path) === fence);
-  };
   const check = async (): Promise<void> => {
     const startedAt = Date.now();
-    if (startedAt - renewedAt < lease / 3 && (await isIntact())) return;
-    for (const [fence, held] of pathsByFence) await claims.claim(held, { leaseDuration, fence, hold: id });
+    const live = await claims.list({ actor: granted[0]?.claimed_by });
+    // A move takes claims along to new paths and fences.
+    if (live.filter(isOwn).length === held.filter(isOwn).length)
+      held = [...live.filter(isOwn), ...held.filter((claim) => !isOwn(claim))];
+    const fences = new Map(live.map(({ path, fence }) => [path, fence]));
+    if (startedAt - renewedAt < lease / 3 && held.every(({ path, fence }) => fences.get(path) === fence)) return;
+    for (const [fence, paths] of pathsByFence(held)) await claims.claim(paths, { leaseDuration, fence, hold: id });
     renewedAt = startedAt;
   };
   const tick = (): void => {
@@ -77,7 +75,7 @@ export async function hold(claims: Claims, paths: string | string[], options: Ho
   return {
     id,
     claims: granted,
-    fence: Math.max(...pathsByFence.keys()),
+    fence: granted.reduce((highest, { fence }) => Math.max(highest, fence), 0),
     signal: lost.signal,
     async release(): Promise<void> {
       clearInterval(timer);
@@ -85,4 +83,12 @@ export async function hold(claims: Claims, paths: string | string[], options: Ho
       await claims.releaseAll({ hold: id });
     },
   };
+}
+
+function pathsByFence(claims: Claim[]): Map<number, string[]> {
+  const groups = new Map<number, string[]>();
+  for (const { fence, path } of claims) {
+    if (!groups.get(fence)?.push(path)) groups.set(fence, [path]);
+  }
+  return groups;
 }

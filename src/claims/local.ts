@@ -45,6 +45,7 @@ export class LocalClaims implements Claims {
   readonly #engine: Engine;
   readonly #workspace: Workspace;
   readonly #options: LocalOptions;
+  #feeds: Feed[] = [];
 
   constructor(engine: Engine, workspace: Workspace, options: LocalOptions) {
     this.#engine = engine;
@@ -131,11 +132,14 @@ export class LocalClaims implements Claims {
     return readHistory(this.#engine.store, eventFilter(this.#workspace, filter), filter.limit);
   }
 
-  events(options?: EventOptions): Promise<Feed> {
-    return Feed.open(this.#engine, options);
+  async events(options?: EventOptions): Promise<Feed> {
+    const feed = await Feed.open(this.#engine, options);
+    this.#feeds = [...this.#feeds.filter((earlier) => !earlier.isClosed), feed];
+    return feed;
   }
 
   close(): Promise<void> {
+    for (const feed of this.#feeds) feed.close();
     return this.#engine.store.close();
   }
 

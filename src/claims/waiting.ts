@@ -34,7 +34,7 @@ export async function waitForClaim(
     }
   } catch (error) {
     // A refusal has left the line already. If leaving fails, the place lapses by itself.
-    if (!(error instanceof KiwiError)) await engine.run(stopWaiting, command).catch(() => {});
+    if (signal?.aborted || !(error instanceof KiwiError)) await engine.run(stopWaiting, command).catch(() => {});
     throw error;
   } finally {
     signal?.removeEventListener("abort", wake);

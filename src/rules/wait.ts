@@ -45,7 +45,7 @@ export function claimOrWait(draft: Draft, command: WaitCommand, now: number): Cl
   }
 
   if (!queued) recordRefusal(draft, { op: "wait", actor, targets, conflicts: obstacles }, now);
-  const place = command.place ?? nextFence(draft, now);
+  const place = queued?.place ?? command.place ?? nextFence(draft, now);
   const since = queued?.since ?? now;
   enqueue(
     draft,

@@ -1,0 +1,127 @@
+import fs from "node:fs";
+import { userInfo } from "node:os";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cliAs, kiwi, startKiwi, until } from "../support/processes.js";
+import { git, scratch, scratchRepo } from "../support/scratch.js";
+import { startServer } from "../support/server.js";
+
+test("claim, check, ls and release work with no server, with their exit codes", async () => {
+  const root = scratchRepo();
+  const [a, b] = [cliAs("A", root), cliAs("B", join(root, "src"))];
+  expect(await a("claim", "src/a.ts", "--for", "2h", "--note", "why")).toMatchObject({ status: 0, stderr: "" });
+  expect(await b("claim", "a.ts")).toMatchObject({
+    status: 1,
+    stdout: "",
+    stderr: expect.stringMatching(/held by A until .* "why"/),
+  });
+  expect((await b("check", "a.ts")).status).toBe(1);
+  expect(await b("check", "b.ts", "new.ts")).toMatchObject({ status: 0, stdout: "" });
+  expect((await b("ls")).stdout).toMatch(/^PATH +HOLDER +LEFT +NOTE\nsrc\/a.ts +A +(2h 00m|1h 59m) +why\n$/);
+  expect((await b("release", "a.ts")).status).toBe(1);
+  expect((await a("transfer", "src/a.ts", "--to", "B")).status).toBe(0);
+  expect((await b("release", "--all", "--json")).stdout).toBe('{"released":["src/a.ts"]}\n');
+  expect((await b("log", "a.ts")).stdout).toMatch(/claim .*\n.* refuse .*held by A\n.* transfer .*to B.*\n.* release /);
+});
+
+test.each([
+  [["claim"], "missing required argument"],
+  [["claim", "missing.ts"], "use --new"],
+  [["claim", "README.md", "--for", "30"], "expected a duration such as 90s"],
+  [["claim", "../elsewhere"], "outside the workspace"],
+  [["release"], "--all"],
+  [["ls", "--url", "localhost"], "expected one like http://localhost:3333"],
+  [["frobnicate"], "unknown command"],
+])("%j exits 2 and says why", async (args, cause) => {
+  expect(await kiwi(args, { cwd: scratchRepo() })).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
+});
+
+test("the actor is the flag, else the variable, else the login", async () => {
+  const cwd = scratchRepo();
+  await kiwi(["claim", "src/a.ts", "--actor", "flag"], { cwd, env: { KIWI_ACTOR: "variable" } });
+  await kiwi(["claim", "src/b.ts"], { cwd, env: { KIWI_ACTOR: "variable" } });
+  await kiwi(["claim", "README.md"], { cwd: scratch(), env: { KIWI_ROOT: cwd } });
+  const { claims } = JSON.parse((await kiwi(["ls", "--json"], { cwd })).stdout);
+  expect(claims.map((claim: any) => claim.claimed_by)).toEqual(["flag", "variable", `user:${userInfo().username}`]);
+});
+
+test("check and ls create no state", async () => {
+  const root = scratchRepo();
+  expect((await kiwi(["ls"], { cwd: root })).status).toBe(0);
+  expect((await kiwi(["check", "src"], { cwd: root })).status).toBe(0);
+  expect(fs.existsSync(join(root, ".kiwi"))).toBe(false);
+});
+
+test("check reads lists as people save them, and refuses names that git has quoted", async () => {
+  const cwd = scratchRepo({ "café.ts": "", other: "" });
+  await cliAs("A", cwd)("claim", "café.ts");
+  const check = async (input: string, ...flags: string[]) =>
+    (await kiwi(["check", "--stdin", ...flags], { cwd, input })).status;
+  expect(await check("\ufeffcafé.ts\r\n\r\nother\r\n")).toBe(1);
+  expect(await check("other\0café.ts\0", "-z")).toBe(1);
+  expect(await check("")).toBe(0);
+  expect(await check(git(cwd, "ls-files"))).toBe(2);
+});
+
+test("control characters in a path or a note do nothing to the terminal", async () => {
+  const root = scratchRepo();
+  const text = "x\x1b[2J\x9b\r\u202e";
+  const runs = [await cliAs("A", root)("claim", "--new", text, "--note", text)];
+  for (const args of [["ls"], ["log"], ["ls", "--json"], ["claim", "--new", text]])
+    runs.push(await cliAs("B", root)(...args));
+  for (const { stdout, stderr } of runs) expect(stdout + stderr).toMatch(/^[ -~\n]+$/);
+  expect(JSON.parse(runs[3]!.stdout).claims).toMatchObject([{ path: text, note: text }]);
+});
+
+test("a claim in one worktree holds in another", async () => {
+  const root = scratchRepo();
+  const tree = join(scratch(), "tree");
+  git(root, "worktree", "add", "-q", tree);
+  await cliAs("A", tree)("claim", "src/a.ts");
+  expect((await cliAs("B", root)("claim", "src/a.ts")).status).toBe(1);
+  expect(fs.existsSync(join(tree, ".kiwi"))).toBe(false);
+});
+
+test("with a URL it uses that server, and never falls back to local files", async () => {
+  const server = await startServer(scratchRepo({}));
+  const root = scratchRepo();
+  const a = cliAs("A", join(root, "src"), { KIWI_URL: server.url });
+  await a("claim", "a.ts");
+  expect(await server.list()).toMatchObject([{ path: "src/a.ts" }]);
+  server.child.kill();
+  await server.done;
+  expect(await a("claim", "b.ts")).toMatchObject({ status: 3, stderr: expect.stringContaining("server unavailable") });
+  expect(fs.existsSync(join(root, ".kiwi"))).toBe(false);
+});
+
+test("a checkout that is set up for a server refuses to claim without its address", async () => {
+  const cwd = scratchRepo({ a: "", ".kiwi/config.json": '{"remote":true}' });
+  expect(await kiwi(["claim", "a"], { cwd })).toMatchObject({ status: 3, stderr: expect.stringContaining("KIWI_URL") });
+});
+
+test("a wait says whom it waits for, skips those who left or died, and is served across processes", async () => {
+  const cwd = scratchRepo();
+  await cliAs("A", cwd)("claim", "src/a.ts");
+  const waiters = [];
+  for (const actor of ["interrupted", "killed", "patient"]) {
+    const running = startKiwi(["claim", "src/a.ts", "--wait", "1m", "--actor", actor], { cwd });
+    await until(() => /waiting up to 1m: src\/a.ts is held by A until/.test(running.output.stderr));
+    waiters.push(running);
+  }
+  waiters[0]!.child.kill("SIGINT");
+  waiters[1]!.child.kill("SIGKILL");
+  expect((await waiters[0]!.done).status).toBe(130);
+  expect((await cliAs("A", cwd)("ls")).stdout).not.toContain("interrupted");
+  await cliAs("A", cwd)("release", "src/a.ts");
+  expect(await waiters[2]!.done).toMatchObject({ status: 0, stdout: expect.stringContaining("patient") });
+});
+
+test("log --follow shows what other processes do, from before there is any state", async () => {
+  const cwd = scratchRepo();
+  const log = startKiwi(["log", "src", "--follow"], { cwd });
+  await cliAs("A", cwd)("claim", "README.md", "src/a.ts");
+  await until(() => log.output.stdout.includes("claim"));
+  await cliAs("A", cwd)("release", "--all");
+  await until(() => log.output.stdout.includes("release"));
+  expect(log.output.stdout.match(/\w+ +A +\S+/g)).toEqual(["claim     A  src/a.ts", "release   A  src/a.ts"]);
+});
