@@ -25,6 +25,8 @@ export interface ErrorFacts {
   cycle?: string[];
   /** Every obstacle to a move. */
   errors?: string[];
+  /** The scope that the caller's token lacks. */
+  required_scope?: string;
 }
 
 /** The one error type. `summary` is the short, fixed text that HTTP replies carry as `error`. */

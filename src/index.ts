@@ -12,4 +12,14 @@ export type { MoveOptions, MoveResult } from "./claims/move/move-files.js";
 export { type ErrorCode, type ErrorFacts, KiwiError } from "./errors.js";
 export { type AppOptions, createApp, type KiwiApp } from "./http/app.js";
 export { type ClaimsClient, type ConnectOptions, connect, type OpenOptions, openClaims } from "./library.js";
-export type { Claim, ClaimDetails, ClaimEvent, EventOp, LostLease, Move, MovePlan, Waiter } from "./model.js";
+export type {
+  Claim,
+  ClaimDetails,
+  ClaimEvent,
+  EventOp,
+  LedgerEntry,
+  LostLease,
+  Move,
+  MovePlan,
+  Waiter,
+} from "./model.js";

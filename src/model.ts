@@ -94,6 +94,21 @@ export interface ClaimEvent {
   /** The path that a `move` left. */
   from?: string;
   detail?: string;
+  /** What a `ledger` event added. */
+  entry?: LedgerEntry;
+}
+
+/** A line in the Mesh ledger, in Mesh's own field names. */
+export interface LedgerEntry {
+  /** Rises from entry to entry. */
+  id: number;
+  /** Such as `PROGRESS`. kiwi itself writes `CLAIM`, `BEGIN` and `HANDOFF`. */
+  type: string;
+  content: string;
+  agentName: string;
+  createdAt: string;
+  ticketId?: string;
+  files?: string[];
 }
 
 export interface Move {

@@ -9,6 +9,7 @@ import { addMv } from "./commands/mv.js";
 import { addRelease } from "./commands/release.js";
 import { addRun } from "./commands/run.js";
 import { addServe } from "./commands/serve.js";
+import { addToken } from "./commands/token.js";
 import { addTransfer } from "./commands/transfer.js";
 import { EXIT, printJson, warn } from "./output.js";
 
@@ -26,7 +27,7 @@ const EXIT_CODES: Record<ErrorCode, number> = {
   unavailable: EXIT.unavailable,
 };
 
-const COMMANDS = [addClaim, addRelease, addCheck, addLs, addLog, addTransfer, addMv, addRun, addServe];
+const COMMANDS = [addClaim, addRelease, addCheck, addLs, addLog, addTransfer, addMv, addRun, addServe, addToken];
 
 const program = new Command("kiwi")
   .description("Time-limited claims on files, so that agents, people and tools never overwrite each other's work.")

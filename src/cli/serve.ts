@@ -7,12 +7,18 @@ import { printable } from "../printable.js";
 import { sleep } from "../sleep.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { ServeFlags } from "./commands/serve.js";
+import { warn } from "./output.js";
 import { ServerLog } from "./server-log.js";
 
 /** The store may be waiting for a lock that a frozen process holds. Leaving without it is safe. */
 const LONGEST_GOODBYE_MS = 1000;
+const LOOPBACK = ["localhost", "127.0.0.1", "::1"];
+const EVERY_ADDRESS = ["0.0.0.0", "::"];
 
 export async function serve(workspace: Workspace, flags: ServeFlags): Promise<void> {
+  const { host = "localhost", store } = flags;
+  const isExposed = !LOOPBACK.includes(host);
+  const auth = flags.auth || isExposed;
   const stopped = new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, resolve);
   });
@@ -21,19 +27,26 @@ export async function serve(workspace: Workspace, flags: ServeFlags): Promise<vo
   const listener = getRequestListener(
     (request, env) => app?.fetch(request, env) ?? new Response(null, { status: 503 }),
   );
-  const listening = await listen(listener, flags.port);
+  const listening = await listen(listener, flags.port, host === "localhost" ? undefined : host);
 
-  const engine = await openEngine(workspace, { resident: true });
-  const log = new ServerLog(engine.store);
-  const service = new Service(engine, workspace, { onProblem: log.problem });
-  app = appOn(service);
-  await Promise.race([service.probe().catch(log.problem), stopped]);
-  process.stdout.on("error", () => {});
-  process.stdout.write(`kiwi is serving ${printable(workspace.root)} at ${urlOf("localhost", listening.port)}\n`);
+  try {
+    // A remote holder cannot tell that this machine lost power, so it must never be told yes too soon.
+    const engine = await openEngine(workspace, { store, resident: true, durable: auth });
+    const log = new ServerLog(engine.store);
+    const service = new Service(engine, workspace, { auth, onProblem: log.problem });
+    app = appOn(service);
+    await Promise.race([service.probe().catch(log.problem), stopped]);
+    const url = urlOf(EVERY_ADDRESS.includes(host) ? "localhost" : host, listening.port);
+    process.stdout.on("error", () => {});
+    process.stdout.write(`kiwi is serving ${printable(workspace.root)} at ${url}\n`);
+    if (auth) warn("every caller needs a token: make one with kiwi token create NAME");
+    if (isExposed) warn(`listening on ${host} without TLS: on a network that you do not trust, use a reverse proxy`);
 
-  await stopped;
-  await Promise.race([app.close(), sleep(LONGEST_GOODBYE_MS)]);
-  listening.close();
-  log.flush();
+    await stopped;
+    await Promise.race([app.close(), sleep(LONGEST_GOODBYE_MS)]);
+    log.flush();
+  } finally {
+    listening.close();
+  }
   process.exit(0);
 }

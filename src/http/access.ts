@@ -1,18 +1,87 @@
+/** Who makes a request, and whether they may. */
 import { isUtf8 } from "node:buffer";
 import type { Context } from "hono";
-import { actorName, type Caller } from "../rules/actors.js";
+import { KiwiError } from "../errors.js";
+import { hashOf } from "../mesh/secrets.js";
+import { actorName, type Caller, isAtOrBelow } from "../rules/actors.js";
+import { guardianOf, type Token, tokenByHash } from "../rules/tokens.js";
+import type { View } from "../store/store.js";
 import { refuseForeignPages } from "./guard.js";
+import { type Admitted, requireScope } from "./rights.js";
 import type { Service } from "./service.js";
 
 /** What a route asks of its caller. A public one shows nothing of the claims. */
 export type Scope = "public" | "read:board" | "write:claim";
 
-/** Every route starts here. Throws if the request may not go on; otherwise says who makes it, if anyone is named. */
-export async function admit(c: Context, _service: Service, _scope: Scope): Promise<Caller | undefined> {
-  refuseForeignPages(c);
-  const name = c.req.header("x-actor");
-  if (!name) return undefined;
-  return { actor: actorName(headerText(name)), asFamily: c.req.header("x-actor-family") === "true" || undefined };
+/**
+ * Every route starts here. Throws if the request may not go on; otherwise says who makes it, if anyone is named.
+ * With `onlyCommits`, the route promises to act only by a commit of `service.claimsOf(caller)`. That checks a bare name
+ * as it decides, so no read is spent on it here.
+ */
+export async function admit(
+  c: Context,
+  service: Service,
+  scope: Scope,
+  onlyCommits = false,
+): Promise<Admitted | undefined> {
+  refuseForeignPages(c, service.options);
+  if (scope === "public") return undefined;
+  const header = c.req.header("x-actor");
+  const name = header ? actorName(headerText(header)) : undefined;
+  const asFamily = c.req.header("x-actor-family") === "true" || undefined;
+  const hash = bearerHash(c);
+  if (hash !== undefined) {
+    const caller = await service.lookForStranger((view, now) => bearerOf(view, hash, { name, asFamily }, now));
+    requireScope(caller, scope);
+    return caller;
+  }
+  if (service.options.auth) throw unauthorized("token required", "send Authorization: Bearer TOKEN, or set KIWI_TOKEN");
+  if (name === undefined) return undefined;
+  const caller = { actor: name, asFamily };
+  if (!onlyCommits) await service.engine.look((view, now) => requireStanding(view, caller, now));
+  return caller;
+}
+
+/** For a public route that tells more to those who could see the claims. Never throws. */
+export async function isTrusted(c: Context, service: Service): Promise<boolean> {
+  return !service.options.auth || admit(c, service, "read:board").then(Boolean, () => false);
+}
+
+/** Throws unless the caller may go by its name in this state: its token is still good, and the name is no other's. */
+export function requireStanding(view: View, { actor, token }: Admitted, now: number): void {
+  if (token && !tokenByHash(view, token.hash, now)) throw invalidToken();
+  const guardian = guardianOf(view, actor, now);
+  if (guardian === undefined || guardian === token?.name) return;
+  throw new KiwiError(token ? "forbidden" : "unauthorized", "that name has a token", {
+    detail: `send the token of ${guardian} to act as ${actor}, or use another name`,
+  });
+}
+
+/** The actor that a name stands for when it comes with a token: the token's own, or a sub-agent of it. */
+export function nameUnder(token: Token, name: string): string {
+  return isAtOrBelow(name, token.name) ? name : `${token.name}/${name}`;
+}
+
+export function invalidToken(): KiwiError {
+  return unauthorized("invalid token", "it is unknown, has expired or was revoked. Ask for a new one");
+}
+
+export function unauthorized(summary: string, detail: string): KiwiError {
+  return new KiwiError("unauthorized", summary, { detail });
+}
+
+function bearerOf(view: View, hash: string, said: { name?: string } & Omit<Caller, "actor">, now: number): Admitted {
+  const token = tokenByHash(view, hash, now);
+  if (!token) throw invalidToken();
+  const caller = { actor: nameUnder(token, said.name ?? token.name), asFamily: said.asFamily, token };
+  if (caller.actor !== token.name) requireStanding(view, caller, now);
+  return caller;
+}
+
+/** The secret goes no further than this. Another scheme is left to the proxy that asked for it. */
+function bearerHash(c: Context): string | undefined {
+  const header = c.req.header("authorization");
+  return header && /^bearer(\s|$)/i.test(header) ? hashOf(header.slice("bearer".length).trim()) : undefined;
 }
 
 /** A header arrives as one character a byte. curl sends UTF-8, and `fetch` Latin-1. */

@@ -4,6 +4,7 @@ import { findWorkspace } from "../workspace/workspace.js";
 import { healthRoutes } from "./health-routes.js";
 import { claimRoutes } from "./kiwi/claim-routes.js";
 import { queryRoutes } from "./kiwi/query-routes.js";
+import { meshRoutes } from "./mesh/routes.js";
 import { json } from "./reply.js";
 import { addRoutes, type Route, route } from "./route.js";
 import { Service } from "./service.js";
@@ -13,6 +14,8 @@ export interface AppOptions {
   root?: string;
   /** The clock, in milliseconds since 1970. */
   now?: () => number;
+  /** Ask for a token on every route that shows or changes claims, and answer to any host name. */
+  auth?: boolean;
 }
 
 export interface KiwiApp extends Hono {
@@ -23,6 +26,7 @@ export interface KiwiApp extends Hono {
 const ROUTES: Route[] = [
   ...claimRoutes,
   ...queryRoutes,
+  ...meshRoutes,
   ...healthRoutes,
   route({
     method: "GET",
@@ -34,9 +38,9 @@ const ROUTES: Route[] = [
 ];
 
 /** The Hono app that `kiwi serve` runs, for mounting in a server of your own. */
-export function createApp({ root = process.env.KIWI_ROOT, now }: AppOptions = {}): KiwiApp {
+export function createApp({ root = process.env.KIWI_ROOT, now, auth }: AppOptions = {}): KiwiApp {
   const workspace = findWorkspace({ root });
-  return appOn(new Service(Engine.onFiles(workspace, { resident: true, now }), workspace));
+  return appOn(new Service(Engine.onFiles(workspace, { resident: true, durable: auth, now }), workspace, { auth }));
 }
 
 export function appOn(service: Service): KiwiApp {

@@ -3,17 +3,30 @@ import { KiwiError } from "../errors.js";
 
 const LOOPBACK_HOST = /^(?:localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 
-/** Keeps web pages out: one from another origin, and one whose own name has been pointed at this machine. */
-export function refuseForeignPages(c: Context): void {
+/**
+ * Keeps web pages out: one from another origin, and one whose own name has been pointed at this machine.
+ * With `auth` the second kind has no token to send, so the server may go by any name.
+ */
+export function refuseForeignPages(c: Context, { auth }: { auth?: boolean }): void {
   const host = c.req.header("host") ?? new URL(c.req.url).host;
-  const own = LOOPBACK_HOST.exec(host);
-  if (!own) throw forbidden("Host", host);
+  if (!auth && !LOOPBACK_HOST.test(host)) {
+    throw forbidden("Host", `${host} is not this server on localhost. Other names need kiwi serve --auth`);
+  }
   const origin = c.req.header("origin");
-  if (origin === undefined) return;
-  const sender = LOOPBACK_HOST.exec(origin.replace(/^https?:\/\//, ""));
-  if (!sender || sender[1] !== own[1]) throw forbidden("Origin", origin);
+  if (origin === undefined || isOriginOf(host, origin)) return;
+  // A proxy may put the name that the browser used here. A page cannot: kiwi never allows a preflight.
+  const forwarded = auth && c.req.header("x-forwarded-host")?.split(",")[0];
+  if (!forwarded || !isOriginOf(forwarded.trim(), origin)) throw forbidden("Origin", `${origin} is not this server`);
 }
 
-function forbidden(header: string, value: string): KiwiError {
-  return new KiwiError("forbidden", `foreign ${header}`, { detail: `${value} is not this server on localhost` });
+function isOriginOf(host: string, origin: string): boolean {
+  const sender = URL.parse(origin);
+  const own = sender && /^https?:$/.test(sender.protocol) && URL.parse(`${sender.protocol}//${host}`);
+  if (!own) return false;
+  const areLoopback = LOOPBACK_HOST.test(own.host) && LOOPBACK_HOST.test(sender.host);
+  return own.port === sender.port && (areLoopback || own.hostname === sender.hostname);
+}
+
+function forbidden(header: string, detail: string): KiwiError {
+  return new KiwiError("forbidden", `foreign ${header}`, { detail });
 }

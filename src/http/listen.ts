@@ -57,7 +57,7 @@ async function occupantOf(host: string, port: number): Promise<string> {
       redirect: "error",
     });
     const { name, root } = (await response.json()) as { name?: string; root?: string };
-    if (name === "kiwi") return `the kiwi server of ${root}`;
+    if (name === "kiwi") return root ? `the kiwi server of ${root}` : "another kiwi server";
   } catch {
     // Whatever it is, it does not answer as kiwi does.
   }

@@ -31,7 +31,8 @@ export function openApiDocument(routes: Route[]): object {
   };
 }
 
-function operationOf({ method, path, summary, scope, input, reply, produces = "application/json" }: Route): object {
+function operationOf(route: Route): object {
+  const { method, path, summary, scope, input, reply, dialect, produces = "application/json" } = route;
   const request = input && convert(input);
   const query = Object.entries(method === "GET" ? (request?.properties ?? {}) : {}).map(([name, schema]) => ({
     name,
@@ -56,7 +57,10 @@ function operationOf({ method, path, summary, scope, input, reply, produces = "a
         : undefined,
     responses: {
       200: { description: "Done", content: { [produces]: { schema: reply && convert(reply) } } },
-      default: { description: "Refused", content: { "application/json": { schema: convert(schemas.error) } } },
+      default: {
+        description: "Refused",
+        content: { "application/json": { schema: convert(dialect?.error ?? schemas.error) } },
+      },
     },
   };
 }

@@ -19,9 +19,19 @@ export function json(body: unknown, status = 200): Response {
   return new Response(JSON.stringify(body), { status, headers: { "content-type": "application/json" } });
 }
 
-export function errorReply(service: Service, error: unknown): Response {
-  if (!(error instanceof KiwiError) || error.code === "unavailable") service.options.onProblem?.(error);
-  if (!(error instanceof KiwiError)) return json({ error: "internal error" }, 500);
+/** How an API words a refusal. `undefined` stands for a failure of the server's own, of which the caller learns nothing. */
+export type Wording = (error: KiwiError | undefined) => Response;
+
+export function errorReply(service: Service, error: unknown, word: Wording = inKiwiWords): Response {
+  const refusal = error instanceof KiwiError ? error : undefined;
+  if (!refusal || refusal.code === "unavailable") service.options.onProblem?.(refusal?.cause ?? error);
+  const response = word(refusal);
+  if (response.status === 401) response.headers.set("www-authenticate", 'Bearer realm="kiwi"');
+  return response;
+}
+
+function inKiwiWords(error: KiwiError | undefined): Response {
+  if (!error) return json({ error: "internal error" }, 500);
   const inTheWay = STATUS[error.code] === 409 ? error.facts.conflicts?.[0] : undefined;
   return json({ ...error.toJSON(), active_claim: inTheWay }, STATUS[error.code]);
 }

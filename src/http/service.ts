@@ -1,14 +1,21 @@
-import type { Engine } from "../claims/engine.js";
-import { LocalClaims } from "../claims/local.js";
+import { Engine } from "../claims/engine.js";
+import type { LocalClaims } from "../claims/local.js";
 import { startSweeper } from "../claims/sweeper.js";
-import { unavailable } from "../errors.js";
-import type { Caller } from "../rules/actors.js";
-import type { PathStyle } from "../workspace/paths.js";
+import { KiwiError } from "../errors.js";
+import { meshLimits } from "../mesh/limits.js";
+import { Presence } from "../mesh/presence.js";
+import { Throttle } from "../mesh/throttle.js";
+import type { Rule } from "../rules/rule.js";
+import type { View } from "../store/store.js";
 import type { Workspace } from "../workspace/workspace.js";
-
-const HTTP_PATHS: PathStyle = { slashIsRoot: "if-found" };
+import { requireStanding } from "./access.js";
+import { AdmittedClaims } from "./admitted-claims.js";
+import { Lasting } from "./lasting.js";
+import type { Admitted } from "./rights.js";
 
 export interface ServiceOptions {
+  /** Every route that shows or changes claims needs a token. */
+  auth?: boolean;
   /** Told of failures that are the server's and not the caller's. */
   onProblem?: (error: unknown) => void;
 }
@@ -18,33 +25,44 @@ export class Service {
   readonly engine: Engine;
   readonly workspace: Workspace;
   readonly options: ServiceOptions;
+  readonly throttle: Throttle;
+  readonly presence: Presence;
   openStreams = 0;
-  readonly #lasting = new Set<AbortController>();
+  readonly #lasting: Lasting;
   readonly #stopSweeper: () => void;
 
   constructor(engine: Engine, workspace: Workspace, options: ServiceOptions = {}) {
     this.engine = engine;
     this.workspace = workspace;
     this.options = options;
+    this.throttle = new Throttle(meshLimits(workspace.config.mesh));
+    this.presence = new Presence(engine);
+    this.#lasting = new Lasting(engine);
     this.#stopSweeper = startSweeper(engine);
   }
 
-  claimsOf(caller: Caller | undefined): LocalClaims {
-    return new LocalClaims(this.engine, this.workspace, { caller, style: HTTP_PATHS });
+  claimsOf(caller: Admitted | undefined): LocalClaims {
+    return new AdmittedClaims(this, caller);
   }
 
-  /** For a wait or a stream: it aborts when the client goes or the server closes. Abort it when the work is done. */
-  lasting(clientSignal: AbortSignal): AbortController {
-    const controller = new AbortController();
-    const abort = (): void => controller.abort(unavailable("the client has gone"));
-    this.#lasting.add(controller);
-    controller.signal.addEventListener("abort", () => {
-      this.#lasting.delete(controller);
-      clientSignal.removeEventListener("abort", abort);
-    });
-    if (clientSignal.aborted) abort();
-    else clientSignal.addEventListener("abort", abort);
-    return controller;
+  /** An engine that commits nothing once the caller's token is revoked, or its bare name has been given one. */
+  engineFor(caller: Admitted | undefined): Engine {
+    return caller ? new CallersEngine(this.engine, caller) : this.engine;
+  }
+
+  /** For a wait or a stream: it aborts when the client goes, its token ends or the server closes. Abort it when done. */
+  lasting(clientSignal: AbortSignal | undefined, caller?: Admitted): AbortController {
+    return this.#lasting.add(clientSignal, caller?.token);
+  }
+
+  /** A read for someone who is not known yet. Why the store is down may name paths and hosts, so only the log is told. */
+  lookForStranger<T>(query: (view: View, now: number) => T): Promise<T> {
+    return this.engine.look(query).catch((error) => Promise.reject(this.withoutCause(error)));
+  }
+
+  withoutCause(error: unknown): unknown {
+    if (!this.options.auth || !(error instanceof KiwiError) || error.code !== "unavailable") return error;
+    return Object.assign(new KiwiError(error.code, error.summary), { cause: error });
   }
 
   /** Throws `unavailable` unless the store takes changes. */
@@ -54,9 +72,26 @@ export class Service {
 
   async close(): Promise<void> {
     this.#stopSweeper();
-    for (const controller of this.#lasting) controller.abort(unavailable("the server is shutting down"));
+    this.presence.close();
+    this.#lasting.close();
     // Lets those who waited leave the line before the store closes.
     await new Promise(setImmediate);
     await this.engine.store.close();
+  }
+}
+
+class CallersEngine extends Engine {
+  readonly #caller: Admitted;
+
+  constructor({ store, now }: Engine, caller: Admitted) {
+    super(store, now);
+    this.#caller = caller;
+  }
+
+  override run<Command, Reply>(rule: Rule<Command, Reply>, command: Command): Promise<Reply> {
+    return super.run<Command, Reply>((draft, given, now) => {
+      requireStanding(draft, this.#caller, now);
+      return rule(draft, given, now);
+    }, command);
   }
 }

@@ -12,6 +12,16 @@ export function isSubAgentOf(actor: string, parent: string): boolean {
   return actor.startsWith(`${parent}/`);
 }
 
+export function isAtOrBelow(actor: string, name: string): boolean {
+  return actor === name || isSubAgentOf(actor, name);
+}
+
+/** The actor, then its parent, and so on up. */
+export function lineOf(actor: string): string[] {
+  const slash = actor.lastIndexOf("/");
+  return slash === -1 ? [actor] : [actor, ...lineOf(actor.slice(0, slash))];
+}
+
 export function areRelated(a: string, b: string): boolean {
   return a === b || isSubAgentOf(a, b) || isSubAgentOf(b, a);
 }

@@ -7,6 +7,7 @@ import { conflictsWith } from "./queries.js";
 import { record } from "./record.js";
 import { TALLY_KEY, tallyOf, updateTally } from "./tally.js";
 import { isLive } from "./time.js";
+import { dropRevokedTokens } from "./tokens.js";
 import { WAITER_PREFIX } from "./waiters.js";
 
 /** Rebuilt from the leases, or in the case of waiters by asking again. */
@@ -17,6 +18,7 @@ export function restore(draft: Draft, older: View, leaseFiles: unknown[], now: n
   for (const [key, value] of older.scan("")) {
     if (draft.get(key) === undefined && !NOT_COPIED.some((prefix) => key.startsWith(prefix))) draft.put(key, value);
   }
+  dropRevokedTokens(draft, now);
   const newestFirst = [...leasesAtOrUnder(older, ROOT_KEY), ...leaseFiles.flatMap(leasesIn)].sort(
     (a, b) => b.fence - a.fence || Date.parse(b.expires_at) - Date.parse(a.expires_at),
   );

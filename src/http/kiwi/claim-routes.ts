@@ -14,6 +14,7 @@ export const claimRoutes: Route[] = [
     path: "/api/kiwi/claim",
     summary: "Claim or renew a path",
     scope: "write:claim",
+    onlyCommits: true,
     input: claimOne,
     reply: schemas.claim,
     handle: async (body, call) => (await claim([body.path ?? ""], body, call))[0] as Claim,
@@ -23,6 +24,7 @@ export const claimRoutes: Route[] = [
     path: "/api/kiwi/claim",
     summary: "Release a path",
     scope: "write:claim",
+    onlyCommits: true,
     input: v.object({ path: schemas.path, ...schemas.releaseOptions }),
     reply: v.object({ status: v.literal("released") }),
     handle: async ({ path, ...options }, call) => {
@@ -35,6 +37,7 @@ export const claimRoutes: Route[] = [
     path: "/api/kiwi/claims",
     summary: "Claim or renew several paths, all or none",
     scope: "write:claim",
+    onlyCommits: true,
     input: v.object({ paths: schemas.fewPaths, ...schemas.claimOptions }),
     reply: claimsReply,
     handle: async (body, call) => ({ claims: await claim(body.paths, body, call) }),
@@ -44,6 +47,7 @@ export const claimRoutes: Route[] = [
     path: "/api/kiwi/claims",
     summary: "Release several paths, all or none, or everything",
     scope: "write:claim",
+    onlyCommits: true,
     input: schemas.releaseMany,
     reply: v.object({ released: schemas.paths }),
     handle: async (body, call) => ({ released: await release(body, call) }),
@@ -70,25 +74,21 @@ export const claimRoutes: Route[] = [
   }),
 ];
 
-async function claim(
+function claim(
   paths: string[],
   body: Omit<v.InferOutput<typeof claimOne>, "path">,
   { c, service, caller }: RouteCall,
 ): Promise<Claim[]> {
-  const waiting = body.wait ? service.lasting(c.req.raw.signal) : undefined;
-  try {
-    return await service.claimsOf(caller).claim(paths, {
-      leaseDuration: body.lease_duration ?? undefined,
-      note: body.note ?? undefined,
-      create: body.create ?? undefined,
-      wait: body.wait ?? undefined,
-      fence: body.fence ?? undefined,
-      hold: body.hold ?? undefined,
-      signal: waiting?.signal,
-    });
-  } finally {
-    waiting?.abort();
-  }
+  return service.claimsOf(caller).claim(paths, {
+    leaseDuration: body.lease_duration ?? undefined,
+    note: body.note ?? undefined,
+    create: body.create ?? undefined,
+    wait: body.wait ?? undefined,
+    fence: body.fence ?? undefined,
+    hold: body.hold ?? undefined,
+    // A request's signal is made on first use, which is slow.
+    signal: body.wait ? c.req.raw.signal : undefined,
+  });
 }
 
 function release(body: v.InferOutput<typeof schemas.releaseMany>, { service, caller }: RouteCall): Promise<string[]> {

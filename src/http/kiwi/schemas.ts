@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { LIMITS } from "../../limits.js";
-import { type Claim, type ClaimEvent, EVENT_OPS, type LostLease, type Waiter } from "../../model.js";
+import { type Claim, type ClaimEvent, EVENT_OPS, type LedgerEntry, type LostLease, type Waiter } from "../../model.js";
 
 /** A field that may be left out. `null` means the same, as it does to a Go server. */
 function maybe<Schema extends v.GenericSchema>(schema: Schema, description: string) {
@@ -64,6 +64,16 @@ export const waiter: v.GenericSchema<Waiter> = v.object({
   blocked_by: claims,
 });
 
+export const ledgerEntry: v.GenericSchema<LedgerEntry> = v.object({
+  id: integer,
+  type: v.string(),
+  content: v.string(),
+  agentName: v.string(),
+  createdAt: time,
+  ticketId: v.optional(v.string()),
+  files: v.optional(paths),
+});
+
 export const event: v.GenericSchema<ClaimEvent> = v.object({
   id: integer,
   op: v.picklist(EVENT_OPS),
@@ -76,6 +86,7 @@ export const event: v.GenericSchema<ClaimEvent> = v.object({
   to: v.optional(v.string()),
   from: v.optional(v.string()),
   detail: v.optional(v.string()),
+  entry: v.optional(ledgerEntry),
 });
 
 const lost: v.GenericSchema<LostLease> = v.object({
@@ -96,4 +107,5 @@ export const error = v.object({
   conflicts: v.optional(claims),
   lost: v.optional(lost),
   cycle: v.optional(v.array(v.string())),
+  required_scope: v.optional(v.string()),
 });

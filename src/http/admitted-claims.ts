@@ -1,0 +1,92 @@
+import type { ClaimOptions, HistoryFilter, ListFilter, ReleaseAllOptions, ReleaseOptions } from "../claims/claims.js";
+import { LocalClaims } from "../claims/local.js";
+import type { Claim, ClaimEvent, Move } from "../model.js";
+import { actorName } from "../rules/actors.js";
+import { guardianOf } from "../rules/tokens.js";
+import type { PathStyle } from "../workspace/paths.js";
+import { nameUnder } from "./access.js";
+import { type Admitted, requireRightToClaim, requireScope } from "./rights.js";
+import type { Service } from "./service.js";
+
+export const HTTP_PATHS: PathStyle = { slashIsRoot: "if-found" };
+
+/** `Claims` for a caller of the server, held to its token's role and scopes whichever route it came by. */
+export class AdmittedClaims extends LocalClaims {
+  readonly #service: Service;
+  readonly #caller: Admitted | undefined;
+
+  constructor(service: Service, caller: Admitted | undefined) {
+    const who = caller?.token ? { actor: caller.actor, asFamily: caller.asFamily } : caller;
+    super(service.engineFor(caller), service.workspace, { caller: who, style: HTTP_PATHS });
+    this.#service = service;
+    this.#caller = caller;
+  }
+
+  override async claim(paths: string | string[], options: ClaimOptions = {}): Promise<Claim[]> {
+    requireRightToClaim(this.#caller);
+    const waiting = options.wait ? this.#service.lasting(options.signal, this.#caller) : undefined;
+    try {
+      return await super.claim(paths, waiting ? { ...options, signal: waiting.signal } : options);
+    } finally {
+      waiting?.abort();
+    }
+  }
+
+  override async release(paths: string | string[], options: ReleaseOptions = {}): Promise<string[]> {
+    requireScope(this.#caller, "write:claim");
+    if (options.force) await this.#requireRightToForce(() => this.check(paths));
+    return await super.release(paths, options);
+  }
+
+  override async releaseAll(options: ReleaseAllOptions = {}): Promise<string[]> {
+    requireScope(this.#caller, "write:claim");
+    if (options.force) await this.#requireRightToForce(() => this.list());
+    return super.releaseAll(options);
+  }
+
+  /** Where everyone needs a token, a claim given to a name without one would be stranded. */
+  override async transfer(paths: string | string[], to: string): Promise<Claim[]> {
+    requireScope(this.#caller, "write:claim");
+    const subAgent = this.#service.options.auth ? await this.#subAgentCalled(actorName(to)) : undefined;
+    return super.transfer(paths, subAgent ?? to);
+  }
+
+  override async moved(moves: Move[]): Promise<Claim[]> {
+    requireScope(this.#caller, "write:claim");
+    return super.moved(moves);
+  }
+
+  override list(filter: ListFilter = {}): Promise<Claim[]> {
+    return this.#findByActor(filter.actor, (actor) => super.list({ ...filter, actor }));
+  }
+
+  override history(filter: HistoryFilter = {}): Promise<ClaimEvent[]> {
+    return this.#findByActor(filter.actor, (actor) => super.history({ ...filter, actor }));
+  }
+
+  /** Without a token, one may force only those who have none either. */
+  async #requireRightToForce(victims: () => Promise<Claim[]>): Promise<void> {
+    if (!this.#caller?.token) {
+      const claims = await victims();
+      const isGuarded = await this.#service.engine.look((view, now) =>
+        claims.some((claim) => guardianOf(view, claim.claimed_by, now)),
+      );
+      if (!isGuarded) return;
+    }
+    requireScope(this.#caller, "admin");
+  }
+
+  /** A name is taken as it stands, and failing that as it would be in `X-Actor`. */
+  async #findByActor<T>(name: string | undefined, find: (actor?: string) => Promise<T[]>): Promise<T[]> {
+    const found = await find(name);
+    const subAgent = name && found.length === 0 && (await this.#subAgentCalled(name));
+    return subAgent ? find(subAgent) : found;
+  }
+
+  /** The sub-agent of the caller's token that goes by this name, unless the name is a token's. */
+  async #subAgentCalled(name: string): Promise<string | undefined> {
+    const token = this.#caller?.token;
+    if (!token || (await this.#service.engine.look((view, now) => guardianOf(view, name, now)))) return undefined;
+    return nameUnder(token, name);
+  }
+}

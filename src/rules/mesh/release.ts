@@ -1,0 +1,32 @@
+import { KiwiError } from "../../errors.js";
+import type { LedgerEntry, Target } from "../../model.js";
+import type { Draft } from "../../store/store.js";
+import { targetOf } from "../keys.js";
+import { listClaims, liveClaimOf } from "../queries.js";
+import { release } from "../release.js";
+import { companionsOf } from "./groups.js";
+import { report } from "./ledger.js";
+
+/** Releases the actor's groups that hold any of the files. A file that it does not hold is no error. */
+export function meshRelease(
+  draft: Draft,
+  { actor, targets }: { actor: string; targets: Target[] | "all" },
+  now: number,
+): string[] | KiwiError {
+  if (targets === "all") return release(draft, { actor, targets }, now);
+  const named = targets.flatMap(({ key }) => liveClaimOf(draft, actor, key, now) ?? []);
+  return release(draft, { actor, targets: [...named, ...companionsOf(draft, named, now)].map(targetOf) }, now);
+}
+
+/** Ends the actor's work, on one ticket or on everything: releases its claims, and says so in the ledger. */
+export function handoff(
+  draft: Draft,
+  { actor, ticketId, summary }: { actor: string; ticketId?: string; summary?: string },
+  now: number,
+): { released: string[]; entry: LedgerEntry } | KiwiError {
+  const claims = listClaims(draft, { actor }, now).filter(({ ticket }) => !ticketId || ticket === ticketId);
+  const released = release(draft, { actor, targets: claims.map(targetOf) }, now);
+  if (released instanceof KiwiError) return released;
+  const content = summary || "Handed off";
+  return { released, entry: report(draft, { type: "HANDOFF", content, agentName: actor, ticketId }, now) };
+}

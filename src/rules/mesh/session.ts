@@ -1,0 +1,24 @@
+import { KiwiError } from "../../errors.js";
+import type { Draft } from "../../store/store.js";
+import { addToken, listTokens, NEVER, type NewToken, type Token } from "../tokens.js";
+
+const SESSION_MS = 24 * 3_600_000;
+
+export interface SessionCommand extends Pick<NewToken, "hash" | "name" | "scopes"> {
+  /** When the token that asks lapses, if one asks. */
+  parentUntil?: number;
+}
+
+/** Mints a generator's token for a sub-agent. It lapses, and never outlives its parent's. */
+export function openSession(
+  draft: Draft,
+  { parentUntil = NEVER, ...wanted }: SessionCommand,
+  now: number,
+): Token | KiwiError {
+  if (listTokens(draft, now).some(({ name, until }) => name === wanted.name && until === NEVER)) {
+    return new KiwiError("conflict", "the name is taken", {
+      detail: `${wanted.name} has a token from kiwi token create. Choose another subAgentName`,
+    });
+  }
+  return addToken(draft, { ...wanted, role: "generator", until: Math.min(parentUntil, now + SESSION_MS) }, now);
+}
