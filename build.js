@@ -1,5 +1,7 @@
 // Bundles the command and the library into dist/.
-import { rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
 import { build } from "rolldown";
 
 const common = {
@@ -8,20 +10,42 @@ const common = {
   resolve: { alias: { "graceful-fs": "node:fs" } },
 };
 
+// commander loads child_process, and so the network stack, for a kind of subcommand that kiwi does not have.
+const lateChildProcess = {
+  name: "late-child-process",
+  resolveId: (id, importer) => (id === "node:child_process" && /commander/.test(importer) ? "late.cjs" : null),
+  load: (id) =>
+    id === "late.cjs" ? 'exports.spawn = (...args) => require("node:child_process").spawn(...args);' : null,
+};
+
+/** Turns a chunk into the function that bin/kiwi.js calls, and saves the bytecode of all of it. */
+function precompile(file) {
+  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(file, "utf8")}\n})`;
+  setFlagsFromString("--no-lazy");
+  const script = new Script(source);
+  // Bytecode is accepted only under the flags with which it was saved.
+  setFlagsFromString("--lazy");
+  writeFileSync(file, source);
+  writeFileSync(`${file}.${process.version}-${process.platform}-${process.arch}`, script.createCachedData());
+}
+
 rmSync("dist", { recursive: true, force: true });
 
 // CommonJS starts faster than ES modules, and each `import()` becomes a chunk that loads only when it is needed.
 await build({
   ...common,
   input: { cli: "src/cli/main.ts" },
+  plugins: [lateChildProcess],
   output: {
     dir: "dist/cli",
     format: "cjs",
     dynamicImportInCjs: false,
+    comments: { legal: true, annotation: false, jsdoc: false },
     entryFileNames: "[name].cjs",
     chunkFileNames: "[name]-[hash].cjs",
   },
 });
+for (const name of readdirSync("dist/cli")) precompile(`dist/cli/${name}`);
 
 await build({
   ...common,

@@ -1,14 +1,14 @@
 import type { ClaimEvent, EventOp } from "../model.js";
 import { printable } from "../printable.js";
-import { type Colour, paint } from "./output.js";
+import { type Colour, type Descriptor, paint } from "./output.js";
 
 const COLOURS: Partial<Record<EventOp, Colour>> = { claim: "green", refuse: "red", expire: "yellow", wait: "yellow" };
 
 /** One event for a person to read, as `kiwi log` and the server's log show it. */
-export function eventLine(event: ClaimEvent, stream: NodeJS.WriteStream): string {
+export function eventLine(event: ClaimEvent, fd: Descriptor = 1): string {
   const { at, op, actor, path } = event;
   const rest = printable([actor, path, particularsOf(event)].filter(Boolean).join("  "));
-  return `${paint(at, "dim", stream)}  ${paint(op.padEnd(8), COLOURS[op], stream)}  ${rest}`;
+  return `${paint(at, "dim", fd)}  ${paint(op.padEnd(8), COLOURS[op], fd)}  ${rest}`;
 }
 
 function particularsOf({ claim, holder, forced, to, from, detail }: ClaimEvent): string {

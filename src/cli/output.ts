@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { codeOf } from "../errors.js";
 import { printable } from "../printable.js";
 
@@ -5,18 +6,25 @@ export const EXIT = { held: 1, badInput: 2, unavailable: 3 } as const;
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 
+/** Standard output or standard error. */
+export type Descriptor = 1 | 2;
+
 export type Colour = keyof typeof COLOURS;
 
-let isListening = false;
+let hasStream = false;
 
 /** Writes lines that are already safe for a terminal. */
 export function print(lines: string[]): void {
   if (lines.length === 0) return;
+  const text = Buffer.from(`${lines.join("\n")}\n`);
+  // Setting up `process.stdout` takes milliseconds, which a short answer to a script can do without.
+  const written = hasStream || isTerminal(1) ? 0 : writeDirectly(text);
+  if (written === text.length) return;
   // A reader such as `head` that has seen enough is no error.
-  if (!isListening)
+  if (!hasStream)
     process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? undefined : EXIT.unavailable));
-  isListening = true;
-  process.stdout.write(`${lines.join("\n")}\n`);
+  hasStream = true;
+  process.stdout.write(text.subarray(written));
 }
 
 export function printJson(body: unknown): void {
@@ -28,6 +36,22 @@ export function warn(message: string): void {
   process.stderr.write(`kiwi: ${printable(message)}\n`);
 }
 
-export function paint(text: string, colour: Colour | undefined, stream: NodeJS.WriteStream = process.stdout): string {
-  return colour && stream.isTTY && stream.hasColors() ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
+export function paint(text: string, colour: Colour | undefined, fd: Descriptor = 1): string {
+  const stream = colour && isTerminal(fd) ? process[fd === 1 ? "stdout" : "stderr"] : undefined;
+  return colour && stream?.isTTY && stream.hasColors() ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
+}
+
+const terminals: Partial<Record<Descriptor, boolean>> = {};
+
+function isTerminal(fd: Descriptor): boolean {
+  terminals[fd] ??= fs.fstatSync(fd).isCharacterDevice();
+  return terminals[fd];
+}
+
+function writeDirectly(text: Buffer): number {
+  try {
+    return fs.writeSync(1, text);
+  } catch {
+    return 0;
+  }
 }

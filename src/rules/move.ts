@@ -46,9 +46,9 @@ export function moved(draft: Draft, command: MoveCommand, now: number): Claim[] 
     }
     return leases.map((old) => {
       const target = relocated(old, from, to);
-      // The hold that guards a move must not replace a claim that the mover had on the destination.
+      // The hold that guards a move is the newest, and must not replace a claim that the mover had on the destination.
       const there = old.hold ? liveClaimOf(draft, actor, target.key, now) : undefined;
-      const lease: Claim = { ...(there ?? old), fence };
+      const lease: Claim = { ...(there && there.fence < old.fence ? there : old), fence };
       addLease(draft, lease, target, now);
       record(draft, now, { op: "move", path: lease.path, from: old.path, actor, claim: lease });
       return lease;

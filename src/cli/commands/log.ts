@@ -27,16 +27,16 @@ async function showLog({ claims, workspace, report }: Session, path: string | un
   const filter = { path, actor: flags.by, limit: flags.limit };
   if (!flags.follow) {
     const events = await claims.history(filter);
-    return report({ events }, () => events.toReversed().map((event) => eventLine(event, process.stdout)));
+    return report({ events }, () => events.toReversed().map((event) => eventLine(event)));
   }
   await untilSignalled(async (signal) => {
     const coming = await claims.events({ signal });
     const past = (await claims.history(filter)).reverse();
     const matches = eventFilter(workspace, filter);
-    for (const event of past) report(event, () => [eventLine(event, process.stdout)]);
+    for (const event of past) report(event, () => [eventLine(event)]);
     for await (const event of coming) {
       const isNew = event.id > (past.at(-1)?.id ?? 0) && matches(event);
-      if (isNew || event.op === "reset") report(event, () => [eventLine(event, process.stdout)]);
+      if (isNew || event.op === "reset") report(event, () => [eventLine(event)]);
     }
   });
 }
