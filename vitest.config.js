@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 /** Suites that need more than Node and git, by their folder under test/. */
-const OPTIONAL = ["browser", "etcd", "live-agents"];
+const OPTIONAL = ["browser", "etcd", "live-agents", "package"];
 
 const patience = { testTimeout: 60_000, hookTimeout: 60_000 };
 

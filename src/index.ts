@@ -4,13 +4,13 @@ export type {
   EventOptions,
   HistoryFilter,
   ListFilter,
+  MoveOptions,
   ReleaseAllOptions,
   ReleaseOptions,
 } from "./claims/claims.js";
 export type { Hold, HoldOptions } from "./claims/hold.js";
-export type { MoveOptions, MoveResult } from "./claims/move/move-files.js";
 export { type ErrorCode, type ErrorFacts, KiwiError } from "./errors.js";
-export { type AppOptions, createApp, type KiwiApp } from "./http/app.js";
+export { type AppOptions, createApp, type KiwiApp } from "./http/create-app.js";
 export { type ClaimsClient, type ConnectOptions, connect, type OpenOptions, openClaims } from "./library.js";
 export type {
   Claim,
@@ -21,5 +21,6 @@ export type {
   LostLease,
   Move,
   MovePlan,
+  MoveResult,
   Waiter,
 } from "./model.js";

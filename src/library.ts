@@ -1,12 +1,12 @@
 import { identify } from "./agents/identity.js";
-import type { Claims } from "./claims/claims.js";
+import type { Claims, MoveOptions } from "./claims/claims.js";
 import { type Hold, type HoldOptions, hold } from "./claims/hold.js";
 import { LocalClaims } from "./claims/local.js";
-import { type MoveOptions, type MoveResult, moveFiles } from "./claims/move/move-files.js";
+import { moveFiles } from "./claims/move/move-files.js";
 import { localEngine } from "./claims/open.js";
 import { RemoteClaims } from "./claims/remote/remote.js";
 import { badInput } from "./errors.js";
-import type { Move } from "./model.js";
+import type { Move, MoveResult } from "./model.js";
 import { findWorkspace, type Workspace } from "./workspace/workspace.js";
 
 /** What `openClaims` and `connect` both give. Paths start from the workspace root. */

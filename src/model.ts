@@ -123,6 +123,12 @@ export interface MovePlan {
   conflicts: Claim[];
 }
 
+export interface MoveResult {
+  moves: Move[];
+  /** The claims that the mover had, at their new paths. */
+  claims: Claim[];
+}
+
 /** A path as the rules see it. */
 export interface Target {
   /** The same for every spelling of the path. No trailing slash; the root is `.`. */

@@ -51,6 +51,11 @@ export interface EventOptions {
   signal?: AbortSignal;
 }
 
+export interface MoveOptions {
+  /** Told how things stand if an earlier move was killed. By default this becomes a process warning. */
+  onInterrupted?: (lines: string[]) => void;
+}
+
 /** What one actor can ask of a workspace, on the store or through a server. Refusals are thrown as `KiwiError`. */
 export interface Claims {
   /** Claims or renews all of the paths, or none. */

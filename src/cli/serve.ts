@@ -1,6 +1,7 @@
 import { getRequestListener } from "@hono/node-server";
 import { openEngine } from "../claims/open-engine.js";
-import { appOn, type KiwiApp } from "../http/app.js";
+import { appOn } from "../http/app.js";
+import type { KiwiApp } from "../http/create-app.js";
 import { listen, urlOf } from "../http/listen.js";
 import { Service } from "../http/service.js";
 import { printable } from "../printable.js";

@@ -1,5 +1,5 @@
 import type { Engine } from "../claims/engine.js";
-import { unavailable } from "../errors.js";
+import { badInput, unavailable } from "../errors.js";
 import { isTokenKey, NEVER, type Token, tokenByHash } from "../rules/tokens.js";
 import type { Entry } from "../store/store.js";
 import { invalidToken } from "./access.js";
@@ -17,7 +17,7 @@ export class Lasting {
 
   add(clientSignal: AbortSignal | undefined, token: Token | undefined): AbortController {
     const controller = new AbortController();
-    const abort = (): void => controller.abort(unavailable("the client has gone"));
+    const abort = (): void => controller.abort(badInput("the client has gone"));
     const expiry =
       token && token.until !== NEVER
         ? setTimeout(() => controller.abort(invalidToken()), token.until - this.#engine.now()).unref()

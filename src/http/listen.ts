@@ -52,11 +52,11 @@ function listenOn(listener: RequestListener, port: number, host: string): Promis
 async function occupantOf(host: string, port: number): Promise<string> {
   try {
     const reachable = { "0.0.0.0": "127.0.0.1", "::": "::1" }[host] ?? host;
-    const response = await fetch(`${urlOf(reachable, port)}/health`, {
-      signal: AbortSignal.timeout(1500),
-      redirect: "error",
-    });
-    const { name, root } = (await response.json()) as { name?: string; root?: string };
+    const { Transport } = await import("../claims/remote/transport.js");
+    const health = { method: "GET", path: "health", signal: AbortSignal.timeout(1500) } as const;
+    const { name, root } = await new Transport({ url: urlOf(reachable, port) }).json<{ name?: string; root?: string }>(
+      health,
+    );
     if (name === "kiwi") return root ? `the kiwi server of ${root}` : "another kiwi server";
   } catch {
     // Whatever it is, it does not answer as kiwi does.

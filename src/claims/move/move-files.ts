@@ -5,25 +5,14 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { badInput, KiwiError, messageOf } from "../../errors.js";
-import type { Claim, Move, MovePlan } from "../../model.js";
+import type { Move, MovePlan, MoveResult } from "../../model.js";
 import { statOf, upwardsFrom } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import type { Claims } from "../claims.js";
+import type { Claims, MoveOptions } from "../claims.js";
 import { hold } from "../hold.js";
 import { planIndexChanges, updateIndex } from "./git-index.js";
 import { noteIntent, type Step, takeInterrupted } from "./intent.js";
 import { planOnDisk, type ResolvedMove, shownMoves } from "./plan.js";
-
-export interface MoveOptions {
-  /** Told how things stand if an earlier move was killed. By default this becomes a process warning. */
-  onInterrupted?: (lines: string[]) => void;
-}
-
-export interface MoveResult {
-  moves: Move[];
-  /** The claims that the mover had, at their new paths. */
-  claims: Claim[];
-}
 
 type Undo = () => void;
 
