@@ -2,6 +2,7 @@
 import { KiwiError } from "../errors.js";
 import type { Claim, LostLease, Target } from "../model.js";
 import type { Draft } from "../store/store.js";
+import { noteRefusal } from "./gate/sightings.js";
 import { keyOf, overlap } from "./keys.js";
 import { lossBy } from "./losses.js";
 import { record } from "./record.js";
@@ -36,6 +37,7 @@ export function recordRefusal(
   now: number,
 ): void {
   const { actor, targets, conflicts, op = "refuse" } = refusal;
+  noteRefusal(draft, actor, targets, now);
   const recorded = new Set<Target>();
   for (const conflict of conflicts.slice(0, MOST_RECORDED)) {
     const target = targets.find(({ key }) => overlap(key, keyOf(conflict)));

@@ -2,6 +2,7 @@ import type { KiwiError } from "../errors.js";
 import type { Claim, Target } from "../model.js";
 import type { Draft } from "../store/store.js";
 import { type Caller, isSubAgentOf } from "./actors.js";
+import { noteRelease } from "./gate/sightings.js";
 import { leasesAt, leasesOfFamily, removeLease } from "./leases.js";
 import { lossBy, rememberLoss } from "./losses.js";
 import { conflictsWith, listClaims } from "./queries.js";
@@ -64,6 +65,7 @@ function free(draft: Draft, actor: string, leases: Claim[], now: number, caller:
     const { path, claimed_by: holder } = lease;
     removeLease(draft, lease);
     if (holder === actor || (caller.asFamily && isSubAgentOf(holder, actor))) {
+      noteRelease(draft, lease, now);
       record(draft, now, { op: "release", path, actor: holder });
     } else {
       rememberLoss(draft, lease, now, { how: "forced", by: actor });

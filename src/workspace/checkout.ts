@@ -28,7 +28,7 @@ export function checkoutAt(folder: string): Checkout | undefined {
   return superprojectOf(folder, gitFolder) ?? { top: folder, main: mainOf(gitFolder) };
 }
 
-function gitFolderOf(folder: string): string | undefined {
+export function gitFolderOf(folder: string): string | undefined {
   const dotGit = join(folder, ".git");
   const stats = statOf(dotGit);
   if (!stats) return undefined;

@@ -1,0 +1,16 @@
+import type { Target } from "../../model.js";
+import type { View } from "../../store/store.js";
+import { ROOT_KEY } from "../keys.js";
+import type { Lapsing, Memos } from "../memos.js";
+
+/** From a table of memos that is keyed by file: the one for this file, or those under this folder. */
+export function memosTouched<T extends Lapsing>(
+  memos: Memos<T>,
+  view: View,
+  { key, path }: Target,
+  now: number,
+): [key: string, memo: T][] {
+  if (path.endsWith("/")) return memos.scan(view, key === ROOT_KEY ? "" : `${key}/`, now);
+  const memo = memos.get(view, key, now);
+  return memo ? [[key, memo]] : [];
+}
