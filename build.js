@@ -34,7 +34,7 @@ rmSync("dist", { recursive: true, force: true });
 // CommonJS starts faster than ES modules, and each `import()` becomes a chunk that loads only when it is needed.
 await build({
   ...common,
-  input: { cli: "src/cli/main.ts" },
+  input: { cli: "src/cli/main.ts", hook: "src/cli/hook-main.ts" },
   plugins: [lateChildProcess],
   output: {
     dir: "dist/cli",

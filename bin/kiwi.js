@@ -22,4 +22,5 @@ function load(name) {
   return chunks.get(name).exports;
 }
 
-load("./cli.cjs");
+const isPlainHook = process.argv.length === 4 && process.argv[2] === "hook" && !process.argv[3].startsWith("-");
+load(isPlainHook ? "./hook.cjs" : "./cli.cjs");

@@ -3,6 +3,7 @@ import { type ErrorCode, KiwiError } from "../errors.js";
 import { VERSION } from "../version.js";
 import { addCheck } from "./commands/check.js";
 import { addClaim } from "./commands/claim.js";
+import { addHook } from "./commands/hook.js";
 import { addLog } from "./commands/log.js";
 import { addLs } from "./commands/ls.js";
 import { addMv } from "./commands/mv.js";
@@ -27,7 +28,19 @@ const EXIT_CODES: Record<ErrorCode, number> = {
   unavailable: EXIT.unavailable,
 };
 
-const COMMANDS = [addClaim, addRelease, addCheck, addLs, addLog, addTransfer, addMv, addRun, addServe, addToken];
+const COMMANDS = [
+  addClaim,
+  addRelease,
+  addCheck,
+  addLs,
+  addLog,
+  addTransfer,
+  addMv,
+  addRun,
+  addServe,
+  addToken,
+  addHook,
+];
 
 const program = new Command("kiwi")
   .description("Time-limited claims on files, so that agents, people and tools never overwrite each other's work.")

@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { agentRoutes } from "./agent-routes.js";
 import type { KiwiApp } from "./create-app.js";
 import { healthRoutes } from "./health-routes.js";
 import { claimRoutes } from "./kiwi/claim-routes.js";
@@ -12,6 +13,7 @@ const ROUTES: Route[] = [
   ...claimRoutes,
   ...queryRoutes,
   ...meshRoutes,
+  ...agentRoutes,
   ...healthRoutes,
   route({
     method: "GET",

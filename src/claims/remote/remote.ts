@@ -152,7 +152,7 @@ export class RemoteClaims implements Claims {
 }
 
 /** Splits a list so that each part fits in a request. There is always at least one. */
-function inParts<T>(items: T[]): T[][] {
+export function inParts<T>(items: T[]): T[][] {
   const parts: T[][] = [];
   let part: T[] = [];
   let bytes = 0;

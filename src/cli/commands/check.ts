@@ -7,6 +7,7 @@ import { claimsTable } from "../table.js";
 interface Flags {
   stdin?: boolean;
   z?: boolean;
+  staged?: boolean;
 }
 
 export function addCheck(program: Command): void {
@@ -16,10 +17,14 @@ export function addCheck(program: Command): void {
     .argument("[path...]")
     .option("--stdin", "read paths from standard input, one a line")
     .option("-z", "with --stdin: paths end in NUL")
+    .option("--staged", "check what is staged for the next commit, as the pre-commit guard does")
     .addHelpText("after", "\nExample:\n  git diff --name-only -z | kiwi check --stdin -z")
     .action((named: string[], flags: Flags, command: Command) =>
-      withSession(command, async ({ claims, locate, report }) => {
-        if (named.length === 0 && !flags.stdin) throw badInput("name the paths to check, or give --stdin");
+      withSession(command, async (session) => {
+        if (flags.staged && (named.length > 0 || flags.stdin)) throw badInput("--staged takes no other paths");
+        if (flags.staged) return (await import("../guard.js")).guardCommit(session, command);
+        const { claims, locate, report } = session;
+        if (named.length === 0 && !flags.stdin) throw badInput("name the paths to check, or give --stdin or --staged");
         const paths = flags.stdin ? [...named, ...(await readPaths(flags))] : named;
         const conflicts = await claims.check(paths.map(locate));
         report({ conflicts }, () => claimsTable(conflicts, Date.now()));

@@ -1,0 +1,78 @@
+/** Turns what a tool will do to files into one request to the gate for each working tree. */
+import { dirname } from "node:path";
+import { LIMITS } from "../../limits.js";
+import type { Touch, TouchRequest } from "../../rules/gate/commands.js";
+import { ROOT_KEY } from "../../rules/keys.js";
+import { statOf } from "../../workspace/stat.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import type { Effect } from "../shell/effects.js";
+import { headOf, type Repository, repositoryAround } from "./git.js";
+import { ignoredAmong } from "./ignored.js";
+import { isWithin, type Place, type Places } from "./places.js";
+
+export interface PlacedRequest {
+  workspace: Workspace;
+  request: TouchRequest;
+}
+
+interface Pending {
+  file: string;
+  touch: Touch;
+}
+
+export function writeRequests(effects: Effect[], places: Places, env: NodeJS.ProcessEnv): PlacedRequest[] {
+  const trees = new Map<string, { workspace: Workspace; pending: Map<string, Pending> }>();
+  for (const effect of effects) {
+    for (const path of effect.kind === "discard" ? effect.paths : [effect.path]) {
+      // A write goes through a link. Everything else acts on the link itself.
+      const place = places.locate(path, { keepLink: effect.kind !== "write" });
+      const touch = place && touchOf(effect, place);
+      if (!touch) continue;
+      const tree = trees.get(place.workspace.root) ?? { workspace: place.workspace, pending: new Map() };
+      trees.set(place.workspace.root, tree);
+      // The first touch of a file says whether what is there now gets replaced unseen.
+      const id = `${touch.kind} ${touch.key}`;
+      if (!tree.pending.has(id)) tree.pending.set(id, { file: place.file, touch });
+    }
+  }
+  return [...trees.values()].map(({ workspace, pending }) => {
+    const all = [...pending.values()];
+    const unclaimed = neverClaimed(all, env);
+    const touches = all.map(({ file, touch }): Touch => {
+      return touch.kind === "claim" && unclaimed.has(file) ? { ...touch, kind: "check" } : touch;
+    });
+    const repository = repositoryAround(workspace.root);
+    const base = repository && headOf(repository);
+    return { workspace, request: { op: "write", touches, worktree: workspace.worktree, base } };
+  });
+}
+
+function touchOf(effect: Effect, { workspace, file, target }: Place): Touch | undefined {
+  const by = effect.kind === "discard" ? effect.command : undefined;
+  if (effect.kind !== "write" && isWithin(workspace.stateFolder, file) && statOf(workspace.stateFolder)) {
+    return { key: ROOT_KEY, path: `${ROOT_KEY}/`, kind: "wipe", by };
+  }
+  if (!target) return undefined;
+  const { key, path, exists, isFolder } = target;
+  if (effect.kind === "discard") return { key, path, kind: "discard", by };
+  if (isFolder || (effect.kind === "remove" && !exists)) return { key, path, kind: "check" };
+  const modifiedAt = effect.kind === "write" && effect.whole ? statOf(file)?.mtimeMs : undefined;
+  return { key, path, kind: "claim", replaces: modifiedAt && Math.floor(modifiedAt) };
+}
+
+/** The files that git ignores; or all of them, if there are more than one claim may have. */
+function neverClaimed(pending: Pending[], env: NodeJS.ProcessEnv): Set<string> {
+  const files = pending.filter(({ touch }) => touch.kind === "claim").map(({ file }) => file);
+  if (files.length > LIMITS.pathsPerRequest) return new Set(files);
+  const groups = new Map<string, { repository: Repository; members: string[] }>();
+  for (const file of files) {
+    const repository = repositoryAround(dirname(file));
+    if (!repository) continue;
+    const group = groups.get(repository.top) ?? { repository, members: [] };
+    groups.set(repository.top, group);
+    group.members.push(file);
+  }
+  return new Set(
+    [...groups.values()].flatMap(({ repository, members }) => [...ignoredAmong(repository, members, env)]),
+  );
+}
