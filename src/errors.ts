@@ -27,6 +27,8 @@ export interface ErrorFacts {
   errors?: string[];
   /** The scope that the caller's token lacks. */
   required_scope?: string;
+  /** The change failed in a way that leaves open whether it was made. */
+  in_doubt?: true;
 }
 
 /** The one error type. `summary` is the short, fixed text that HTTP replies carry as `error`. */
@@ -55,6 +57,12 @@ export function badInput(summary: string, detail?: string): KiwiError {
 export function unavailable(cause: unknown): KiwiError {
   if (cause instanceof KiwiError) return cause;
   return new KiwiError("unavailable", "claims not enabled", { detail: messageOf(cause) });
+}
+
+/** For a change that got no answer. */
+export function inDoubt(cause: unknown, summary = "claims not enabled"): KiwiError {
+  const detail = `${messageOf(cause)}; the change may have been made`;
+  return new KiwiError("unavailable", summary, { detail, in_doubt: true });
 }
 
 export function messageOf(error: unknown): string {

@@ -1,11 +1,16 @@
-/** Requests to a kiwi server. It uses `node:http`, because `fetch` gives up on a reply after five minutes of waiting. */
+/** Requests to a kiwi server, or to the first that answers of several on one store. */
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
-import { badInput, type ErrorCode, type ErrorFacts, KiwiError, messageOf } from "../../errors.js";
+import { badInput, type ErrorCode, type ErrorFacts, inDoubt, KiwiError } from "../../errors.js";
+import { exchange, NoAnswer } from "./exchange.js";
+import { changesNothing, isRepeatable, resumed } from "./repeating.js";
 
 const ANSWER_MS = 10_000;
+/** One of several servers is passed over after this long without a sign of life, and tried again last. */
+const FIRST_SIGN_MS = 1000;
 
 export interface Connection {
+  /** One URL, or several with commas between them. */
   url: string;
   token?: string;
   actor?: string;
@@ -25,15 +30,13 @@ export interface Call {
 }
 
 export class Transport {
-  readonly #base: URL;
+  /** The one that answered last comes first. */
+  #servers: URL[];
   readonly #headers: Record<string, string> = {};
 
   constructor({ url, token, actor, asFamily }: Connection) {
-    const base = `${url.trim().replace(/\/+$/, "")}/`;
-    if (!/^https?:\/\//i.test(base) || !URL.canParse(base)) {
-      throw badInput("invalid url", `expected one like http://localhost:3333, got ${JSON.stringify(url)}`);
-    }
-    this.#base = new URL(base);
+    const urls = url.split(",").filter((one) => one.trim());
+    this.#servers = (urls.length > 0 ? urls : [url]).map(baseOf);
     // Node sends a header's characters as single bytes.
     if (actor) this.#headers["x-actor"] = Buffer.from(actor).toString("latin1");
     if (asFamily) this.#headers["x-actor-family"] = "true";
@@ -41,55 +44,98 @@ export class Transport {
   }
 
   /** The reply's JSON. An error reply is thrown as the `KiwiError` that the server raised. */
-  async json<T>(call: Call): Promise<T> {
-    const response = await this.stream(call);
-    return this.#parse(response, call) as Promise<T>;
+  json<T>(call: Call): Promise<T> {
+    return this.#failOver(call, readJson) as Promise<T>;
   }
 
   /** A successful reply, with its body still to be read. */
-  async stream(call: Call): Promise<IncomingMessage> {
-    const response = await this.#send(call).catch((error) => this.#fail(error, call));
-    if (response.statusCode === 200) return response;
-    const { error, code, ...facts } = (await this.#parse(response, call)) as {
-      error?: string;
-      code?: ErrorCode;
-    } & ErrorFacts;
-    if (typeof error === "string" && code) throw new KiwiError(code, error, facts);
-    return this.#fail(`it answered ${response.statusCode}`, call);
+  stream(call: Call): Promise<IncomingMessage> {
+    return this.#failOver(call, async (response) => response);
   }
 
-  async #send({ method, path, query = {}, body, headers, patienceMs = 0, signal }: Call): Promise<IncomingMessage> {
-    const url = new URL(path, this.#base);
+  async #failOver<T>(first: Call, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
+    const startedAt = Date.now();
+    const tries = this.#servers.map((server, _, all) => ({ server, isHurried: all.length > 1 }));
+    const failures = new Map<URL, NoAnswer | KiwiError>();
+    let isInDoubt = false;
+    for (let next = tries.shift(); next; next = tries.shift()) {
+      const { server, isHurried } = next;
+      const elapsedMs = Date.now() - startedAt;
+      const call = failures.size === 0 ? first : resumed(first, elapsedMs);
+      // The servers that were passed over share what is left of the time.
+      const leftMs = Math.max(FIRST_SIGN_MS, (ANSWER_MS - elapsedMs) / (tries.length + 1));
+      try {
+        return await read(await this.#ask(server, call, isHurried ? FIRST_SIGN_MS : leftMs));
+      } catch (error) {
+        call.signal?.throwIfAborted();
+        if (!isOutage(error)) throw error;
+        failures.set(server, error);
+        isInDoubt ||= !changesNothing(call) && (error instanceof NoAnswer ? error.wasSent : !!error.facts.in_doubt);
+        const kind = error instanceof NoAnswer && error.kind;
+        if (kind === "stale") tries.unshift(next);
+        else this.#servers = [...this.#servers.filter((other) => other !== server), server];
+        if (kind === "silent" && isHurried) tries.push({ server, isHurried: false });
+        if (isInDoubt && !isRepeatable(call)) break;
+      }
+    }
+    throw summaryOf(failures, isInDoubt);
+  }
+
+  async #ask(server: URL, call: Call, firstSignMs: number): Promise<IncomingMessage> {
+    const { method, path, query = {}, patienceMs = 0, signal } = call;
+    const url = new URL(path, server);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-    const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
-    const bytes = Buffer.from(body ? JSON.stringify(body) : "");
-    const allHeaders = {
-      ...this.#headers,
-      ...headers,
-      "content-type": "application/json",
-      "content-length": bytes.length,
-    };
-    return new Promise((resolve, reject) => {
-      const outgoing = request(url, { method, headers: allHeaders, signal, timeout: ANSWER_MS + patienceMs }, resolve);
-      outgoing.on("timeout", () => outgoing.destroy(new Error("it did not answer in time")));
-      outgoing.on("error", reject).end(bytes);
+    const body = Buffer.from(call.body ? JSON.stringify(call.body) : "");
+    const silenceMs = ANSWER_MS + patienceMs;
+    const isAlone = this.#servers.length === 1;
+    const response = await exchange({
+      url,
+      method,
+      headers: { ...this.#headers, ...call.headers, "content-type": "application/json", "content-length": body.length },
+      body,
+      signal,
+      holdBody: !isAlone ? "always" : isRepeatable(call) ? "never" : "on-used-socket",
+      firstSignMs: isAlone ? silenceMs : firstSignMs,
+      silenceMs,
     });
+    if (response.statusCode === 200) return response;
+    const { error, code, ...facts } = (await readJson(response)) as { error?: string; code?: ErrorCode } & ErrorFacts;
+    if (typeof error === "string" && code) throw new KiwiError(code, error, facts);
+    throw strangeAnswer(response);
   }
+}
 
-  async #parse(response: IncomingMessage, call: Call): Promise<unknown> {
-    const body = await text(response).catch((error) => this.#fail(error, call));
-    try {
-      return JSON.parse(body) ?? {};
-    } catch {
-      return this.#fail(`it answered ${response.statusCode}, but not as kiwi does`, call);
-    }
-  }
+function baseOf(url: string): URL {
+  const base = `${url.trim().replace(/\/+$/, "")}/`;
+  if (/^https?:\/\//i.test(base) && URL.canParse(base)) return new URL(base);
+  throw badInput("invalid url", `expected one like http://localhost:3333, got ${JSON.stringify(url)}`);
+}
 
-  #fail(cause: unknown, { signal }: Call): never {
-    signal?.throwIfAborted();
-    const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-    throw new KiwiError("unavailable", "server unavailable", { detail: `${this.#base.origin}: ${reason}` });
+async function readJson(response: IncomingMessage): Promise<unknown> {
+  const body = await text(response).catch((error) => Promise.reject(new NoAnswer(error, true)));
+  try {
+    return JSON.parse(body) ?? {};
+  } catch {
+    throw strangeAnswer(response);
   }
+}
+
+/** A gateway's error may hide a change that went through. */
+function strangeAnswer({ statusCode = 0 }: IncomingMessage): NoAnswer {
+  const mayHaveRun = [200, 500, 502, 504].includes(statusCode);
+  return new NoAnswer(`it answered ${statusCode}, but not as kiwi does`, mayHaveRun);
+}
+
+function isOutage(error: unknown): error is NoAnswer | KiwiError {
+  return error instanceof NoAnswer || (error instanceof KiwiError && error.code === "unavailable");
+}
+
+function summaryOf(failures: Map<URL, NoAnswer | KiwiError>, isInDoubt: boolean): KiwiError {
+  const [first] = failures.values();
+  if (failures.size === 1 && first instanceof KiwiError && isInDoubt === !!first.facts.in_doubt) return first;
+  const detail = [...failures].map(([server, error]) => `${server.origin}: ${error.message}`).join("; ");
+  if (isInDoubt) return inDoubt(detail, "server unavailable");
+  return new KiwiError("unavailable", "server unavailable", { detail });
 }

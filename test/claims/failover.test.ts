@@ -1,0 +1,159 @@
+// Several servers on one store, here the files of one checkout, behind one list of URLs.
+import { once } from "node:events";
+import type { Socket } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
+import { connect } from "../../src/index.js";
+import { cliAs, until } from "../support/processes.js";
+import { type Passing, startProxy } from "../support/proxy.js";
+import { scratchRepo } from "../support/scratch.js";
+import { startServer } from "../support/server.js";
+
+async function twoServers() {
+  const root = scratchRepo();
+  const [first, second] = await Promise.all([startServer(root), startServer(root)]);
+  return { root, first, second, both: `${first.url},${second.url}` };
+}
+
+function client(url: string, actor = "agent:one") {
+  const claims = connect({ url, actor });
+  onTestFinished(() => claims.close());
+  return claims;
+}
+
+const portOf = ({ url }: { url: string }) => Number(new URL(url).port);
+
+async function kill({ child }: Awaited<ReturnType<typeof startServer>>) {
+  child.kill("SIGKILL");
+  await once(child, "exit");
+}
+
+const loseReply = async ({ forward, hangUp }: Passing) => {
+  await forward(false);
+  hangUp();
+};
+
+test("commands go on to the next server, and name every one when none answers", async () => {
+  const { first, second } = await twoServers();
+  const run = cliAs("agent:é中", scratchRepo(), { KIWI_URL: ` ${first.url}/ , ${second.url},` });
+  await kill(first);
+  expect(await run("claim", "src/a.ts")).toMatchObject({ status: 0 });
+  expect(await second.list()).toMatchObject([{ path: "src/a.ts", claimed_by: "agent:é中" }]);
+  expect(await run("release", "src/a.ts")).toMatchObject({ status: 0 });
+
+  await kill(second);
+  const { status, stderr } = await run("release", "src/a.ts");
+  expect(status).toBe(3);
+  for (const { url } of [first, second]) expect(stderr).toContain(url);
+  expect(stderr).not.toContain("may have been made");
+});
+
+test("a bad URL in the list is named", () => {
+  expect(() => connect({ url: "http://localhost:1,localhost:2", actor: "a" })).toThrow('got "localhost:2"');
+});
+
+test("a refusal is final, and is not taken to the next server", async () => {
+  const { first, second, both } = await twoServers();
+  await second.claim("agent:two", "src/a.ts");
+  await expect(client(both).claim("src/a.ts")).rejects.toMatchObject({ code: "conflict" });
+  expect((await client(first.url).history()).map(({ op }) => op)).toEqual(["refuse", "claim"]);
+});
+
+test("a server whose store is down is passed over", async () => {
+  const broken = await startServer(scratchRepo({ "src/a.ts": "", ".kiwi/state": "not a folder" }));
+  const working = await startServer(scratchRepo());
+  await working.claim("agent:one", "src/a.ts");
+  expect(await client(`${broken.url},${working.url}`).release("src/a.ts")).toEqual(["src/a.ts"]);
+});
+
+test.skipIf(process.platform === "win32")(
+  "a frozen server is passed over, and does not carry out the release that it missed when it wakes",
+  async () => {
+    const { first, both } = await twoServers();
+    const claims = client(both);
+    await claims.claim("src/a.ts");
+    first.child.kill("SIGSTOP");
+    expect(await client(both).list()).toHaveLength(1);
+    expect(await claims.release("src/a.ts")).toEqual(["src/a.ts"]);
+    const again = await claims.claim("src/a.ts");
+    first.child.kill("SIGCONT");
+    await first.claim("agent:two", "src/b.ts");
+    expect(await claims.list({ actor: "agent:one" })).toEqual(again);
+  },
+);
+
+test.skipIf(process.platform === "win32")("a server that was only slow is tried again last", async () => {
+  const { first, second, both } = await twoServers();
+  await kill(second);
+  first.child.kill("SIGSTOP");
+  setTimeout(() => first.child.kill("SIGCONT"), 1500);
+  expect(await client(both).claim("src/a.ts")).toHaveLength(1);
+});
+
+test("a claim whose reply is lost is made again, as a renewal of the same grant", async () => {
+  const { first, second } = await twoServers();
+  const lossy = await startProxy(portOf(first), loseReply);
+  const claims = client(`${lossy.url},${second.url}`);
+  const [granted] = await claims.claim("src/a.ts");
+  expect((await claims.history()).map(({ op, claim }) => [op, claim?.fence])).toEqual([
+    ["renew", granted!.fence],
+    ["claim", granted!.fence],
+  ]);
+});
+
+test.each([
+  ["release", (claims: ReturnType<typeof client>) => claims.release("src/a.ts")],
+  ["release of everything", (claims: ReturnType<typeof client>) => claims.releaseAll()],
+  ["transfer", (claims: ReturnType<typeof client>) => claims.transfer("src/a.ts", "agent:two")],
+])("a %s whose reply is lost is reported as in doubt, never as refused", async (_, change) => {
+  const { first, second } = await twoServers();
+  await first.claim("agent:one", "src/a.ts");
+  const lossy = await startProxy(portOf(first), loseReply);
+  const claims = client(`${lossy.url},${second.url}`);
+  await expect(change(claims)).rejects.toMatchObject({
+    code: "unavailable",
+    message: expect.stringContaining("the change may have been made"),
+  });
+  expect(await claims.list({ actor: "agent:one" })).toEqual([]);
+});
+
+test("a kept-alive socket that was closed unnoticed fails no call, even with one server", async () => {
+  const server = await startServer(scratchRepo());
+  const proxy = await startProxy(portOf(server), ({ forward }) => forward());
+  const sockets: Socket[] = [];
+  proxy.server.on("connection", (socket) => sockets.push(socket));
+  const claims = client(proxy.url);
+  const closeIdle = async () => {
+    await claims.list();
+    for (const socket of sockets) socket.destroy();
+  };
+  await closeIdle();
+  expect(await claims.claim("src/a.ts")).toHaveLength(1);
+  await closeIdle();
+  expect(await claims.release("src/a.ts")).toEqual(["src/a.ts"]);
+});
+
+test("a wait moves to the next server with the time that it has left", async () => {
+  const { first, second } = await twoServers();
+  const bodies: any[] = [];
+  const watched = await startProxy(portOf(second), ({ body, forward }) => bodies.push(JSON.parse(body)) && forward());
+  await second.claim("agent:two", "src/a.ts");
+  const waiting = client(`${first.url},${watched.url}`).claim("src/a.ts", { wait: "50s" });
+  await until(async () => (await client(second.url).waiters()).length > 0);
+  await kill(first);
+  await until(() => bodies.length > 0);
+  await second.release("agent:two", "src/a.ts");
+  expect(await waiting).toMatchObject([{ claimed_by: "agent:one" }]);
+  expect(Number(/^(\d+)ms$/.exec(bodies[0].wait)![1])).toBeLessThan(50_000);
+});
+
+test("events resume on the next server, with none missed or repeated", async () => {
+  const { first, second, both } = await twoServers();
+  const events = (await client(both).events())[Symbol.asyncIterator]();
+  await first.claim("agent:one", "src/a.ts");
+  expect((await events.next()).value).toMatchObject({ op: "claim", path: "src/a.ts" });
+  await kill(first);
+  await second.release("agent:one", "src/a.ts");
+  await second.claim("agent:one", "src/b.ts");
+  expect((await events.next()).value).toMatchObject({ op: "release", path: "src/a.ts" });
+  expect((await events.next()).value).toMatchObject({ op: "claim", path: "src/b.ts" });
+});
