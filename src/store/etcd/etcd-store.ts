@@ -1,0 +1,171 @@
+/**
+ * The store on an etcd cluster, which any number of servers on any number of machines open at once.
+ *
+ * Guarantee: commits form one order that every server sees, each is whole or absent, and one that was answered is on a
+ * quorum of members. No read or refusal comes from memory alone: each waits for a round trip that began after it was
+ * asked for. `writer.ts` has the order of steps. etcd's own leases are not used, because an election renews them.
+ */
+import { setImmediate } from "node:timers/promises";
+import { inDoubt, messageOf, unavailable } from "../../errors.js";
+import type { Job } from "../group.js";
+import type { Draft, Entry, Listener, Store, View } from "../store.js";
+import { Cluster } from "./cluster.js";
+import { Compactor } from "./compactor.js";
+import { Layout } from "./layout.js";
+import { Replica } from "./replica.js";
+import type { Settings } from "./settings.js";
+import { Watcher } from "./watcher.js";
+import { UnknownOutcome, Writer } from "./writer.js";
+
+/** Clients give up after 10 s and may go on through another server. Their change must not be made after that. */
+const LONGEST_QUEUE_MS = 8000;
+
+export interface EtcdStoreOptions extends Settings {
+  /** Compact etcd's revisions once they are this old. Without it, never. */
+  keepRevisionsMs?: number;
+}
+
+interface QueuedJob extends Job {
+  queuedAt: number;
+}
+
+export class EtcdStore implements Store {
+  readonly #cluster: Cluster;
+  readonly #layout: Layout;
+  readonly #replica: Replica;
+  readonly #writer: Writer;
+  readonly #compactor: Compactor | undefined;
+  #watcher: Watcher | undefined;
+  #reads: { answer(): void; reject(error: unknown): void }[] = [];
+  #jobs: QueuedJob[] = [];
+  /** A revision at which the watcher has heard of a change. */
+  #heardOf = 0;
+  #draining: Promise<void> | undefined;
+  #failure: string | undefined = "not reached yet";
+  #isClosed = false;
+
+  constructor({ keepRevisionsMs, ...settings }: EtcdStoreOptions) {
+    this.#cluster = new Cluster(settings);
+    this.#layout = new Layout(settings.workspace);
+    this.#replica = new Replica(this.#cluster, this.#layout);
+    this.#writer = new Writer(this.#cluster, this.#layout, this.#replica);
+    if (keepRevisionsMs) this.#compactor = new Compactor(this.#cluster, this.#replica, keepRevisionsMs);
+  }
+
+  read<T>(look: (view: View) => T): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#drainSoon();
+      this.#reads.push({ answer: () => resolve(look(this.#replica.table)), reject });
+    });
+  }
+
+  commit<T>(decide: (draft: Draft) => T): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#drainSoon();
+      this.#jobs.push({ decide, resolve, reject, queuedAt: performance.now() });
+    });
+  }
+
+  follow(listener: Listener): () => void {
+    const { listeners } = this.#replica;
+    listeners.add(listener);
+    if (!this.#isClosed) this.#watcher ??= new Watcher(this.#cluster, this.#layout.head, this.#hear);
+    return () => {
+      listeners.delete(listener);
+      if (listeners.size > 0) return;
+      this.#watcher?.close();
+      this.#watcher = undefined;
+    };
+  }
+
+  position(): Promise<number | undefined> {
+    return this.read(() => this.#replica.head?.next);
+  }
+
+  async *history(): AsyncIterable<Entry[]> {
+    const next = await this.position();
+    try {
+      if (next !== undefined) yield* this.#replica.log.backFrom(next);
+    } catch (error) {
+      throw unavailable(error);
+    }
+  }
+
+  health(): Record<string, string> {
+    return {
+      store: "etcd",
+      etcd: this.#failure ?? "ok",
+      snapshots: this.#replica.snapshots.failure ?? "ok",
+      compaction: this.#compactor ? (this.#compactor.failure ?? "ok") : "off",
+    };
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#watcher?.close();
+    this.#compactor?.close();
+    await this.#draining;
+    await this.#replica.snapshots.saving;
+    this.#cluster.close();
+  }
+
+  readonly #hear = (revision: number): void => {
+    this.#heardOf = Math.max(this.#heardOf, revision);
+    if (!this.#isClosed) this.#drainSoon();
+  };
+
+  #drainSoon(): void {
+    if (this.#isClosed) throw unavailable("the store is closed");
+    this.#draining ??= this.#drain();
+  }
+
+  /** One round trip at a time. Everything that is asked for meanwhile shares the next. */
+  async #drain(): Promise<void> {
+    let firstTryAt: number | undefined;
+    await setImmediate();
+    while (this.#reads.length > 0 || this.#jobs.length > 0 || this.#heardOf > this.#replica.revision) {
+      firstTryAt ??= performance.now();
+      if (await this.#round(performance.now() - firstTryAt)) firstTryAt = undefined;
+      await setImmediate();
+    }
+    this.#draining = undefined;
+  }
+
+  /** Returns false if its jobs have gone back in the queue. */
+  async #round(tryingMs: number): Promise<boolean> {
+    const reads = this.#reads.splice(0);
+    const jobs = this.#takeJobs();
+    let isDone = true;
+    this.#heardOf = 0;
+    try {
+      if (jobs.length > 0) isDone = await this.#writer.attempt(jobs, tryingMs);
+      else await this.#writer.refresh();
+    } catch (error) {
+      this.#failure = messageOf(error);
+      const outage = unavailable(error);
+      for (const job of jobs) job.reject(error instanceof UnknownOutcome ? inDoubt(error) : outage);
+      // Those who came meanwhile would otherwise wait for a second time-out.
+      for (const waiting of [...reads, ...this.#reads.splice(0), ...this.#jobs.splice(0)]) waiting.reject(outage);
+      return true;
+    }
+    this.#failure = undefined;
+    if (!this.#isClosed) this.#watcher?.keepUp();
+    if (!isDone) this.#jobs = [...jobs, ...this.#jobs];
+    for (const { answer, reject } of reads) {
+      try {
+        answer();
+      } catch (error) {
+        reject(error);
+      }
+    }
+    return isDone;
+  }
+
+  #takeJobs(): QueuedJob[] {
+    const oldest = performance.now() - LONGEST_QUEUE_MS;
+    return this.#jobs.splice(0).filter((job) => {
+      if (job.queuedAt < oldest) job.reject(unavailable("the change was not made, because it had to wait too long"));
+      return job.queuedAt >= oldest;
+    });
+  }
+}

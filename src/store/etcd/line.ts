@@ -1,0 +1,65 @@
+import { randomUUID } from "node:crypto";
+import type { Layout } from "./layout.js";
+import { isAbsent, isCreatedSince, only, type Pair, put, remove, under } from "./wire.js";
+
+const STARVING_MS = 50;
+/** A server that has been in line this long is taken for dead or frozen. */
+const LONGEST_STAY_MS = 2000;
+
+/**
+ * Servers race for the head, and one that is slower or further away could lose for ever. So a server that keeps losing
+ * takes a place in line, and nobody commits ahead of those in line. This is about fairness only: no guarantee rests on it.
+ */
+export class Line {
+  readonly #folder: string;
+  readonly #ownKey: string;
+  /** When this process first saw each place that is ahead of it, by its revision. */
+  #ahead = new Map<number, { key: string; seenAt: number }>();
+  /** The revision at which it joined. */
+  #place: number | undefined;
+
+  constructor({ line }: Layout) {
+    this.#folder = line;
+    this.#ownKey = line + randomUUID();
+  }
+
+  get isJoined(): boolean {
+    return this.#place !== undefined;
+  }
+
+  get isOurTurn(): boolean {
+    return this.#ahead.size === 0;
+  }
+
+  /** Whether a writer that has been trying for this long should stop racing. */
+  shouldJoin(tryingMs: number): boolean {
+    return !this.isJoined && tryingMs > STARVING_MS;
+  }
+
+  /** The comparison that holds while nobody is ahead. */
+  nobodyAhead(): object {
+    return this.#place ? isCreatedSince(under(this.#folder), this.#place) : isAbsent(under(this.#folder));
+  }
+
+  join(): object[] {
+    return [put(this.#ownKey, "")];
+  }
+
+  leave(): object[] {
+    return this.isJoined ? [remove(only(this.#ownKey))] : [];
+  }
+
+  evictOverdue(): object[] {
+    const overdue = [...this.#ahead.values()].filter(({ seenAt }) => performance.now() - seenAt > LONGEST_STAY_MS);
+    return overdue.map(({ key }) => remove(only(key)));
+  }
+
+  /** Takes in the line as etcd last showed it. */
+  see(places: Pair[]): void {
+    this.#place = places.find(({ key }) => key === this.#ownKey)?.created;
+    const ahead = places.filter(({ created }) => created < (this.#place ?? Number.POSITIVE_INFINITY));
+    this.#ahead = new Map(
+      ahead.map(({ key, created }) => [created, this.#ahead.get(created) ?? { key, seenAt: performance.now() }]),
+    );
+  }
+}

@@ -1,0 +1,83 @@
+/** The part of etcd's JSON gateway that kiwi uses. Bytes travel as base64 and 64-bit numbers as text; zeros are left out. */
+
+export interface KeyRange {
+  key: string;
+  /** The first key past the range. Without it, the range is the one key. */
+  range_end?: string;
+}
+
+export interface Txn {
+  compare?: object[];
+  success?: object[];
+  failure?: object[];
+}
+
+export interface TxnReply {
+  header: { revision: string };
+  succeeded?: boolean;
+  responses?: { response_range?: { kvs?: { key: string; value?: string; create_revision: string }[] } }[];
+}
+
+export interface Pair {
+  key: string;
+  value: Buffer;
+  /** The revision at which the key was made. */
+  created: number;
+}
+
+export function only(key: string): KeyRange {
+  return { key: base64(key) };
+}
+
+export function between(first: string, past: string): KeyRange {
+  return { key: base64(first), range_end: base64(past) };
+}
+
+/** The keys in a folder, which ends in `/`, from `first` on. */
+export function under(folder: string, first = folder): KeyRange {
+  return between(first, `${folder.slice(0, -1)}0`);
+}
+
+export function get(range: KeyRange, limit?: number): object {
+  return { request_range: { ...range, limit } };
+}
+
+export function put(key: string, value: string | Buffer): object {
+  return { request_put: { key: base64(key), value: base64(value) } };
+}
+
+export function remove(range: KeyRange): object {
+  return { request_delete_range: range };
+}
+
+export function isAbsent(range: KeyRange): object {
+  return { ...range, target: "CREATE", result: "EQUAL", create_revision: 0 };
+}
+
+/** The range has keys, and none is older than this revision. */
+export function isCreatedSince(range: KeyRange, revision: number): object {
+  return { ...range, target: "CREATE", result: "GREATER", create_revision: revision - 1 };
+}
+
+/** The key holds this JSON, or is absent if that is `undefined`. */
+export function holds(key: string, json: object | undefined): object {
+  if (!json) return isAbsent(only(key));
+  return { key: base64(key), target: "VALUE", result: "EQUAL", value: base64(JSON.stringify(json)) };
+}
+
+/** What each `get` of a transaction found, in the order of the operations. */
+export function found({ responses = [] }: TxnReply): Pair[][] {
+  return responses.flatMap(({ response_range: range }) => {
+    if (!range) return [];
+    const pairs = (range.kvs ?? []).map(({ key, value = "", create_revision: created }) => ({
+      key: Buffer.from(key, "base64").toString(),
+      value: Buffer.from(value, "base64"),
+      created: Number(created),
+    }));
+    return [pairs];
+  });
+}
+
+function base64(bytes: string | Buffer): string {
+  return (typeof bytes === "string" ? Buffer.from(bytes) : bytes).toString("base64");
+}
