@@ -3,7 +3,7 @@ import type { Claims, MoveOptions } from "./claims/claims.js";
 import { type Hold, type HoldOptions, hold } from "./claims/hold.js";
 import { LocalClaims } from "./claims/local.js";
 import { moveFiles } from "./claims/move/move-files.js";
-import { localEngine } from "./claims/open.js";
+import { localEngine, nameToSend, serverFrom } from "./claims/open.js";
 import { RemoteClaims } from "./claims/remote/remote.js";
 import { badInput } from "./errors.js";
 import type { Move, MoveResult } from "./model.js";
@@ -33,9 +33,11 @@ export interface ConnectOptions {
   root?: string;
 }
 
-/** Works straight on the workspace's store, with or without a server running. */
+/** Works straight on the workspace's store, with or without a server running; or, like a command, through `KIWI_URL`. */
 export function openClaims({ root = process.env.KIWI_ROOT, actor }: OpenOptions = {}): ClaimsClient {
   const workspace = findWorkspace({ root });
+  const { url, token } = serverFrom(process.env);
+  if (url) return connect({ url, token, actor, root: workspace.root });
   const caller = identify(process.env, actor);
   return withClientSide(new LocalClaims(localEngine(workspace), workspace, { caller }), workspace);
 }
@@ -43,7 +45,7 @@ export function openClaims({ root = process.env.KIWI_ROOT, actor }: OpenOptions 
 /** Works through a server. */
 export function connect({ url, token, actor, root }: ConnectOptions): ClaimsClient {
   const workspace = root === undefined ? undefined : findWorkspace({ root });
-  const caller = token && actor === undefined ? undefined : identify(process.env, actor);
+  const caller = nameToSend(identify(process.env, actor), token);
   return withClientSide(new RemoteClaims({ ...caller, url, token, workspace }), workspace);
 }
 

@@ -28,7 +28,16 @@ export async function claimsFor(
 ): Promise<Claims> {
   if (!server.url) return new LocalClaims(localEngine(workspace), workspace, { caller });
   const { RemoteClaims } = await import("./remote/remote.js");
-  return new RemoteClaims({ ...caller, url: server.url, token: server.token, workspace });
+  return new RemoteClaims({ ...nameToSend(caller, server.token), url: server.url, token: server.token, workspace });
+}
+
+/** A person who gave no name is the one that their token names, and not its sub-agent `user:LOGIN`. */
+export function nameToSend(
+  caller: (Caller & { isNamed?: boolean; isAgent?: boolean }) | undefined,
+  token: string | undefined,
+): Caller | undefined {
+  const isLoginAlone = caller?.isNamed === false && !caller.isAgent && !caller.actor.includes("/");
+  return isLoginAlone && token?.trim() ? undefined : caller;
 }
 
 /** Refuses in a checkout whose claims live elsewhere, where local ones would protect nothing. */

@@ -1,16 +1,16 @@
-import type { ClaimOptions, HistoryFilter, ListFilter, ReleaseAllOptions, ReleaseOptions } from "../claims/claims.js";
+import type { ClaimOptions, HistoryFilter, ListFilter } from "../claims/claims.js";
 import { LocalClaims } from "../claims/local.js";
-import type { Claim, ClaimEvent, Move } from "../model.js";
+import type { Claim, ClaimEvent } from "../model.js";
 import { actorName } from "../rules/actors.js";
 import { guardianOf } from "../rules/tokens.js";
 import type { PathStyle } from "../workspace/paths.js";
 import { nameUnder } from "./access.js";
-import { type Admitted, requireRightToClaim, requireScope } from "./rights.js";
+import { type Admitted, requireRightToClaim } from "./rights.js";
 import type { Service } from "./service.js";
 
 export const HTTP_PATHS: PathStyle = { slashIsRoot: "if-found" };
 
-/** `Claims` for a caller of the server, held to its token's role and scopes whichever route it came by. */
+/** `Claims` for a caller of the server, with what its token means for its role, its waits and the names that it gives. */
 export class AdmittedClaims extends LocalClaims {
   readonly #service: Service;
   readonly #caller: Admitted | undefined;
@@ -24,36 +24,19 @@ export class AdmittedClaims extends LocalClaims {
 
   override async claim(paths: string | string[], options: ClaimOptions = {}): Promise<Claim[]> {
     requireRightToClaim(this.#caller);
-    const waiting = options.wait ? this.#service.lasting(options.signal, this.#caller) : undefined;
+    if (!options.wait) return await super.claim(paths, options);
+    const waiting = this.#service.lasting(options.signal, this.#caller);
     try {
-      return await super.claim(paths, waiting ? { ...options, signal: waiting.signal } : options);
+      return await super.claim(paths, { ...options, signal: waiting.signal });
     } finally {
-      waiting?.abort();
+      waiting.abort();
     }
-  }
-
-  override async release(paths: string | string[], options: ReleaseOptions = {}): Promise<string[]> {
-    requireScope(this.#caller, "write:claim");
-    if (options.force) await this.#requireRightToForce(() => this.check(paths));
-    return await super.release(paths, options);
-  }
-
-  override async releaseAll(options: ReleaseAllOptions = {}): Promise<string[]> {
-    requireScope(this.#caller, "write:claim");
-    if (options.force) await this.#requireRightToForce(() => this.list());
-    return super.releaseAll(options);
   }
 
   /** Where everyone needs a token, a claim given to a name without one would be stranded. */
   override async transfer(paths: string | string[], to: string): Promise<Claim[]> {
-    requireScope(this.#caller, "write:claim");
     const subAgent = this.#service.options.auth ? await this.#subAgentCalled(actorName(to)) : undefined;
     return super.transfer(paths, subAgent ?? to);
-  }
-
-  override async moved(moves: Move[]): Promise<Claim[]> {
-    requireScope(this.#caller, "write:claim");
-    return super.moved(moves);
   }
 
   override list(filter: ListFilter = {}): Promise<Claim[]> {
@@ -62,18 +45,6 @@ export class AdmittedClaims extends LocalClaims {
 
   override history(filter: HistoryFilter = {}): Promise<ClaimEvent[]> {
     return this.#findByActor(filter.actor, (actor) => super.history({ ...filter, actor }));
-  }
-
-  /** Without a token, one may force only those who have none either. */
-  async #requireRightToForce(victims: () => Promise<Claim[]>): Promise<void> {
-    if (!this.#caller?.token) {
-      const claims = await victims();
-      const isGuarded = await this.#service.engine.look((view, now) =>
-        claims.some((claim) => guardianOf(view, claim.claimed_by, now)),
-      );
-      if (!isGuarded) return;
-    }
-    requireScope(this.#caller, "admin");
   }
 
   /** A name is taken as it stands, and failing that as it would be in `X-Actor`. */

@@ -6,14 +6,15 @@ import { LIMITS } from "../limits.js";
 
 const limitBody = bodyLimit({ maxSize: LIMITS.bodyBytes, onError: tooLarge });
 
-/** The body as JSON, whatever its `Content-Type`. */
-export async function readJson(c: Context): Promise<unknown> {
+/** The body as JSON, whatever its `Content-Type`. With `mayBeEmpty`, no body gives `undefined`. */
+export async function readJson(c: Context, mayBeEmpty = false): Promise<unknown> {
   const length = c.req.header("content-length");
   // The middleware reads through a web stream, which is slow, so it is kept for bodies of unknown length.
   if (length === undefined) await limitBody(c, async () => {});
   else if (Number(length) > LIMITS.bodyBytes) tooLarge();
   try {
-    return JSON.parse(await c.req.raw.text());
+    const text = await c.req.raw.text();
+    return text === "" && mayBeEmpty ? undefined : JSON.parse(text);
   } catch (error) {
     throw badInput("invalid body", messageOf(error));
   }

@@ -53,7 +53,7 @@ function operationOf(route: Route): object {
     parameters: scope === "public" ? query : [actor, ...query],
     requestBody:
       request && method !== "GET"
-        ? { required: true, content: { "application/json": { schema: request } } }
+        ? { required: input?.type !== "optional", content: { "application/json": { schema: request } } }
         : undefined,
     responses: {
       200: { description: "Done", content: { [produces]: { schema: reply && convert(reply) } } },

@@ -34,7 +34,7 @@ export interface Route<
   /** It acts only by a commit of `service.claimsOf(caller)`, which spares `admit` a read. */
   onlyCommits?: boolean;
   dialect?: Dialect;
-  /** The query of a GET, or else the JSON body. */
+  /** The query of a GET, or else the JSON body, which may be left out if this is optional. */
   input?: Input;
   /** Absent if the route answers with something other than JSON. */
   reply?: Reply;
@@ -57,7 +57,7 @@ export function addRoutes(app: Hono, service: Service, routes: Route[]): void {
         input &&
         (method === "GET"
           ? validate(input, call.c.req.query(), "invalid query")
-          : validate(input, await readJson(call.c), "invalid body"));
+          : validate(input, await readJson(call.c, input.type === "optional"), "invalid body"));
       return await handle(parsed, call);
     };
     app.on(method, path, async (c) => {

@@ -1,15 +1,14 @@
-import { Engine } from "../claims/engine.js";
+import type { Engine } from "../claims/engine.js";
 import type { LocalClaims } from "../claims/local.js";
 import { startSweeper } from "../claims/sweeper.js";
 import { KiwiError } from "../errors.js";
 import { meshLimits } from "../mesh/limits.js";
 import { Presence } from "../mesh/presence.js";
 import { Throttle } from "../mesh/throttle.js";
-import type { Rule } from "../rules/rule.js";
 import type { View } from "../store/store.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { requireStanding } from "./access.js";
 import { AdmittedClaims } from "./admitted-claims.js";
+import { AdmittedEngine } from "./admitted-engine.js";
 import { Lasting } from "./lasting.js";
 import type { Admitted } from "./rights.js";
 
@@ -45,9 +44,9 @@ export class Service {
     return new AdmittedClaims(this, caller);
   }
 
-  /** An engine that commits nothing once the caller's token is revoked, or its bare name has been given one. */
+  /** For running a rule on a caller's behalf. */
   engineFor(caller: Admitted | undefined): Engine {
-    return caller ? new CallersEngine(this.engine, caller) : this.engine;
+    return caller ? new AdmittedEngine(this.engine, caller) : this.engine;
   }
 
   /** For a wait or a stream: it aborts when the client goes, its token ends or the server closes. Abort it when done. */
@@ -77,21 +76,5 @@ export class Service {
     // Lets those who waited leave the line before the store closes.
     await new Promise(setImmediate);
     await this.engine.store.close();
-  }
-}
-
-class CallersEngine extends Engine {
-  readonly #caller: Admitted;
-
-  constructor({ store, now }: Engine, caller: Admitted) {
-    super(store, now);
-    this.#caller = caller;
-  }
-
-  override run<Command, Reply>(rule: Rule<Command, Reply>, command: Command): Promise<Reply> {
-    return super.run<Command, Reply>((draft, given, now) => {
-      requireStanding(draft, this.#caller, now);
-      return rule(draft, given, now);
-    }, command);
   }
 }

@@ -52,7 +52,7 @@ export const ledgerRoutes: Route[] = [
     path: "/api/mesh/handoff",
     summary: "Release the caller's claims, or those of one ticket, and say so in the ledger",
     scope: "write:claim",
-    input: v.object({ ticketId: v.optional(schemas.ticketId), summary: v.optional(schemas.content) }),
+    input: v.optional(v.object({ ticketId: v.optional(schemas.ticketId), summary: v.optional(schemas.content) }), {}),
     data: v.object({ released: v.array(v.string()), entry: ledgerEntry }),
     handle: (body, { service, caller }) => service.engineFor(caller).run(handoff, { ...body, actor: caller.actor }),
   }),
