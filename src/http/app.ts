@@ -1,11 +1,13 @@
 import { Hono } from "hono";
+import { KiwiError } from "../errors.js";
 import { agentRoutes } from "./agent-routes.js";
 import type { KiwiApp } from "./create-app.js";
 import { healthRoutes } from "./health-routes.js";
 import { claimRoutes } from "./kiwi/claim-routes.js";
 import { queryRoutes } from "./kiwi/query-routes.js";
+import { inMeshWords } from "./mesh/errors.js";
 import { meshRoutes } from "./mesh/routes.js";
-import { json } from "./reply.js";
+import { errorReply } from "./reply.js";
 import { addRoutes, type Route, route } from "./route.js";
 import type { Service } from "./service.js";
 
@@ -27,8 +29,11 @@ const ROUTES: Route[] = [
 export function appOn(service: Service): KiwiApp {
   const app = new Hono();
   addRoutes(app, service, ROUTES);
-  app.notFound((c) =>
-    json({ error: "no such route", detail: `${c.req.method} ${c.req.path}; see /openapi.json` }, 404),
-  );
+  app.notFound(({ req }) => {
+    const error = new KiwiError("not_found", "no such route", {
+      detail: `${req.method} ${req.path}; see /openapi.json`,
+    });
+    return errorReply(service, error, req.path.startsWith("/api/mesh/") ? inMeshWords : undefined);
+  });
   return Object.assign(app, { close: () => service.close() });
 }

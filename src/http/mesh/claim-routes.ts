@@ -5,13 +5,14 @@ import type { Claim, Target } from "../../model.js";
 import { excludes } from "../../rules/actors.js";
 import { begin, type MeshClaimCommand, type MeshGrant, meshClaim } from "../../rules/mesh/claim.js";
 import { meshRelease } from "../../rules/mesh/release.js";
+import { isStale } from "../../rules/mesh/stale.js";
 import { conflictsWith } from "../../rules/queries.js";
 import type { Rule } from "../../rules/rule.js";
 import { type PathStyle, resolvePath, resolvePaths } from "../../workspace/paths.js";
 import { HTTP_PATHS } from "../admitted-claims.js";
 import { validate } from "../input.js";
 import type { Route } from "../route.js";
-import { FilesHeld, isStale, meshTime } from "./conflicts.js";
+import { FilesHeld, meshTime } from "./conflicts.js";
 import { type MeshCall, meshRoute } from "./route.js";
 import * as schemas from "./schemas.js";
 

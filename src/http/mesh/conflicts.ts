@@ -4,11 +4,10 @@ import { KiwiError } from "../../errors.js";
 import type { Claim, Target } from "../../model.js";
 import { areRelated } from "../../rules/actors.js";
 import { keyOf, overlap } from "../../rules/keys.js";
+import { isStale } from "../../rules/mesh/stale.js";
 import { describeClaim, describeClaims } from "../../rules/refusals.js";
 import { endOf } from "../../rules/time.js";
 import type * as schemas from "./schemas.js";
-
-const STALE_MS = 10 * 60_000;
 
 type Conflict = v.InferOutput<typeof schemas.conflict>;
 
@@ -25,10 +24,6 @@ export class FilesHeld extends KiwiError {
       return claim ? conflictOver(path, claim, actor, now) : [];
     });
   }
-}
-
-export function isStale(claim: Claim, now: number): boolean {
-  return now - Date.parse(claim.claimed_at) > STALE_MS;
 }
 
 /** Mesh writes its times with milliseconds. */

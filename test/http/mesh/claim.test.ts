@@ -237,3 +237,7 @@ test("401 UNAUTHORIZED with neither a token nor a name", async () => {
     body: { error: { code: "UNAUTHORIZED" } },
   });
 });
+
+test("a Mesh route that kiwi lacks is refused in Mesh's shape", async () => {
+  expect(await meshApp().as("A").get("tickets")).toMatchObject({ status: 404, body: { error: { code: "NOT_FOUND" } } });
+});
