@@ -6,8 +6,14 @@ import { build } from "rolldown";
 
 const common = {
   platform: "node",
-  // proper-lockfile is given its own file functions, so it has no use for graceful-fs, which is slow to load.
-  resolve: { alias: { "graceful-fs": "node:fs" } },
+  resolve: {
+    alias: {
+      // proper-lockfile is given its own file functions, so it has no use for graceful-fs, which is slow to load.
+      "graceful-fs": "node:fs",
+      // Its main file loads its parts in a way that no bundler can follow.
+      "jsonc-parser": "jsonc-parser/lib/esm/main.js",
+    },
+  },
 };
 
 // commander loads child_process, and so the network stack, for a kind of subcommand that kiwi does not have.

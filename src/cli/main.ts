@@ -3,7 +3,9 @@ import { type ErrorCode, KiwiError } from "../errors.js";
 import { VERSION } from "../version.js";
 import { addCheck } from "./commands/check.js";
 import { addClaim } from "./commands/claim.js";
+import { addDoctor } from "./commands/doctor.js";
 import { addHook } from "./commands/hook.js";
+import { addInit } from "./commands/init.js";
 import { addLog } from "./commands/log.js";
 import { addLs } from "./commands/ls.js";
 import { addMv } from "./commands/mv.js";
@@ -39,6 +41,8 @@ const COMMANDS = [
   addRun,
   addServe,
   addToken,
+  addInit,
+  addDoctor,
   addHook,
 ];
 

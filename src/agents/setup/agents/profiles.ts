@@ -1,0 +1,28 @@
+import { join } from "node:path";
+import { readText, statOf } from "../../../workspace/stat.js";
+import type { Agent } from "../../wiring.js";
+import { isOnPath } from "../launch.js";
+import type { Project } from "../project.js";
+import { claude } from "./claude.js";
+import { codex } from "./codex.js";
+import { cursor } from "./cursor.js";
+import { gemini } from "./gemini.js";
+import { opencode } from "./opencode.js";
+import { homeOf, type Profile } from "./profile.js";
+
+export const PROFILES: Record<Agent, Profile> = { claude, codex, gemini, opencode, cursor };
+
+/** The project has settings or instructions for the agent. */
+export function isUsedInProject(project: Project, agent: Agent): boolean {
+  return PROFILES[agent].signs.project.some((sign) => statOf(join(project.root, sign)));
+}
+
+export function isOnThisMachine(project: Project, agent: Agent): boolean {
+  return isOnPath(agent, project.env) || PROFILES[agent].signs.home.some((sign) => statOf(homeOf(project, sign)));
+}
+
+/** Its settings mention kiwi's hook or server, whether or not they work. */
+export function isWired(project: Project, agent: Agent): boolean {
+  const mention = new RegExp(`hook[", ]+${agent}\\b|"kiwi"\\s*:|mcp_servers\\.kiwi\\b`);
+  return PROFILES[agent].patches(project).some(({ file }) => mention.test(readText(file) ?? ""));
+}

@@ -1,0 +1,19 @@
+import type { Command } from "commander";
+
+export interface InitFlags {
+  agent?: string[];
+  remove?: boolean;
+}
+
+export function addInit(program: Command): void {
+  program
+    .command("init")
+    .description("make coding agents and commits respect claims in this repository")
+    .option("--agent <name...>", "claude, codex, gemini, opencode or cursor (default: those in use, but not cursor)")
+    .option("--remove", "undo it: for the named agents, or else altogether")
+    .addHelpText("after", "\nExample:\n  kiwi init --agent claude --agent codex")
+    .action(async (flags: InitFlags, command: Command) => {
+      const { runInit } = await import("../setup.js");
+      runInit(flags, command);
+    });
+}

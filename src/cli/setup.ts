@@ -1,0 +1,73 @@
+import type { Command } from "commander";
+import { examine } from "../agents/setup/doctor/doctor.js";
+import { init, remove, type SetupReport } from "../agents/setup/init.js";
+import { openProject, type Project } from "../agents/setup/project.js";
+import { AGENTS, type Agent } from "../agents/wiring.js";
+import { serverFrom } from "../claims/open.js";
+import { badInput } from "../errors.js";
+import { printable } from "../printable.js";
+import type { InitFlags } from "./commands/init.js";
+import { EXIT, paint, print, printJson, warn } from "./output.js";
+import { type GlobalOptions, workspaceOf } from "./session.js";
+import { untilSignalled } from "./waiting.js";
+
+const COLOURS = { ok: "green", failed: "red", note: "yellow" } as const;
+
+export function runInit(flags: InitFlags, command: Command): void {
+  const { url, json } = command.optsWithGlobals<GlobalOptions>();
+  const agents = agentsNamed(flags.agent ?? []);
+  const project = projectOf(command);
+  const isRemote = serverFrom(process.env, url).url !== undefined;
+  const report = flags.remove ? remove(project, agents) : init(project, { agents, isRemote });
+
+  if (json) printJson(report);
+  else print(linesOf(report, flags));
+  for (const { file, cause } of report.problems) warn(`${file} was left as it is: ${cause}`);
+  if (report.problems.length === 0) return;
+  warn(`not finished. Mend that, then run kiwi init${flags.remove ? " --remove" : ""} again`);
+  process.exitCode = EXIT.badInput;
+}
+
+export async function runDoctor(command: Command): Promise<void> {
+  const { url, json } = command.optsWithGlobals<GlobalOptions>();
+  const findings = await untilSignalled((signal) => examine(projectOf(command), serverFrom(process.env, url), signal));
+  if (!findings) return;
+  const ok = findings.every(({ status }) => status !== "failed");
+  const width = Math.max(...findings.map(({ subject }) => subject.length));
+  const lines = findings.map(
+    ({ status, subject, detail }) =>
+      `${paint(status.padEnd(6), COLOURS[status])}  ${subject.padEnd(width)}  ${printable(detail)}`,
+  );
+  if (json) printJson({ ok, findings });
+  else print(lines);
+  if (!ok) process.exitCode = 1;
+}
+
+function projectOf(command: Command): Project {
+  return openProject(workspaceOf(command), process.env, process.argv[1] ?? "");
+}
+
+function agentsNamed(values: string[]): Agent[] {
+  const names = new Set(values.flatMap((value) => value.split(",")).map((name) => name.trim().toLowerCase()));
+  return [...names].map((name) => {
+    const agent = AGENTS.find((known) => known === name);
+    if (!agent) throw badInput("unknown agent", `expected one of ${AGENTS.join(", ")}, got ${JSON.stringify(name)}`);
+    return agent;
+  });
+}
+
+function linesOf({ changes, problems, todo }: SetupReport, flags: InitFlags): string[] {
+  if (flags.remove && changes.length + problems.length + todo.length === 0) return ["Nothing to remove."];
+  const width = Math.max(...changes.map(({ file }) => file.length));
+  const steps = flags.remove
+    ? todo
+    : [...todo, "Restart running agents, and run kiwi doctor to see that it all works."];
+  return [
+    ...changes.map(({ action, file, purpose }) => {
+      const verb = paint(action.padEnd(9), action === "unchanged" ? "dim" : "green");
+      return `${verb}  ${printable(`${file.padEnd(width)}  ${purpose}`)}`;
+    }),
+    ...(steps.length > 0 ? ["", paint("Left for you to do:", "bold")] : []),
+    ...steps.map((step) => `- ${printable(step)}`),
+  ];
+}
