@@ -1,0 +1,52 @@
+import fs from "node:fs";
+
+/** Stands between the store and one file-system call. `proceed` makes the real one. */
+export type Interceptor = (call: { name: string; args: any[]; proceed(args?: any[]): unknown }) => unknown;
+
+let current: { folder: string; intercept: Interceptor } | undefined;
+
+// Wrapped once and for good, since Node's own modules keep whichever functions they find when they load.
+for (const name of Object.keys(fs).filter((name) => name.endsWith("Sync"))) {
+  const real = (fs as any)[name];
+  const wrapped = (...args: any[]) => {
+    const isOurs = current && (typeof args[0] === "number" || String(args[0]).startsWith(current.folder));
+    return isOurs ? current!.intercept({ name, args, proceed: (changed = args) => real(...changed) }) : real(...args);
+  };
+  (fs as any)[name] = Object.assign(wrapped, real);
+}
+
+/** Passes `intercept` each call on a descriptor, or on a path in `folder`, that is made while `action` runs. */
+export async function intercepting<T>(folder: string, intercept: Interceptor, action: () => Promise<T>) {
+  current = { folder, intercept };
+  try {
+    return await action();
+  } finally {
+    current = undefined;
+  }
+}
+
+/** For the test's own look at the disk. */
+export function unseen<T>(action: () => T) {
+  const paused = current;
+  current = undefined;
+  try {
+    return action();
+  } finally {
+    current = paused;
+  }
+}
+
+/** A full disk can still be read, and files can be removed from it. */
+export function canFail(name: string, code: "EIO" | "ENOSPC") {
+  return code === "EIO" || !/^(read|[lf]?stat|exists|access|realpath|close|unlink|rm)/.test(name);
+}
+
+/** Fails as the real call would. A write to a full disk gets part of the way first. */
+export function fail({ name, args, proceed }: Parameters<Interceptor>[0], code: string) {
+  if (name === "existsSync") return false;
+  if (name === "closeSync") proceed();
+  if (name === "writeSync" && code === "ENOSPC" && typeof args[1] === "string" && args[1].length > 1) {
+    return proceed(args.with(1, args[1].slice(0, args[1].length >> 1)));
+  }
+  throw Object.assign(new Error(`${code}: injected, ${name}`), { code, syscall: name });
+}

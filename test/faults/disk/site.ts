@@ -1,0 +1,71 @@
+import fs from "node:fs";
+import { expect } from "vitest";
+import { Engine } from "../../../src/claims/engine.js";
+import { LocalClaims } from "../../../src/claims/local.js";
+import type { FileStoreOptions } from "../../../src/store/files/file-store.js";
+import { Layout } from "../../../src/store/files/layout.js";
+import { findWorkspace } from "../../../src/workspace/workspace.js";
+import { leaseFiles, scratch } from "../../support/scratch.js";
+import { capture, type Image, restore } from "./image.js";
+
+/** The holder of each path. */
+export type Holders = Record<string, string>;
+
+export type StoreMode = Pick<FileStoreOptions, "resident" | "durable">;
+
+/** A workspace whose state folder is broken and put back again and again. */
+export class Site {
+  readonly root = scratch({ a: "", b: "", c: "", kept: "", later: "", padding: "" });
+  readonly workspace = findWorkspace({ root: this.root });
+  readonly folder = this.workspace.stateFolder;
+  readonly layout = new Layout(this.folder);
+
+  open(actor: string, mode: StoreMode = {}) {
+    return new LocalClaims(Engine.onFiles(this.workspace, mode), this.workspace, { caller: { actor } });
+  }
+
+  /** As one command would. */
+  async as<T>(actor: string, action: (claims: LocalClaims) => Promise<T>, mode?: StoreMode) {
+    const claims = this.open(actor, mode);
+    try {
+      return await action(claims);
+    } finally {
+      await claims.close();
+    }
+  }
+
+  capture() {
+    return capture(this.folder);
+  }
+
+  restore(image: Image) {
+    restore(this.folder, image);
+    this.ageLock();
+  }
+
+  /** Spares the next writer the wait for a lock that was left behind. */
+  ageLock() {
+    if (fs.existsSync(this.layout.lock)) fs.utimesSync(this.layout.lock, 1, 1);
+  }
+
+  segments() {
+    return fs.readdirSync(this.layout.journal).sort();
+  }
+
+  async holders(mode?: StoreMode): Promise<Holders> {
+    const claims = await this.as("reader", (claims) => claims.list(), mode);
+    return Object.fromEntries(claims.map((claim) => [claim.path, claim.claimed_by]));
+  }
+
+  filed(): Holders {
+    return Object.fromEntries(Object.values(leaseFiles(this.root)).map((lease) => [lease.path, lease.claimed_by]));
+  }
+
+  /** The next command must work, change nothing else, and leave the lease files right. */
+  async expectToCarryOn(holders: Holders, context: string, { mayKeepOldFiles = false } = {}) {
+    this.ageLock();
+    await this.as("next", (claims) => claims.claim("later"));
+    expect(await this.holders(), context).toEqual({ ...holders, later: "next" });
+    if (!mayKeepOldFiles) expect(this.filed(), `lease files, ${context}`).toEqual({ ...holders, later: "next" });
+  }
+}
