@@ -1,4 +1,5 @@
 /** What a model or a person is told. Paths, names and notes come from other actors, so they stay short and inert. */
+import type { KiwiError } from "../errors.js";
 import type { Claim, LostLease } from "../model.js";
 import { printable } from "../printable.js";
 import type { Leftover, Verdict } from "../rules/gate/commands.js";
@@ -17,6 +18,18 @@ export function refusal({ held, lost, now }: Verdict, wipes: boolean): string {
     wipes
       ? "Leave .kiwi out of the command, as with git clean -e .kiwi"
       : "Work on something else, or wait for it with the kiwi_claim tool's wait argument. Do not change it another way",
+  );
+}
+
+/** For an MCP call that others' claims are in the way of. */
+export function claimRefusal({ code, summary, facts: { conflicts = [], lost } }: KiwiError, now: number): string {
+  return sentences(
+    summary,
+    ...losses(lost ? [lost] : []),
+    describeClaims(conflicts.map(inertClaim), now),
+    code === "conflict"
+      ? "Work on something else, or call kiwi_claim with wait to be next in line"
+      : "Leave it to its holder",
   );
 }
 
@@ -73,7 +86,7 @@ export function inertClaim(claim: Claim): Claim {
   return { ...claim, path: inert(claim.path), claimed_by: inert(claim.claimed_by), note };
 }
 
-export function inertLoss(loss: LostLease): LostLease {
+function inertLoss(loss: LostLease): LostLease {
   return { ...loss, path: inert(loss.path), to: loss.to && inert(loss.to), by: loss.by && inert(loss.by) };
 }
 
@@ -83,7 +96,7 @@ function inert(text: string): string {
   return /^[\w./:@+[\]\u00c0-\u024f-]+$/.test(short) ? short : printable(JSON.stringify(short));
 }
 
-function shortened(text: string): string {
+export function shortened(text: string): string {
   const characters = [...text];
   return characters.length > LONGEST ? `${characters.slice(0, LONGEST).join("")}…` : text;
 }

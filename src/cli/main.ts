@@ -8,6 +8,7 @@ import { addHook } from "./commands/hook.js";
 import { addInit } from "./commands/init.js";
 import { addLog } from "./commands/log.js";
 import { addLs } from "./commands/ls.js";
+import { addMcp } from "./commands/mcp.js";
 import { addMv } from "./commands/mv.js";
 import { addRelease } from "./commands/release.js";
 import { addRun } from "./commands/run.js";
@@ -44,6 +45,7 @@ const COMMANDS = [
   addInit,
   addDoctor,
   addHook,
+  addMcp,
 ];
 
 const program = new Command("kiwi")

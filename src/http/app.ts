@@ -5,6 +5,7 @@ import type { KiwiApp } from "./create-app.js";
 import { healthRoutes } from "./health-routes.js";
 import { claimRoutes } from "./kiwi/claim-routes.js";
 import { queryRoutes } from "./kiwi/query-routes.js";
+import { addMcp, beginRoute } from "./mcp-route.js";
 import { inMeshWords } from "./mesh/errors.js";
 import { meshRoutes } from "./mesh/routes.js";
 import { errorReply } from "./reply.js";
@@ -16,6 +17,7 @@ const ROUTES: Route[] = [
   ...queryRoutes,
   ...meshRoutes,
   ...agentRoutes,
+  beginRoute,
   ...healthRoutes,
   route({
     method: "GET",
@@ -29,6 +31,7 @@ const ROUTES: Route[] = [
 export function appOn(service: Service): KiwiApp {
   const app = new Hono();
   addRoutes(app, service, ROUTES);
+  addMcp(app, service);
   app.notFound(({ req }) => {
     const error = new KiwiError("not_found", "no such route", {
       detail: `${req.method} ${req.path}; see /openapi.json`,

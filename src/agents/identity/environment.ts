@@ -47,7 +47,7 @@ const TRACES: Trace[] = [
   {
     agent: "gemini",
     variables: ["GEMINI_CLI"],
-    ids: () => [[...ancestors()].map(geminiSessionOf).find(Boolean) ?? "no hook has run"],
+    ids: () => [[...ancestors()].map(geminiSessionOf).find(Boolean)],
     showsSubAgents: false,
     isProcess: (ancestor) => geminiSessionOf(ancestor) !== undefined,
   },

@@ -3,7 +3,7 @@ import type { Agent } from "../wiring.js";
 /** A coding agent as it knows itself. */
 export interface AgentSession {
   agent: Agent;
-  /** The session's id, then those of the sub-agents that lead down to the caller. */
+  /** The session's id, then those of the sub-agents that lead down to the caller. Empty if it cannot be told. */
   ids: string[];
 }
 
@@ -11,7 +11,7 @@ const NAME_LENGTH = 6;
 
 /** Such as `claude:k3x9qa`, or `claude:k3x9qa/7fq2ma` for a sub-agent. */
 export function nameOf({ agent, ids }: AgentSession): string {
-  return `${agent}:${ids.map(digest).join("/")}`;
+  return `${agent}:${ids.map(digest).join("/") || "unnamed"}`;
 }
 
 /** The name as a sub-agent of `KIWI_ACTOR`, which under `kiwi run` already holds some or all of it. */

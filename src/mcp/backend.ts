@@ -1,0 +1,42 @@
+import type { RunningAgent } from "../agents/identity/environment.js";
+import { isAgentName, nameOf, nameUnder } from "../agents/identity/names.js";
+import type { Claims } from "../claims/claims.js";
+import type { Claim } from "../model.js";
+import { actorName, type Caller } from "../rules/actors.js";
+
+/** What the tools need from a transport: who is connected, and a way to act for them. */
+export interface Backend {
+  /** `KIWI_ACTOR`, or the name that an HTTP request came with. */
+  name?: string;
+  /** The coding agent that started this process. */
+  agent?: RunningAgent;
+  /** Ends a wait, where the SDK cannot learn by itself that the call was cancelled. */
+  signal?: AbortSignal;
+  claimsOf(caller: Caller | undefined): Promise<Claims>;
+  begin(caller: Caller | undefined, ticket: string, files: string[]): Promise<Claim[]>;
+}
+
+/**
+ * Who makes a call. A hook puts the agent's exact name in `actor`. Failing that, an agent that is known keeps its own
+ * name whatever the model wrote there, or its claims would lock it out of its own edits.
+ */
+export function callerOf(
+  backend: Backend,
+  given: string | undefined,
+  meta: Record<string, unknown> = {},
+): Caller | undefined {
+  const name = given?.trim() ? actorName(given) : undefined;
+  if (name && isAgentName(name)) return { actor: name };
+  const agent = codexIn(meta) ?? backend.agent;
+  if (agent && agent.ids.length > 0) {
+    return { actor: actorName(nameUnder(backend.name, nameOf(agent))), asFamily: !agent.showsSubAgents || undefined };
+  }
+  const actor = name ?? backend.name;
+  return actor ? { actor: actorName(actor) } : undefined;
+}
+
+/** Codex names its session and thread in every call. */
+function codexIn({ sessionId, threadId }: Record<string, unknown>): RunningAgent | undefined {
+  if (typeof sessionId !== "string" || typeof threadId !== "string") return undefined;
+  return { agent: "codex", ids: [...new Set([sessionId, threadId])], showsSubAgents: true };
+}

@@ -1,0 +1,90 @@
+import { toStandardJsonSchema } from "@valibot/to-json-schema";
+import * as v from "valibot";
+import { LIMITS } from "../limits.js";
+import { MOST_FILES, TICKET_LENGTH } from "../rules/mesh/claim.js";
+
+function optional<Schema extends v.GenericSchema>(schema: Schema, description: string) {
+  return v.optional(v.pipe(schema, v.description(description)));
+}
+
+/** Over HTTP the SDK builds a server for each request and asks again, so each conversion is kept. */
+function forSdk<Schema extends v.GenericSchema>(schema: Schema): ReturnType<typeof toStandardJsonSchema<Schema>> {
+  const standard = toStandardJsonSchema(schema)["~standard"];
+  const kept = (convert: typeof standard.jsonSchema.input): typeof convert => {
+    const byTarget = new Map<string, Record<string, unknown>>();
+    return (options) => {
+      const converted = byTarget.get(options.target) ?? convert(options);
+      byTarget.set(options.target, converted);
+      return converted;
+    };
+  };
+  const jsonSchema = { input: kept(standard.jsonSchema.input), output: kept(standard.jsonSchema.output) };
+  return { "~standard": { ...standard, jsonSchema } };
+}
+
+const actor = optional(v.string(), "Your name. Leave it out unless an error asks for it.");
+const path = optional(v.string(), "A file or folder, from the repository's root. Never a glob.");
+const paths = v.pipe(
+  v.array(v.string()),
+  v.maxLength(LIMITS.pathsPerRequest, `the limit is ${LIMITS.pathsPerRequest} paths`),
+);
+
+export const inputs = {
+  claim: forSdk(
+    v.object({
+      path,
+      paths: optional(paths, "Several paths, in place of path: all are claimed, or none."),
+      lease_duration: optional(v.string(), "Such as 45m or 2h. The default is 30m."),
+      note: optional(v.string(), "What you are doing. Everyone who is refused sees it."),
+      create: optional(v.boolean(), "True if the path does not exist yet."),
+      wait: optional(v.string(), "How long to wait in line if it is held, such as 45s."),
+      actor,
+    }),
+  ),
+  release: forSdk(
+    v.object({
+      path,
+      paths: optional(paths, "Several paths, in place of path."),
+      all: optional(v.boolean(), "Everything that you hold."),
+      actor,
+    }),
+  ),
+  list: forSdk(v.object({})),
+  check: forSdk(v.object({ paths: v.pipe(paths, v.description("From the repository's root.")), actor })),
+  begin: forSdk(
+    v.object({
+      ticketId: v.pipe(v.string(), v.minLength(1), v.maxLength(TICKET_LENGTH)),
+      files: v.pipe(
+        v.array(v.string()),
+        v.minLength(1),
+        v.maxLength(MOST_FILES, `the limit is ${MOST_FILES} files`),
+        v.description("From the repository's root. They need not exist yet."),
+      ),
+      actor,
+    }),
+  ),
+};
+
+const claim = v.looseObject({
+  path: v.string(),
+  claimed_by: v.string(),
+  claimed_at: v.string(),
+  expires_at: v.string(),
+  fence: v.number(),
+  note: v.optional(v.string()),
+});
+const claims = v.array(claim);
+
+/** Some clients check a refusal against the schema too, so it has room for one, and no field is required. */
+function result(entries: v.ObjectEntries): ReturnType<typeof forSdk<v.GenericSchema<Record<string, unknown>>>> {
+  const refusal = { error: v.string(), code: v.string(), conflicts: claims };
+  return forSdk<v.GenericSchema<Record<string, unknown>>>(v.partial(v.looseObject({ ...refusal, ...entries })));
+}
+
+export const outputs = {
+  claim: result({ ...claim.entries, claims }),
+  release: result({ released: v.array(v.string()) }),
+  list: result({ claims, omitted: v.number() }),
+  check: result({ omitted: v.number() }),
+  begin: result({ ticketId: v.string(), claims }),
+};
