@@ -76,7 +76,7 @@ function take(draft: Draft, command: MeshClaimCommand, now: number): MeshGrant |
   const joining = own.map(({ target }) => target).filter((target) => !staying.includes(target));
   grant(draft, { actor, targets: staying, durationMs, details }, now);
   if (joining.length > 0) {
-    const group = newGroup(draft, joining.length, now);
+    const group = newGroup(draft, joining, durationMs, now);
     grant(draft, { actor, targets: joining, durationMs, details: { ...details, group } }, now);
   }
 

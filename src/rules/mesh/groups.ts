@@ -1,29 +1,54 @@
-/** What Mesh calls a claim is a group: the leases that one call took. */
-import type { Claim } from "../../model.js";
+/**
+ * What Mesh calls a claim is a group: the leases that one call took. Each lease names its group, and that is the truth.
+ * To spare a look at all of the holder's leases, the group's id ends in its size, and a memo lists where it started.
+ * Leases only ever leave a group, so whoever has found that many has found them all.
+ */
+import type { Claim, Target } from "../../model.js";
 import type { Draft, View } from "../../store/store.js";
 import { keyOf } from "../keys.js";
-import { leasesOfFamily } from "../leases.js";
+import { type Lapsing, Memos } from "../memos.js";
+import { listClaims, liveClaimOf } from "../queries.js";
 import { nextFence } from "../tally.js";
-import { isLive } from "../time.js";
 
-/** The id ends in the group's size. Leases only ever leave a group, so whoever has found that many can stop looking. */
-export function newGroup(draft: Draft, size: number, now: number): string {
-  return `${nextFence(draft, now)}x${size}`;
+const starts = new Memos<Lapsing & { keys: string[] }>("group");
+
+export function newGroup(draft: Draft, targets: Target[], durationMs: number, now: number): string {
+  const group = `${nextFence(draft, now)}x${targets.length}`;
+  if (targets.length > 1) starts.put(draft, group, { keys: targets.map(({ key }) => key), until: now + durationMs });
+  return group;
+}
+
+export function forgetGroups(draft: Draft, leases: Claim[]): void {
+  for (const { group } of leases) if (group) starts.put(draft, group, null);
 }
 
 /** The other live leases in the groups of these, which are all different. */
 export function companionsOf(view: View, leases: Claim[], now: number): Claim[] {
-  const groups = new Map<string, Claim[]>();
+  const groups = new Map<string, [Claim, ...Claim[]]>();
   for (const lease of leases) {
     if (lease.group && !groups.get(lease.group)?.push(lease)) groups.set(lease.group, [lease]);
   }
-  const partial = [...groups].filter(([group, found]) => !group.endsWith(`x${found.length}`));
-  const holders = new Set(partial.flatMap(([, found]) => found.map((lease) => lease.claimed_by)));
-  const isCompanion = (lease: Claim): boolean =>
-    groups.get(lease.group ?? "")?.every((found) => keyOf(found) !== keyOf(lease)) === true;
-  return [...holders].flatMap((holder) =>
-    leasesOfFamily(view, holder).filter(
-      (lease) => lease.claimed_by === holder && isLive(lease, now) && isCompanion(lease),
-    ),
-  );
+  const members: Claim[] = [];
+  const scattered = new Set<string | undefined>();
+  const holders = new Set<string>();
+  for (const [group, known] of groups) {
+    if (isWhole(group, known)) continue;
+    const actor = known[0].claimed_by;
+    const unmoved = (starts.get(view, group, now)?.keys ?? [])
+      .flatMap((key) => liveClaimOf(view, actor, key, now) ?? [])
+      .filter((lease) => lease.group === group);
+    if (isWhole(group, unmoved)) {
+      members.push(...unmoved);
+    } else {
+      scattered.add(group);
+      holders.add(actor);
+    }
+  }
+  for (const actor of holders)
+    members.push(...listClaims(view, { actor }, now).filter(({ group }) => scattered.has(group)));
+  return members.filter((member) => !groups.get(member.group ?? "")?.some((lease) => keyOf(lease) === keyOf(member)));
+}
+
+function isWhole(group: string, leases: Claim[]): boolean {
+  return group.endsWith(`x${leases.length}`);
 }

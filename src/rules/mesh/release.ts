@@ -4,7 +4,7 @@ import type { Draft } from "../../store/store.js";
 import { targetOf } from "../keys.js";
 import { listClaims, liveClaimOf } from "../queries.js";
 import { release } from "../release.js";
-import { companionsOf } from "./groups.js";
+import { companionsOf, forgetGroups } from "./groups.js";
 import { report } from "./ledger.js";
 
 /** Releases the actor's groups that hold any of the files. A file that it does not hold is no error. */
@@ -15,7 +15,9 @@ export function meshRelease(
 ): string[] | KiwiError {
   if (targets === "all") return release(draft, { actor, targets }, now);
   const named = targets.flatMap(({ key }) => liveClaimOf(draft, actor, key, now) ?? []);
-  return release(draft, { actor, targets: [...named, ...companionsOf(draft, named, now)].map(targetOf) }, now);
+  const leases = [...named, ...companionsOf(draft, named, now)];
+  forgetGroups(draft, named);
+  return release(draft, { actor, targets: leases.map(targetOf) }, now);
 }
 
 /** Ends the actor's work, on one ticket or on everything: releases its claims, and says so in the ledger. */

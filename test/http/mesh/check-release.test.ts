@@ -64,6 +64,12 @@ describe("release", () => {
     expect((await api.as("A").release(["b"])).body.data.released).toEqual(["b"]);
   });
 
+  test("a file that was moved stays in its claim", async () => {
+    const api = await withClaims();
+    await api.request("POST", "/api/kiwi/refactor/moved", { actor: "A", body: { moves: [{ from: "b", to: "z" }] } });
+    expect((await api.as("A").release(["a"])).body.data.released).toEqual(["a", "z"]);
+  });
+
   test("a waiter gets a file that went with its claim", async () => {
     const api = meshApp();
     await api.as("A").claim(["README.md", "x"]);
