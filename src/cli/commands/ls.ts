@@ -3,15 +3,24 @@ import { warn } from "../output.js";
 import { withSession } from "../session.js";
 import { claimsTable, waitersTable } from "../table.js";
 
+interface Flags {
+  by?: string;
+  watch?: boolean;
+}
+
 export function addLs(program: Command): void {
   program
     .command("ls")
     .description("list the live claims, oldest first, and who waits for them")
     .argument("[folder]", "only claims at or under this path")
     .option("--by <actor>", "only this actor's claims")
-    .action((folder: string | undefined, { by }: { by?: string }, command: Command) =>
-      withSession(command, async ({ claims, isJson, locate, report }) => {
-        const listed = await claims.list({ actor: by, under: folder && locate(folder) });
+    .option("-w, --watch", "keep the list up to date until Ctrl-C")
+    .action((folder: string | undefined, { by, watch }: Flags, command: Command) =>
+      withSession(command, async (session) => {
+        const { claims, isJson, locate, report } = session;
+        const filter = { actor: by, under: folder && locate(folder) };
+        if (watch) return (await import("../watch/watch.js")).watchClaims(session, filter);
+        const listed = await claims.list(filter);
         const waiters = isJson ? [] : waitersTable(await claims.waiters(), Date.now());
         report({ claims: listed }, () => {
           if (listed.length === 0) warn("no claims");
