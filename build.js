@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build } from "rolldown";
+import { buildBoard } from "./src/board/build.js";
 
 const common = {
   platform: "node",
@@ -36,6 +37,7 @@ function precompile(file) {
 }
 
 rmSync("dist", { recursive: true, force: true });
+await buildBoard();
 
 // CommonJS starts faster than ES modules, and each `import()` becomes a chunk that loads only when it is needed.
 await build({

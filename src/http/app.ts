@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { KiwiError } from "../errors.js";
 import { agentRoutes } from "./agent-routes.js";
+import { boardRoutes } from "./board-routes.js";
 import type { KiwiApp } from "./create-app.js";
 import { healthRoutes } from "./health-routes.js";
 import { claimRoutes } from "./kiwi/claim-routes.js";
@@ -19,6 +20,7 @@ const ROUTES: Route[] = [
   ...agentRoutes,
   beginRoute,
   ...healthRoutes,
+  ...boardRoutes,
   route({
     method: "GET",
     path: "/openapi.json",

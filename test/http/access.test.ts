@@ -7,7 +7,7 @@ import { scratchRepo } from "../support/scratch.js";
 import { bearer } from "../support/tokens.js";
 
 /** They show nothing of the claims. Every other route, present or future, must pass the walk. */
-const PUBLIC = ["GET /health", "GET /readyz", "GET /openapi.json"];
+const PUBLIC = ["GET /", "GET /health", "GET /readyz", "GET /openapi.json"];
 
 test("under auth, every route refuses no token, a revoked one, and one without the scope", async () => {
   const api = meshApp({ auth: true });

@@ -1,0 +1,31 @@
+import type { Claim } from "../../../model.js";
+import type { Grouping } from "./filter.js";
+
+export interface Group {
+  /** Empty for the claims that have no ticket. */
+  name: string;
+  claims: Claim[];
+}
+
+const NAME_OF: Record<Grouping, (claim: Claim) => string> = {
+  folder: ({ path }) => folderOf(path) || "./",
+  actor: ({ claimed_by }) => claimed_by,
+  ticket: ({ ticket }) => ticket ?? "",
+};
+
+/** By name, so that rows stay where they are while claims come and go. The nameless group comes last. */
+export function groupClaims(claims: Claim[], grouping: Grouping): Group[] {
+  const groups = Map.groupBy(claims, NAME_OF[grouping]);
+  const names = [...groups.keys()].filter(Boolean).sort();
+  if (groups.has("")) names.push("");
+  return names.map((name) => ({ name, claims: groups.get(name) ?? [] }));
+}
+
+export function byPath(a: Claim, b: Claim): number {
+  return a.path < b.path ? -1 : a.path > b.path ? 1 : a.fence - b.fence;
+}
+
+/** Up to the last slash, so a claimed folder is listed with what is in it. */
+export function folderOf(path: string): string {
+  return path.slice(0, path.lastIndexOf("/") + 1);
+}

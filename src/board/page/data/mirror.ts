@@ -1,0 +1,64 @@
+import { LIMITS } from "../../../limits.js";
+import type { Claim, ClaimEvent, LedgerEntry } from "../../../model.js";
+import { withoutSlash } from "../../../rules/keys.js";
+
+const LEDGER_ENTRIES = 100;
+
+/**
+ * A copy of the server's claims, latest events and ledger. Each event says how one claim ended up, so events that
+ * a listing already reflects can be applied to it again, as long as all the later ones follow.
+ */
+export class Mirror {
+  #claims = new Map<string, Claim>();
+  #events: ClaimEvent[] = [];
+  #ledger: LedgerEntry[] = [];
+
+  get claims(): Claim[] {
+    return [...this.#claims.values()];
+  }
+
+  /** Oldest first. */
+  get events(): ClaimEvent[] {
+    return this.#events;
+  }
+
+  /** Newest first. */
+  get ledger(): LedgerEntry[] {
+    return this.#ledger;
+  }
+
+  setClaims(claims: Claim[]): void {
+    this.#claims = new Map(claims.map((claim) => [idOf(claim), claim]));
+  }
+
+  /** Both newest first. Without a listing of the ledger, the entries among the events stand in. */
+  setHistory(events: ClaimEvent[], ledger = events.flatMap(({ entry }) => entry ?? [])): void {
+    this.#events = events.toReversed();
+    this.#ledger = ledger.slice(0, LEDGER_ENTRIES);
+  }
+
+  apply(event: ClaimEvent): void {
+    const ended = endedBy(event);
+    // In a swap, the claim at a move's source may be one that the same commit has just put there.
+    if (ended && !(event.claim && this.#claims.get(ended)?.fence === event.claim.fence)) this.#claims.delete(ended);
+    if (event.claim) this.#claims.set(idOf(event.claim), event.claim);
+
+    if (event.entry && event.entry.id > (this.#ledger[0]?.id ?? -1)) {
+      this.#ledger = [event.entry, ...this.#ledger].slice(0, LEDGER_ENTRIES);
+    }
+    if (event.id > (this.#events.at(-1)?.id ?? -1)) this.#events.push(event);
+    if (this.#events.length > LIMITS.historyEvents * 1.2) this.#events = this.#events.slice(-LIMITS.historyEvents);
+  }
+}
+
+/** A path alone is not enough: a sub-agent may hold one that its parent holds too. */
+export function idOf({ claimed_by, path }: Pick<Claim, "claimed_by" | "path">): string {
+  return `${claimed_by}\n${withoutSlash(path)}`;
+}
+
+/** The id of the claim that an event ends, if any. */
+export function endedBy(event: ClaimEvent): string | undefined {
+  const { op, actor, holder, path, from, claim } = event;
+  if (op === "release" || op === "expire" || op === "transfer") return idOf({ claimed_by: holder ?? actor, path });
+  return op === "move" && claim && from ? idOf({ claimed_by: actor, path: from }) : undefined;
+}

@@ -1,0 +1,62 @@
+import type { VNode } from "preact";
+import { LIMITS } from "../../../limits.js";
+import type { Claim } from "../../../model.js";
+import { isLive, stamp } from "../../../rules/time.js";
+import type { Connection } from "../data/connection.js";
+import { claimText, entryText, eventText, Filter, type View, waiterText } from "../data/filter.js";
+import { HOUR_MS, stretchesOf } from "../data/lanes.js";
+import { Claims } from "./claims.js";
+import { Contested } from "./contested.js";
+import { Events } from "./events.js";
+import { Ledger } from "./ledger.js";
+import { Timeline } from "./timeline.js";
+import { Waiting } from "./waiting.js";
+
+interface Props {
+  connection: Connection;
+  /** Shown while there has never been a claim. */
+  welcome: VNode;
+  now: number;
+  view: View;
+  onView(change: Partial<View>): void;
+  onRelease(claim: Claim): void;
+}
+
+/** Every panel, each with what the filter leaves of its data. */
+export function Board({ connection, welcome, now, view, onView, onRelease }: Props): VNode | null {
+  const { mirror, waiters, hasHistory } = connection;
+  const { ledger } = mirror;
+  const claims = mirror.claims.filter((claim) => isLive(claim, now));
+  if (claims.length + mirror.events.length + ledger.length === 0) return hasHistory ? welcome : null;
+
+  const filter = new Filter(view.query);
+  const events = filter.keep(mirror.events, eventText);
+  const hourAgo = stamp(now - HOUR_MS);
+  const stretches = filter.keep(stretchesOf(mirror.events, claims, waiters, now), ({ actor, path, claim }) =>
+    claim ? claimText(claim) : [actor, path],
+  );
+  const oldest = mirror.events.length >= LIMITS.historyEvents ? mirror.events[0]?.at : undefined;
+
+  return (
+    <div class="columns">
+      <div class="column">
+        <Claims
+          claims={filter.keep(claims, claimText)}
+          total={claims.length}
+          waiters={waiters}
+          now={now}
+          grouping={view.grouping}
+          onGrouping={(grouping) => onView({ grouping })}
+          onRelease={onRelease}
+        />
+        <Timeline stretches={stretches} now={now} completeFrom={oldest && oldest > hourAgo ? oldest : undefined} />
+        {ledger.length > 0 && <Ledger entries={filter.keep(ledger, entryText)} now={now} />}
+      </div>
+      <div class="column">
+        <Waiting waiters={filter.keep(waiters, waiterText)} now={now} onRelease={onRelease} />
+        <Contested events={events.filter(({ at }) => at >= hourAgo)} onPick={(query) => onView({ query })} />
+        <Events events={events} now={now} />
+      </div>
+    </div>
+  );
+}

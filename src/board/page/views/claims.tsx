@@ -1,0 +1,91 @@
+import type { VNode } from "preact";
+import type { Claim, Waiter } from "../../../model.js";
+import { printable } from "../../../printable.js";
+import { GROUPINGS, type Grouping } from "../data/filter.js";
+import { byPath, type Group, groupClaims } from "../data/groups.js";
+import { idOf } from "../data/mirror.js";
+import { ClaimRow } from "./claim-row.js";
+import { Actor } from "./names.js";
+import { Panel, useFirst } from "./panel.js";
+import { count, number } from "./words.js";
+
+interface Shared {
+  now: number;
+  grouping: Grouping;
+  onRelease(claim: Claim): void;
+}
+
+interface Props extends Shared {
+  claims: Claim[];
+  /** Before the filter. */
+  total: number;
+  waiters: Waiter[];
+  onGrouping(grouping: Grouping): void;
+}
+
+export function Claims({ claims, total, waiters, onGrouping, ...shared }: Props): VNode {
+  const { grouping } = shared;
+  const [groups, more] = useFirst(groupClaims(claims, grouping), 15, grouping);
+  const blocking = Map.groupBy(
+    waiters.flatMap((waiter) => waiter.blocked_by),
+    idOf,
+  );
+  const actors = new Set(claims.map((claim) => claim.claimed_by)).size;
+  const aside = (
+    <>
+      <p class="summary">
+        {claims.length < total ? `${number(claims.length)} of ${number(total)}` : number(total)}
+        {actors > 0 && `, by ${count(actors, "actor")}`}
+      </p>
+      <fieldset class="segments" aria-label="Group by">
+        {GROUPINGS.map((name) => (
+          <label key={name}>
+            <input type="radio" name="by" checked={name === grouping} onChange={() => onGrouping(name)} />
+            {name}
+          </label>
+        ))}
+      </fieldset>
+    </>
+  );
+  const emptyText = total === 0 ? "Every file is free." : claims.length === 0 && "No claim matches the filter.";
+  return (
+    <Panel id="claims" title="Claims" aside={aside} emptyText={emptyText}>
+      <div class="groups">
+        {groups.map((group) => (
+          <ClaimGroup key={`${grouping} ${group.name}`} group={group} blocking={blocking} {...shared} />
+        ))}
+        {more}
+      </div>
+    </Panel>
+  );
+}
+
+function ClaimGroup({ group, blocking, ...shared }: Shared & { group: Group; blocking: Map<string, Claim[]> }): VNode {
+  const { name } = group;
+  const [claims, more] = useFirst(group.claims.toSorted(byPath), 8, "claim");
+  return (
+    <div class="group">
+      <h3>
+        {shared.grouping === "actor" ? (
+          <Actor name={name} />
+        ) : (
+          <span class={shared.grouping}>{printable(name) || "No ticket"}</span>
+        )}
+        <span class="muted">{number(group.claims.length)}</span>
+      </h3>
+      <ul>
+        {claims.map((claim) => (
+          <ClaimRow
+            key={idOf(claim)}
+            claim={claim}
+            within={shared.grouping === "folder" ? name : ""}
+            waiting={blocking.get(idOf(claim))?.length ?? 0}
+            now={shared.now}
+            onRelease={shared.onRelease}
+          />
+        ))}
+      </ul>
+      {more}
+    </div>
+  );
+}

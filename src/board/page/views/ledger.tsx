@@ -1,0 +1,30 @@
+import type { VNode } from "preact";
+import type { LedgerEntry } from "../../../model.js";
+import { Tag } from "./claim-row.js";
+import { Age } from "./events.js";
+import { Actor } from "./names.js";
+import { Panel, useFirst } from "./panel.js";
+import { prose } from "./words.js";
+
+export function Ledger({ entries, now }: { entries: LedgerEntry[]; now: number }): VNode {
+  const [shown, more] = useFirst(entries, 3, "line");
+  return (
+    <Panel id="ledger" title="Ledger" emptyText={entries.length === 0 && "No entry matches the filter."}>
+      <ol class="feed">
+        {shown.map(({ id, agentName, type, ticketId, content, createdAt }) => (
+          <li key={id}>
+            <div class="entry">
+              <Actor name={agentName} /> <Tag text={type.toLowerCase()} tone="outline" />{" "}
+              {ticketId && <Tag text={ticketId} hint="Ticket" />}
+              <p class="note" title={prose(content)}>
+                {prose(content)}
+              </p>
+            </div>
+            <Age at={createdAt} now={now} />
+          </li>
+        ))}
+      </ol>
+      {more}
+    </Panel>
+  );
+}

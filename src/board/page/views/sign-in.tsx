@@ -1,0 +1,30 @@
+import type { VNode } from "preact";
+import { onSubmitted } from "./dialog.js";
+import { prose } from "./words.js";
+
+export function SignIn({ refusal, onToken }: { refusal: string | undefined; onToken(token: string): void }): VNode {
+  return (
+    <form class="panel card" aria-labelledby="sign-in" onSubmit={onSubmitted((field) => onToken(field("token")))}>
+      <h2 id="sign-in">This server asks for a token</h2>
+      <p class="muted">
+        Make one where the server runs. Add <code>--scope admin</code> to be able to force a release.
+      </p>
+      <code class="command">kiwi token create NAME</code>
+      <label>
+        Token
+        <input name="token" type="password" autocomplete="off" required autofocus />
+      </label>
+      {refusal && (
+        <p class="problem" role="alert">
+          That token was refused: {prose(refusal)}
+        </p>
+      )}
+      <footer>
+        <p class="muted">It is kept in this tab only.</p>
+        <button type="submit" class="primary">
+          Open the board
+        </button>
+      </footer>
+    </form>
+  );
+}

@@ -1,0 +1,46 @@
+// npm run screenshot [-- FOLDER]: makes docs/board.png, or in FOLDER a picture of each look of the page.
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { launch } from "./chromium.js";
+import { openStage } from "./stage.js";
+
+const WIDE = { width: 1320, height: 975 };
+const NARROW = { width: 390, height: 844 };
+
+const [folder] = process.argv.slice(2);
+const scratch = fs.mkdtempSync(join(tmpdir(), "kiwi-stage-"));
+const root = join(scratch, "webshop");
+fs.mkdirSync(root);
+const browser = await launch();
+const stage = await openStage(root);
+
+async function shoot(path, options, prepare) {
+  const page = await browser.newPage({ viewport: WIDE, locale: "en-GB", ...options });
+  await page.goto(stage.url);
+  await page.locator("#welcome, #events li").first().waitFor();
+  await prepare?.(page);
+  await page.screenshot({ path, fullPage: true });
+  await page.close();
+  console.log(path);
+}
+
+const click = (name) => (page) => page.getByRole("button", { name }).first().click();
+
+try {
+  if (folder) await shoot(join(folder, "empty.png"));
+  await stage.play();
+  await shoot(folder ? join(folder, "busy.png") : "docs/board.png");
+  if (folder) {
+    await shoot(join(folder, "dark.png"), { colorScheme: "dark" }, (page) =>
+      page.getByLabel("actor", { exact: true }).check(),
+    );
+    await shoot(join(folder, "narrow.png"), { viewport: NARROW });
+    await shoot(join(folder, "claim.png"), { colorScheme: "dark" }, click("Claim a path"));
+    await shoot(join(folder, "release.png"), {}, click("Release src/checkout/,"));
+  }
+} finally {
+  await browser.close();
+  await stage.close();
+  fs.rmSync(scratch, { recursive: true });
+}

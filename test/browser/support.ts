@@ -1,0 +1,68 @@
+import axe from "axe-core";
+import type { Browser, BrowserContextOptions, Page } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { scratchRepo } from "../support/scratch.js";
+import { startServer } from "../support/server.js";
+import { launch } from "./chromium.js";
+
+const PATIENCE_MS = 20_000;
+
+let browser: Browser;
+beforeAll(async () => {
+  browser = await launch();
+});
+afterAll(() => browser?.close());
+
+/** Opens the board. The test fails if the page throws, breaks its own policy, or asks another server for anything. */
+export async function openPage(url: string, options: BrowserContextOptions = {}) {
+  const page = await browser.newPage(options);
+  page.setDefaultTimeout(PATIENCE_MS);
+  const faults: string[] = [];
+  page.on("pageerror", (error) => faults.push(String(error)));
+  page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
+  page.on("request", (request) => new URL(request.url()).origin !== new URL(url).origin && faults.push(request.url()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url);
+  return page;
+}
+
+/** A real server on a new repository, with its board open and live. */
+export async function openBoard(files?: Record<string, string>, options?: BrowserContextOptions) {
+  const root = scratchRepo(files);
+  const server = await startServer(root);
+  const page = await openPage(server.url, options);
+  await page.getByText("Nothing is claimed yet").waitFor();
+  return { root, server, page };
+}
+
+export const eventually = <T>(look: () => T) => expect.poll(look, { timeout: PATIENCE_MS });
+
+/** The text of each element that matches, on one line. */
+export const texts = (page: Page, selector: string) =>
+  eventually(async () =>
+    (await page.locator(selector).allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim()),
+  );
+
+/** `path holder` for each row of the list. */
+export const rows = (page: Page) =>
+  eventually(() =>
+    page
+      .locator(".claim")
+      .evaluateAll((all) =>
+        all.map((row) => [".path", ".actor"].map((part) => row.querySelector(part)?.getAttribute("title")).join(" ")),
+      ),
+  );
+
+export const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true });
+
+/** Everything that axe-core finds, of any impact. */
+export async function accessibilityFindings(page: Page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate<axe.AxeResults>("axe.run()");
+  return violations.flatMap(({ id, nodes }) =>
+    nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+  );
+}
