@@ -4,8 +4,10 @@ import { Places } from "../agents/gate/places.js";
 import { stagedFiles } from "../agents/gate/staged.js";
 import { inertClaim } from "../agents/wording.js";
 import { serverFrom } from "../claims/open.js";
-import type { Touch } from "../rules/gate/commands.js";
+import type { Claim } from "../model.js";
+import type { Touch, TouchRequest } from "../rules/gate/commands.js";
 import { describeClaim } from "../rules/refusals.js";
+import type { Workspace } from "../workspace/workspace.js";
 import { EXIT, warn } from "./output.js";
 import type { GlobalOptions, Session } from "./session.js";
 
@@ -13,29 +15,34 @@ const MOST_NAMED = 20;
 
 /** `kiwi check --staged`, the pre-commit guard. */
 export async function guardCommit({ workspace, identity, report }: Session, command: Command): Promise<void> {
-  const places = new Places(workspace.foundBy === "name" ? workspace.root : undefined);
-  const placed = stagedFiles(workspace.foundBy === "name" && !places.workspaceAt(process.cwd()) ? workspace.root : ".")
-    .flatMap((file) => places.locate(file, { keepLink: true }) ?? [])
-    .filter((place) => place.workspace.stateFolder === workspace.stateFolder);
-  const touches = placed.flatMap(({ target }): Touch[] =>
-    target ? [{ key: target.key, path: target.path, kind: "check" }] : [],
-  );
   const server = serverFrom(process.env, command.optsWithGlobals<GlobalOptions>().url);
-  const worktree = placed[0]?.workspace.worktree;
-  const { held, elsewhere, now } = await askGate(workspace, identity, server, { op: "commit", touches, worktree });
+  const { held, elsewhere, now } = await askGate(workspace, identity, server, commitRequest(workspace));
 
   // A person commits what their agents wrote, often while the agents are still at work.
-  const conflicts = held.filter(({ auto }) => identity.isAgent || !auto);
-  const warnings = [...held.filter(({ auto }) => !identity.isAgent && auto), ...elsewhere];
+  const refuses = (claim: Claim): boolean => identity.isAgent || !claim.auto;
+  const conflicts = held.filter(refuses);
+  const warnings = [...held.filter((claim) => !refuses(claim)), ...elsewhere];
   report({ conflicts, warnings }, () => []);
-  for (const [claims, prefix] of [
-    [warnings, "warning: an agent is still editing: "],
-    [conflicts, ""],
-  ] as const) {
-    for (const claim of claims.slice(0, MOST_NAMED)) warn(prefix + describeClaim(inertClaim(claim), now));
-    if (claims.length > MOST_NAMED) warn(`and ${claims.length - MOST_NAMED} more; --json lists them all`);
-  }
+  tell("warning: an agent is still editing: ", warnings, now);
+  tell("", conflicts, now);
   if (conflicts.length === 0) return;
   process.exitCode = EXIT.held;
   warn("this commit takes along files that another holds. Leave them out with git restore --staged PATH");
+}
+
+function commitRequest(workspace: Workspace): TouchRequest {
+  const places = new Places(workspace.foundBy === "name" ? workspace.root : undefined);
+  const isOurs = (other: Workspace | undefined): boolean => other?.stateFolder === workspace.stateFolder;
+  // The commit may be in a submodule or another worktree, which only the current folder shows.
+  const here = places.workspaceAt(process.cwd());
+  const touches = stagedFiles(isOurs(here) ? process.cwd() : workspace.root).flatMap((file): Touch[] => {
+    const { workspace: found, target } = places.locate(file, { keepLink: true }) ?? {};
+    return target && isOurs(found) ? [{ key: target.key, path: target.path, kind: "check" }] : [];
+  });
+  return { op: "commit", touches, worktree: (isOurs(here) ? here : workspace)?.worktree };
+}
+
+function tell(prefix: string, claims: Claim[], now: number): void {
+  for (const claim of claims.slice(0, MOST_NAMED)) warn(prefix + describeClaim(inertClaim(claim), now));
+  if (claims.length > MOST_NAMED) warn(`and ${claims.length - MOST_NAMED} more; --json lists them all`);
 }

@@ -49,7 +49,9 @@ export function writeRequests(effects: Effect[], places: Places, env: NodeJS.Pro
 
 function touchOf(effect: Effect, { workspace, file, target }: Place): Touch | undefined {
   const by = effect.kind === "discard" ? effect.command : undefined;
-  if (effect.kind !== "write" && isWithin(workspace.stateFolder, file) && statOf(workspace.stateFolder)) {
+  const { stateFolder } = workspace;
+  const hitsStore = isWithin(stateFolder, file) || isWithin(file, stateFolder);
+  if (effect.kind !== "write" && hitsStore && statOf(stateFolder)) {
     return { key: ROOT_KEY, path: `${ROOT_KEY}/`, kind: "wipe", by };
   }
   if (!target) return undefined;

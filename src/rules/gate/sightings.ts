@@ -8,6 +8,8 @@ import { liveClaimOf } from "../queries.js";
 import { endOf } from "../time.js";
 
 const REMEMBERED_MS = 24 * 3_600_000;
+/** Linux dates files by a clock that moves once a tick, so a write can seem this much earlier than it was. */
+const FILE_CLOCK_LAG_MS = 10;
 /** Only a coding agent has a hook to be told by, so nobody else's releases and refusals cost a record. */
 const CODING_AGENT = /(?:^|\/)(?:claude|codex|gemini|opencode|cursor):/;
 
@@ -30,7 +32,7 @@ export function forgetSighting(draft: Draft, actor: string, key: string, now: nu
 /** Whether content written at `writtenAt` came after the actor last knew the file, and before it held it again. */
 export function isUnseen(view: View, actor: string, key: string, writtenAt: number, now: number): boolean {
   const seenAt = lastSighting(view, actor, key, now);
-  if (seenAt === undefined || writtenAt <= seenAt) return false;
+  if (seenAt === undefined || writtenAt + FILE_CLOCK_LAG_MS <= seenAt) return false;
   const held = liveClaimOf(view, actor, key, now);
   return !held || writtenAt < Date.parse(held.claimed_at) + 1000;
 }

@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { agentIn, holders } from "../../support/agents.js";
+import { cliAs } from "../../support/processes.js";
+import { git, scratch, scratchRepo, writeFiles } from "../../support/scratch.js";
+
+/** A holds a.ts and has changed it. */
+async function setUp() {
+  const root = scratchRepo({ "a.ts": "a\n", "b.ts": "b\n", "src/c.ts": "" });
+  const [a, b] = [agentIn(root, "codex", "a"), agentIn(root, "claude", "b")];
+  await a.edit("a.ts");
+  writeFiles(root, { "a.ts": "changed\n" });
+  return { root, a, b };
+}
+
+test("commands that write a held file are refused", async () => {
+  const { root, a, b } = await setUp();
+  for (const command of [
+    "echo x >> a.ts",
+    "sed -i s/a/b/ a.ts",
+    "mv a.ts b.ts",
+    "rm a.ts",
+    "cd src && sh -c 'echo | tee ../*.ts'",
+    `rm -rf ${root}`,
+  ]) {
+    expect((await b.shell(command)).deny, command).toContain(`a.ts is held by ${a.name}`);
+  }
+  expect(await holders(root)).toEqual([`a.ts ${a.name}`]);
+});
+
+test("commands that read it pass, and claim what they write", async () => {
+  const { root, a, b } = await setUp();
+  for (const command of ["cat a.ts", "sed s/a/b/ a.ts", 'grep ">" a.ts', "cp a.ts mine.ts", "if ((( >"]) {
+    expect((await b.shell(command)).stdout, command).toBe("");
+  }
+  expect(await holders(root)).toEqual([`a.ts ${a.name}`, `mine.ts ${b.name}`]);
+});
+
+test.each(["git reset --hard", "git stash", "git checkout .", "git clean -fdx"])(
+  "%s is refused while another holds a changed file, and once after that",
+  async (command) => {
+    const { a, b } = await setUp();
+    for (const _attempt of [1, 2]) expect((await b.shell(command)).deny).toContain(`a.ts is held by ${a.name}`);
+    expect((await a.shell(command)).deny).toBeUndefined();
+    await a.quit();
+    expect((await b.shell(command)).deny).toContain(`a.ts (changed by ${a.name})`);
+    expect((await b.shell(command)).deny).toBeUndefined();
+  },
+);
+
+test("another's new file is protected from git clean, and again after each new change", async () => {
+  const { root, a, b } = await setUp();
+  for (const content of ["one", "two"]) {
+    await a.edit("new.ts");
+    writeFiles(root, { "new.ts": content });
+    await a.stop();
+    expect((await b.shell("git clean -f")).deny).toContain(`uncommitted changes: new.ts (changed by ${a.name}).`);
+    expect((await b.shell("git clean -f")).deny).toBeUndefined();
+  }
+});
+
+test("a change still counts when the one who discards it has edited the file since", async () => {
+  const { a, b } = await setUp();
+  await a.stop();
+  await b.edit("a.ts");
+  expect((await b.shell("git restore a.ts")).deny).toContain(a.name);
+});
+
+test.each(["loose", "packed"])("what was committed is no longer another's, with %s refs", async (refs) => {
+  const { root, a, b } = await setUp();
+  if (refs === "packed") git(root, "pack-refs", "--all");
+  await a.edit("a.ts");
+  await a.stop();
+  git(root, "commit", "-qam", "a's work");
+  writeFiles(root, { "a.ts": "b's own\n" });
+  expect((await b.shell("git checkout . && touch new.ts")).deny).toBeUndefined();
+  expect(await holders(root)).toEqual([`new.ts ${b.name}`]);
+});
+
+test("discarding only one's own files passes, and so does discarding in another worktree", async () => {
+  const { root, a, b } = await setUp();
+  writeFiles(root, { "b.ts": "mine\n" });
+  expect((await b.shell("git checkout b.ts")).stdout).toBe("");
+  const tree = join(scratch(), "tree");
+  git(root, "worktree", "add", "-q", tree);
+  writeFiles(tree, { "a.ts": "mine\n" });
+  await cliAs(a.name, root)("claim", "a.ts");
+  expect((await b.shell(`git -C ${tree} reset --hard`)).stdout).toBe("");
+});
+
+test("deleting the store is refused while others hold anything", async () => {
+  const { root, b } = await setUp();
+  expect((await b.shell("rm -rf .kiwi")).deny).toContain("would delete .kiwi/state");
+  expect((await b.shell("git clean -fdx -e .kiwi")).deny).toBeUndefined();
+  expect(await holders(root)).toHaveLength(1);
+});
