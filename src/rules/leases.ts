@@ -1,5 +1,5 @@
 /** How leases are kept as records. Everything here includes leases that have expired but are not yet swept. */
-import type { Claim } from "../model.js";
+import type { Claim, Target } from "../model.js";
 import { type Draft, LEASE_PREFIX, type View } from "../store/store.js";
 import { foldersAbove, keyOf, ROOT_KEY } from "./keys.js";
 import { tallyOf, updateTally } from "./tally.js";
@@ -37,6 +37,13 @@ export function leasesOverlapping(view: View, key: string): Claim[] {
   const leases = leasesAtOrUnder(view, key);
   for (const folder of foldersAbove(key)) leases.push(...leasesAt(view, folder));
   return leases;
+}
+
+/** A lease may come more than once. Each folder above is looked up once, however many of the paths share it. */
+export function leasesOverlappingAny(view: View, targets: Target[]): Claim[] {
+  if (targets.length === 1) return leasesOverlapping(view, (targets[0] as Target).key);
+  const folders = new Set(targets.flatMap(({ key }) => foldersAbove(key)));
+  return [...folders].flatMap((key) => leasesAt(view, key)).concat(targets.flatMap(({ key }) => leasesAtOrUnder(view, key)));
 }
 
 /** The leases of an actor and of its sub-agents. */

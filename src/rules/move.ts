@@ -1,9 +1,9 @@
-import type { KiwiError } from "../errors.js";
+import { badInput, type KiwiError } from "../errors.js";
 import type { Claim, Target } from "../model.js";
 import type { Draft, View } from "../store/store.js";
 import type { Caller } from "./actors.js";
 import { addLease } from "./claim.js";
-import { keyOf, withoutSlash } from "./keys.js";
+import { keyOf, ROOT_KEY, withoutSlash } from "./keys.js";
 import { leasesAtOrUnder, removeLease } from "./leases.js";
 import { conflictsWith, liveClaimOf } from "./queries.js";
 import { record } from "./record.js";
@@ -28,6 +28,9 @@ export function moveConflicts(
 /** Takes the mover's claims to where their files went, with their expiry and note. */
 export function moved(draft: Draft, command: MoveCommand, now: number): Claim[] | KiwiError {
   const { actor, moves } = command;
+  if (endsOf(moves).some(({ key }) => key === ROOT_KEY)) {
+    throw badInput("invalid move", "the whole workspace cannot be either end of a move");
+  }
   const conflicts = moveConflicts(draft, command, moves, now);
   if (conflicts.length > 0) return refuse(draft, actor, endsOf(moves), conflicts, now);
 

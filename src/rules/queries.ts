@@ -2,7 +2,7 @@ import type { Claim, Target } from "../model.js";
 import type { View } from "../store/store.js";
 import { type Caller, excludes } from "./actors.js";
 import { isAtOrUnder, keyOf, ROOT_KEY } from "./keys.js";
-import { leaseOf, leasesAtOrUnder, leasesOfFamily, leasesOverlapping } from "./leases.js";
+import { leaseOf, leasesAtOrUnder, leasesOfFamily, leasesOverlappingAny } from "./leases.js";
 import { isLive } from "./time.js";
 
 export function liveClaimOf(view: View, actor: string, key: string, now: number): Claim | undefined {
@@ -13,11 +13,9 @@ export function liveClaimOf(view: View, actor: string, key: string, now: number)
 /** The live claims that keep the caller off these paths, oldest first. Without a caller, every claim on them. */
 export function conflictsWith(view: View, caller: Caller | undefined, targets: Target[], now: number): Claim[] {
   const conflicts = new Map<string, Claim>();
-  for (const { key } of targets) {
-    for (const lease of leasesOverlapping(view, key)) {
-      if (!isLive(lease, now) || (caller && !excludes(lease.claimed_by, caller))) continue;
-      conflicts.set(`${lease.claimed_by}\n${lease.path}`, lease);
-    }
+  for (const lease of leasesOverlappingAny(view, targets)) {
+    if (!isLive(lease, now) || (caller && !excludes(lease.claimed_by, caller))) continue;
+    conflicts.set(`${lease.claimed_by}\n${lease.path}`, lease);
   }
   return oldestFirst([...conflicts.values()]);
 }

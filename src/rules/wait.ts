@@ -6,10 +6,8 @@ import { liveClaimOf, obstaclesTo } from "./queries.js";
 import { describeClaims, recordRefusal } from "./refusals.js";
 import { release } from "./release.js";
 import { nextFence } from "./tally.js";
-import { dequeue, enqueue, freeAt, queueOf, type WaiterRecord, waiterOf } from "./waiters.js";
+import { dequeue, enqueue, freeAt, queueOf, SILENCE_MS, type WaiterRecord, waiterOf } from "./waiters.js";
 
-/** With the rounding of a lease, a killed waiter keeps nothing after 10 seconds. */
-const SILENCE_MS = 7000;
 const ASK_AGAIN_MS = 2500;
 
 export interface WaitCommand extends ClaimCommand {

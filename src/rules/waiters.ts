@@ -13,6 +13,9 @@ import { endOf, stamp } from "./time.js";
 
 export const WAITER_PREFIX = "waiter/";
 
+/** With the rounding of a lease, a killed waiter keeps nothing after 10 seconds. */
+export const SILENCE_MS = 7000;
+
 export interface WaiterRecord extends Caller {
   id: string;
   targets: Target[];
@@ -64,7 +67,7 @@ export function settleWaiters(draft: Draft, now: number): void {
     } else {
       dequeue(draft, waiter, now);
       const targets = waiter.targets.filter(({ key }) => !liveClaimOf(draft, waiter.actor, key, now));
-      grant(draft, { ...waiter, targets, durationMs: waiter.until - now, awaitedBy: waiter.id }, now);
+      grant(draft, { ...waiter, targets, durationMs: Math.min(waiter.until - now, SILENCE_MS), awaitedBy: waiter.id }, now);
     }
   }
   updateTally(draft, { settleAt });

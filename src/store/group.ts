@@ -75,7 +75,7 @@ export class Group implements Draft {
       const result = job.decide(this);
       this.#answers.push(() => job.resolve(result));
     } catch (error) {
-      if (error instanceof Damaged) {
+      if (error instanceof Damaged || "syscall" in Object(error)) {
         this.undo();
         throw error;
       }

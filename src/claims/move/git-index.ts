@@ -8,6 +8,8 @@ import { upwardsFrom } from "../../workspace/stat.js";
 import type { ResolvedMove } from "./plan.js";
 
 const SUBMODULE_MODE = "160000";
+/** git tries every pathspec on every entry, and a command line has a limit. Past this, all entries are listed. */
+const MOST_PATHSPEC_LENGTH = 4000;
 
 /** Input for `git update-index --index-info`, to make the change and to take it back. */
 export interface IndexChange {
@@ -39,7 +41,9 @@ export function updateIndex(repository: string, entries: string): void {
 function planIn(repository: string, renames: Map<string, string | undefined>): IndexChange {
   const before: string[] = [];
   const after: string[] = [];
-  for (const entry of git(repository, ["ls-files", "--stage", "-z"]).split("\0")) {
+  const sources = [...renames.keys()];
+  const pathspecs = sources.join(" ").length < MOST_PATHSPEC_LENGTH ? sources : [];
+  for (const entry of git(repository, ["--literal-pathspecs", "ls-files", "--stage", "-z", "--", ...pathspecs]).split("\0")) {
     const tab = entry.indexOf("\t");
     const path = entry.slice(tab + 1);
     const source = [path, ...foldersAbove(path)].find((candidate) => renames.has(candidate));

@@ -28,7 +28,6 @@ export interface FileStoreOptions {
 }
 
 const LINGER_MS = 2;
-const SYNC_MS = 500;
 const ROUND_MS = 1000;
 /** Lets whatever is deleting the state folder finish. */
 const REPAIR_DELAY_MS = 25;
@@ -44,7 +43,7 @@ export class FileStore implements Store {
   #watcher: Watcher | undefined;
   #isClosed = false;
   #drainedAt = 0;
-  readonly #timers: Partial<Record<"linger" | "sync" | "repair" | "round", NodeJS.Timeout>> = {};
+  readonly #timers: Partial<Record<"linger" | "repair" | "round", NodeJS.Timeout>> = {};
 
   constructor({ folder, restore, resident = false, durable = false }: FileStoreOptions) {
     this.#layout = new Layout(folder);
@@ -108,9 +107,7 @@ export class FileStore implements Store {
     this.#isClosed = true;
     await this.#draining;
     for (const timer of Object.values(this.#timers)) clearTimeout(timer);
-    this.#writer.endTurn();
-    this.#writer.dropSpares();
-    this.#sync();
+    this.#writer.close();
     this.#reader.replica?.close();
     await this.#watcher?.close();
   }
@@ -128,13 +125,12 @@ export class FileStore implements Store {
       else await this.#commitAndLeave(this.#jobs.splice(0));
     }
     this.#draining = undefined;
-    if (this.#reader.isResident) {
-      this.#drainedAt = elapsedMs();
-      this.#timers.linger ??= setInterval(this.#endTurnIfIdle, LINGER_MS).unref();
-    }
-    if (this.#timers.sync) return;
-    this.#timers.sync = setTimeout(this.#sync, SYNC_MS).unref();
-    process.once("exit", this.#sync);
+    if (!this.#reader.isResident) return;
+    // After a lone commit the lock goes at once, since a waiter in another process may need it next.
+    const now = elapsedMs();
+    if (now - this.#drainedAt > 2 * LINGER_MS) setImmediate(() => this.#draining || this.#endTurn());
+    this.#drainedAt = now;
+    this.#timers.linger ??= setInterval(this.#endTurnIfIdle, LINGER_MS).unref();
   }
 
   /** The caller may block its event loop once it has its answer, so the lock must be gone by then. */
@@ -154,17 +150,14 @@ export class FileStore implements Store {
   }
 
   readonly #endTurnIfIdle = (): void => {
-    if (this.#draining || elapsedMs() - this.#drainedAt < LINGER_MS / 2) return;
-    clearInterval(this.#timers.linger);
-    this.#timers.linger = undefined;
-    this.#writer.endTurn();
+    if (!this.#draining && elapsedMs() - this.#drainedAt >= LINGER_MS / 2) this.#endTurn();
   };
 
-  readonly #sync = (): void => {
-    process.off("exit", this.#sync);
-    this.#timers.sync = undefined;
-    bestEffort(() => this.#reader.replica?.segment.sync());
-  };
+  #endTurn(): void {
+    clearInterval(this.#timers.linger);
+    this.#timers.linger = undefined;
+    if (!this.#isClosed) this.#writer.endTurn();
+  }
 
   async #shortenSegment(): Promise<void> {
     if ((this.#reader.replica?.segment.size ?? 0) <= SEGMENT_BYTES.atRest) return;

@@ -111,12 +111,23 @@ function lastAtOrBefore(blocks: Block[], key: string): number {
 }
 
 function collectLines(text: string, start: string, found: Line[]): Line[] {
-  const opening = `\n${start}`;
-  for (let at = text.indexOf(opening); at !== -1 && text.startsWith(opening, at); ) {
+  for (let at = firstLineFrom(text, start); text.startsWith(start, at); ) {
     const tab = text.indexOf("\t", at);
     const end = text.indexOf("\n", tab);
-    found.push([text.slice(at + 1, tab), text.slice(tab + 1, end)]);
-    at = end;
+    found.push([text.slice(at, tab), text.slice(tab + 1, end)]);
+    at = end + 1;
   }
   return found;
+}
+
+/** Where the first line starts whose key is not before `start`, by halving the block's text. */
+function firstLineFrom(text: string, start: string): number {
+  let low = 1;
+  let high = text.length;
+  while (low < high) {
+    const line = text.lastIndexOf("\n", ((low + high) >> 1) - 1) + 1;
+    if (text.slice(line, text.indexOf("\t", line)) < start) low = text.indexOf("\n", line) + 1;
+    else high = line;
+  }
+  return low;
 }

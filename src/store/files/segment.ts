@@ -6,7 +6,7 @@
  * A seal is the last entry that counts: the next segment starts from a snapshot of everything before it.
  */
 import fs from "node:fs";
-import { unavailable } from "../../errors.js";
+import { messageOf, unavailable } from "../../errors.js";
 import { elapsedMs } from "../../sleep.js";
 import { Damaged, type Entry, seqAfter } from "../store.js";
 import { decodeFrames, encodeFrame } from "./frames.js";
@@ -104,22 +104,29 @@ export class Segment {
 
   /** Returns false if another writer took the number first. */
   append(entry: JournalEntry): boolean {
-    this.#appendFd ??= fs.openSync(this.#file, fs.constants.O_WRONLY | fs.constants.O_APPEND);
     const frame = encodeFrame(entry);
-    const written = fs.writeSync(this.#appendFd, frame);
+    const written = fs.writeSync(this.#openForAppend(), frame);
     if (written < Buffer.byteLength(frame)) throw new Error(`no space left to write ${this.#file}`);
-    this.#isUnsynced = true;
-    return this.#cameFirst(entry, written);
+    try {
+      return this.#cameFirst(entry, written);
+    } catch (error) {
+      throw error instanceof Damaged ? error : new Error(`${messageOf(error)}; the change may have been made`);
+    }
   }
 
   sync(): void {
-    if (this.#isUnsynced && this.#appendFd !== undefined) fs.fdatasyncSync(this.#appendFd);
+    if (this.#isUnsynced) fs.fdatasyncSync(this.#openForAppend());
     this.#isUnsynced = false;
   }
 
   close(): void {
     if (this.#appendFd !== undefined) fs.closeSync(this.#appendFd);
     fs.closeSync(this.#fd);
+  }
+
+  #openForAppend(): number {
+    this.#appendFd ??= fs.openSync(this.#file, fs.constants.O_WRONLY | fs.constants.O_APPEND);
+    return this.#appendFd;
   }
 
   #cameFirst(entry: JournalEntry, written: number): boolean {
@@ -154,6 +161,7 @@ export class Segment {
     this.nextSeq = seqAfter(entry);
     this.isSealed = entry.seal === true;
     this.size = end;
+    this.#isUnsynced = true;
   }
 
   /** -1, 0 or 1 as the file is shorter, as long or longer. After a `stat`, Linux makes the next append much slower. */

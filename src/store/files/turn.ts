@@ -39,11 +39,12 @@ export class Turn {
   #marked: number;
   #mirrored: number;
 
-  constructor(setting: TurnSetting, staging: Staging) {
+  constructor(setting: TurnSetting, staging: Staging, previous?: Turn) {
     this.#setting = setting;
     this.#staging = staging;
     this.#leaseFiles = new LeaseFiles(staging, setting);
-    this.#marked = this.#mirrored = readMark(setting.layout);
+    this.#marked = readMark(setting.layout);
+    this.#mirrored = Math.max(this.#marked, previous ? previous.#mirrored : 0);
   }
 
   /** Step 1. Also starts a new segment if this one is longer than `longestSegment`. */
@@ -114,10 +115,12 @@ export class Turn {
     this.#leaseFiles.mend(replica.table, keys);
   }
 
-  /** Saves the mark, which also wakes the processes that watch the state folder. */
+  /** Syncs the journal and saves the mark. It needs no lock, so it may come after the turn has ended. */
   mark(): void {
+    const { reader, layout } = this.#setting;
     if (this.#marked === this.#mirrored) return;
-    writeMark(this.#setting.layout, this.#mirrored);
+    reader.replica?.segment.sync();
+    if (readMark(layout) < this.#mirrored) writeMark(layout, this.#mirrored);
     this.#marked = this.#mirrored;
   }
 

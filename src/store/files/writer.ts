@@ -4,6 +4,7 @@ import type { Job } from "../group.js";
 import { Damaged } from "../store.js";
 import type { Layout } from "./layout.js";
 import { Lock } from "./lock.js";
+import { touchMark } from "./mark.js";
 import type { Reader } from "./reader.js";
 import type { Restore } from "./repair.js";
 import type { Replica } from "./replica.js";
@@ -14,7 +15,10 @@ import { type Committed, Turn, type TurnSetting } from "./turn.js";
 export const SEGMENT_BYTES = { atRest: 48 * 1024, busy: 2 * 1024 * 1024 };
 /** How often a busy writer looks for others who want a turn, and how long it then stands back. */
 const COURTESY_MS = 5;
-const MARK_MS = 50;
+/** How often it wakes those who watch the store. */
+const TOUCH_MS = 50;
+/** How often a server saves the mark. That takes a sync, which on some disks is slower than a hundred requests. */
+const MARK_MS = 250;
 const MOST_ATTEMPTS = 20;
 
 /** Takes turns at the lock, and sees each piece of work through lost locks and damage. One piece at a time. */
@@ -24,7 +28,10 @@ export class Writer {
   #staging: Staging | undefined;
   #turn: Turn | undefined;
   #courteousAt = 0;
-  #markedAt = 0;
+  #touchedAt = 0;
+  #lastTurn: Turn | undefined;
+  #markTimer: NodeJS.Timeout | undefined;
+  #isMarkDue = true;
 
   constructor(layout: Layout, reader: Reader, restore: Restore) {
     this.#lock = new Lock(layout);
@@ -58,8 +65,8 @@ export class Writer {
 
   /** Runs `task` with the lock held and the state up to date. Keeps the lock afterwards. */
   async work(task: (turn: Turn, replica: Replica) => void, isWorthRetrying = (): boolean => false): Promise<void> {
-    if (this.#turn && this.#shouldGiveWay(this.#turn)) {
-      this.endTurn();
+    if (this.#turn && this.#shouldGiveWay()) {
+      this.endTurn({ mark: true });
       await sleep(COURTESY_MS);
     }
     let damage = 0;
@@ -86,15 +93,21 @@ export class Writer {
   }
 
   /** Lets go of the lock. A step that fails here only leaves more for the next writer to do. */
-  endTurn(): void {
+  endTurn({ mark = !this.#setting.reader.isResident } = {}): void {
     const turn = this.#turn;
     this.#turn = undefined;
+    if (mark || this.#isMarkDue) this.#mark();
     if (turn) {
-      bestEffort(() => turn.mark());
       if (this.#setting.reader.isResident) bestEffort(() => this.#staging?.park());
       else this.dropSpares();
     }
     bestEffort(() => this.#lock.release());
+  }
+
+  close(): void {
+    clearTimeout(this.#markTimer);
+    this.endTurn({ mark: true });
+    this.dropSpares();
   }
 
   dropSpares(): void {
@@ -106,18 +119,31 @@ export class Writer {
   async #beginTurn(): Promise<Turn> {
     await this.#lock.acquire();
     this.#staging = Staging.take(this.#setting.layout, this.#staging);
-    this.#turn = new Turn(this.#setting, this.#staging);
-    this.#courteousAt = this.#markedAt = elapsedMs();
+    this.#turn = this.#lastTurn = new Turn(this.#setting, this.#staging, this.#lastTurn);
+    this.#courteousAt = this.#touchedAt = elapsedMs();
+    this.#markTimer ??= setTimeout(this.#markLate, MARK_MS).unref();
     return this.#turn;
   }
 
-  #shouldGiveWay(turn: Turn): boolean {
+  #mark(): void {
+    this.#isMarkDue = false;
+    bestEffort(() => this.#lastTurn?.mark());
+  }
+
+  /** Covers the turns that ended unmarked, and a turn that goes on and on. */
+  readonly #markLate = (): void => {
+    this.#mark();
+    this.#isMarkDue = !this.#turn;
+    this.#markTimer = this.#turn && setTimeout(this.#markLate, MARK_MS).unref();
+  };
+
+  #shouldGiveWay(): boolean {
     const now = elapsedMs();
     if (now - this.#courteousAt < COURTESY_MS) return false;
     this.#courteousAt = now;
-    if (now - this.#markedAt >= MARK_MS) {
-      this.#markedAt = now;
-      bestEffort(() => turn.mark());
+    if (now - this.#touchedAt >= TOUCH_MS) {
+      this.#touchedAt = now;
+      bestEffort(() => touchMark(this.#setting.layout));
     }
     return bestEffort(() => this.#lock.isWanted()) ?? true;
   }

@@ -10,8 +10,10 @@ async function handOver(holder, waiter) {
     while ((await holder.waiters()).length === 0) await new Promise((resolve) => setTimeout(resolve, 1));
     // The first rounds start the watcher. After the pause, nothing is still in flight.
     await new Promise((resolve) => setTimeout(resolve, 15));
-    let releasing;
-    times.push(await timed(() => (releasing = holder.release("a")) && granted));
+    const started = performance.now();
+    const releasing = holder.release("a");
+    await granted;
+    times.push(performance.now() - started);
     await releasing;
     await waiter.release("a");
   }
