@@ -43,7 +43,9 @@ export function leasesOverlapping(view: View, key: string): Claim[] {
 export function leasesOverlappingAny(view: View, targets: Target[]): Claim[] {
   if (targets.length === 1) return leasesOverlapping(view, (targets[0] as Target).key);
   const folders = new Set(targets.flatMap(({ key }) => foldersAbove(key)));
-  return [...folders].flatMap((key) => leasesAt(view, key)).concat(targets.flatMap(({ key }) => leasesAtOrUnder(view, key)));
+  return [...folders]
+    .flatMap((key) => leasesAt(view, key))
+    .concat(targets.flatMap(({ key }) => leasesAtOrUnder(view, key)));
 }
 
 /** The leases of an actor and of its sub-agents. */

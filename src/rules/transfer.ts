@@ -40,8 +40,8 @@ export function transfer(draft: Draft, command: TransferCommand, now: number): C
   return [...given.values()].map((old) => {
     const { path, note, ticket } = old;
     // A gift never ends the recipient's own lease early.
-    const theirs = liveClaimOf(draft, to, keyOf(old), now)?.expires_at ?? "";
-    const expires_at = theirs > old.expires_at ? theirs : old.expires_at;
+    const theirs = liveClaimOf(draft, to, keyOf(old), now);
+    const { expires_at } = theirs && theirs.expires_at > old.expires_at ? theirs : old;
     const lease: Claim = { path, claimed_by: to, claimed_at: stamp(now), expires_at, fence, note, ticket };
     addLease(draft, lease, targetOf(old), now);
     record(draft, now, { op: "transfer", path, actor, to, claim: lease });

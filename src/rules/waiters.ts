@@ -67,7 +67,11 @@ export function settleWaiters(draft: Draft, now: number): void {
     } else {
       dequeue(draft, waiter, now);
       const targets = waiter.targets.filter(({ key }) => !liveClaimOf(draft, waiter.actor, key, now));
-      grant(draft, { ...waiter, targets, durationMs: Math.min(waiter.until - now, SILENCE_MS), awaitedBy: waiter.id }, now);
+      grant(
+        draft,
+        { ...waiter, targets, durationMs: Math.min(waiter.until - now, SILENCE_MS), awaitedBy: waiter.id },
+        now,
+      );
     }
   }
   updateTally(draft, { settleAt });

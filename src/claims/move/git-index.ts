@@ -43,7 +43,9 @@ function planIn(repository: string, renames: Map<string, string | undefined>): I
   const after: string[] = [];
   const sources = [...renames.keys()];
   const pathspecs = sources.join(" ").length < MOST_PATHSPEC_LENGTH ? sources : [];
-  for (const entry of git(repository, ["--literal-pathspecs", "ls-files", "--stage", "-z", "--", ...pathspecs]).split("\0")) {
+  for (const entry of git(repository, ["--literal-pathspecs", "ls-files", "--stage", "-z", "--", ...pathspecs]).split(
+    "\0",
+  )) {
     const tab = entry.indexOf("\t");
     const path = entry.slice(tab + 1);
     const source = [path, ...foldersAbove(path)].find((candidate) => renames.has(candidate));
