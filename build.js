@@ -36,11 +36,22 @@ function precompile(file) {
   writeFileSync(`${file}.${process.version}-${process.platform}-${process.arch}`, script.createCachedData());
 }
 
+/** The licence of each library that the chunks hold, and of the one that the board's page is built on. */
+function licencesOf(chunks) {
+  const modules = chunks.flatMap((chunk) => chunk.moduleIds ?? []);
+  const folders = modules.map((id) => id.replaceAll("\\", "/").match(/.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0]);
+  return [...new Set([...folders.filter(Boolean), "node_modules/preact"])].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+    const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+    return `==== ${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, "utf8") : ""}\n`;
+  });
+}
+
 rmSync("dist", { recursive: true, force: true });
 await buildBoard();
 
 // CommonJS starts faster than ES modules, and each `import()` becomes a chunk that loads only when it is needed.
-await build({
+const command = await build({
   ...common,
   input: { cli: "src/cli/main.ts", hook: "src/cli/hook-main.ts" },
   plugins: [lateChildProcess],
@@ -54,6 +65,7 @@ await build({
   },
 });
 for (const name of readdirSync("dist/cli")) precompile(`dist/cli/${name}`);
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf(command.output).join(""));
 
 await build({
   ...common,
