@@ -59,9 +59,7 @@ function agentsNamed(values: string[]): Agent[] {
 function linesOf({ changes, problems, todo }: SetupReport, flags: InitFlags): string[] {
   if (flags.remove && changes.length + problems.length + todo.length === 0) return ["Nothing to remove."];
   const width = Math.max(...changes.map(({ file }) => file.length));
-  const steps = flags.remove
-    ? todo
-    : [...todo, "Restart running agents, and run kiwi doctor to see that it all works."];
+  const steps = flags.remove ? todo : [...todo, "Restart running agents, and run kiwi doctor to see that it all works"];
   return [
     ...changes.map(({ action, file, purpose }) => {
       const verb = paint(action.padEnd(9), action === "unchanged" ? "dim" : "green");

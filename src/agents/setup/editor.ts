@@ -46,10 +46,11 @@ export class Editor {
 
   revert(patch: Patch): void {
     this.attempt(patch.file, () => {
+      const file = realPath(patch.file);
       // A file in which kiwi has no part is of no concern, whatever state it is in.
-      if (!statOf(patch.file)?.isFile() || !/kiwi|"remote"/.test(fs.readFileSync(patch.file, "latin1"))) return;
-      const file = this.#realPathOf(patch.file);
-      const current = readExactly(file) ?? "";
+      const hasPart = statOf(file)?.isFile() && (this.#receipt.has(file) || fs.readFileSync(file).includes("kiwi"));
+      if (!hasPart) return this.#receipt.forget(file);
+      const current = readExactly(this.#realPathOf(file)) ?? "";
       const original = this.#withoutKiwi(file, current, patch);
       if (original === null) fs.rmSync(file);
       else if (original !== current) this.#write(file, original, patch);
@@ -64,6 +65,8 @@ export class Editor {
     if (statOf(to, { follow: false })) throw new Error(`${shown(this.#project, to)} is in the way`);
     this.#makeFolder(dirname(to));
     fs.renameSync(from, to);
+    // So that it goes, should this have emptied it.
+    this.#receipt.rememberFolder(dirname(from));
     this.#note("moved", { file: from, purpose: `to ${shown(this.#project, to)}` });
   }
 

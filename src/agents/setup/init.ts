@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { statOf } from "../../workspace/stat.js";
 import { AGENTS, type Agent } from "../wiring.js";
 import { CLAUDE_HOOKS } from "./agents/claude.js";
-import { isOnThisMachine, isUsedInProject, isWired, PROFILES } from "./agents/profiles.js";
+import { isOnThisMachine, isUsedInProject, isWired, PROFILES, whyUnreadable } from "./agents/profiles.js";
 import { type Change, Editor, type Problem } from "./editor.js";
 import { json } from "./formats/json.js";
 import { insertLines, linesOf } from "./formats/text.js";
@@ -38,25 +38,10 @@ export function init(project: Project, options: InitOptions): SetupReport {
   const guardTodo = addGuard(editor, project);
   editor.finish();
 
-  const todo = [
-    whyKiwiIsMissing(project),
-    agents.length === 0 && `No coding agent was found. Name yours with --agent: ${AGENTS.join(", ")}.`,
-    ...agents.flatMap((agent) =>
-      PROFILES[agent].approvals(project).map((step) => `${PROFILES[agent].title}: ${step}.`),
-    ),
-    !agents.includes("cursor") &&
-      isUsedInProject(project, "cursor") &&
-      !isWired(project, "cursor") &&
-      "Cursor: its hooks are untested, so it is set up only by kiwi init --agent cursor.",
-    ...guardTodo,
-    options.isRemote && "Set KIWI_URL, and KIWI_TOKEN if the server asks for one, wherever agents start or you commit.",
-  ];
-  return {
-    agents,
-    changes: editor.changes,
-    problems: editor.problems,
-    todo: todo.filter((step) => typeof step === "string"),
-  };
+  const todo = [whyKiwiIsMissing(project) ?? [], todoForAgents(project, agents), guardTodo].flat();
+  if (options.isRemote)
+    todo.push("Set KIWI_URL, and KIWI_TOKEN if the server asks for one, for agents and for commits");
+  return { agents, changes: editor.changes, problems: editor.problems, todo };
 }
 
 /** Takes out the named agents' part, or with none named everything. */
@@ -75,8 +60,20 @@ export function remove(project: Project, named: Agent[]): SetupReport {
   const { file } = remoteSetting(project);
   const staysRemote =
     isAll && project.workspace.config.remote && !editor.changes.some(({ purpose }) => purpose === REMOTE);
-  const todo = staysRemote ? [`To claim locally again, remove "remote" from ${file}.`] : [];
+  const todo = staysRemote ? [`To claim locally again, remove "remote" from ${file}`] : [];
   return { agents, changes: editor.changes, problems: editor.problems, todo };
+}
+
+function todoForAgents(project: Project, agents: Agent[]): string[] {
+  const todo = agents.flatMap((agent) => {
+    const { title, approvals } = PROFILES[agent];
+    return [whyUnreadable(project, agent) ?? [], approvals.map((step) => `${title}: ${step}`)].flat();
+  });
+  if (agents.length === 0) todo.push(`No coding agent was found. Name yours with --agent: ${AGENTS.join(", ")}`);
+  if (isUsedInProject(project, "cursor") && !isWired(project, "cursor")) {
+    todo.push("Cursor: its hooks are untested, so it is set up only by kiwi init --agent cursor");
+  }
+  return todo;
 }
 
 function isInUse(project: Project, agent: Agent): boolean {

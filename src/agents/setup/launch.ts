@@ -35,7 +35,9 @@ export function isOnPath(program: string, env: NodeJS.ProcessEnv): boolean {
 }
 
 /** Why no hook could start kiwi, and what to do. */
-export function whyKiwiIsMissing({ localBin, env }: Project): string | undefined {
-  if (localBin || isOnPath("kiwi", everydayEnv(env))) return undefined;
-  return "kiwi is not on PATH, so no hook can start it. Run npm install --global kiwi-claims, or add kiwi-claims to the project and run kiwi init again";
+export function whyKiwiIsMissing({ root, main, localBin, env }: Project): string | undefined {
+  if (isOnPath("kiwi", everydayEnv(env))) return undefined;
+  if (!localBin) return "kiwi is not on PATH, so no hook can start it. Run npm install --global kiwi-claims";
+  const isInstalled = [root, main].some((top) => statOf(join(top, localBin, "kiwi")));
+  return isInstalled ? undefined : `kiwi is not in ${localBin} yet, so no hook can start it. Run npm install`;
 }

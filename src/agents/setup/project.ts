@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { badInput } from "../../errors.js";
-import { realPath, statOf } from "../../workspace/stat.js";
+import { readText, realPath, statOf } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
 
 /** The place that is being set up, and what it shares with its other worktrees. */
@@ -66,11 +66,14 @@ function isInside(folder: string, path: string): boolean {
 
 /** The install that is running now counts first: in a monorepo it may belong to a package below the root. */
 function localBinOf(checkouts: string[], script: string): string | undefined {
-  const [owner = script] = script.split(`${sep}node_modules${sep}`);
-  const prefixes = checkouts
-    .filter((top) => isInside(top, realPath(owner)))
-    .map((top) => relative(top, realPath(owner)));
-  return [...prefixes, ""]
-    .map((prefix) => join(prefix, "node_modules", ".bin").replaceAll(sep, "/"))
-    .find((bin) => checkouts.some((top) => statOf(join(top, bin, "kiwi"))));
+  const owner = realPath(script.split(`${sep}node_modules${sep}`)[0] ?? script);
+  const packages = checkouts.filter((top) => isInside(top, owner)).map((top) => relative(top, owner));
+  const found = [...packages, ""].find((folder) => checkouts.some((top) => hasKiwi(join(top, folder))));
+  return found === undefined ? undefined : join(found, "node_modules", ".bin").replaceAll(sep, "/");
+}
+
+/** A dependency counts before it is installed, so that all teammates write the same settings. */
+function hasKiwi(folder: string): boolean {
+  const isDependency = /"kiwi-claims"\s*:/.test(readText(join(folder, "package.json")) ?? "");
+  return isDependency || statOf(join(folder, "node_modules", ".bin", "kiwi")) !== undefined;
 }

@@ -33,6 +33,10 @@ export class Receipt {
     return entry?.after === hashOf(current) ? entry.before : undefined;
   }
 
+  has(file: string): boolean {
+    return this.#keyOf(file) in this.#contents.files;
+  }
+
   remember(file: string, before: string | null, after: string): void {
     this.#contents.files[this.#keyOf(file)] = { before, after: hashOf(after) };
   }

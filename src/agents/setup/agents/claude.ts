@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { settingsIn } from "../formats/format.js";
 import { json } from "../formats/json.js";
+import { extraIn } from "../formats/json-extras.js";
 import { valueAt } from "../formats/text.js";
 import { shown } from "../project.js";
 import { hookCommand, hooksEdit } from "./hook-settings.js";
@@ -31,7 +32,9 @@ export const claude: Profile = {
     ];
   },
 
-  approvals: () => ["at its next start, trust this folder and accept the MCP server kiwi"],
+  approvals: ["trust this folder and accept the MCP server kiwi when it asks"],
+
+  flawIn: (text) => extraIn(text, ["comments", "trailing commas"]),
 
   obstacles(project) {
     const user = join(project.env.CLAUDE_CONFIG_DIR ?? homeOf(project, ".claude"), "settings.json");

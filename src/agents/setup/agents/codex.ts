@@ -3,6 +3,7 @@ import { statOf } from "../../../workspace/stat.js";
 import { MCP_ENVIRONMENT } from "../../wiring.js";
 import { settingsIn } from "../formats/format.js";
 import { json } from "../formats/json.js";
+import { extraIn } from "../formats/json-extras.js";
 import { valueAt } from "../formats/text.js";
 import { toml } from "../formats/toml.js";
 import type { Project } from "../project.js";
@@ -39,10 +40,15 @@ export const codex: Profile = {
     ];
   },
 
-  approvals: () => [
+  approvals: [
     "trust this project, then approve kiwi's hooks under /hooks. Until then codex exec skips them without a word",
     `commit ${HOOKS_FILE}: in a linked worktree, hooks run only if it is both there and in the main checkout`,
   ],
+
+  flawIn: (text) =>
+    /"type"\s*:\s*"http"/.test(text)
+      ? "an HTTP hook"
+      : extraIn(text, ["comments", "trailing commas", "a byte order mark"]),
 
   obstacles(project) {
     const found: string[] = [];

@@ -33,7 +33,7 @@ export const cursor: Profile = {
     ];
   },
 
-  approvals: () => [
+  approvals: [
     "trust this workspace and enable the MCP server kiwi. kiwi was never run with Cursor: see that it refuses a held file",
   ],
 };

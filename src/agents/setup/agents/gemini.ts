@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { MCP_ENVIRONMENT } from "../../wiring.js";
 import { settingsIn } from "../formats/format.js";
 import { json } from "../formats/json.js";
+import { extraIn } from "../formats/json-extras.js";
 import { listAt, valueAt } from "../formats/text.js";
 import { both } from "../patch.js";
 import { hookCommand, hooksEdit } from "./hook-settings.js";
@@ -32,9 +33,9 @@ export const gemini: Profile = {
     ];
   },
 
-  approvals: () => [
-    "trust this folder, and start gemini at its top: in a subfolder, or with --skip-trust, no hook runs",
-  ],
+  approvals: ["trust this folder, and start gemini at its top: in a subfolder, or with --skip-trust, no hook runs"],
+
+  flawIn: (text) => extraIn(text, ["trailing commas", "a byte order mark"]),
 
   obstacles(project) {
     const files = [join(project.root, SETTINGS), homeOf(project, SETTINGS)];

@@ -31,5 +31,5 @@ export const opencode: Profile = {
     ];
   },
 
-  approvals: () => [],
+  approvals: [],
 };

@@ -14,7 +14,9 @@ export interface Profile {
   /** The first one holds the hooks. */
   patches(project: Project): [Patch, ...Patch[]];
   /** What only the person can do before the agent obeys those files. */
-  approvals(project: Project): string[];
+  approvals: string[];
+  /** What the text of the hooks file has that makes the agent reject all of it. */
+  flawIn?(text: string): string | undefined;
   /** Settings of the agent that keep the hooks from running, each with its cure. */
   obstacles?(project: Project): string[];
 }

@@ -1,8 +1,9 @@
+import fs from "node:fs";
 import { join } from "node:path";
 import { readText, statOf } from "../../../workspace/stat.js";
 import type { Agent } from "../../wiring.js";
 import { isOnPath } from "../launch.js";
-import type { Project } from "../project.js";
+import { type Project, shown } from "../project.js";
 import { claude } from "./claude.js";
 import { codex } from "./codex.js";
 import { cursor } from "./cursor.js";
@@ -25,4 +26,12 @@ export function isOnThisMachine(project: Project, agent: Agent): boolean {
 export function isWired(project: Project, agent: Agent): boolean {
   const mention = new RegExp(`hook[", ]+${agent}\\b|"kiwi"\\s*:|mcp_servers\\.kiwi\\b`);
   return PROFILES[agent].patches(project).some(({ file }) => mention.test(readText(file) ?? ""));
+}
+
+/** Why the agent cannot read its own hooks file, with the cure. That is the person's to change, so init only says it. */
+export function whyUnreadable(project: Project, agent: Agent): string | undefined {
+  const { title, patches, flawIn } = PROFILES[agent];
+  const [{ file }] = patches(project);
+  const flaw = statOf(file)?.isFile() && flawIn?.(fs.readFileSync(file, "utf8"));
+  return flaw ? `${title} rejects all of ${shown(project, file)}, which has ${flaw}. Take that out` : undefined;
 }

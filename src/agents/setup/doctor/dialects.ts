@@ -10,8 +10,6 @@ export interface Dialect {
   reasonOfRefusal(answer: unknown): unknown;
   /** Units of `timeout` in a second. */
   timeUnit: number;
-  /** The agent cannot read a hooks file that has comments, trailing commas or a byte order mark. */
-  needsPlainJson: boolean;
 }
 
 const claude: Dialect = {
@@ -25,7 +23,6 @@ const claude: Dialect = {
     valueAt(answer, ["hookSpecificOutput", "permissionDecision"]) === "deny" &&
     valueAt(answer, ["hookSpecificOutput", "permissionDecisionReason"]),
   timeUnit: 1,
-  needsPlainJson: true,
 };
 
 export const DIALECTS: Record<HookedAgent, Dialect> = {
@@ -46,13 +43,11 @@ export const DIALECTS: Record<HookedAgent, Dialect> = {
     session: "session_id",
     reasonOfRefusal: (answer) => valueAt(answer, ["decision"]) === "deny" && valueAt(answer, ["reason"]),
     timeUnit: 1000,
-    needsPlainJson: false,
   },
   cursor: {
     writes: (name, file) => ({ Write: { file_path: file, content: "" }, Shell: { command: `echo > ${name}` } }),
     session: "conversation_id",
     reasonOfRefusal: (answer) => valueAt(answer, ["permission"]) === "deny" && valueAt(answer, ["agent_message"]),
     timeUnit: 1,
-    needsPlainJson: false,
   },
 };

@@ -3,7 +3,7 @@ import type { ServerAddress } from "../../../claims/open.js";
 import { KiwiError, messageOf } from "../../../errors.js";
 import { readText, statOf } from "../../../workspace/stat.js";
 import { AGENTS, type Agent } from "../../wiring.js";
-import { isUsedInProject, isWired, PROFILES } from "../agents/profiles.js";
+import { isUsedInProject, isWired, PROFILES, whyUnreadable } from "../agents/profiles.js";
 import { guardSiteOf } from "../guard/guard.js";
 import { whyKiwiIsMissing } from "../launch.js";
 import type { Patch } from "../patch.js";
@@ -53,17 +53,15 @@ function examineAgent(project: Project, probe: Probe, agent: Agent): Finding[] {
   const [{ file }] = patches;
   const fault = faultOr(project, file, () => {
     if (!statOf(file)) return `${shown(project, file)} is missing. Run kiwi init --agent ${agent}`;
-    return agent === "opencode" ? faultOfPlugin(project, probe, file) : faultOfHooks(project, probe, agent, file);
+    if (agent === "opencode") return faultOfPlugin(project, probe, file);
+    return whyUnreadable(project, agent) ?? faultOfHooks(project, probe, agent, file);
   });
   const faults = [...(fault ? [fault] : []), ...(profile.obstacles?.(project) ?? [])];
   if (faults.length > 0) return faults.map((detail) => ({ status: "failed", subject: agent, detail }));
 
   const notes = [
     ...patches.flatMap((patch) => faultOr(project, patch.file, () => driftOf(project, patch)) ?? []),
-    ...profile
-      .approvals(project)
-      .slice(0, 1)
-      .map((step) => `if you have not yet: ${step}`),
+    ...profile.approvals.slice(0, 1).map((step) => `if you have not yet: ${step}`),
   ];
   return [
     {

@@ -1,5 +1,5 @@
-import fs from "node:fs";
 import { join } from "node:path";
+import { readText } from "../../../workspace/stat.js";
 import { HOOKS, type HookEntry } from "../../wiring.js";
 import { type HookedAgent, type InstalledHook, installedHooks } from "../agents/hook-settings.js";
 import { json } from "../formats/json.js";
@@ -16,12 +16,7 @@ export function faultOfHooks(project: Project, probe: Probe, agent: HookedAgent,
   const dialect = DIALECTS[agent];
   const name = shown(project, file);
   const cure = `Run kiwi init --agent ${agent}`;
-  const text = fs.readFileSync(file, "utf8");
-  const settings = json.parse(text.trimStart());
-  if (dialect.needsPlainJson && parsed(text) === undefined) {
-    return `${name} has comments, trailing commas or a byte order mark, so the agent skips all of it. Remove them`;
-  }
-  const hooks = installedHooks(settings, agent);
+  const hooks = installedHooks(json.parse(readText(file) ?? ""), agent);
   const absent = HOOKS[agent].find(({ event }) => !hooks.some((hook) => hook.event === event));
   if (absent) return `${name} has no kiwi hook for ${absent.event}. ${cure}`;
 
@@ -59,7 +54,7 @@ export function faultOfPlugin(project: Project, probe: Probe, file: string): str
     const client = { tui: { showToast: ({ body }) => console.error(body.message) } };
     const hooks = await Kiwi({ directory: process.cwd(), client });
     await hooks["tool.execute.before"](input, { args }).catch((refusal) => console.log(refusal.message));`;
-  const source = fs.readFileSync(file, "utf8");
+  const source = readText(file);
   const writes = { write: { filePath: probe.path, content: "" }, bash: { command: `echo > ${probe.path}` } };
   for (const [tool, args] of Object.entries(writes)) {
     const question = JSON.stringify({ source, input: { tool, sessionID: probe.session }, args });

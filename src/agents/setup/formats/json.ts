@@ -11,7 +11,7 @@ import {
   type ParseError,
   parseTree,
   printParseErrorCode,
-  stripComments,
+  visit,
 } from "jsonc-parser";
 import type { Format } from "./format.js";
 import { indentAt, isTable, lineEndOf, splice } from "./text.js";
@@ -115,9 +115,15 @@ function withEmptyObject(comments: string): string {
   return `${comments}${/(^|\n)$/.test(comments) ? "" : "\n"}{}${lineEndOf(comments)}`;
 }
 
-/** Comments become spaces, so that offsets stay the same. */
+/** Comments become spaces, so that offsets stay the same. With the library's `stripComments` they do not. */
 function withoutComments(text: string): string {
-  return stripComments(text, " ");
+  let bare = text;
+  visit(text, {
+    onComment(offset, length) {
+      bare = splice(bare, offset, offset + length, " ".repeat(length));
+    },
+  });
+  return bare;
 }
 
 /** The parser's objects have no prototype, which would make them unequal to ordinary ones. */

@@ -25,6 +25,7 @@ function mergeYaml(text: string, path: string[], value: unknown): string {
   const outer = document.getIn(path.slice(0, -1), true);
   const entry = { [path.at(-1) as string]: value };
   if (!isMap(outer)) return mergeYaml(text, path.slice(0, -1), entry);
+  if (outer.has("<<")) throw new Error(`${path.join(".")} would hide what << merges in`);
   if (node || outer.flow) return rewritten(text, document, () => document.setIn(path, value));
   return insertLines(text, endOf(text, outer), linesFor(entry, indentAt(text, startOf(outer))));
 }

@@ -30,14 +30,14 @@ export function guardSiteOf(project: Project): GuardSite | undefined {
 /** Returns what the person still has to do. */
 export function addGuard(editor: Editor, project: Project): string[] {
   const site = guardSiteOf(project);
-  if (!site) return ["Commits: this is not the top of a git checkout, so there is no commit guard."];
+  if (!site) return ["Commits: this is not the top of a git checkout, so there is no commit guard"];
   const { entry, plain, managers, active } = site;
   const manager = active ?? managers[0];
   if (manager) editor.apply(manager.patch);
   // A manager that is switched on later takes the place of the plain hook.
   if (!active) addPlainHook(editor, project, plain);
   const isRun = active ? statOf(entry) !== undefined : entry === plain;
-  return isRun ? [] : [`Commits: ${howToReachGuard(site)}.`];
+  return isRun ? [] : [`Commits: ${howToReachGuard(site)}`];
 }
 
 export function removeGuard(editor: Editor, project: Project): void {
