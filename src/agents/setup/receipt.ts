@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { readText } from "../../workspace/stat.js";
+import { readText, realPath } from "../../workspace/stat.js";
 import { isTable } from "./formats/text.js";
 import { owns, type Project } from "./project.js";
 
@@ -34,7 +34,7 @@ export class Receipt {
   }
 
   has(file: string): boolean {
-    return this.#keyOf(file) in this.#contents.files;
+    return this.#keyOf(realPath(file)) in this.#contents.files;
   }
 
   remember(file: string, before: string | null, after: string): void {

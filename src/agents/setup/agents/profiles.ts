@@ -4,6 +4,7 @@ import { readText, statOf } from "../../../workspace/stat.js";
 import type { Agent } from "../../wiring.js";
 import { isOnPath } from "../launch.js";
 import { type Project, shown } from "../project.js";
+import { Receipt } from "../receipt.js";
 import { claude } from "./claude.js";
 import { codex } from "./codex.js";
 import { cursor } from "./cursor.js";
@@ -22,10 +23,11 @@ export function isOnThisMachine(project: Project, agent: Agent): boolean {
   return isOnPath(agent, project.env) || PROFILES[agent].signs.home.some((sign) => statOf(homeOf(project, sign)));
 }
 
-/** Its settings mention kiwi's hook or server, whether or not they work. */
+/** init has set it up in this clone, or its settings mention kiwi's hook or server. They need not work. */
 export function isWired(project: Project, agent: Agent): boolean {
   const mention = new RegExp(`hook[", ]+${agent}\\b|"kiwi"\\s*:|mcp_servers\\.kiwi\\b`);
-  return PROFILES[agent].patches(project).some(({ file }) => mention.test(readText(file) ?? ""));
+  const receipt = new Receipt(project);
+  return PROFILES[agent].patches(project).some(({ file }) => receipt.has(file) || mention.test(readText(file) ?? ""));
 }
 
 /** Why the agent cannot read its own hooks file, with the cure. That is the person's to change, so init only says it. */

@@ -31,7 +31,9 @@ export async function examine(project: Project, server: ServerAddress, signal: A
         detail: `claims work in ${server.url ?? project.workspace.stateFolder}`,
       });
       for (const agent of AGENTS) {
-        findings.push(...(wired.includes(agent) ? examineAgent(project, probe, agent) : unwired(project, agent)));
+        findings.push(
+          ...(wired.includes(agent) ? examineAgent(project, probe, agent) : unwired(project, agent, wired)),
+        );
         // Lets Ctrl-C in, which must still release the probe.
         await setImmediate(undefined, { signal });
       }
@@ -42,7 +44,9 @@ export async function examine(project: Project, server: ServerAddress, signal: A
     });
   } catch (error) {
     if (!(error instanceof KiwiError)) throw error;
-    findings.push({ status: "failed", subject: "store", detail: `every edit and commit passes: ${error.message}` });
+    const outcome =
+      error.code === "conflict" ? "cannot probe while the root is claimed" : "every edit and commit passes";
+    findings.push({ status: "failed", subject: "store", detail: `${outcome}: ${error.message}` });
   }
   return findings;
 }
@@ -78,10 +82,11 @@ function driftOf(project: Project, { file, add }: Patch): string | undefined {
   return add(text) === text ? undefined : `${shown(project, file)} is not as kiwi init would leave it. Run that again`;
 }
 
-/** Leaving an agent out can be a choice, so it is no failure. */
-function unwired(project: Project, agent: Agent): Finding[] {
+/** Leaving one agent out can be a choice. Having none of the project's agents set up is not. */
+function unwired(project: Project, agent: Agent, wired: Agent[]): Finding[] {
+  const status = wired.length === 0 && agent !== "cursor" ? "failed" : "note";
   const detail = `has settings here, but nothing stops its edits. Run kiwi init --agent ${agent}`;
-  return isUsedInProject(project, agent) ? [{ status: "note", subject: agent, detail }] : [];
+  return isUsedInProject(project, agent) ? [{ status, subject: agent, detail }] : [];
 }
 
 function examineCommits(project: Project, probe: Probe, hasAgents: boolean): Finding {

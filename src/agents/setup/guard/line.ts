@@ -27,7 +27,7 @@ export function scriptEdit(project: Project): Edit {
   const without = (text: string): string[] => linesOf(text).filter((line) => !isOurs(line));
   return {
     add(text) {
-      if (text.includes(guardLine(project))) return text;
+      if (linesOf(text).some((line) => line.trim() === guardLine(project))) return text;
       const lines = without(text || SHEBANG);
       const rest = lines.join("");
       // The person calls the guard in a way of their own.

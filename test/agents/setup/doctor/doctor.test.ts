@@ -52,6 +52,21 @@ test("it fails before kiwi init, and passes after it in a repository without com
   expect((await doctor(site)).status).toBe(0);
 });
 
+test("an agent that was left out fails it only if no other is set up", async () => {
+  const site = newSite();
+  await site.init();
+  site.write({ "CLAUDE.md": "" });
+  expect((await doctor(site)).failed).toEqual([expect.stringMatching(/^claude: .*nothing stops its edits/)]);
+  await site.init("--agent", "gemini");
+  expect((await doctor(site)).status).toBe(0);
+});
+
+test("it passes where git ignores all that is not listed", async () => {
+  const site = newSite({ ".gitignore": "/*\n!/src\n" });
+  await site.init("--agent", "claude");
+  expect((await doctor(site)).failed).toEqual([]);
+});
+
 test("it probes through a server that asks for a token", async () => {
   const [site, served] = [newSite(), newSite()];
   const token = (await served.kiwi("token", "create", "team")).stdout.trim();
@@ -80,7 +95,7 @@ test("a kiwi that only npx can find does not count", async () => {
   ]);
 });
 
-test.each<[string, string, (site: Site) => void, RegExp]>([
+test.each<[string, string, (site: Site) => unknown, RegExp]>([
   ["claude", "its hooks were deleted", (site) => fs.rmSync(site.path(CLAUDE)), /is missing. Run kiwi init/],
   ["claude", "the answer is thrown away", edit(CLAUDE, " || true", " >/dev/null"), /let Write change a claimed file/],
   ["claude", "the shell is not matched", edit(CLAUDE, "|Bash", ""), /does not match the tool Bash/],
@@ -101,6 +116,7 @@ test.each<[string, string, (site: Site) => void, RegExp]>([
   ],
   ["codex", "the project is not trusted", inHome(".codex/config.toml", ""), /not trusted/],
   ["codex", "hooks are not approved", inHome(".codex/config.toml", TRUSTED), /Approve them under \/hooks/],
+  ["gemini", "its settings were replaced", edit(".gemini/settings.json", /.*/s, "{}"), /no kiwi hook for BeforeTool/],
   ["gemini", "the time-out is in seconds", edit(".gemini/settings.json", "15000", "15"), /time-out under 5 s/],
   [
     "gemini",
@@ -124,11 +140,12 @@ test.each<[string, string, (site: Site) => void, RegExp]>([
     (site) => git(site.root, "config", "core.hooksPath", "x"),
     /x\/pre-commit does not call/,
   ],
+  ["store", "the root is held", (site) => site.kiwi("--actor", "other", "claim", "."), /cannot probe.*other/],
   ["store", "it cannot be opened", (site) => site.write({ ".kiwi/state": "" }), /every edit and commit passes/],
 ])("it fails %s when %s", async (subject, _, damage, advice) => {
   const site = newSite();
   await site.init(...(["commits", "store"].includes(subject) ? [] : ["--agent", subject]));
-  damage(site);
+  await damage(site);
   const { status, failed } = await doctor(site);
   expect([status, failed]).toEqual([1, [expect.stringMatching(new RegExp(`^${subject}: .*${advice.source}`))]]);
 });

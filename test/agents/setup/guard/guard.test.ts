@@ -58,6 +58,14 @@ describe("beside husky", () => {
     await expectGuarded(site);
   });
 
+  test("it works in a script with CRLF", async () => {
+    const site = newSite({ ...SOME_FILES, ".husky/pre-commit": "# checks\r\n" });
+    await installHusky(site);
+    await site.init();
+    expect(site.read(".husky/pre-commit")).toMatch(/^(.*\r\n){2}$/);
+    await expectGuarded(site);
+  });
+
   test("it follows the line with which older husky starts the script again", async () => {
     const opening = '#!/bin/sh\n. "$(dirname "$0")/_/husky.sh"\n';
     const site = newSite();
@@ -127,6 +135,14 @@ describe.each<[string, (site: Site) => void]>([
     await site.init("--remove");
     expect(snapshot(site.root)).toEqual(before);
   });
+});
+
+test("a guard that was commented out is put back", async () => {
+  const site = newSite();
+  await site.init();
+  site.write({ [HOOK]: site.read(HOOK).replace("case", "# case") });
+  await site.init();
+  await expectGuarded(site);
 });
 
 test("a hook that was switched off stays off", async () => {
