@@ -73,6 +73,15 @@ const SCENARIOS: Omit<Scenario, "mode">[] = [
     after: batchOf("two"),
   },
   {
+    name: "a rotation that another writer began",
+    async prepare(site) {
+      const image = await rotate(site);
+      const sealed = [...site.capture()].filter(([path]) => path.startsWith("journal") && image.has(path));
+      site.restore(new Map([...image, ...sealed]));
+    },
+    ...claiming,
+  },
+  {
     name: "a recovery from a deleted journal",
     async prepare(site) {
       await keep(site);
@@ -100,8 +109,11 @@ const inServer = (scenario: Omit<Scenario, "mode">) => ({
   mode: { resident: true, durable: true },
 });
 
+/** A busy server lets the journal grow much longer before it begins a rotation of its own. */
+const FOR_SERVERS = SCENARIOS.filter(({ name }) => name !== "a rotation");
+
 export const scenarios: Scenario[] = TORTURE
-  ? [...SCENARIOS.map(asCommand), ...SCENARIOS.map(inServer)]
+  ? [...SCENARIOS.map(asCommand), ...FOR_SERVERS.map(inServer)]
   : [...SCENARIOS.slice(0, 3).map(asCommand), inServer(SCENARIOS[0]!)];
 
 /** The quick form takes one in so many calls. */
