@@ -70,7 +70,8 @@ test.skipIf(process.platform === "win32")("any path is bad input, or has the key
     if (!found) return;
     if (found.key !== ".") expect(found.key).not.toMatch(/(^|\/)(\.{0,2}|\.git|\.kiwi\/state)(\/|$)/);
     expect(resolvePath(workspace, found.path).key).toBe(found.key);
-    const spelled = input.startsWith("/") ? input : `${root}/${input}`;
+    // With `slashIsRoot`, a path that starts with a slash and lies outside is read from the root.
+    const spelled = input.startsWith(root) ? input : `${root}/${input}`;
     if (fs.existsSync(spelled)) expect(join(root, found.key)).toBe(fs.realpathSync.native(spelled));
   });
   fc.assert(property, runs(2000));
