@@ -3,7 +3,7 @@ import { once } from "node:events";
 import type { Socket } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/index.js";
-import { cliAs, until } from "../support/processes.js";
+import { cliAs, kiwi, until } from "../support/processes.js";
 import { type Passing, startProxy } from "../support/proxy.js";
 import { scratchRepo } from "../support/scratch.js";
 import { startServer } from "../support/server.js";
@@ -87,6 +87,20 @@ test.skipIf(process.platform === "win32")("a server that was only slow is tried 
   first.child.kill("SIGSTOP");
   setTimeout(() => first.child.kill("SIGCONT"), 1500);
   expect(await client(both).claim("src/a.ts")).toHaveLength(1);
+});
+
+test.each([
+  ["never answers", () => {}],
+  ["loses its reply", loseReply],
+])("a hook still guards a file when the first server %s", async (_, meddle) => {
+  const { root, first, second } = await twoServers();
+  const faulty = await startProxy(portOf(first), meddle);
+  await second.claim("agent:two", "src/a.ts");
+  const edit = { tool_name: "Edit", tool_input: { file_path: `${root}/src/a.ts` } };
+  const input = JSON.stringify({ hook_event_name: "PreToolUse", session_id: "one", cwd: root, ...edit });
+  const env = { KIWI_URL: `${faulty.url},${second.url}` };
+  const { stdout } = await kiwi(["hook", "claude"], { cwd: root, env, input });
+  expect(JSON.parse(stdout).hookSpecificOutput).toMatchObject({ permissionDecision: "deny" });
 });
 
 test("a claim whose reply is lost is made again, as a renewal of the same grant", async () => {

@@ -5,8 +5,8 @@ import type { ClaimEvent } from "../../model.js";
 import { sleep } from "../../sleep.js";
 import type { Transport } from "./transport.js";
 
-/** The server sends a comment every 15 seconds. With the time that any answer may take, this allows for 20. */
-const SILENCE_MS = 10_000;
+/** The server sends a comment every 15 seconds. */
+const SILENCE_MS = 15_000;
 const RECONNECT_MS = 500;
 
 /** A server's events. When the connection drops, it resumes on whichever server answers, until `signal` aborts. */

@@ -3,12 +3,15 @@ import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import type { Socket } from "node:net";
 import { codeOf, messageOf } from "../../errors.js";
 
-export interface Exchange {
+export interface Exchange extends Manner {
   url: URL;
   method: string;
   headers: OutgoingHttpHeaders;
   body: Buffer;
   signal?: AbortSignal;
+}
+
+export interface Manner {
   /**
    * When to hold the body back until the server asks for it (`Expect: 100-continue`). Without its body a request changes
    * nothing, so it is safe to give up on a closed socket, or on a frozen server that will read it when it wakes.
@@ -39,7 +42,10 @@ export async function exchange(options: Exchange): Promise<IncomingMessage> {
   const isSecure = url.protocol === "https:";
   const { request } = isSecure ? await import("node:https") : await import("node:http");
   return new Promise((resolve, reject) => {
-    const outgoing = request(url, { method, headers, signal, timeout: firstSignMs });
+    const outgoing = request(url, { method, headers, signal, timeout: firstSignMs }).setHeader(
+      "content-length",
+      body.length,
+    );
     let isConnected = outgoing.reusedSocket;
     let isAlive = false;
     let hasTimedOut = false;

@@ -13,7 +13,8 @@ export function changesNothing({ method, path }: Call): boolean {
  * move would be refused because of its own first success, or would act on claims that were made since.
  */
 export function isRepeatable(call: Call): boolean {
-  if (changesNothing(call)) return true;
+  // A hook that gets no answer lets the edit through, which is worse than the loss of a notice that is given once.
+  if (changesNothing(call) || call.path === "api/kiwi/gate") return true;
   return call.path === "api/kiwi/claims" && (call.method === "POST" || Boolean((call.body as { hold?: string }).hold));
 }
 
@@ -21,6 +22,6 @@ export function isRepeatable(call: Call): boolean {
 export function resumed(call: Call, elapsedMs: number): Call {
   const wait = (call.body as { wait?: string } | undefined)?.wait;
   if (!wait) return call;
-  const patienceMs = Math.max(0, Math.ceil(waitMs(wait) - elapsedMs));
+  const patienceMs = Math.max(0, waitMs(wait) - elapsedMs);
   return { ...call, patienceMs, body: { ...call.body, wait: `${patienceMs}ms` } };
 }

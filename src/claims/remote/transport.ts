@@ -2,10 +2,13 @@
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { badInput, type ErrorCode, type ErrorFacts, inDoubt, KiwiError } from "../../errors.js";
-import { exchange, NoAnswer } from "./exchange.js";
+import { exchange, type Manner, NoAnswer } from "./exchange.js";
 import { changesNothing, isRepeatable, resumed } from "./repeating.js";
 
+/** For all the servers together. An agent gives its hook 15 s. */
 const ANSWER_MS = 10_000;
+/** A server that works answers within this, if only to say that its store is down. */
+const REPEAT_AFTER_MS = 5000;
 /** One of several servers is passed over after this long without a sign of life, and tried again last. */
 const FIRST_SIGN_MS = 1000;
 
@@ -54,18 +57,20 @@ export class Transport {
   }
 
   async #failOver<T>(first: Call, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
-    const startedAt = Date.now();
+    const startedAt = performance.now();
     const tries = this.#servers.map((server, _, all) => ({ server, isHurried: all.length > 1 }));
     const failures = new Map<URL, NoAnswer | KiwiError>();
     let isInDoubt = false;
     for (let next = tries.shift(); next; next = tries.shift()) {
       const { server, isHurried } = next;
-      const elapsedMs = Date.now() - startedAt;
+      const elapsedMs = Math.floor(performance.now() - startedAt);
       const call = failures.size === 0 ? first : resumed(first, elapsedMs);
+      const leftMs = Math.min(ANSWER_MS, ANSWER_MS + (first.patienceMs ?? 0) - elapsedMs);
+      if (leftMs <= 0) break;
       // The servers that were passed over share what is left of the time.
-      const leftMs = Math.max(FIRST_SIGN_MS, (ANSWER_MS - elapsedMs) / (tries.length + 1));
+      const firstSignMs = isHurried ? FIRST_SIGN_MS : Math.ceil(leftMs / (tries.length + 1));
       try {
-        return await read(await this.#ask(server, call, isHurried ? FIRST_SIGN_MS : leftMs));
+        return await read(await this.#ask(server, call, this.#manner(call, firstSignMs, leftMs)));
       } catch (error) {
         call.signal?.throwIfAborted();
         if (!isOutage(error)) throw error;
@@ -81,25 +86,24 @@ export class Transport {
     throw summaryOf(failures, isInDoubt);
   }
 
-  async #ask(server: URL, call: Call, firstSignMs: number): Promise<IncomingMessage> {
-    const { method, path, query = {}, patienceMs = 0, signal } = call;
+  #manner(call: Call, firstSignMs: number, leftMs: number): Manner {
+    const mayRepeat = isRepeatable(call);
+    const isAlone = this.#servers.length === 1;
+    const answerMs = mayRepeat && !isAlone ? Math.min(REPEAT_AFTER_MS, leftMs) : ANSWER_MS;
+    const silenceMs = answerMs + (call.patienceMs ?? 0);
+    if (!isAlone) return { holdBody: "always", firstSignMs, silenceMs };
+    return { holdBody: mayRepeat ? "never" : "on-used-socket", firstSignMs: silenceMs, silenceMs };
+  }
+
+  async #ask(server: URL, call: Call, manner: Manner): Promise<IncomingMessage> {
+    const { method, path, query = {}, signal } = call;
     const url = new URL(path, server);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
     const body = Buffer.from(call.body ? JSON.stringify(call.body) : "");
-    const silenceMs = ANSWER_MS + patienceMs;
-    const isAlone = this.#servers.length === 1;
-    const response = await exchange({
-      url,
-      method,
-      headers: { ...this.#headers, ...call.headers, "content-type": "application/json", "content-length": body.length },
-      body,
-      signal,
-      holdBody: !isAlone ? "always" : isRepeatable(call) ? "never" : "on-used-socket",
-      firstSignMs: isAlone ? silenceMs : firstSignMs,
-      silenceMs,
-    });
+    const headers = { ...this.#headers, ...call.headers, "content-type": "application/json" };
+    const response = await exchange({ ...manner, url, method, headers, body, signal });
     if (response.statusCode === 200) return response;
     const { error, code, ...facts } = (await readJson(response)) as { error?: string; code?: ErrorCode } & ErrorFacts;
     if (typeof error === "string" && code) throw new KiwiError(code, error, facts);
