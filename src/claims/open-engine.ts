@@ -39,7 +39,7 @@ export function refuseIfMarked({ stateFolder }: Workspace): void {
   const marker = join(stateFolder, REMOTE_MARKER);
   if (!fs.existsSync(marker)) return;
   throw new KiwiError("unavailable", "this checkout keeps its claims in etcd", {
-    detail: `pass --store, or delete ${marker} to keep a separate set of claims in files`,
+    detail: `run kiwi with --store, or delete ${marker} to keep a separate set of claims in files`,
   });
 }
 

@@ -1,5 +1,6 @@
 import type { Hono } from "hono";
 import { Engine } from "../claims/engine.js";
+import { refuseIfMarked } from "../claims/open-engine.js";
 import { findWorkspace } from "../workspace/workspace.js";
 import { appOn } from "./app.js";
 import { Service } from "./service.js";
@@ -21,5 +22,6 @@ export interface KiwiApp extends Hono {
 /** The Hono app that `kiwi serve` runs, for mounting in a server of your own. */
 export function createApp({ root = process.env.KIWI_ROOT, now, auth }: AppOptions = {}): KiwiApp {
   const workspace = findWorkspace({ root });
+  refuseIfMarked(workspace);
   return appOn(new Service(Engine.onFiles(workspace, { resident: true, durable: auth, now }), workspace, { auth }));
 }

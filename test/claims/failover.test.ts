@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { Socket } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/index.js";
+import { mcpOverStdio } from "../support/mcp.js";
 import { cliAs, kiwi, until } from "../support/processes.js";
 import { type Passing, startProxy } from "../support/proxy.js";
 import { scratchRepo } from "../support/scratch.js";
@@ -45,6 +46,15 @@ test("commands go on to the next server, and name every one when none answers", 
   expect(status).toBe(3);
   for (const { url } of [first, second]) expect(stderr).toContain(url);
   expect(stderr).not.toContain("may have been made");
+});
+
+test("kiwi mcp goes on to the next server", async () => {
+  const { first, second, both } = await twoServers();
+  const { call } = await mcpOverStdio(scratchRepo(), { KIWI_URL: both, KIWI_ACTOR: "agent:one" });
+  expect(await call("kiwi_claim", { path: "src/a.ts" })).toMatchObject({ isError: false });
+  await kill(first);
+  expect(await call("kiwi_release", { path: "src/a.ts" })).toMatchObject({ isError: false });
+  expect(await second.list()).toEqual([]);
 });
 
 test("a bad URL in the list is named", () => {

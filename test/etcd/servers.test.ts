@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { connect } from "../../src/index.js";
+import { connect, createApp } from "../../src/index.js";
 import { upTo } from "../store/shared-suite.js";
 import { cliAs, kiwi, until } from "../support/processes.js";
 import { git, scratchRepo } from "../support/scratch.js";
@@ -86,6 +86,7 @@ test("a checkout that is served from etcd never keeps claims in files by acciden
   ]) {
     expect(await run(...command)).toMatchObject({ status: 3, stderr: expect.stringContaining("--store") });
   }
+  expect(() => createApp({ root })).toThrow("keeps its claims in etcd");
   expect(fs.readdirSync(join(root, ".kiwi/state")).sort()).toEqual([".gitignore", "remote"]);
 });
 

@@ -3,6 +3,8 @@ import { waitMs } from "../../rules/duration.js";
 import type { Call } from "./transport.js";
 
 const QUESTIONS = ["api/kiwi/check", "api/kiwi/refactor/plan"];
+/** A hook's second call may miss a notice that is given once, but with no answer it would let any edit through. */
+const CLAIMING = ["api/kiwi/claims", "api/kiwi/begin", "api/kiwi/gate"];
 
 export function changesNothing({ method, path }: Call): boolean {
   return method === "GET" || QUESTIONS.includes(path);
@@ -13,9 +15,8 @@ export function changesNothing({ method, path }: Call): boolean {
  * move would be refused because of its own first success, or would act on claims that were made since.
  */
 export function isRepeatable(call: Call): boolean {
-  // A hook that gets no answer lets the edit through, which is worse than the loss of a notice that is given once.
-  if (changesNothing(call) || call.path === "api/kiwi/gate") return true;
-  return call.path === "api/kiwi/claims" && (call.method === "POST" || Boolean((call.body as { hold?: string }).hold));
+  if (call.method === "DELETE") return Boolean((call.body as { hold?: string } | undefined)?.hold);
+  return changesNothing(call) || CLAIMING.includes(call.path);
 }
 
 /** The call as it should be made after this long: a claim waits only for what is left of its time. */

@@ -9,7 +9,7 @@ import { decoding, FORMAT, type Layout, numbered, type Position, parseVersioned 
 import { readParts, writeParts } from "./parts.js";
 import { between, get, holds, only, put, remove } from "./wire.js";
 
-/** About 10,000 events. The history is between one and two such stretches long. */
+/** 5,000 to 10,000 events. The history is between one and two such stretches long. */
 const LEAST_LOG_BYTES = 4 * 1024 * 1024;
 const RECORDS_PER_LINE = 1000;
 
