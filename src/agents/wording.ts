@@ -33,6 +33,14 @@ export function claimRefusal({ code, summary, facts: { conflicts = [], lost } }:
   );
 }
 
+export function commitRefusal({ held, now }: Verdict): string {
+  return sentences(
+    "Refused by kiwi: this commit would take along files that someone else holds (this is not a fault)",
+    describeClaims(held.map(inertClaim), now),
+    "Commit only your own files, by name: git add PATH, then git commit PATH",
+  );
+}
+
 export function discardRefusal(leftovers: Leftover[]): string {
   const discarded = leftovers.filter(({ kind }) => kind === "discard");
   const [{ by = "this command" } = {}] = discarded.length > 0 ? discarded : leftovers;

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { askGate } from "../agents/gate/ask.js";
 import { Places } from "../agents/gate/places.js";
+import { commitRequest } from "../agents/gate/requests.js";
 import { stagedFiles } from "../agents/gate/staged.js";
 import { inertClaim } from "../agents/wording.js";
 import { serverFrom } from "../claims/open.js";
 import type { Claim } from "../model.js";
-import type { Touch, TouchRequest } from "../rules/gate/commands.js";
+import type { TouchRequest } from "../rules/gate/commands.js";
 import { describeClaim } from "../rules/refusals.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { EXIT, warn } from "./output.js";
@@ -16,7 +17,7 @@ const MOST_NAMED = 20;
 /** `kiwi check --staged`, the pre-commit guard. */
 export async function guardCommit({ workspace, identity, report }: Session, command: Command): Promise<void> {
   const server = serverFrom(process.env, command.optsWithGlobals<GlobalOptions>().url);
-  const { held, elsewhere, now } = await askGate(workspace, identity, server, commitRequest(workspace));
+  const { held, elsewhere, now } = await askGate(workspace, identity, server, stagedRequest(workspace));
 
   // A person commits what their agents wrote, often while the agents are still at work.
   const refuses = (claim: Claim): boolean => identity.isAgent || !claim.auto;
@@ -30,16 +31,12 @@ export async function guardCommit({ workspace, identity, report }: Session, comm
   warn("this commit takes along files that another holds. Leave them out with git restore --staged PATH");
 }
 
-function commitRequest(workspace: Workspace): TouchRequest {
+function stagedRequest(workspace: Workspace): TouchRequest {
   const places = new Places(workspace.foundBy === "name" ? workspace.root : undefined);
-  const isOurs = (other: Workspace | undefined): boolean => other?.stateFolder === workspace.stateFolder;
   // The commit may be in a submodule or another worktree, which only the current folder shows.
-  const here = places.workspaceAt(process.cwd());
-  const touches = stagedFiles(isOurs(here) ? process.cwd() : workspace.root).flatMap((file): Touch[] => {
-    const { workspace: found, target } = places.locate(file, { keepLink: true }) ?? {};
-    return target && isOurs(found) ? [{ key: target.key, path: target.path, kind: "check" }] : [];
-  });
-  return { op: "commit", touches, worktree: (isOurs(here) ? here : workspace)?.worktree };
+  const isHere = places.workspaceAt(process.cwd())?.stateFolder === workspace.stateFolder;
+  const files = stagedFiles(isHere ? process.cwd() : workspace.root);
+  return commitRequest(files, places)?.request ?? { op: "commit", touches: [] };
 }
 
 function tell(prefix: string, claims: Claim[], now: number): void {

@@ -10,7 +10,7 @@ import * as say from "../wording.js";
 import { askGate } from "./ask.js";
 import { stillUncommitted } from "./leftovers.js";
 import { Places } from "./places.js";
-import { type PlacedRequest, writeRequests } from "./requests.js";
+import { commitRequest, type PlacedRequest, writeRequests } from "./requests.js";
 import { forgetVisits, noteVisit, visitedBy } from "./visits.js";
 
 export interface Call extends HookEvent {
@@ -25,6 +25,10 @@ export async function attend(call: Call, effects: Effect[]): Promise<Answer> {
   if (action.kind === "start") return start(call, places);
   if (action.kind === "end") return end(call, places, action.of);
 
+  for (const effect of effects) {
+    const deny = effect.kind === "commit" && (await refuseCommit(call, commitRequest(effect.paths, places)));
+    if (deny) return { deny };
+  }
   const requests = writeRequests(effects, places, env);
   const isGuess = action.kind === "edit" && action.searches && !isAbsolute(action.path);
   if (isGuess && requests.length > 0 && !fs.existsSync(resolve(cwd, action.path))) {
@@ -56,6 +60,13 @@ async function end(call: Call, places: Places, of: Ending): Promise<Answer> {
   await Promise.allSettled(asked);
   await Promise.all(asked);
   return {};
+}
+
+/** The pre-commit guard does the same, but Gemini CLI switches off git's hooks, and any agent can skip them. */
+async function refuseCommit({ actor, env }: Call, placed: PlacedRequest | undefined): Promise<string | undefined> {
+  if (!placed) return undefined;
+  const verdict = await askGate(placed.workspace, { actor, asFamily: true }, serverFrom(env), placed.request);
+  return verdict.held.length > 0 ? say.commitRefusal(verdict) : undefined;
 }
 
 async function write(call: Call, { workspace, request }: PlacedRequest): Promise<Answer> {

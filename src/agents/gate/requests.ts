@@ -23,6 +23,7 @@ interface Pending {
 export function writeRequests(effects: Effect[], places: Places, env: NodeJS.ProcessEnv): PlacedRequest[] {
   const trees = new Map<string, { workspace: Workspace; pending: Map<string, Pending> }>();
   for (const effect of effects) {
+    if (effect.kind === "commit") continue;
     for (const path of effect.kind === "discard" ? effect.paths : [effect.path]) {
       // A write goes through a link. Everything else acts on the link itself.
       const place = places.locate(path, { keepLink: effect.kind !== "write" });
@@ -47,7 +48,17 @@ export function writeRequests(effects: Effect[], places: Places, env: NodeJS.Pro
   });
 }
 
-function touchOf(effect: Effect, { workspace, file, target }: Place): Touch | undefined {
+/** For the files that one commit takes along, which are all in one working tree. */
+export function commitRequest(files: string[], places: Places): PlacedRequest | undefined {
+  const placed = files.flatMap((file) => places.locate(file, { keepLink: true }) ?? []);
+  const workspace = placed[0]?.workspace;
+  const touches = placed.flatMap(({ target }): Touch[] =>
+    target ? [{ key: target.key, path: target.path, kind: "check" }] : [],
+  );
+  return workspace && { workspace, request: { op: "commit", touches, worktree: workspace.worktree } };
+}
+
+function touchOf(effect: Exclude<Effect, { kind: "commit" }>, { workspace, file, target }: Place): Touch | undefined {
   const by = effect.kind === "discard" ? effect.command : undefined;
   const { stateFolder } = workspace;
   const hitsStore = isWithin(stateFolder, file) || isWithin(file, stateFolder);

@@ -7,7 +7,9 @@ export type Effect =
   /** A file or folder is deleted or moved away. */
   | { kind: "remove"; path: string }
   /** A git command throws away or stashes the uncommitted changes of these files. An ignored folder counts as one. */
-  | { kind: "discard"; paths: string[]; command: string };
+  | { kind: "discard"; paths: string[]; command: string }
+  /** `git commit` takes these files along. */
+  | { kind: "commit"; paths: string[] };
 
 /**
  * Predicts what a shell command will write, without running it. Never rejects: what cannot be understood yields nothing.

@@ -13,6 +13,8 @@ export class Forecast {
   readonly newFolders = new Set<string>();
   /** Ways to list the untracked files that an earlier `git add` stages. */
   readonly gitAdds: (() => string[])[] = [];
+  /** What earlier git commands stage and unstage, in order. Git is asked only if a commit follows. */
+  readonly stagings: { stages: boolean; list: () => string[] }[] = [];
   /** After a program that is not understood, a missing folder may have come to exist. */
   ranUnknownProgram = false;
   readonly #effects = new Map<string, Effect>();

@@ -1,4 +1,5 @@
 import { sep } from "node:path";
+import { COMMIT, commit, noteStaging } from "./commit.js";
 import { type Options, readOptions, type Syntax } from "./options.js";
 import type { Program } from "./programs.js";
 import { type Change, Repository } from "./repository.js";
@@ -14,6 +15,7 @@ const SUBCOMMANDS = new Map<string, [values: string, Subcommand]>([
   ["add", ["", add]],
   ["checkout", ["b B orphan", checkout]],
   ["clean", ["e", clean]],
+  ["commit", ["", commit]],
   ["mv", ["", moveTracked]],
   ["reset", ["", reset]],
   ["restore", ["s", restore]],
@@ -27,13 +29,16 @@ export const git: Program = (args, outer) => {
   const [name = "", ...rest] = global.operands;
   const [values, run] = SUBCOMMANDS.get(name) ?? [];
   outer.forecast.ranUnknownProgram = true;
-  const options = readOptions(rest, { values, long: LONG });
-  if (!run || options.has("h", "help", "n", "pathspec-from-file")) return;
+  // To `commit`, `-n` is no dry run.
+  const options = readOptions(rest, name === "commit" ? COMMIT : { values, long: LONG });
+  if (!run || options.has("h", "help", name === "commit" ? "dry-run" : "n", "pathspec-from-file")) return;
   const scope = global.all("C").reduce((inner, folder) => inner.subshell(folder || "."), outer.subshell());
   // `-c` is never passed on: a setting can name a program, and nobody has approved this command yet.
   const passed = ["git-dir", "work-tree"].flatMap((key) => global.all(key).map((value) => `--${key}=${value}`));
   if (global.has("literal-pathspecs")) passed.push("--literal-pathspecs");
-  run(options, new Repository(scope, passed));
+  const repository = new Repository(scope, passed);
+  noteStaging(name, options, repository);
+  run(options, repository);
 };
 
 const isUnstaged = ({ code }: Change): boolean => code[1] !== " ";

@@ -4,7 +4,7 @@ const WRITER = />|(?<![\w.-])(?:rm|unlink|mv|cp|install|ln|tee|truncate|touch|dd
 /** Each pair is suspect only when both halves occur. */
 const PAIRS: [RegExp, RegExp][] = [
   [/\b(?:g?sed|perl|ruby|g?awk)\b/, /\s-[\w-]{0,20}i/i],
-  [/\bgit\b/, /\b(?:reset|stash|checkout|restore|switch|clean)\b/],
+  [/\bgit\b/, /\b(?:reset|stash|checkout|restore|switch|clean|commit)\b/],
   // Variables and braces can spell a program's name in pieces.
   [/\$/, /=|\bfor\b|\(\s*\)|\bfunction\b|sh\s/],
   [/\{/, /,|\.\./],

@@ -94,3 +94,29 @@ test("deleting the store is refused while others hold anything", async () => {
   expect((await b.shell("git clean -fdx -e .kiwi")).deny).toBeUndefined();
   expect(await holders(root)).toHaveLength(1);
 });
+
+test("a commit that would take along another's file is refused without any git hook", async () => {
+  const { root, a, b } = await setUp();
+  writeFiles(root, { "b.ts": "mine\n" });
+  const expectRefused = async (commands: Record<string, boolean>) => {
+    for (const [command, isRefused] of Object.entries(commands)) {
+      const { deny = "" } = await b.shell(command);
+      expect(deny.includes(`a.ts is held by ${a.name}`), command).toBe(isRefused);
+    }
+  };
+  await expectRefused({
+    "git commit -nam x": true,
+    "git commit --no-verify -m \"$(cat <<'END'\nx\nEND\n)\" a.ts": true,
+    "cd src && git add -A && git commit -m x": true,
+    "git add b.ts && git commit --message a.ts": false,
+    "git add . && git reset a.ts && git commit -m x": false,
+    "git commit -a --dry-run": false,
+  });
+  git(root, "add", "-A");
+  await expectRefused({
+    "git commit -m x": true,
+    "git commit -m x b.ts": false,
+    "git restore --staged a.ts && git commit -m x": false,
+  });
+  expect((await a.shell("git commit -am x")).stdout).toBe("");
+});
