@@ -51,9 +51,8 @@ rmSync("dist", { recursive: true, force: true });
 await buildBoard();
 
 // CommonJS starts faster than ES modules, and each `import()` becomes a chunk that loads only when it is needed.
-const command = await build({
+const commandOptions = {
   ...common,
-  input: { cli: "src/cli/main.ts", hook: "src/cli/hook-main.ts" },
   plugins: [lateChildProcess],
   output: {
     dir: "dist/cli",
@@ -63,7 +62,10 @@ const command = await build({
     entryFileNames: "[name].cjs",
     chunkFileNames: "[name]-[hash].cjs",
   },
-});
+};
+const command = await build({ ...commandOptions, input: { cli: "src/cli/main.ts" } });
+// The hook is built alone: sharing code with the other commands would split it into a dozen chunks to load.
+await build({ ...commandOptions, input: { hook: "src/cli/hook-main.ts" } });
 for (const name of readdirSync("dist/cli")) precompile(`dist/cli/${name}`);
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf(command.output).join(""));
 
