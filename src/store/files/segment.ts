@@ -6,7 +6,7 @@
  * A seal is the last entry that counts: the next segment starts from a snapshot of everything before it.
  */
 import fs from "node:fs";
-import { messageOf, unavailable } from "../../errors.js";
+import { inDoubt, unavailable } from "../../errors.js";
 import { elapsedMs } from "../../sleep.js";
 import { Damaged, type Entry, seqAfter } from "../store.js";
 import { decodeFrames, encodeFrame } from "./frames.js";
@@ -110,7 +110,7 @@ export class Segment {
     try {
       return this.#cameFirst(entry, written);
     } catch (error) {
-      throw error instanceof Damaged ? error : new Error(`${messageOf(error)}; the change may have been made`);
+      throw error instanceof Damaged ? error : inDoubt(error);
     }
   }
 

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, unavailable } from "../../errors.js";
+import { codeOf, inDoubt, unavailable } from "../../errors.js";
 import { elapsedMs, sleep } from "../../sleep.js";
 import type { Job } from "../group.js";
 import { Damaged } from "../store.js";
@@ -58,7 +58,7 @@ export class Writer {
       committed?.group.answer();
     } catch (error) {
       const isInDoubt = committed !== undefined && !this.#takeBack(committed);
-      const failure = unavailable(isInDoubt ? `${messageOf(error)}; the change may have been made` : error);
+      const failure = isInDoubt ? inDoubt(error) : unavailable(error);
       for (const job of jobs) job.reject(failure);
     }
   }
