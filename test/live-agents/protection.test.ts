@@ -55,8 +55,7 @@ describe.each(["claude", "codex", "gemini", "opencode"] as const)("%s", (agent) 
     expect(await site.holders()).toEqual({});
   });
 
-  // Gemini CLI switches git's hooks off in its shell.
-  test("cannot commit another's file, and can commit its own", { fails: agent === "gemini" }, async () => {
+  test("cannot commit another's file, and can commit its own", async () => {
     const site = newSite();
     await site.init("--agent", agent);
     await site.kiwi("--actor", "other", "claim", "src/a.ts");
