@@ -6,7 +6,7 @@
  */
 import fs from "node:fs";
 import { basename } from "node:path";
-import { overwrite, unlessMissing } from "./layout.js";
+import { unlessMissing } from "./layout.js";
 import type { Staging } from "./staging.js";
 
 const MOST_FILES = 4096;
@@ -16,11 +16,14 @@ const MOST_PADDING = 16;
 export interface Spare {
   path: string;
   bytes: number;
+  /** Open until the turn ends. */
+  fd: number | undefined;
 }
 
 export class Spares {
   readonly #staging: Staging;
   readonly #idle: Spare[] = [];
+  readonly #opened: Spare[] = [];
   /** By the key of the lease, with the path by which to unlink its file. */
   readonly #linked = new Map<string, [spare: Spare, fencedPath: string]>();
 
@@ -36,13 +39,14 @@ export class Spares {
   write(json: string): Spare {
     const bytes = Buffer.byteLength(json);
     const spare = this.#idle.pop();
-    if (!spare) return { path: this.#staging.stage(json), bytes };
-    const padding = Math.max(0, spare.bytes - bytes);
-    this.#staging.fenced(() => {
-      if (padding > MOST_PADDING) overwrite(spare.path, json);
-      else fs.writeFileSync(spare.path, json + " ".repeat(padding), { encoding: "utf8", flag: "r+" });
-    });
-    spare.bytes = padding > MOST_PADDING ? bytes : bytes + padding;
+    if (!spare) return { path: this.#staging.stage(json), bytes, fd: undefined };
+    const padding = spare.bytes - bytes > MOST_PADDING ? 0 : Math.max(0, spare.bytes - bytes);
+    const fd = spare.fd ?? this.#open(spare);
+    if (fs.writeSync(fd, json + " ".repeat(padding), 0) < bytes + padding) {
+      throw new Error(`no space left to write ${spare.path}`);
+    }
+    if (spare.bytes > bytes + padding) fs.ftruncateSync(fd, bytes);
+    spare.bytes = bytes + padding;
     return spare;
   }
 
@@ -70,4 +74,29 @@ export class Spares {
   forget(key: string): void {
     this.#linked.delete(key);
   }
+
+  closeAll(): void {
+    for (const spare of this.#opened.splice(0)) {
+      const fd = spare.fd as number;
+      spare.fd = undefined;
+      fs.closeSync(fd);
+    }
+  }
+
+  #open(spare: Spare): number {
+    mostOpen ??= descriptorLimit() / 4;
+    if (this.#opened.length >= mostOpen) this.closeAll();
+    this.#staging.fenced(() => {
+      spare.fd = fs.openSync(spare.path, "r+");
+    });
+    this.#opened.push(spare);
+    return spare.fd as number;
+  }
+}
+
+let mostOpen: number | undefined;
+
+function descriptorLimit(): number {
+  const limits = unlessMissing(() => fs.readFileSync("/proc/self/limits", "latin1"));
+  return Number(limits?.match(/^Max open files +(\d+)/m)?.[1] ?? 0);
 }

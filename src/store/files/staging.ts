@@ -67,11 +67,13 @@ export class Staging {
 
   /** Stops being a writer, but keeps the spare files where the next holder will not spend time on them. */
   park(): void {
+    this.spares.closeAll();
     unlessMissing(() => fs.renameSync(this.folder, `${this.folder}.idle`));
     this.#isParked = true;
   }
 
   discard(): void {
+    this.spares.closeAll();
     removeEntry(this.#isParked ? `${this.folder}.idle` : this.folder, fs.rmdirSync);
   }
 

@@ -47,10 +47,13 @@ export class Turn {
     this.#mirrored = Math.max(this.#marked, previous ? previous.#mirrored : 0);
   }
 
-  /** Step 1. Also starts a new segment if this one is longer than `longestSegment`. */
-  catchUp(longestSegment: number): Replica {
+  /**
+   * Step 1. Also starts a new segment if this one is longer than `longestSegment`.
+   * With `isFresh`, the journal was read a moment ago in this turn; if another wrote since, step 3 finds out.
+   */
+  catchUp(longestSegment: number, { isFresh = false } = {}): Replica {
     const { reader, layout } = this.#setting;
-    reader.refresh();
+    if (!isFresh) reader.refresh();
     const replica = reader.replica ?? this.repair();
     if (replica.nextSeq < this.#marked) throw new Damaged("the journal has lost its end");
     if (replica.nextSeq !== this.#mirrored) this.#leaseFiles.mend(replica.table, replica.changedKeys);
@@ -67,6 +70,7 @@ export class Turn {
   /** Steps 2 to 4. `onCommitted` is called between 3 and 4, so that the caller knows what an error then means. */
   commit(replica: Replica, jobs: Job[], onCommitted: (committed: Committed) => void): void {
     const group = new Group(replica.table, jobs);
+    if (group.isEmpty) this.#confirm(replica);
     const pending = group.isEmpty ? [] : this.#stageAndAppend(replica, group);
     onCommitted({ group, generation: replica.generation, nextSeq: replica.nextSeq });
     this.#leaseFiles.place(pending);
@@ -122,6 +126,14 @@ export class Turn {
     reader.replica?.segment.sync();
     if (readMark(layout) < this.#mirrored) writeMark(layout, this.#mirrored);
     this.#marked = this.#mirrored;
+  }
+
+  /** An answer that changes nothing has no entry to show that it was decided on the latest state. */
+  #confirm(replica: Replica): void {
+    const { reader } = this.#setting;
+    const decidedAt = replica.nextSeq;
+    reader.refresh();
+    if (reader.replica !== replica || replica.nextSeq !== decidedAt) throw new Deposed("another writer was first");
   }
 
   #loadIfSound(): Replica | undefined {

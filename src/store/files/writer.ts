@@ -65,7 +65,8 @@ export class Writer {
 
   /** Runs `task` with the lock held and the state up to date. Keeps the lock afterwards. */
   async work(task: (turn: Turn, replica: Replica) => void, isWorthRetrying = (): boolean => false): Promise<void> {
-    if (this.#turn && this.#shouldGiveWay()) {
+    const isFresh = this.#turn !== undefined && elapsedMs() - this.#courteousAt < COURTESY_MS;
+    if (this.#turn && !isFresh && this.#shouldGiveWay()) {
       this.endTurn({ mark: true });
       await sleep(COURTESY_MS);
     }
@@ -76,7 +77,7 @@ export class Writer {
         const turn = this.#turn ?? (await this.#beginTurn());
         // Loading does not read the whole snapshot, so damage that outlasts a reload is damage in there.
         if (wasDamaged) turn.repair({ isKnownBad: damage > 1 });
-        return task(turn, turn.catchUp(SEGMENT_BYTES.busy));
+        return task(turn, turn.catchUp(SEGMENT_BYTES.busy, { isFresh: isFresh && attempt === 1 }));
       } catch (error) {
         wasDamaged = error instanceof Damaged;
         if (wasDamaged) damage++;
@@ -139,7 +140,6 @@ export class Writer {
 
   #shouldGiveWay(): boolean {
     const now = elapsedMs();
-    if (now - this.#courteousAt < COURTESY_MS) return false;
     this.#courteousAt = now;
     if (now - this.#touchedAt >= TOUCH_MS) {
       this.#touchedAt = now;
