@@ -5,31 +5,37 @@ import { Script } from "node:vm";
 import { build } from "rolldown";
 import { buildBoard } from "./src/board/build.js";
 
-const common = {
-  platform: "node",
-  resolve: {
-    alias: {
-      // proper-lockfile is given its own file functions, so it has no use for graceful-fs, which is slow to load.
-      "graceful-fs": "node:fs",
-      // Its main file loads its parts in a way that no bundler can follow.
-      "jsonc-parser": "jsonc-parser/lib/esm/main.js",
-    },
+/** Imports of a dependency that would cost each start milliseconds, for something that kiwi does not use. */
+const STAND_INS = [
+  // Only for subcommands that are programs of their own. It loads the whole network stack.
+  { by: "commander", id: "node:child_process", code: "module.exports = {};" },
+  // kiwi gives proper-lockfile its own file functions.
+  { by: "proper-lockfile", id: "graceful-fs", code: 'module.exports = require("node:fs");' },
+  // It would take over a dozen signals of the host program. A lock that a signal leaves behind goes stale.
+  { by: "proper-lockfile", id: "signal-exit", code: 'module.exports = (unlock) => process.once("exit", unlock);' },
+];
+
+const standIns = {
+  name: "stand-ins",
+  resolveId(wanted, importer) {
+    const position = STAND_INS.findIndex(({ by, id }) => id === wanted && importer?.includes(by));
+    return position === -1 ? null : `stand-in-${position}.cjs`;
   },
+  load: (id) => STAND_INS[id.match(/^stand-in-(\d+)\.cjs$/)?.[1]]?.code,
 };
 
-// commander loads child_process, and so the network stack, for a kind of subcommand that kiwi does not have.
-const lateChildProcess = {
-  name: "late-child-process",
-  resolveId: (id, importer) => (id === "node:child_process" && /commander/.test(importer) ? "late.cjs" : null),
-  load: (id) =>
-    id === "late.cjs" ? 'exports.spawn = (...args) => require("node:child_process").spawn(...args);' : null,
+const common = {
+  platform: "node",
+  plugins: [standIns],
+  // Its main file loads its parts in a way that no bundler can follow.
+  resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
 };
 
 /** Turns a chunk into the function that bin/kiwi.js calls, and saves the bytecode of all of it. */
 function precompile(file) {
   const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(file, "utf8")}\n})`;
   setFlagsFromString("--no-lazy");
-  const script = new Script(source);
+  const script = new Script(source, { filename: `kiwi-claims/${file}` });
   // Bytecode is accepted only under the flags with which it was saved.
   setFlagsFromString("--lazy");
   writeFileSync(file, source);
@@ -53,7 +59,6 @@ await buildBoard();
 // CommonJS starts faster than ES modules, and each `import()` becomes a chunk that loads only when it is needed.
 const commandOptions = {
   ...common,
-  plugins: [lateChildProcess],
   output: {
     dir: "dist/cli",
     format: "cjs",

@@ -28,7 +28,7 @@ export class Lock {
   }
 
   async acquire(): Promise<void> {
-    // Loaded late, because loading it installs signal handlers.
+    // Loaded late, since a process that only reads never needs it.
     const { lockSync } = await import("proper-lockfile");
     const started = elapsedMs();
     let seen = { stamp: this.#currentStamp(), at: started };
