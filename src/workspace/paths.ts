@@ -92,7 +92,7 @@ function locate(workspace: Workspace, spelled: string, { keepLink }: PathStyle):
 }
 
 function locateFromRoot(workspace: Workspace, spelled: string, style: PathStyle): ResolvedPath | undefined {
-  if (!style.slashIsRoot || !/^\/+[^/]/.test(spelled)) return undefined;
+  if (!style.slashIsRoot || !/^\/+[^/]/.test(spelled) || spelled.startsWith(workspace.root + sep)) return undefined;
   const found = locate(workspace, workspace.root + spelled, style);
   return found?.exists || (style.slashIsRoot === "always" && !fs.existsSync(spelled)) ? found : undefined;
 }
