@@ -18,7 +18,6 @@ export function launch() {
   if (!CHROMIUM) throw new Error(NO_CHROMIUM);
   const args = [
     "--disable-gpu",
-    "--disable-lcd-text",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { launch } from "./chromium.js";
 import { openStage } from "./stage.js";
 
-const WIDE = { width: 1320, height: 975 };
+const README_PICTURE = "docs/board.png";
+const WIDE = { width: 1280, height: 808 };
 const NARROW = { width: 390, height: 844 };
 
 const [folder] = process.argv.slice(2);
@@ -20,7 +21,7 @@ async function shoot(path, options, prepare) {
   await page.goto(stage.url);
   await page.locator("#welcome, #events li").first().waitFor();
   await prepare?.(page);
-  await page.screenshot({ path, fullPage: true });
+  await page.screenshot({ path, fullPage: path !== README_PICTURE });
   await page.close();
   console.log(path);
 }
@@ -30,7 +31,7 @@ const click = (name) => (page) => page.getByRole("button", { name }).first().cli
 try {
   if (folder) await shoot(join(folder, "empty.png"));
   await stage.play();
-  await shoot(folder ? join(folder, "busy.png") : "docs/board.png");
+  await shoot(folder ? join(folder, "busy.png") : README_PICTURE);
   if (folder) {
     await shoot(join(folder, "dark.png"), { colorScheme: "dark" }, (page) =>
       page.getByLabel("actor", { exact: true }).check(),

@@ -12,6 +12,8 @@ import {
   timed,
 } from "../harness.js";
 
+/** Other sizes: BOARD_CLAIMS=100000. */
+const CLAIMS = Number(process.env.BOARD_CLAIMS ?? 10_000);
 const CHANGES_PER_BATCH = 50;
 const BATCH_MS = 100;
 
@@ -20,18 +22,16 @@ export default async function () {
   const browser = await launch();
   atCleanUp(() => browser.close());
   const few = await measure(browser, 10);
-  for (const claims of [10_000, 100_000]) {
-    const many = await measure(browser, claims);
-    const line = (label, name, atMost) =>
-      report(label, many[name], {
-        unit: " ms",
-        atMost: claims === 10_000 ? atMost : undefined,
-        detail: `${(many[name] / few[name]).toFixed(1)}x that with 10 claims`,
-      });
-    line(`until the claims are drawn, ${claims} claims`, "usable", 1000);
-    line("  from a key to its frame, p90, 500 changes a second", "typing", 200);
-    line("  from a claim to its row, meanwhile", "update", 1000);
-  }
+  const many = await measure(browser, CLAIMS);
+  const line = (label, name, atMost) =>
+    report(label, many[name], {
+      unit: " ms",
+      atMost: CLAIMS === 10_000 ? atMost : undefined,
+      detail: `${(many[name] / few[name]).toFixed(1)}x that with 10 claims`,
+    });
+  line(`until the claims are drawn, ${CLAIMS} claims`, "usable", 1000);
+  line("  from a key to its frame, p90, 500 changes a second", "typing", 200);
+  line("  from a claim to its row, meanwhile", "update", 1000);
 }
 
 async function measure(browser, claims) {

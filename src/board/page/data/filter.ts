@@ -32,18 +32,19 @@ export class Filter {
     this.#words = fold(query).split(/\s+/).filter(Boolean);
   }
 
-  get isEmpty(): boolean {
-    return this.#words.length === 0;
+  keep<Item extends object>(items: Item[], textOf: (item: Item) => Texts): Item[] {
+    return this.#words.length === 0 ? items : items.filter((item) => this.matches(item, textOf));
   }
 
   /** `textOf` is asked once for each item, ever, so it must not depend on anything else. */
-  keep<Item extends object>(items: Item[], textOf: (item: Item) => Texts): Item[] {
-    if (this.isEmpty) return items;
-    return items.filter((item) => {
-      const text = foldedTexts.get(item) ?? fold(textOf(item).join("\n"));
+  matches<Item extends object>(item: Item, textOf: (item: Item) => Texts): boolean {
+    if (this.#words.length === 0) return true;
+    let text = foldedTexts.get(item);
+    if (text === undefined) {
+      text = fold(textOf(item).join("\n"));
       foldedTexts.set(item, text);
-      return this.#words.every((word) => text.includes(word));
-    });
+    }
+    return this.#words.every((word) => text.includes(word));
   }
 }
 

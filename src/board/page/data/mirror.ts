@@ -1,6 +1,7 @@
 import { LIMITS } from "../../../limits.js";
 import type { Claim, ClaimEvent, LedgerEntry } from "../../../model.js";
 import { withoutSlash } from "../../../rules/keys.js";
+import { isLive } from "../../../rules/time.js";
 
 const LEDGER_ENTRIES = 100;
 
@@ -13,8 +14,14 @@ export class Mirror {
   #events: ClaimEvent[] = [];
   #ledger: LedgerEntry[] = [];
 
-  get claims(): Claim[] {
-    return [...this.#claims.values()];
+  /** A claim is over when its time is, whether or not the event that says so has come. */
+  claimsAt(now: number): Claim[] {
+    return [...this.#claims.values()].filter((claim) => isLive(claim, now));
+  }
+
+  /** Claims and events together. */
+  get size(): number {
+    return this.#claims.size + this.#events.length;
   }
 
   /** Oldest first. */

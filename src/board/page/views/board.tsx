@@ -1,15 +1,14 @@
 import type { VNode } from "preact";
-import { LIMITS } from "../../../limits.js";
 import type { Claim } from "../../../model.js";
-import { isLive, stamp } from "../../../rules/time.js";
+import { stamp } from "../../../rules/time.js";
 import type { Connection } from "../data/connection.js";
 import { claimText, entryText, eventText, Filter, type View, waiterText } from "../data/filter.js";
-import { HOUR_MS, stretchesOf } from "../data/lanes.js";
+import { HOUR_MS } from "../data/lanes.js";
 import { Claims } from "./claims.js";
 import { Contested } from "./contested.js";
 import { Events } from "./events.js";
+import { LastHour } from "./last-hour.js";
 import { Ledger } from "./ledger.js";
-import { Timeline } from "./timeline.js";
 import { Waiting } from "./waiting.js";
 
 interface Props {
@@ -26,16 +25,12 @@ interface Props {
 export function Board({ connection, welcome, now, view, onView, onRelease }: Props): VNode | null {
   const { mirror, waiters, hasHistory } = connection;
   const { ledger } = mirror;
-  const claims = mirror.claims.filter((claim) => isLive(claim, now));
+  const claims = mirror.claimsAt(now);
   if (claims.length + mirror.events.length + ledger.length === 0) return hasHistory ? welcome : null;
 
   const filter = new Filter(view.query);
   const events = filter.keep(mirror.events, eventText);
   const hourAgo = stamp(now - HOUR_MS);
-  const stretches = filter.keep(stretchesOf(mirror.events, claims, waiters, now), ({ actor, path, claim }) =>
-    claim ? claimText(claim) : [actor, path],
-  );
-  const oldest = mirror.events.length >= LIMITS.historyEvents ? mirror.events[0]?.at : undefined;
 
   return (
     <div class="columns">
@@ -49,7 +44,7 @@ export function Board({ connection, welcome, now, view, onView, onRelease }: Pro
           onGrouping={(grouping) => onView({ grouping })}
           onRelease={onRelease}
         />
-        <Timeline stretches={stretches} now={now} completeFrom={oldest && oldest > hourAgo ? oldest : undefined} />
+        <LastHour connection={connection} query={view.query} now={now} />
         {ledger.length > 0 && <Ledger entries={filter.keep(ledger, entryText)} now={now} />}
       </div>
       <div class="column">

@@ -25,7 +25,7 @@ interface Props extends Shared {
 
 export function Claims({ claims, total, waiters, onGrouping, ...shared }: Props): VNode {
   const { grouping } = shared;
-  const [groups, more] = useFirst(groupClaims(claims, grouping), 15, grouping);
+  const [groups, more] = useFirst(groupClaims(claims, grouping), 12, grouping);
   const blocking = Map.groupBy(
     waiters.flatMap((waiter) => waiter.blocked_by),
     idOf,

@@ -1,27 +1,51 @@
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Connection } from "../data/connection.js";
 import { searchFor, type View, viewFrom } from "../data/filter.js";
 
-/** Safari refuses a page that rewrites its URL at the speed of typing. */
-const URL_DELAY_MS = 150;
+const SETTLE_MS = 200;
+const REST_PER_MS_OF_DRAWING = 3;
 
-/** Draws again on every change, and every second for the clocks. */
+/** Draws again on every change, and every second for the clocks. Slow drawing is spaced out, to leave time for input. */
 export function useUpdates(connection: Connection): void {
   const [, setBeat] = useState(0);
+  const restUntil = useRef(0);
+  const started = performance.now();
   useLayoutEffect(() => {
-    connection.onChange = () => setBeat((beat) => beat + 1);
-    const timer = setInterval(() => document.hidden || connection.onChange(), 1000);
+    const ended = performance.now();
+    restUntil.current = ended + (ended - started) * REST_PER_MS_OF_DRAWING;
+  });
+  useLayoutEffect(() => {
+    let pending: ReturnType<typeof setTimeout> | undefined;
+    const draw = (): void => {
+      clearTimeout(pending);
+      const rest = restUntil.current - performance.now();
+      if (rest > 0) pending = setTimeout(draw, rest);
+      else setBeat((beat) => beat + 1);
+    };
+    connection.onChange = draw;
+    const timer = setInterval(() => document.hidden || draw(), 1000);
     return () => clearInterval(timer);
   }, [connection]);
 }
 
+/** `value`, once it has stopped changing for a moment. */
+export function useSettled<Value>(value: Value): Value {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
+}
+
 export function useViewInUrl(): [View, (change: Partial<View>) => void] {
   const [view, setView] = useState(() => viewFrom(location.search));
+  // Safari refuses a page that rewrites its URL at the speed of typing.
+  const search = useSettled(searchFor(view));
   useEffect(() => {
     const url = new URL(location.href);
-    url.search = searchFor(view);
-    const timer = setTimeout(() => history.replaceState(null, "", url), URL_DELAY_MS);
-    return () => clearTimeout(timer);
-  }, [view]);
+    url.search = search;
+    history.replaceState(null, "", url);
+  }, [search]);
   return [view, (change) => setView((before) => ({ ...before, ...change }))];
 }
