@@ -67,8 +67,12 @@ function take(draft: Draft, command: MeshClaimCommand, now: number): MeshGrant |
 
   const held = distinct(found.flatMap(({ held }) => held ?? []));
   const inherited = held.filter((lease) => lease.claimed_by !== actor);
-  for (const lease of inherited) extend(draft, lease, durationMs, { commit_sha: details?.commit_sha }, now);
-  for (const lease of companionsOf(draft, held, now)) extend(draft, lease, durationMs, {}, now);
+  // Options are those of a whole claim, which a call with new files leaves. A sub-agent sets only the commit.
+  const { ticket, allow_sub_agents, commit_sha } = details ?? {};
+  const forOwn = hasNew ? {} : { ticket, allow_sub_agents, commit_sha };
+  for (const lease of [...inherited, ...companionsOf(draft, held, now)]) {
+    extend(draft, lease, durationMs, lease.claimed_by === actor ? forOwn : { commit_sha }, now);
+  }
 
   // A renewal leaves files in their groups. A call that adds any makes one group of all that it names.
   const own = found.filter(({ held }) => !held || held.claimed_by === actor);

@@ -78,6 +78,23 @@ describe("claiming again", () => {
     expect((await api.as("A").release(["a"])).body.data.released).toEqual(["a", "b"]);
   });
 
+  test("the options of a renewal by one file are those of its whole claim", async () => {
+    const api = meshApp();
+    await api.as("A").claim(["a", "b"], { ticketId: "T", commitSha: "old", allowSubAgents: true });
+    await api.as("A/sub").claim(["a"], { ticketId: "other", commitSha: "new", allowSubAgents: false });
+    expect(await api.list()).toMatchObject(Array(2).fill({ ticket: "T", commit_sha: "new", allow_sub_agents: true }));
+    await api.as("A").claim(["a"], { ticketId: "U", allowSubAgents: false });
+    expect((await api.as("A/sub").claim(["b"])).status).toBe(409);
+    expect((await api.as("A").post("handoff", { ticketId: "U" })).body.data.released).toEqual(["a", "b"]);
+  });
+
+  test("a call with new files leaves the options of the files that it does not name", async () => {
+    const api = meshApp();
+    await api.as("A").claim(["a", "b"], { ticketId: "T" });
+    await api.as("A").claim(["b", "c"], { ticketId: "U" });
+    expect((await api.as("A").post("handoff", { ticketId: "U" })).body.data.released).toEqual(["b", "c"]);
+  });
+
   test("held and new files together have no flag, and become one claim", async () => {
     const api = meshApp();
     await api.as("A").claim(["a", "b"]);
