@@ -8,7 +8,7 @@ import { isAtOrUnder, keyOf, targetOf } from "../keys.js";
 import { conflictsWith, liveClaimOf } from "../queries.js";
 import { refuse } from "../refusals.js";
 import { companionsOf, newGroup } from "./groups.js";
-import { addEntry, LedgerStale, owesReport } from "./ledger.js";
+import { addEntry, LedgerStale, listEntries, owesReport } from "./ledger.js";
 
 export const MOST_FILES = 20;
 export const TICKET_LENGTH = 200;
@@ -34,7 +34,7 @@ export interface MeshGrant {
 /** Claims, renews or inherits all of the files, or none. */
 export function meshClaim(draft: Draft, command: MeshClaimCommand, now: number): MeshGrant | KiwiError {
   const { actor, targets, details: { ticket } = {} } = command;
-  const isNews = ticket && targets.some(({ key }) => leaseFor(draft, actor, key, now)?.ticket !== ticket);
+  const isNews = ticket && targets.some((target) => isNewTo(draft, actor, target, ticket, now));
   const granted = take(draft, command, now);
   if (isNews && !(granted instanceof KiwiError)) announce(draft, "CLAIM", command, now);
   return granted;
@@ -107,6 +107,14 @@ function isOpenTo(actor: string, lease: Claim): boolean {
 function extend(draft: Draft, lease: Claim, durationMs: number, details: ClaimDetails, now: number): void {
   const longest = Math.max(durationMs, Date.parse(lease.expires_at) - now);
   grant(draft, { actor: lease.claimed_by, targets: [targetOf(lease)], durationMs: longest, details }, now);
+}
+
+/** An inherited lease keeps its parent's ticket, so there only the ledger knows what the sub-agent has announced. */
+function isNewTo(view: View, actor: string, { key, path }: Target, ticketId: string, now: number): boolean {
+  const lease = leaseFor(view, actor, key, now);
+  if (lease?.ticket === ticketId) return false;
+  if (!lease || lease.claimed_by === actor) return true;
+  return !listEntries(view, { ticketId }).some(({ agentName, files }) => agentName === actor && files?.includes(path));
 }
 
 function announce(draft: Draft, type: string, { actor, targets, details }: MeshClaimCommand, now: number): void {

@@ -45,7 +45,7 @@ export function addEntry(draft: Draft, said: NewEntry, now: number): LedgerEntry
 }
 
 /** Newest first. */
-export function listEntries(view: View, { ticketId, limit }: { ticketId?: string; limit: number }): LedgerEntry[] {
+export function listEntries(view: View, { ticketId, limit }: { ticketId?: string; limit?: number }): LedgerEntry[] {
   return view
     .scan(ENTRY_PREFIX)
     .map(([, entry]) => entry as LedgerEntry)

@@ -19,6 +19,13 @@ test("entries and new claims with a ticket are listed newest first, and each is 
   expect(events.filter(({ op }: any) => op === "ledger").map((event: any) => event.entry)).toEqual([entry, claimed]);
 });
 
+test("a sub-agent that keeps extending its parent's claim is in the ledger once for each ticket", async () => {
+  const api = meshApp();
+  await api.as("A").claim(["a"], { allowSubAgents: true });
+  for (const ticketId of ["T", "T", "U", "T"]) await api.as("A/sub").claim(["a"], { ticketId });
+  expect(await ledgerOf(api)).toMatchObject([{ ticketId: "U" }, { ticketId: "T" }]);
+});
+
 test.each([
   { content: "x" },
   { type: "PROGRESS" },
