@@ -4,11 +4,11 @@ import { LIMITS } from "../../limits.js";
 import type { Claim, Target } from "../../model.js";
 import { excludes } from "../../rules/actors.js";
 import { begin, type MeshClaimCommand, type MeshGrant, meshClaim } from "../../rules/mesh/claim.js";
-import { meshRelease } from "../../rules/mesh/release.js";
+import { meshRelease, releaseIfAllHeld } from "../../rules/mesh/release.js";
 import { isStale } from "../../rules/mesh/stale.js";
 import { conflictsWith } from "../../rules/queries.js";
 import type { Rule } from "../../rules/rule.js";
-import { type PathStyle, resolvePath, resolvePaths } from "../../workspace/paths.js";
+import { type PathStyle, resolvePath, resolvePaths, takenLiterally } from "../../workspace/paths.js";
 import { HTTP_PATHS } from "../admitted-claims.js";
 import { validate } from "../input.js";
 import type { Route } from "../route.js";
@@ -72,10 +72,9 @@ export const claimRoutes: Route[] = [
     pace: "release",
     input: v.object({ files: v.optional(schemas.fileList(LIMITS.pathsPerRequest)), all: v.optional(v.literal(true)) }),
     data: v.object({ released: v.array(v.string()) }),
-    handle: async ({ files, all }, { service, caller }) => {
+    handle: async ({ files, all }, call) => {
       if (!files === !all) throw badInput("invalid body", "send either files or all: true");
-      const targets = files ? resolvePaths(service.workspace, files, PAST_PATHS) : ("all" as const);
-      return { released: await service.engineFor(caller).run(meshRelease, { actor: caller.actor, targets }) };
+      return { released: await release(files, call) };
     },
   }),
 ];
@@ -116,6 +115,16 @@ async function claimBy(
     const conflicts = error instanceof KiwiError && error.facts.conflicts;
     throw conflicts ? new FilesHeld(actor, targets, conflicts, service.engine.now()) : error;
   }
+}
+
+async function release(files: string[] | undefined, { service, caller }: MeshCall): Promise<string[]> {
+  const { actor } = caller;
+  const engine = service.engineFor(caller);
+  if (!files) return engine.run(meshRelease, { actor, targets: "all" as const });
+  // A path as its claim shows it releases that claim, even if a link has since taken the file's place.
+  const literal = takenLiterally(service.workspace, files);
+  const released = literal && (await engine.run(releaseIfAllHeld, { actor, targets: literal }));
+  return released ?? engine.run(meshRelease, { actor, targets: resolvePaths(service.workspace, files, PAST_PATHS) });
 }
 
 /** Where several claims touch the file, one that keeps the caller out comes first, and then the latest. */

@@ -20,6 +20,16 @@ export function meshRelease(
   return release(draft, { actor, targets: leases.map(targetOf) }, now);
 }
 
+/** The same if the actor holds every one of the files. Otherwise it does nothing. */
+export function releaseIfAllHeld(
+  draft: Draft,
+  command: { actor: string; targets: Target[] },
+  now: number,
+): string[] | undefined | KiwiError {
+  const areHeld = command.targets.every(({ key }) => liveClaimOf(draft, command.actor, key, now));
+  return areHeld ? meshRelease(draft, command, now) : undefined;
+}
+
 /** Ends the actor's work, on one ticket or on everything: releases its claims, and says so in the ledger. */
 export function handoff(
   draft: Draft,

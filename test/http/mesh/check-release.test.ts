@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { meshApp } from "../../support/mesh.js";
 
@@ -69,6 +71,17 @@ describe("release", () => {
     await api.request("POST", "/api/kiwi/refactor/moved", { actor: "A", body: { moves: [{ from: "b", to: "z" }] } });
     expect((await api.as("A").release(["a"])).body.data.released).toEqual(["a", "z"]);
   });
+
+  test.skipIf(process.platform === "win32").each(["src/a.ts", "../outside"])(
+    "a file that has become a link to %s is still released",
+    async (destination) => {
+      const api = meshApp();
+      await api.as("A").claim(["link", "b"]);
+      await api.as("A").claim(["src/a.ts"]);
+      fs.symlinkSync(destination, join(api.root, "link"));
+      expect((await api.as("A").release(["link"])).body.data.released).toEqual(["link", "b"]);
+    },
+  );
 
   test("a waiter gets a file that went with its claim", async () => {
     const api = meshApp();
