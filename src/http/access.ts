@@ -32,6 +32,9 @@ export async function admit(
   const hash = bearerHash(c);
   if (hash !== undefined) {
     const caller = await service.lookForStranger((view, now) => bearerOf(view, hash, { name, asFamily }, now));
+    if (service.options.auth && caller.token?.unvouched) {
+      throw unauthorized("invalid token", "its session was opened without a token, and this server requires one");
+    }
     requireScope(caller, scope);
     return caller;
   }

@@ -23,6 +23,8 @@ export interface NewToken extends Lapsing {
   name: string;
   role: Role;
   scopes: TokenScope[];
+  /** A session that goes back to a caller with no token. It counts only where such a caller would. */
+  unvouched?: boolean;
 }
 
 export interface Token extends NewToken {

@@ -33,7 +33,7 @@ export const sessionRoutes: Route[] = [
         hash,
         name: tokenName(caller.actor, subAgentName),
         scopes: DEFAULT_SCOPES.filter((scope) => hasScope(caller, scope)),
-        parentUntil: caller.token?.until,
+        parent: caller.token,
       });
       return { token: secret, agentName: name, role, scopes, expiresAt: new Date(until).toISOString() };
     },

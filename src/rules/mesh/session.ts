@@ -5,20 +5,17 @@ import { addToken, listTokens, NEVER, type NewToken, type Token } from "../token
 const SESSION_MS = 24 * 3_600_000;
 
 export interface SessionCommand extends Pick<NewToken, "hash" | "name" | "scopes"> {
-  /** When the token that asks lapses, if one asks. */
-  parentUntil?: number;
+  /** The token that asks, if one does. */
+  parent?: Token;
 }
 
 /** Mints a generator's token for a sub-agent. It lapses, and never outlives its parent's. */
-export function openSession(
-  draft: Draft,
-  { parentUntil = NEVER, ...wanted }: SessionCommand,
-  now: number,
-): Token | KiwiError {
+export function openSession(draft: Draft, { parent, ...wanted }: SessionCommand, now: number): Token | KiwiError {
   if (listTokens(draft, now).some(({ name, until }) => name === wanted.name && until === NEVER)) {
     return new KiwiError("conflict", "the name is taken", {
       detail: `${wanted.name} has a token from kiwi token create. Choose another subAgentName`,
     });
   }
-  return addToken(draft, { ...wanted, role: "generator", until: Math.min(parentUntil, now + SESSION_MS) }, now);
+  const until = Math.min(parent?.until ?? NEVER, now + SESSION_MS);
+  return addToken(draft, { ...wanted, role: "generator", until, unvouched: parent ? parent.unvouched : true }, now);
 }

@@ -29,6 +29,19 @@ describe("a session", () => {
     expect((await api.as("lead/child").claim(["b"])).status).toBe(200);
   });
 
+  test("that a bare name minted is no way into a server that requires tokens", async () => {
+    const open = meshApp();
+    const child = await open.as("anyone").session("child");
+    const grandchild = await open.as(child).session("grandchild");
+    const vouchedFor = await open.as(await open.tokens.create("lead")).session("child");
+    const guarded = meshApp({ auth: true }, open.root);
+    for (const token of [child, grandchild]) {
+      expect((await open.as(token).get("ledger")).status).toBe(200);
+      expect((await guarded.as(token).get("ledger")).status).toBe(401);
+    }
+    expect((await guarded.as(vouchedFor).get("ledger")).status).toBe(200);
+  });
+
   test("cannot take the name of a lasting token", async () => {
     const api = meshApp();
     await api.tokens.create("lead/ci");
