@@ -4,7 +4,7 @@ import type { Context } from "hono";
 import { KiwiError } from "../errors.js";
 import { hashOf } from "../mesh/secrets.js";
 import { actorName, type Caller, isAtOrBelow } from "../rules/actors.js";
-import { guardianOf, type Token, tokenByHash } from "../rules/tokens.js";
+import { guardianOf, independentSubAgentOf, type Token, tokenByHash } from "../rules/tokens.js";
 import type { View } from "../store/store.js";
 import { refuseForeignPages } from "./guard.js";
 import { type Admitted, requireScope } from "./rights.js";
@@ -55,9 +55,13 @@ export function requireStanding(view: View, { actor, token }: Admitted, now: num
   if (token && !tokenByHash(view, token.hash, now)) throw invalidToken();
   const guardian = guardianOf(view, actor, now);
   if (guardian === undefined || guardian === token?.name) return;
-  throw new KiwiError(token ? "forbidden" : "unauthorized", "that name has a token", {
-    detail: `send the token of ${guardian} to act as ${actor}, or use another name`,
-  });
+  throw nameHasToken(token, `send the token of ${guardian} to act as ${actor}, or use another name`);
+}
+
+/** For a change that is made on behalf of the caller's sub-agents as well, and so reaches their claims. */
+export function requireStandingForFamily(view: View, { actor, token }: Admitted, now: number): void {
+  const subAgent = independentSubAgentOf(view, actor, now);
+  if (subAgent) throw nameHasToken(token, `${actor} cannot act for ${subAgent}, which has its own. Use another name`);
 }
 
 /** The actor that a name stands for when it comes with a token: the token's own, or a sub-agent of it. */
@@ -71,6 +75,10 @@ export function invalidToken(): KiwiError {
 
 export function unauthorized(summary: string, detail: string): KiwiError {
   return new KiwiError("unauthorized", summary, { detail });
+}
+
+function nameHasToken(token: Token | undefined, detail: string): KiwiError {
+  return new KiwiError(token ? "forbidden" : "unauthorized", "that name has a token", { detail });
 }
 
 function bearerOf(view: View, hash: string, said: { name?: string } & Omit<Caller, "actor">, now: number): Admitted {

@@ -1,4 +1,5 @@
 import { Engine } from "../claims/engine.js";
+import { end } from "../rules/gate/end.js";
 import { leasesAt } from "../rules/leases.js";
 import { listClaims } from "../rules/queries.js";
 import { type ReleaseCommand, release } from "../rules/release.js";
@@ -7,7 +8,7 @@ import { isLive } from "../rules/time.js";
 import { guardianOf } from "../rules/tokens.js";
 import { stopWaiting } from "../rules/wait.js";
 import type { View } from "../store/store.js";
-import { requireStanding } from "./access.js";
+import { requireStanding, requireStandingForFamily } from "./access.js";
 import { type Admitted, requireScope } from "./rights.js";
 
 /**
@@ -34,6 +35,7 @@ export class AdmittedEngine extends Engine {
     if (rule === stopWaiting) return;
     requireScope(this.#caller, "write:claim");
     requireStanding(view, this.#caller, now);
+    if (this.#caller.asFamily || rule === end) requireStandingForFamily(view, this.#caller, now);
     if (rule === release && this.#needsAdmin(view, command as ReleaseCommand, now)) requireScope(this.#caller, "admin");
   }
 

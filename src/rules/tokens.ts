@@ -60,6 +60,11 @@ export function guardianOf(view: View, actor: string, now: number): string | und
   return lineOf(actor).find((name) => names.get(view, name, now));
 }
 
+/** A sub-agent with a token from `kiwi token create`, which its parent cannot mint for itself as it can a session. */
+export function independentSubAgentOf(view: View, actor: string, now: number): string | undefined {
+  return names.scan(view, `${actor}/`, now).find(([, { until }]) => until === NEVER)?.[0];
+}
+
 export function addToken(draft: Draft, wanted: NewToken, now: number): Token | KiwiError {
   const [family = ""] = wanted.name.split("/");
   if (listTokens(draft, now).filter(({ name }) => isAtOrBelow(name, family)).length >= MOST_PER_FAMILY) {

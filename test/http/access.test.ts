@@ -107,6 +107,23 @@ describe("names", () => {
     await api.as(parent).session("sub");
     expect((await kiwiAs(api, parent, "sub").claim("README.md")).status).toBe(403);
   });
+
+  test.each([401, 403])(
+    "a parent that speaks for its family cannot reach one with a lasting token (%d)",
+    async (status) => {
+      const api = meshApp();
+      await api.as(await api.tokens.create("team/ci")).claim(["README.md"]);
+      const token = status === 403 ? bearer(await api.tokens.create("team")) : {};
+      const send = async (method: string, route: string, body: object, headers = {}) =>
+        (await api.request(method, `/api/kiwi/${route}`, { actor: "team", headers: { ...token, ...headers }, body }))
+          .status;
+      for (const method of ["POST", "DELETE"])
+        expect(await send(method, "claim", { path: "README.md" }, { "X-Actor-Family": "true" })).toBe(status);
+      expect(await send("POST", "gate", { op: "end", of: "session" })).toBe(status);
+      expect(await send("POST", "claim", { path: "src/a.ts" })).toBe(200);
+      expect(await api.held()).toEqual(["README.md team/ci", "src/a.ts team"]);
+    },
+  );
 });
 
 test("an orchestrator cannot claim by /api/kiwi either, under any name", async () => {
