@@ -20,7 +20,7 @@ export function patchEffects(patch: string, cwd: string): Effect[] {
     if (action === "Delete File") effects.push({ kind: "remove", path });
     else if (action !== "Move to") effects.push({ kind: "write", path, whole: action === "Add File" });
     else if (updating !== undefined && !inHunk && path !== updating) {
-      effects.splice(-1, 1, { kind: "remove", path: updating }, { kind: "write", path, whole: true });
+      effects.splice(-1, 1, { kind: "remove", path: updating, moved: true }, { kind: "write", path, whole: true });
     }
     if (action !== "Move to") updating = action === "Update File" ? path : undefined;
     inHunk = action === "Move to" && updating !== undefined;

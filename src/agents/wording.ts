@@ -42,7 +42,7 @@ export function commitRefusal({ held, now }: Verdict): string {
 }
 
 export function discardRefusal(leftovers: Leftover[]): string {
-  const discarded = leftovers.filter(({ kind }) => kind === "discard");
+  const discarded = leftovers.filter(({ kind }) => kind !== "wipe");
   const [{ by = "this command" } = {}] = discarded.length > 0 ? discarded : leftovers;
   const harm = discarded.length > 0 ? "would take away" : "would delete .kiwi/state, the only record of who made";
   const changes = (discarded.length > 0 ? discarded : leftovers).map(

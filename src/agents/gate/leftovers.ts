@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Leftover } from "../../rules/gate/commands.js";
+import { statOf } from "../../workspace/stat.js";
 import { askGit, entriesOf, isCommitId, repositoryAround } from "./git.js";
 
 /** The store knows who wrote to a file. Git knows whether that has been committed or undone since. */
@@ -15,6 +16,8 @@ export function stillUncommitted(root: string, leftovers: Leftover[]): Leftover[
   );
   return leftovers.filter(({ path, base, kind }) => {
     const file = join(root, path);
+    // A file that its author has deleted stays deleted when its folder goes.
+    if (kind === "check" && !statOf(file, { follow: false })) return false;
     // What a command discards is known to have changes, also in a submodule, which this status leaves out.
     return (kind === "discard" || changed.has(file)) && !committedSince.get(base ?? "")?.has(file);
   });

@@ -59,7 +59,8 @@ export function commitRequest(files: string[], places: Places): PlacedRequest | 
 }
 
 function touchOf(effect: Exclude<Effect, { kind: "commit" }>, { workspace, file, target }: Place): Touch | undefined {
-  const by = effect.kind === "discard" ? effect.command : undefined;
+  const deletes = effect.kind === "remove" && !effect.moved && target?.exists;
+  const by = effect.kind === "discard" ? effect.command : deletes ? "deleting" : undefined;
   const { stateFolder } = workspace;
   const hitsStore = isWithin(stateFolder, file) || isWithin(file, stateFolder);
   if (effect.kind !== "write" && hitsStore && statOf(stateFolder)) {
@@ -68,9 +69,9 @@ function touchOf(effect: Exclude<Effect, { kind: "commit" }>, { workspace, file,
   if (!target) return undefined;
   const { key, path, exists, isFolder } = target;
   if (effect.kind === "discard") return { key, path, kind: "discard", by };
-  if (isFolder || (effect.kind === "remove" && !exists)) return { key, path, kind: "check" };
+  if (isFolder || (effect.kind === "remove" && !exists)) return { key, path, kind: "check", by };
   const modifiedAt = effect.kind === "write" && effect.whole ? statOf(file)?.mtimeMs : undefined;
-  return { key, path, kind: "claim", replaces: modifiedAt && Math.floor(modifiedAt) };
+  return { key, path, kind: "claim", by, replaces: modifiedAt && Math.floor(modifiedAt) };
 }
 
 /** The files that git ignores; or all of them, if there are more than one claim may have. */

@@ -4,8 +4,8 @@ import { mayWrite } from "./may-write.js";
 export type Effect =
   /** A file is created or changed. `whole`: its content is replaced without regard to what is there. */
   | { kind: "write"; path: string; whole: boolean }
-  /** A file or folder is deleted or moved away. */
-  | { kind: "remove"; path: string }
+  /** A file or folder is deleted, or with `moved` lives on elsewhere. */
+  | { kind: "remove"; path: string; moved?: boolean }
   /** A git command throws away or stashes the uncommitted changes of these files. An ignored folder counts as one. */
   | { kind: "discard"; paths: string[]; command: string }
   /** `git commit` takes these files along. */

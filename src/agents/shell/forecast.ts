@@ -42,8 +42,8 @@ export class Forecast {
     if (path && !DEVICE.test(path) && !this.isFolder(path)) this.add({ kind: "write", path, whole });
   }
 
-  remove(path: string | undefined): void {
-    if (path) this.add({ kind: "remove", path });
+  remove(path: string | undefined, how?: { moved: boolean }): void {
+    if (path) this.add({ kind: "remove", path, ...how });
   }
 
   exists(path: string | undefined): boolean {

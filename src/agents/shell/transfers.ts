@@ -26,7 +26,7 @@ export const move: Program = (args, scope) => {
   const options = readOptions(args, SYNTAX);
   for (const [source, destination] of transfers(options, scope)) {
     if (options.has("n") && scope.forecast.exists(destination)) continue;
-    scope.forecast.remove(source);
+    scope.forecast.remove(source, { moved: true });
     place([source, destination], false, scope.forecast);
   }
 };

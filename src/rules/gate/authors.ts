@@ -33,7 +33,7 @@ export function hasWritten(view: View, actor: string, worktree: string | undefin
 export function takeLeftovers(draft: Draft, command: Command<TouchRequest>, now: number): Leftover[] {
   const leftovers: Leftover[] = [];
   for (const touch of command.touches) {
-    if (touch.kind !== "discard" && touch.kind !== "wipe") continue;
+    if (touch.by === undefined && touch.kind !== "wipe") continue;
     const telling = `${command.actor}\n${touch.by}`;
     const isNews = ({ actor, worktree, told }: Author): boolean =>
       worktree === command.worktree && !areRelated(actor, command.actor) && !told?.includes(telling);

@@ -17,7 +17,7 @@ export interface Touch extends Target {
   kind: (typeof TOUCH_KINDS)[number];
   /** If the whole file is replaced: when the content that is there now was written. */
   replaces?: number;
-  /** What discards or wipes, such as `git stash`. */
+  /** What throws the present content away, such as `git stash` or a removal. */
   by?: string;
 }
 

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { agentIn, holders } from "../../support/agents.js";
@@ -119,4 +120,29 @@ test("a commit that would take along another's file is refused without any git h
     "git restore --staged a.ts && git commit -m x": false,
   });
   expect((await a.shell("git commit -am x")).stdout).toBe("");
+});
+
+test.each(["rm src/c.ts", "rm -r src", "git rm -f src/c.ts"])(
+  "%s is refused once for what another left uncommitted",
+  async (command) => {
+    const { root, a, b } = await setUp();
+    await a.edit("src/c.ts");
+    writeFiles(root, { "src/c.ts": "changed\n" });
+    await a.quit();
+    expect((await b.shell(command)).deny).toContain(
+      `take away another agent's uncommitted changes: src/c.ts (changed by ${a.name})`,
+    );
+    expect(await holders(root)).toEqual([]);
+    expect((await b.shell(command)).deny).toBeUndefined();
+  },
+);
+
+test("moving another's change passes, and so does removing what it committed or deleted", async () => {
+  const { root, a, b } = await setUp();
+  await a.shell("rm src/c.ts");
+  rmSync(join(root, "src/c.ts"));
+  await a.quit();
+  expect((await b.shell("mv a.ts moved.ts; rm -r src")).deny).toBeUndefined();
+  git(root, "commit", "-qam", "a's work");
+  expect((await b.shell("rm a.ts")).deny).toBeUndefined();
 });
