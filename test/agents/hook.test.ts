@@ -85,6 +85,16 @@ describe.each(AGENTS)("%s", (agent) => {
   });
 });
 
+test("past a thousand claims, the briefing only counts them", async () => {
+  const root = scratchRepo();
+  const paths = Array.from({ length: 1000 }, (_, n) => `f${n}`);
+  await cliAs("b", root)("claim", "--new", ...paths);
+  const a = agentIn(root, "claude", "one");
+  expect((await a.start()).context).toContain("- and 995 more");
+  await cliAs("b", root)("claim", "src/a.ts");
+  expect((await a.start()).context).toContain("Up to 1001 paths are held.");
+});
+
 describe("recorded payloads", () => {
   const CLAIMED = {
     "claude-PreToolUse-Edit": ["src/a.ts"],

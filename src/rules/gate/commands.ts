@@ -56,7 +56,7 @@ export interface Verdict {
   now: number;
   /** Claims that keep the caller out. For a briefing, the oldest of those that others hold. */
   held: Claim[];
-  /** For a briefing: how many more there are. */
+  /** For a briefing: how many more there are. With none named, how many there are at most. */
   more?: number;
   /** Automatic claims in other worktrees, which only warn. */
   elsewhere: Claim[];
