@@ -17,8 +17,9 @@ export interface Backend {
 }
 
 /**
- * Who makes a call. A hook puts the agent's exact name in `actor`. Failing that, an agent that is known keeps its own
- * name whatever the model wrote there, or its claims would lock it out of its own edits.
+ * Who makes a call: `actor`, in which a hook puts its agent's exact name. Where the call shows that a model wrote it
+ * instead, the agent keeps its own name, or its claims would lock it out of its own edits. The environment shows no
+ * such thing, since any client that is started from an agent's shell inherits it.
  */
 export function callerOf(
   backend: Backend,
@@ -26,7 +27,7 @@ export function callerOf(
   meta: Record<string, unknown> = {},
 ): Caller | undefined {
   const name = given?.trim() ? actorName(given) : undefined;
-  if (name && isAgentName(name)) return { actor: name };
+  if (name && !isWrittenByModel(name, meta)) return { actor: name };
   const agent = codexIn(meta) ?? backend.agent;
   if (agent && agent.ids.length > 0) {
     return { actor: actorName(nameUnder(backend.name, nameOf(agent))), asFamily: !agent.showsSubAgents || undefined };
@@ -39,4 +40,9 @@ export function callerOf(
 function codexIn({ sessionId, threadId }: Record<string, unknown>): RunningAgent | undefined {
   if (typeof sessionId !== "string" || typeof threadId !== "string") return undefined;
   return { agent: "codex", ids: [...new Set([sessionId, threadId])], showsSubAgents: true };
+}
+
+/** No hook fills in the name for Codex. In Claude Code one does, unless hooks are switched off. */
+function isWrittenByModel(name: string, meta: Record<string, unknown>): boolean {
+  return "x-codex-turn-metadata" in meta || ("claudecode/toolUseId" in meta && !isAgentName(name));
 }

@@ -45,7 +45,9 @@ test("Claude Code is one actor by command, hook and MCP, even after /clear", asy
   await kiwi(["claim", "src/a.ts"], { cwd, env: CLAUDE });
   expect((await a.edit("src/a.ts")).deny).toBeUndefined();
   const current = await mcpOverStdio(cwd, CLAUDE);
-  expect((await current.call("kiwi_claim", { path: "src/b.ts", actor: "made up" })).data.claimed_by).toBe(a.name);
+  const { _meta } = recorded("claude-mcp-tools-call").params;
+  const claimed = await current.call("kiwi_claim", { path: "src/b.ts", actor: "made up" }, { _meta });
+  expect(claimed.data.claimed_by).toBe(a.name);
 
   const call = { tool_name: "mcp__kiwi__kiwi_release", tool_input: { all: true, actor: "made up" }, session_id: "s" };
   const { output } = await a.send({ ...recorded("claude-PreToolUse-mcp", cwd), ...call });
@@ -53,8 +55,25 @@ test("Claude Code is one actor by command, hook and MCP, even after /clear", asy
     hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput: { all: true, actor: a.name } },
   });
   const stale = await mcpOverStdio(cwd, { CLAUDE_CODE_SESSION_ID: "before" });
-  await stale.call("kiwi_release", output.hookSpecificOutput.updatedInput);
+  await stale.call("kiwi_release", output.hookSpecificOutput.updatedInput, { _meta });
   expect(await holders(cwd)).toEqual([]);
+});
+
+test("a plain MCP client's actors stay apart, even when it runs in an agent's shell", async () => {
+  const { call } = await mcpOverStdio(scratchRepo(), CLAUDE);
+  const _meta = { sessionId: "any", threadId: "any" };
+  expect((await call("kiwi_claim", { path: "src/a.ts", actor: "one" })).data.claimed_by).toBe("one");
+  expect((await call("kiwi_claim", { path: "src/a.ts", actor: "two" }, { _meta })).text).toContain("held by one");
+  expect((await call("kiwi_claim", { path: "src/b.ts" })).data.claimed_by).toBe(claude);
+});
+
+test("Codex cannot release another agent's claim by giving that agent's name", async () => {
+  const cwd = scratchRepo();
+  await kiwi(["claim", "src/a.ts"], { cwd, env: CLAUDE });
+  const { _meta } = recorded("codex-mcp-tools-call").params;
+  const { call } = await mcpOverStdio(cwd);
+  expect((await call("kiwi_release", { path: "src/a.ts", actor: claude }, { _meta })).isError).toBe(true);
+  expect(await holders(cwd)).toEqual([`src/a.ts ${claude}`]);
 });
 
 test("a Codex sub-agent is one actor by command, hook and MCP", async () => {
