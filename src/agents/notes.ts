@@ -3,6 +3,9 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { readText, statOf } from "../workspace/stat.js";
 
+/** Longer than any claim lasts. An agent that is still running writes its note again when it needs it. */
+const KEPT_MS = 7 * 24 * 3_600_000;
+
 export function readNote(name: string): string | undefined {
   const folder = notesFolder();
   return isOurs(folder) ? readText(join(folder, name)) : undefined;
@@ -19,10 +22,20 @@ export function writeNote(name: string, text: string | undefined): void {
     if (text === undefined) {
       fs.unlinkSync(file);
     } else {
+      deleteOldNotes(folder);
       fs.writeFileSync(`${file}.${process.pid}`, text);
       fs.renameSync(`${file}.${process.pid}`, file);
     }
   } catch {}
+}
+
+/** An agent that is killed leaves its notes behind. */
+function deleteOldNotes(folder: string): void {
+  for (const name of fs.readdirSync(folder)) {
+    const file = join(folder, name);
+    const stats = statOf(file, { follow: false });
+    if (stats?.isFile() && stats.mtimeMs < Date.now() - KEPT_MS) fs.rmSync(file, { force: true });
+  }
 }
 
 function notesFolder(): string {
