@@ -5,7 +5,7 @@ import { LocalClaims } from "./claims/local.js";
 import { moveFiles } from "./claims/move/move-files.js";
 import { localEngine, nameToSend, serverFrom } from "./claims/open.js";
 import { RemoteClaims } from "./claims/remote/remote.js";
-import { badInput } from "./errors.js";
+import { badInput, unavailable } from "./errors.js";
 import type { Move, MoveResult } from "./model.js";
 import { findWorkspace, type Workspace } from "./workspace/workspace.js";
 
@@ -50,11 +50,34 @@ export function connect({ url, token, actor, root }: ConnectOptions): ClaimsClie
 }
 
 function withClientSide(claims: Claims, workspace: Workspace | undefined): ClaimsClient {
-  const clientSide: Omit<ClaimsClient, keyof Claims> = {
-    hold: (paths, options) => hold(claims, paths, options),
+  const [claim, close] = [claims.claim.bind(claims), claims.close.bind(claims)];
+  /** What `close` must end first: waits and holds. */
+  const endings = new Set<() => Promise<unknown>>();
+  const clientSide: Omit<ClaimsClient, Exclude<keyof Claims, "claim" | "close">> = {
+    claim: (paths, options) => {
+      if (!options?.wait) return claim(paths, options);
+      const closing = new AbortController();
+      const signal = options.signal ? AbortSignal.any([options.signal, closing.signal]) : closing.signal;
+      const waiting = claim(paths, { ...options, signal }).finally(() => endings.delete(end));
+      const end = (): Promise<unknown> => {
+        closing.abort(unavailable("the client was closed"));
+        return waiting;
+      };
+      endings.add(end);
+      return waiting;
+    },
+    hold: async (paths, options) => {
+      const held = await hold(claims, paths, options);
+      endings.add(held.release);
+      return { ...held, release: () => held.release().finally(() => endings.delete(held.release)) };
+    },
     move: async (moves, options) => {
       if (!workspace) throw badInput("root is required", "pass connect() the checkout whose files are to be moved");
       return moveFiles(claims, workspace, moves, options);
+    },
+    close: async () => {
+      await Promise.allSettled([...endings].map((end) => end()));
+      await close();
     },
   };
   return Object.assign(claims, clientSide);

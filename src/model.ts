@@ -41,7 +41,7 @@ export interface LostLease {
   actor: string;
   fence: number;
   at: string;
-  how: "expired" | "forced" | "superseded";
+  how: "expired" | "forced" | "superseded" | "transferred";
   /** Who forced the release. */
   by?: string;
   /** Who took the path next, if anyone has. */

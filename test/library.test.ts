@@ -108,6 +108,42 @@ describe.each(Object.keys(FORMS))("%s", (form) => {
     expect(await a.list()).toMatchObject([{ path: "README.md", expires_at: kept!.expires_at }]);
   });
 
+  test("two holds under one name take turns, and closing a client ends its waits and holds", async () => {
+    const { a, b, c } = await setUp();
+    const first = await a.hold("src");
+    await expect(a.hold("src/a.ts")).rejects.toMatchObject({ code: "conflict" });
+    const second = a.hold("src", { wait: "30s" });
+    await until(async () => (await c.waiters()).length === 1);
+    await first.release();
+    expect((await second).fence).toBeGreaterThan(first.fence);
+    const waiting = b.claim("src", { wait: "1m" }).catch((error) => error);
+    await until(async () => (await c.waiters()).length === 1);
+    await b.close();
+    expect(await waiting).toMatchObject({ code: "unavailable" });
+    await until(async () => (await c.waiters()).length === 0);
+    await a.close();
+    expect(await c.list()).toEqual([]);
+    await expect(c.claim("src", { leaseDuration: 60 as any })).rejects.toMatchObject({ code: "bad_input" });
+  });
+
+  test("a hold leaves an earlier claim's note alone, and a later claim outlasts it", async () => {
+    const { a } = await setUp();
+    await a.claim("src/a.ts", { note: "mine" });
+    const held = await a.hold(["src/a.ts", "src/b.ts"], { note: "held" });
+    await a.claim("src/b.ts");
+    await held.release();
+    expect(await a.list()).toMatchObject([{ note: "mine" }, { path: "src/b.ts" }]);
+  });
+
+  test("claims follow a chain of moves that is too long for one request", async () => {
+    const { a } = await setUp();
+    const name = (n: number) => `${"folder".repeat(30)}/${n}`;
+    for (const n of [0, 2400, 2401, 3999]) await a.claim(name(n), { create: true, note: `was ${n}` });
+    await a.moved(Array.from({ length: 4000 }, (_, n) => ({ from: name(n), to: name(n + 1) })));
+    const notes = Object.fromEntries((await a.list()).map(({ path, note }) => [path.split("/")[1], note]));
+    expect(notes).toEqual({ 1: "was 0", 2401: "was 2400", 2402: "was 2401", 4000: "was 3999" });
+  });
+
   test("a hold follows its file through a move", async () => {
     const { a, b } = await setUp();
     const held = await a.hold("README.md", { leaseDuration: "3s" });

@@ -11,7 +11,6 @@ export type HoldOptions = Omit<ClaimOptions, "fence" | "hold">;
 
 /** Claims that renew themselves until they are released. A hold does not keep the process alive. */
 export interface Hold {
-  readonly id: string;
   /** As they were granted. */
   readonly claims: Claim[];
   /** The highest of their fences. */
@@ -23,8 +22,12 @@ export interface Hold {
 }
 
 /** `claims` must take the paths that it reports, which start from the root. */
-export async function hold(claims: Claims, paths: string | string[], options: HoldOptions = {}): Promise<Hold> {
-  const id = crypto.randomUUID();
+export async function hold(
+  claims: Claims,
+  paths: string | string[],
+  options: HoldOptions = {},
+  id: string = crypto.randomUUID(),
+): Promise<Hold> {
   const leaseDuration = options.leaseDuration || DEFAULT_LEASE;
   const lease = leaseMs(leaseDuration, 1000);
   const granted = await claims.claim(paths, { ...options, leaseDuration, hold: id });
@@ -35,6 +38,7 @@ export async function hold(claims: Claims, paths: string | string[], options: Ho
   let renewedAt = Date.now();
   let lastFailure: string | undefined;
   let checking: Promise<void> | undefined;
+  let releasing: Promise<void> | undefined;
   const lose = (error: KiwiError): void => {
     clearInterval(timer);
     lost.abort(error);
@@ -43,8 +47,9 @@ export async function hold(claims: Claims, paths: string | string[], options: Ho
     const startedAt = Date.now();
     const live = await claims.list({ actor: granted[0]?.claimed_by });
     // A move takes claims along to new paths and fences.
-    if (live.filter(isOwn).length === held.filter(isOwn).length)
+    if (live.filter(isOwn).length === held.filter(isOwn).length) {
       held = [...live.filter(isOwn), ...held.filter((claim) => !isOwn(claim))];
+    }
     const fences = new Map(live.map(({ path, fence }) => [path, fence]));
     if (startedAt - renewedAt < lease / 3 && held.every(({ path, fence }) => fences.get(path) === fence)) return;
     for (const [fence, paths] of pathsByFence(held)) await claims.claim(paths, { leaseDuration, fence, hold: id });
@@ -73,14 +78,15 @@ export async function hold(claims: Claims, paths: string | string[], options: Ho
   const timer = setInterval(tick, Math.min(CHECK_MS, lease / 4)).unref();
 
   return {
-    id,
     claims: granted,
     fence: granted.reduce((highest, { fence }) => Math.max(highest, fence), 0),
     signal: lost.signal,
-    async release(): Promise<void> {
+    release(): Promise<void> {
       clearInterval(timer);
-      await checking;
-      await claims.releaseAll({ hold: id });
+      releasing ??= Promise.resolve(checking).then(async () => {
+        await claims.releaseAll({ hold: id });
+      });
+      return releasing;
     },
   };
 }

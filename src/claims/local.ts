@@ -58,6 +58,8 @@ export class LocalClaims implements Claims {
     if (note && [...note].length > LIMITS.noteLength) {
       throw badInput("note is too long", `the limit is ${LIMITS.noteLength} characters`);
     }
+    if (fence !== undefined && !Number.isSafeInteger(fence)) throw badInput("invalid fence", "expected a whole number");
+    options.signal?.throwIfAborted();
     const { actor, asFamily } = this.#caller();
     const resolved = this.#resolve(paths, this.#options.style);
     const durationMs = leaseMs(options.leaseDuration, hold ? 1000 : this.#workspace.config.minLeaseMs);

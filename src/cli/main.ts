@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { type ErrorCode, KiwiError } from "../errors.js";
+import { badInput, type ErrorCode, KiwiError, messageOf } from "../errors.js";
 import { VERSION } from "../version.js";
 import { addCheck } from "./commands/check.js";
 import { addClaim } from "./commands/claim.js";
@@ -63,13 +63,17 @@ for (const add of COMMANDS) add(program);
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : EXIT.badInput;
+    if (error.exitCode === 0) return;
+    if (program.opts().json) printJson(badInput("invalid usage", error.message.replace(/^error: /, "")));
+    process.exitCode = EXIT.badInput;
   } else if (error instanceof KiwiError) {
     if (program.opts().json) printJson(error.toJSON());
     warn(error.message);
     process.exitCode = EXIT_CODES[error.code];
   } else {
-    console.error(error);
+    // The stack is for a fault of kiwi's own, not for one that the system reports.
+    if ("syscall" in Object(error)) warn(messageOf(error));
+    else console.error(error);
     process.exitCode = EXIT.unavailable;
   }
 });

@@ -1,5 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { basename } from "node:path";
+import { isatty } from "node:tty";
 import spawn from "cross-spawn";
 import pidtree from "pidtree";
 import { type Hold, hold } from "../claims/hold.js";
@@ -23,17 +24,39 @@ export async function runHolding(session: Session, paths: string[], argv: string
   );
   if (!held) return;
 
-  let child: ChildProcess | undefined;
-  for (const signal of PASSED_ON) {
-    process.on(signal, () => (process.stdin.isTTY && FROM_KEYBOARD.includes(signal)) || child?.kill(signal));
-  }
+  const env = { ...process.env, KIWI_ACTOR: session.identity.actor, KIWI_FENCE: String(held.fence) };
+  const child = spawn(program, args, { stdio: "inherit", env });
+  const relay = relaySignals(child);
   try {
-    const env = { ...process.env, KIWI_ACTOR: session.identity.actor, KIWI_FENCE: String(held.fence) };
-    child = spawn(program, args, { stdio: "inherit", env });
     process.exitCode = await supervise(child, held);
+    // A shell that dies of a signal leaves its own commands running, and they must not outlast the claim.
+    await stopAll((await relay.signalledTree()).filter((pid) => pid !== child.pid));
   } finally {
     await held.release().catch((error) => warn(`could not release; the claim will lapse: ${messageOf(error)}`));
+    relay.end();
   }
+  // A shell ends a loop on Ctrl-C only if the command died of it too.
+  if (child.signalCode === "SIGINT" && isOnTerminal()) process.once("exit", () => process.kill(process.pid, "SIGINT"));
+}
+
+function relaySignals(child: ChildProcess): { signalledTree(): Promise<number[]>; end(): void } {
+  let tree = Promise.resolve<number[]>([]);
+  const relay = (signal: NodeJS.Signals): void => {
+    if (FROM_KEYBOARD.includes(signal) && isOnTerminal()) return;
+    if (signal !== "SIGUSR2") tree = treeOf(child);
+    void tree.then(() => child.kill(signal));
+  };
+  for (const signal of PASSED_ON) process.on(signal, relay);
+  return {
+    signalledTree: () => tree,
+    end: () => {
+      for (const signal of PASSED_ON) process.off(signal, relay);
+    },
+  };
+}
+
+function isOnTerminal(): boolean {
+  return [0, 1, 2].some(isatty);
 }
 
 /** The command's exit status. If the lease is lost first, it stops the command and throws the loss. */
@@ -48,14 +71,17 @@ async function supervise(child: ChildProcess, { signal }: Hold): Promise<number>
   const lost = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
   const status = await Promise.race([ended, lost]);
   if (status !== undefined) return status;
-  if (child.pid) await stopWithDescendants(child.pid);
+  await stopAll(await treeOf(child));
   await ended;
   throw signal.reason;
 }
 
-async function stopWithDescendants(pid: number): Promise<void> {
-  let running = await pidtree(pid, { root: true }).catch(() => [pid]);
-  running = running.filter((each) => send(each, "SIGTERM"));
+async function treeOf({ pid }: ChildProcess): Promise<number[]> {
+  return pid === undefined ? [] : pidtree(pid, { root: true }).catch(() => [pid]);
+}
+
+async function stopAll(pids: number[]): Promise<void> {
+  let running = pids.filter((each) => send(each, "SIGTERM"));
   for (let waited = 0; running.length > 0 && waited < TIME_TO_STOP_MS; waited += 50) {
     await sleep(50);
     running = running.filter((each) => send(each, 0));

@@ -4,6 +4,7 @@ import { type Identity, identify } from "../agents/identity.js";
 import type { Claims } from "../claims/claims.js";
 import { claimsFor, serverFrom } from "../claims/open.js";
 import { badInput } from "../errors.js";
+import { topOf } from "../workspace/top.js";
 import { findWorkspace, type Workspace } from "../workspace/workspace.js";
 import { print, printJson } from "./output.js";
 
@@ -57,8 +58,10 @@ export async function withSession(
   }
 }
 
-/** The current folder, seen from the root. From outside a workspace that was named, paths start at its root. */
-function baseFolder({ root }: Workspace): string {
-  const base = relative(root, process.cwd());
-  return isAbsolute(base) || base.split(sep)[0] === ".." ? "" : base;
+/** What relative paths start from: the current folder, or from outside a workspace that was named, its root. */
+function baseFolder(workspace: Workspace): string {
+  const cwd = process.cwd();
+  const base = relative(workspace.root, cwd);
+  if (!isAbsolute(base) && base.split(sep)[0] !== "..") return base;
+  return topOf(workspace, cwd, true) === undefined ? "" : cwd;
 }

@@ -20,7 +20,7 @@ export interface ClaimCommand extends Caller {
   details?: ClaimDetails;
   /** Taken by a hook. It never turns a claim that was asked for into an automatic one, nor shortens it. */
   auto?: boolean;
-  /** Marks the new leases as taken by this hold. It never shortens a lease that the actor had before. */
+  /** Marks the new leases as taken by this hold. Claiming one of them without a hold takes it over. */
   hold?: string;
   /** Renew only this very grant. */
   fence?: number;
@@ -50,12 +50,15 @@ export function grant(draft: Draft, command: ClaimCommand & { awaitedBy?: string
   let fence: number | undefined;
   return command.targets.map((target) => {
     const held = liveClaimOf(draft, actor, target.key, now);
+    // A hold that finds the actor's claim in place only keeps it alive.
+    const isBorrowed = held !== undefined && hold !== undefined && hold !== held.hold;
     let lease: Claim;
     if (held) {
-      const { auto: wasAuto, status: _status, awaited_by: _awaitedBy, ...kept } = held;
-      const keepsExpiry = (auto || (hold !== held.hold && hold !== undefined)) && held.expires_at > expiry;
-      lease = { ...kept, expires_at: keepsExpiry ? held.expires_at : expiry };
-      if (auto && wasAuto) lease.auto = true;
+      const { auto: _auto, hold: _hold, status: _status, awaited_by: _awaitedBy, ...kept } = held;
+      const isAskedFor = !auto && !isBorrowed;
+      lease = { ...kept, expires_at: isAskedFor || held.expires_at < expiry ? expiry : held.expires_at };
+      if (held.auto && !isAskedFor) lease.auto = true;
+      if (held.hold && (auto || hold)) lease.hold = held.hold;
     } else {
       fence ??= nextFence(draft, now);
       lease = { path: target.path, claimed_by: actor, claimed_at: stamp(now), expires_at: expiry, fence };
@@ -63,8 +66,8 @@ export function grant(draft: Draft, command: ClaimCommand & { awaitedBy?: string
       if (hold) lease.hold = hold;
       if (awaitedBy) lease.awaited_by = awaitedBy;
     }
-    for (const name in details) {
-      const value = details[name as keyof ClaimDetails];
+    for (const name in isBorrowed ? {} : details) {
+      const value = details?.[name as keyof ClaimDetails];
       if (value !== undefined) Object.assign(lease, { [name]: value });
     }
     if (held) putLease(draft, target.path.endsWith("/") ? placed(lease, target) : lease);

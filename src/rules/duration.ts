@@ -47,10 +47,10 @@ export function waitMs(text: string | undefined): number {
 }
 
 function durationOf(field: string, text: string): number {
-  const ms = parseDuration(text);
+  const ms = parseDuration(String(text));
   if (ms !== undefined) return ms;
   throw badInput(
     `invalid ${field}`,
-    `expected a duration such as 90s, 45m or 1h30m, got ${JSON.stringify(text.slice(0, 40))}`,
+    `expected a duration such as 90s, 45m or 1h30m, got ${JSON.stringify(text).slice(0, 40)}`,
   );
 }

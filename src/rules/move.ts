@@ -1,11 +1,12 @@
 import { badInput, type KiwiError } from "../errors.js";
 import type { Claim, Target } from "../model.js";
 import type { Draft, View } from "../store/store.js";
-import type { Caller } from "./actors.js";
+import { type Caller, excludes } from "./actors.js";
 import { addLease } from "./claim.js";
+import { isMoveGuard } from "./holds.js";
 import { keyOf, ROOT_KEY, withoutSlash } from "./keys.js";
 import { leasesAtOrUnder, removeLease } from "./leases.js";
-import { conflictsWith, liveClaimOf } from "./queries.js";
+import { conflictsWith } from "./queries.js";
 import { record } from "./record.js";
 import { refuse } from "./refusals.js";
 import { nextFence } from "./tally.js";
@@ -25,7 +26,7 @@ export function moveConflicts(
   return conflictsWith(view, caller, endsOf(moves), now);
 }
 
-/** Takes the mover's claims to where their files went, with their expiry and note. */
+/** Takes the mover's claims, and those that it works under, to where their files went, with their expiry and note. */
 export function moved(draft: Draft, command: MoveCommand, now: number): Claim[] | KiwiError {
   const { actor, moves } = command;
   if (endsOf(moves).some(({ key }) => key === ROOT_KEY)) {
@@ -36,7 +37,9 @@ export function moved(draft: Draft, command: MoveCommand, now: number): Claim[] 
 
   // All are lifted before any is put down, since one move's destination may be another's source.
   const carried = moves.map(({ from }) => {
-    const leases = leasesAtOrUnder(draft, from.key).filter((lease) => lease.claimed_by === actor && isLive(lease, now));
+    const leases = leasesAtOrUnder(draft, from.key).filter(
+      (lease) => !excludes(lease.claimed_by, { actor }) && isLive(lease, now) && !isMoveGuard(lease.hold),
+    );
     for (const lease of leases) removeLease(draft, lease);
     return leases;
   });
@@ -49,9 +52,7 @@ export function moved(draft: Draft, command: MoveCommand, now: number): Claim[] 
     }
     return leases.map((old) => {
       const target = relocated(old, from, to);
-      // The hold that guards a move is the newest, and must not replace a claim that the mover had on the destination.
-      const there = old.hold ? liveClaimOf(draft, actor, target.key, now) : undefined;
-      const lease: Claim = { ...(there && there.fence < old.fence ? there : old), fence };
+      const lease: Claim = { ...old, fence };
       addLease(draft, lease, target, now);
       record(draft, now, { op: "move", path: lease.path, from: old.path, actor, claim: lease });
       return lease;

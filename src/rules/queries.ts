@@ -1,6 +1,7 @@
 import type { Claim, Target } from "../model.js";
 import type { View } from "../store/store.js";
 import { type Caller, excludes } from "./actors.js";
+import { isRivalHold } from "./holds.js";
 import { isAtOrUnder, keyOf, ROOT_KEY } from "./keys.js";
 import { leaseOf, leasesAtOrUnder, leasesOfFamily, leasesOverlappingAny } from "./leases.js";
 import { isLive } from "./time.js";
@@ -20,10 +21,17 @@ export function conflictsWith(view: View, caller: Caller | undefined, targets: T
   return oldestFirst([...conflicts.values()]);
 }
 
-/** What stands in the way of a claim. Nothing stops a renewal, not even a sub-agent at work under it. */
-export function obstaclesTo(view: View, caller: Caller, targets: Target[], now: number): Claim[] {
-  const wanted = targets.filter(({ key }) => !liveClaimOf(view, caller.actor, key, now));
-  return conflictsWith(view, caller, wanted, now);
+/** What stands in the way of a claim. A renewal is not stopped by a sub-agent at work under it. */
+export function obstaclesTo(
+  view: View,
+  claimant: Caller & { hold?: string; fence?: number },
+  targets: Target[],
+  now: number,
+): Claim[] {
+  const wanted = targets.filter(({ key }) => !liveClaimOf(view, claimant.actor, key, now));
+  const conflicts = conflictsWith(view, claimant, wanted, now);
+  if (!claimant.hold || claimant.fence !== undefined) return conflicts;
+  return conflicts.concat(conflictsWith(view, undefined, targets, now).filter((lease) => isRivalHold(lease, claimant)));
 }
 
 export function listClaims(view: View, filter: { actor?: string; under?: string }, now: number): Claim[] {

@@ -26,6 +26,7 @@ export function describeLoss(loss: LostLease): string {
     expired: "it expired",
     forced: `${loss.by} forced its release`,
     superseded: "a newer claim was granted while the state was being restored",
+    transferred: "you transferred it",
   }[loss.how];
   return `You lost your lease on ${loss.path}${loss.to ? ` to ${loss.to}` : ""}: ${how} at ${loss.at}`;
 }
@@ -62,14 +63,14 @@ export function refuse(draft: Draft, actor: string, targets: Target[], conflicts
 /** For an actor that took itself for the holder of a path. */
 export function notHeld(
   code: "not_holder" | "lease_lost",
-  facts: { path: string; lost: LostLease | undefined; conflicts: Claim[] },
+  facts: { path: string; lost: LostLease | undefined; conflicts: Claim[]; advice?: string },
   now: number,
 ): KiwiError {
-  const { path, lost, conflicts } = facts;
+  const { path, lost, conflicts, advice = "Claim it and read it again before you change it" } = facts;
   const detail = sentences(
     lost ? describeLoss(lost) : `You do not hold ${code === "lease_lost" ? "that grant of " : ""}${path}`,
     describeClaims(conflicts, now),
-    "Claim it and read it again before you change it",
+    advice,
   );
   const summary = code === "lease_lost" ? "lease lost" : "not the current claim holder";
   return new KiwiError(code, summary, { detail, conflicts, lost });

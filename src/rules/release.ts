@@ -3,6 +3,7 @@ import type { Claim, Target } from "../model.js";
 import type { Draft } from "../store/store.js";
 import { type Caller, isSubAgentOf } from "./actors.js";
 import { noteRelease } from "./gate/sightings.js";
+import { keyOf } from "./keys.js";
 import { leasesAt, leasesOfFamily, removeLease } from "./leases.js";
 import { lossBy, rememberLoss } from "./losses.js";
 import { conflictsWith, listClaims } from "./queries.js";
@@ -43,13 +44,14 @@ export function releaseWhere(draft: Draft, actor: string, which: (claim: Claim) 
   return free(draft, actor, leases, now, { asFamily: true });
 }
 
-export function notHolder(draft: Draft, caller: Caller, target: Target, now: number): KiwiError {
+export function notHolder(draft: Draft, caller: Caller & { force?: boolean }, target: Target, now: number): KiwiError {
   const lost = lossBy(draft, caller.actor, target.key, now);
-  return notHeld(
-    "not_holder",
-    { path: target.path, lost, conflicts: conflictsWith(draft, caller, [target], now) },
-    now,
+  const conflicts = conflictsWith(draft, caller, [target], now);
+  const meant = conflictsWith(draft, undefined, [target], now).find(
+    (lease) => keyOf(lease) !== target.key && (caller.force || lease.claimed_by === caller.actor),
   );
+  const advice = meant && `The claim is on ${meant.path}, so name that path`;
+  return notHeld("not_holder", { path: target.path, lost, conflicts, advice }, now);
 }
 
 function releasable(draft: Draft, command: ReleaseCommand, key: string, now: number): Claim[] {

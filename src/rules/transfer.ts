@@ -5,6 +5,7 @@ import type { Caller } from "./actors.js";
 import { addLease } from "./claim.js";
 import { keyOf, targetOf } from "./keys.js";
 import { leasesAtOrUnder, removeLease } from "./leases.js";
+import { rememberLoss } from "./losses.js";
 import { conflictsWith, liveClaimOf } from "./queries.js";
 import { record } from "./record.js";
 import { describeClaims } from "./refusals.js";
@@ -36,7 +37,10 @@ export function transfer(draft: Draft, command: TransferCommand, now: number): C
   }
 
   const fence = nextFence(draft, now);
-  for (const lease of given.values()) removeLease(draft, lease);
+  for (const lease of given.values()) {
+    removeLease(draft, lease);
+    rememberLoss(draft, lease, now, { how: "transferred", to });
+  }
   return [...given.values()].map((old) => {
     const { path, note, ticket } = old;
     // A gift never ends the recipient's own lease early.

@@ -68,7 +68,9 @@ function findCycle(view: View, actor: string, obstacles: Claim[], now: number): 
     if (waiter.until <= now) continue;
     if (!waitsOf.get(waiter.actor)?.push(waiter)) waitsOf.set(waiter.actor, [waiter]);
   }
-  const chains = new Map(obstacles.map(({ claimed_by: holder }) => [holder, [actor, holder]]));
+  // Waiting for another hold of its own is no cycle: that one ends by itself.
+  const others = obstacles.filter(({ claimed_by }) => claimed_by !== actor);
+  const chains = new Map(others.map(({ claimed_by: holder }) => [holder, [actor, holder]]));
   for (const [holder, chain] of chains) {
     if (holder === actor) return chain;
     for (const waiter of waitsOf.get(holder) ?? []) {

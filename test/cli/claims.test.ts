@@ -31,6 +31,7 @@ test.each([
   [["claim", "../elsewhere"], "outside the workspace"],
   [["release"], "--all"],
   [["ls", "--url", "localhost"], "expected one like http://localhost:3333"],
+  [["claim", "README.md", "--fence", "abc"], "invalid fence"],
   [["frobnicate"], "unknown command"],
 ])("%j exits 2 and says why", async (args, cause) => {
   expect(await kiwi(args, { cwd: scratchRepo() })).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
@@ -61,6 +62,14 @@ test("check reads lists as people save them, and refuses names that git has quot
   expect(await check("other\0café.ts\0", "-z")).toBe(1);
   expect(await check("")).toBe(0);
   expect(await check(git(cwd, "ls-files"))).toBe(2);
+  expect(await check("café.ts\n", "-z")).toBe(2);
+});
+
+test("check takes git's list from a subfolder, and a link in it that leads outside", async () => {
+  const root = scratchRepo();
+  fs.symlinkSync(scratch(), join(root, "src/out"));
+  await cliAs("A", root)("claim", "src/a.ts");
+  expect((await kiwi(["check", "--stdin"], { cwd: join(root, "src"), input: "out\nsrc/a.ts\n" })).status).toBe(1);
 });
 
 test("control characters in a path or a note do nothing to the terminal", async () => {

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { openClaims } from "../../src/index.js";
 import { cliAs, KIWI, kiwi, start } from "../support/processes.js";
 import { git, leaseFiles, scratch, scratchRepo, writeFiles } from "../support/scratch.js";
 
@@ -63,6 +64,7 @@ test.each([
 test("a symbolic link is moved, and not its target", async () => {
   const root = scratchRepo();
   fs.symlinkSync("README.md", join(root, "link"));
+  await cliAs("B", root)("claim", "README.md");
   await cliAs("A", root)("mv", "link", "renamed");
   expect(fs.readlinkSync(join(root, "renamed"))).toBe("README.md");
   expect(read(root, "README.md")).toBe("read me\n");
@@ -81,6 +83,7 @@ test("when git fails, everything is put back", async () => {
 
 test("after a kill in mid-move no file is lost, and the next run says how things stand", async () => {
   const cwd = scratchRepo({ one: "1", two: "2" });
+  await kiwi(["claim", "one", "--note", "mine"], { cwd });
   const dieAtSecondMove = `const fs = require("fs"), rename = fs.renameSync;
     fs.renameSync = (from, to) => (from.endsWith("two") ? process.kill(process.pid, "SIGKILL") : rename(from, to));`;
   const preload = join(scratch({ "die.cjs": dieAtSecondMove }), "die.cjs");
@@ -91,5 +94,57 @@ test("after a kill in mid-move no file is lost, and the next run says how things
     status: 0,
     stderr: expect.stringContaining("moved: one -> lib/one\nkiwi: not moved: two -> lib/two"),
   });
-  expect(leaseFiles(cwd)).toEqual({});
+  expect(Object.values(leaseFiles(cwd))).toMatchObject([{ path: "lib/one", note: "mine" }]);
+});
+
+test("two moves under one name exclude each other", async () => {
+  const cwd = scratchRepo({ one: "1", two: "2" });
+  const guard = openClaims({ root: cwd, actor: "A" });
+  await guard.claim("target", { create: true, hold: "move-under-way" });
+  await guard.close();
+  expect((await cliAs("A", cwd)("mv", "two", "target")).status).toBe(1);
+});
+
+test("a sub-agent's move takes its parent's claim along", async () => {
+  const root = scratchRepo();
+  await cliAs("A", root)("claim", "src/a.ts", "--note", "mine");
+  await cliAs("A/one", root)("mv", "src/a.ts", "src/z.ts");
+  expect(Object.values(leaseFiles(root))).toMatchObject([{ path: "src/z.ts", claimed_by: "A", note: "mine" }]);
+});
+
+test.each([
+  ["trees", "trees/one is a checkout of its own"],
+  [".kiwi", "it holds kiwi's state"],
+])("%s is not moved, since the claims in it would be lost", async (folder, cause) => {
+  const root = scratchRepo();
+  git(root, "worktree", "add", "-q", "trees/one");
+  await cliAs("B", root)("claim", "README.md");
+  expect(await cliAs("A", root)("mv", folder, "x")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(cause),
+  });
+});
+
+test.runIf(process.platform === "linux")("git's index ends up as git mv would leave it", async () => {
+  const indexAfter = async (move: (root: string) => unknown) => {
+    const root = scratchRepo({ "lib/private": "p", "lib/quiet": "q", "lib/empty": "", "lib/é": "e" });
+    fs.writeFileSync(Buffer.concat([Buffer.from(`${root}/lib/`), Buffer.from([0xe9])]), "latin");
+    git(root, "add", "-A");
+    git(root, "update-index", "--skip-worktree", "lib/private");
+    git(root, "update-index", "--assume-unchanged", "lib/quiet");
+    writeFiles(root, { "lib/private": "edited", "lib/new": "n" });
+    git(root, "add", "-N", "lib/new");
+    await move(root);
+    return git(root, "ls-files", "-sv") + git(root, "status", "--porcelain");
+  };
+  const expected = await indexAfter((root) => git(root, "mv", "lib", "lib2"));
+  expect(await indexAfter((root) => cliAs("A", root)("mv", "lib", "lib2"))).toBe(expected);
+});
+
+test("from another worktree than the root that was named, paths still start from the current folder", async () => {
+  const root = scratchRepo();
+  const tree = join(scratch(), "tree");
+  git(root, "worktree", "add", "-q", tree);
+  await cliAs("A", join(tree, "src"), { KIWI_ROOT: root })("mv", "a.ts", "z.ts");
+  expect([root, tree].map((top) => git(top, "status", "--porcelain"))).toEqual(["", "R  src/a.ts -> src/z.ts\n"]);
 });

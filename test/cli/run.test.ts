@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cliAs, kiwi, startKiwi, until } from "../support/processes.js";
+import { cliAs, KIWI, kiwi, startKiwi, until } from "../support/processes.js";
 import { leaseFiles, scratchRepo } from "../support/scratch.js";
 
 const node = (source: string) => ["--", process.execPath, "-e", source];
@@ -42,4 +42,18 @@ test("losing the lease stops the command and what it started, even if they ignor
   await cliAs("admin", cwd)("release", "src", "--force");
   // The grandchild shares the output pipes, so they close only once it has ended too.
   expect(await running.done).toMatchObject({ status: 1, stderr: expect.stringContaining("admin forced its release") });
+});
+
+test("after a signal, nothing that the command started outlasts the claim", async () => {
+  const cwd = scratchRepo();
+  const parent = `child_process.spawn(process.execPath, ["-e", ${JSON.stringify(FOREVER)}], { stdio: "inherit" })`;
+  const running = startKiwi(["run", "src", ...node(parent)], { cwd });
+  await until(() => running.output.stdout);
+  running.child.kill("SIGTERM");
+  expect((await running.done).status).toBe(143);
+});
+
+test("a run inside a run works under its claim", async () => {
+  const inner = ["--", process.execPath, KIWI, "run", "src", ...node("console.log(process.env.KIWI_ACTOR)")];
+  expect((await cliAs("A", scratchRepo())("run", "src", ...inner)).stdout).toMatch(/^A\/run-\w+\n$/);
 });

@@ -6,11 +6,12 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { badInput, KiwiError, messageOf } from "../../errors.js";
 import type { Move, MovePlan, MoveResult } from "../../model.js";
+import { MOVE_GUARD } from "../../rules/holds.js";
 import { statOf, upwardsFrom } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { Claims, MoveOptions } from "../claims.js";
 import { hold } from "../hold.js";
-import { planIndexChanges, updateIndex } from "./git-index.js";
+import { markEntries, planIndexChanges, replaceEntries } from "./git-index.js";
 import { noteIntent, type Step, takeInterrupted } from "./intent.js";
 import { planOnDisk, type ResolvedMove, shownMoves } from "./plan.js";
 
@@ -25,25 +26,42 @@ export async function moveFiles(
   await reportInterrupted(claims, workspace, options);
   const { resolved, errors } = planOnDisk(workspace, moves, {});
   if (errors.length > 0) throw refusal(await claims.plan(moves));
-  const ends = resolved.flatMap(({ from, to }) => [from.path, to.path]);
-  const held = await hold(claims, ends, { create: true });
+  // Nobody can hold a link, since a claim on one goes to its target.
+  const ends = resolved
+    .flatMap(({ from, to }) => [from, to])
+    .filter(({ file }) => !statOf(file, { follow: false })?.isSymbolicLink());
+  const id = crypto.randomUUID();
+  const guard =
+    ends.length === 0
+      ? undefined
+      : await hold(
+          claims,
+          ends.map(({ path }) => path),
+          { create: true },
+          MOVE_GUARD + id,
+        );
   try {
     // Things may have changed before both ends were held.
     const plan = await claims.plan(moves);
     if (plan.errors.length > 0) throw refusal(plan);
-    const carried = await moveOrPutBack(workspace, resolved, held.id, () => claims.moved(shownMoves(resolved)));
-    return { moves: plan.moves, claims: carried.filter((claim) => claim.hold !== held.id) };
+    return {
+      moves: plan.moves,
+      claims: await moveOrPutBack(workspace, resolved, id, () => claims.moved(shownMoves(resolved))),
+    };
   } finally {
     // What it leaves behind lapses within a minute, and must not hide how the move went.
-    await held.release().catch(() => {});
+    await guard?.release().catch(() => {});
   }
 }
 
+/** Says how a killed move stands, and takes the caller's claims to the files that had arrived. */
 export async function reportInterrupted(claims: Claims, workspace: Workspace, options: MoveOptions): Promise<void> {
   const { onInterrupted = (lines: string[]): void => process.emitWarning(lines.join("\n")) } = options;
-  for (const { holdId, lines } of takeInterrupted(workspace)) {
+  for (const { id, lines, arrived } of takeInterrupted(workspace)) {
     onInterrupted(lines);
-    await claims.releaseAll({ hold: holdId });
+    await claims.releaseAll({ hold: MOVE_GUARD + id });
+    // It is refused if the paths are another's by now, and the claims then stay where they are.
+    if (arrived.length > 0) await claims.moved(arrived).catch(() => {});
   }
 }
 
@@ -55,20 +73,23 @@ export function refusal({ errors, conflicts }: MovePlan): KiwiError {
 async function moveOrPutBack<T>(
   workspace: Workspace,
   moves: ResolvedMove[],
-  holdId: string,
+  id: string,
   finish: () => Promise<T>,
 ): Promise<T> {
   const undos: Undo[] = [];
   try {
     const indexChanges = planIndexChanges(moves);
-    const steps = stepsOf(moves, holdId);
-    const forgetIntent = noteIntent(workspace, holdId, steps);
+    const steps = stepsOf(moves, id);
+    const forgetIntent = noteIntent(workspace, id, steps);
     undos.push(forgetIntent);
     for (const { from, via } of steps) if (via) rename(from, via, undos);
     for (const { from, via, to } of steps) rename(via ?? from, to, undos);
-    for (const { repository, forward, backward } of indexChanges) {
-      updateIndex(repository, forward);
-      undos.push(() => updateIndex(repository, backward));
+    for (const { repository, before, after } of indexChanges) {
+      replaceEntries(repository, before, after);
+      undos.push(() => replaceEntries(repository, after, before));
+      // Undone last, since git marks only files that are in place.
+      undos.unshift(() => markEntries(repository, before));
+      markEntries(repository, after);
     }
     const result = await finish();
     forgetIntent();
@@ -84,14 +105,12 @@ async function moveOrPutBack<T>(
   }
 }
 
-function stepsOf(moves: ResolvedMove[], holdId: string): Step[] {
+function stepsOf(moves: ResolvedMove[], id: string): Step[] {
   const destinations = new Set(moves.map(({ to }) => to.key));
   return moves.map(({ from, to }, position) => ({
     from: from.file,
     to: to.file,
-    via: destinations.has(from.key)
-      ? join(dirname(from.file), `kiwi-move-${holdId.slice(0, 8)}-${position}`)
-      : undefined,
+    via: destinations.has(from.key) ? join(dirname(from.file), `kiwi-move-${id.slice(0, 8)}-${position}`) : undefined,
     inode: fs.lstatSync(from.file).ino,
   }));
 }

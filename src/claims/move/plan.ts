@@ -1,5 +1,6 @@
 /** What the file system has against a list of moves. Whether claims allow them is a rule. */
-import { basename, dirname, join } from "node:path";
+import fs from "node:fs";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { badInput, KiwiError } from "../../errors.js";
 import type { Claim, Move, MovePlan } from "../../model.js";
 import { foldersAbove, ROOT_KEY, withoutSlash } from "../../rules/keys.js";
@@ -15,7 +16,7 @@ export interface ResolvedMove {
 
 export function resolveMove(workspace: Workspace, move: Move, style: PathStyle): ResolvedMove {
   if (!move?.from || !move.to) throw badInput("invalid move", 'each move needs "from" and "to"');
-  const [from, found] = [move.from, move.to].map((path) =>
+  const [from, found] = [move.from.replace(/(?<=.)\/+$/, ""), move.to].map((path) =>
     resolvePath(workspace, path, { ...style, keepLink: true, slashIsRoot: style.slashIsRoot && "always" }),
   ) as [ResolvedPath, ResolvedPath];
   // Where the disk ignores case, a new spelling of a name resolves to the old one.
@@ -25,7 +26,7 @@ export function resolveMove(workspace: Workspace, move: Move, style: PathStyle):
     file: join(dirname(found.file), name),
     path: withoutSlash(found.path).replace(/[^/]*$/, () => name),
   };
-  const isFolder = from.exists ? from.isFolder : found.isFolder;
+  const isFolder = from.exists ? from.isFolder : found.isFolder || move.from.endsWith("/");
   const shown = (end: ResolvedPath): ResolvedPath => ({ ...end, path: withoutSlash(end.path) + (isFolder ? "/" : "") });
   return { from: shown(from), to: found.key === ROOT_KEY ? found : shown(to) };
 }
@@ -51,7 +52,7 @@ export function planOnDisk(workspace: Workspace, moves: Move[], style: PathStyle
   const sources = countKeys(resolved.map(({ from }) => from));
   const destinations = countKeys(resolved.map(({ to }) => to));
   for (const move of resolved) {
-    const obstacle = obstacleTo(move, sources, destinations);
+    const obstacle = obstacleTo(move, sources, destinations) ?? storeIn(move.from, workspace);
     if (obstacle) errors.push(`cannot move ${move.from.path} to ${move.to.path}: ${obstacle}`);
   }
   return { resolved, errors };
@@ -86,6 +87,19 @@ function obstacleTo(
   for (const folder of upwardsFrom(dirname(to.file))) {
     const stats = statOf(folder);
     if (stats) return stats.isDirectory() ? undefined : `${basename(folder)} is not a folder`;
+  }
+  return undefined;
+}
+
+/** A checkout or a store inside a folder has claims that the folder's own path does not lead to. */
+function storeIn({ file, isFolder }: ResolvedPath, { stateFolder }: Workspace): string | undefined {
+  if (stateFolder.startsWith(file + sep)) return "it holds kiwi's state";
+  const folders = isFolder ? [file] : [];
+  for (const folder of folders) {
+    for (const entry of statOf(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : []) {
+      if (entry.name === ".git") return `${relative(dirname(file), folder)} is a checkout of its own: move it with git`;
+      if (entry.isDirectory()) folders.push(join(folder, entry.name));
+    }
   }
   return undefined;
 }

@@ -1,6 +1,8 @@
 import { LIMITS } from "../../limits.js";
 import type { Claim, ClaimEvent, Move, MovePlan, Waiter } from "../../model.js";
 import { waitMs } from "../../rules/duration.js";
+import { isMoveGuard } from "../../rules/holds.js";
+import { foldersAbove, withoutSlash } from "../../rules/keys.js";
 import { notFound, type PathStyle, type ResolvedPath, resolvePaths } from "../../workspace/paths.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import {
@@ -98,7 +100,7 @@ export class RemoteClaims implements Claims {
     const { workspace, style = {} } = this.#options;
     const sent = workspace ? shownMoves(moves.map((move) => resolveMove(workspace, move, style))) : moves;
     const claims: Claim[][] = [];
-    for (const part of inParts(sent)) {
+    for (const part of await this.#movesInParts(sent)) {
       claims.push((await this.#call<{ claims: Claim[] }>("POST", "refactor/moved", { body: { moves: part } })).claims);
     }
     return claims.flat();
@@ -133,6 +135,19 @@ export class RemoteClaims implements Claims {
     return [...conflicts.values()];
   }
 
+  /** The moves that carry a claim go last and together, so that no claim is carried on by a later part. */
+  async #movesInParts(moves: Move[]): Promise<Move[][]> {
+    if (inParts(moves, Number.POSITIVE_INFINITY).length === 1) return [moves];
+    const keys = (await this.list()).filter(({ hold }) => !isMoveGuard(hold)).map(({ path }) => withoutSlash(path));
+    const claimedAtOrUnder = new Set(keys.flatMap((key) => [key, ...foldersAbove(key)]));
+    const partsOf = (carries: boolean): Move[][] =>
+      inParts(
+        moves.filter(({ from }) => claimedAtOrUnder.has(withoutSlash(from)) === carries),
+        Number.POSITIVE_INFINITY,
+      );
+    return [...partsOf(false), ...partsOf(true)];
+  }
+
   /** A missing path is fine if the caller has claimed it as one to be created. */
   async #requireExisting(paths: ResolvedPath[]): Promise<void> {
     for (const missing of paths.filter(({ exists }) => !exists)) {
@@ -152,13 +167,13 @@ export class RemoteClaims implements Claims {
 }
 
 /** Splits a list so that each part fits in a request. There is always at least one. */
-export function inParts<T>(items: T[]): T[][] {
+export function inParts<T>(items: T[], most: number = LIMITS.pathsPerRequest): T[][] {
   const parts: T[][] = [];
   let part: T[] = [];
   let bytes = 0;
   for (const item of items) {
     const size = Buffer.byteLength(JSON.stringify(item)) + 1;
-    if (part.length === LIMITS.pathsPerRequest || bytes + size > LIMITS.bodyBytes * 0.9) {
+    if (part.length === most || bytes + size > LIMITS.bodyBytes * 0.9) {
       parts.push(part);
       part = [];
       bytes = 0;

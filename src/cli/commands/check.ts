@@ -18,31 +18,19 @@ export function addCheck(program: Command): void {
     .option("--stdin", "read paths from standard input, one a line")
     .option("-z", "with --stdin: paths end in NUL")
     .option("--staged", "check what is staged for the next commit, as the pre-commit guard does")
-    .addHelpText("after", "\nExample:\n  git diff --name-only -z | kiwi check --stdin -z")
+    .addHelpText("after", "\nExample:\n  git diff --name-only --relative -z | kiwi check --stdin -z")
     .action((named: string[], flags: Flags, command: Command) =>
       withSession(command, async (session) => {
         if (flags.staged && (named.length > 0 || flags.stdin)) throw badInput("--staged takes no other paths");
         if (flags.staged) return (await import("../guard.js")).guardCommit(session, command);
         const { claims, locate, report } = session;
         if (named.length === 0 && !flags.stdin) throw badInput("name the paths to check, or give --stdin or --staged");
-        const paths = flags.stdin ? [...named, ...(await readPaths(flags))] : named;
-        const conflicts = await claims.check(paths.map(locate));
+        const listed = flags.stdin ? await (await import("../path-list.js")).readPathList(session, flags) : [];
+        const conflicts = await claims.check([...named.map(locate), ...listed]);
         report({ conflicts }, () => claimsTable(conflicts, Date.now()));
         if (conflicts.length === 0) return;
         process.exitCode = EXIT.held;
         warn("held by another. Work on something else, or get in line with kiwi claim --wait");
       }),
     );
-}
-
-async function readPaths({ z }: Flags): Promise<string[]> {
-  const { text } = await import("node:stream/consumers");
-  const input = await text(process.stdin);
-  if (z) return input.split("\0").filter(Boolean);
-  const lines = input.split(/\r\n|\r|\n/).filter((line) => line.trim() !== "");
-  // git quotes unusual names, and the quoted form would look like a free path.
-  const quoted = lines.find((line) => /^".*\\.*"$/.test(line));
-  if (quoted) throw badInput("quoted path", `${quoted} looks quoted by git: give -z to both git and kiwi`);
-  // Space around a name is most likely padding, but may be part of it.
-  return lines.flatMap((line) => (line === line.trim() ? line : [line, line.trim()]));
 }

@@ -23,7 +23,8 @@ export function addLs(program: Command): void {
         const listed = await claims.list(filter);
         const waiters = isJson ? [] : waitersTable(await claims.waiters(), Date.now());
         report({ claims: listed }, () => {
-          if (listed.length === 0) warn("no claims");
+          if (listed.length === 0)
+            warn(folder ? `no claims at or under ${folder}; kiwi check also finds those above it` : "no claims");
           return [...claimsTable(listed, Date.now()), ...(waiters.length > 0 ? ["", ...waiters] : [])];
         });
       }),

@@ -34,8 +34,9 @@ export function addRun(program: Command): void {
     });
 }
 
-/** Two runs by one person or agent must exclude each other, unless they were given one name on purpose. */
+/** As a sub-agent, a run can work under its starter's claims, an outer run's too, and still keep other runs out. */
 function asOwnSubAgent(identity: Identity): Identity {
-  if (identity.isNamed) return identity;
+  const isInsideRun = process.env.KIWI_FENCE !== undefined && identity.actor === process.env.KIWI_ACTOR;
+  if (identity.isNamed && !isInsideRun) return identity;
   return { ...identity, actor: `${identity.actor}/run-${Math.random().toString(36).slice(2, 8)}`, asFamily: undefined };
 }

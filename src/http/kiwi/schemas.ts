@@ -94,7 +94,7 @@ const lost: v.GenericSchema<LostLease> = v.object({
   actor: v.string(),
   fence: integer,
   at: time,
-  how: v.picklist(["expired", "forced", "superseded"]),
+  how: v.picklist(["expired", "forced", "superseded", "transferred"]),
   by: v.optional(v.string()),
   to: v.optional(v.string()),
 });

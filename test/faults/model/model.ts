@@ -114,10 +114,12 @@ export class Model {
 
   moved(actor: string, moves: [from: string, to: string][]) {
     if (this.inTheWay(actor, moves.flat()).length > 0) return "conflict";
+    const carried = (from: string) =>
+      this.leases.filter((lease) => `${actor}/`.startsWith(`${lease.actor}/`) && isUnder(lease.path, from));
     const arriving = moves.flatMap(([from, to]) =>
-      this.#within(actor, [from]).map((old) => ({ ...old, path: to + old.path.slice(from.length), fence: undefined })),
+      carried(from).map((old) => ({ ...old, path: to + old.path.slice(from.length), fence: undefined })),
     );
-    for (const [from] of moves) this.#remove(this.#within(actor, [from]));
+    for (const [from] of moves) this.#remove(carried(from));
     for (const lease of arriving) this.#add(lease);
     return "ok";
   }
