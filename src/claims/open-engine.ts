@@ -2,11 +2,12 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { badInput, codeOf, KiwiError, unavailable } from "../errors.js";
 import { parseDuration } from "../rules/duration.js";
+import type { Compaction } from "../store/etcd/compactor.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Engine } from "./engine.js";
 import { REMOTE_MARKER } from "./open.js";
 
-const KEEP_REVISIONS = "5m";
+const KEEP_REVISIONS_MS = 5 * 60_000;
 
 export interface EngineOptions {
   /** The value of `--store`. Without one, the workspace's own files. */
@@ -28,10 +29,10 @@ export async function openEngine(workspace: Workspace, { store, ...options }: En
     import("../store/etcd/etcd-store.js"),
   ]);
   const settings = readSettings(store, process.env);
-  const keepRevisionsMs = revisionsMs(settings.compact ?? KEEP_REVISIONS);
+  const compaction = compactionOf(settings.compact);
   if (!options.resident) return new Engine(new EtcdStore(settings));
   mark(workspace);
-  return new Engine(new EtcdStore({ ...settings, keepRevisionsMs }));
+  return new Engine(new EtcdStore({ ...settings, compaction }));
 }
 
 /** A server on files in a checkout that has been served from etcd would grant the same paths a second time. */
@@ -56,9 +57,10 @@ function mark({ stateFolder }: Workspace): void {
   }
 }
 
-function revisionsMs(text: string): number | undefined {
+function compactionOf(text: string | undefined): Compaction | undefined {
+  if (text === undefined) return { keepMs: KEEP_REVISIONS_MS, evenIfShared: false };
   if (text === "off") return undefined;
   const ms = parseDuration(text) ?? 0;
-  if (ms >= 1000 && ms <= 24 * 3_600_000) return ms;
+  if (ms >= 1000 && ms <= 24 * 3_600_000) return { keepMs: ms, evenIfShared: true };
   throw badInput("invalid store", "compact must be off, or a duration from 1s to 24h");
 }

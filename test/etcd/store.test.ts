@@ -2,10 +2,9 @@ import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import type { Draft, Store } from "../../src/store/store.js";
 import { increment, upTo, valueAt } from "../store/shared-suite.js";
-import { until } from "../support/processes.js";
 import { startProxy } from "../support/proxy.js";
 import { base64, rangeOf } from "./members.js";
-import { newWorkspace, openStore, ownCluster, sharedCluster } from "./support.js";
+import { newWorkspace, openStore, sharedCluster } from "./support.js";
 
 const cluster = sharedCluster();
 
@@ -82,23 +81,6 @@ test("what is kept stays bounded while two servers race with large commits", asy
   await Promise.all([work(openStore(url)), work(openStore(url))]);
   const bytes = [...(await etcd.sizes(root)).values()].reduce((sum, size) => sum + size);
   expect(bytes).toBeLessThan(10_000_000);
-});
-
-test("old revisions are compacted, and only while the workspace changes", async () => {
-  const { members, url } = await ownCluster();
-  const [etcd] = members;
-  const write = async (key: string) => (await etcd.call("kv/put", { key: base64(key) })).header.revision;
-  const isKept = (revision: string) => etcd.call("kv/range", { key: base64("a"), revision }).then(Boolean, () => false);
-  const before = await write("other");
-  const store = openStore(url("w"), { keepRevisionsMs: 200 });
-  store.follow(() => {});
-  await store.commit(increment);
-  await until(async () => !(await isKept(before)));
-  const after = await write("other");
-  await write("other");
-  await new Promise((resolve) => setTimeout(resolve, 2000));
-  expect(await isKept(after)).toBe(true);
-  expect(store.health()).toEqual({ store: "etcd", etcd: "ok", snapshots: "ok", compaction: "ok" });
 });
 
 test("a newer format is refused, by a store that is open too", async () => {

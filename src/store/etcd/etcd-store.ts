@@ -10,7 +10,7 @@ import { inDoubt, messageOf, unavailable } from "../../errors.js";
 import type { Job } from "../group.js";
 import type { Draft, Entry, Listener, Store, View } from "../store.js";
 import { Cluster } from "./cluster.js";
-import { Compactor } from "./compactor.js";
+import { type Compaction, Compactor } from "./compactor.js";
 import { Layout } from "./layout.js";
 import { Replica } from "./replica.js";
 import type { Settings } from "./settings.js";
@@ -21,8 +21,8 @@ import { UnknownOutcome, Writer } from "./writer.js";
 const LONGEST_QUEUE_MS = 8000;
 
 export interface EtcdStoreOptions extends Settings {
-  /** Compact etcd's revisions once they are this old. Without it, never. */
-  keepRevisionsMs?: number;
+  /** Without it, etcd is never compacted. */
+  compaction?: Compaction;
 }
 
 interface QueuedJob extends Job {
@@ -44,12 +44,12 @@ export class EtcdStore implements Store {
   #failure: string | undefined = "not reached yet";
   #isClosed = false;
 
-  constructor({ keepRevisionsMs, ...settings }: EtcdStoreOptions) {
+  constructor({ compaction, ...settings }: EtcdStoreOptions) {
     this.#cluster = new Cluster(settings);
     this.#layout = new Layout(settings.workspace);
     this.#replica = new Replica(this.#cluster, this.#layout);
     this.#writer = new Writer(this.#cluster, this.#layout, this.#replica);
-    if (keepRevisionsMs) this.#compactor = new Compactor(this.#cluster, this.#replica, keepRevisionsMs);
+    if (compaction) this.#compactor = new Compactor(this.#cluster, this.#replica, compaction);
   }
 
   read<T>(look: (view: View) => T): Promise<T> {

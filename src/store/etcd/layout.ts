@@ -4,6 +4,8 @@ import type { Pair } from "./wire.js";
 /** Raise it with any change that an older kiwi would misread. */
 export const FORMAT = 1;
 
+export const ALL_WORKSPACES = "kiwi/";
+
 /** A place in the log. */
 export interface Position {
   /** The number of the next entry. */
@@ -32,7 +34,7 @@ export class Layout {
   readonly line: string;
 
   constructor(workspace: string) {
-    this.root = `kiwi/${workspace}/`;
+    this.root = `${ALL_WORKSPACES}${workspace}/`;
     this.head = `${this.root}head`;
     this.log = `${this.root}log/`;
     this.parts = `${this.root}parts/`;

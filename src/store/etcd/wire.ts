@@ -35,11 +35,21 @@ export function between(first: string, past: string): KeyRange {
 
 /** The keys in a folder, which ends in `/`, from `first` on. */
 export function under(folder: string, first = folder): KeyRange {
-  return between(first, `${folder.slice(0, -1)}0`);
+  return between(first, pastFolder(folder));
+}
+
+/** All other keys of the cluster. The zero byte is the first key, and as an end it means no end. */
+export function outside(folder: string): KeyRange[] {
+  return [between("\0", folder), between(pastFolder(folder), "\0")];
 }
 
 export function get(range: KeyRange, limit?: number): object {
   return { request_range: { ...range, limit } };
+}
+
+/** Finds one key of the range, without its value. */
+export function getAnyKey(range: KeyRange): object {
+  return { request_range: { ...range, limit: 1, keys_only: true } };
 }
 
 export function put(key: string, value: string | Buffer): object {
@@ -76,6 +86,10 @@ export function found({ responses = [] }: TxnReply): Pair[][] {
     }));
     return [pairs];
   });
+}
+
+function pastFolder(folder: string): string {
+  return `${folder.slice(0, -1)}0`;
 }
 
 function base64(bytes: string | Buffer): string {
