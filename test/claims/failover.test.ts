@@ -170,6 +170,31 @@ test("a wait moves to the next server with the time that it has left", async () 
   expect(Number(/^(\d+)ms$/.exec(bodies[0].wait)![1])).toBeLessThan(50_000);
 });
 
+test.skipIf(process.platform === "win32")("a wait and an event stream leave a server that freezes", async () => {
+  const { first, second, both } = await twoServers();
+  await second.claim("agent:two", "src/a.ts");
+  const waiting = client(both).claim("src/a.ts", { wait: "1h" });
+  await until(async () => (await client(second.url).waiters()).length > 0);
+  const events = (await client(both).events())[Symbol.asyncIterator]();
+  first.child.kill("SIGSTOP");
+  onTestFinished(() => void first.child.kill("SIGCONT"));
+  await second.release("agent:two", "src/a.ts");
+  expect((await events.next()).value).toMatchObject({ op: "release", path: "src/a.ts" });
+  expect(await waiting).toMatchObject([{ claimed_by: "agent:one" }]);
+});
+
+test("a wait stays with a server that is alive", async () => {
+  const { first, second } = await twoServers();
+  const methods: string[] = [];
+  const watched = await startProxy(portOf(first), ({ method, forward }) => methods.push(method) && forward());
+  await second.claim("agent:two", "src/a.ts");
+  const waiting = client(`${watched.url},${second.url}`).claim("src/a.ts", { wait: "1h" });
+  await until(() => methods.includes("GET"));
+  await second.release("agent:two", "src/a.ts");
+  await waiting;
+  expect((await client(second.url).history()).filter(({ op }) => op === "wait")).toHaveLength(1);
+});
+
 test("events resume on the next server, with none missed or repeated", async () => {
   const { first, second, both } = await twoServers();
   const events = (await client(both).events())[Symbol.asyncIterator]();

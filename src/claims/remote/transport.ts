@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { badInput, type ErrorCode, type ErrorFacts, inDoubt, KiwiError } from "../../errors.js";
 import { exchange, type Manner, NoAnswer } from "./exchange.js";
+import { withPulse } from "./pulse.js";
 import { changesNothing, isRepeatable, resumed } from "./repeating.js";
 
 /** For all the servers together. An agent gives its hook 15 s. */
@@ -103,7 +104,10 @@ export class Transport {
     }
     const body = Buffer.from(call.body ? JSON.stringify(call.body) : "");
     const headers = { ...this.#headers, ...call.headers, "content-type": "application/json" };
-    const response = await exchange({ ...manner, url, method, headers, body, signal });
+    const request = { ...manner, url, method, headers, body, signal };
+    const response = await (call.patienceMs && this.#servers.length > 1
+      ? withPulse(server, request)
+      : exchange(request));
     if (response.statusCode === 200) return response;
     const { error, code, ...facts } = (await readJson(response)) as { error?: string; code?: ErrorCode } & ErrorFacts;
     if (typeof error === "string" && code) throw new KiwiError(code, error, facts);
