@@ -11,6 +11,7 @@ import type { Job } from "../group.js";
 import type { Draft, Entry, Listener, Store, View } from "../store.js";
 import { Cluster } from "./cluster.js";
 import { type Compaction, Compactor } from "./compactor.js";
+import { Gathering } from "./gathering.js";
 import { Layout } from "./layout.js";
 import { Replica } from "./replica.js";
 import type { Settings } from "./settings.js";
@@ -35,6 +36,7 @@ export class EtcdStore implements Store {
   readonly #replica: Replica;
   readonly #writer: Writer;
   readonly #compactor: Compactor | undefined;
+  readonly #gathering = new Gathering();
   #watcher: Watcher | undefined;
   #reads: { answer(): void; reject(error: unknown): void }[] = [];
   #jobs: QueuedJob[] = [];
@@ -56,6 +58,7 @@ export class EtcdStore implements Store {
     return new Promise((resolve, reject) => {
       this.#drainSoon();
       this.#reads.push({ answer: () => resolve(look(this.#replica.table)), reject });
+      this.#gathering.count(this.#queued);
     });
   }
 
@@ -63,6 +66,7 @@ export class EtcdStore implements Store {
     return new Promise((resolve, reject) => {
       this.#drainSoon();
       this.#jobs.push({ decide, resolve, reject, queuedAt: performance.now() });
+      this.#gathering.count(this.#queued);
     });
   }
 
@@ -114,6 +118,10 @@ export class EtcdStore implements Store {
     if (!this.#isClosed) this.#drainSoon();
   };
 
+  get #queued(): number {
+    return this.#reads.length + this.#jobs.length;
+  }
+
   #drainSoon(): void {
     if (this.#isClosed) throw unavailable("the store is closed");
     this.#draining ??= this.#drain();
@@ -123,7 +131,8 @@ export class EtcdStore implements Store {
   async #drain(): Promise<void> {
     let firstTryAt: number | undefined;
     await setImmediate();
-    while (this.#reads.length > 0 || this.#jobs.length > 0 || this.#heardOf > this.#replica.revision) {
+    while (this.#queued > 0 || this.#heardOf > this.#replica.revision) {
+      await this.#gathering.wait(this.#queued);
       firstTryAt ??= performance.now();
       if (await this.#round(performance.now() - firstTryAt)) firstTryAt = undefined;
       await setImmediate();
@@ -150,7 +159,8 @@ export class EtcdStore implements Store {
     }
     this.#failure = undefined;
     if (!this.#isClosed) this.#watcher?.keepUp();
-    if (!isDone) this.#jobs = [...jobs, ...this.#jobs];
+    if (isDone) this.#gathering.expect(reads.length + jobs.length + this.#queued);
+    else this.#jobs = [...jobs, ...this.#jobs];
     for (const { answer, reject } of reads) {
       try {
         answer();
