@@ -57,8 +57,9 @@ test("kiwi mcp goes on to the next server", async () => {
   expect(await second.list()).toEqual([]);
 });
 
-test("a bad URL in the list is named", () => {
+test("a bad URL in the list is named, without its password", () => {
   expect(() => connect({ url: "http://localhost:1,localhost:2", actor: "a" })).toThrow('got "localhost:2"');
+  expect(() => connect({ url: "htp://me:hunter2@localhost:2", actor: "a" })).toThrow('got "htp://***@localhost:2"');
 });
 
 test("a refusal is final, and is not taken to the next server", async () => {

@@ -118,7 +118,8 @@ export class Transport {
 function baseOf(url: string): URL {
   const base = `${url.trim().replace(/\/+$/, "")}/`;
   if (/^https?:\/\//i.test(base) && URL.canParse(base)) return new URL(base);
-  throw badInput("invalid url", `expected one like http://localhost:3333, got ${JSON.stringify(url)}`);
+  const shown = url.replace(/^(\s*\w+:\/\/)?.*@/s, "$1***@");
+  throw badInput("invalid url", `expected one like http://localhost:3333, got ${JSON.stringify(shown)}`);
 }
 
 async function readJson(response: IncomingMessage): Promise<unknown> {
