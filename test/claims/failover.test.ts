@@ -3,6 +3,7 @@ import { once } from "node:events";
 import type { Socket } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/index.js";
+import { sleep } from "../../src/sleep.js";
 import { mcpOverStdio } from "../support/mcp.js";
 import { cliAs, kiwi, until } from "../support/processes.js";
 import { type Passing, startProxy } from "../support/proxy.js";
@@ -181,6 +182,20 @@ test.skipIf(process.platform === "win32")("a wait and an event stream leave a se
   onTestFinished(() => void first.child.kill("SIGCONT"));
   await second.release("agent:two", "src/a.ts");
   expect((await events.next()).value).toMatchObject({ op: "release", path: "src/a.ts" });
+  expect(await waiting).toMatchObject([{ claimed_by: "agent:one" }]);
+});
+
+test("a long wait goes back to a server that had failed, as when all are restarted in turn", async () => {
+  const { first, second } = await twoServers();
+  let isBack = false;
+  const restarting = await startProxy(portOf(first), ({ forward, hangUp }) => (isBack ? forward() : hangUp()));
+  await first.claim("agent:two", "src/a.ts");
+  const waiting = client(`${restarting.url},${second.url}`).claim("src/a.ts", { wait: "1h" });
+  await until(async () => (await client(first.url).waiters()).length > 0);
+  await sleep(5100);
+  isBack = true;
+  await kill(second);
+  await first.release("agent:two", "src/a.ts");
   expect(await waiting).toMatchObject([{ claimed_by: "agent:one" }]);
 });
 

@@ -82,6 +82,11 @@ export class Transport {
         else this.#servers = [...this.#servers.filter((other) => other !== server), server];
         if (kind === "silent" && isHurried) tries.push({ server, isHurried: false });
         if (isInDoubt && !isRepeatable(call)) break;
+        // Servers that failed before a long wait may be back, as when they are restarted in turn.
+        if (call.patienceMs && performance.now() - startedAt - elapsedMs > REPEAT_AFTER_MS) {
+          const untried = (other: URL): boolean => other !== server && !tries.some((one) => one.server === other);
+          tries.push(...this.#servers.filter(untried).map((other) => ({ server: other, isHurried: true })));
+        }
       }
     }
     throw summaryOf(failures, isInDoubt);
