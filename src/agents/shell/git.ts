@@ -1,18 +1,25 @@
 import { sep } from "node:path";
 import { COMMIT, commit, noteStaging } from "./commit.js";
+import { APPLY_VALUES, apply } from "./diffs.js";
+import type { Text } from "./forecast.js";
 import { type Options, readOptions, type Syntax } from "./options.js";
 import type { Program } from "./programs.js";
 import { type Change, Repository } from "./repository.js";
+import { UNKNOWN } from "./scope.js";
 import { move } from "./transfers.js";
 
 const GLOBAL: Syntax = { values: "C c git-dir work-tree namespace config-env", ordered: true };
 const LONG = { force: "f", "dry-run": "n", staged: "S", message: "m", source: "s", exclude: "e" };
+/** Subcommands that print paths, with only such options as make them neither write nor run anything. */
+const LISTING =
+  /^(?:rev-parse\0--show-toplevel|ls-files|diff\0--name-only)(?:\0(?:[^-\0][^\0]*|-[-zmo]|--(?:cached|staged|modified|others|exclude-standard|relative|diff-filter=\w+)))*$/;
 
-type Subcommand = (options: Options, repository: Repository) => void;
+type Subcommand = (options: Options, repository: Repository, input: Text | undefined) => void;
 
 /** Each subcommand with its options that take a value. */
 const SUBCOMMANDS = new Map<string, [values: string, Subcommand]>([
   ["add", ["", add]],
+  ["apply", [APPLY_VALUES, apply]],
   ["checkout", ["b B orphan", checkout]],
   ["clean", ["e", clean]],
   ["commit", ["", commit]],
@@ -24,21 +31,24 @@ const SUBCOMMANDS = new Map<string, [values: string, Subcommand]>([
   ["switch", ["c C orphan", switchBranch]],
 ]);
 
-export const git: Program = (args, outer) => {
+export const git: Program = (args, outer, input) => {
   const global = readOptions(args, GLOBAL);
   const [name = "", ...rest] = global.operands;
   const [values, run] = SUBCOMMANDS.get(name) ?? [];
   outer.forecast.ranUnknownProgram = true;
   // To `commit`, `-n` is no dry run.
   const options = readOptions(rest, name === "commit" ? COMMIT : { values, long: LONG });
-  if (!run || options.has("h", "help", name === "commit" ? "dry-run" : "n", "pathspec-from-file")) return;
+  const isListing = LISTING.test(global.operands.join("\0"));
+  if (!run && !isListing) return;
+  if (options.has("h", "help", name === "commit" ? "dry-run" : "n", "pathspec-from-file")) return;
   const scope = global.all("C").reduce((inner, folder) => inner.subshell(folder || "."), outer.subshell());
   // `-c` is never passed on: a setting can name a program, and nobody has approved this command yet.
   const passed = ["git-dir", "work-tree"].flatMap((key) => global.all(key).map((value) => `--${key}=${value}`));
   if (global.has("literal-pathspecs")) passed.push("--literal-pathspecs");
   const repository = new Repository(scope, passed);
+  if (!run) return () => repository.output(global.operands) ?? UNKNOWN;
   noteStaging(name, options, repository);
-  run(options, repository);
+  return run(options, repository, input);
 };
 
 const isUnstaged = ({ code }: Change): boolean => code[1] !== " ";

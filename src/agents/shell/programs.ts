@@ -1,12 +1,16 @@
 import { dirname } from "node:path";
+import { patch } from "./diffs.js";
 import { awk, interpreter, sed } from "./editors.js";
+import type { Text } from "./forecast.js";
 import { git } from "./git.js";
 import { type Options, readOptions, type Syntax } from "./options.js";
+import { cat, echo, grep } from "./printers.js";
 import type { Scope } from "./scope.js";
 import { copy, install, link, move } from "./transfers.js";
 
-/** Records in the scope's forecast what a program does with these arguments. */
-export type Program = (args: string[], scope: Scope) => void;
+/** Records in the scope's forecast what a program does with these arguments, and returns what it prints if that is known. */
+// biome-ignore lint/suspicious/noConfusingVoidType: most programs return nothing
+export type Program = (args: string[], scope: Scope, input?: Text) => Text | void;
 
 /** A program that treats each operand alike. */
 function eachFile(syntax: Syntax, act: (word: string, options: Options, scope: Scope) => void): Program {
@@ -46,19 +50,23 @@ const dd: Program = (args, scope) => {
   scope.forecast.write(scope.path(args.findLast((arg) => arg.startsWith("of="))?.slice(3)), !keepsSome);
 };
 
-/** A name added here must also be known to `mayWrite`. */
+/** A writer added here must also be known to `mayWrite`. */
 export const PROGRAMS = new Map<string, Program>(
   Object.entries({
     awk,
+    cat,
     cp: copy,
     dd,
+    echo,
     gawk: awk,
     git,
+    grep,
     gsed: sed,
     install,
     ln: link,
     mkdir,
     mv: move,
+    patch,
     perl: interpreter({ values: "e E I", attached: "iCDFMmVx" }),
     rm,
     ruby: interpreter({ values: "e C E I r", attached: "iFKWx" }),

@@ -1,52 +1,55 @@
-import { type AndOr, type Command, type For, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash";
+import { type AndOr, type Command, type For, forEachChild, parse, type SyntaxNode } from "unbash";
 import { assign, BUILTINS } from "./builtins.js";
+import type { Text } from "./forecast.js";
+import { LAUNCHERS } from "./launchers.js";
 import { readOptions } from "./options.js";
 import { PROGRAMS } from "./programs.js";
 import { type Scope, UNKNOWN } from "./scope.js";
+import { deliver, inputOf, redirect } from "./streams.js";
 import { assignedValue, expandWord } from "./words.js";
 import { unwrap } from "./wrappers.js";
 
 const SHELL = /^(?:ba|da|z|k)?sh$/;
-const REPLACES: Record<string, boolean> = {
-  ">": true,
-  ">|": true,
-  "&>": true,
-  ">&": true,
-  ">>": false,
-  "&>>": false,
-  "<>": false,
-};
 
-export function runScript(text: string, scope: Scope): void {
+/** This and the functions below return what the code prints, where that is known. */
+export function runScript(text: string, scope: Scope): Text | undefined {
   scope.forecast.spend(10 + text.length / 100);
-  visit(parse(text), scope);
+  return visit(parse(text), scope);
 }
 
 /** Follows the syntax tree in the order that a shell runs it, taking every branch. */
-function visit(node: SyntaxNode, scope: Scope): void {
+function visit(node: SyntaxNode, scope: Scope, input?: Text): Text | undefined {
   // The parser reads a substitution again at each level of nesting.
   scope.forecast.spend(
     node.type.endsWith("Expansion") || node.type === "ProcessSubstitution" ? 1 + (node.end - node.pos) / 10 : 1,
   );
-  if (node.type === "Command") runCommand(node, scope);
+  let output: Text | undefined;
+  if (node.type === "Command") output = runCommand(node, scope, input);
   else if (node.type === "AndOr") runChain(node, scope);
   else if (node.type === "For") runLoop(node, scope);
   else if (node.type === "Function") scope.functions.set(node.name.value, node.body);
   else if (node.type === "Statement") {
-    visit(node.command, node.background ? scope.subshell() : scope);
+    output = visit(node.command, node.background ? scope.subshell() : scope);
     scope.cwd = scope.cwdAfterFailure ?? scope.cwd;
     scope.cwdAfterFailure = undefined;
   } else if (node.type === "Redirected") {
     for (const child of [...node.redirects, node.command]) visit(child, scope);
-  } else {
-    if (node.type === "Redirect") redirect(node, scope);
-    if (node.type === "Select") scope.variables.set(node.name.value, UNKNOWN);
-    forEachChild(node, (child) => {
-      if (forks(node)) visit(child, scope.subshell());
-      else if (isBranch(node, child)) scope.maybe((branch) => visit(child, branch));
-      else visit(child, scope);
-    });
-  }
+  } else if (node.type === "Pipeline") {
+    for (const stage of node.commands) output = visit(stage, forks(node) ? scope.subshell() : scope, output);
+  } else output = visitChildren(node, scope);
+  return output;
+}
+
+function visitChildren(node: SyntaxNode, scope: Scope): Text | undefined {
+  if (node.type === "Redirect") redirect(node, scope);
+  if (node.type === "Select") scope.variables.set(node.name.value, UNKNOWN);
+  let output: Text | undefined;
+  forEachChild(node, (child) => {
+    if (isBranch(node, child)) scope.maybe((branch) => visit(child, branch));
+    else output = visit(child, forks(node) ? scope.subshell() : scope);
+  });
+  if (node.type === "CommandExpansion") scope.forecast.substitutions.set(node, output);
+  return node.type === "Script" && node.commands.length === 1 ? output : undefined;
 }
 
 function forks(node: SyntaxNode): boolean {
@@ -79,20 +82,12 @@ function runLoop({ name, wordlist, body }: For, scope: Scope): void {
   }
 }
 
-function redirect({ operator, target }: Redirect, scope: Scope): void {
-  const whole = REPLACES[operator];
-  if (whole === undefined || !target) return;
-  const [file = "", ...others] = expandWord(target, scope);
-  const copiesDescriptor = operator === ">&" && /^\d*-?$/.test(file);
-  if (others.length === 0 && !copiesDescriptor) scope.forecast.write(scope.path(file), whole);
-}
-
-function runCommand(command: Command, scope: Scope): void {
+function runCommand(command: Command, scope: Scope, piped: Text | undefined): Text | undefined {
   forEachChild(command, (child) => visit(child, scope));
   const assignments = command.prefix.filter((item) => item.type === "Assignment");
   if (!command.name) {
     for (const assignment of assignments) assign(assignment, scope);
-    return;
+    return undefined;
   }
   const words = [command.name, ...command.args].flatMap((word) => {
     if (word.type === "Word") return expandWord(word, scope);
@@ -104,24 +99,29 @@ function runCommand(command: Command, scope: Scope): void {
   );
   const body = scope.functions.get(words[0] ?? "");
   if (body) callFunction(body, words, scope);
-  else runProgram(words, environment, scope);
+  else return deliver(runProgram(words, environment, scope, inputOf(command, scope, piped)), command, scope);
+  return undefined;
 }
 
-function runProgram(words: string[], environment: string[], outer: Scope): void {
+function runProgram(words: string[], environment: string[], outer: Scope, input?: Text): Text | undefined {
   const { name, args, scope, settings } = unwrap(words, outer);
   const run = BUILTINS.get(name) ?? PROGRAMS.get(name);
-  if (run) run(args, scope);
-  else if (name === "eval") runScript(args.join(" "), scope);
-  else if (SHELL.test(name)) runShell(args, [...environment, ...settings], scope);
-  else scope.forecast.ranUnknownProgram = true;
+  if (run) return run(args, scope, input) ?? undefined;
+  if (name === "eval") return runScript(args.join(" "), scope);
+  if (SHELL.test(name)) return runShell(args, [...environment, ...settings], scope, input);
+  const launch = (line: string[]): void => void runProgram(line, [...environment, ...settings], scope.subshell());
+  const output = LAUNCHERS.get(name)?.(args, scope, launch, input);
+  scope.forecast.ranUnknownProgram = true;
+  return output;
 }
 
-function runShell(args: string[], environment: string[], parent: Scope): void {
+function runShell(args: string[], environment: string[], parent: Scope, input?: Text): Text | undefined {
   const options = readOptions(args, { values: "o O rcfile init-file", ordered: true });
-  const [script, ...parameters] = options.operands;
-  if (!options.has("c") || script === undefined) {
+  const readsInput = !options.has("c") && (options.has("s") || options.operands.length === 0);
+  const [script, ...parameters] = readsInput ? [input?.() ?? UNKNOWN, UNKNOWN, ...options.operands] : options.operands;
+  if (!(readsInput || options.has("c")) || options.has("n") || script === undefined) {
     parent.forecast.ranUnknownProgram = true;
-    return;
+    return undefined;
   }
   const scope = parent.subshell();
   scope.functions.clear();
@@ -131,7 +131,7 @@ function runShell(args: string[], environment: string[], parent: Scope): void {
     scope.variables.set(setting.slice(0, at), setting.slice(at + 1));
   }
   setParameters(parameters, scope);
-  runScript(script, scope);
+  return runScript(script, scope);
 }
 
 /** A function may keep its variables local, so they are unknown afterwards. It is not followed into itself. */

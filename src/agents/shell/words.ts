@@ -1,6 +1,6 @@
 // A word is first turned into a pattern, in which quoted characters are percent-encoded so that braces, splitting
 // and globs pass them by. They are decoded last.
-import type { Word, WordPart } from "unbash";
+import type { HereDoc, Word, WordPart } from "unbash";
 import { type Scope, UNKNOWN } from "./scope.js";
 
 const MAX_WORD_LENGTH = 100_000;
@@ -30,6 +30,13 @@ export function expandWord(word: Word, scope: Scope): string[] {
 /** The value that a word gives to a variable: no braces, splitting or globs. */
 export function assignedValue(word: Word, scope: Scope): string {
   return unquote(expandHome(wordPattern(word, scope), scope));
+}
+
+export function hereText({ operator, delimiter, body }: HereDoc, scope: Scope): string {
+  const unescaped = (): string => body.text.replace(/\\\n|\\([$`\\])/g, "$1");
+  const expanded = (): string => (body.parts ? unquote(partsPattern(body.parts, scope, true)) : unescaped());
+  const text = delimiter?.quoted ? body.text : expanded();
+  return operator === "<<-" ? text.replace(/^\t+/gm, "") : text;
 }
 
 function wordPattern(word: Word, scope: Scope): string {
@@ -72,15 +79,24 @@ function partPattern(part: WordPart, scope: Scope, quoted: boolean): string {
     case "ParameterExpansion":
       return part.prefix || part.index || part.operation ? UNKNOWN : variablePattern(part.parameter, scope, quoted);
     case "CommandExpansion":
-      return part.text === "$(pwd)" ? variablePattern("PWD", scope, quoted) : UNKNOWN;
+      if (part.text === "$(pwd)") return variablePattern("PWD", scope, quoted);
+      return valuePattern(printedBy(part, scope), scope, quoted);
     default:
       return UNKNOWN;
   }
 }
 
-/** Without quotes a value is split and globbed, but its braces and tilde mean nothing. */
+function printedBy(part: WordPart, { forecast }: Scope): string {
+  const output = forecast.followsSubstitutions ? forecast.substitutions.get(part)?.() : undefined;
+  return output === undefined || output.length > MAX_WORD_LENGTH ? UNKNOWN : output.replace(/(?<!\n)\n+$/, "");
+}
+
 function variablePattern(name: string, scope: Scope, quoted: boolean): string {
-  const value = scope.variable(name);
+  return valuePattern(scope.variable(name), scope, quoted);
+}
+
+/** Without quotes a value is split and globbed, but its braces and tilde mean nothing. */
+function valuePattern(value: string, scope: Scope, quoted: boolean): string {
   scope.forecast.spend(value.length / 20);
   return quoted ? quote(value) : value.replace(/[%{},\\~$]/g, encode);
 }

@@ -1,5 +1,8 @@
 const lines = (text: string) => text.trim().split("\n");
 
+const DIFF = "diff --git a/src/y.ts b/src/y.ts\n--- a/src/y.ts\n+++ b/src/y.ts\n@@ -1 +1 @@\n-a src/y.ts\n+b\n";
+const RENAME = `diff --git "a/caf\\303\\251.ts" b/bar.ts\nrename from "caf\\303\\251.ts"\nrename to bar.ts\n`;
+
 /** Commands whose prediction must equal what bash, the GNU tools and git really do. */
 export const EXACT = [
   ...lines(String.raw`
@@ -37,6 +40,17 @@ rm -r src/*/ app/*/page.tsx
 rm {a,b}.ts src/{x,"y",deep/*}.ts; touch n{1..3} 100%41; cp c.md{,.bak}
 f="my file.ts"; rm "$f"; g="a.ts b.ts"; rm $g; d=src; d+=/x; rm $d.ts "$PWD/c.md" "$(pwd)/café.ts"
 f=a.ts; read f <<< nope; rm -f $f; gone() { rm "$1"; }; unused() { rm c.md; }; gone b.ts
+find src -name '*.ts' -not -path '*/deep/*' -delete; find . -name c.md -print -delete
+find . -path ./.git -prune -o -type f \( -name a.ts -o -name 'my*' \) -exec sed -i s/a/b/ {} +
+find src -name x.ts -exec cp {} {}.bak \; ; find app -type d -name i -prune -exec rm -r {} +
+find . -name '*.md' -exec sh -c 'mv "$1" out' _ {} \; ; find . -name '*.ts' -exec grep -l a {} +
+find . -maxdepth 1 -name '*.ts' -print0 | xargs -0 rm; find src -type f | grep -v deep | xargs -I{} mv {} fresh
+grep -rl changed --include='*.ts' . | xargs sed -i s/a/b/; grep -rl nothing src | xargs -r rm
+echo a.ts one b.ts two | xargs -n 2 cp; xargs rm <<< c.md; echo src/x.ts | xargs cat
+git ls-files -z '*.tsx' | xargs -0 rm; git diff --name-only -- src | xargs git checkout --
+sed -i s/a/b/ $(grep -rl changed src); for f in $(find app -name '*.tsx'); do rm "$f"; done
+cd src; cd "$(git rev-parse --show-toplevel)" && rm a.ts
+echo a.ts > list; xargs rm < list; echo b.ts > list; rm $(cat list); echo rm c.md | sh
 git mv a.ts moved.ts; git rm -q c.md; git rm --cached src/y.ts; git rm -rf app
 git reset --hard
 git -C src -c color.ui=never reset --hard HEAD
@@ -76,6 +90,15 @@ cd fresh; git clean -f
 `),
   "cat > note <<'EOF'\nrm a.ts > b.ts $(rm c.md)\nEOF",
   "cat <<EOF >> a.ts\nrm b.ts $(rm c.md)\nEOF",
+  "bash <<'EOF'\ncd src\nrm x.ts\nEOF\nf=a.ts; sh -s c.md <<-EOF\n\trm $f \\$1\n\tEOF",
+  "cat <<EOF | sh\nrm a.ts\nEOF\nbash -n <<EOF\nrm b.ts\nEOF\nbash missing.sh <<EOF\nrm c.md\nEOF",
+  `git apply <<'EOF'\n${DIFF}${RENAME}EOF`,
+  `cat > fix <<'EOF'\n${DIFF}${RENAME}EOF\ncd src; git apply ../fix`,
+  `cat > fix <<'EOF'\n${DIFF}EOF\ngit apply --check fix; git apply --cached fix; patch --dry-run -p1 < fix`,
+  `cat > fix <<'EOF'\n${DIFF}EOF\ncat fix | patch -p1`,
+  `cat > fix <<'EOF'\n${DIFF}EOF\npatch -d src -p2 -i ../fix`,
+  `cd src; patch <<'EOF'\n${DIFF}EOF`,
+  `patch -o copy src/y.ts <<'EOF'\n${DIFF}EOF`,
   "f=a; r\\\nm ${f}.ts \\\n b.ts `rm c.md`",
 ];
 
@@ -105,5 +128,7 @@ export const TABLE: [string, ...string[]][] = [
   ["if test -d x; then cd src; fi; rm a.ts"],
   ["f=a.ts; test -d x || f=b.ts; rm $f"],
   ["git checkout -- $FILES"],
+  ["./list | xargs rm; find . -name $X -delete; find . -exec grep -q x {} ';' -delete"],
+  ["./make > loose.txt; xargs rm < loose.txt", ">loose.txt"],
   ["git clean -fdX", "!.kiwi/state", "!debug.log", "!fresh/n.log"],
 ];

@@ -26,6 +26,20 @@ test("a discard names its command, and asking git changes and runs nothing", asy
   expect(readFileSync(join(root, ".git/index"))).toEqual(index);
 });
 
+test("find, grep and git are asked only in ways that write nothing", async () => {
+  for (const lister of [
+    "find . -fprint ran",
+    "find . -name a.ts -exec touch ran ';'",
+    "find . -name a.ts -execdir touch ran ';'",
+    "find . -name a.ts -delete",
+    "git diff --name-only --output=ran",
+    "git -c core.fsmonitor='touch ran' ls-files -m",
+  ]) {
+    await shellEffects(`${lister} | xargs rm; rm $(${lister})`, root);
+    expect([existsSync(join(root, "ran")), existsSync(join(root, "a.ts"))], lister).toEqual([false, true]);
+  }
+});
+
 test("git outside a repository, or in a missing folder, yields nothing", async () => {
   expect(await shellEffects("git -C .. stash; git -C missing stash", root)).toEqual([]);
 });
@@ -36,6 +50,7 @@ test.each([
   ["a brace explosion", `rm ${"{a,b}".repeat(60)} {1..99999999999}`],
   ["a glob that backtracks", `rm ${"*a".repeat(40)}b`],
   ["a glob explosion", `rm -f ${"*/../".repeat(30)}nothing`],
+  ["a loop of substitutions", "for i in {1..200}; do n=$(grep -l x c.md); done"],
   ["a function that calls itself", "f() { f; f; }; f"],
 ])("%s does not hide what follows", SLOW, async (_, command) => {
   expect(inShort(await shellEffects(`${command}\nrm a.ts`, root), root)).toEqual(["-a.ts"]);
@@ -50,6 +65,11 @@ test.each([
   ["git calls", "for i in {1..9999}; do git restore c.md; done"],
 ])("endless %s ends, and keeps what came before", SLOW, async (_, command) => {
   expect(inShort(await shellEffects(`rm a.ts\n${command}`, root), root)).toEqual(["-a.ts"]);
+});
+
+test("a file that is doubled again and again ends the analysis", SLOW, async () => {
+  const command = `echo > f; ${"cat f f > g; cat g g > f; ".repeat(50)}xargs rm < f`;
+  expect(inShort(await shellEffects(command, root), root)).toEqual([">f", ">g"]);
 });
 
 test("any text gives only absolute, fully known paths", SLOW, async () => {

@@ -19,6 +19,8 @@ test.each([
   "sed -n 1,40p src/a.ts",
   "cd src && cat a.ts",
   "echo $HOME",
+  "find src -name '*.ts' | xargs grep -n patches",
+  "./build.sh | tail",
 ])("%s needs no parser", (command) => {
   expect(mayWrite(command)).toBe(false);
 });
