@@ -23,12 +23,16 @@ const SUBCOMMANDS = new Map<string, [values: string, Subcommand]>([
   ["checkout", ["b B orphan", checkout]],
   ["clean", ["e", clean]],
   ["commit", ["", commit]],
+  ["merge", ["m s X", integrate("merge")]],
   ["mv", ["", moveTracked]],
+  ["pull", ["s X", integrate("pull")]],
+  ["rebase", ["s X x onto", integrate("rebase")]],
   ["reset", ["", reset]],
   ["restore", ["s", restore]],
   ["rm", ["", removeTracked]],
   ["stash", ["m", stash]],
   ["switch", ["c C orphan", switchBranch]],
+  ["worktree", ["", worktree]],
 ]);
 
 export const git: Program = (args, outer, input) => {
@@ -74,6 +78,22 @@ function add(options: Options, repository: Repository): void {
 
 function reset(options: Options, repository: Repository): void {
   if (options.has("hard")) discardAll("git reset --hard", repository);
+}
+
+function integrate(name: string): Subcommand {
+  return (options, repository) => {
+    // Giving up on a rebase or on one of its commits is a hard reset. Giving up on a merge keeps other changes.
+    const flag = (name === "rebase" ? ["autostash", "abort", "skip"] : ["autostash"]).find((each) => options.has(each));
+    if (flag) discardAll(`git ${name} --${flag}`, repository);
+  };
+}
+
+/** Without force, git itself refuses to remove a worktree that has changes. */
+function worktree(options: Options, { scope }: Repository): void {
+  const [action, folder] = options.operands;
+  if (action !== "remove" || !options.has("f") || !scope.forecast.exists(scope.path(`${folder}/.git`))) return;
+  const removed = new Repository(scope.subshell(folder), []);
+  discard("git worktree remove", pathsOf(removed.status([], ["-uall"])), removed);
 }
 
 function switchBranch(options: Options, repository: Repository): void {

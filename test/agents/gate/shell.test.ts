@@ -37,17 +37,21 @@ test("commands that read it pass, and claim what they write", async () => {
   expect(await holders(root)).toEqual([`a.ts ${a.name}`, `mine.ts ${b.name}`]);
 });
 
-test.each(["git reset --hard", "git stash", "git checkout .", "git clean -fdx"])(
-  "%s is refused while another holds a changed file, and once after that",
-  async (command) => {
-    const { a, b } = await setUp();
-    for (const _attempt of [1, 2]) expect((await b.shell(command)).deny).toContain(`a.ts is held by ${a.name}`);
-    expect((await a.shell(command)).deny).toBeUndefined();
-    await a.quit();
-    expect((await b.shell(command)).deny).toContain(`a.ts (changed by ${a.name})`);
-    expect((await b.shell(command)).deny).toBeUndefined();
-  },
-);
+test.each([
+  "git reset --hard",
+  "git stash",
+  "git checkout .",
+  "git clean -fdx",
+  "git pull --rebase --autostash",
+  "git rebase --abort",
+])("%s is refused while another holds a changed file, and once after that", async (command) => {
+  const { a, b } = await setUp();
+  for (const _attempt of [1, 2]) expect((await b.shell(command)).deny).toContain(`a.ts is held by ${a.name}`);
+  expect((await a.shell(command)).deny).toBeUndefined();
+  await a.quit();
+  expect((await b.shell(command)).deny).toContain(`a.ts (changed by ${a.name})`);
+  expect((await b.shell(command)).deny).toBeUndefined();
+});
 
 test("another's new file is protected from git clean, and again after each new change", async () => {
   const { root, a, b } = await setUp();
@@ -87,6 +91,20 @@ test("discarding only one's own files passes, and so does discarding in another 
   writeFiles(tree, { "a.ts": "mine\n" });
   await cliAs(a.name, root)("claim", "a.ts");
   expect((await b.shell(`git -C ${tree} reset --hard`)).stdout).toBe("");
+});
+
+test("removing a worktree by force is refused while another's work is in it, and once after that", async () => {
+  const root = scratchRepo();
+  const tree = join(scratch(), "tree");
+  git(root, "worktree", "add", "-q", tree);
+  const [a, b] = [agentIn(tree, "codex", "a"), agentIn(root, "claude", "b")];
+  await a.write("new.ts");
+  writeFiles(tree, { "new.ts": "work\n" });
+  const command = `git worktree remove --force ${tree}`;
+  expect((await b.shell(command)).deny).toContain(`new.ts is held by ${a.name}`);
+  await a.quit();
+  expect((await b.shell(command)).deny).toContain(`new.ts (changed by ${a.name})`);
+  expect((await b.shell(command)).deny).toBeUndefined();
 });
 
 test("deleting the store is refused while others hold anything", async () => {
