@@ -63,6 +63,10 @@ test("a bad URL in the list is named, without its password", () => {
   expect(() => connect({ url: "htp://me:hunter2@localhost:2", actor: "a" })).toThrow('got "htp://***@localhost:2"');
 });
 
+test.each(["kiwi_…", "kiwi_a\nb"])("the token %j, which no header can hold, is refused as bad input", (token) => {
+  expect(() => connect({ url: "http://localhost:1", token })).toThrow("invalid token: it holds a character");
+});
+
 test("a refusal is final, and is not taken to the next server", async () => {
   const { first, second, both } = await twoServers();
   await second.claim("agent:two", "src/a.ts");

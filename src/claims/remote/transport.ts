@@ -44,7 +44,7 @@ export class Transport {
     // Node sends a header's characters as single bytes.
     if (actor) this.#headers["x-actor"] = Buffer.from(actor).toString("latin1");
     if (asFamily) this.#headers["x-actor-family"] = "true";
-    if (token?.trim()) this.#headers.authorization = `Bearer ${token.trim()}`;
+    if (token?.trim()) this.#headers.authorization = bearer(token.trim());
   }
 
   /** The reply's JSON. An error reply is thrown as the `KiwiError` that the server raised. */
@@ -118,6 +118,11 @@ export class Transport {
     if (typeof error === "string" && code) throw new KiwiError(code, error, facts);
     throw strangeAnswer(response);
   }
+}
+
+function bearer(token: string): string {
+  if (/^[ -~]+$/.test(token)) return `Bearer ${token}`;
+  throw badInput("invalid token", "it holds a character that no token has. Copy it whole from kiwi token create");
 }
 
 function baseOf(url: string): URL {
