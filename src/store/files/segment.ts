@@ -34,13 +34,14 @@ export interface JournalEntry extends Entry {
   seal?: true;
 }
 
+/** Not `.log`: people clear those away. */
 export function segmentName(seq: number): string {
-  return `${String(seq).padStart(16, "0")}.log`;
+  return `${String(seq).padStart(16, "0")}.segment`;
 }
 
 /** Oldest first. */
 export function segmentNames(layout: Layout): string[] {
-  return namesIn(layout.journal, /^\d{16}\.log$/).sort();
+  return namesIn(layout.journal, /^\d{16}\.segment$/).sort();
 }
 
 /** The header in the first frame of a segment, or `undefined` if that is not one. */

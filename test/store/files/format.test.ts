@@ -45,7 +45,7 @@ test.each([
 
 test("a newer format is refused, and left as it is", async () => {
   const root = repoWithFormat1();
-  const newest = join(root, ".kiwi/state/journal/9000000000000000.log");
+  const newest = join(root, ".kiwi/state/journal/9000000000000000.segment");
   fs.writeFileSync(newest, encodeFrame({ format: 2 }));
   const { status, stderr } = await cliAs("A", root)("claim", "--new", "x");
   expect({ status, stderr }).toEqual({ status: 3, stderr: expect.stringMatching(/format 2.*upgrade kiwi/) });
