@@ -7,6 +7,8 @@ import { sleep } from "../sleep.js";
 import type { ClaimOptions } from "./claims.js";
 import type { Engine } from "./engine.js";
 
+const OVERSLEPT_MS = 250;
+
 /** Stays in line until the paths are granted, the time is up or `signal` aborts. */
 export async function waitForClaim(
   engine: Engine,
@@ -31,6 +33,8 @@ export async function waitForClaim(
       command.place = reply.place;
       onWait?.(reply.obstacles);
       await sleep(reply.askAgainAt - engine.now(), alarm.signal);
+      // After a freeze, timers fire before sockets are read. The client may have left for another server meanwhile.
+      if (engine.now() - reply.askAgainAt > OVERSLEPT_MS) await sleep(OVERSLEPT_MS, signal);
     }
   } catch (error) {
     // A refusal has left the line already. If leaving fails, the place lapses by itself.

@@ -187,6 +187,11 @@ test.skipIf(process.platform === "win32")("a wait and an event stream leave a se
   await second.release("agent:two", "src/a.ts");
   expect((await events.next()).value).toMatchObject({ op: "release", path: "src/a.ts" });
   expect(await waiting).toMatchObject([{ claimed_by: "agent:one" }]);
+
+  await second.release("agent:one", "src/a.ts");
+  first.child.kill("SIGCONT");
+  await sleep(500);
+  expect(await first.list()).toEqual([]);
 });
 
 test("a long wait goes back to a server that had failed, as when all are restarted in turn", async () => {
