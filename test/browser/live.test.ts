@@ -27,9 +27,11 @@ test("it follows claims, transfers, moves, releases and expiries", async () => {
   await rows(page).toEqual(["src/a.ts B"]);
   await cliAs("B", root)("mv", "src/a.ts", "src/c.ts");
   await rows(page).toEqual(["src/c.ts B"]);
-  await server.claim("B", "src/c.ts", { lease_duration: "1s" });
+  await cliAs("B/tests", root)("mv", "src/c.ts", "src/d.ts");
+  await rows(page).toEqual(["src/d.ts B"]);
+  await server.claim("B", "src/d.ts", { lease_duration: "1s" });
   await rows(page).toEqual([]);
-  await texts(page, "#events li").toContainEqual(containing("B ran out of time on src/c.ts"));
+  await texts(page, "#events li").toContainEqual(containing("B ran out of time on src/d.ts"));
 });
 
 test("two claims that swap places both stay", async () => {

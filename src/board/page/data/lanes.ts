@@ -1,5 +1,5 @@
 import type { Claim, ClaimEvent, Waiter } from "../../../model.js";
-import { endedBy, idOf } from "./mirror.js";
+import { applyTo, endedBy } from "./mirror.js";
 
 export const HOUR_MS = 3_600_000;
 /** Marks that are closer than this could not be told apart, and become one. */
@@ -39,10 +39,9 @@ export function stretchesOf(events: ClaimEvent[], claims: Claim[], waiters: Wait
       const claim = held.get(ended);
       // An expiry is recorded when it is noticed, which with no server running may be much later.
       const end = op === "expire" && claim ? claim.expires_at : at;
-      add("held", holder ?? actor, event.from ?? path, claim?.claimed_at ?? events[0]?.at ?? at, end, claim);
-      held.delete(ended);
+      add("held", holder ?? actor, path, claim?.claimed_at ?? events[0]?.at ?? at, end, claim);
     }
-    if (event.claim) held.set(idOf(event.claim), event.claim);
+    applyTo(held, event);
     if (op === "refuse") add("refused", actor, path, at, at);
     if (op === "wait") waitingSince.set(actor, at);
     if (op === "unwait") add("waited", actor, path, waitingSince.get(actor) ?? at, at);

@@ -45,11 +45,7 @@ export class Mirror {
   }
 
   apply(event: ClaimEvent): void {
-    const ended = endedBy(event);
-    // In a swap, the claim at a move's source may be one that the same commit has just put there.
-    if (ended && !(event.claim && this.#claims.get(ended)?.fence === event.claim.fence)) this.#claims.delete(ended);
-    if (event.claim) this.#claims.set(idOf(event.claim), event.claim);
-
+    applyTo(this.#claims, event);
     if (event.entry && event.entry.id > (this.#ledger[0]?.id ?? -1)) {
       this.#ledger = [event.entry, ...this.#ledger].slice(0, LEDGER_ENTRIES);
     }
@@ -63,9 +59,21 @@ export function idOf({ claimed_by, path }: Pick<Claim, "claimed_by" | "path">): 
   return `${claimed_by}\n${withoutSlash(path)}`;
 }
 
-/** The id of the claim that an event ends, if any. */
-export function endedBy(event: ClaimEvent): string | undefined {
-  const { op, actor, holder, path, from, claim } = event;
-  if (op === "release" || op === "expire" || op === "transfer") return idOf({ claimed_by: holder ?? actor, path });
-  return op === "move" && claim && from ? idOf({ claimed_by: actor, path: from }) : undefined;
+/** The id of the claim that an event ends, if any. A claim that is moved goes on. */
+export function endedBy({ op, actor, holder, path }: ClaimEvent): string | undefined {
+  const isEnd = op === "release" || op === "expire" || op === "transfer";
+  return isEnd ? idOf({ claimed_by: holder ?? actor, path }) : undefined;
+}
+
+/** Changes claims, kept by their ids, as the event did. */
+export function applyTo(claims: Map<string, Claim>, event: ClaimEvent): void {
+  const { claim, from } = event;
+  const ended = endedBy(event);
+  if (ended) claims.delete(ended);
+  if (!claim) return;
+  // The holder need not be the mover: a sub-agent carries its parent's claims along.
+  const source = from && idOf({ claimed_by: claim.claimed_by, path: from });
+  // In a swap, the claim at the source may be one that the same commit has just put there.
+  if (source && claims.get(source)?.fence !== claim.fence) claims.delete(source);
+  claims.set(idOf(claim), claim);
 }
