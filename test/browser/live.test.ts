@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { cliAs, startKiwi } from "../support/processes.js";
 import { git, SHORT_LEASES, SOME_FILES, scratch } from "../support/scratch.js";
@@ -102,6 +103,41 @@ test("it says when the server has gone, and catches up when it is back", async (
     "A claimed src/a.ts",
   ]);
   await texts(page, "[role=status], [role=alert]").toEqual(["Live"]);
+});
+
+test("a hidden tab gives its connection back, and is not live again until it has caught up", async () => {
+  const { server, page } = await openBoard();
+  const setHidden = (value) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, value);
+  await server.claim("A", "src/a.ts");
+  await rows(page).toEqual(["src/a.ts A"]);
+  await Promise.all([
+    page.waitForEvent("requestfailed", (request) => request.url().endsWith("/events")),
+    setHidden(true),
+  ]);
+  await server.release("A", "src/a.ts");
+  await server.claim("B", "src/b.ts");
+  await texts(page, "[role=status]").toEqual(["Connecting"]);
+  await rows(page).toEqual(["src/a.ts A"]);
+
+  await setHidden(false);
+  await rows(page).toEqual(["src/b.ts B"]);
+  await server.claim("C", "README.md");
+  await rows(page).toEqual(["README.md C", "src/b.ts B"]);
+  await texts(page, "[role=status]").toEqual(["Live"]);
+});
+
+test("when the server goes, time stands still no earlier than the last event", async () => {
+  const { server, page } = await openBoard();
+  await sleep(1100);
+  await server.claim("A", "src/a.ts");
+  await rows(page).toEqual(["src/a.ts A"]);
+  server.child.kill("SIGKILL");
+  await texts(page, "[role=status]").toEqual(["Disconnected"]);
+  await texts(page, ".claim .left").toEqual([expect.stringMatching(/^(30m 00s|29m)/)]);
 });
 
 test.skipIf(process.platform === "win32")("a server that hangs counts as gone", async () => {

@@ -40,6 +40,7 @@ export class Connection {
 
   stop(): void {
     this.#running.abort();
+    if (this.status === "live") this.#setStatus("connecting");
   }
 
   async start(): Promise<void> {
@@ -87,6 +88,7 @@ export class Connection {
     const parser = createParser({ onEvent: ({ data }) => events.push(JSON.parse(data)) });
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
       this.#streamHeardAt = performance.now();
+      this.heardAt = this.#api.now();
       parser.feed(chunk.value);
       for (const event of events.splice(0)) {
         if (event.op === "reset" || event.op === "restore") return;
