@@ -39,6 +39,9 @@ try {
     await shoot(join(folder, "narrow.png"), { viewport: NARROW });
     await shoot(join(folder, "claim.png"), { colorScheme: "dark" }, click("Claim a path"));
     await shoot(join(folder, "release.png"), {}, click("Release src/checkout/,"));
+    await shoot(join(folder, "disconnected.png"), {}, (page) =>
+      stage.close().then(() => page.getByRole("alert").waitFor()),
+    );
   }
 } finally {
   await browser.close();
