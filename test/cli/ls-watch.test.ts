@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { cliAs, KIWI, type Running, start, startKiwi, until } from "../support/processes.js";
 import { SHORT_LEASES, SOME_FILES, scratch, scratchRepo } from "../support/scratch.js";
@@ -61,6 +62,34 @@ test("through a server it reports an outage and catches up, but does not start w
   await shows(watch, /src\/a.ts +A /);
 });
 
+test("a claim lasts as long as the server says, though this machine's clock is ahead", async () => {
+  const root = scratchRepo();
+  const server = await startServer(root);
+  await server.claim("A", "src/a.ts");
+  const clock = join(scratch({ "clock.cjs": "const { now } = Date; Date.now = () => now() + 3600e3;" }), "clock.cjs");
+  const args = ["--require", clock, KIWI, "ls", "--watch", "--url", server.url];
+  const watch = start(process.execPath, args, { cwd: root });
+  await shows(watch, /^1 claim/);
+  // Long enough for a look that no change has prompted.
+  await sleep(1500);
+  await server.claim("B", "src/b.ts");
+  await until(() => watch.output.stdout.includes("src/b.ts"));
+  expect(watch.output.stdout).not.toContain("0 claims");
+});
+
+const HAND_BACK = "\x1b[?7h\x1b[?25h\x1b[?1049l";
+
+/** The shell stays between the two, because `script` stops itself when its child stops. */
+function watchInTerminal(root: string, columns: number) {
+  const pidFile = join(scratch(), "pid");
+  const command = `stty rows 12 cols ${columns}; sh -c 'echo $$ > "$PID_FILE"; exec "$NODE" "$KIWI" ls --watch'; exit $?`;
+  const env = { TERM: "xterm", NO_COLOR: "1", PID_FILE: pidFile, NODE: process.execPath, KIWI };
+  return {
+    watch: start("script", ["-qec", command, "/dev/null"], { cwd: root, env }),
+    signal: (name) => process.kill(Number(fs.readFileSync(pidFile, "utf8")), name),
+  };
+}
+
 const hasScript = /util-linux/.test(spawnSync("script", ["--version"], { encoding: "utf8" }).stdout ?? "");
 
 test.runIf(hasScript)(
@@ -72,10 +101,7 @@ test.runIf(hasScript)(
     await holder("claim", "--new", ...Array.from({ length: 30 }, (_, n) => `file${n}.ts`));
     startKiwi(["--actor", "B", "claim", "--new", "file0.ts", "--wait", "1m"], { cwd: root });
 
-    const pidFile = join(scratch(), "pid");
-    const command = 'stty rows 12 cols 200; echo $$ > "$PID_FILE"; exec "$NODE" "$KIWI" ls --watch';
-    const env = { TERM: "xterm", NO_COLOR: "1", PID_FILE: pidFile, NODE: process.execPath, KIWI };
-    const watch = start("script", ["-qec", command, "/dev/null"], { cwd: root, env });
+    const { watch, signal } = watchInTerminal(root, 200);
     const frame = await until(() =>
       watch.output.stdout
         .split("\x1b[H")
@@ -88,9 +114,27 @@ test.runIf(hasScript)(
     expect(lines[8]).toBe("... and 26 more");
     expect(lines.join("")).not.toMatch(/[\p{Cc}\u202e]/u);
 
-    process.kill(Number(fs.readFileSync(pidFile, "utf8")), "SIGINT");
+    signal("SIGINT");
     const { status, stdout } = await watch.done;
     expect(status).toBe(130);
-    expect(stdout).toContain("\x1b[?7h\x1b[?25h\x1b[?1049l");
+    expect(stdout).toContain(HAND_BACK);
   },
 );
+
+test.runIf(hasScript)("a line that is cut off ends in an ellipsis", async () => {
+  const root = scratchRepo();
+  await cliAs("A", root)("claim", "src/a.ts", "--note", "longer than the screen is wide");
+  const { watch } = watchInTerminal(root, 40);
+  await until(() => watch.output.stdout.includes("wide…"));
+  expect(watch.output.stdout).toContain("NOTE\r\n");
+});
+
+test.runIf(hasScript)("Ctrl-Z hands the screen back until the command goes on", async () => {
+  const { watch, signal } = watchInTerminal(scratchRepo(), 80);
+  await until(() => watch.output.stdout.includes("0 claims"));
+  signal("SIGTSTP");
+  await until(() => watch.output.stdout.endsWith(HAND_BACK));
+  // It may not have stopped yet, so it is told more than once.
+  const afterwards = await until(() => signal("SIGCONT") && watch.output.stdout.split(HAND_BACK)[1]);
+  expect(afterwards).toContain("\x1b[?1049h");
+});

@@ -40,7 +40,8 @@ export async function* snapshots(source: Claims, filter: ListFilter, signal: Abo
     changed = new AbortController();
     if (!isFollowing) await follow();
     // With no server running, a claim runs out and a killed waiter leaves without an event.
-    const claims = known?.filter((claim) => isLive(claim, Date.now())) ?? (await source.list(filter));
+    // Whether it has run out is for the source to say, since a server's clock may differ from this one.
+    const claims = known?.every((claim) => isLive(claim, Date.now())) ? known : await source.list(filter);
     return { claims, waiters: await source.waiters() };
   };
 
