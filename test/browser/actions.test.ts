@@ -88,6 +88,9 @@ test("the filter and the grouping live in the URL", async () => {
   const shared = await openPage(page.url());
   await rows(shared).toEqual(["src/b.ts B"]);
   await texts(shared, ".group h3, .lanes .actor, #events li p").toEqual(["No ticket 1", "B", "B claimed src/b.ts"]);
+  await texts(shared, "#waiting .nothing").toEqual(["Nothing matches the filter."]);
+  await shared.getByLabel("Filter").fill("");
+  await texts(shared, "#waiting .nothing").toEqual(["Nobody is waiting."]);
 });
 
 test("under --auth it asks for a token, and forcing takes an admin's", async () => {

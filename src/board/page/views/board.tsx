@@ -9,6 +9,7 @@ import { Contested } from "./contested.js";
 import { Events } from "./events.js";
 import { LastHour } from "./last-hour.js";
 import { Ledger } from "./ledger.js";
+import { IsFiltered } from "./panel.js";
 import { Waiting } from "./waiting.js";
 
 interface Props {
@@ -33,25 +34,27 @@ export function Board({ connection, welcome, now, view, onView, onRelease }: Pro
   const hourAgo = stamp(now - HOUR_MS);
 
   return (
-    <div class="columns">
-      <div class="column">
-        <Claims
-          claims={filter.keep(claims, claimText)}
-          total={claims.length}
-          waiters={waiters}
-          now={now}
-          grouping={view.grouping}
-          onGrouping={(grouping) => onView({ grouping })}
-          onRelease={onRelease}
-        />
-        <LastHour connection={connection} query={view.query} now={now} />
-        {ledger.length > 0 && <Ledger entries={filter.keep(ledger, entryText)} now={now} />}
+    <IsFiltered value={view.query.trim() !== ""}>
+      <div class="columns">
+        <div class="column">
+          <Claims
+            claims={filter.keep(claims, claimText)}
+            total={claims.length}
+            waiters={waiters}
+            now={now}
+            grouping={view.grouping}
+            onGrouping={(grouping) => onView({ grouping })}
+            onRelease={onRelease}
+          />
+          <LastHour connection={connection} query={view.query} now={now} />
+          {ledger.length > 0 && <Ledger entries={filter.keep(ledger, entryText)} now={now} />}
+        </div>
+        <div class="column">
+          <Waiting waiters={filter.keep(waiters, waiterText)} now={now} onRelease={onRelease} />
+          <Contested events={events.filter(({ at }) => at >= hourAgo)} onPick={(query) => onView({ query })} />
+          <Events events={events} now={now} />
+        </div>
       </div>
-      <div class="column">
-        <Waiting waiters={filter.keep(waiters, waiterText)} now={now} onRelease={onRelease} />
-        <Contested events={events.filter(({ at }) => at >= hourAgo)} onPick={(query) => onView({ query })} />
-        <Events events={events} now={now} />
-      </div>
-    </div>
+    </IsFiltered>
   );
 }

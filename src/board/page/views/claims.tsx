@@ -47,9 +47,8 @@ export function Claims({ claims, total, waiters, onGrouping, ...shared }: Props)
       </fieldset>
     </>
   );
-  const emptyText = total === 0 ? "Every file is free." : claims.length === 0 && "No claim matches the filter.";
   return (
-    <Panel id="claims" title="Claims" aside={aside} emptyText={emptyText}>
+    <Panel id="claims" title="Claims" aside={aside} emptyText={claims.length === 0 && "Every file is free."}>
       <div class="groups">
         {groups.map((group) => (
           <ClaimGroup key={`${grouping} ${group.name}`} group={group} blocking={blocking} {...shared} />

@@ -9,7 +9,7 @@ import { prose } from "./words.js";
 export function Ledger({ entries, now }: { entries: LedgerEntry[]; now: number }): VNode {
   const [shown, more] = useFirst(entries, 3, "line");
   return (
-    <Panel id="ledger" title="Ledger" emptyText={entries.length === 0 && "No entry matches the filter."}>
+    <Panel id="ledger" title="Ledger" emptyText={entries.length === 0 && "No entries."}>
       <ol class="feed">
         {shown.map(({ id, agentName, type, ticketId, content, createdAt }) => (
           <li key={id}>

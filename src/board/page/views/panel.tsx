@@ -1,6 +1,9 @@
-import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { type ComponentChildren, createContext, type VNode } from "preact";
+import { useContext, useState } from "preact/hooks";
 import { number } from "./words.js";
+
+/** Under a filter, an empty panel must not say that nobody waits or that every file is free. */
+export const IsFiltered = createContext(false);
 
 interface PanelProps {
   id: string;
@@ -13,13 +16,14 @@ interface PanelProps {
 }
 
 export function Panel({ id, title, aside, emptyText, children }: PanelProps): VNode {
+  const isFiltered = useContext(IsFiltered);
   return (
     <section id={id} class="panel" aria-labelledby={`${id}-title`}>
       <header>
         <h2 id={`${id}-title`}>{title}</h2>
         {aside}
       </header>
-      {emptyText ? <p class="nothing">{emptyText}</p> : children}
+      {emptyText ? <p class="nothing">{isFiltered ? "Nothing matches the filter." : emptyText}</p> : children}
     </section>
   );
 }
