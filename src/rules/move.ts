@@ -43,8 +43,9 @@ export function moved(draft: Draft, command: MoveCommand, now: number): Claim[] 
     for (const lease of leases) removeLease(draft, lease);
     return leases;
   });
-  // A destination may have had a later grant than the claim that arrives there, so the claim gets a new fence.
-  const fence = nextFence(draft, now);
+  // A destination may have had a later grant than the claim that arrives there, so each holder gets a new fence.
+  const holders = new Set(carried.flat().map((lease) => lease.claimed_by));
+  const fences = new Map([...holders].sort().map((holder) => [holder, nextFence(draft, now)]));
   return moves.flatMap(({ from, to }, position) => {
     const leases = carried[position] ?? [];
     if (!leases.some((lease) => keyOf(lease) === from.key)) {
@@ -52,7 +53,7 @@ export function moved(draft: Draft, command: MoveCommand, now: number): Claim[] 
     }
     return leases.map((old) => {
       const target = relocated(old, from, to);
-      const lease: Claim = { ...old, fence };
+      const lease: Claim = { ...old, fence: fences.get(old.claimed_by) as number };
       addLease(draft, lease, target, now);
       record(draft, now, { op: "move", path: lease.path, from: old.path, actor, claim: lease });
       return lease;
