@@ -1,9 +1,10 @@
+import type { RequestListener } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { openEngine } from "../claims/open-engine.js";
-import { appOn } from "../http/app.js";
-import type { KiwiApp } from "../http/create-app.js";
+import { appOn, ROUTES } from "../http/app.js";
 import { listen, urlOf } from "../http/listen.js";
 import { Service } from "../http/service.js";
+import { withShortcut } from "../http/shortcut.js";
 import { printable } from "../printable.js";
 import { sleep } from "../sleep.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -24,18 +25,20 @@ export async function serve(workspace: Workspace, flags: ServeFlags): Promise<vo
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, resolve);
   });
   // The port comes first, so that a server which cannot have it leaves no state behind.
-  let app: KiwiApp | undefined;
-  const listener = getRequestListener(
-    (request, env) => app?.fetch(request, env) ?? new Response(null, { status: 503 }),
+  let listener: RequestListener = (_, response) => response.writeHead(503).end();
+  const listening = await listen(
+    (request, response) => listener(request, response),
+    flags.port,
+    host === "localhost" ? undefined : host,
   );
-  const listening = await listen(listener, flags.port, host === "localhost" ? undefined : host);
 
   try {
     // A remote holder cannot tell that this machine lost power, so it must never be told yes too soon.
     const engine = await openEngine(workspace, { store, resident: true, durable: auth });
     const log = new ServerLog(engine.store);
     const service = new Service(engine, workspace, { auth, onProblem: log.problem });
-    app = appOn(service);
+    const app = appOn(service);
+    listener = withShortcut(service, ROUTES, getRequestListener(app.fetch));
     await Promise.race([service.probe().catch(log.problem), stopped]);
     const url = urlOf(EVERY_ADDRESS.includes(host) ? "localhost" : host, listening.port);
     process.stdout.on("error", () => {});

@@ -1,12 +1,12 @@
 /** Who makes a request, and whether they may. */
 import { isUtf8 } from "node:buffer";
-import type { Context } from "hono";
 import { KiwiError } from "../errors.js";
 import { hashOf } from "../mesh/secrets.js";
 import { actorName, type Caller, isAtOrBelow } from "../rules/actors.js";
 import { guardianOf, independentSubAgentOf, type Token, tokenByHash } from "../rules/tokens.js";
 import type { View } from "../store/store.js";
 import { refuseForeignPages } from "./guard.js";
+import type { Incoming } from "./incoming.js";
 import { type Admitted, requireScope } from "./rights.js";
 import type { Service } from "./service.js";
 
@@ -19,17 +19,17 @@ export type Scope = "public" | "read:board" | "write:claim";
  * as it decides, so no read is spent on it here.
  */
 export async function admit(
-  c: Context,
+  request: Incoming,
   service: Service,
   scope: Scope,
   onlyCommits = false,
 ): Promise<Admitted | undefined> {
-  refuseForeignPages(c, service.options);
+  refuseForeignPages(request, service.options);
   if (scope === "public") return undefined;
-  const header = c.req.header("x-actor");
+  const header = request.header("x-actor");
   const name = header ? actorName(headerText(header)) : undefined;
-  const asFamily = c.req.header("x-actor-family") === "true" || undefined;
-  const hash = bearerHash(c);
+  const asFamily = request.header("x-actor-family") === "true" || undefined;
+  const hash = bearerHash(request);
   if (hash !== undefined) {
     const caller = await service.lookForStranger((view, now) => bearerOf(view, hash, { name, asFamily }, now));
     if (service.options.auth && caller.token?.unvouched) {
@@ -46,8 +46,8 @@ export async function admit(
 }
 
 /** For a public route that tells more to those who could see the claims. Never throws. */
-export async function isTrusted(c: Context, service: Service): Promise<boolean> {
-  return !service.options.auth || admit(c, service, "read:board").then(Boolean, () => false);
+export async function isTrusted(request: Incoming, service: Service): Promise<boolean> {
+  return !service.options.auth || admit(request, service, "read:board").then(Boolean, () => false);
 }
 
 /** Throws unless the caller may go by its name in this state: its token is still good, and the name is no other's. */
@@ -90,8 +90,8 @@ function bearerOf(view: View, hash: string, said: { name?: string } & Omit<Calle
 }
 
 /** The secret goes no further than this. Another scheme is left to the proxy that asked for it. */
-function bearerHash(c: Context): string | undefined {
-  const header = c.req.header("authorization");
+function bearerHash(request: Incoming): string | undefined {
+  const header = request.header("authorization");
   return header && /^bearer(\s|$)/i.test(header) ? hashOf(header.slice("bearer".length).trim()) : undefined;
 }
 

@@ -13,7 +13,7 @@ import { errorReply } from "./reply.js";
 import { addRoutes, type Route, route } from "./route.js";
 import type { Service } from "./service.js";
 
-const ROUTES: Route[] = [
+export const ROUTES: Route[] = [
   ...claimRoutes,
   ...queryRoutes,
   ...meshRoutes,

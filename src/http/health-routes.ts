@@ -16,12 +16,12 @@ export const healthRoutes: Route[] = [
       auth: v.boolean(),
       root: v.optional(v.string()),
     }),
-    handle: async (_, { c, service }) => ({
+    handle: async (_, { request, service }) => ({
       status: "ok" as const,
       name: "kiwi" as const,
       version: VERSION,
       auth: service.options.auth === true,
-      ...((await isTrusted(c, service)) && { root: service.workspace.root, ...service.engine.store.health() }),
+      ...((await isTrusted(request, service)) && { root: service.workspace.root, ...service.engine.store.health() }),
     }),
   }),
   route({

@@ -1,23 +1,20 @@
-import type { Context } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import * as v from "valibot";
 import { badInput, KiwiError, messageOf } from "../errors.js";
-import { LIMITS } from "../limits.js";
-
-const limitBody = bodyLimit({ maxSize: LIMITS.bodyBytes, onError: tooLarge });
+import type { Incoming } from "./incoming.js";
 
 /** The body as JSON, whatever its `Content-Type`. With `mayBeEmpty`, no body gives `undefined`. */
-export async function readJson(c: Context, mayBeEmpty = false): Promise<unknown> {
-  const length = c.req.header("content-length");
-  // The middleware reads through a web stream, which is slow, so it is kept for bodies of unknown length.
-  if (length === undefined) await limitBody(c, async () => {});
-  else if (Number(length) > LIMITS.bodyBytes) tooLarge();
+export async function readJson(request: Incoming, mayBeEmpty = false): Promise<unknown> {
   try {
-    const text = await c.req.raw.text();
+    const text = await request.text();
     return text === "" && mayBeEmpty ? undefined : JSON.parse(text);
   } catch (error) {
-    throw badInput("invalid body", messageOf(error));
+    throw error instanceof KiwiError ? error : badInput("invalid body", messageOf(error));
   }
+}
+
+/** The first value of each parameter. */
+export function readQuery(request: Incoming): unknown {
+  return Object.fromEntries(Object.entries(request.query()).map(([name, [first]]) => [name, first]));
 }
 
 /** The input as the schema types it, or a `bad_input` error that names the first field that is wrong. */
@@ -33,8 +30,4 @@ export function validate<Schema extends v.GenericSchema>(
   const field = v.getDotPath(issue);
   if (field && issue.input === undefined) throw badInput(`${field} is required`);
   throw badInput(summary, `${field ?? "body"}: ${issue.message.slice(0, 200)}`);
-}
-
-function tooLarge(): never {
-  throw new KiwiError("too_large", "body too large", { detail: `the limit is 1 MiB (${LIMITS.bodyBytes} bytes)` });
 }

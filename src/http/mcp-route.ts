@@ -9,6 +9,7 @@ import { actorName, type Caller } from "../rules/actors.js";
 import { resolvePaths } from "../workspace/paths.js";
 import { admit, nameUnder, requireStanding } from "./access.js";
 import { HTTP_PATHS } from "./admitted-claims.js";
+import { incomingOf } from "./incoming.js";
 import { readJson } from "./input.js";
 import * as schemas from "./kiwi/schemas.js";
 import * as meshSchemas from "./mesh/schemas.js";
@@ -21,10 +22,11 @@ import type { Service } from "./service.js";
 export function addMcp(app: Hono, service: Service): void {
   let endpoint: Promise<McpEndpoint> | undefined;
   app.all("/mcp", async (c) => {
+    const request = incomingOf(c);
     try {
       // Each tool that changes something asks for its own scope as well.
-      const admitted = await admit(c, service, "read:board");
-      const body = c.req.method === "POST" ? await readJson(c) : undefined;
+      const admitted = await admit(request, service, "read:board");
+      const body = c.req.method === "POST" ? await readJson(request) : undefined;
       endpoint ??= import("../mcp/http.js").then(({ McpEndpoint }) => new McpEndpoint());
       return await (await endpoint).answer(c.req.raw, body, backendFor(service, admitted));
     } catch (error) {

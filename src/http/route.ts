@@ -1,14 +1,15 @@
-import type { Context, Hono } from "hono";
+import type { Hono } from "hono";
 import type * as v from "valibot";
 import { badInput, KiwiError } from "../errors.js";
 import { admit, type Scope } from "./access.js";
-import { readJson, validate } from "./input.js";
+import { type Incoming, incomingOf } from "./incoming.js";
+import { readJson, readQuery, validate } from "./input.js";
 import { errorReply, json, type Wording } from "./reply.js";
 import type { Admitted } from "./rights.js";
 import type { Service } from "./service.js";
 
 export interface RouteCall {
-  c: Context;
+  request: Incoming;
   service: Service;
   caller: Admitted | undefined;
 }
@@ -50,26 +51,33 @@ export function route<Input extends v.GenericSchema, Reply extends v.GenericSche
 
 /** Each route is one handler and no middleware, which is faster and leaves alone an app that kiwi is mounted in. */
 export function addRoutes(app: Hono, service: Service, routes: Route[]): void {
-  for (const { method, path, scope, onlyCommits, dialect, input, handle } of routes) {
-    const work = async (call: RouteCall): Promise<unknown> => {
-      if (!call.caller && scope === "write:claim") throw badInput("X-Actor header required");
-      const parsed =
-        input &&
-        (method === "GET"
-          ? validate(input, call.c.req.query(), "invalid query")
-          : validate(input, await readJson(call.c, input.type === "optional"), "invalid body"));
-      return await handle(parsed, call);
-    };
-    app.on(method, path, async (c) => {
-      try {
-        const call = { c, service, caller: await admit(c, service, scope, onlyCommits) };
-        const reply = await (dialect ? dialect.around(call, work) : work(call));
-        return reply instanceof Response ? reply : json(reply);
-      } catch (error) {
-        return errorReply(service, scope === "public" ? error : await outageOr(service, error), dialect?.wording);
-      }
+  for (const route of routes) {
+    app.on(route.method, route.path, async (c) => {
+      const reply = await answer(service, route, incomingOf(c));
+      return reply instanceof Response ? reply : json(reply);
     });
   }
+}
+
+/** A `Response`, or else the body of a 200. Never throws. */
+export async function answer(service: Service, route: Route, request: Incoming): Promise<unknown> {
+  const { scope, dialect } = route;
+  try {
+    const call = { request, service, caller: await admit(request, service, scope, route.onlyCommits) };
+    return await (dialect ? dialect.around(call, (admitted) => run(route, admitted)) : run(route, call));
+  } catch (error) {
+    return errorReply(service, scope === "public" ? error : await outageOr(service, error), dialect?.wording);
+  }
+}
+
+async function run({ method, scope, input, handle }: Route, call: RouteCall): Promise<unknown> {
+  if (!call.caller && scope === "write:claim") throw badInput("X-Actor header required");
+  const parsed =
+    input &&
+    (method === "GET"
+      ? validate(input, readQuery(call.request), "invalid query")
+      : validate(input, await readJson(call.request, input.type === "optional"), "invalid body"));
+  return await handle(parsed, call);
 }
 
 /** While the store is down, that is the answer to every request, well-formed or not. */

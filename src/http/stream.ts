@@ -17,16 +17,16 @@ export interface StreamSource {
 
 /** Server-sent events. The source is asked for more only as the client reads, and must end when its signal aborts. */
 export async function streamReply(
-  { c, service, caller }: RouteCall,
+  { request, service, caller }: RouteCall,
   open: (signal: AbortSignal) => Promise<StreamSource>,
 ): Promise<Response> {
   if (service.openStreams >= LIMITS.eventStreams) {
     throw new KiwiError("at_capacity", "too many event streams", { detail: `the limit is ${LIMITS.eventStreams}` });
   }
   // Hono answers HEAD by dropping the body unread, which would leave the source open.
-  if (c.req.method === "HEAD") return new Response(null, { headers: HEADERS });
+  if (request.method === "HEAD") return new Response(null, { headers: HEADERS });
 
-  const lasting = service.lasting(c.req.raw.signal, caller);
+  const lasting = service.lasting(request.signal(), caller);
   lasting.signal.throwIfAborted();
   service.openStreams++;
   lasting.signal.addEventListener("abort", () => service.openStreams--);

@@ -77,7 +77,7 @@ export const claimRoutes: Route[] = [
 function claim(
   paths: string[],
   body: Omit<v.InferOutput<typeof claimOne>, "path">,
-  { c, service, caller }: RouteCall,
+  { request, service, caller }: RouteCall,
 ): Promise<Claim[]> {
   return service.claimsOf(caller).claim(paths, {
     leaseDuration: body.lease_duration ?? undefined,
@@ -86,8 +86,7 @@ function claim(
     wait: body.wait ?? undefined,
     fence: body.fence ?? undefined,
     hold: body.hold ?? undefined,
-    // A request's signal is made on first use, which is slow.
-    signal: body.wait ? c.req.raw.signal : undefined,
+    signal: body.wait ? request.signal() : undefined,
   });
 }
 

@@ -5,7 +5,7 @@ import type { RouteCall } from "../route.js";
 import { streamReply } from "../stream.js";
 
 export async function eventStream(call: RouteCall): Promise<Response> {
-  const lastId = call.c.req.header("last-event-id") || undefined;
+  const lastId = call.request.header("last-event-id") || undefined;
   if (lastId !== undefined && !/^\d{1,16}$/.test(lastId))
     throw badInput("invalid Last-Event-ID", "expected an event's id");
   const after = lastId === undefined ? undefined : Number(lastId);

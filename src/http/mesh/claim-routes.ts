@@ -53,8 +53,8 @@ export const claimRoutes: Route[] = [
     scope: "read:board",
     input: v.object({ files: v.pipe(v.string(), v.description("1 to 20 paths, with commas between them.")) }),
     data: v.object({ files: v.array(schemas.availability) }),
-    handle: async (_, { c, service, caller }) => {
-      const listed = (c.req.queries("files") ?? []).flatMap((list) => list.split(",")).map((file) => file.trim());
+    handle: async (_, { request, service, caller }) => {
+      const listed = (request.query().files ?? []).flatMap((list) => list.split(",")).map((file) => file.trim());
       const { files } = validate(checked, { files: listed.filter(Boolean) }, "invalid query");
       const targets = files.map((file) => resolvePath(service.workspace, file, PAST_PATHS));
       return service.engine.look((view, now) => ({

@@ -11,6 +11,7 @@ import type { Job } from "../group.js";
 import { Damaged, type Draft, type Entry, type Listener, type Store, type View } from "../store.js";
 import { Caretaker } from "./caretaker.js";
 import { Layout } from "./layout.js";
+import { Pace } from "./pace.js";
 import { Reader } from "./reader.js";
 import type { Restore } from "./repair.js";
 import { readLeniently, segmentNames } from "./segment.js";
@@ -27,7 +28,9 @@ export interface FileStoreOptions {
   durable?: boolean;
 }
 
+/** A server lets go of the lock after this long without a commit, or at most twice as long. */
 const LINGER_MS = 2;
+const REST_MS = 5;
 const ROUND_MS = 1000;
 /** Lets whatever is deleting the state folder finish. */
 const REPAIR_DELAY_MS = 25;
@@ -37,12 +40,14 @@ export class FileStore implements Store {
   readonly #reader: Reader;
   readonly #writer: Writer;
   readonly #options: { durable: boolean };
+  readonly #pace = new Pace();
   #jobs: Job[] = [];
   #chores: (() => Promise<void>)[] = [];
   #draining: Promise<void> | undefined;
   #watcher: Watcher | undefined;
   #isClosed = false;
   #drainedAt = 0;
+  #wasBusy = false;
   readonly #timers: Partial<Record<"linger" | "repair" | "round", NodeJS.Timeout>> = {};
 
   constructor({ folder, restore, resident = false, durable = false }: FileStoreOptions) {
@@ -114,22 +119,24 @@ export class FileStore implements Store {
 
   /** Everything asked for in one turn of the event loop is committed together. */
   #drainSoon(): void {
-    this.#draining ??= new Promise((resolve) => setImmediate(() => resolve(this.#drain())));
+    this.#draining ??= new Promise((resolve) => this.#pace.schedule(() => resolve(this.#drain())));
   }
 
   async #drain(): Promise<void> {
+    const wasAtRest = !this.#timers.linger && elapsedMs() - this.#drainedAt > REST_MS;
     while (this.#jobs.length > 0 || this.#chores.length > 0) {
       for (const chore of this.#chores.splice(0)) await chore().catch(() => {});
       if (this.#jobs.length === 0) continue;
+      if (this.#reader.isResident) this.#pace.noteCommit(this.#jobs.length);
       if (this.#reader.isResident) await this.#writer.commit(this.#jobs.splice(0), this.#options);
       else await this.#commitAndLeave(this.#jobs.splice(0));
     }
     this.#draining = undefined;
     if (!this.#reader.isResident) return;
     // After a lone commit the lock goes at once, since a waiter in another process may need it next.
-    const now = elapsedMs();
-    if (now - this.#drainedAt > 2 * LINGER_MS) setImmediate(() => this.#draining || this.#endTurn());
-    this.#drainedAt = now;
+    if (wasAtRest) setImmediate(() => this.#draining || this.#endTurn());
+    this.#drainedAt = elapsedMs();
+    this.#wasBusy = true;
     this.#timers.linger ??= setInterval(this.#endTurnIfIdle, LINGER_MS).unref();
   }
 
@@ -150,7 +157,8 @@ export class FileStore implements Store {
   }
 
   readonly #endTurnIfIdle = (): void => {
-    if (!this.#draining && elapsedMs() - this.#drainedAt >= LINGER_MS / 2) this.#endTurn();
+    if (!this.#draining && !this.#wasBusy) this.#endTurn();
+    this.#wasBusy = false;
   };
 
   #endTurn(): void {
