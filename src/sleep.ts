@@ -1,3 +1,6 @@
+/** A reason for an abort that nobody reads. Without one, Node spends a tenth of a millisecond making an error. */
+export const WOKEN = "woken";
+
 /** Resolves after `ms`, or as soon as `signal` aborts. */
 export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

@@ -1,6 +1,6 @@
 import type { ClaimEvent } from "../model.js";
 import { stamp } from "../rules/time.js";
-import { sleep } from "../sleep.js";
+import { sleep, WOKEN } from "../sleep.js";
 import { type Entry, seqAfter } from "../store/store.js";
 import type { EventOptions } from "./claims.js";
 import type { Engine } from "./engine.js";
@@ -66,7 +66,7 @@ export class Feed {
     this.#state = "closed";
     this.#signal?.removeEventListener("abort", this.close);
     this.#unfollow();
-    this.#alarm.abort();
+    this.#alarm.abort(WOKEN);
   };
 
   async *[Symbol.asyncIterator](): AsyncGenerator<ClaimEvent> {
@@ -89,7 +89,7 @@ export class Feed {
       this.#backlog.push(entry);
       this.#backlogEvents += Math.max(1, entry.events.length);
     }
-    this.#alarm.abort();
+    this.#alarm.abort(WOKEN);
   }
 
   /** What the reader missed, from the history, if that still reaches back so far. */

@@ -3,7 +3,7 @@ import type { Claim } from "../model.js";
 import type { ClaimCommand } from "../rules/claim.js";
 import { claimOrWait, stopWaiting, type WaitCommand } from "../rules/wait.js";
 import { WAITER_PREFIX } from "../rules/waiters.js";
-import { sleep } from "../sleep.js";
+import { sleep, WOKEN } from "../sleep.js";
 import type { ClaimOptions } from "./claims.js";
 import type { Engine } from "./engine.js";
 
@@ -19,7 +19,7 @@ export async function waitForClaim(
   const command: WaitCommand = { ...claim, id: crypto.randomUUID(), deadline: engine.now() + waitMs };
   const ownKey = WAITER_PREFIX + command.id;
   let alarm = new AbortController();
-  const wake = (): void => alarm.abort();
+  const wake = (): void => alarm.abort(WOKEN);
   const unfollow = engine.store.follow((entry) => {
     if (entry === "gap" || entry.changes.some(([key, value]) => value === null && key === ownKey)) wake();
   });

@@ -3,6 +3,7 @@ import { LocalClaims } from "../claims/local.js";
 import type { Claim, ClaimEvent } from "../model.js";
 import { actorName } from "../rules/actors.js";
 import { guardianOf } from "../rules/tokens.js";
+import { WOKEN } from "../sleep.js";
 import type { PathStyle } from "../workspace/paths.js";
 import { nameUnder } from "./access.js";
 import { type Admitted, requireRightToClaim } from "./rights.js";
@@ -29,7 +30,7 @@ export class AdmittedClaims extends LocalClaims {
     try {
       return await super.claim(paths, { ...options, signal: waiting.signal });
     } finally {
-      waiting.abort();
+      waiting.abort(WOKEN);
     }
   }
 

@@ -66,7 +66,7 @@ class NodeIncoming implements Incoming {
   signal(): AbortSignal {
     const gone = new AbortController();
     if (this.#request.socket.destroyed) gone.abort();
-    else this.#response.once("close", () => gone.abort());
+    else this.#response.once("close", () => this.#response.writableFinished || gone.abort());
     return gone.signal;
   }
 }

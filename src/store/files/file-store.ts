@@ -133,7 +133,7 @@ export class FileStore implements Store {
     }
     this.#draining = undefined;
     if (!this.#reader.isResident) return;
-    // After a lone commit the lock goes at once, since a waiter in another process may need it next.
+    // After a lone commit the lock goes as soon as the answer is out, since a waiter in another process may need it next.
     if (wasAtRest) setImmediate(() => this.#draining || this.#endTurn());
     this.#drainedAt = elapsedMs();
     this.#wasBusy = true;

@@ -60,7 +60,7 @@ export class LeaseFiles {
     for (const [key, lease] of changes) {
       if (!isLeaseKey(key)) continue;
       const json = lease ? `${jsonOf(lease)}\n` : undefined;
-      const isSpare = this.#usesSpares && spares.hasRoomFor(key, pending.length);
+      const isSpare = this.#usesSpares && spares.hasRoomFor(pending.length);
       pending.push([key, json && (isSpare ? spares.write(json) : this.#staging.stage(json))]);
       this.#onProgress();
     }

@@ -13,6 +13,8 @@ const STALE_MS = 2000;
 const UNTOUCHED_MS = 3000;
 const GIVE_UP_MS = 15_000;
 
+let library: typeof import("proper-lockfile") | undefined;
+
 export class Lock {
   readonly #layout: Layout;
   /** proper-lockfile keeps one record per name, and a process may open a store twice. */
@@ -29,9 +31,10 @@ export class Lock {
 
   async acquire(): Promise<void> {
     // Loaded late, since a process that only reads never needs it.
-    const { lockSync } = await import("proper-lockfile");
+    library ??= await import("proper-lockfile");
+    const { lockSync } = library;
     const started = elapsedMs();
-    let seen = { stamp: this.#currentStamp(), at: started };
+    let seen: { stamp?: number; at: number } = { at: started };
     while (!this.#tryLock(lockSync)) {
       const now = elapsedMs();
       if (now - started > GIVE_UP_MS) throw new Error(`other processes kept ${this.#layout.lock} for too long`);

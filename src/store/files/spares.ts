@@ -31,9 +31,8 @@ export class Spares {
     this.#staging = staging;
   }
 
-  /** Whether `key` can take the shortcut. A link cannot replace a file, so it is only for new ones. */
-  hasRoomFor(key: string, pending: number): boolean {
-    return this.#linked.size + pending < MOST_FILES && !this.#linked.has(key);
+  hasRoomFor(pending: number): boolean {
+    return this.#linked.size + pending < MOST_FILES;
   }
 
   write(json: string): Spare {
@@ -51,13 +50,20 @@ export class Spares {
   }
 
   link(key: string, spare: Spare, file: string): void {
+    const replaced = this.#linked.get(key)?.[0];
+    // A link cannot replace a file, so a second name for the spare is renamed over it.
+    const name = replaced ? `${spare.path}.link` : file;
     try {
-      fs.linkSync(spare.path, file);
-      this.#linked.set(key, [spare, `${this.#staging.folder}/../../leases/${basename(file)}`]);
+      fs.linkSync(spare.path, name);
     } catch {
-      // The file is there already, or the disk has no hard links.
+      // Another process wrote the file, or the disk has no hard links.
       this.#staging.place(spare.path, file);
+      this.#linked.delete(key);
+      return;
     }
+    if (replaced) this.#staging.place(name, file);
+    this.#linked.set(key, [spare, `${this.#staging.folder}/../../leases/${basename(file)}`]);
+    if (replaced) this.#idle.push(replaced);
   }
 
   /** Returns false if the lease's file did not come this way. */

@@ -1,15 +1,29 @@
+import { once } from "node:events";
+import { createConnection } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { connect, openClaims } from "../../../dist/library/index.js";
 import { atCleanUp, median, report, repository, startKiwi, timed } from "../harness.js";
+import { rawRequest } from "../load.js";
 
-/** The median time from sending a release to the waiter having its reply. */
-async function handOver(holder, waiter) {
+/** The two calls that a hand-over needs, on a raw socket as in the other server benchmarks. */
+function rawClient({ port }, actor) {
+  const socket = createConnection({ port, host: "127.0.0.1", noDelay: true });
+  atCleanUp(() => socket.destroy());
+  const call = async (method, body) => {
+    socket.write(rawRequest(method, "/api/kiwi/claim", { "X-Actor": actor }, body));
+    const reply = String((await once(socket, "data"))[0]);
+    if (!reply.startsWith("HTTP/1.1 200")) throw new Error(reply);
+  };
+  return { claim: (path, options) => call("POST", { path, ...options }), release: (path) => call("DELETE", { path }) };
+}
+
+/** The median time from sending a release to the waiter having its reply. After a pause of 25 ms the store is at rest. */
+async function handOver(holder, waiter, { rounds = 200, pauseMs = 25 } = {}) {
   const times = [];
-  for (let round = 0; round < 200; round++) {
+  for (let round = 0; round < rounds; round++) {
     await holder.claim("a");
     const granted = waiter.claim("a", { wait: "1m" });
-    while ((await holder.waiters()).length === 0) await new Promise((resolve) => setTimeout(resolve, 1));
-    // The first rounds start the watcher. After the pause, nothing is still in flight.
-    await new Promise((resolve) => setTimeout(resolve, 15));
+    await sleep(pauseMs);
     const started = performance.now();
     const releasing = holder.release("a");
     await granted;
@@ -23,25 +37,29 @@ async function handOver(holder, waiter) {
 export default async function () {
   const root = repository(["a"]);
   const [one, two] = [await startKiwi(root), await startKiwi(root)];
-  const through = ({ url }, actor) => connect({ url, actor });
   const local = openClaims({ root, actor: "W" });
   atCleanUp(() => local.close());
-  report("release to waiter, two servers", await handOver(through(one, "H"), through(two, "W")), {
+  report("release to waiter, two servers", await handOver(rawClient(one, "H"), rawClient(two, "W")), {
     unit: " ms",
     atMost: 10,
   });
   await two.stop();
-  report("release to waiter, one server", await handOver(through(one, "H"), through(one, "W")), {
-    unit: " ms",
-    atMost: 2,
-  });
-  report("release on a server to a waiter on the files", await handOver(through(one, "H"), local), {
+  const [holder, waiter] = ["H", "W"].map((actor) => rawClient(one, actor));
+  const target = { unit: " ms", atMost: 2 };
+  report("release to waiter, one server, fresh and at rest", await handOver(holder, waiter), target);
+  report(
+    "release to waiter, one server, back to back",
+    await handOver(holder, waiter, { rounds: 3000, pauseMs: 2 }),
+    target,
+  );
+  report("release to waiter, one server, warm and at rest", await handOver(holder, waiter), target);
+  report("release on a server to a waiter on the files", await handOver(rawClient(one, "H"), local), {
     unit: " ms",
     atMost: 10,
   });
 
   const paths = Array.from({ length: 1000 }, (_, n) => `src/m${n % 20}/file${n}.ts`);
-  const claims = through(await startKiwi(repository(paths)), "A");
+  const claims = connect({ url: (await startKiwi(repository(paths))).url, actor: "A" });
   const [batch, singles] = [[], []];
   for (let round = 0; round < 9; round++) {
     batch.push(await timed(() => claims.claim(paths)));
