@@ -48,6 +48,8 @@ export async function serve(workspace: Workspace, flags: ServeFlags): Promise<vo
 
     await stopped;
     await Promise.race([app.close(), sleep(LONGEST_GOODBYE_MS)]);
+    // The last answers go out before their connections are closed.
+    await new Promise(setImmediate);
     log.flush();
   } finally {
     listening.close();
