@@ -101,6 +101,8 @@ async function underLoad() {
   for (let requests = 0; samples.length < 4; ) {
     requests += (await runLoad(server.port, { clients: 32, ms: 2000 })).requests;
     if (requests / 2 < 250_000 * (samples.length + 1)) continue;
+    // The files stand still once the server has let go of the lock.
+    await sleep(100);
     samples.push({ "memory, MiB": residentMiB(server), descriptors: descriptors(server), "disk, MiB": diskMiB(root) });
   }
   for (const name of Object.keys(samples[0])) {
