@@ -73,3 +73,8 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return (error as { code?: string } | undefined)?.code;
 }
+
+/** Whether the operating system reported it, and not kiwi's own code. */
+export function isSystemError(error: unknown): boolean {
+  return "syscall" in Object(error);
+}

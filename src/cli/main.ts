@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { badInput, type ErrorCode, KiwiError, messageOf } from "../errors.js";
+import { badInput, type ErrorCode, isSystemError, KiwiError, messageOf } from "../errors.js";
 import { VERSION } from "../version.js";
 import { addCheck } from "./commands/check.js";
 import { addClaim } from "./commands/claim.js";
@@ -72,7 +72,7 @@ program.parseAsync().catch((error: unknown) => {
     process.exitCode = EXIT_CODES[error.code];
   } else {
     // The stack is for a fault of kiwi's own, not for one that the system reports.
-    if ("syscall" in Object(error)) warn(messageOf(error));
+    if (isSystemError(error)) warn(messageOf(error));
     else console.error(error);
     process.exitCode = EXIT.unavailable;
   }

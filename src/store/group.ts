@@ -1,3 +1,4 @@
+import { isSystemError } from "../errors.js";
 import { Damaged, type Draft, type StoredRecord } from "./store.js";
 import type { Table } from "./table.js";
 
@@ -75,7 +76,7 @@ export class Group implements Draft {
       const result = job.decide(this);
       this.#answers.push(() => job.resolve(result));
     } catch (error) {
-      if (error instanceof Damaged || "syscall" in Object(error)) {
+      if (error instanceof Damaged || isSystemError(error)) {
         this.undo();
         throw error;
       }

@@ -5,7 +5,7 @@
  * survives the death of any process. `turn.ts` has the order of steps; `segment.ts` and `staging.ts` say why a process
  * that was frozen, or that shares the lock by mistake, cannot break this.
  */
-import { unavailable } from "../../errors.js";
+import { isSystemError, unavailable } from "../../errors.js";
 import { elapsedMs } from "../../sleep.js";
 import type { Job } from "../group.js";
 import { Damaged, type Draft, type Entry, type Listener, type Store, type View } from "../store.js";
@@ -64,7 +64,7 @@ export class FileStore implements Store {
       try {
         return look(this.#reader.refresh());
       } catch (error) {
-        if (!(error instanceof Damaged)) throw "syscall" in Object(error) ? unavailable(error) : error;
+        if (!(error instanceof Damaged)) throw isSystemError(error) ? unavailable(error) : error;
       }
     }
     return this.commit(look);
@@ -117,7 +117,7 @@ export class FileStore implements Store {
     await this.#watcher?.close();
   }
 
-  /** Everything asked for in one turn of the event loop is committed together. */
+  /** Everything asked for until `Pace` starts the commit goes into it together. */
   #drainSoon(): void {
     this.#draining ??= new Promise((resolve) => this.#pace.schedule(() => resolve(this.#drain())));
   }
@@ -127,9 +127,13 @@ export class FileStore implements Store {
     while (this.#jobs.length > 0 || this.#chores.length > 0) {
       for (const chore of this.#chores.splice(0)) await chore().catch(() => {});
       if (this.#jobs.length === 0) continue;
-      if (this.#reader.isResident) this.#pace.noteCommit(this.#jobs.length);
-      if (this.#reader.isResident) await this.#writer.commit(this.#jobs.splice(0), this.#options);
-      else await this.#commitAndLeave(this.#jobs.splice(0));
+      const jobs = this.#jobs.splice(0);
+      if (this.#reader.isResident) {
+        this.#pace.noteCommit(jobs.length);
+        await this.#writer.commit(jobs, this.#options);
+      } else {
+        await this.#commitAndLeave(jobs);
+      }
     }
     this.#draining = undefined;
     if (!this.#reader.isResident) return;
