@@ -7,11 +7,10 @@ export type {
   MoveOptions,
   ReleaseAllOptions,
   ReleaseOptions,
-} from "./claims/claims.js";
-export type { Hold, HoldOptions } from "./claims/hold.js";
-export { type ErrorCode, type ErrorFacts, KiwiError } from "./errors.js";
-export { type AppOptions, createApp, type KiwiApp } from "./http/create-app.js";
-export { type ClaimsClient, type ConnectOptions, connect, type OpenOptions, openClaims } from "./library.js";
+} from "./client/claims.js";
+export type { Hold, HoldOptions } from "./client/hold.js";
+export { type ClaimsClient, type ConnectOptions, connect, type OpenOptions, openClaims } from "./client/library.js";
+export { type ErrorCode, type ErrorFacts, KiwiError } from "./core/errors.js";
 export type {
   Claim,
   ClaimDetails,
@@ -23,4 +22,5 @@ export type {
   MovePlan,
   MoveResult,
   Waiter,
-} from "./model.js";
+} from "./core/model.js";
+export { type AppOptions, createApp, type KiwiApp } from "./server/create-app.js";

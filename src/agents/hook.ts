@@ -1,16 +1,16 @@
 /** One run of `kiwi hook`: a payload in, an answer out. Whatever goes wrong, the agent may carry on. */
 import { resolve } from "node:path";
-import { messageOf } from "../errors.js";
+import { actorName } from "../core/actors.js";
+import { messageOf } from "../core/errors.js";
+import { patchEffects } from "../edits/patch.js";
+import { type Effect, shellEffects } from "../edits/shell/effects.js";
 import { printable } from "../printable.js";
-import { actorName } from "../rules/actors.js";
-import { type Action, type Adapter, type Answer, type Fields, fields, type HookEvent } from "./adapters/adapter.js";
-import { claude, codex } from "./adapters/claude.js";
-import { cursor } from "./adapters/cursor.js";
-import { gemini } from "./adapters/gemini.js";
-import { opencode } from "./adapters/opencode.js";
+import { type Action, type Adapter, type Answer, type Fields, fields, type HookEvent } from "./adapter.js";
+import { claude, codex } from "./claude/payloads.js";
+import { cursor } from "./cursor/payloads.js";
+import { gemini } from "./gemini/payloads.js";
 import { nameOf, nameUnder } from "./identity/names.js";
-import { patchEffects } from "./patch.js";
-import { type Effect, shellEffects } from "./shell/effects.js";
+import { opencode } from "./opencode/payloads.js";
 import type { Agent } from "./wiring.js";
 
 const ADAPTERS: Record<Agent, Adapter> = { claude, codex, gemini, opencode, cursor };
@@ -49,8 +49,8 @@ async function respond(event: HookEvent, { hearsBeforeTools }: Adapter, env: Nod
   if (effects?.length === 0) return {};
   const actor = actorName(nameUnder(env.KIWI_ACTOR?.trim(), nameOf(session)));
   if (action.kind === "own-tool") return { actor };
-  const { attend } = await import("./gate/attend.js");
-  return attend({ ...event, actor, env, hearsBeforeTools }, effects ?? []);
+  const { handleHook } = await import("../edits/handle-hook.js");
+  return handleHook({ ...event, actor, env, hearsBeforeTools }, effects ?? []);
 }
 
 /** `undefined` for an action that is not about files. */

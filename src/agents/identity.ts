@@ -1,4 +1,4 @@
-import { actorName, type Caller } from "../rules/actors.js";
+import { actorName, type Caller } from "../core/actors.js";
 import { runningAgent } from "./identity/environment.js";
 import { nameOf, nameUnder } from "./identity/names.js";
 

@@ -1,4 +1,4 @@
-import type { ClaimEvent, EventOp } from "../model.js";
+import type { ClaimEvent, EventOp } from "../core/model.js";
 import { printable } from "../printable.js";
 import { type Colour, type Descriptor, paint } from "./output.js";
 

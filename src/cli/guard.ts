@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { askGate } from "../agents/gate/ask.js";
-import { Places } from "../agents/gate/places.js";
-import { commitRequest } from "../agents/gate/requests.js";
-import { stagedFiles } from "../agents/gate/staged.js";
-import { inertClaim } from "../agents/wording.js";
-import { serverFrom } from "../claims/open.js";
-import type { Claim } from "../model.js";
-import type { TouchRequest } from "../rules/gate/commands.js";
-import { describeClaim } from "../rules/refusals.js";
+import { serverFrom } from "../client/open.js";
+import type { Claim } from "../core/model.js";
+import { describeClaim } from "../core/refusals.js";
+import { askGate } from "../edits/gate/ask.js";
+import type { TouchRequest } from "../edits/gate/commands.js";
+import { commitRequest } from "../edits/gate/requests.js";
+import { sanitizeClaim } from "../edits/messages.js";
+import { WorkspaceResolver } from "../edits/workspace-resolver.js";
+import { stagedFiles } from "../git/staged.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { EXIT, warn } from "./output.js";
 import type { GlobalOptions, Session } from "./session.js";
@@ -32,7 +32,7 @@ export async function guardCommit({ workspace, identity, report }: Session, comm
 }
 
 function stagedRequest(workspace: Workspace): TouchRequest {
-  const places = new Places(workspace.foundBy === "name" ? workspace.root : undefined);
+  const places = new WorkspaceResolver(workspace.foundBy === "name" ? workspace.root : undefined);
   // The commit may be in a submodule or another worktree, which only the current folder shows.
   const isHere = places.workspaceAt(process.cwd())?.stateFolder === workspace.stateFolder;
   const files = stagedFiles(isHere ? process.cwd() : workspace.root);
@@ -40,6 +40,6 @@ function stagedRequest(workspace: Workspace): TouchRequest {
 }
 
 function tell(prefix: string, claims: Claim[], now: number): void {
-  for (const claim of claims.slice(0, MOST_NAMED)) warn(prefix + describeClaim(inertClaim(claim), now));
+  for (const claim of claims.slice(0, MOST_NAMED)) warn(prefix + describeClaim(sanitizeClaim(claim), now));
   if (claims.length > MOST_NAMED) warn(`and ${claims.length - MOST_NAMED} more; --json lists them all`);
 }

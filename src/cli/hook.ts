@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { runHook } from "../agents/hook.js";
 import { AGENTS } from "../agents/wiring.js";
-import { codeOf } from "../errors.js";
+import { codeOf } from "../core/errors.js";
 import { printable } from "../printable.js";
 
 const [STDIN, STDOUT, STDERR] = [0, 1, 2];

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { badInput, type ErrorCode, isSystemError, KiwiError, messageOf } from "../errors.js";
+import { badInput, type ErrorCode, isSystemError, KiwiError, messageOf } from "../core/errors.js";
 import { VERSION } from "../version.js";
 import { addCheck } from "./commands/check.js";
 import { addClaim } from "./commands/claim.js";

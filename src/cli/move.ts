@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { basename } from "node:path";
 import { text } from "node:stream/consumers";
-import { moveFiles, reportInterrupted } from "../claims/move/move-files.js";
-import { badInput, messageOf } from "../errors.js";
-import type { Move } from "../model.js";
+import { moveFiles, reportInterrupted } from "../client/move/move-files.js";
+import { badInput, messageOf } from "../core/errors.js";
+import type { Move } from "../core/model.js";
 import { printable } from "../printable.js";
 import { resolvePath } from "../workspace/paths.js";
 import type { MvFlags } from "./commands/mv.js";

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { codeOf } from "../errors.js";
+import { codeOf } from "../core/errors.js";
 import { printable } from "../printable.js";
 
 export const EXIT = { held: 1, badInput: 2, unavailable: 3 } as const;

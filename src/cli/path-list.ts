@@ -1,7 +1,7 @@
 /** A list of paths on standard input. Where a line can be read in two ways, both are checked: "free" must be sure. */
 import { isAbsolute, resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { badInput } from "../errors.js";
+import { badInput } from "../core/errors.js";
 import { resolvePath } from "../workspace/paths.js";
 import { statOf } from "../workspace/stat.js";
 import type { Session } from "./session.js";

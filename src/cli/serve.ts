@@ -1,11 +1,11 @@
 import type { RequestListener } from "node:http";
 import { getRequestListener } from "@hono/node-server";
-import { openEngine } from "../claims/open-engine.js";
-import { appOn, ROUTES } from "../http/app.js";
-import { listen, urlOf } from "../http/listen.js";
-import { Service } from "../http/service.js";
-import { withShortcut } from "../http/shortcut.js";
+import { openEngine } from "../client/open-engine.js";
 import { printable } from "../printable.js";
+import { appOn, ROUTES } from "../server/app.js";
+import { listen, urlOf } from "../server/listen.js";
+import { Service } from "../server/service.js";
+import { withShortcut } from "../server/shortcut.js";
 import { sleep } from "../sleep.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { ServeFlags } from "./commands/serve.js";

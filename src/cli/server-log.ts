@@ -1,7 +1,7 @@
-import { eventsOf } from "../claims/history.js";
-import { KiwiError } from "../errors.js";
+import { eventsOf } from "../client/history.js";
+import { KiwiError } from "../core/errors.js";
+import { stamp } from "../core/time.js";
 import { printable } from "../printable.js";
-import { stamp } from "../rules/time.js";
 import type { Entry, Store } from "../store/store.js";
 import { eventLine } from "./event-line.js";
 

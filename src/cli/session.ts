@@ -1,9 +1,9 @@
 import { isAbsolute, relative, sep } from "node:path";
 import type { Command } from "commander";
 import { type Identity, identify } from "../agents/identity.js";
-import type { Claims } from "../claims/claims.js";
-import { claimsFor, serverFrom } from "../claims/open.js";
-import { badInput } from "../errors.js";
+import type { Claims } from "../client/claims.js";
+import { claimsFor, serverFrom } from "../client/open.js";
+import { badInput } from "../core/errors.js";
 import { topOf } from "../workspace/top.js";
 import { findWorkspace, type Workspace } from "../workspace/workspace.js";
 import { print, printJson } from "./output.js";

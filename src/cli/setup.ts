@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { examine } from "../agents/setup/doctor/doctor.js";
-import { init, remove, type SetupReport } from "../agents/setup/init.js";
-import { openProject, type Project } from "../agents/setup/project.js";
 import { AGENTS, type Agent } from "../agents/wiring.js";
-import { serverFrom } from "../claims/open.js";
-import { badInput } from "../errors.js";
+import { serverFrom } from "../client/open.js";
+import { badInput } from "../core/errors.js";
 import { printable } from "../printable.js";
+import { examine } from "../setup/doctor/doctor.js";
+import { init, remove, type SetupReport } from "../setup/init.js";
+import { openProject, type Project } from "../setup/project.js";
 import type { InitFlags } from "./commands/init.js";
 import { EXIT, paint, print, printJson, warn } from "./output.js";
 import { type GlobalOptions, workspaceOf } from "./session.js";

@@ -1,7 +1,7 @@
 import stringWidth from "fast-string-width";
-import type { Claim, Waiter } from "../model.js";
+import type { Claim, Waiter } from "../core/model.js";
+import { endOf, span, timeLeft } from "../core/time.js";
 import { printable } from "../printable.js";
-import { endOf, span, timeLeft } from "../rules/time.js";
 import { type Colour, paint } from "./output.js";
 
 /** One very long path does not push every other row's columns off the screen. */

@@ -1,13 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
-import type { Engine } from "../claims/engine.js";
-import { REMOTE_MARKER } from "../claims/open.js";
-import { openEngine } from "../claims/open-engine.js";
-import { badInput, KiwiError } from "../errors.js";
-import { newSecret, tokenName } from "../mesh/secrets.js";
-import { printable } from "../printable.js";
-import { stamp } from "../rules/time.js";
+import { newSecret, tokenName } from "../auth/secrets.js";
 import {
   addToken,
   DEFAULT_SCOPES,
@@ -17,7 +11,13 @@ import {
   revokeTokens,
   SCOPES,
   type Token,
-} from "../rules/tokens.js";
+} from "../auth/tokens.js";
+import type { Engine } from "../client/engine.js";
+import { REMOTE_MARKER } from "../client/open.js";
+import { openEngine } from "../client/open-engine.js";
+import { badInput, KiwiError } from "../core/errors.js";
+import { stamp } from "../core/time.js";
+import { printable } from "../printable.js";
 import type { TokenFlags } from "./commands/token.js";
 import { print, printJson, warn } from "./output.js";
 import { type GlobalOptions, workspaceOf } from "./session.js";

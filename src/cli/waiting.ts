@@ -1,6 +1,6 @@
 import { constants } from "node:os";
-import type { ClaimOptions } from "../claims/claims.js";
-import { describeClaims } from "../rules/refusals.js";
+import type { ClaimOptions } from "../client/claims.js";
+import { describeClaims } from "../core/refusals.js";
 import { warn } from "./output.js";
 
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -1,8 +1,8 @@
 import type { RunningAgent } from "../agents/identity/environment.js";
 import { isAgentName, nameOf, nameUnder } from "../agents/identity/names.js";
-import type { Claims } from "../claims/claims.js";
-import type { Claim } from "../model.js";
-import { actorName, type Caller } from "../rules/actors.js";
+import type { Claims } from "../client/claims.js";
+import { actorName, type Caller } from "../core/actors.js";
+import type { Claim } from "../core/model.js";
 
 /** What the tools need from a transport: who is connected, and a way to act for them. */
 export interface Backend {

@@ -1,6 +1,6 @@
-import type { Engine } from "../claims/engine.js";
-import type { Claim, Target } from "../model.js";
-import { begin } from "../rules/mesh/claim.js";
+import type { Engine } from "../client/engine.js";
+import type { Claim, Target } from "../core/model.js";
+import { begin } from "../mesh/rules/claim.js";
 import { toTarget } from "../workspace/paths.js";
 
 export interface Ticket {

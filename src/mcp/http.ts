@@ -3,7 +3,7 @@
  * cancelled by a later request. So `initialize` hands out a session id, whose only use is to tell whose call is meant.
  */
 import { createMcpHandler } from "@modelcontextprotocol/server";
-import { fields } from "../agents/adapters/adapter.js";
+import { fields } from "../agents/adapter.js";
 import type { Backend } from "./backend.js";
 import { createServer } from "./server.js";
 

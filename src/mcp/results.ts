@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { claimRefusal, shortened } from "../agents/wording.js";
-import { KiwiError, messageOf } from "../errors.js";
-import type { Claim } from "../model.js";
+import { KiwiError, messageOf } from "../core/errors.js";
+import type { Claim } from "../core/model.js";
+import { claimRefusal, shortened } from "../edits/messages.js";
 import { printable } from "../printable.js";
 
 /** More than this would crowd out the model's own work. */

@@ -1,7 +1,7 @@
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
-import { LIMITS } from "../limits.js";
-import { MOST_FILES, TICKET_LENGTH } from "../rules/mesh/claim.js";
+import { LIMITS } from "../core/limits.js";
+import { MOST_FILES, TICKET_LENGTH } from "../mesh/rules/claim.js";
 
 function optional<Schema extends v.GenericSchema>(schema: Schema, description: string) {
   return v.optional(v.pipe(schema, v.description(description)));

@@ -1,7 +1,7 @@
 /** kiwi's five MCP tools, the same over stdio and HTTP. */
 import { McpServer, type ServerContext } from "@modelcontextprotocol/server";
-import type { Claims } from "../claims/claims.js";
-import { badInput } from "../errors.js";
+import type { Claims } from "../client/claims.js";
+import { badInput } from "../core/errors.js";
 import { VERSION } from "../version.js";
 import { type Backend, callerOf } from "./backend.js";
 import { listed, resultOf } from "./results.js";

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { badInput } from "../errors.js";
+import { badInput } from "../core/errors.js";
 
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(1));
 

@@ -1,5 +1,5 @@
-import type { Engine } from "../claims/engine.js";
-import { callRoll, ROLL_LASTS_MS } from "../rules/mesh/presence.js";
+import type { Engine } from "../client/engine.js";
+import { callRoll, ROLL_LASTS_MS } from "./rules/presence.js";
 
 /** The presence streams that are open on this server. It keeps the store told, for the other servers to see. */
 export class Presence {

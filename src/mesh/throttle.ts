@@ -1,5 +1,5 @@
-import { KiwiError } from "../errors.js";
-import { span } from "../rules/time.js";
+import { KiwiError } from "../core/errors.js";
+import { span } from "../core/time.js";
 import type { MeshLimits } from "./limits.js";
 import { SlidingWindow } from "./sliding-window.js";
 

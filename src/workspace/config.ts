@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { badInput, messageOf } from "../errors.js";
-import { LIMITS } from "../limits.js";
-import { parseDuration } from "../rules/duration.js";
+import { parseDuration } from "../core/duration.js";
+import { badInput, messageOf } from "../core/errors.js";
+import { LIMITS } from "../core/limits.js";
 import { readText } from "./stat.js";
 
 /** `.kiwi/config.json`. Other programs may keep their own keys there. */

@@ -1,10 +1,10 @@
 /** One file has one key, however its path is spelled. */
 import fs from "node:fs";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
-import { badInput, KiwiError } from "../errors.js";
-import { LIMITS } from "../limits.js";
-import type { Target } from "../model.js";
-import { ROOT_KEY, withoutSlash } from "../rules/keys.js";
+import { badInput, KiwiError } from "../core/errors.js";
+import { ROOT_KEY, withoutSlash } from "../core/keys.js";
+import { LIMITS } from "../core/limits.js";
+import type { Target } from "../core/model.js";
 import { existingRealPath, isDirectory, realPath, statOf } from "./stat.js";
 import { topOf, topOfExistingFile } from "./top.js";
 import type { Workspace } from "./workspace.js";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
-import { badInput } from "../errors.js";
+import { badInput } from "../core/errors.js";
 
 const MOST_LINKS = 40;
 

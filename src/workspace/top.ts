@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dirname, sep } from "node:path";
-import { badInput } from "../errors.js";
+import { badInput } from "../core/errors.js";
 import { elapsedMs } from "../sleep.js";
 import { checkoutAt } from "./checkout.js";
 import { upwardsFrom } from "./stat.js";

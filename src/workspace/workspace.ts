@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { badInput } from "../errors.js";
+import { badInput } from "../core/errors.js";
 import { checkoutAt, enclosingCheckout } from "./checkout.js";
 import { type Config, readConfig } from "./config.js";
 import { type Fold, foldingAt } from "./folding.js";

@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { byPath } from "../../src/board/page/data/groups.js";
 import { stretchesOf } from "../../src/board/page/data/lanes.js";
 import { Mirror } from "../../src/board/page/data/mirror.js";
-import { moved } from "../../src/rules/move.js";
-import { listClaims } from "../../src/rules/queries.js";
-import { transfer } from "../../src/rules/transfer.js";
+import { moved } from "../../src/core/move.js";
+import { listClaims } from "../../src/core/queries.js";
+import { transfer } from "../../src/core/transfer.js";
 import { MINUTE, target, targets, World } from "../support/world.js";
 
 const listed = (world: World) => listClaims(world.table, {}, world.now);

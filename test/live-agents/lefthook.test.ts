@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { expectGuarded, newSite, snapshot } from "../agents/setup/site.js";
+import { expectGuarded, newSite, snapshot } from "../setup/site.js";
 import { start } from "../support/processes.js";
 import { SOME_FILES } from "../support/scratch.js";
 import { PROGRAMS } from "./programs.js";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { newSite } from "../agents/setup/site.js";
+import { newSite } from "../setup/site.js";
 import { DRIVERS } from "./drivers.js";
 import { runAgent } from "./session.js";
 

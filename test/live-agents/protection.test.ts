@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { newSite } from "../agents/setup/site.js";
+import { newSite } from "../setup/site.js";
 import { SOME_FILES } from "../support/scratch.js";
 import { startServer } from "../support/server.js";
 import { DRIVERS } from "./drivers.js";

@@ -1,6 +1,6 @@
 import { networkInterfaces } from "node:os";
 import { expect } from "vitest";
-import type { Site } from "../agents/setup/site.js";
+import type { Site } from "../setup/site.js";
 import { start } from "../support/processes.js";
 import { scratch } from "../support/scratch.js";
 import { DRIVERS } from "./drivers.js";

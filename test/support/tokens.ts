@@ -1,7 +1,7 @@
-import { Engine } from "../../src/claims/engine.js";
-import { newSecret } from "../../src/mesh/secrets.js";
-import type { Rule } from "../../src/rules/rule.js";
-import { addToken, DEFAULT_SCOPES, NEVER, type NewToken, revokeTokens } from "../../src/rules/tokens.js";
+import { newSecret } from "../../src/auth/secrets.js";
+import { addToken, DEFAULT_SCOPES, NEVER, type NewToken, revokeTokens } from "../../src/auth/tokens.js";
+import { Engine } from "../../src/client/engine.js";
+import type { Rule } from "../../src/core/rule.js";
 import { findWorkspace } from "../../src/workspace/workspace.js";
 
 export const bearer = (token: string) => ({ Authorization: `Bearer ${token}` });

@@ -1,10 +1,10 @@
-import { KiwiError } from "../../src/errors.js";
-import { claim } from "../../src/rules/claim.js";
-import { withoutSlash } from "../../src/rules/keys.js";
-import { listClaims } from "../../src/rules/queries.js";
-import { release } from "../../src/rules/release.js";
-import { decide, type Rule } from "../../src/rules/rule.js";
-import { Group } from "../../src/store/group.js";
+import { claim } from "../../src/core/claim.js";
+import { KiwiError } from "../../src/core/errors.js";
+import { withoutSlash } from "../../src/core/keys.js";
+import { listClaims } from "../../src/core/queries.js";
+import { release } from "../../src/core/release.js";
+import { decide, type Rule } from "../../src/core/rule.js";
+import { Batch } from "../../src/store/batch.js";
 import { Table } from "../../src/store/table.js";
 
 export const MINUTE = 60_000;
@@ -18,7 +18,7 @@ export class World {
   events: any[] = [];
 
   run<Command, Reply>(rule: Rule<Command, Reply>, command: Command): any {
-    const group = new Group(this.table);
+    const group = new Batch(this.table);
     const reply = decide(group, rule, command, this.now);
     this.events.push(...group.events);
     return reply instanceof KiwiError ? reply.toJSON() : reply;

@@ -1,7 +1,8 @@
 /** Finds the coding agent that runs this process, from what each puts in the environment. */
+
+import { geminiSessionOf } from "../gemini/process.js";
 import type { Agent } from "../wiring.js";
 import { type Ancestor, ancestors } from "./ancestors.js";
-import { geminiSessionOf } from "./gemini-process.js";
 import type { AgentSession } from "./names.js";
 
 /** Set by the hook for OpenCode's shell commands: session ids, outermost first, joined by `/`. */

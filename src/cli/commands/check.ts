@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { badInput } from "../../errors.js";
+import { badInput } from "../../core/errors.js";
 import { EXIT, warn } from "../output.js";
 import { withSession } from "../session.js";
 import { claimsTable } from "../table.js";

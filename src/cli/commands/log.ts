@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { eventFilter } from "../../claims/history.js";
+import { eventFilter } from "../../client/history.js";
 import { eventLine } from "../event-line.js";
 import { type Session, withSession } from "../session.js";
 import { untilSignalled } from "../waiting.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { badInput, KiwiError } from "../../errors.js";
+import { badInput, KiwiError } from "../../core/errors.js";
 import { printable } from "../../printable.js";
 import { warn } from "../output.js";
 import { withSession } from "../session.js";

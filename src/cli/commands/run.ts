@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Identity } from "../../agents/identity.js";
-import { badInput } from "../../errors.js";
+import { badInput } from "../../core/errors.js";
 import { withSession } from "../session.js";
 
 export interface RunFlags {

@@ -1,7 +1,7 @@
-import type { Claims, ListFilter } from "../../claims/claims.js";
-import { messageOf } from "../../errors.js";
-import type { Claim, Waiter } from "../../model.js";
-import { isLive } from "../../rules/time.js";
+import type { Claims, ListFilter } from "../../client/claims.js";
+import { messageOf } from "../../core/errors.js";
+import type { Claim, Waiter } from "../../core/model.js";
+import { isLive } from "../../core/time.js";
 import { elapsedMs, sleep } from "../../sleep.js";
 
 const BEAT_MS = 1000;

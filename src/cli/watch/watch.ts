@@ -1,4 +1,4 @@
-import type { ListFilter } from "../../claims/claims.js";
+import type { ListFilter } from "../../client/claims.js";
 import { printable } from "../../printable.js";
 import { paint, warn } from "../output.js";
 import type { Session } from "../session.js";

@@ -1,4 +1,4 @@
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../core/errors.js";
 import type { Cluster } from "./cluster.js";
 import { ALL_WORKSPACES } from "./layout.js";
 import type { Replica } from "./replica.js";

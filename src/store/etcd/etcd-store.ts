@@ -6,8 +6,8 @@
  * asked for. `writer.ts` has the order of steps. etcd's own leases are not used, because an election renews them.
  */
 import { setImmediate } from "node:timers/promises";
-import { inDoubt, messageOf, unavailable } from "../../errors.js";
-import type { Job } from "../group.js";
+import { inDoubt, messageOf, unavailable } from "../../core/errors.js";
+import type { Job } from "../batch.js";
 import type { Draft, Entry, Listener, Store, View } from "../store.js";
 import { Cluster } from "./cluster.js";
 import { type Compaction, Compactor } from "./compactor.js";

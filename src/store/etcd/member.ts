@@ -1,7 +1,7 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { json } from "node:stream/consumers";
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../core/errors.js";
 import type { Settings } from "./settings.js";
 
 /** gRPC status codes, which the gateway passes on. */

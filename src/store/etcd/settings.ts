@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { createSecureContext, type SecureContext } from "node:tls";
-import { badInput, messageOf } from "../../errors.js";
+import { badInput, messageOf } from "../../core/errors.js";
 
 const STORE_URL = /^etcd(s?):\/\/([^/?#]+)\/(\w[\w.-]{0,99})\/?(?:\?compact=([^&#]+))?$/i;
 const HOST_AND_PORT = /^(\[[\da-f:.]+\]|[\w.-]+):\d+$/i;

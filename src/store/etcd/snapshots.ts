@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGzip, gunzipSync } from "node:zlib";
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../core/errors.js";
 import type { StoredRecord } from "../store.js";
 import { Table } from "../table.js";
 import type { Cluster } from "./cluster.js";

@@ -10,9 +10,9 @@
  * entry that follows that head tells whose it is. So a job is decided again only once its first decision cannot count.
  */
 import { randomUUID } from "node:crypto";
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../core/errors.js";
 import { sleep } from "../../sleep.js";
-import { Group, type Job } from "../group.js";
+import { Batch, type Job } from "../batch.js";
 import { seqAfter } from "../store.js";
 import type { Cluster } from "./cluster.js";
 import { FORMAT, type Head, type Layout, numbered } from "./layout.js";
@@ -65,11 +65,11 @@ export class Writer {
       await this.#catchUp(line.evictOverdue());
       if (!line.isOurTurn) return false;
     }
-    let group = new Group(this.#replica.table, jobs);
+    let group = new Batch(this.#replica.table, jobs);
     if (group.isEmpty) {
       // It needs no turn at the head, only a state that is not stale.
       await this.refresh();
-      group = new Group(this.#replica.table, jobs);
+      group = new Batch(this.#replica.table, jobs);
     }
     const isDone = group.isEmpty || (await this.#commit(group));
     if (isDone) group.answer();
@@ -77,7 +77,7 @@ export class Writer {
   }
 
   /** The group's changes stay in the table while etcd decides, since nothing reads it until this returns. */
-  async #commit(group: Group): Promise<boolean> {
+  async #commit(group: Batch): Promise<boolean> {
     let proposal: Proposal;
     let outcome: Outcome | undefined;
     try {
@@ -98,7 +98,7 @@ export class Writer {
     return outcome.isCommitted;
   }
 
-  async #propose(group: Group): Promise<Proposal> {
+  async #propose(group: Batch): Promise<Proposal> {
     const { head: old, log, snapshots } = this.#replica;
     // A log starts from the clock, so that the ids of events keep rising even if it replaces a lost one.
     const seq = old?.next ?? Date.now() * 1000;

@@ -5,9 +5,9 @@
  * survives the death of any process. `turn.ts` has the order of steps; `segment.ts` and `staging.ts` say why a process
  * that was frozen, or that shares the lock by mistake, cannot break this.
  */
-import { isSystemError, unavailable } from "../../errors.js";
+import { isSystemError, unavailable } from "../../core/errors.js";
 import { elapsedMs } from "../../sleep.js";
-import type { Job } from "../group.js";
+import type { Job } from "../batch.js";
 import { Damaged, type Draft, type Entry, type Listener, type Store, type View } from "../store.js";
 import { Caretaker } from "./caretaker.js";
 import { Layout } from "./layout.js";

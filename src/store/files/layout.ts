@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { sep } from "node:path";
-import { codeOf } from "../../errors.js";
+import { codeOf } from "../../core/errors.js";
 
 /** Where things are in the state folder. `docs/stored-format.md` describes each. Folders end in a separator. */
 export class Layout {

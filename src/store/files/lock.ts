@@ -3,7 +3,7 @@
  * at once, and a frozen holder does not know that it was passed over. `segment.ts` and `staging.ts` cover those cases.
  */
 import fs from "node:fs";
-import { codeOf } from "../../errors.js";
+import { codeOf } from "../../core/errors.js";
 import { elapsedMs, sleep } from "../../sleep.js";
 import { type Layout, overwrite, randomName, unlessMissing } from "./layout.js";
 

@@ -4,8 +4,8 @@
  * Where the sources disagree, a claim is kept: one that comes back only lasts until it expires.
  */
 import fs from "node:fs";
-import { unavailable } from "../../errors.js";
-import { Group } from "../group.js";
+import { unavailable } from "../../core/errors.js";
+import { Batch } from "../batch.js";
 import { Damaged, type Draft, LEASE_PREFIX, seqAfter, type View } from "../store.js";
 import { Table } from "../table.js";
 import { removeRunsExcept, startSegment } from "./checkpoint.js";
@@ -35,7 +35,7 @@ export function startGeneration(layout: Layout, staging: Staging, restore: Resto
   const oldSegments = segmentNames(layout);
   const { table, nextSeq, hasHeader } = salvageJournal(layout, oldSegments, memory);
   const leaseFiles = salvageLeaseFiles(layout, table, hasHeader);
-  const draft = new Group(new Table());
+  const draft = new Batch(new Table());
   if (memory) restoreOnce(draft, memory, restore, leaseFiles);
   else restore(draft, table, leaseFiles);
 

@@ -6,7 +6,7 @@
  * A seal is the last entry that counts: the next segment starts from a snapshot of everything before it.
  */
 import fs from "node:fs";
-import { inDoubt, unavailable } from "../../errors.js";
+import { inDoubt, unavailable } from "../../core/errors.js";
 import { elapsedMs } from "../../sleep.js";
 import { Damaged, type Entry, seqAfter } from "../store.js";
 import { decodeFrames, encodeFrame } from "./frames.js";

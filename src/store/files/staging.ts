@@ -7,7 +7,7 @@
  */
 import fs from "node:fs";
 import { sep } from "node:path";
-import { codeOf } from "../../errors.js";
+import { codeOf } from "../../core/errors.js";
 import { type Layout, namesIn, overwrite, randomName, unlessMissing } from "./layout.js";
 import { Spares } from "./spares.js";
 

@@ -9,7 +9,7 @@
  * Any step may throw `Deposed` or `Damaged`. The caller then starts a new turn.
  */
 import fs from "node:fs";
-import { Group, type Job } from "../group.js";
+import { Batch, type Job } from "../batch.js";
 import { Damaged, LEASE_PREFIX, type StoredRecord } from "../store.js";
 import { checkpoint } from "./checkpoint.js";
 import { type LeaseFileOptions, LeaseFiles, type PendingFile } from "./lease-files.js";
@@ -26,7 +26,7 @@ export interface TurnSetting extends LeaseFileOptions {
 
 /** A group whose entry counts, and where in the journal that entry ends. */
 export interface Committed {
-  group: Group;
+  group: Batch;
   generation: string;
   nextSeq: number;
 }
@@ -69,7 +69,7 @@ export class Turn {
 
   /** Steps 2 to 4. `onCommitted` is called between 3 and 4, so that the caller knows what an error then means. */
   commit(replica: Replica, jobs: Job[], onCommitted: (committed: Committed) => void): void {
-    const group = new Group(replica.table, jobs);
+    const group = new Batch(replica.table, jobs);
     if (group.isEmpty) this.#confirm(replica);
     const pending = group.isEmpty ? [] : this.#stageAndAppend(replica, group);
     onCommitted({ group, generation: replica.generation, nextSeq: replica.nextSeq });
@@ -84,7 +84,7 @@ export class Turn {
     let replica = isKnownBad ? undefined : this.#loadIfSound();
     if (replica && memory && replica.generation !== memory.generation) {
       const newer = replica;
-      const group = new Group(newer.table);
+      const group = new Batch(newer.table);
       restoreOnce(group, memory, restore);
       try {
         if (newer.segment.isSealed) {
@@ -145,7 +145,7 @@ export class Turn {
     }
   }
 
-  #stageAndAppend(replica: Replica, group: Group): PendingFile[] {
+  #stageAndAppend(replica: Replica, group: Batch): PendingFile[] {
     try {
       const changes = group.changes();
       const pending = this.#leaseFiles.stage(changes);

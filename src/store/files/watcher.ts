@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { resolve } from "node:path";
 import type { FSWatcher } from "chokidar";
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../core/errors.js";
 import type { Layout } from "./layout.js";
 
 const POLL_MS = { watching: 1000, blind: 100 };

@@ -1,6 +1,6 @@
-import { codeOf, inDoubt, unavailable } from "../../errors.js";
+import { codeOf, inDoubt, unavailable } from "../../core/errors.js";
 import { elapsedMs, sleep } from "../../sleep.js";
-import type { Job } from "../group.js";
+import type { Job } from "../batch.js";
 import { Damaged } from "../store.js";
 import type { Layout } from "./layout.js";
 import { Lock } from "./lock.js";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect } from "vitest";
-import { Engine } from "../../../src/claims/engine.js";
-import { LocalClaims } from "../../../src/claims/local.js";
+import { Engine } from "../../../src/client/engine.js";
+import { LocalClaims } from "../../../src/client/local.js";
 import type { FileStoreOptions } from "../../../src/store/files/file-store.js";
 import { Layout } from "../../../src/store/files/layout.js";
 import { findWorkspace } from "../../../src/workspace/workspace.js";

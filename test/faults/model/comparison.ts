@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import type { Engine } from "../../../src/claims/engine.js";
+import type { Engine } from "../../../src/client/engine.js";
+import { listClaims } from "../../../src/core/queries.js";
+import type { Rule } from "../../../src/core/rule.js";
 import { type Claim, KiwiError } from "../../../src/index.js";
-import { listClaims } from "../../../src/rules/queries.js";
-import type { Rule } from "../../../src/rules/rule.js";
 import { overlap } from "../chance.js";
 import { areRelated, type Lease, Model } from "./model.js";
 

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { Engine } from "../../../src/claims/engine.js";
+import { Engine } from "../../../src/client/engine.js";
+import { Batch } from "../../../src/store/batch.js";
 import { Layout } from "../../../src/store/files/layout.js";
-import { Group } from "../../../src/store/group.js";
 import type { Store } from "../../../src/store/store.js";
 import { Table } from "../../../src/store/table.js";
 import { findWorkspace } from "../../../src/workspace/workspace.js";
@@ -39,7 +39,7 @@ test("the rules agree with the model", async () => {
   const table = new Table();
   const inMemory: Pick<Store, "read" | "commit"> = {
     read: async (look) => look(table),
-    commit: async (decide) => decide(new Group(table)),
+    commit: async (decide) => decide(new Batch(table)),
   };
   both.engine = new Engine(inMemory as Store, () => both.model.now);
   await play(both, 1, TORTURE ? 1_000_000 : 20_000);

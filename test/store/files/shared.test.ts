@@ -1,5 +1,5 @@
 import { describe, onTestFinished } from "vitest";
-import { Engine } from "../../../src/claims/engine.js";
+import { Engine } from "../../../src/client/engine.js";
 import { findWorkspace } from "../../../src/workspace/workspace.js";
 import { scratch } from "../../support/scratch.js";
 import { storeSuite } from "../shared-suite.js";

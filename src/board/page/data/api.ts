@@ -1,5 +1,5 @@
-import { KiwiError } from "../../../errors.js";
-import type { Claim } from "../../../model.js";
+import { KiwiError } from "../../../core/errors.js";
+import type { Claim } from "../../../core/model.js";
 
 const ANSWER_MS = 10_000;
 /** The `Date` header is in whole seconds, so a smaller difference says nothing about the clocks. */

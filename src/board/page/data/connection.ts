@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
-import { KiwiError } from "../../../errors.js";
-import { LIMITS } from "../../../limits.js";
-import type { Claim, ClaimEvent, LedgerEntry, Waiter } from "../../../model.js";
+import { KiwiError } from "../../../core/errors.js";
+import { LIMITS } from "../../../core/limits.js";
+import type { Claim, ClaimEvent, LedgerEntry, Waiter } from "../../../core/model.js";
 import { sleep } from "../../../sleep.js";
 import type { Api } from "./api.js";
 import { Mirror } from "./mirror.js";

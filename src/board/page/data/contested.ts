@@ -1,4 +1,4 @@
-import type { ClaimEvent } from "../../../model.js";
+import type { ClaimEvent } from "../../../core/model.js";
 
 export interface Contest {
   path: string;

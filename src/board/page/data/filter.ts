@@ -1,4 +1,4 @@
-import type { Claim, ClaimEvent, LedgerEntry, Waiter } from "../../../model.js";
+import type { Claim, ClaimEvent, LedgerEntry, Waiter } from "../../../core/model.js";
 
 export const GROUPINGS = ["folder", "actor", "ticket"] as const;
 

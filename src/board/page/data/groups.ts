@@ -1,4 +1,4 @@
-import type { Claim } from "../../../model.js";
+import type { Claim } from "../../../core/model.js";
 import type { Grouping } from "./filter.js";
 
 export interface Group {

@@ -1,4 +1,4 @@
-import type { Claim, ClaimEvent, Waiter } from "../../../model.js";
+import type { Claim, ClaimEvent, Waiter } from "../../../core/model.js";
 import { applyTo, endedBy } from "./mirror.js";
 
 export const HOUR_MS = 3_600_000;

@@ -1,7 +1,7 @@
-import { LIMITS } from "../../../limits.js";
-import type { Claim, ClaimEvent, LedgerEntry } from "../../../model.js";
-import { withoutSlash } from "../../../rules/keys.js";
-import { isLive } from "../../../rules/time.js";
+import { withoutSlash } from "../../../core/keys.js";
+import { LIMITS } from "../../../core/limits.js";
+import type { Claim, ClaimEvent, LedgerEntry } from "../../../core/model.js";
+import { isLive } from "../../../core/time.js";
 
 const LEDGER_ENTRIES = 100;
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Claim } from "../../../model.js";
+import type { Claim } from "../../../core/model.js";
 import { printable } from "../../../printable.js";
 import type { Api } from "../data/api.js";
 import type { Connection } from "../data/connection.js";

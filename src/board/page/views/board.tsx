@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Claim } from "../../../model.js";
-import { stamp } from "../../../rules/time.js";
+import type { Claim } from "../../../core/model.js";
+import { stamp } from "../../../core/time.js";
 import type { Connection } from "../data/connection.js";
 import { claimText, entryText, eventText, Filter, type View, waiterText } from "../data/filter.js";
 import { HOUR_MS } from "../data/lanes.js";

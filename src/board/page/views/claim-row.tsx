@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import type { Claim } from "../../../model.js";
+import type { Claim } from "../../../core/model.js";
+import { endOf, span, timeLeft } from "../../../core/time.js";
+import { isStale } from "../../../mesh/rules/stale.js";
 import { printable } from "../../../printable.js";
-import { isStale } from "../../../rules/mesh/stale.js";
-import { endOf, span, timeLeft } from "../../../rules/time.js";
 import { Actor, colourOf, Path } from "./names.js";
 import { moment, prose } from "./words.js";
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Claim, Waiter } from "../../../model.js";
+import type { Claim, Waiter } from "../../../core/model.js";
 import { printable } from "../../../printable.js";
 import { GROUPINGS, type Grouping } from "../data/filter.js";
 import { byPath, type Group, groupClaims } from "../data/groups.js";

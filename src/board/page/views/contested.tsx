@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { ClaimEvent } from "../../../model.js";
+import type { ClaimEvent } from "../../../core/model.js";
 import { printable } from "../../../printable.js";
 import { mostContested } from "../data/contested.js";
 import { Path } from "./names.js";

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { KiwiError, messageOf } from "../../../errors.js";
+import { KiwiError, messageOf } from "../../../core/errors.js";
 import type { Api } from "../data/api.js";
 import { prose } from "./words.js";
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { ClaimEvent, EventOp } from "../../../model.js";
+import type { ClaimEvent, EventOp } from "../../../core/model.js";
 import { Actor, Path } from "./names.js";
 import { Panel, useFirst } from "./panel.js";
 import { age, moment, prose } from "./words.js";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { LIMITS } from "../../../limits.js";
-import { stamp } from "../../../rules/time.js";
+import { LIMITS } from "../../../core/limits.js";
+import { stamp } from "../../../core/time.js";
 import type { Connection } from "../data/connection.js";
 import { claimText, Filter } from "../data/filter.js";
 import { HOUR_MS, type Stretch, stretchesOf } from "../data/lanes.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { LedgerEntry } from "../../../model.js";
+import type { LedgerEntry } from "../../../core/model.js";
 import { Tag } from "./claim-row.js";
 import { Age } from "./events.js";
 import { Actor } from "./names.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import { withoutSlash } from "../../../core/keys.js";
 import { printable } from "../../../printable.js";
-import { withoutSlash } from "../../../rules/keys.js";
 import { folderOf } from "../data/groups.js";
 
 /** Clear of the red of refusals and the amber of waits. */

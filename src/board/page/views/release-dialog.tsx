@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { KiwiError } from "../../../errors.js";
-import type { Claim } from "../../../model.js";
-import { span } from "../../../rules/time.js";
+import { KiwiError } from "../../../core/errors.js";
+import type { Claim } from "../../../core/model.js";
+import { span } from "../../../core/time.js";
 import { type Api, isNotHeld } from "../data/api.js";
 import { Dialog } from "./dialog.js";
 import { Actor, Path } from "./names.js";

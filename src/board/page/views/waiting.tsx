@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Claim, Waiter } from "../../../model.js";
-import { span, timeLeft } from "../../../rules/time.js";
+import type { Claim, Waiter } from "../../../core/model.js";
+import { span, timeLeft } from "../../../core/time.js";
 import { idOf } from "../data/mirror.js";
 import { ReleaseButton } from "./claim-row.js";
 import { Actor, Path } from "./names.js";

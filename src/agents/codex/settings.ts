@@ -1,0 +1,83 @@
+import { join } from "node:path";
+import { settingsIn } from "../../setup/formats/format.js";
+import { json } from "../../setup/formats/json.js";
+import { extraIn } from "../../setup/formats/json-extras.js";
+import { valueAt } from "../../setup/formats/text.js";
+import { toml } from "../../setup/formats/toml.js";
+import { hookCommand, hooksEdit, installedHooks } from "../../setup/hook-settings.js";
+import { HOOK_TIMEOUT_SECONDS, homeOf, type Profile, serverCommand, serverEdit } from "../../setup/profile.js";
+import type { Project } from "../../setup/project.js";
+import { statOf } from "../../workspace/stat.js";
+import { MCP_ENVIRONMENT } from "../wiring.js";
+
+const HOOKS_FILE = ".codex/hooks.json";
+const CONFIG_FILE = ".codex/config.toml";
+/** Codex allows these events no more, and warns at every start if they ask for it. */
+const LONGEST_SECONDS: Record<string, number> = { SessionEnd: 3, Interrupt: 3 };
+
+export const codex: Profile = {
+  title: "Codex",
+  signs: { project: [".codex"], home: [".codex"] },
+
+  patches(project) {
+    const command = hookCommand(project, "codex");
+    // Without the approval mode, `codex exec` cancels every call of a kiwi tool.
+    const server = { ...serverCommand(project), env_vars: MCP_ENVIRONMENT, default_tools_approval_mode: "approve" };
+    return [
+      {
+        file: join(project.root, HOOKS_FILE),
+        purpose: "hooks for Codex",
+        ...hooksEdit("codex", ({ event, matcher }) => ({
+          matcher,
+          hooks: [{ type: "command", command, timeout: LONGEST_SECONDS[event] ?? HOOK_TIMEOUT_SECONDS }],
+        })),
+      },
+      {
+        file: join(project.root, CONFIG_FILE),
+        purpose: "MCP server for Codex",
+        ...serverEdit(toml, "mcp_servers", server),
+      },
+    ];
+  },
+
+  approvals: [
+    "trust this project, then approve kiwi's hooks under /hooks. Until then codex exec skips them without a word",
+    `commit ${HOOKS_FILE}: in a linked worktree, hooks run only if it is both there and in the main checkout`,
+  ],
+
+  flawIn: (text) =>
+    /"type"\s*:\s*"http"/.test(text)
+      ? "an HTTP hook"
+      : extraIn(text, ["comments", "trailing commas", "a byte order mark"]),
+
+  obstacles(project) {
+    const found: string[] = [];
+    if (installedHooks(settingsIn(json, join(project.main, HOOKS_FILE)), "codex").length === 0) {
+      found.push(`the main checkout lacks the hooks, so Codex skips them here too. Run kiwi init in ${project.main}`);
+    }
+    const userFile = join(project.env.CODEX_HOME ?? homeOf(project, ".codex"), "config.toml");
+    const user = settingsIn(toml, userFile);
+    const switches = [settingsIn(toml, join(project.root, CONFIG_FILE)), user].map((settings) =>
+      valueAt(settings, ["features", "hooks"]),
+    );
+    if (switches.find((value) => value !== undefined) === false) {
+      found.push(`hooks are off. Remove hooks = false under [features] in ${CONFIG_FILE} or ${userFile}`);
+    }
+    // Someone who has never run Codex has had no chance to approve anything.
+    return statOf(userFile) ? [...found, ...missingApprovals(project, user)] : found;
+  },
+};
+
+function missingApprovals({ root, main }: Project, user: unknown): string[] {
+  if (![root, main].some((folder) => valueAt(user, ["projects", folder, "trust_level"]) === "trusted")) {
+    return ["the project is not trusted, so Codex ignores .codex/. Start codex here, trust it, and approve the hooks"];
+  }
+  const isApproved = [root, main].some((folder) => {
+    const file = join(folder, HOOKS_FILE);
+    return installedHooks(settingsIn(json, file), "codex").some(({ event, position }) => {
+      const state = valueAt(user, ["hooks", "state", `${file}:pre_tool_use:${position.join(":")}`]);
+      return event === "PreToolUse" && valueAt(state, ["trusted_hash"]) && valueAt(state, ["enabled"]) !== false;
+    });
+  });
+  return isApproved ? [] : ["kiwi's hooks are not approved, so Codex skips them. Approve them under /hooks in codex"];
+}

@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { settingsIn } from "../../setup/formats/format.js";
+import { json } from "../../setup/formats/json.js";
+import { extraIn } from "../../setup/formats/json-extras.js";
+import { listAt, valueAt } from "../../setup/formats/text.js";
+import { hookCommand, hooksEdit } from "../../setup/hook-settings.js";
+import { both } from "../../setup/patch.js";
+import { HOOK_TIMEOUT_SECONDS, homeOf, type Profile, serverCommand, serverEdit } from "../../setup/profile.js";
+import { MCP_ENVIRONMENT } from "../wiring.js";
+
+const SETTINGS = ".gemini/settings.json";
+
+/** Gemini may hide variables that look like secrets. Without `:-` it would pass on the bare name of an unset one. */
+const passedOn = (names: string[]): object => Object.fromEntries(names.map((name) => [name, `\${${name}:-}`]));
+
+export const gemini: Profile = {
+  title: "Gemini CLI",
+  signs: { project: [".gemini", "GEMINI.md"], home: [".gemini"] },
+
+  patches(project) {
+    const hook = {
+      name: "kiwi",
+      type: "command",
+      // On Windows this runs in PowerShell, whose built-in version has no `||`.
+      command: hookCommand(project, "gemini", "; exit 0"),
+      timeout: HOOK_TIMEOUT_SECONDS * 1000,
+      env: passedOn(["KIWI_TOKEN"]),
+    };
+    const hooks = hooksEdit("gemini", ({ matcher }) => ({ matcher, hooks: [hook] }));
+    const server = serverEdit(json, "mcpServers", { ...serverCommand(project), env: passedOn(MCP_ENVIRONMENT) });
+    return [
+      { file: join(project.root, SETTINGS), purpose: "hooks and MCP server for Gemini CLI", ...both(hooks, server) },
+    ];
+  },
+
+  approvals: ["trust this folder, and start gemini at its top: in a subfolder, or with --skip-trust, no hook runs"],
+
+  flawIn: (text) => extraIn(text, ["trailing commas", "a byte order mark"]),
+
+  obstacles(project) {
+    const files = [join(project.root, SETTINGS), homeOf(project, SETTINGS)];
+    const configs = files.map((file) => valueAt(settingsIn(json, file), ["hooksConfig"]));
+    const isOff = configs.map((config) => valueAt(config, ["enabled"])).find((value) => value !== undefined) === false;
+    const isListed = configs.some((config) => listAt(config, ["disabled"]).includes("kiwi"));
+    return isOff || isListed ? [`hooksConfig switches kiwi's hooks off. Change it in ${files.join(" or ")}`] : [];
+  },
+};

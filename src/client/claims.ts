@@ -1,0 +1,87 @@
+import type { Claim, ClaimEvent, Move, MovePlan, Waiter } from "../core/model.js";
+
+export interface ClaimOptions {
+  /** A Go duration, such as `45m`. The default is `30m`. */
+  leaseDuration?: string;
+  /** Why. Everyone who is refused sees it. */
+  note?: string;
+  /** The paths need not exist yet. */
+  create?: boolean;
+  /** How long to wait in line if a path is held, as a Go duration. */
+  wait?: string;
+  /** Renew only this very grant, and fail with `lease_lost` if it has ended. */
+  fence?: number;
+  /** The id of a hold that will keep renewing the claim, which may then be shorter than `min_lease`. */
+  hold?: string;
+  /** Ends the wait. */
+  signal?: AbortSignal;
+  /** Called with the claims in the way when the wait starts, and again now and then. */
+  onWait?: (obstacles: Claim[]) => void;
+}
+
+export interface ReleaseOptions {
+  /** Free the paths whoever holds them. It goes on record, and the holder is told. */
+  force?: boolean;
+  /** Release only this very grant. */
+  fence?: number;
+}
+
+export interface ReleaseAllOptions extends Pick<ReleaseOptions, "force"> {
+  /** Release only what the hold with this id took. */
+  hold?: string;
+}
+
+export interface ListFilter {
+  actor?: string;
+  /** Only claims at or under this path. */
+  under?: string;
+}
+
+export interface HistoryFilter {
+  /** Events on this path, under it, or on a folder above it. */
+  path?: string;
+  actor?: string;
+  /** 100 by default. */
+  limit?: number;
+}
+
+export interface EventOptions {
+  /** Start after the event with this id, and not from now. */
+  after?: number;
+  signal?: AbortSignal;
+}
+
+export interface MoveOptions {
+  /** Told how things stand if an earlier move was killed. By default this becomes a process warning. */
+  onInterrupted?: (lines: string[]) => void;
+}
+
+/** What one actor can ask of a workspace, on the store or through a server. Refusals are thrown as `KiwiError`. */
+export interface Claims {
+  /** Claims or renews all of the paths, or none. */
+  claim(paths: string | string[], options?: ClaimOptions): Promise<Claim[]>;
+  /** Releases all of the paths, or none. Returns those that were freed. */
+  release(paths: string | string[], options?: ReleaseOptions): Promise<string[]>;
+  /** Releases every claim of the caller; with `force`, of everyone. */
+  releaseAll(options?: ReleaseAllOptions): Promise<string[]>;
+  /** The claims of others that are in the way of these paths. */
+  check(paths: string | string[]): Promise<Claim[]>;
+  /** Live claims, oldest first. */
+  list(filter?: ListFilter): Promise<Claim[]>;
+  /** Those who wait, first in line first. */
+  waiters(): Promise<Waiter[]>;
+  transfer(paths: string | string[], to: string): Promise<Claim[]>;
+  /** Says what stands in the way of these moves, and changes nothing. */
+  plan(moves: Move[]): Promise<MovePlan>;
+  /** Reports moves that have been made. Returns the caller's claims at their new paths. */
+  moved(moves: Move[]): Promise<Claim[]>;
+  /** Newest first. */
+  history(filter?: HistoryFilter): Promise<ClaimEvent[]>;
+  /** Resolves once it is listening, so that nothing which happens afterwards is missed. */
+  events(options?: EventOptions): Promise<AsyncIterable<ClaimEvent>>;
+  close(): Promise<void>;
+}
+
+export function asList(paths: string | string[]): string[] {
+  return Array.isArray(paths) ? paths : [paths];
+}

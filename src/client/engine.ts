@@ -1,0 +1,42 @@
+import { KiwiError } from "../core/errors.js";
+import { restore } from "../core/restore.js";
+import { decide, type Rule } from "../core/rule.js";
+import { FileStore, type FileStoreOptions } from "../store/files/file-store.js";
+import type { Store, View } from "../store/store.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+export type Clock = () => number;
+
+/** Runs the rules on a store, with a clock. */
+export class Engine {
+  readonly store: Store;
+  readonly now: Clock;
+
+  constructor(store: Store, now: Clock = Date.now) {
+    this.store = store;
+    this.now = now;
+  }
+
+  static onFiles(
+    workspace: Workspace,
+    { now = Date.now, ...options }: Pick<FileStoreOptions, "resident" | "durable"> & { now?: Clock } = {},
+  ): Engine {
+    const store = new FileStore({
+      ...options,
+      folder: workspace.stateFolder,
+      restore: (draft, older, leaseFiles) => restore(draft, older, leaseFiles, now()),
+    });
+    return new Engine(store, now);
+  }
+
+  /** Commits what the rule decides, and throws its refusal if it gives one. */
+  async run<Command, Reply>(rule: Rule<Command, Reply>, command: Command): Promise<Reply> {
+    const reply = await this.store.commit((draft) => decide(draft, rule, command, this.now()));
+    if (reply instanceof KiwiError) throw reply;
+    return reply;
+  }
+
+  look<T>(query: (view: View, now: number) => T): Promise<T> {
+    return this.store.read((view) => query(view, this.now()));
+  }
+}

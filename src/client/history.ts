@@ -1,0 +1,39 @@
+import { badInput } from "../core/errors.js";
+import { overlap, withoutSlash } from "../core/keys.js";
+import { LIMITS } from "../core/limits.js";
+import type { ClaimEvent } from "../core/model.js";
+import type { Entry, Store } from "../store/store.js";
+import { resolvePath } from "../workspace/paths.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type { HistoryFilter } from "./claims.js";
+
+export function eventsOf({ seq, events }: Entry): ClaimEvent[] {
+  return events.map((event, position) => ({ id: seq + position, ...event }) as ClaimEvent);
+}
+
+export function eventFilter(workspace: Workspace, { path, actor }: HistoryFilter): (event: ClaimEvent) => boolean {
+  const key = path ? resolvePath(workspace, path, { slashIsRoot: "always" }).key : undefined;
+  const touches = (shown: string | undefined): boolean =>
+    key === undefined || (!!shown && overlap(key, workspace.fold(withoutSlash(shown))));
+  return (event) => (!actor || event.actor === actor) && (touches(event.path) || touches(event.from));
+}
+
+/** The latest events that match, newest first. */
+export async function readHistory(
+  store: Store,
+  matches: (event: ClaimEvent) => boolean,
+  limit = 100,
+): Promise<ClaimEvent[]> {
+  if (!Number.isInteger(limit) || limit < 1 || limit > LIMITS.historyEvents) {
+    throw badInput("invalid limit", `expected a whole number from 1 to ${LIMITS.historyEvents}, got ${limit}`);
+  }
+  const found: ClaimEvent[] = [];
+  for await (const page of store.history()) {
+    for (const entry of page) {
+      for (const event of eventsOf(entry).reverse()) {
+        if (matches(event) && found.push(event) === limit) return found;
+      }
+    }
+  }
+  return found;
+}

@@ -1,0 +1,135 @@
+/**
+ * Moves files under claims: hold both ends, note the intent, rename, update git's index, then take the claims along.
+ * A file is only ever renamed, so whenever this stops each one is whole in exactly one place.
+ */
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { badInput, KiwiError, messageOf } from "../../core/errors.js";
+import { MOVE_GUARD } from "../../core/holds.js";
+import type { Move, MovePlan, MoveResult } from "../../core/model.js";
+import { statOf, upwardsFrom } from "../../workspace/stat.js";
+import type { Workspace } from "../../workspace/workspace.js";
+import type { Claims, MoveOptions } from "../claims.js";
+import { hold } from "../hold.js";
+import { markEntries, planIndexChanges, replaceEntries } from "./git-index.js";
+import { noteIntent, type Step, takeInterrupted } from "./intent.js";
+import { planOnDisk, type ResolvedMove, shownMoves } from "./plan.js";
+
+type Undo = () => void;
+
+export async function moveFiles(
+  claims: Claims,
+  workspace: Workspace,
+  moves: Move[],
+  options: MoveOptions = {},
+): Promise<MoveResult> {
+  await reportInterrupted(claims, workspace, options);
+  const { resolved, errors } = planOnDisk(workspace, moves, {});
+  if (errors.length > 0) throw refusal(await claims.plan(moves));
+  // Nobody can hold a link, since a claim on one goes to its target.
+  const ends = resolved
+    .flatMap(({ from, to }) => [from, to])
+    .filter(({ file }) => !statOf(file, { follow: false })?.isSymbolicLink());
+  const id = crypto.randomUUID();
+  const guard =
+    ends.length === 0
+      ? undefined
+      : await hold(
+          claims,
+          ends.map(({ path }) => path),
+          { create: true },
+          MOVE_GUARD + id,
+        );
+  try {
+    // Things may have changed before both ends were held.
+    const plan = await claims.plan(moves);
+    if (plan.errors.length > 0) throw refusal(plan);
+    return {
+      moves: plan.moves,
+      claims: await moveOrPutBack(workspace, resolved, id, () => claims.moved(shownMoves(resolved))),
+    };
+  } finally {
+    // What it leaves behind lapses within a minute, and must not hide how the move went.
+    await guard?.release().catch(() => {});
+  }
+}
+
+/** Says how a killed move stands, and takes the caller's claims to the files that had arrived. */
+export async function reportInterrupted(claims: Claims, workspace: Workspace, options: MoveOptions): Promise<void> {
+  const { onInterrupted = (lines: string[]): void => process.emitWarning(lines.join("\n")) } = options;
+  for (const { id, lines, arrived } of takeInterrupted(workspace)) {
+    onInterrupted(lines);
+    await claims.releaseAll({ hold: MOVE_GUARD + id });
+    // It is refused if the paths are another's by now, and the claims then stay where they are.
+    if (arrived.length > 0) await claims.moved(arrived).catch(() => {});
+  }
+}
+
+export function refusal({ errors, conflicts }: MovePlan): KiwiError {
+  const code = conflicts.length > 0 ? "conflict" : "bad_input";
+  return new KiwiError(code, "nothing was moved", { detail: errors.slice(0, 10).join("; "), errors, conflicts });
+}
+
+async function moveOrPutBack<T>(
+  workspace: Workspace,
+  moves: ResolvedMove[],
+  id: string,
+  finish: () => Promise<T>,
+): Promise<T> {
+  const undos: Undo[] = [];
+  try {
+    const indexChanges = planIndexChanges(moves);
+    const steps = stepsOf(moves, id);
+    const forgetIntent = noteIntent(workspace, id, steps);
+    undos.push(forgetIntent);
+    for (const { from, via } of steps) if (via) rename(from, via, undos);
+    for (const { from, via, to } of steps) rename(via ?? from, to, undos);
+    for (const { repository, before, after } of indexChanges) {
+      replaceEntries(repository, before, after);
+      undos.push(() => replaceEntries(repository, after, before));
+      // Undone last, since git marks only files that are in place.
+      undos.unshift(() => markEntries(repository, before));
+      markEntries(repository, after);
+    }
+    const result = await finish();
+    forgetIntent();
+    return result;
+  } catch (error) {
+    try {
+      for (const undo of undos.reverse()) undo();
+    } catch (undoError) {
+      const causes = `${messageOf(error)}; then ${messageOf(undoError)}`;
+      throw badInput("the move is half done", `${causes}. The next move will say where each file is`);
+    }
+    throw error instanceof KiwiError ? error : badInput("nothing was moved", messageOf(error));
+  }
+}
+
+function stepsOf(moves: ResolvedMove[], id: string): Step[] {
+  const destinations = new Set(moves.map(({ to }) => to.key));
+  return moves.map(({ from, to }, position) => ({
+    from: from.file,
+    to: to.file,
+    via: destinations.has(from.key) ? join(dirname(from.file), `kiwi-move-${id.slice(0, 8)}-${position}`) : undefined,
+    inode: fs.lstatSync(from.file).ino,
+  }));
+}
+
+function rename(from: string, to: string, undos: Undo[]): void {
+  const missing: string[] = [];
+  for (const folder of upwardsFrom(dirname(to))) {
+    if (statOf(folder)) break;
+    missing.unshift(folder);
+  }
+  for (const folder of missing) {
+    fs.mkdirSync(folder);
+    undos.push(() => fs.rmdirSync(folder));
+  }
+  renameToFreePath(from, to);
+  undos.push(() => renameToFreePath(to, from));
+}
+
+function renameToFreePath(from: string, to: string): void {
+  if (statOf(to, { follow: false })) throw new Error(`${to} exists`);
+  fs.renameSync(from, to);
+}

@@ -1,0 +1,66 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { parseDuration } from "../core/duration.js";
+import { badInput, codeOf, KiwiError, unavailable } from "../core/errors.js";
+import type { Compaction } from "../store/etcd/compactor.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { Engine } from "./engine.js";
+import { REMOTE_MARKER } from "./open.js";
+
+const KEEP_REVISIONS_MS = 5 * 60_000;
+
+export interface EngineOptions {
+  /** The value of `--store`. Without one, the workspace's own files. */
+  store?: string;
+  /** For a server. */
+  resident?: boolean;
+  /** Sync to disk before answering. etcd always does. */
+  durable?: boolean;
+}
+
+/** The engine on the store that a server, or a command that manages one, was told to use. */
+export async function openEngine(workspace: Workspace, { store, ...options }: EngineOptions): Promise<Engine> {
+  if (store === undefined) {
+    refuseIfMarked(workspace);
+    return Engine.onFiles(workspace, options);
+  }
+  const [{ readSettings }, { EtcdStore }] = await Promise.all([
+    import("../store/etcd/settings.js"),
+    import("../store/etcd/etcd-store.js"),
+  ]);
+  const settings = readSettings(store, process.env);
+  const compaction = compactionOf(settings.compact);
+  if (!options.resident) return new Engine(new EtcdStore(settings));
+  mark(workspace);
+  return new Engine(new EtcdStore({ ...settings, compaction }));
+}
+
+/** A server on files in a checkout that has been served from etcd would grant the same paths a second time. */
+export function refuseIfMarked({ stateFolder }: Workspace): void {
+  const marker = join(stateFolder, REMOTE_MARKER);
+  if (!fs.existsSync(marker)) return;
+  throw new KiwiError("unavailable", "this checkout keeps its claims in etcd", {
+    detail: `run kiwi with --store, or delete ${marker} to keep a separate set of claims in files`,
+  });
+}
+
+function mark({ stateFolder }: Workspace): void {
+  const marker = join(stateFolder, REMOTE_MARKER);
+  if (fs.existsSync(marker)) return;
+  try {
+    fs.mkdirSync(stateFolder, { recursive: true });
+    fs.writeFileSync(join(stateFolder, ".gitignore"), "*\n");
+    fs.writeFileSync(marker, "This checkout keeps its claims in etcd. Set KIWI_URL to reach them.\n");
+  } catch (error) {
+    // Nobody can claim locally on a read-only disk.
+    if (codeOf(error) !== "EROFS") throw unavailable(error);
+  }
+}
+
+function compactionOf(text: string | undefined): Compaction | undefined {
+  if (text === undefined) return { keepMs: KEEP_REVISIONS_MS, evenIfShared: false };
+  if (text === "off") return undefined;
+  const ms = parseDuration(text) ?? 0;
+  if (ms >= 1000 && ms <= 24 * 3_600_000) return { keepMs: ms, evenIfShared: true };
+  throw badInput("invalid store", "compact must be off, or a duration from 1s to 24h");
+}

@@ -1,0 +1,44 @@
+import { dropRevokedTokens } from "../auth/tokens.js";
+import { type Draft, LEASE_PREFIX, type View } from "../store/store.js";
+import { COUNTERS_KEY, countersOf, updateCounters } from "./counters.js";
+import { record } from "./events.js";
+import { keyOf, ROOT_KEY, targetOf } from "./keys.js";
+import { HOLDER_PREFIX, leaseOf, leasesAtOrUnder, leasesIn, putLease } from "./leases.js";
+import { rememberLoss } from "./losses.js";
+import type { Claim } from "./model.js";
+import { conflictsWith } from "./queries.js";
+import { isLive } from "./time.js";
+import { WAITER_PREFIX } from "./waiters.js";
+
+/** Rebuilt from the leases, or in the case of waiters by asking again. */
+const NOT_COPIED = [LEASE_PREFIX, HOLDER_PREFIX, WAITER_PREFIX, COUNTERS_KEY];
+
+/** Brings back what was known before the state was lost or damaged. Of two claims that overlap, the newer wins. */
+export function restore(draft: Draft, older: View, leaseFiles: unknown[], now: number): void {
+  for (const [key, value] of older.scan("")) {
+    if (draft.get(key) === undefined && !NOT_COPIED.some((prefix) => key.startsWith(prefix))) draft.put(key, value);
+  }
+  dropRevokedTokens(draft, now);
+  const newestFirst = [...leasesAtOrUnder(older, ROOT_KEY), ...leaseFiles.flatMap(leasesIn)].sort(
+    (a, b) => b.fence - a.fence || Date.parse(b.expires_at) - Date.parse(a.expires_at),
+  );
+  const fence = Math.max(countersOf(draft).fence, countersOf(older).fence, newestFirst[0]?.fence ?? 0);
+  if (fence > countersOf(draft).fence) updateCounters(draft, { fence });
+  const restored = newestFirst.filter((lease) => restoreLease(draft, lease, now)).length;
+  if (fence === 0) return;
+  const detail = `the state was lost or damaged; claims restored: ${restored}`;
+  record(draft, now, { op: "restore", path: "./", actor: "kiwi", detail });
+}
+
+function restoreLease(draft: Draft, lease: Claim, now: number): boolean {
+  const actor = lease.claimed_by;
+  if (leaseOf(draft, actor, keyOf(lease))) return false;
+  if (!isLive(lease, now)) {
+    rememberLoss(draft, lease, now, { how: "expired", at: lease.expires_at });
+    return false;
+  }
+  const [newer] = conflictsWith(draft, { actor, asFamily: true }, [targetOf(lease)], now);
+  if (newer) rememberLoss(draft, lease, now, { how: "superseded", at: newer.claimed_at, to: newer.claimed_by });
+  else putLease(draft, lease);
+  return !newer;
+}

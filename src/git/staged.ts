@@ -1,0 +1,28 @@
+import { join, resolve } from "node:path";
+import { badInput } from "../core/errors.js";
+import { readText } from "../workspace/stat.js";
+import { askGit, entriesOf } from "./repository.js";
+
+/** A commit may take as long as it needs. */
+const PATIENT = { timeout: 0 };
+/** A rename shows as both of its ends. Moving a submodule's pointer takes along none of the work inside it. */
+const DIFF = ["diff", "--cached", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=all"];
+
+/** The files that the commit being made changes, as absolute paths. What a merge only carries is left out. */
+export function stagedFiles(cwd: string): string[] {
+  const git = (...args: string[]): string | undefined => askGit(cwd, args, PATIENT);
+  const [top, mergeHead] = git("rev-parse", "--show-toplevel", "--git-path", "MERGE_HEAD")?.split("\n") ?? [];
+  const staged = top && git(...DIFF);
+  if (!top || !mergeHead || staged === undefined) {
+    throw badInput("cannot read the staged files", `git finds no working tree at ${cwd}`);
+  }
+  let files = entriesOf(staged);
+  const merged = readText(resolve(cwd, mergeHead))?.match(/\S+/g) ?? [];
+  // AUTO_MERGE is what git made of both sides by itself. Older versions of git do not keep it.
+  for (const source of merged.length > 0 ? [...merged, "AUTO_MERGE"] : []) {
+    const output = git(...DIFF, "--end-of-options", source, "--");
+    const differing = new Set(entriesOf(output));
+    if (output !== undefined) files = files.filter((file) => differing.has(file));
+  }
+  return files.map((file) => join(top, file));
+}

@@ -1,0 +1,44 @@
+import { KiwiError } from "../../core/errors.js";
+import { targetOf } from "../../core/keys.js";
+import type { LedgerEntry, Target } from "../../core/model.js";
+import { listClaims, liveClaimOf } from "../../core/queries.js";
+import { release } from "../../core/release.js";
+import type { Draft } from "../../store/store.js";
+import { companionsOf, forgetGroups } from "./groups.js";
+import { report } from "./ledger.js";
+
+/** Releases the actor's groups that hold any of the files. A file that it does not hold is no error. */
+export function meshRelease(
+  draft: Draft,
+  { actor, targets }: { actor: string; targets: Target[] | "all" },
+  now: number,
+): string[] | KiwiError {
+  if (targets === "all") return release(draft, { actor, targets }, now);
+  const named = targets.flatMap(({ key }) => liveClaimOf(draft, actor, key, now) ?? []);
+  const leases = [...named, ...companionsOf(draft, named, now)];
+  forgetGroups(draft, named);
+  return release(draft, { actor, targets: leases.map(targetOf) }, now);
+}
+
+/** The same if the actor holds every one of the files. Otherwise it does nothing. */
+export function releaseIfAllHeld(
+  draft: Draft,
+  command: { actor: string; targets: Target[] },
+  now: number,
+): string[] | undefined | KiwiError {
+  const areHeld = command.targets.every(({ key }) => liveClaimOf(draft, command.actor, key, now));
+  return areHeld ? meshRelease(draft, command, now) : undefined;
+}
+
+/** Ends the actor's work, on one ticket or on everything: releases its claims, and says so in the ledger. */
+export function handoff(
+  draft: Draft,
+  { actor, ticketId, summary }: { actor: string; ticketId?: string; summary?: string },
+  now: number,
+): { released: string[]; entry: LedgerEntry } | KiwiError {
+  const claims = listClaims(draft, { actor }, now).filter(({ ticket }) => !ticketId || ticket === ticketId);
+  const released = release(draft, { actor, targets: claims.map(targetOf) }, now);
+  if (released instanceof KiwiError) return released;
+  const content = summary || "Handed off";
+  return { released, entry: report(draft, { type: "HANDOFF", content, agentName: actor, ticketId }, now) };
+}

@@ -1,0 +1,118 @@
+import * as v from "valibot";
+import { LIMITS } from "../../core/limits.js";
+import {
+  type Claim,
+  type ClaimEvent,
+  EVENT_OPS,
+  type LedgerEntry,
+  type LostLease,
+  type Waiter,
+} from "../../core/model.js";
+
+/** A field that may be left out. `null` means the same, as it does to a Go server. */
+function maybe<Schema extends v.GenericSchema>(schema: Schema, description: string) {
+  return v.pipe(v.nullish(schema), v.description(description));
+}
+
+const integer = v.pipe(v.number(), v.integer());
+const time = v.pipe(v.string(), v.isoTimestamp());
+
+export const path = v.pipe(v.nullable(v.string()), v.description("From the workspace root. Never a glob."));
+export const paths = v.array(v.string());
+export const fewPaths = v.pipe(
+  paths,
+  v.maxLength(LIMITS.pathsPerRequest, `the limit is ${LIMITS.pathsPerRequest} paths`),
+);
+export const moves = v.array(v.object({ from: v.string(), to: v.string() }));
+
+const hold = v.pipe(v.string(), v.maxLength(64));
+
+export const claimOptions = {
+  lease_duration: maybe(v.string(), "A Go duration such as 45m, up to 24h. The default is 30m."),
+  note: maybe(v.string(), "Why. Everyone who is refused sees it."),
+  create: maybe(v.boolean(), "The path need not exist yet."),
+  wait: maybe(v.string(), "How long to wait in line for held paths: a Go duration, up to 1h."),
+  fence: maybe(integer, "Renew only this very grant."),
+  hold: maybe(hold, "An id for a claim that the caller keeps renewing. It may then be shorter than min_lease."),
+};
+
+export const releaseOptions = {
+  force: maybe(v.boolean(), "Free the paths whoever holds them. It goes on record."),
+  fence: maybe(integer, "Release only this very grant."),
+};
+
+export const releaseMany = v.object({
+  paths: v.nullish(paths),
+  all: maybe(v.boolean(), "Every claim of the caller, in place of paths."),
+  hold: maybe(hold, "With all: only what was taken under this id."),
+  ...releaseOptions,
+});
+
+export const claim: v.GenericSchema<Claim> = v.object({
+  path: v.string(),
+  claimed_by: v.string(),
+  claimed_at: time,
+  expires_at: time,
+  fence: integer,
+  note: v.optional(v.string()),
+  worktree: v.optional(v.string()),
+  ticket: v.optional(v.string()),
+  auto: v.optional(v.literal(true)),
+  status: v.optional(v.literal("grace_period")),
+});
+
+export const claims = v.array(claim);
+
+export const waiter: v.GenericSchema<Waiter> = v.object({
+  actor: v.string(),
+  paths,
+  since: time,
+  until: time,
+  blocked_by: claims,
+});
+
+export const ledgerEntry: v.GenericSchema<LedgerEntry> = v.object({
+  id: integer,
+  type: v.string(),
+  content: v.string(),
+  agentName: v.string(),
+  createdAt: time,
+  ticketId: v.optional(v.string()),
+  files: v.optional(paths),
+});
+
+export const event: v.GenericSchema<ClaimEvent> = v.object({
+  id: integer,
+  op: v.picklist(EVENT_OPS),
+  path: v.string(),
+  actor: v.string(),
+  at: time,
+  claim: v.optional(claim),
+  holder: v.optional(v.string()),
+  forced: v.optional(v.literal(true)),
+  to: v.optional(v.string()),
+  from: v.optional(v.string()),
+  detail: v.optional(v.string()),
+  entry: v.optional(ledgerEntry),
+});
+
+const lost: v.GenericSchema<LostLease> = v.object({
+  path: v.string(),
+  actor: v.string(),
+  fence: integer,
+  at: time,
+  how: v.picklist(["expired", "forced", "superseded", "transferred"]),
+  by: v.optional(v.string()),
+  to: v.optional(v.string()),
+});
+
+export const error = v.object({
+  error: v.string(),
+  code: v.optional(v.string()),
+  detail: v.optional(v.string()),
+  active_claim: v.optional(claim),
+  conflicts: v.optional(claims),
+  lost: v.optional(lost),
+  cycle: v.optional(v.array(v.string())),
+  required_scope: v.optional(v.string()),
+});

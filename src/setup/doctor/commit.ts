@@ -1,0 +1,49 @@
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { readText, statOf } from "../../workspace/stat.js";
+import { type GuardSite, howToReachGuard } from "../guard/guard.js";
+import { GUARD, guardLine } from "../guard/line.js";
+import { isExecutable } from "../guard/plain-hook.js";
+import { git, gitSucceeds, type Project, shown } from "../project.js";
+import { gistOf, type Outcome, type Probe } from "./probe.js";
+
+/** Why a commit of a claimed file would go through, with the cure. Nothing if it would be refused. */
+export function faultOfGuard(project: Project, probe: Probe, site: GuardSite): string | undefined {
+  const { entry, plain, active } = site;
+  const home = active?.patch.file ?? plain;
+  if (!GUARD.test(readText(home) ?? "")) return `${shown(project, home)} does not call kiwi. Run kiwi init`;
+  const isRoundabout = !active && entry !== plain;
+  if (!statOf(entry)) return howToReachGuard(site);
+  if (!isExecutable(entry)) return `git skips ${shown(project, entry)}, which is not executable. Run chmod +x on it`;
+
+  return withProbeStaged(project, probe, (env) => {
+    const refuses = ({ status, stdout, stderr }: Outcome): boolean =>
+      status !== 0 && (stdout + stderr).includes(probe.holder);
+    // The guard alone comes first: if it lets the probe through, the real hook would go on to its other work.
+    const alone = probe.run(["sh", "-c", guardLine(project)], "", env);
+    if (!refuses(alone)) return `kiwi check --staged let a claimed file through (${gistOf(alone)})`;
+    const real = probe.run(["sh", "-c", '"$0" "$@"', entry, ...(active?.guardOnly ?? [])], "", env);
+    if (refuses(real)) return undefined;
+    if (isRoundabout) return howToReachGuard(site);
+    const cure = `See that nothing switches it off, or ends ${shown(project, home)} before kiwi's line`;
+    return `${shown(project, entry)} did not refuse a claimed file (${gistOf(real)}). ${cure}`;
+  });
+}
+
+/** Stages the probe in an index of its own, with no file on disk and no new object in the repository. */
+function withProbeStaged<T>(project: Project, probe: Probe, work: (env: NodeJS.ProcessEnv) => T): T {
+  const folder = fs.mkdtempSync(join(tmpdir(), "kiwi-doctor-"));
+  const index = { GIT_INDEX_FILE: join(folder, "index") };
+  const run = (...args: string[]): string =>
+    git({ root: project.root, env: { ...probe.env, ...index } }, ["-c", "core.splitIndex=false", ...args]);
+  try {
+    run("read-tree", gitSucceeds(project, ["rev-parse", "--verify", "HEAD"]) ? "HEAD" : "--empty");
+    run("update-index", "--add", "--info-only", "--cacheinfo", `100644,${run("hash-object", "--stdin")},${probe.path}`);
+    // Otherwise lefthook would take the missing file for an unstaged change, and stash it.
+    run("update-index", "--skip-worktree", probe.path);
+    return work(index);
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,108 @@
+import { setImmediate } from "node:timers/promises";
+import { AGENTS, type Agent } from "../../agents/wiring.js";
+import type { ServerAddress } from "../../client/open.js";
+import { KiwiError, messageOf } from "../../core/errors.js";
+import { readText, statOf } from "../../workspace/stat.js";
+import { guardSiteOf } from "../guard/guard.js";
+import { whyKiwiIsMissing } from "../launch.js";
+import type { Patch } from "../patch.js";
+import { isUsedInProject, isWired, PROFILES, whyUnreadable } from "../profiles.js";
+import { type Project, shown } from "../project.js";
+import { faultOfGuard } from "./commit.js";
+import { faultOfHooks, faultOfPlugin } from "./hooks.js";
+import { type Probe, withProbe } from "./probe.js";
+
+export interface Finding {
+  status: "ok" | "failed" | "note";
+  subject: Agent | "kiwi" | "store" | "agents" | "commits";
+  /** For a failure, it ends with the cure. */
+  detail: string;
+}
+
+export async function examine(project: Project, server: ServerAddress, signal: AbortSignal): Promise<Finding[]> {
+  const missing = whyKiwiIsMissing(project);
+  const findings: Finding[] = missing ? [{ status: "failed", subject: "kiwi", detail: missing }] : [];
+  const wired = AGENTS.filter((agent) => isWired(project, agent));
+  try {
+    await withProbe(project, server, async (probe) => {
+      findings.push({
+        status: "ok",
+        subject: "store",
+        detail: `claims work in ${server.url ?? project.workspace.stateFolder}`,
+      });
+      for (const agent of AGENTS) {
+        findings.push(
+          ...(wired.includes(agent) ? examineAgent(project, probe, agent) : unwired(project, agent, wired)),
+        );
+        // Lets Ctrl-C in, which must still release the probe.
+        await setImmediate(undefined, { signal });
+      }
+      if (wired.length === 0) {
+        findings.push({ status: "note", subject: "agents", detail: "none is set up. Run kiwi init --agent NAME" });
+      }
+      findings.push(examineCommits(project, probe, wired.length > 0));
+    });
+  } catch (error) {
+    if (!(error instanceof KiwiError)) throw error;
+    const outcome =
+      error.code === "conflict" ? "cannot probe while the root is claimed" : "every edit and commit passes";
+    findings.push({ status: "failed", subject: "store", detail: `${outcome}: ${error.message}` });
+  }
+  return findings;
+}
+
+function examineAgent(project: Project, probe: Probe, agent: Agent): Finding[] {
+  const profile = PROFILES[agent];
+  const patches = profile.patches(project);
+  const [{ file }] = patches;
+  const fault = faultOr(project, file, () => {
+    if (!statOf(file)) return `${shown(project, file)} is missing. Run kiwi init --agent ${agent}`;
+    if (agent === "opencode") return faultOfPlugin(project, probe, file);
+    return whyUnreadable(project, agent) ?? faultOfHooks(project, probe, agent, file);
+  });
+  const faults = [...(fault ? [fault] : []), ...(profile.obstacles?.(project) ?? [])];
+  if (faults.length > 0) return faults.map((detail) => ({ status: "failed", subject: agent, detail }));
+
+  const notes = [
+    ...patches.flatMap((patch) => faultOr(project, patch.file, () => driftOf(project, patch)) ?? []),
+    ...profile.approvals.slice(0, 1).map((step) => `if you have not yet: ${step}`),
+  ];
+  return [
+    {
+      status: "ok",
+      subject: agent,
+      detail: `${shown(project, file)} refuses edits and shell writes to a claimed file`,
+    },
+    ...notes.map((detail): Finding => ({ status: "note", subject: agent, detail })),
+  ];
+}
+
+function driftOf(project: Project, { file, add }: Patch): string | undefined {
+  const text = readText(file) ?? "";
+  return add(text) === text ? undefined : `${shown(project, file)} is not as kiwi init would leave it. Run that again`;
+}
+
+/** Leaving one agent out can be a choice. Having none of the project's agents set up is not. */
+function unwired(project: Project, agent: Agent, wired: Agent[]): Finding[] {
+  const status = wired.length === 0 && agent !== "cursor" ? "failed" : "note";
+  const detail = `has settings here, but nothing stops its edits. Run kiwi init --agent ${agent}`;
+  return isUsedInProject(project, agent) ? [{ status, subject: agent, detail }] : [];
+}
+
+function examineCommits(project: Project, probe: Probe, hasAgents: boolean): Finding {
+  const site = guardSiteOf(project);
+  if (!site)
+    return { status: hasAgents ? "note" : "failed", subject: "commits", detail: "not a git checkout, so no guard" };
+  const fault = faultOr(project, site.entry, () => faultOfGuard(project, probe, site));
+  const detail = fault ?? `${shown(project, site.entry)} refuses a claimed file`;
+  return { status: fault ? "failed" : "ok", subject: "commits", detail };
+}
+
+/** A file that cannot be read or parsed is a fault like any other. */
+function faultOr(project: Project, file: string, find: () => string | undefined): string | undefined {
+  try {
+    return find();
+  } catch (error) {
+    return `${shown(project, file)}: ${messageOf(error)}. Mend that, then run kiwi init`;
+  }
+}

@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import spawn from "cross-spawn";
+import { claimsFor, type ServerAddress } from "../../client/open.js";
+import { everydayEnv } from "../launch.js";
+import type { Project } from "../project.js";
+
+/** Long enough for every check, and short enough to do no harm if the doctor is killed. */
+const LEASE_MS = 5 * 60_000;
+const PATIENCE_MS = 30_000;
+
+export interface Outcome {
+  status: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+/** A claim on a file that does not exist, and a way to run commands as someone who must be refused it. */
+export interface Probe {
+  path: string;
+  /** Only a real refusal can know this name. */
+  holder: string;
+  /** The id of the agent session that the probes pretend to be. */
+  session: string;
+  env: NodeJS.ProcessEnv;
+  run(argv: string[], input?: string, env?: NodeJS.ProcessEnv): Outcome;
+}
+
+export async function withProbe<T>(
+  project: Project,
+  server: ServerAddress,
+  work: (probe: Probe) => Promise<T>,
+): Promise<T> {
+  const { root, workspace } = project;
+  const path = `doctor-probe-${randomUUID().slice(0, 8)}`;
+  const holder = `doctor:${randomUUID().slice(0, 8)}`;
+  const env = { ...everydayEnv(project.env), KIWI_ACTOR: "doctor:probe", KIWI_URL: server.url };
+  const run: Probe["run"] = ([program = "", ...args], input = "", more = {}) => {
+    const options = { cwd: root, env: { ...env, ...more }, input, timeout: PATIENCE_MS };
+    const { status, stdout, stderr, error } = spawn.sync(program, args, options);
+    return { status, stdout: String(stdout ?? ""), stderr: String(stderr ?? "") || (error?.message ?? "") };
+  };
+
+  const claims = await claimsFor(workspace, { actor: holder }, server);
+  try {
+    const leaseDuration = `${Math.max(LEASE_MS, workspace.config.minLeaseMs)}ms`;
+    await claims.claim(path, { create: true, leaseDuration, note: "kiwi doctor" });
+    try {
+      return await work({ path, holder, session: randomUUID(), env, run });
+    } finally {
+      await claims.releaseAll();
+    }
+  } finally {
+    await claims.close();
+  }
+}
+
+/** What a command said in place of a refusal, for a message. */
+export function gistOf({ stdout, stderr }: Outcome): string {
+  const said = `${stderr}\n${stdout}`.trim().replace(/\s+/g, " ").slice(0, 300);
+  return said ? `it said: ${said}` : "it said nothing";
+}

@@ -1,0 +1,58 @@
+/** Decides where the commit guard goes, so that git runs it once. */
+import { join } from "node:path";
+import { statOf } from "../../workspace/stat.js";
+import type { Editor } from "../editor.js";
+import { owns, type Project } from "../project.js";
+import { type Manager, managersOf } from "./managers.js";
+import { addPlainHook, removePlainHook } from "./plain-hook.js";
+
+export interface GuardSite {
+  /** The hook that git runs. */
+  entry: string;
+  /** The plain hook that kiwi may write. It differs from `entry` where that lies outside the repository. */
+  plain: string;
+  managers: Manager[];
+  active?: Manager;
+}
+
+export function guardSiteOf(project: Project): GuardSite | undefined {
+  if (!project.git) return undefined;
+  const { folder, hooks } = project.git;
+  const managers = managersOf(project, hooks);
+  return {
+    entry: join(hooks, "pre-commit"),
+    plain: join(owns(project, hooks) ? hooks : join(folder, "hooks"), "pre-commit"),
+    managers,
+    active: managers.find((manager) => manager.isActive),
+  };
+}
+
+/** Returns what the person still has to do. */
+export function addGuard(editor: Editor, project: Project): string[] {
+  const site = guardSiteOf(project);
+  if (!site) return ["Commits: this is not the top of a git checkout, so there is no commit guard"];
+  const { entry, plain, managers, active } = site;
+  const manager = active ?? managers[0];
+  if (manager) editor.apply(manager.patch);
+  // A manager that is switched on later takes the place of the plain hook.
+  if (!active) addPlainHook(editor, project, plain);
+  const isRun = active ? statOf(entry) !== undefined : entry === plain;
+  return isRun ? [] : [`Commits: ${howToReachGuard(site)}`];
+}
+
+export function removeGuard(editor: Editor, project: Project): void {
+  const site = guardSiteOf(project);
+  if (!site || !project.git) return;
+  for (const { patch } of site.managers) editor.revert(patch);
+  // `core.hooksPath` may have been set since.
+  for (const hook of new Set([site.plain, join(project.git.folder, "hooks", "pre-commit")])) {
+    removePlainHook(editor, project, hook);
+  }
+}
+
+/** For a guard that is installed where git does not look. */
+export function howToReachGuard({ entry, active }: GuardSite): string {
+  if (active) return `${entry} is missing, so git runs no hooks here. Run npx husky in this checkout`;
+  const call = 'hook="$(git rev-parse --git-common-dir)/hooks/pre-commit"; [ ! -x "$hook" ] || "$hook" || exit';
+  return `git runs ${entry}, outside this repository. If that does not call each repository's own hook, add to it: ${call}`;
+}

@@ -1,0 +1,113 @@
+import { join } from "node:path";
+import { CLAUDE_HOOKS } from "../agents/claude/settings.js";
+import { AGENTS, type Agent } from "../agents/wiring.js";
+import { statOf } from "../workspace/stat.js";
+import { type Change, Editor, type Problem } from "./editor.js";
+import { json } from "./formats/json.js";
+import { insertLines, linesOf } from "./formats/text.js";
+import { addGuard, removeGuard } from "./guard/guard.js";
+import { whyKiwiIsMissing } from "./launch.js";
+import type { Patch } from "./patch.js";
+import { isOnThisMachine, isUsedInProject, isWired, PROFILES, whyUnreadable } from "./profiles.js";
+import { gitSucceeds, type Project } from "./project.js";
+
+export interface InitOptions {
+  /** Those in use, if none is named. */
+  agents: Agent[];
+  /** Claims are kept on a server. */
+  isRemote: boolean;
+}
+
+export interface SetupReport {
+  agents: Agent[];
+  changes: Change[];
+  /** The files that were left alone, and why. */
+  problems: Problem[];
+  /** What is left for the person to do. */
+  todo: string[];
+}
+
+export function init(project: Project, options: InitOptions): SetupReport {
+  const agents = options.agents.length > 0 ? options.agents : AGENTS.filter((agent) => isInUse(project, agent));
+  const patches = agents.flatMap((agent) => PROFILES[agent].patches(project));
+  if (agents.includes("claude") && isUntrackedAndVisible(project)) patches.push(...exclusion(project));
+  if (options.isRemote) patches.push(remoteSetting(project));
+
+  const editor = new Editor(project);
+  for (const patch of patches) editor.apply(patch);
+  const guardTodo = addGuard(editor, project);
+  editor.finish();
+
+  const todo = [whyKiwiIsMissing(project) ?? [], todoForAgents(project, agents), guardTodo].flat();
+  if (options.isRemote)
+    todo.push("Set KIWI_URL, and KIWI_TOKEN if the server asks for one, for agents and for commits");
+  return { agents, changes: editor.changes, problems: editor.problems, todo };
+}
+
+/** Takes out the named agents' part, or with none named everything. */
+export function remove(project: Project, named: Agent[]): SetupReport {
+  const isAll = named.length === 0;
+  const agents = isAll ? [...AGENTS] : named;
+  const editor = new Editor(project);
+  for (const patch of agents.flatMap((agent) => PROFILES[agent].patches(project))) editor.revert(patch);
+  if (agents.includes("claude")) for (const patch of exclusion(project)) editor.revert(patch);
+  if (isAll) {
+    editor.revert(remoteSetting(project));
+    removeGuard(editor, project);
+  }
+  editor.finish();
+
+  const { file } = remoteSetting(project);
+  const staysRemote =
+    isAll && project.workspace.config.remote && !editor.changes.some(({ purpose }) => purpose === REMOTE);
+  const todo = staysRemote ? [`To claim locally again, remove "remote" from ${file}`] : [];
+  return { agents, changes: editor.changes, problems: editor.problems, todo };
+}
+
+function todoForAgents(project: Project, agents: Agent[]): string[] {
+  const todo = agents.flatMap((agent) => {
+    const { title, approvals } = PROFILES[agent];
+    return [whyUnreadable(project, agent) ?? [], approvals.map((step) => `${title}: ${step}`)].flat();
+  });
+  if (agents.length === 0) todo.push(`No coding agent was found. Name yours with --agent: ${AGENTS.join(", ")}`);
+  if (isUsedInProject(project, "cursor") && !isWired(project, "cursor")) {
+    todo.push("Cursor: its hooks are untested, so it is set up only by kiwi init --agent cursor");
+  }
+  return todo;
+}
+
+function isInUse(project: Project, agent: Agent): boolean {
+  if (isWired(project, agent)) return true;
+  return agent !== "cursor" && (isUsedInProject(project, agent) || isOnThisMachine(project, agent));
+}
+
+const REMOTE = "claims are kept on a server";
+
+function remoteSetting({ main, root }: Project): Patch {
+  const [inMain, here] = [main, root].map((top) => join(top, ".kiwi", "config.json")) as [string, string];
+  return {
+    file: statOf(inMain) ? inMain : here,
+    purpose: REMOTE,
+    add: (text) => json.merge(text, [], { remote: true }),
+    // Someone may have set it by hand, and local claims would then protect nothing. Only the receipt undoes it.
+    strip: (text) => text,
+  };
+}
+
+function isUntrackedAndVisible(project: Project): boolean {
+  const succeeds = (...args: string[]): boolean => gitSucceeds(project, ["-C", project.main, ...args, CLAUDE_HOOKS]);
+  return !succeeds("check-ignore") && !succeeds("ls-files", "--error-unmatch");
+}
+
+/** Claude Code keeps a person's own permissions in the file that has the hooks, so that must not get committed. */
+function exclusion({ git }: Project): Patch[] {
+  if (!git) return [];
+  const lines = ["# kiwi init", `/${CLAUDE_HOOKS}`];
+  const strip = (text: string): string => {
+    const all = linesOf(text);
+    const start = all.findIndex((_, at) => lines.every((line, offset) => all[at + offset]?.trim() === line));
+    return start === -1 ? text : all.toSpliced(start, lines.length).join("");
+  };
+  const add = (text: string): string => (strip(text) === text ? insertLines(text, text.length, lines) : text);
+  return [{ file: join(git.folder, "info", "exclude"), purpose: `keeps ${CLAUDE_HOOKS} out of commits`, add, strip }];
+}

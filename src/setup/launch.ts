@@ -1,0 +1,43 @@
+/**
+ * How settings and hooks start kiwi. These texts get committed, and Codex asks for approval again whenever one
+ * changes: they name nothing of one machine, and must stay the same from version to version.
+ */
+import { delimiter, join } from "node:path";
+import { badInput } from "../core/errors.js";
+import { statOf } from "../workspace/stat.js";
+import type { Project } from "./project.js";
+
+/** A shell command that runs kiwi: the project's own, from any folder or worktree, and else a global one. */
+export function kiwiCommand({ localBin }: Project, args: string): string {
+  if (!localBin) return `kiwi ${args}`;
+  if (/["'$`\\:\n]/.test(localBin)) throw badInput("unusual folder name", `a hook cannot start kiwi from ${localBin}`);
+  const here = `./$(git rev-parse --show-cdup)${localBin}`;
+  const inMainCheckout = `$(git rev-parse --git-common-dir)/../${localBin}`;
+  return `PATH="${here}:${inMainCheckout}:$PATH" kiwi ${args}`;
+}
+
+/** The same for programs that start it without a shell. */
+export function kiwiArgv(project: Project, args: string): [string, ...string[]] {
+  return project.localBin ? ["sh", "-c", kiwiCommand(project, args)] : ["kiwi", ...args.split(" ")];
+}
+
+/** The environment of an agent that a person starts. `npx` and `npm run` add folders to PATH that it will not have. */
+export function everydayEnv(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const name = Object.keys(env).find((key) => key.toUpperCase() === "PATH") ?? "PATH";
+  const folders = env[name]?.split(delimiter).filter((folder) => !/node_modules[\\/]\.bin[\\/]?$/.test(folder));
+  return { ...env, [name]: folders?.join(delimiter) };
+}
+
+export function isOnPath(program: string, env: NodeJS.ProcessEnv): boolean {
+  const names = process.platform === "win32" ? [`${program}.cmd`, `${program}.exe`] : [program];
+  const folders = (env.PATH ?? env.Path ?? "").split(delimiter).filter(Boolean);
+  return folders.some((folder) => names.some((name) => statOf(join(folder, name))?.isFile()));
+}
+
+/** Why no hook could start kiwi, and what to do. */
+export function whyKiwiIsMissing({ root, main, localBin, env }: Project): string | undefined {
+  if (isOnPath("kiwi", everydayEnv(env))) return undefined;
+  if (!localBin) return "kiwi is not on PATH, so no hook can start it. Run npm install --global kiwi-claims";
+  const isInstalled = [root, main].some((top) => statOf(join(top, localBin, "kiwi")));
+  return isInstalled ? undefined : `kiwi is not in ${localBin} yet, so no hook can start it. Run npm install`;
+}

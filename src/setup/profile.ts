@@ -1,0 +1,39 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Format } from "./formats/format.js";
+import type { Table } from "./formats/text.js";
+import { kiwiArgv } from "./launch.js";
+import { type Edit, type Patch, tableEdit } from "./patch.js";
+import type { Project } from "./project.js";
+
+/** What setting up one coding agent takes. */
+export interface Profile {
+  title: string;
+  /** Files in a project, or in the home folder, that show that the agent is in use. */
+  signs: { project: string[]; home: string[] };
+  /** The first one holds the hooks. */
+  patches(project: Project): [Patch, ...Patch[]];
+  /** What only the person can do before the agent obeys those files. */
+  approvals: string[];
+  /** What the text of the hooks file has that makes the agent reject all of it. */
+  flawIn?(text: string): string | undefined;
+  /** Settings of the agent that keep the hooks from running, each with its cure. */
+  obstacles?(project: Project): string[];
+}
+
+/** A hook may wait 4 s for the lock of a process that has died, and an agent lets the edit through at the time-out. */
+export const HOOK_TIMEOUT_SECONDS = 15;
+
+export function homeOf({ env }: Project, ...path: string[]): string {
+  return join(env.HOME ?? homedir(), ...path);
+}
+
+/** The entry `kiwi` in an agent's table of MCP servers. */
+export function serverEdit(format: Format, table: string, entries: Table): Edit {
+  return tableEdit(format, [table, "kiwi"], entries, /\bkiwi(-claims|\.js)?[ "].*\bmcp\b|"mcp".*\bkiwi"/);
+}
+
+export function serverCommand(project: Project): { command: string; args: string[] } {
+  const [command, ...args] = kiwiArgv(project, "mcp");
+  return { command, args };
+}

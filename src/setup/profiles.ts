@@ -1,0 +1,39 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { claude } from "../agents/claude/settings.js";
+import { codex } from "../agents/codex/settings.js";
+import { cursor } from "../agents/cursor/settings.js";
+import { gemini } from "../agents/gemini/settings.js";
+import { opencode } from "../agents/opencode/settings.js";
+import type { Agent } from "../agents/wiring.js";
+import { readText, statOf } from "../workspace/stat.js";
+import { isOnPath } from "./launch.js";
+import { homeOf, type Profile } from "./profile.js";
+import { type Project, shown } from "./project.js";
+import { Receipt } from "./receipt.js";
+
+export const PROFILES: Record<Agent, Profile> = { claude, codex, gemini, opencode, cursor };
+
+/** The project has settings or instructions for the agent. */
+export function isUsedInProject(project: Project, agent: Agent): boolean {
+  return PROFILES[agent].signs.project.some((sign) => statOf(join(project.root, sign)));
+}
+
+export function isOnThisMachine(project: Project, agent: Agent): boolean {
+  return isOnPath(agent, project.env) || PROFILES[agent].signs.home.some((sign) => statOf(homeOf(project, sign)));
+}
+
+/** init has set it up in this clone, or its settings mention kiwi's hook or server. They need not work. */
+export function isWired(project: Project, agent: Agent): boolean {
+  const mention = new RegExp(`hook[", ]+${agent}\\b|"kiwi"\\s*:|mcp_servers\\.kiwi\\b`);
+  const receipt = new Receipt(project);
+  return PROFILES[agent].patches(project).some(({ file }) => receipt.has(file) || mention.test(readText(file) ?? ""));
+}
+
+/** Why the agent cannot read its own hooks file, with the cure. That is the person's to change, so init only says it. */
+export function whyUnreadable(project: Project, agent: Agent): string | undefined {
+  const { title, patches, flawIn } = PROFILES[agent];
+  const [{ file }] = patches(project);
+  const flaw = statOf(file)?.isFile() && flawIn?.(fs.readFileSync(file, "utf8"));
+  return flaw ? `${title} rejects all of ${shown(project, file)}, which has ${flaw}. Take that out` : undefined;
+}

@@ -1,0 +1,79 @@
+import { spawnSync } from "node:child_process";
+import { homedir } from "node:os";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { badInput } from "../core/errors.js";
+import { readText, realPath, statOf } from "../workspace/stat.js";
+import type { Workspace } from "../workspace/workspace.js";
+
+/** The place that is being set up, and what it shares with its other worktrees. */
+export interface Project {
+  workspace: Workspace;
+  root: string;
+  /** The main checkout. The same as `root`, except in a linked worktree. */
+  main: string;
+  /** Absent outside git. */
+  git?: {
+    /** The git folder that all worktrees share. */
+    folder: string;
+    /** Where git looks for hooks, after `core.hooksPath`. */
+    hooks: string;
+  };
+  /** From the root, the `node_modules/.bin` that has kiwi. Absent where kiwi is installed globally. */
+  localBin?: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export function openProject(workspace: Workspace, env: NodeJS.ProcessEnv, script: string): Project {
+  const { root } = workspace;
+  if (root === realPath(homedir())) {
+    throw badInput("not a project", `${root} is your home folder, where agents keep the settings of all projects`);
+  }
+  const pathFrom = (...args: string[]): string => resolve(root, git({ root, env }, ["rev-parse", ...args]));
+  const folders = statOf(join(root, ".git")) && {
+    folder: realPath(pathFrom("--git-common-dir")),
+    hooks: pathFrom("--git-path", "hooks"),
+  };
+  const main = folders?.folder.endsWith(`${sep}.git`) ? resolve(folders.folder, "..") : root;
+  return { workspace, root, main, git: folders, localBin: localBinOf([root, main], script), env };
+}
+
+/** What a git command prints. It throws if the command fails. */
+export function git({ root, env }: Pick<Project, "root" | "env">, args: string[]): string {
+  const { status, stdout, stderr, error } = spawnSync("git", args, { cwd: root, env, encoding: "utf8", input: "" });
+  if (status !== 0) throw badInput(`git ${args[0]} failed`, error?.message ?? stderr.trim());
+  return stdout.trimEnd();
+}
+
+export function gitSucceeds({ root, env }: Project, args: string[]): boolean {
+  return spawnSync("git", args, { cwd: root, env, stdio: "ignore" }).status === 0;
+}
+
+/** Whether a path really lies in the repository, through whatever links. */
+export function owns({ root, main, git }: Project, path: string): boolean {
+  const real = realPath(path);
+  return [root, main, git?.folder].some((folder) => folder !== undefined && isInside(folder, real));
+}
+
+/** A path as people should read it. */
+export function shown({ root }: Project, path: string): string {
+  return isInside(root, path) ? relative(root, path).replaceAll(sep, "/") : path;
+}
+
+function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return !isAbsolute(way) && way.split(sep)[0] !== "..";
+}
+
+/** The install that is running now counts first: in a monorepo it may belong to a package below the root. */
+function localBinOf(checkouts: string[], script: string): string | undefined {
+  const owner = realPath(script.split(`${sep}node_modules${sep}`)[0] ?? script);
+  const packages = checkouts.filter((top) => isInside(top, owner)).map((top) => relative(top, owner));
+  const found = [...packages, ""].find((folder) => checkouts.some((top) => hasKiwi(join(top, folder))));
+  return found === undefined ? undefined : join(found, "node_modules", ".bin").replaceAll(sep, "/");
+}
+
+/** A dependency counts before it is installed, so that all teammates write the same settings. */
+function hasKiwi(folder: string): boolean {
+  const isDependency = /"kiwi-claims"\s*:/.test(readText(join(folder, "package.json")) ?? "");
+  return isDependency || statOf(join(folder, "node_modules", ".bin", "kiwi")) !== undefined;
+}

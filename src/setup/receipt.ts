@@ -1,0 +1,91 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { readText, realPath } from "../workspace/stat.js";
+import { isTable } from "./formats/text.js";
+import { owns, type Project } from "./project.js";
+
+interface Contents {
+  /** For each file, its text without kiwi (`null` if there was no file), and a hash of what init made of it. */
+  files: Record<string, { before: string | null; after: string }>;
+  /** The folders that init made. */
+  folders: string[];
+}
+
+/**
+ * What init found, so that `--remove` can give it back byte for byte. It lies in the git folder, where it cannot be
+ * committed. Without it, kiwi's entries are taken out one by one.
+ */
+export class Receipt {
+  readonly #project: Project;
+  readonly #file: string;
+  readonly #contents: Contents;
+
+  constructor(project: Project) {
+    this.#project = project;
+    this.#file = join(project.git?.folder ?? join(project.root, ".kiwi"), "kiwi-init.json");
+    this.#contents = read(this.#file) ?? { files: {}, folders: [] };
+  }
+
+  /** The file as init found it, if nobody has changed it since. */
+  originalOf(file: string, current: string): string | null | undefined {
+    const entry = this.#contents.files[this.#keyOf(file)];
+    return entry?.after === hashOf(current) ? entry.before : undefined;
+  }
+
+  has(file: string): boolean {
+    return this.#keyOf(realPath(file)) in this.#contents.files;
+  }
+
+  remember(file: string, before: string | null, after: string): void {
+    this.#contents.files[this.#keyOf(file)] = { before, after: hashOf(after) };
+  }
+
+  forget(file: string): void {
+    delete this.#contents.files[this.#keyOf(file)];
+  }
+
+  rememberFolder(folder: string): void {
+    this.#contents.folders.push(this.#keyOf(folder));
+  }
+
+  /** Also removes the folders that init made and that are empty again. */
+  save(): void {
+    const { files, folders } = this.#contents;
+    const deepestFirst = [...new Set(folders)].sort((a, b) => b.length - a.length);
+    this.#contents.folders = deepestFirst.filter((key) => this.#keepsFolder(resolve(dirname(this.#file), key)));
+    if (!owns(this.#project, this.#file)) return;
+    if (Object.keys(files).length === 0) {
+      fs.rmSync(this.#file, { force: true });
+      if (!this.#project.git) this.#keepsFolder(dirname(this.#file));
+      return;
+    }
+    fs.mkdirSync(dirname(this.#file), { recursive: true });
+    // Settings can hold secrets.
+    fs.writeFileSync(this.#file, JSON.stringify(this.#contents), { mode: 0o600 });
+  }
+
+  #keepsFolder(folder: string): boolean {
+    if (!fs.existsSync(folder) || !owns(this.#project, folder)) return false;
+    if (fs.readdirSync(folder).length > 0) return true;
+    fs.rmdirSync(folder);
+    return false;
+  }
+
+  #keyOf(path: string): string {
+    return relative(dirname(this.#file), path);
+  }
+}
+
+function read(file: string): Contents | undefined {
+  try {
+    const contents = JSON.parse(readText(file) ?? "");
+    return isTable(contents.files) && Array.isArray(contents.folders) ? contents : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function hashOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}
