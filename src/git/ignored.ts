@@ -4,8 +4,10 @@
  */
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { readText, upwardsFrom } from "../workspace/stat.js";
-import { askGit, entriesOf, type Repository } from "./repository.js";
+import type { Repository } from "./repository.js";
+import { entriesOf, tryGit } from "./run.js";
 
+const TIMEOUT_MS = 3000;
 const SYSTEM_CONFIGS = ["/etc/gitconfig", "/usr/local/etc/gitconfig", "/opt/homebrew/etc/gitconfig"];
 /** A setting that names an excludes file, or another file of settings. Its section and conditions are not checked. */
 const SETTING = /(?:^|[\s\]])(excludesfile|path)[ \t]*=[ \t]*(.*)/gim;
@@ -28,7 +30,8 @@ export function ignoredAmong(repository: Repository, files: string[], env: NodeJ
     );
   });
   if (suspects.length === 0) return new Set();
-  return new Set(entriesOf(askGit(top, ["check-ignore", "-z", "--stdin"], { input: `${suspects.join("\0")}\0` })));
+  const input = `${suspects.join("\0")}\0`;
+  return new Set(entriesOf(tryGit(top, ["check-ignore", "-z", "--stdin"], { input, timeout: TIMEOUT_MS })));
 }
 
 /** True for every pattern that matches the path or a folder above it, and for few others. */

@@ -1,9 +1,13 @@
-/** What the gate needs to know from git. Running it would take most of a hook's time, so files are read where they can be. */
-import { join, resolve } from "node:path";
+/** Where a repository is and what it has checked out. Running git would take most of a hook's time, so files are read. */
+import fs from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { gitFolderOf } from "../workspace/checkout.js";
-import { readText, upwardsFrom } from "../workspace/stat.js";
+import { readText, realPath, statOf, upwardsFrom } from "../workspace/stat.js";
+import { tryGit } from "./run.js";
 
-const TIMEOUT_MS = 3000;
+const BRANCHES = "refs/heads/";
+/** What the file `HEAD` says where the refs are in a reftable, which only git can read. */
+const IN_REFTABLE = "ref: refs/heads/.invalid";
 
 /** The repository that tracks a file. For a file in a submodule, that is the submodule. */
 export interface Repository {
@@ -11,6 +15,13 @@ export interface Repository {
   gitFolder: string;
   /** The git folder that all worktrees share. */
   commonFolder: string;
+}
+
+export interface Worktree extends Repository {
+  /** Git's name for a linked worktree. The main checkout has none. */
+  name?: string;
+  /** Git still lists it, but its folder was deleted, moved or unmounted. */
+  missing: boolean;
 }
 
 export function repositoryAround(folder: string): Repository | undefined {
@@ -22,16 +33,54 @@ export function repositoryAround(folder: string): Repository | undefined {
   return undefined;
 }
 
-/** The commit that is checked out. Unknown before the first commit, and where refs are kept in a reftable. */
+/** The commit that is checked out. There is none before the first commit. */
 export function headOf({ gitFolder, commonFolder }: Repository): string | undefined {
   const head = readText(join(gitFolder, "HEAD"))?.trim();
-  const ref = head?.startsWith("ref: ") ? head.slice("ref: ".length) : undefined;
-  const id = ref ? (readText(join(commonFolder, ref))?.trim() ?? packedRef(commonFolder, ref)) : head;
+  let id = head;
+  if (head?.startsWith("ref: ")) {
+    const ref = head.slice("ref: ".length);
+    id = head === IN_REFTABLE ? head : (readText(join(commonFolder, ref))?.trim() ?? packedRef(commonFolder, ref));
+  }
+  if (id?.startsWith("ref: ")) id = askAbout(gitFolder, ["rev-parse", "--verify", "-q", "HEAD"]);
   return id && isCommitId(id) ? id : undefined;
+}
+
+/** The branch that is checked out, by its short name. A detached `HEAD` has none. */
+export function branchOf({ gitFolder }: Repository): string | undefined {
+  const head = readText(join(gitFolder, "HEAD"))?.trim();
+  const ref = head === IN_REFTABLE ? askAbout(gitFolder, ["symbolic-ref", "-q", "HEAD"]) : head?.slice("ref: ".length);
+  return ref?.startsWith(BRANCHES) ? ref.slice(BRANCHES.length) : undefined;
+}
+
+/** Every worktree, this one too: the main checkout if there is one, then the linked ones by name. */
+export function worktreesOf(repository: Repository): Worktree[] {
+  const { commonFolder } = repository;
+  const folder = join(commonFolder, "worktrees");
+  const linked = (statOf(folder)?.isDirectory() ? fs.readdirSync(folder).sort() : []).flatMap((name) => {
+    const gitFolder = join(folder, name);
+    // A worktree that was moved by hand works, though git's pointer to it is out of date.
+    if (gitFolder === repository.gitFolder) return { ...repository, name, missing: false };
+    const pointer = readText(join(gitFolder, "gitdir"))?.trim();
+    if (!pointer) return [];
+    const top = dirname(resolve(gitFolder, pointer));
+    return { top, gitFolder, commonFolder, name, missing: gitFolderOf(top) !== realPath(gitFolder) };
+  });
+  const top = mainCheckoutOf(repository);
+  return top ? [{ top, gitFolder: commonFolder, commonFolder, missing: false }, ...linked] : linked;
 }
 
 export function isCommitId(text: string): boolean {
   return /^[0-9a-f]{40,64}$/.test(text);
+}
+
+function mainCheckoutOf({ top, gitFolder, commonFolder }: Repository): string | undefined {
+  if (gitFolder === commonFolder) return top;
+  const config = readText(join(commonFolder, "config")) ?? "";
+  if (/^\s*bare\s*=\s*true/im.test(config)) return undefined;
+  if (basename(commonFolder) === ".git") return dirname(commonFolder);
+  // A submodule's settings say where it is checked out.
+  const named = config.match(/^\s*worktree\s*=\s*"?(.*?)"?\s*$/im)?.[1];
+  return named && gitFolderOf(resolve(commonFolder, named)) ? resolve(commonFolder, named) : undefined;
 }
 
 function packedRef(commonFolder: string, ref: string): string | undefined {
@@ -40,27 +89,6 @@ function packedRef(commonFolder: string, ref: string): string | undefined {
   return end === -1 ? undefined : refs.slice(refs.lastIndexOf("\n", end) + 1, end);
 }
 
-/** The output of a git command that only reads, or `undefined` if it fails. */
-export function askGit(
-  cwd: string,
-  args: string[],
-  { input = "", timeout = TIMEOUT_MS }: { input?: string; timeout?: number } = {},
-): string | undefined {
-  const { status, stdout } = process
-    .getBuiltinModule("node:child_process")
-    // The file monitor is a program that the repository's settings name.
-    .spawnSync("git", ["--no-optional-locks", "-c", "core.fsmonitor=", ...args], {
-      cwd,
-      input,
-      timeout,
-      encoding: "utf8",
-      maxBuffer: 2 ** 30,
-      windowsHide: true,
-    });
-  return status === 0 ? stdout : undefined;
-}
-
-/** Splits the output of a command that was given `-z`. */
-export function entriesOf(output: string | undefined): string[] {
-  return output?.split("\0").slice(0, -1) ?? [];
+function askAbout(gitFolder: string, args: string[]): string | undefined {
+  return tryGit(gitFolder, ["--git-dir=.", ...args])?.trim();
 }

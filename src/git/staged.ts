@@ -1,16 +1,14 @@
 import { join, resolve } from "node:path";
 import { badInput } from "../core/errors.js";
 import { readText } from "../workspace/stat.js";
-import { askGit, entriesOf } from "./repository.js";
+import { entriesOf, tryGit } from "./run.js";
 
-/** A commit may take as long as it needs. */
-const PATIENT = { timeout: 0 };
 /** A rename shows as both of its ends. Moving a submodule's pointer takes along none of the work inside it. */
 const DIFF = ["diff", "--cached", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=all"];
 
 /** The files that the commit being made changes, as absolute paths. What a merge only carries is left out. */
 export function stagedFiles(cwd: string): string[] {
-  const git = (...args: string[]): string | undefined => askGit(cwd, args, PATIENT);
+  const git = (...args: string[]): string | undefined => tryGit(cwd, args, { inheritRepository: true });
   const [top, mergeHead] = git("rev-parse", "--show-toplevel", "--git-path", "MERGE_HEAD")?.split("\n") ?? [];
   const staged = top && git(...DIFF);
   if (!top || !mergeHead || staged === undefined) {

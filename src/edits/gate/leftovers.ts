@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { askGit, entriesOf, isCommitId, repositoryAround } from "../../git/repository.js";
+import { isCommitId, repositoryAround } from "../../git/repository.js";
+import { entriesOf, tryGit } from "../../git/run.js";
 import { statOf } from "../../workspace/stat.js";
 import type { Leftover } from "./commands.js";
 
@@ -8,7 +9,7 @@ export function stillUncommitted(root: string, leftovers: Leftover[]): Leftover[
   const top = repositoryAround(root)?.top;
   if (!top) return [];
   const files = (args: string[], skip = 0): Set<string> =>
-    new Set(entriesOf(askGit(top, args)).map((entry) => join(top, entry.slice(skip))));
+    new Set(entriesOf(tryGit(top, args, { timeout: 3000 })).map((entry) => join(top, entry.slice(skip))));
   const changed = files(["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules"], "XY ".length);
   const bases = new Set(leftovers.flatMap(({ base }) => (base && isCommitId(base) ? base : [])));
   const committedSince = new Map(

@@ -1,0 +1,88 @@
+/** The one place that runs git. */
+import { badInput } from "../core/errors.js";
+
+/** Git sets these for its hooks. Left in place, they would point a command at another repository or index. */
+const REPOSITORY_VARIABLES = [
+  "GIT_DIR",
+  "GIT_WORK_TREE",
+  "GIT_IMPLICIT_WORK_TREE",
+  "GIT_COMMON_DIR",
+  "GIT_INDEX_FILE",
+  "GIT_PREFIX",
+  "GIT_OBJECT_DIRECTORY",
+  "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+];
+/** The file monitor is a program that the repository's settings name. */
+const READ_ONLY = ["--no-optional-locks", "-c", "core.fsmonitor="];
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  /** The environment to start from. The default is this process's. */
+  env?: NodeJS.ProcessEnv;
+  /** Set on top of `env`, such as a `GIT_INDEX_FILE` of the caller's own. */
+  extraEnv?: NodeJS.ProcessEnv;
+  /** Keeps the repository and the index that `env` names, as a git hook must. Otherwise the folder alone decides. */
+  inheritRepository?: boolean;
+  /** In milliseconds. The default is no limit. */
+  timeout?: number;
+  /** Runs git as its user would. Otherwise it takes no lock that it can do without, and runs no file monitor. */
+  writes?: boolean;
+  /** Gives git this process's output, and its input unless there is `input`. Nothing is captured. */
+  inheritStdio?: boolean;
+}
+
+export interface GitResult {
+  /** Absent if git did not start, ran out of time or was killed. */
+  status?: number;
+  stdout: Buffer;
+  /** What git wrote to its standard error, or why it did not finish. */
+  message: string;
+}
+
+/** Never throws. For commands whose exit status is an answer. */
+export function runGit(cwd: string, args: string[], options: GitOptions = {}): GitResult {
+  const { input, timeout, writes, inheritStdio } = options;
+  const env = { ...(options.env ?? process.env) };
+  if (!options.inheritRepository) for (const name of REPOSITORY_VARIABLES) delete env[name];
+  const output = inheritStdio ? "inherit" : "pipe";
+  const { status, stdout, stderr, error } = process
+    .getBuiltinModule("node:child_process")
+    .spawnSync("git", writes ? args : [...READ_ONLY, ...args], {
+      cwd,
+      env: { ...env, ...options.extraEnv },
+      input,
+      timeout,
+      stdio: [input === undefined ? output : "pipe", output, output],
+      maxBuffer: 2 ** 31,
+      windowsHide: true,
+    });
+  const message = stderr?.toString().trim() || error?.message || "";
+  return { status: status ?? undefined, stdout: stdout ?? Buffer.alloc(0), message };
+}
+
+/** What a command prints. If it fails, this throws with git's own message. */
+export function gitBytes(cwd: string, args: string[], options?: GitOptions): Buffer {
+  const result = runGit(cwd, args, options);
+  if (result.status !== 0) throw gitFailure(args, result);
+  return result.stdout;
+}
+
+export function git(cwd: string, args: string[], options?: GitOptions): string {
+  return gitBytes(cwd, args, options).toString();
+}
+
+/** What a command prints, or `undefined` if it fails. */
+export function tryGit(cwd: string, args: string[], options?: GitOptions): string | undefined {
+  const { status, stdout } = runGit(cwd, args, options);
+  return status === 0 ? stdout.toString() : undefined;
+}
+
+export function gitFailure(args: string[], { status, message }: GitResult): Error {
+  const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
+  return badInput(`git ${command} failed`, message || `exit status ${status ?? "unknown"}`);
+}
+
+/** Splits the output of a command that was given `-z`. */
+export function entriesOf(output: string | undefined): string[] {
+  return output?.split("\0").slice(0, -1) ?? [];
+}
