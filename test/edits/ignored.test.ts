@@ -3,7 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { ignoredAmong } from "../../src/git/ignored.js";
-import { askGit, entriesOf, repositoryAround } from "../../src/git/repository.js";
+import { repositoryAround } from "../../src/git/repository.js";
+import { entriesOf, tryGit } from "../../src/git/run.js";
 import { git, scratch, scratchRepo, writeFiles } from "../support/scratch.js";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -84,7 +85,7 @@ test("it agrees with git on arbitrary patterns", () => {
     .map((names) => names.join("/"));
   const property = fc.property(pattern, fc.uniqueArray(path, { minLength: 40, maxLength: 40 }), (line, paths) => {
     fs.writeFileSync(join(root, ".gitignore"), `${line}\n`);
-    const byGit = entriesOf(askGit(root, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") }));
+    const byGit = entriesOf(tryGit(root, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") }));
     expect(ignored(root, paths)).toEqual(byGit);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
