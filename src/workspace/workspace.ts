@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { badInput } from "../core/errors.js";
 import { checkoutAt, enclosingCheckout } from "./checkout.js";
 import { type Config, readConfig } from "./config.js";
+import { copyAt } from "./copy.js";
 import { type Fold, foldingAt } from "./folding.js";
 import { realPath, statOf, upwardsFrom } from "./stat.js";
 
@@ -13,13 +14,15 @@ export interface Workspace {
   stateFolder: string;
   /** The name of the linked worktree that `root` is. */
   worktree?: string;
+  /** Which working copy `root` is, among all that could share a store. See `copy.ts`. */
+  readonly copy: string;
   /** What made it the root. `fallback` is a folder with neither git nor `.kiwi/` at or above it. */
   foundBy: "name" | "git" | "marker" | "fallback";
   config: Config;
   fold: Fold;
 }
 
-/** The workspace named by `root`, or else the one that `cwd` is in. It creates nothing. */
+/** The workspace named by `root`, or else the one that `cwd` is in. Finding it creates nothing. */
 export function findWorkspace({ root, cwd = "." }: { root?: string; cwd?: string }): Workspace {
   const start = realPath(resolve(cwd, root ?? ""));
   if (root && !statOf(start)?.isDirectory()) throw badInput("invalid root", `${start} is not a folder`);
@@ -29,11 +32,16 @@ export function findWorkspace({ root, cwd = "." }: { root?: string; cwd?: string
   const main = checkout?.main ?? top;
   const config = readConfig(statOf(join(main, ".kiwi", "config.json")) ? main : top);
   const home = config.worktrees === "shared" ? main : top;
+  let copy: string | undefined;
   return {
     root: top,
     home,
     stateFolder: join(home, ".kiwi", "state"),
     worktree: checkout?.worktree,
+    get copy(): string {
+      copy ??= copyAt(top);
+      return copy;
+    },
     foundBy: root ? "name" : checkout ? "git" : marked ? "marker" : "fallback",
     config,
     fold: foldingAt(home),
