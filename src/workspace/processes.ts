@@ -1,0 +1,115 @@
+/** What the system tells of running processes: through `/proc` on Linux, `ps` on other Unix systems, and little on Windows. */
+import fs from "node:fs";
+import { basename } from "node:path";
+import { codeOf } from "../core/errors.js";
+
+/** Tells a process from every other that has had its pid. */
+export interface ProcessId {
+  pid: number;
+  /** When it started, as the system shows it. On Linux, `@` and its pid namespace follow. */
+  started: string;
+}
+
+export interface Process extends ProcessId {
+  /** The program, as the system shows it. */
+  name: string;
+  parent: number;
+}
+
+const PS_LINE = /^ *(\d+) +(\d+) +(.{24}) +(.*)$/gm;
+
+/** The processes above this one, nearest first. There are none on Windows, and few inside a sandbox. */
+export function* ancestors(): Generator<Process> {
+  const all = process.platform === "linux" ? undefined : listWithPs(["-A"], "comm");
+  const find = (pid: number): Process | undefined => (all ? all.find((each) => each.pid === pid) : readProc(pid));
+  for (let entry = find(process.ppid); entry; entry = entry.parent > 0 ? find(entry.parent) : undefined) yield entry;
+}
+
+export function processOf(pid: number): Process | undefined {
+  return process.platform === "linux" ? readProc(pid) : listWithPs(["-p", String(pid)], "comm")[0];
+}
+
+/** True only if it is known to have ended. A sandbox or a container cannot see the processes outside it. */
+export function isGone({ pid, started }: ProcessId): boolean {
+  const namespace = started.split("@")[1];
+  if (namespace !== undefined && namespace !== pidNamespace()) return false;
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "ESRCH";
+  }
+  // Only on Linux is it cheap to see whether the pid has gone to another process, or is left to a zombie.
+  return namespace !== undefined && readProc(pid)?.started !== started;
+}
+
+/** The processes whose command line passes the test, apart from this one and those above it. */
+export function findProcesses(matches: (commandLine: string) => boolean): ProcessId[] {
+  const own = new Set([process.pid, ...[...ancestors()].map(({ pid }) => pid)]);
+  const found =
+    process.platform === "linux"
+      ? fs
+          .readdirSync("/proc")
+          .filter((pid) => /^\d+$/.test(pid) && matches(readProcFile(pid, "cmdline")?.replaceAll("\0", " ") ?? ""))
+          .flatMap((pid) => readProc(Number(pid)) ?? [])
+      : listWithPs(["-A", "-ww"], "args").filter(({ name }) => matches(name));
+  return found.filter(({ pid }) => !own.has(pid)).map(({ pid, started }) => ({ pid, started }));
+}
+
+/** A process's current folder, on Linux. */
+export function folderOf(pid: number): string | undefined {
+  return readProcLink(pid, "cwd");
+}
+
+/** The terminal that a process reads from, such as `pts/3`. */
+export function terminalOf(pid: number): string | undefined {
+  if (process.platform === "linux") return readProcLink(pid, "fd/0")?.match(/^\/dev\/((?:pts\/|tty)\d+)$/)?.[1];
+  return ps(["-o", "tty=", "-p", String(pid)]).match(/tty\w+/)?.[0];
+}
+
+/** The fields are those of proc_pid_stat(5). The name may itself hold spaces and parentheses. */
+function readProc(pid: number): Process | undefined {
+  const stat = readProcFile(pid, "stat");
+  if (!stat) return undefined;
+  const nameEnd = stat.lastIndexOf(")");
+  const fields = stat.slice(nameEnd + 2).split(" ");
+  if (fields[0] === "Z") return undefined;
+  const name = stat.slice(stat.indexOf("(") + 1, nameEnd);
+  return { pid, name, parent: Number(fields[1]), started: `${fields[19]}@${pidNamespace()}` };
+}
+
+function pidNamespace(): string {
+  return readProcLink("self", "ns/pid")?.replace(/\D/g, "") ?? "";
+}
+
+function readProcFile(pid: number | string, name: string): string | undefined {
+  try {
+    return fs.readFileSync(`/proc/${pid}/${name}`, "utf8");
+  } catch {
+    return undefined;
+  }
+}
+
+function readProcLink(pid: number | string, name: string): string | undefined {
+  try {
+    return fs.readlinkSync(`/proc/${pid}/${name}`);
+  } catch {
+    return undefined;
+  }
+}
+
+function listWithPs(which: string[], column: "comm" | "args"): Process[] {
+  return [...ps([...which, "-o", `pid=,ppid=,lstart=,${column}=`]).matchAll(PS_LINE)].map(
+    ([, pid, parent, started = "", name = ""]) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      started,
+      name: column === "comm" ? basename(name) : name,
+    }),
+  );
+}
+
+function ps(args: string[]): string {
+  if (process.platform === "win32") return "";
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  return spawnSync("/bin/ps", args, { encoding: "utf8", env: { LC_ALL: "C" } }).stdout ?? "";
+}
