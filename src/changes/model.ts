@@ -1,0 +1,181 @@
+/** The words of the record of changes. Paths are from the copy's top, with `/`; one that ends in `/` is a folder. */
+
+/** The author of whatever no hook saw: a person's editor, or any program without hooks. */
+export const OUTSIDE = "outside";
+
+/** Who wrote something: one author if that is certain, or else each possible one. */
+export interface Authorship {
+  authors: string[];
+  certain: boolean;
+}
+
+/** The uncommitted lines that one author added or removed in one file. */
+export interface Change extends Authorship {
+  path: string;
+  added: number;
+  removed: number;
+  /** When its latest line was seen. */
+  at: number;
+  /** The file's `ctimeMs` at that time. */
+  ctime: number;
+  /** Its `-` and `+` lines, with line numbers. */
+  diff(): string;
+}
+
+/** Uncommitted lines that someone other than their author took out of a file. */
+export interface Loss {
+  path: string;
+  authors: string[];
+  /** Who did it, or each one who may have. */
+  by: string[];
+  /** `edited`: by an edit that quoted them. */
+  how: "edited" | "overwritten" | "discarded" | "stashed" | "committed";
+  foreseen: boolean;
+  at: number;
+  /** The version that still has them, if it was kept. */
+  version?: string;
+  /** The lines, cut short. */
+  readonly diff: string;
+}
+
+export interface Replacement {
+  old: string;
+  new: string;
+  all?: boolean;
+  /** Search from this line on. */
+  after?: string;
+  /** Whole lines, as in a patch. Each is looked for after the one before. */
+  lines?: boolean;
+}
+
+/** An edit tool's input. */
+export type Edit = { content: string | Buffer } | { replacements: Replacement[] };
+
+/** A file, or every file in a folder, that a tool call is expected to write. */
+export interface ForeseenWrite {
+  path: string;
+  /** `git`: git brings in lines that are not the caller's, as in a switch, a merge or a stash pop. */
+  how: "edit" | "write" | "remove" | "discard" | "stash" | "format" | "git";
+  edit?: Edit;
+  /** It arrives here by a move. */
+  from?: string;
+}
+
+export interface CallId {
+  actor: string;
+  id: string;
+}
+
+export interface ToolCall extends CallId {
+  /** It may write anything, and not only what is foreseen. */
+  isCommand: boolean;
+  /** The call ends with this process. */
+  process?: { pid: number; started: string };
+  foreseen: ForeseenWrite[];
+  commits?: boolean;
+  label?: string;
+}
+
+export interface OpenCall extends CallId {
+  isCommand: boolean;
+  background: boolean;
+  since: number;
+  paths: string[];
+  commits?: boolean;
+  label?: string;
+}
+
+/** As git writes them: a file, an executable file, a link. */
+export type FileMode = "100644" | "100755" | "120000";
+
+/** A file as it lies in the working tree, before git's line-end conversion and filters. A link's content is its target. */
+export interface FileContent {
+  mode: FileMode;
+  content: Buffer;
+}
+
+/** Picks the changes that an operation is about. */
+export type ChangeFilter = (change: Authorship & { path: string }) => boolean;
+
+/** One file of HEAD, with only some authors' changes. */
+export interface Share {
+  path: string;
+  /** HEAD's entry. Absent if the file is new. */
+  head?: { mode: FileMode; blob: string };
+  /** Absent if they deleted the file. */
+  after?: FileContent;
+  /** The path that they moved it from. */
+  from?: string;
+  /** The other authors whose uncommitted lines theirs rest on. If there are any, `after` must not be committed. */
+  restsOn: string[];
+}
+
+export interface Version {
+  id: string;
+  /** Who wrote it. Several possible authors are joined by " or ". */
+  actor: string;
+  at: number;
+}
+
+export interface RewriteOptions {
+  /** Who asks. */
+  actor: string;
+  /** Only work out what would happen. */
+  dryRun?: boolean;
+}
+
+/** What `undo` or `restore` did. If there is any conflict, no file was changed and `files` is empty. */
+export interface Rewrite {
+  /** `authors`: whose lines went or came back. `replaced`: the version that was there, if there was a file. */
+  files: { path: string; authors: string[]; deleted: boolean; replaced?: string }[];
+  /** `authors`: whose lines are in the way. `version`: the one to ask for by id, when restoring. */
+  conflicts: { path: string; authors: string[]; version?: string }[];
+}
+
+/** One copy's record, for the length of one `withRecord`. */
+export interface ChangeRecord {
+  /**
+   * Looks at these files or, without paths, at the whole copy. Keeps versions, gives new changes to their authors, and
+   * notes losses. Only the whole copy, or a folder, costs a `git status`.
+   */
+  scan(paths?: string[]): void;
+  /** As of the last scan, sorted by path. */
+  changes(paths?: string[]): Change[];
+  /**
+   * The changes whose lines this edit would remove, alter or bring back, each cut down to those lines. `undefined` if
+   * the edit does not apply to the file as it is.
+   */
+  changesHitBy(path: string, edit: Edit): Change[] | undefined;
+
+  /** Begins a call. Scan what it can reach first. */
+  open(call: ToolCall): void;
+  /** Scans what the calls could reach, ends them, and gives the paths that changed. `seen`: an after-event came. */
+  close(calls: CallId[], how: { seen: boolean }): string[];
+  /** Ends a call that never ran. */
+  cancel(call: CallId): void;
+  /** The call goes on, as the author of only its foreseen files. */
+  toBackground(call: CallId): void;
+  calls(): OpenCall[];
+
+  /** The losses found since `withRecord` began, whoever's scan it was. */
+  readonly newLosses: Loss[];
+  /** The losses that can still be restored, newest first. */
+  losses(): Loss[];
+  /** What was not kept and why, and any damage. */
+  readonly problems: string[];
+
+  /** Each file in which the filter picks a change, as of the last scan. */
+  shares(filter: ChangeFilter, paths?: string[]): Share[];
+  /** Follows a commit that `actor` has just made. */
+  committed(actor: string): void;
+  /** Takes the picked changes out of the files, as of the last scan. */
+  undo(filter: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite;
+  /** Brings back the lost changes that the filter picks, and merges them with the files as of the last scan. */
+  restore(filter: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite;
+  /** Puts a version in place. The start of its id is enough. */
+  restoreVersion(path: string, id: string, options: RewriteOptions): Rewrite;
+  /** Newest first. */
+  versions(path: string): Version[];
+  /** Deletes the versions of a file or folder, and gives their number. */
+  forget(path: string): number;
+}
