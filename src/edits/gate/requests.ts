@@ -6,7 +6,7 @@ import { ignoredAmong } from "../../git/ignored.js";
 import { headOf, type Repository, repositoryAround } from "../../git/repository.js";
 import { statOf } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import type { Effect } from "../shell/effects.js";
+import type { Discard, Effect, Remove, Write } from "../shell/effects.js";
 import { isWithin, type Place, type WorkspaceResolver } from "../workspace-resolver.js";
 import type { Touch, TouchRequest } from "./commands.js";
 
@@ -23,7 +23,7 @@ interface Pending {
 export function writeRequests(effects: Effect[], places: WorkspaceResolver, env: NodeJS.ProcessEnv): PlacedRequest[] {
   const trees = new Map<string, { workspace: Workspace; pending: Map<string, Pending> }>();
   for (const effect of effects) {
-    if (effect.kind === "commit") continue;
+    if (effect.kind !== "write" && effect.kind !== "remove" && effect.kind !== "discard") continue;
     for (const path of effect.kind === "discard" ? effect.paths : [effect.path]) {
       // A write goes through a link. Everything else acts on the link itself.
       const place = places.locate(path, { keepLink: effect.kind !== "write" });
@@ -58,7 +58,7 @@ export function commitRequest(files: string[], places: WorkspaceResolver): Place
   return workspace && { workspace, request: { op: "commit", touches, worktree: workspace.worktree } };
 }
 
-function touchOf(effect: Exclude<Effect, { kind: "commit" }>, { workspace, file, target }: Place): Touch | undefined {
+function touchOf(effect: Write | Remove | Discard, { workspace, file, target }: Place): Touch | undefined {
   const deletes = effect.kind === "remove" && !effect.moved && target?.exists;
   const by = effect.kind === "discard" ? effect.command : deletes ? "deleting" : undefined;
   const { stateFolder } = workspace;

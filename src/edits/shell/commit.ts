@@ -20,7 +20,7 @@ export function commit(options: Options, repository: Repository): void {
   }
   if (options.has("a")) for (const file of unstaged(repository, [], "-uno")) files.add(file);
   if (operands.length > 0) for (const { path } of repository.status(operands)) files.add(path);
-  if (files.size > 0) forecast.add({ kind: "commit", paths: [...files] });
+  if (files.size > 0) forecast.add({ kind: "commit", top: repository.absolute(""), paths: [...files], fromIndex: [] });
 }
 
 /** Remembers what another git command does to the index, for a commit later in the line. */

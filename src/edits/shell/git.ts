@@ -59,7 +59,7 @@ const isUnstaged = ({ code }: Change): boolean => code[1] !== " ";
 const pathsOf = (changes: Change[]): string[] => changes.map(({ path }) => path);
 
 function discard(command: string, paths: string[], { scope }: Repository): void {
-  if (paths.length > 0) scope.forecast.add({ kind: "discard", paths: [...new Set(paths)], command });
+  if (paths.length > 0) scope.forecast.add({ kind: "discard", paths: [...new Set(paths)], command, byName: false });
 }
 
 function addedEarlier({ scope }: Repository): string[] {

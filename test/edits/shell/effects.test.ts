@@ -75,7 +75,7 @@ test("a file that is doubled again and again ends the analysis", SLOW, async () 
 test("any text gives only absolute, fully known paths", SLOW, async () => {
   const property = fc.asyncProperty(fc.oneof(commandLines, fc.string({ unit: "binary" })), async (command) => {
     for (const effect of await shellEffects(command, root)) {
-      for (const path of effect.kind === "discard" ? effect.paths : [effect.path]) {
+      for (const path of "paths" in effect ? effect.paths : "path" in effect ? [effect.path] : []) {
         expect(path.startsWith("/") && !path.includes("\uffff")).toBe(true);
       }
     }
