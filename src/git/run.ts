@@ -14,6 +14,7 @@ const REPOSITORY_VARIABLES = [
 ];
 /** The file monitor is a program that the repository's settings name. */
 const READ_ONLY = ["--no-optional-locks", "-c", "core.fsmonitor="];
+const LAST_OUTPUT_MS = 200;
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -39,17 +40,22 @@ export interface GitResult {
   message: string;
 }
 
+export interface StartOptions extends Omit<GitOptions, "input"> {
+  /** An open file to read from. Unlike a pipe, it is not cut short if this process is killed. */
+  inputFile?: number;
+  /** Keeps git out of reach of Ctrl-C and of a kill of this process group, so that it lives to remove its lock. */
+  detached?: boolean;
+}
+
 /** Never throws. For commands whose exit status is an answer. */
 export function runGit(cwd: string, args: string[], options: GitOptions = {}): GitResult {
   const { input, timeout, writes, inheritStdio } = options;
-  const env = { ...(options.env ?? process.env) };
-  if (!options.inheritRepository) for (const name of REPOSITORY_VARIABLES) delete env[name];
   const output = inheritStdio ? "inherit" : "pipe";
   const { status, stdout, stderr, error } = process
     .getBuiltinModule("node:child_process")
     .spawnSync("git", writes ? args : [...READ_ONLY, ...args], {
       cwd,
-      env: { ...env, ...options.extraEnv },
+      env: environmentFor(options),
       input,
       timeout,
       stdio: [input === undefined ? output : "pipe", output, output],
@@ -58,6 +64,40 @@ export function runGit(cwd: string, args: string[], options: GitOptions = {}): G
     });
   const message = stderr?.toString().trim() || error?.message || "";
   return { status: status ?? undefined, stdout: stdout ?? Buffer.alloc(0), message };
+}
+
+/** As `runGit`, without blocking. For what may take long, such as hooks. */
+export function startGit(cwd: string, args: string[], options: StartOptions = {}): Promise<GitResult> {
+  const { inputFile, timeout, writes, inheritStdio, detached } = options;
+  const output = inheritStdio ? "inherit" : "pipe";
+  const child = process.getBuiltinModule("node:child_process").spawn("git", writes ? args : [...READ_ONLY, ...args], {
+    cwd,
+    env: environmentFor(options),
+    timeout,
+    stdio: [inputFile ?? (inheritStdio ? "inherit" : "ignore"), output, output],
+    detached: detached && process.platform !== "win32",
+    windowsHide: true,
+  });
+  const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
+  child.stdout?.on("data", (chunk) => stdout.push(chunk));
+  child.stderr?.on("data", (chunk) => stderr.push(chunk));
+  return new Promise((resolve) => {
+    const finish = (status: number | null, message = Buffer.concat(stderr).toString().trim()): void =>
+      resolve({ status: status ?? undefined, stdout: Buffer.concat(stdout), message });
+    child.on("error", (error) => finish(null, error.message));
+    child.on("close", (status) => finish(status));
+    // A program that a hook leaves running would keep the pipes open.
+    child.on("exit", () => {
+      const closePipes = (): void => [child.stdout, child.stderr].forEach((pipe) => void pipe?.destroy());
+      setTimeout(() => setImmediate(closePipes), LAST_OUTPUT_MS).unref();
+    });
+  });
+}
+
+function environmentFor(options: Pick<GitOptions, "env" | "extraEnv" | "inheritRepository">): NodeJS.ProcessEnv {
+  const env = { ...(options.env ?? process.env) };
+  if (!options.inheritRepository) for (const name of REPOSITORY_VARIABLES) delete env[name];
+  return { ...env, ...options.extraEnv };
 }
 
 /** What a command prints. If it fails, this throws with git's own message. */
