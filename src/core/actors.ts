@@ -6,6 +6,8 @@ export interface Caller {
   actor: string;
   /** The caller may really be one of the actor's sub-agents, as in a shell that cannot tell them apart. */
   asFamily?: boolean;
+  /** The working copy that the caller is in. One that names none is in the way of, and sees, every copy. */
+  copy?: string;
 }
 
 export function isSubAgentOf(actor: string, parent: string): boolean {

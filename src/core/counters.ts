@@ -11,12 +11,15 @@ export interface Counters {
   /** No lease expires before this. */
   firstExpiry?: string;
   sweptAt: number;
-  memosSweptAt: number;
-  /** Present while someone waits: no waiter's paths are free before this, unless a lease ends early. */
+  /** When the next records of an `ExpiringTable` can be deleted. */
+  cleanUpAt?: number;
+  /** Waiters on record, including those that have gone silent and are not yet removed. */
+  waiters?: number;
+  /** Time alone changes nothing for any waiter before this. */
   settleAt?: number;
 }
 
-const EMPTY: Counters = { fence: 0, leases: 0, sweptAt: 0, memosSweptAt: 0 };
+const EMPTY: Counters = { fence: 0, leases: 0, sweptAt: 0 };
 
 export function countersOf(view: View): Counters {
   return (view.get(COUNTERS_KEY) as Counters | undefined) ?? EMPTY;

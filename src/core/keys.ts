@@ -1,6 +1,30 @@
+/** The keys by which paths and resources are compared. */
+
+import { badInput } from "./errors.js";
+import { LIMITS } from "./limits.js";
 import type { Claim, Target } from "./model.js";
 
 export const ROOT_KEY = ".";
+
+/** Something to claim that is no file, such as `db:test`. Letter case and space around the name do not count. */
+export function resourceTarget(text: string): Target {
+  const name = text.trim();
+  if (name === "" || /[\p{Cc}\p{Cs}]/u.test(name)) {
+    throw badInput("invalid resource", "expected a name such as db:test, without control characters");
+  }
+  if ([...name].length > LIMITS.resourceLength) {
+    throw badInput("resource name is too long", `the limit is ${LIMITS.resourceLength} characters`);
+  }
+  return { key: `/${encodeURIComponent(name.normalize().toLowerCase())}`, path: name };
+}
+
+export function isResourceKey(key: string): boolean {
+  return key.startsWith("/");
+}
+
+export function isResource(claim: Claim): boolean {
+  return claim.resource !== undefined;
+}
 
 export function keyOf(claim: Claim): string {
   return claim.key ?? withoutSlash(claim.path);
@@ -16,14 +40,14 @@ export function withoutSlash(path: string): string {
 
 /** The folders above a key, from the root down. */
 export function foldersAbove(key: string): string[] {
-  if (key === ROOT_KEY) return [];
+  if (key === ROOT_KEY || isResourceKey(key)) return [];
   const folders = [ROOT_KEY];
   for (let end = key.indexOf("/"); end !== -1; end = key.indexOf("/", end + 1)) folders.push(key.slice(0, end));
   return folders;
 }
 
 export function isAtOrUnder(key: string, folder: string): boolean {
-  return folder === ROOT_KEY || key === folder || key.startsWith(`${folder}/`);
+  return folder === ROOT_KEY ? !isResourceKey(key) : key === folder || key.startsWith(`${folder}/`);
 }
 
 export function overlap(a: string, b: string): boolean {

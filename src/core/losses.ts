@@ -2,11 +2,12 @@
 
 import type { Draft, View } from "../store/store.js";
 import { areRelated } from "./actors.js";
-import { record } from "./events.js";
+import { recordOn } from "./events.js";
 import { ExpiringTable } from "./expiring.js";
 import { keyOf } from "./keys.js";
-import { leaseOf, leasesOverlapping, removeLease } from "./leases.js";
+import { leasesAt, leasesOverlapping, removeLease } from "./leases.js";
 import type { Claim, LostLease } from "./model.js";
+import { type Scope, scopesMeet } from "./scope.js";
 import { isLive, stamp } from "./time.js";
 
 const REMEMBERED_MS = 24 * 3_600_000;
@@ -17,7 +18,7 @@ const losses = new ExpiringTable<{ until: number; lost: LostLease[] }>("lost");
 export function expire(draft: Draft, lease: Claim, now: number): void {
   removeLease(draft, lease);
   rememberLoss(draft, lease, now, { how: "expired", at: lease.expires_at });
-  record(draft, now, { op: "expire", path: lease.path, actor: lease.claimed_by });
+  recordOn(draft, lease, now, { op: "expire", actor: lease.claimed_by });
 }
 
 export function rememberLoss(
@@ -27,37 +28,42 @@ export function rememberLoss(
   cause: Pick<LostLease, "how"> & Partial<LostLease>,
 ): void {
   const key = keyOf(lease);
-  const others = losses.get(draft, key, now)?.lost.filter((loss) => loss.actor !== lease.claimed_by) ?? [];
+  const earlier = losses.get(draft, key, now)?.lost ?? [];
+  const others = earlier.filter((loss) => loss.actor !== lease.claimed_by || loss.copy !== lease.copy);
   const lost = [...others, lossOf(lease, { at: stamp(now), ...cause })].slice(-MOST_PER_PATH);
   losses.put(draft, key, { until: now + REMEMBERED_MS, lost });
 }
 
-/** A new grant wipes its holder's loss of the path, and is the answer to "to whom" for the others. */
+/** A new grant wipes its holder's loss of the path, and tells the others who lost it there to whom it went. */
 export function noteTaker(draft: Draft, lease: Claim, now: number): void {
   const key = keyOf(lease);
-  const memo = losses.get(draft, key, now);
-  if (!memo?.lost.some((loss) => loss.actor === lease.claimed_by || !loss.to)) return;
-  const lost = memo.lost
-    .filter((loss) => loss.actor !== lease.claimed_by)
-    .map((loss) => ({ ...loss, to: loss.to ?? lease.claimed_by }));
-  losses.put(draft, key, lost.length > 0 ? { ...memo, lost } : null);
+  const record = losses.get(draft, key, now);
+  const isChanged = (loss: LostLease): boolean =>
+    scopesMeet(loss.copy, lease.copy) && (loss.actor === lease.claimed_by || !loss.to);
+  if (!record?.lost.some(isChanged)) return;
+  const lost = record.lost.flatMap((loss) => {
+    if (!isChanged(loss)) return loss;
+    return loss.actor === lease.claimed_by ? [] : { ...loss, to: lease.claimed_by };
+  });
+  losses.put(draft, key, lost.length > 0 ? { ...record, lost } : null);
 }
 
-/** How the actor lost this path, if it did and has not claimed it since. */
-export function lossBy(view: View, actor: string, key: string, now: number): LostLease | undefined {
-  const lease = leaseOf(view, actor, key);
-  if (lease && isLive(lease, now)) return undefined;
-  const loss = lease
-    ? lossOf(lease, { how: "expired", at: lease.expires_at })
-    : losses.get(view, key, now)?.lost.find((loss) => loss.actor === actor);
+/** How the actor lost this path in this copy, if it did and has not claimed it since. */
+export function lossBy(view: View, actor: string, key: string, now: number, copy?: Scope): LostLease | undefined {
+  const leases = leasesAt(view, key).filter((lease) => lease.claimed_by === actor && scopesMeet(lease.copy, copy));
+  if (leases.some((lease) => isLive(lease, now))) return undefined;
+  const [unswept] = leases;
+  const loss = unswept
+    ? lossOf(unswept, { how: "expired", at: unswept.expires_at })
+    : losses.get(view, key, now)?.lost.findLast((loss) => loss.actor === actor && scopesMeet(loss.copy, copy));
   if (!loss || loss.to) return loss;
   // The path may have gone to someone as part of a folder.
   const taker = leasesOverlapping(view, key).find(
-    (other) => isLive(other, now) && !areRelated(other.claimed_by, actor),
+    (other) => isLive(other, now) && scopesMeet(other.copy, loss.copy) && !areRelated(other.claimed_by, actor),
   );
   return { ...loss, to: taker?.claimed_by };
 }
 
 function lossOf(lease: Claim, cause: Pick<LostLease, "how" | "at">): LostLease {
-  return { path: lease.path, actor: lease.claimed_by, fence: lease.fence, ...cause };
+  return { path: lease.path, copy: lease.copy, actor: lease.claimed_by, fence: lease.fence, ...cause };
 }

@@ -1,7 +1,7 @@
 /** What a claim may say about itself. Claiming again keeps each one that is left out. */
 export interface ClaimDetails {
   note?: string;
-  /** The path did not exist when it was claimed, so renewing does not need it to. */
+  /** The path did not exist when it was claimed. */
   create?: true;
   /** The linked worktree in which the holder works. Absent in the main checkout. */
   worktree?: string;
@@ -13,10 +13,16 @@ export interface ClaimDetails {
   commit_sha?: string;
 }
 
-/** One actor's lease on one path. Times are RFC 3339, in UTC and whole seconds. */
+/** One actor's lease on one path or resource, in one scope. Times are RFC 3339, in UTC and whole seconds. */
 export interface Claim extends ClaimDetails {
-  /** From the workspace root, with `/`. A folder ends in `/`. */
+  /** From the workspace root, with `/`. A folder ends in `/`. For a resource, its name. */
   path: string;
+  /** The name of what is claimed, if that is no file. */
+  resource?: string;
+  /** The working copy that the claim belongs to. Without one, it spans them all. */
+  copy?: string;
+  /** For a claim that spans: the copy in which it was made. */
+  made_in?: string;
   claimed_by: string;
   claimed_at: string;
   /** The last second of the lease. */
@@ -25,8 +31,11 @@ export interface Claim extends ClaimDetails {
   fence: number;
   /** Taken by an agent's hook and not asked for. */
   auto?: true;
-  /** The holder has disconnected from Mesh and may still come back. Claiming again clears it. */
-  status?: "grace_period";
+  /**
+   * `grace_period`: the holder has disconnected from Mesh and may still come back. Claiming again clears it.
+   * `waiting`, only in a refusal or a wait: this is no lease yet, but an earlier waiter whose turn it is.
+   */
+  status?: "grace_period" | "waiting";
   /** The id of the self-renewing hold that took it, and that will release it. */
   hold?: string;
   /** Handed to the waiter with this id, which has yet to pick it up. */
@@ -38,6 +47,7 @@ export interface Claim extends ClaimDetails {
 /** A lease that ended without its holder releasing it. */
 export interface LostLease {
   path: string;
+  copy?: string;
   actor: string;
   fence: number;
   at: string;
@@ -49,8 +59,13 @@ export interface LostLease {
 }
 
 export interface Waiter {
+  /** The `wait_id` of its events. */
+  id: string;
   actor: string;
   paths: string[];
+  resources?: string[];
+  /** The copy that it wants the paths in, unless it wants them in all. */
+  copy?: string;
   since: string;
   /** When it gives up. */
   until: string;
@@ -68,6 +83,8 @@ export const EVENT_OPS = [
   "move",
   "wait",
   "unwait",
+  "overwrite",
+  "override",
   "restore",
   "ledger",
   "reset",
@@ -79,16 +96,32 @@ export type EventOp = (typeof EVENT_OPS)[number];
 export interface ClaimEvent {
   /** Rises from event to event, with gaps. */
   id: number;
-  /** After `reset`, events were missed: list the claims again. */
+  /**
+   * `overwrite`: the actor changed, discarded or committed uncommitted work of `holder`.
+   * `override`: the actor repeated a call that was refused once, and it passed.
+   * `reset`: events were missed, so list the claims again.
+   */
   op: EventOp;
   path: string;
   actor: string;
   at: string;
+  /** Set if `path` is the name of a resource. */
+  resource?: string;
+  /** The copy that the claim belonged to before the event. On a refusal or a wait, that of the claim in the way. */
+  copy?: string;
+  /** The name of the linked worktree that the claim was made in. */
+  worktree?: string;
   /** The claim as it now stands: on `claim`, `renew`, `transfer` and `move`. */
   claim?: Claim;
-  /** Who was in the way (`refuse`, `wait`), or whose claim was forced free (`release`). */
+  /** Who was in the way (`refuse`, `wait`, `unwait`), or whose claim was forced free (`release`). */
   holder?: string;
   forced?: true;
+  /** The same on the `wait` events of one wait, one for each path that it is kept off, and on its `unwait`. */
+  wait_id?: string;
+  /** How the wait ended, on `unwait`. */
+  outcome?: "granted" | "timeout" | "left";
+  /** How long it lasted, on `unwait`. One that fell silent may be noticed much later. */
+  waited_ms?: number;
   /** The recipient of a `transfer`. */
   to?: string;
   /** The path that a `move` left. */
@@ -129,9 +162,9 @@ export interface MoveResult {
   claims: Claim[];
 }
 
-/** A path as the rules see it. */
+/** A path or a resource as the rules see it. */
 export interface Target {
-  /** The same for every spelling of the path. No trailing slash; the root is `.`. */
+  /** The same for every spelling of the path. No trailing slash; the root is `.`. Only a resource's starts with `/`. */
   key: string;
   /** As claims show it. */
   path: string;

@@ -3,23 +3,24 @@ import { type Caller, excludes } from "./actors.js";
 import { addLease } from "./claim.js";
 import { nextFence } from "./counters.js";
 import { badInput, type KiwiError } from "./errors.js";
-import { record } from "./events.js";
+import { record, recordOn } from "./events.js";
 import { isMoveGuard } from "./holds.js";
 import { keyOf, ROOT_KEY, withoutSlash } from "./keys.js";
 import { leasesAtOrUnder, removeLease } from "./leases.js";
 import type { Claim, Target } from "./model.js";
 import { conflictsWith } from "./queries.js";
 import { refuse } from "./refusals.js";
+import { scopesMeet } from "./scope.js";
 import { isLive } from "./time.js";
 
 export interface MoveCommand extends Caller {
   moves: { from: Target; to: Target }[];
 }
 
-/** Others' claims on either end of any move, in it or above it. */
+/** Others' claims on either end of any move, in it or above it, that apply to the caller's copy. */
 export function moveConflicts(
   view: View,
-  caller: Caller | undefined,
+  caller: Partial<Caller> | undefined,
   moves: MoveCommand["moves"],
   now: number,
 ): Claim[] {
@@ -28,17 +29,21 @@ export function moveConflicts(
 
 /** Takes the mover's claims, and those that it works under, to where their files went, with their expiry and note. */
 export function moved(draft: Draft, command: MoveCommand, now: number): Claim[] | KiwiError {
-  const { actor, moves } = command;
+  const { actor, copy, moves } = command;
   if (endsOf(moves).some(({ key }) => key === ROOT_KEY)) {
     throw badInput("invalid move", "the whole workspace cannot be either end of a move");
   }
   const conflicts = moveConflicts(draft, command, moves, now);
-  if (conflicts.length > 0) return refuse(draft, actor, endsOf(moves), conflicts, now);
+  if (conflicts.length > 0) return refuse(draft, command, endsOf(moves), conflicts, now);
 
   // All are lifted before any is put down, since one move's destination may be another's source.
   const carried = moves.map(({ from }) => {
     const leases = leasesAtOrUnder(draft, from.key).filter(
-      (lease) => !excludes(lease.claimed_by, { actor }) && isLive(lease, now) && !isMoveGuard(lease.hold),
+      (lease) =>
+        !excludes(lease.claimed_by, { actor }) &&
+        scopesMeet(lease.copy, copy) &&
+        isLive(lease, now) &&
+        !isMoveGuard(lease.hold),
     );
     for (const lease of leases) removeLease(draft, lease);
     return leases;
@@ -54,8 +59,11 @@ export function moved(draft: Draft, command: MoveCommand, now: number): Claim[] 
     return leases.map((old) => {
       const target = relocated(old, from, to);
       const lease: Claim = { ...old, fence: fences.get(old.claimed_by) as number };
+      // Another copy may have a holder of the destination. A claim that spanned then goes on in this copy alone.
+      const holder = { actor: old.claimed_by, asFamily: true, copy: old.copy };
+      if (conflictsWith(draft, holder, [target], now).length > 0) Object.assign(lease, { copy, made_in: undefined });
       addLease(draft, lease, target, now);
-      record(draft, now, { op: "move", path: lease.path, from: old.path, actor, claim: lease });
+      recordOn(draft, { ...old, path: lease.path }, now, { op: "move", from: old.path, actor, claim: lease });
       return lease;
     });
   });

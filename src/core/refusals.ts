@@ -1,20 +1,25 @@
 /** The wording of refusals. Each names the holder, the expiry, the note and one thing to do next. */
 
 import { noteRefusal } from "../edits/gate/sightings.js";
-import type { Draft } from "../store/store.js";
+import type { Draft, View } from "../store/store.js";
+import type { Caller } from "./actors.js";
 import { KiwiError } from "./errors.js";
-import { record } from "./events.js";
-import { keyOf, overlap } from "./keys.js";
+import { recordOn } from "./events.js";
+import { foldersAbove, keyOf } from "./keys.js";
+import { LIMITS } from "./limits.js";
 import { lossBy } from "./losses.js";
 import type { Claim, LostLease, Target } from "./model.js";
 import { timeLeft } from "./time.js";
 
 const MOST_NAMED = 5;
-const MOST_RECORDED = 20;
+const WAIT_ADVICE = "Work on something else, or claim again with a wait to be next in line";
 
 export function describeClaim(claim: Claim, now: number): string {
-  const note = claim.note ? `, note: ${JSON.stringify(claim.note)}` : "";
-  return `${claim.path} is held by ${claim.claimed_by} until ${claim.expires_at} (${timeLeft(claim, now)} left${note})`;
+  const { path, claimed_by: holder, expires_at: until } = claim;
+  const terms = `(${timeLeft(claim, now)} left${claim.note ? `, note: ${JSON.stringify(claim.note)}` : ""})`;
+  if (claim.status === "waiting") return `${path} goes next to ${holder}, who waits for it until ${until} ${terms}`;
+  const place = claim.copy !== undefined && claim.worktree ? ` in worktree ${claim.worktree}` : "";
+  return `${path} is held by ${holder}${place} until ${until} ${terms}`;
 }
 
 export function describeClaims(claims: Claim[], now: number): string {
@@ -32,33 +37,56 @@ export function describeLoss(loss: LostLease): string {
   return `You lost your lease on ${loss.path}${loss.to ? ` to ${loss.to}` : ""}: ${how} at ${loss.at}`;
 }
 
-/** Records that the actor was kept off these paths (or, with `wait`, is queueing for them), and by whom. */
+/** Records, once for each path that the actor was kept off, who was in the way. With `waitId` it got in line. */
 export function recordRefusal(
   draft: Draft,
-  refusal: { actor: string; targets: Target[]; conflicts: Claim[]; op?: "refuse" | "wait" },
+  refusal: { actor: string; targets: Target[]; conflicts: Claim[]; waitId?: string },
   now: number,
 ): void {
-  const { actor, targets, conflicts, op = "refuse" } = refusal;
+  const { actor, targets, conflicts, waitId } = refusal;
   noteRefusal(draft, actor, targets, now);
-  const recorded = new Set<Target>();
-  for (const conflict of conflicts.slice(0, MOST_RECORDED)) {
-    const target = targets.find(({ key }) => overlap(key, keyOf(conflict)));
-    if (!target || recorded.has(target)) continue;
-    recorded.add(target);
-    record(draft, now, { op, path: target.path, actor, holder: conflict.claimed_by });
+  const op = waitId === undefined ? "refuse" : "wait";
+  for (const [{ path }, conflict] of blockedAmong(targets, conflicts).slice(0, LIMITS.pathsPerRequest)) {
+    recordOn(draft, { ...conflict, path }, now, { op, actor, holder: conflict.claimed_by, wait_id: waitId });
   }
 }
 
-/** Records the refusal, and returns the error that tells the actor of it. */
-export function refuse(draft: Draft, actor: string, targets: Target[], conflicts: Claim[], now: number): KiwiError {
-  recordRefusal(draft, { actor, targets, conflicts }, now);
-  const lost = targets.map(({ key }) => lossBy(draft, actor, key, now)).find(Boolean);
-  const detail = sentences(
-    lost && describeLoss(lost),
-    describeClaims(conflicts, now),
-    "Work on something else, or claim again with a wait to be next in line",
-  );
+/** Each target that one of the conflicts overlaps, with that conflict. */
+export function blockedAmong(targets: Target[], conflicts: Claim[]): [Target, Claim][] {
+  const at = new Map<string, Claim>();
+  const under = new Map<string, Claim>();
+  for (const conflict of conflicts.toReversed()) {
+    at.set(keyOf(conflict), conflict);
+    for (const folder of foldersAbove(keyOf(conflict))) under.set(folder, conflict);
+  }
+  return targets.flatMap((target): [Target, Claim][] => {
+    const covering = [...foldersAbove(target.key), target.key].findLast((key) => at.has(key));
+    const conflict = covering === undefined ? under.get(target.key) : at.get(covering);
+    return conflict ? [[target, conflict]] : [];
+  });
+}
+
+/** Records the refusal, and returns the error that tells the caller of it. */
+export function refuse(draft: Draft, caller: Caller, targets: Target[], conflicts: Claim[], now: number): KiwiError {
+  recordRefusal(draft, { actor: caller.actor, targets, conflicts }, now);
+  return alreadyClaimed(draft, caller, { targets, conflicts, advice: WAIT_ADVICE }, now);
+}
+
+export function alreadyClaimed(
+  view: View,
+  { actor, copy }: Caller,
+  { targets, conflicts, advice }: { targets: Target[]; conflicts: Claim[]; advice: string },
+  now: number,
+): KiwiError {
+  const lost = targets.map(({ key }) => lossBy(view, actor, key, now, copy)).find(Boolean);
+  const detail = sentences(lost && describeLoss(lost), describeClaims(conflicts, now), advice);
   return new KiwiError("conflict", "already claimed", { detail, conflicts, lost });
+}
+
+export function notFound(missing: Target): KiwiError {
+  return new KiwiError("not_found", "file not found", {
+    detail: `${missing.path} does not exist. To claim a path that you are about to create, use --new (or "create": true)`,
+  });
 }
 
 /** For an actor that took itself for the holder of a path. */

@@ -1,7 +1,8 @@
-import type { Draft } from "../store/store.js";
+import { type Draft, LEASE_PREFIX } from "../store/store.js";
 import type { KiwiError } from "./errors.js";
 import { sweepInPassing } from "./sweep.js";
-import { settleWaiters } from "./waiters.js";
+import { settleDueWaiters, settleWaitersFor } from "./wait.js";
+import { hasWaiters, wantedKey } from "./waiters.js";
 
 /**
  * A rule reads and writes a draft and nothing else: no I/O and no clock.
@@ -17,8 +18,25 @@ export function decide<Command, Reply>(
   now: number,
 ): Reply | KiwiError {
   sweepInPassing(draft, now);
-  settleWaiters(draft, now);
-  const reply = rule(draft, command, now);
-  settleWaiters(draft, now);
+  settleDueWaiters(draft, now);
+  if (!hasWaiters(draft)) return rule(draft, command, now);
+  const changed = new Set<string>();
+  const reply = rule(noting(draft, changed), command, now);
+  settleWaitersFor(draft, [...changed], now);
   return reply;
+}
+
+/** A draft that collects the paths on which a lease changed, or for which a waiter left the line. */
+function noting(draft: Draft, changed: Set<string>): Draft {
+  return {
+    get: (key) => draft.get(key),
+    scan: (prefix) => draft.scan(prefix),
+    emit: (event) => draft.emit(event),
+    put(key, value) {
+      draft.put(key, value);
+      const left = value === null ? wantedKey(key) : undefined;
+      if (left !== undefined) changed.add(left);
+      else if (key.startsWith(LEASE_PREFIX)) changed.add(key.slice(LEASE_PREFIX.length));
+    },
+  };
 }

@@ -1,14 +1,12 @@
 import type { Draft, View } from "../store/store.js";
 import { countersOf, updateCounters } from "./counters.js";
 import { deleteExpiredRecords } from "./expiring.js";
-import { ROOT_KEY } from "./keys.js";
-import { leasesAtOrUnder } from "./leases.js";
+import { allLeases } from "./leases.js";
 import { expire } from "./losses.js";
 import { stamp } from "./time.js";
 
 /** A sweep looks at every lease, so commands that sweep in passing do it less often the more leases there are. */
 const PAUSE_PER_LEASE_MS = 6;
-const MEMO_SWEEP_MS = 3_600_000;
 
 /** Removes expired leases, `most` at a time. They count as free already, so this only tidies and reports. */
 export function sweep(draft: Draft, { most = Number.POSITIVE_INFINITY }: { most?: number }, now: number): void {
@@ -16,7 +14,7 @@ export function sweep(draft: Draft, { most = Number.POSITIVE_INFINITY }: { most?
   const second = stamp(now);
   let firstExpiry: string | undefined;
   let swept = 0;
-  for (const lease of leasesAtOrUnder(draft, ROOT_KEY)) {
+  for (const lease of allLeases(draft)) {
     if (lease.expires_at < second && swept++ < most) expire(draft, lease, now);
     else if (!firstExpiry || lease.expires_at < firstExpiry) firstExpiry = lease.expires_at;
   }
@@ -25,11 +23,9 @@ export function sweep(draft: Draft, { most = Number.POSITIVE_INFINITY }: { most?
 
 /** The tidying that every command does, so that the store stays small with no server running. */
 export function sweepInPassing(draft: Draft, now: number): void {
-  const { leases, sweptAt, memosSweptAt, fence } = countersOf(draft);
+  const { leases, sweptAt } = countersOf(draft);
   if (Math.abs(now - sweptAt) >= leases * PAUSE_PER_LEASE_MS) sweep(draft, {}, now);
-  if (fence === 0 || Math.abs(now - memosSweptAt) < MEMO_SWEEP_MS) return;
   deleteExpiredRecords(draft, now);
-  updateCounters(draft, { memosSweptAt: now });
 }
 
 export function hasExpiries(view: View, now: number): boolean {

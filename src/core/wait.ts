@@ -1,14 +1,33 @@
+/**
+ * A claim that waits. The commit that frees its paths hands them over on a short lease, which the waiter then picks
+ * up and extends; so one that has died keeps them for a few seconds at most.
+ */
+
 import type { Draft, View } from "../store/store.js";
-import { type ClaimCommand, claim } from "./claim.js";
-import { nextFence } from "./counters.js";
+import { type ClaimCommand, claim, grant, lackOfRoom, missingPath } from "./claim.js";
+import { countersOf, nextFence, updateCounters } from "./counters.js";
 import { KiwiError } from "./errors.js";
-import type { Claim } from "./model.js";
-import { blockersOf, liveClaimOf } from "./queries.js";
-import { describeClaims, recordRefusal } from "./refusals.js";
-import { release } from "./release.js";
-import { dequeue, enqueue, freeAt, queueOf, SILENCE_MS, type WaiterRecord, waiterOf } from "./waiters.js";
+import { LIMITS } from "./limits.js";
+import type { Claim, Target } from "./model.js";
+import { blockersOf, notYetHeld, ownClaims } from "./queries.js";
+import { alreadyClaimed, blockedAmong, describeClaims, recordRefusal } from "./refusals.js";
+import { free } from "./release.js";
+import { endOf } from "./time.js";
+import {
+  blockersOrTurn,
+  dequeue,
+  enqueue,
+  queueOf,
+  type WaiterRecord,
+  waiterOf,
+  waitersFor,
+  waitsOfFamily,
+} from "./waiters.js";
 
 const ASK_AGAIN_MS = 2500;
+/** With this and its lease rounded up, a killed waiter keeps nothing after 10 seconds. */
+const SILENCE_MS = 7000;
+const TIMEOUT_ADVICE = "The wait ran out. Work on something else, ask the holder to release it, or wait for longer";
 
 export interface WaitCommand extends ClaimCommand {
   id: string;
@@ -25,57 +44,120 @@ export interface StillWaiting {
 
 /** One step of a claim that waits: take the paths if they are free or were handed over, or else stay in line. */
 export function claimOrWait(draft: Draft, command: WaitCommand, now: number): Claim[] | StillWaiting | KiwiError {
-  const { id, actor, asFamily, targets, details, hold, deadline } = command;
+  const { id, actor, targets, deadline } = command;
   const queued = waiterOf(draft, id);
-  const obstacles = blockersOf(draft, command, targets, now);
-  if (obstacles.length === 0 || now >= deadline || command.fence !== undefined) {
-    if (obstacles.length > 0) stopWaiting(draft, command, now);
-    else if (queued) dequeue(draft, queued, now);
-    return claim(draft, command, now);
-  }
+  const place = queued?.place ?? command.place;
+  const isNew = place === undefined;
+  if (command.fence !== undefined || (isNew && now >= deadline)) return claim(draft, command, now);
+  const missing = isNew && missingPath(draft, command, now);
+  if (missing) return missing;
 
-  const cycle = findCycle(draft, actor, obstacles, now);
-  if (cycle) {
+  const blockers = blockersOrTurn(draft, { ...command, place }, targets, now);
+  if (blockers.length === 0) {
+    if (queued) dequeue(draft, queued, "granted", now);
+    return lackOfRoom(draft, command, now) ?? grant(draft, command, now);
+  }
+  // Its `wait` events are on record, so the history does not count the end of a wait as a refusal too.
+  if (now >= deadline) {
+    if (queued) dequeue(draft, queued, "timeout", now);
     stopWaiting(draft, command, now);
-    recordRefusal(draft, { actor, targets, conflicts: obstacles }, now);
-    const detail = `${describeClaims(obstacles, now)}, and ${cycle.join(" would wait for ")}. Release what you hold, then claim everything that you need in one call.`;
-    return new KiwiError("deadlock", "deadlock", { detail, conflicts: obstacles, cycle });
+    return alreadyClaimed(draft, command, { targets, conflicts: blockers, advice: TIMEOUT_ADVICE }, now);
+  }
+  const refusal = deadlock(draft, actor, blockers, now) ?? (queued ? undefined : fullLine(draft, blockers, now));
+  if (refusal) {
+    stopWaiting(draft, command, now);
+    if (isNew) recordRefusal(draft, { actor, targets, conflicts: blockers }, now);
+    return refusal;
   }
 
-  if (!queued) recordRefusal(draft, { op: "wait", actor, targets, conflicts: obstacles }, now);
-  const place = queued?.place ?? command.place ?? nextFence(draft, now);
-  const since = queued?.since ?? now;
-  enqueue(
-    draft,
-    { id, actor, asFamily, targets, details, hold, place, since, deadline, until: now + SILENCE_MS },
-    obstacles,
-  );
-  return { obstacles, place, askAgainAt: Math.min(now + ASK_AGAIN_MS, deadline, freeAt(obstacles)) };
+  if (!queued) recordRefusal(draft, { actor, targets, conflicts: blockers, waitId: id }, now);
+  // In whole seconds, like expiries, so that the whole line is looked at once a second at most.
+  const until = Math.ceil((now + SILENCE_MS) / 1000) * 1000;
+  const waiter = { ...(queued ?? newWaiter(command, place ?? nextFence(draft, now), blockers, now)), deadline, until };
+  enqueue(draft, waiter);
+  settleBy(draft, Math.min(until, freeAt(blockers)));
+  const askAgainAt = Math.min(now + ASK_AGAIN_MS, deadline, freeAt(blockers));
+  return { obstacles: blockers, place: waiter.place, askAgainAt };
 }
 
 /** Leaves the line, and gives back anything that was handed over in the meantime. */
 export function stopWaiting(draft: Draft, { id, actor, targets }: WaitCommand, now: number): void {
   const queued = waiterOf(draft, id);
-  if (queued) dequeue(draft, queued, now);
-  const handed = targets.filter(({ key }) => liveClaimOf(draft, actor, key, now)?.awaited_by === id);
-  release(draft, { actor, targets: handed }, now);
+  if (queued) dequeue(draft, queued, "left", now);
+  const own = targets.flatMap(({ key }) => ownClaims(draft, { actor }, key, now));
+  free(
+    draft,
+    { actor },
+    own.filter((lease) => lease.awaited_by === id),
+    now,
+  );
 }
 
-/** A chain of actors, each waiting for the next, that leads from `actor` back to it. */
-function findCycle(view: View, actor: string, obstacles: Claim[], now: number): string[] | undefined {
-  const waitsOf = new Map<string, WaiterRecord[]>();
-  for (const waiter of queueOf(view)) {
-    if (waiter.until <= now) continue;
-    if (!waitsOf.get(waiter.actor)?.push(waiter)) waitsOf.set(waiter.actor, [waiter]);
+/** Serves the waiters that the passing of time has freed, and drops those that have gone. */
+export function settleDueWaiters(draft: Draft, now: number): void {
+  if (now < (countersOf(draft).settleAt ?? Number.POSITIVE_INFINITY)) return;
+  updateCounters(draft, { settleAt: undefined });
+  settle(draft, queueOf(draft), now);
+}
+
+/** Serves the waiters that a change at these keys has freed. */
+export function settleWaitersFor(draft: Draft, keys: string[], now: number): void {
+  settle(draft, waitersFor(draft, keys), now);
+}
+
+function settle(draft: Draft, waiters: WaiterRecord[], now: number): void {
+  for (const waiter of waiters) {
+    if (waiter.until <= now) {
+      dequeue(draft, waiter, "left", now);
+      continue;
+    }
+    const blockers = blockersOrTurn(draft, waiter, waiter.targets, now);
+    if (blockers.length > 0) {
+      settleBy(draft, Math.min(waiter.until, freeAt(blockers)));
+      continue;
+    }
+    dequeue(draft, waiter, "granted", now);
+    const targets = notYetHeld(draft, waiter, waiter.targets, now);
+    const durationMs = Math.min(waiter.until - now, SILENCE_MS);
+    grant(draft, { ...waiter, targets, durationMs, awaitedBy: waiter.id }, now);
   }
-  // Waiting for another hold of its own is no cycle: that one ends by itself.
-  const others = obstacles.filter(({ claimed_by }) => claimed_by !== actor);
+}
+
+function settleBy(draft: Draft, time: number): void {
+  if (time < (countersOf(draft).settleAt ?? Number.POSITIVE_INFINITY)) updateCounters(draft, { settleAt: time });
+}
+
+/** When the last of the blockers will have expired. */
+function freeAt(blockers: Claim[]): number {
+  return blockers.reduce((latest, blocker) => Math.max(latest, endOf(blocker)), 0);
+}
+
+function newWaiter(command: WaitCommand, place: number, blockers: Claim[], now: number): Omit<WaiterRecord, "until"> {
+  const { id, actor, asFamily, copy, here, auto, hold, targets, details, deadline } = command;
+  const [{ path }, blocker] = blockedAmong(targets, blockers)[0] as [Target, Claim];
+  const blocked = { path, resource: blocker.resource, copy: blocker.copy, holder: blocker.claimed_by };
+  return { id, actor, asFamily, copy, here, auto, hold, targets, details, place, since: now, deadline, blocked };
+}
+
+function fullLine(view: View, blockers: Claim[], now: number): KiwiError | undefined {
+  if ((countersOf(view).waiters ?? 0) < LIMITS.waiters) return undefined;
+  const detail = `${describeClaims(blockers, now)}, and the limit is ${LIMITS.waiters} claims that wait. Try again later.`;
+  return new KiwiError("at_capacity", "too many waiters", { detail, conflicts: blockers });
+}
+
+/** The refusal of a wait that would close a chain of actors, each waiting for a claim of the next. */
+function deadlock(view: View, actor: string, blockers: Claim[], now: number): KiwiError | undefined {
+  // Waiting for another hold of its own is no cycle, since that one ends by itself. Nor is waiting for a turn.
+  const others = blockers.filter(({ claimed_by, status }) => claimed_by !== actor && status !== "waiting");
   const chains = new Map(others.map(({ claimed_by: holder }) => [holder, [actor, holder]]));
-  for (const [holder, chain] of chains) {
-    if (holder === actor) return chain;
-    for (const waiter of waitsOf.get(holder) ?? []) {
+  for (const [holder, cycle] of chains) {
+    if (holder === actor) {
+      const detail = `${describeClaims(blockers, now)}, and ${cycle.join(" would wait for ")}. Release what you hold, then claim everything that you need in one call.`;
+      return new KiwiError("deadlock", "deadlock", { detail, conflicts: blockers, cycle });
+    }
+    for (const waiter of waitsOfFamily(view, holder, now).filter((wait) => wait.actor === holder)) {
       for (const { claimed_by: next } of blockersOf(view, waiter, waiter.targets, now)) {
-        if (!chains.has(next)) chains.set(next, [...chain, next]);
+        if (!chains.has(next)) chains.set(next, [...cycle, next]);
       }
     }
   }

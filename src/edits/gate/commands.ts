@@ -2,6 +2,7 @@
 
 import type { Caller } from "../../core/actors.js";
 import type { Claim, LostLease, Target } from "../../core/model.js";
+import { inAnyClone } from "../../core/scope.js";
 
 export const TOUCH_KINDS = [
   /** A file is written or removed, and is to be claimed. */
@@ -28,6 +29,7 @@ export interface TouchRequest {
   touches: Touch[];
   /** The linked worktree that the paths are in. */
   worktree?: string;
+  copy?: string;
   /** The commit that is checked out there. */
   base?: string;
 }
@@ -66,6 +68,10 @@ export interface Verdict {
   changed: string[];
   /** What a discard would take from others. The caller is told once. */
   leftovers: Leftover[];
+}
+
+export function copyOf({ copy, worktree }: TouchRequest): string {
+  return copy ?? inAnyClone(worktree);
 }
 
 export function verdictFor({ actor }: Caller, now: number, findings: Partial<Verdict> = {}): Verdict {

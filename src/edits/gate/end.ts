@@ -5,24 +5,18 @@ import { releaseWhere } from "../../core/release.js";
 import { isLive } from "../../core/time.js";
 import type { Draft, View } from "../../store/store.js";
 import { type Command, type Ending, type Verdict, verdictFor } from "./commands.js";
-import { noteRelease } from "./sightings.js";
-import { hasStandIn, removeStandIns } from "./stand-ins.js";
 
 type EndCommand = Command<{ of: Ending }>;
 
 /** Releases what does not outlast this ending. Agents report endings late, twice or never, so it can be repeated. */
 export function end(draft: Draft, command: EndCommand, now: number): Verdict {
   releaseWhere(draft, command.actor, endedBy(command), now);
-  for (const standIn of removeStandIns(draft, endedBy(command), now)) noteRelease(draft, standIn, now);
   return verdictFor(command, now);
 }
 
 export function endsAnything(view: View, command: EndCommand, now: number): boolean {
   const ends = endedBy(command);
-  return (
-    leasesOfFamily(view, command.actor).some((lease) => isLive(lease, now) && ends(lease)) ||
-    hasStandIn(view, ends, now)
-  );
+  return leasesOfFamily(view, command.actor).some((lease) => isLive(lease, now) && ends(lease));
 }
 
 function endedBy({ actor, of }: EndCommand): (claim: Claim) => boolean {

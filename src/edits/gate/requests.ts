@@ -44,7 +44,7 @@ export function writeRequests(effects: Effect[], places: WorkspaceResolver, env:
     });
     const repository = repositoryAround(workspace.root);
     const base = repository && headOf(repository);
-    return { workspace, request: { op: "write", touches, worktree: workspace.worktree, base } };
+    return { workspace, request: { op: "write", touches, worktree: workspace.worktree, copy: workspace.copy, base } };
   });
 }
 
@@ -55,7 +55,9 @@ export function commitRequest(files: string[], places: WorkspaceResolver): Place
   const touches = placed.flatMap(({ target }): Touch[] =>
     target ? [{ key: target.key, path: target.path, kind: "check" }] : [],
   );
-  return workspace && { workspace, request: { op: "commit", touches, worktree: workspace.worktree } };
+  return (
+    workspace && { workspace, request: { op: "commit", touches, worktree: workspace.worktree, copy: workspace.copy } }
+  );
 }
 
 function touchOf(effect: Write | Remove | Discard, { workspace, file, target }: Place): Touch | undefined {

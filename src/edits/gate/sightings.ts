@@ -4,7 +4,7 @@ import { ExpiringTable } from "../../core/expiring.js";
 import { keyOf } from "../../core/keys.js";
 import { lossBy } from "../../core/losses.js";
 import type { Claim, Target } from "../../core/model.js";
-import { liveClaimOf } from "../../core/queries.js";
+import { ownClaims } from "../../core/queries.js";
 import { endOf } from "../../core/time.js";
 import type { Draft, View } from "../../store/store.js";
 
@@ -34,7 +34,7 @@ export function forgetSighting(draft: Draft, actor: string, key: string, now: nu
 export function isUnseen(view: View, actor: string, key: string, writtenAt: number, now: number): boolean {
   const seenAt = lastSighting(view, actor, key, now);
   if (seenAt === undefined || writtenAt + FILE_CLOCK_LAG_MS <= seenAt) return false;
-  const held = liveClaimOf(view, actor, key, now);
+  const [held] = ownClaims(view, { actor }, key, now);
   return !held || writtenAt < Date.parse(held.claimed_at) + 1000;
 }
 

@@ -2,16 +2,13 @@ import { type ClaimCommand, grant, lackOfRoom } from "../../core/claim.js";
 import type { KiwiError } from "../../core/errors.js";
 import { foldersAbove, keyOf, overlap } from "../../core/keys.js";
 import { lossBy } from "../../core/losses.js";
-import type { LostLease, Target } from "../../core/model.js";
-import { blockersOf, liveClaimOf } from "../../core/queries.js";
+import type { LostLease } from "../../core/model.js";
 import { recordRefusal } from "../../core/refusals.js";
-import { expiryAfter, stamp } from "../../core/time.js";
 import type { Draft, View } from "../../store/store.js";
 import { noteAuthor, takeLeftovers } from "./authors.js";
-import type { Command, TouchRequest, Verdict } from "./commands.js";
+import { type Command, copyOf, type TouchRequest, type Verdict } from "./commands.js";
 import { findBlockers } from "./obstacles.js";
 import { forgetSighting, isUnseen } from "./sightings.js";
-import { putStandIn } from "./stand-ins.js";
 
 export const AUTO_LEASE_MS = 10 * 60_000;
 
@@ -23,7 +20,7 @@ export function write(draft: Draft, command: Command<TouchRequest>, now: number)
     const targets = touches.filter(({ key }) => verdict.held.some((claim) => overlap(key, keyOf(claim))));
     recordRefusal(draft, { actor, targets, conflicts: verdict.held }, now);
     const keys = new Set(targets.flatMap(({ key }) => [key, ...foldersAbove(key)]));
-    return { ...verdict, lost: lossesOn(draft, actor, [...keys], now) };
+    return { ...verdict, lost: lossesOn(draft, actor, [...keys], now, copyOf(command)) };
   }
 
   const leftovers = takeLeftovers(draft, command, now);
@@ -33,23 +30,20 @@ export function write(draft: Draft, command: Command<TouchRequest>, now: number)
   const changed = files
     .filter(({ key, replaces }) => replaces !== undefined && isUnseen(draft, actor, key, replaces, now))
     .map(({ path }) => path);
-  const { leased, shared } = sortByHolder(draft, command, files, now);
-  const leasedKeys = leased.map(({ key }) => key);
-  const lost = lossesOn(draft, actor, leasedKeys, now);
+  const copy = copyOf(command);
+  const lost = lossesOn(
+    draft,
+    actor,
+    files.map(({ key }) => key),
+    now,
+    copy,
+  );
 
-  const claim: ClaimCommand = { actor, targets: leased, durationMs: AUTO_LEASE_MS, auto: true };
+  const details = { worktree: command.worktree };
+  const claim: ClaimCommand = { actor, copy, targets: files, durationMs: AUTO_LEASE_MS, auto: true, details };
   const noRoom = lackOfRoom(draft, claim, now);
   if (noRoom) return noRoom;
-  for (const target of leased) {
-    // A claim that is only being extended stays in the worktree where it was made.
-    const worktree = liveClaimOf(draft, actor, target.key, now) ? undefined : command.worktree;
-    grant(draft, { ...claim, targets: [target], details: { worktree } }, now);
-  }
-  for (const { key, path } of shared) {
-    const times = { claimed_at: stamp(now), expires_at: expiryAfter(now, AUTO_LEASE_MS) };
-    const standIn = { path, key, claimed_by: actor, ...times, fence: 0, worktree: command.worktree };
-    putStandIn(draft, key, { ...standIn, auto: true }, now);
-  }
+  grant(draft, claim, now);
   for (const file of files) {
     forgetSighting(draft, actor, file.key, now);
     if (changed.length === 0) noteAuthor(draft, command, file, now);
@@ -57,24 +51,6 @@ export function write(draft: Draft, command: Command<TouchRequest>, now: number)
   return { ...verdict, lost, changed };
 }
 
-/** `shared` are the files whose lease belongs to another worktree. */
-function sortByHolder(
-  view: View,
-  command: Command<TouchRequest>,
-  files: Target[],
-  now: number,
-): { leased: Target[]; shared: Target[] } {
-  const sorted = { leased: [] as Target[], shared: [] as Target[] };
-  for (const file of files) {
-    const own = liveClaimOf(view, command.actor, file.key, now);
-    const isShared = own
-      ? own.auto && own.worktree !== command.worktree
-      : blockersOf(view, command, [file], now).length > 0;
-    sorted[isShared ? "shared" : "leased"].push(file);
-  }
-  return sorted;
-}
-
-function lossesOn(view: View, actor: string, keys: string[], now: number): LostLease[] {
-  return keys.flatMap((key) => lossBy(view, actor, key, now) ?? []);
+function lossesOn(view: View, actor: string, keys: string[], now: number, copy: string): LostLease[] {
+  return keys.flatMap((key) => lossBy(view, actor, key, now, copy) ?? []);
 }

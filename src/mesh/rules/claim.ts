@@ -1,11 +1,13 @@
 import { isSubAgentOf } from "../../core/actors.js";
-import { grant, lackOfRoom } from "../../core/claim.js";
+import { extend, grant, lackOfRoom } from "../../core/claim.js";
 import { DEFAULT_LEASE_MS } from "../../core/duration.js";
 import { KiwiError } from "../../core/errors.js";
-import { isAtOrUnder, keyOf, targetOf } from "../../core/keys.js";
+import { isAtOrUnder, keyOf } from "../../core/keys.js";
+import { distinct } from "../../core/leases.js";
 import type { Claim, ClaimDetails, Target } from "../../core/model.js";
 import { conflictsWith, liveClaimOf } from "../../core/queries.js";
 import { refuse } from "../../core/refusals.js";
+import { turnAhead } from "../../core/waiters.js";
 import type { Draft, View } from "../../store/store.js";
 import { companionsOf, newGroup } from "./groups.js";
 import { addEntry, LedgerStale, listEntries, owesReport } from "./ledger.js";
@@ -15,6 +17,8 @@ export const TICKET_LENGTH = 200;
 
 export interface MeshClaimCommand {
   actor: string;
+  /** Where the caller works, if known. Mesh's claims span all copies. */
+  copy?: string;
   /** No two with the same key. */
   targets: Target[];
   /** 30 minutes by default. */
@@ -48,7 +52,7 @@ export function begin(draft: Draft, command: MeshClaimCommand, now: number): Mes
 }
 
 /** What keeps the actor off a file. In Mesh even its parent's claim does, unless that allows sub-agents. */
-function meshObstacles(view: View, actor: string, target: Target, now: number): Claim[] {
+function meshBlockers(view: View, actor: string, target: Target, now: number): Claim[] {
   if (liveClaimOf(view, actor, target.key, now)) return [];
   return conflictsWith(view, undefined, [target], now).filter(
     (lease) => lease.claimed_by !== actor && !isOpenTo(actor, lease),
@@ -56,12 +60,13 @@ function meshObstacles(view: View, actor: string, target: Target, now: number): 
 }
 
 function take(draft: Draft, command: MeshClaimCommand, now: number): MeshGrant | KiwiError {
-  const { actor, targets, details, durationMs = DEFAULT_LEASE_MS } = command;
+  const { actor, copy, targets, details, durationMs = DEFAULT_LEASE_MS } = command;
   const found = targets.map((target) => ({ target, held: leaseFor(draft, actor, target.key, now) }));
   const hasNew = found.some(({ held }) => !held);
   if (command.needsLedger && owesReport(draft, actor, now) && hasNew) return new LedgerStale();
-  const conflicts = distinct(targets.flatMap((target) => meshObstacles(draft, actor, target, now)));
-  if (conflicts.length > 0) return refuse(draft, actor, targets, conflicts, now);
+  const blockers = distinct(targets.flatMap((target) => meshBlockers(draft, actor, target, now)));
+  const conflicts = blockers.length > 0 || !hasNew ? blockers : turnAhead(draft, { actor }, targets, now);
+  if (conflicts.length > 0) return refuse(draft, command, targets, conflicts, now);
   const full = lackOfRoom(draft, { actor, targets, durationMs }, now);
   if (full) return full;
 
@@ -71,17 +76,17 @@ function take(draft: Draft, command: MeshClaimCommand, now: number): MeshGrant |
   const { ticket, allow_sub_agents, commit_sha } = details ?? {};
   const forOwn = hasNew ? {} : { ticket, allow_sub_agents, commit_sha };
   for (const lease of [...inherited, ...companionsOf(draft, held, now)]) {
-    extend(draft, lease, durationMs, lease.claimed_by === actor ? forOwn : { commit_sha }, now);
+    extend(draft, lease, durationMs, now, lease.claimed_by === actor ? forOwn : { commit_sha });
   }
 
   // A renewal leaves files in their groups. A call that adds any makes one group of all that it names.
   const own = found.filter(({ held }) => !held || held.claimed_by === actor);
   const staying = hasNew ? [] : own.filter(({ held }) => held?.group).map(({ target }) => target);
   const joining = own.map(({ target }) => target).filter((target) => !staying.includes(target));
-  grant(draft, { actor, targets: staying, durationMs, details }, now);
+  grant(draft, { actor, copy, targets: staying, durationMs, details }, now);
   if (joining.length > 0) {
     const group = newGroup(draft, joining, durationMs, now);
-    grant(draft, { actor, targets: joining, durationMs, details: { ...details, group } }, now);
+    grant(draft, { actor, copy, targets: joining, durationMs, details: { ...details, group } }, now);
   }
 
   const claims = targets.map(({ key }) => leaseFor(draft, actor, key, now) as Claim);
@@ -95,18 +100,12 @@ function leaseFor(view: View, actor: string, key: string, now: number): Claim | 
   const own = liveClaimOf(view, actor, key, now);
   if (own || !actor.includes("/")) return own;
   return conflictsWith(view, undefined, [{ key, path: key }], now).find(
-    (lease) => isOpenTo(actor, lease) && isAtOrUnder(key, keyOf(lease)),
+    (lease) => isOpenTo(actor, lease) && lease.copy === undefined && isAtOrUnder(key, keyOf(lease)),
   );
 }
 
 function isOpenTo(actor: string, lease: Claim): boolean {
   return lease.allow_sub_agents === true && isSubAgentOf(actor, lease.claimed_by);
-}
-
-/** Renews a lease that its holder did not name, so never for less than it had. */
-function extend(draft: Draft, lease: Claim, durationMs: number, details: ClaimDetails, now: number): void {
-  const longest = Math.max(durationMs, Date.parse(lease.expires_at) - now);
-  grant(draft, { actor: lease.claimed_by, targets: [targetOf(lease)], durationMs: longest, details }, now);
 }
 
 /** An inherited lease keeps its parent's ticket, so there only the ledger knows what the sub-agent has announced. */
@@ -121,10 +120,4 @@ function announce(draft: Draft, type: string, { actor, targets, details }: MeshC
   const files = targets.map(({ path }) => path);
   const content = `Claimed ${files[0]}${files.length > 1 ? ` and ${files.length - 1} more` : ""}`;
   addEntry(draft, { type, content, agentName: actor, ticketId: details?.ticket, files }, now);
-}
-
-function distinct(leases: Claim[]): Claim[] {
-  return leases.length < 2
-    ? leases
-    : [...new Map(leases.map((lease) => [`${lease.claimed_by}\n${lease.path}`, lease])).values()];
 }

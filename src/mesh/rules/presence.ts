@@ -1,10 +1,10 @@
 /** Which agents are connected to which server, and what becomes of the claims of one that has gone. */
 
-import { record } from "../../core/events.js";
+import { recordOn } from "../../core/events.js";
 import { type Expiring, ExpiringTable } from "../../core/expiring.js";
 import { putLease } from "../../core/leases.js";
 import type { Claim } from "../../core/model.js";
-import { listClaims } from "../../core/queries.js";
+import { heldBy } from "../../core/queries.js";
 import { stamp } from "../../core/time.js";
 import type { Draft } from "../../store/store.js";
 
@@ -31,7 +31,7 @@ export function callRoll(draft: Draft, { server, actors, left }: RollCall, now: 
 
 /** Cuts the actor's claims down to the grace period, and returns them. One that renews itself shows its own life. */
 export function disconnect(draft: Draft, { actor }: { actor: string }, now: number): Claim[] {
-  return listClaims(draft, { actor }, now)
+  return heldBy(draft, actor, now)
     .filter((held) => !held.hold)
     .map((held) => {
       if (held.status === "grace_period") return held;
@@ -41,7 +41,7 @@ export function disconnect(draft: Draft, { actor }: { actor: string }, now: numb
         expires_at: stamp(Math.min(Date.parse(held.expires_at), now + GRACE_MS)),
       };
       putLease(draft, claim);
-      record(draft, now, { op: "renew", path: claim.path, actor, claim, detail: "disconnected" });
+      recordOn(draft, claim, now, { op: "renew", actor, claim, detail: "disconnected" });
       return claim;
     });
 }

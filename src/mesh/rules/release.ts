@@ -1,8 +1,7 @@
-import { KiwiError } from "../../core/errors.js";
-import { targetOf } from "../../core/keys.js";
+import type { KiwiError } from "../../core/errors.js";
 import type { LedgerEntry, Target } from "../../core/model.js";
-import { listClaims, liveClaimOf } from "../../core/queries.js";
-import { release } from "../../core/release.js";
+import { heldBy, ownClaims } from "../../core/queries.js";
+import { free, pathsOf, release } from "../../core/release.js";
 import type { Draft } from "../../store/store.js";
 import { companionsOf, forgetGroups } from "./groups.js";
 import { report } from "./ledger.js";
@@ -14,10 +13,10 @@ export function meshRelease(
   now: number,
 ): string[] | KiwiError {
   if (targets === "all") return release(draft, { actor, targets }, now);
-  const named = targets.flatMap(({ key }) => liveClaimOf(draft, actor, key, now) ?? []);
+  const named = targets.flatMap(({ key }) => ownClaims(draft, { actor }, key, now));
   const leases = [...named, ...companionsOf(draft, named, now)];
   forgetGroups(draft, named);
-  return release(draft, { actor, targets: leases.map(targetOf) }, now);
+  return pathsOf(free(draft, { actor }, leases, now));
 }
 
 /** The same if the actor holds every one of the files. Otherwise it does nothing. */
@@ -26,7 +25,7 @@ export function releaseIfAllHeld(
   command: { actor: string; targets: Target[] },
   now: number,
 ): string[] | undefined | KiwiError {
-  const areHeld = command.targets.every(({ key }) => liveClaimOf(draft, command.actor, key, now));
+  const areHeld = command.targets.every(({ key }) => ownClaims(draft, { actor: command.actor }, key, now).length > 0);
   return areHeld ? meshRelease(draft, command, now) : undefined;
 }
 
@@ -36,9 +35,8 @@ export function handoff(
   { actor, ticketId, summary }: { actor: string; ticketId?: string; summary?: string },
   now: number,
 ): { released: string[]; entry: LedgerEntry } | KiwiError {
-  const claims = listClaims(draft, { actor }, now).filter(({ ticket }) => !ticketId || ticket === ticketId);
-  const released = release(draft, { actor, targets: claims.map(targetOf) }, now);
-  if (released instanceof KiwiError) return released;
+  const claims = heldBy(draft, actor, now).filter(({ ticket }) => !ticketId || ticket === ticketId);
+  const released = pathsOf(free(draft, { actor }, claims, now));
   const content = summary || "Handed off";
   return { released, entry: report(draft, { type: "HANDOFF", content, agentName: actor, ticketId }, now) };
 }
