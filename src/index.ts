@@ -1,15 +1,17 @@
 export type {
   ClaimOptions,
   Claims,
+  ClaimsClient,
   EventOptions,
   HistoryFilter,
+  Hold,
+  HoldOptions,
   ListFilter,
   MoveOptions,
   ReleaseAllOptions,
   ReleaseOptions,
 } from "./client/claims.js";
-export type { Hold, HoldOptions } from "./client/hold.js";
-export { type ClaimsClient, type ConnectOptions, connect, type OpenOptions, openClaims } from "./client/library.js";
+export { type ConnectOptions, connect, type OpenOptions, openClaims } from "./client/library.js";
 export { type ErrorCode, type ErrorFacts, KiwiError } from "./core/errors.js";
 export type {
   Claim,

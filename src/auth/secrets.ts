@@ -11,6 +11,11 @@ export function newSecret(): { secret: string; hash: string } {
   return { secret, hash: hashOf(secret) };
 }
 
+/** Also true of a token that was cut short in copying, which must be refused and not ignored. */
+export function looksLikeToken(key: string): boolean {
+  return /^kiwi_[\da-f]*$/i.test(key) || SECRET.test(key);
+}
+
 export function hashOf(secret: string): string {
   return createHash("sha256").update(secret).digest("hex");
 }

@@ -24,8 +24,8 @@ export interface NewToken extends Expiring {
   name: string;
   role: Role;
   scopes: TokenScope[];
-  /** A session that goes back to a caller with no token. It counts only where such a caller would. */
-  unvouched?: boolean;
+  /** A session that was opened with only `X-Actor`, or by such a session. A server that requires tokens refuses it. */
+  mintedAnonymously?: boolean;
 }
 
 export interface Token extends NewToken {
@@ -41,7 +41,9 @@ const names = new ExpiringTable<Expiring>("token-name");
 const revocations = new ExpiringTable<Expiring & { name: string; serial: number }>("revoked");
 
 export function tokenByHash(view: View, hash: string, now: number): Token | undefined {
-  return tokens.get(view, hash, now);
+  const token = tokens.get(view, hash, now);
+  // Stored format 1 has another name for it.
+  return token && "unvouched" in token && token.unvouched ? { ...token, mintedAnonymously: true } : token;
 }
 
 export function isTokenKey(key: string): boolean {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { serverFrom } from "../client/open.js";
+import { serverFrom } from "../client/backend.js";
 import type { Claim } from "../core/model.js";
 import { describeClaim } from "../core/refusals.js";
 import { askGate } from "../edits/gate/ask.js";

@@ -1,8 +1,8 @@
 import { isAbsolute, relative, sep } from "node:path";
 import type { Command } from "commander";
 import { type Identity, identify } from "../agents/identity.js";
-import type { Claims } from "../client/claims.js";
-import { claimsFor, serverFrom } from "../client/open.js";
+import { serverFrom } from "../client/backend.js";
+import { type Client, openClient } from "../client/client.js";
 import { badInput } from "../core/errors.js";
 import { topOf } from "../workspace/top.js";
 import { findWorkspace, type Workspace } from "../workspace/workspace.js";
@@ -19,7 +19,7 @@ export interface GlobalOptions {
 export interface Session {
   workspace: Workspace;
   identity: Identity;
-  claims: Claims;
+  claims: Client;
   isJson: boolean;
   /** A path as typed, which starts from the current folder, in a form that `claims` takes. */
   locate(path: string): string;
@@ -39,7 +39,7 @@ export async function withSession(
   const { actor, url, json = false } = command.optsWithGlobals<GlobalOptions>();
   const workspace = workspaceOf(command);
   const identity = adjust(identify(process.env, actor));
-  const claims = await claimsFor(workspace, identity, serverFrom(process.env, url));
+  const claims = openClient(workspace, identity, serverFrom(process.env, url));
   const base = baseFolder(workspace);
   try {
     await work({

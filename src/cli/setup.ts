@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { AGENTS, type Agent } from "../agents/wiring.js";
-import { serverFrom } from "../client/open.js";
+import { serverFrom } from "../client/backend.js";
 import { badInput } from "../core/errors.js";
 import { printable } from "../printable.js";
 import { examine } from "../setup/doctor/doctor.js";

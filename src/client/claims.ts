@@ -1,4 +1,8 @@
-import type { Claim, ClaimEvent, Move, MovePlan, Waiter } from "../core/model.js";
+/** The types of the library's client. */
+import type { Claim, ClaimEvent, Move, MovePlan, MoveResult, Waiter } from "../core/model.js";
+
+/** One path, or a list that succeeds or fails as a whole. */
+export type Paths = string | string[];
 
 export interface ClaimOptions {
   /** A Go duration, such as `45m`. The default is `30m`. */
@@ -59,18 +63,18 @@ export interface MoveOptions {
 /** What one actor can ask of a workspace, on the store or through a server. Refusals are thrown as `KiwiError`. */
 export interface Claims {
   /** Claims or renews all of the paths, or none. */
-  claim(paths: string | string[], options?: ClaimOptions): Promise<Claim[]>;
+  claim(paths: Paths, options?: ClaimOptions): Promise<Claim[]>;
   /** Releases all of the paths, or none. Returns those that were freed. */
-  release(paths: string | string[], options?: ReleaseOptions): Promise<string[]>;
+  release(paths: Paths, options?: ReleaseOptions): Promise<string[]>;
   /** Releases every claim of the caller; with `force`, of everyone. */
   releaseAll(options?: ReleaseAllOptions): Promise<string[]>;
   /** The claims of others that are in the way of these paths. */
-  check(paths: string | string[]): Promise<Claim[]>;
+  check(paths: Paths): Promise<Claim[]>;
   /** Live claims, oldest first. */
   list(filter?: ListFilter): Promise<Claim[]>;
   /** Those who wait, first in line first. */
   waiters(): Promise<Waiter[]>;
-  transfer(paths: string | string[], to: string): Promise<Claim[]>;
+  transfer(paths: Paths, to: string): Promise<Claim[]>;
   /** Says what stands in the way of these moves, and changes nothing. */
   plan(moves: Move[]): Promise<MovePlan>;
   /** Reports moves that have been made. Returns the caller's claims at their new paths. */
@@ -82,6 +86,24 @@ export interface Claims {
   close(): Promise<void>;
 }
 
-export function asList(paths: string | string[]): string[] {
-  return Array.isArray(paths) ? paths : [paths];
+export type HoldOptions = Omit<ClaimOptions, "fence" | "hold">;
+
+/** Claims that renew themselves until they are released. A hold does not keep the process alive. */
+export interface Hold {
+  /** As they were granted. */
+  readonly claims: Claim[];
+  /** The highest of their fences. */
+  readonly fence: number;
+  /** Aborts with a `lease_lost` error when a lease is lost, or when it could not be renewed in time. */
+  readonly signal: AbortSignal;
+  /** Stops renewing, and releases what the hold took. A claim that the actor had before stays. */
+  release(): Promise<void>;
+}
+
+/** What `openClaims` and `connect` both give. Paths start from the workspace root. */
+export interface ClaimsClient extends Claims {
+  /** Claims the paths and keeps renewing them. */
+  hold(paths: Paths, options?: HoldOptions): Promise<Hold>;
+  /** Moves files and folders with their claims, all or none. */
+  move(moves: Move[], options?: MoveOptions): Promise<MoveResult>;
 }

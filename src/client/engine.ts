@@ -7,14 +7,19 @@ import type { Workspace } from "../workspace/workspace.js";
 
 export type Clock = () => number;
 
+/** Throws to refuse a read or a change, on the very state that it would be decided on. */
+export type Check = (view: View, now: number, isChange: boolean) => void;
+
 /** Runs the rules on a store, with a clock. */
 export class Engine {
   readonly store: Store;
   readonly now: Clock;
+  readonly #check: Check | undefined;
 
-  constructor(store: Store, now: Clock = Date.now) {
+  constructor(store: Store, now: Clock = Date.now, check?: Check) {
     this.store = store;
     this.now = now;
+    this.#check = check;
   }
 
   static onFiles(
@@ -31,12 +36,20 @@ export class Engine {
 
   /** Commits what the rule decides, and throws its refusal if it gives one. */
   async run<Command, Reply>(rule: Rule<Command, Reply>, command: Command): Promise<Reply> {
-    const reply = await this.store.commit((draft) => decide(draft, rule, command, this.now()));
+    const reply = await this.store.commit((draft) => {
+      const now = this.now();
+      this.#check?.(draft, now, true);
+      return decide(draft, rule, command, now);
+    });
     if (reply instanceof KiwiError) throw reply;
     return reply;
   }
 
   look<T>(query: (view: View, now: number) => T): Promise<T> {
-    return this.store.read((view) => query(view, this.now()));
+    return this.store.read((view) => {
+      const now = this.now();
+      this.#check?.(view, now, false);
+      return query(view, now);
+    });
   }
 }

@@ -3,7 +3,7 @@ import { overlap, withoutSlash } from "../core/keys.js";
 import { LIMITS } from "../core/limits.js";
 import type { ClaimEvent } from "../core/model.js";
 import type { Entry, Store } from "../store/store.js";
-import { resolvePath } from "../workspace/paths.js";
+import { targetAt } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { HistoryFilter } from "./claims.js";
 
@@ -11,8 +11,9 @@ export function eventsOf({ seq, events }: Entry): ClaimEvent[] {
   return events.map((event, position) => ({ id: seq + position, ...event }) as ClaimEvent);
 }
 
+/** `path` has been resolved. */
 export function eventFilter(workspace: Workspace, { path, actor }: HistoryFilter): (event: ClaimEvent) => boolean {
-  const key = path ? resolvePath(workspace, path, { slashIsRoot: "always" }).key : undefined;
+  const key = path ? targetAt(workspace, path).key : undefined;
   const touches = (shown: string | undefined): boolean =>
     key === undefined || (!!shown && overlap(key, workspace.fold(withoutSlash(shown))));
   return (event) => (!actor || event.actor === actor) && (touches(event.path) || touches(event.from));

@@ -1,30 +1,16 @@
 import { leaseMs } from "../core/duration.js";
 import { KiwiError, messageOf } from "../core/errors.js";
 import type { Claim } from "../core/model.js";
-import type { ClaimOptions, Claims } from "./claims.js";
+import type { Claims, Hold, HoldOptions, Paths } from "./claims.js";
 
 /** Short enough that the paths of a killed holder are free within a minute. */
 const DEFAULT_LEASE = "45s";
 const CHECK_MS = 1000;
 
-export type HoldOptions = Omit<ClaimOptions, "fence" | "hold">;
-
-/** Claims that renew themselves until they are released. A hold does not keep the process alive. */
-export interface Hold {
-  /** As they were granted. */
-  readonly claims: Claim[];
-  /** The highest of their fences. */
-  readonly fence: number;
-  /** Aborts with a `lease_lost` error when a lease is lost, or when it could not be renewed in time. */
-  readonly signal: AbortSignal;
-  /** Stops renewing, and releases what the hold took. A claim that the actor had before stays. */
-  release(): Promise<void>;
-}
-
 /** `claims` must take the paths that it reports, which start from the root. */
 export async function hold(
   claims: Claims,
-  paths: string | string[],
+  paths: Paths,
   options: HoldOptions = {},
   id: string = crypto.randomUUID(),
 ): Promise<Hold> {

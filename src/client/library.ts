@@ -1,21 +1,9 @@
 import { identify } from "../agents/identity.js";
-import { badInput, unavailable } from "../core/errors.js";
-import type { Move, MoveResult } from "../core/model.js";
-import { findWorkspace, type Workspace } from "../workspace/workspace.js";
-import type { Claims, MoveOptions } from "./claims.js";
-import { type Hold, type HoldOptions, hold } from "./hold.js";
-import { LocalClaims } from "./local.js";
-import { moveFiles } from "./move/move-files.js";
-import { localEngine, nameToSend, serverFrom } from "./open.js";
-import { RemoteClaims } from "./remote/remote.js";
-
-/** What `openClaims` and `connect` both give. Paths start from the workspace root. */
-export interface ClaimsClient extends Claims {
-  /** Claims the paths and keeps renewing them. */
-  hold(paths: string | string[], options?: HoldOptions): Promise<Hold>;
-  /** Moves files and folders with their claims, all or none. */
-  move(moves: Move[], options?: MoveOptions): Promise<MoveResult>;
-}
+import { findWorkspace } from "../workspace/workspace.js";
+import { serverFrom } from "./backend.js";
+import type { ClaimsClient } from "./claims.js";
+import { Client, callerFor, openClient } from "./client.js";
+import { remoteBackend } from "./remote/remote.js";
 
 export interface OpenOptions {
   /** By default `KIWI_ROOT`, or else the workspace that the current folder is in. */
@@ -35,50 +23,12 @@ export interface ConnectOptions {
 
 /** Works straight on the workspace's store, with or without a server running; or, like a command, through `KIWI_URL`. */
 export function openClaims({ root = process.env.KIWI_ROOT, actor }: OpenOptions = {}): ClaimsClient {
-  const workspace = findWorkspace({ root });
-  const { url, token } = serverFrom(process.env);
-  if (url) return connect({ url, token, actor, root: workspace.root });
-  const caller = identify(process.env, actor);
-  return withClientSide(new LocalClaims(localEngine(workspace), workspace, { caller }), workspace);
+  return openClient(findWorkspace({ root }), identify(process.env, actor), serverFrom(process.env));
 }
 
 /** Works through a server. */
 export function connect({ url, token, actor, root }: ConnectOptions): ClaimsClient {
   const workspace = root === undefined ? undefined : findWorkspace({ root });
-  const caller = nameToSend(identify(process.env, actor), token);
-  return withClientSide(new RemoteClaims({ ...caller, url, token, workspace }), workspace);
-}
-
-function withClientSide(claims: Claims, workspace: Workspace | undefined): ClaimsClient {
-  const [claim, close] = [claims.claim.bind(claims), claims.close.bind(claims)];
-  /** What `close` must end first: waits and holds. */
-  const endings = new Set<() => Promise<unknown>>();
-  const clientSide: Omit<ClaimsClient, Exclude<keyof Claims, "claim" | "close">> = {
-    claim: (paths, options) => {
-      if (!options?.wait) return claim(paths, options);
-      const closing = new AbortController();
-      const signal = options.signal ? AbortSignal.any([options.signal, closing.signal]) : closing.signal;
-      const waiting = claim(paths, { ...options, signal }).finally(() => endings.delete(end));
-      const end = (): Promise<unknown> => {
-        closing.abort(unavailable("the client was closed"));
-        return waiting;
-      };
-      endings.add(end);
-      return waiting;
-    },
-    hold: async (paths, options) => {
-      const held = await hold(claims, paths, options);
-      endings.add(held.release);
-      return { ...held, release: () => held.release().finally(() => endings.delete(held.release)) };
-    },
-    move: async (moves, options) => {
-      if (!workspace) throw badInput("root is required", "pass connect() the checkout whose files are to be moved");
-      return moveFiles(claims, workspace, moves, options);
-    },
-    close: async () => {
-      await Promise.allSettled([...endings].map((end) => end()));
-      await close();
-    },
-  };
-  return Object.assign(claims, clientSide);
+  const caller = callerFor({ url, token }, identify(process.env, actor));
+  return new Client(remoteBackend({ url, token }), { workspace, caller });
 }

@@ -4,8 +4,8 @@ import { parseDuration } from "../core/duration.js";
 import { badInput, codeOf, KiwiError, unavailable } from "../core/errors.js";
 import type { Compaction } from "../store/etcd/compactor.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { REMOTE_MARKER } from "./backend.js";
 import { Engine } from "./engine.js";
-import { REMOTE_MARKER } from "./open.js";
 
 const KEEP_REVISIONS_MS = 5 * 60_000;
 

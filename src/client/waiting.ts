@@ -4,8 +4,8 @@ import type { Claim } from "../core/model.js";
 import { claimOrWait, stopWaiting, type WaitCommand } from "../core/wait.js";
 import { WAITER_PREFIX } from "../core/waiters.js";
 import { sleep, WOKEN } from "../sleep.js";
-import type { ClaimOptions } from "./claims.js";
-import type { Engine } from "./engine.js";
+import { Engine } from "./engine.js";
+import type { CallOptions } from "./operation.js";
 
 const OVERSLEPT_MS = 250;
 
@@ -14,7 +14,7 @@ export async function waitForClaim(
   engine: Engine,
   claim: ClaimCommand,
   waitMs: number,
-  { signal, onWait }: Pick<ClaimOptions, "signal" | "onWait">,
+  { signal, onWait }: CallOptions,
 ): Promise<Claim[]> {
   const command: WaitCommand = { ...claim, id: crypto.randomUUID(), deadline: engine.now() + waitMs };
   const ownKey = WAITER_PREFIX + command.id;
@@ -38,7 +38,9 @@ export async function waitForClaim(
     }
   } catch (error) {
     // A refusal has left the line already. If leaving fails, the place lapses by itself.
-    if (signal?.aborted || !(error instanceof KiwiError)) await engine.run(stopWaiting, command).catch(() => {});
+    // Leaving takes no rights, since the caller's token may just have ended.
+    const unchecked = new Engine(engine.store, engine.now);
+    if (signal?.aborted || !(error instanceof KiwiError)) await unchecked.run(stopWaiting, command).catch(() => {});
     throw error;
   } finally {
     signal?.removeEventListener("abort", wake);

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import type { Answer, HookEvent } from "../agents/adapter.js";
-import { serverFrom } from "../client/open.js";
+import { serverFrom } from "../client/backend.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { askGate } from "./gate/ask.js";
 import type { Ending, GateRequest, Verdict } from "./gate/commands.js";

@@ -1,9 +1,10 @@
 /** kiwi's five MCP tools, the same over stdio and HTTP. */
 import { McpServer, type ServerContext } from "@modelcontextprotocol/server";
-import type { Claims } from "../client/claims.js";
+import type { Client } from "../client/client.js";
 import { badInput } from "../core/errors.js";
+import { beginTicket } from "../mesh/begin.js";
 import { VERSION } from "../version.js";
-import { type Backend, callerOf } from "./backend.js";
+import { type Connection, callerOf } from "./caller.js";
 import { listed, resultOf } from "./results.js";
 import { inputs, outputs } from "./schemas.js";
 
@@ -14,13 +15,13 @@ const INSTRUCTIONS =
 const READS = { readOnlyHint: true, openWorldHint: false };
 const CHANGES = { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false };
 
-export function createServer(backend: Backend): McpServer {
+export function createServer(connection: Connection): McpServer {
   const server = new McpServer(
     { name: "kiwi", version: VERSION },
     { instructions: INSTRUCTIONS, capabilities: { tools: { listChanged: false } } },
   );
-  const claimsOf = (actor: string | undefined, { mcpReq }: ServerContext): Promise<Claims> =>
-    backend.claimsOf(callerOf(backend, actor, mcpReq._meta));
+  const clientFor = (actor: string | undefined, { mcpReq }: ServerContext): Client =>
+    connection.clientFor(callerOf(connection, actor, mcpReq._meta));
 
   server.registerTool(
     "kiwi_claim",
@@ -35,11 +36,11 @@ export function createServer(backend: Backend): McpServer {
     },
     ({ path, paths, lease_duration: leaseDuration, note, create, wait, actor }, context) =>
       resultOf(async () => {
-        const signal = backend.signal
-          ? AbortSignal.any([backend.signal, context.mcpReq.signal])
+        const signal = connection.signal
+          ? AbortSignal.any([connection.signal, context.mcpReq.signal])
           : context.mcpReq.signal;
         const options = { leaseDuration, note, create, wait, signal };
-        const claims = await (await claimsOf(actor, context)).claim(pathsIn(path, paths), options);
+        const claims = await clientFor(actor, context).claim(pathsIn(path, paths), options);
         return (!paths?.length && claims[0]) || { claims };
       }),
   );
@@ -56,7 +57,7 @@ export function createServer(backend: Backend): McpServer {
     ({ path, paths, all, actor }, context) =>
       resultOf(async () => {
         if (all && (path || paths?.length)) throw badInput("give paths or all, not both");
-        const claims = await claimsOf(actor, context);
+        const claims = clientFor(actor, context);
         return { released: await (all ? claims.releaseAll() : claims.release(pathsIn(path, paths))) };
       }),
   );
@@ -70,7 +71,7 @@ export function createServer(backend: Backend): McpServer {
       outputSchema: outputs.list,
       annotations: READS,
     },
-    (_none, context) => resultOf(async () => listed(await (await claimsOf(undefined, context)).list())),
+    (_none, context) => resultOf(async () => listed(await clientFor(undefined, context).list())),
   );
 
   server.registerTool(
@@ -85,7 +86,7 @@ export function createServer(backend: Backend): McpServer {
     },
     ({ paths, actor }, context) =>
       resultOf(async () => {
-        const { claims: conflicts, omitted } = listed(await (await claimsOf(actor, context)).check(paths));
+        const { claims: conflicts, omitted } = listed(await clientFor(actor, context).check(paths));
         return { conflicts, omitted };
       }),
   );
@@ -99,11 +100,11 @@ export function createServer(backend: Backend): McpServer {
       outputSchema: outputs.begin,
       annotations: { ...CHANGES, idempotentHint: false },
     },
-    ({ ticketId: given, files, actor }, { mcpReq }) =>
+    ({ ticketId: given, files, actor }, context) =>
       resultOf(async () => {
         const ticketId = given.trim();
         if (ticketId === "") throw badInput("ticketId is required");
-        return { ticketId, claims: await backend.begin(callerOf(backend, actor, mcpReq._meta), ticketId, files) };
+        return { ticketId, ...(await clientFor(actor, context).run(beginTicket, { ticketId, paths: files })) };
       }),
   );
   return server;

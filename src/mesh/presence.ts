@@ -13,7 +13,7 @@ export class Presence {
   }
 
   /** The actor is present until `signal` aborts. */
-  async attend(actor: string, signal: AbortSignal): Promise<void> {
+  async keep(actor: string, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     const stream = { actor };
     this.#streams.add(stream);

@@ -1,44 +1,39 @@
 import { Hono } from "hono";
 import { KiwiError } from "../core/errors.js";
-import { inMeshWords } from "../mesh/routes/errors.js";
-import { meshRoutes } from "../mesh/routes/routes.js";
-import { agentRoutes } from "./agent-routes.js";
-import { boardRoutes } from "./board-routes.js";
-import type { KiwiApp } from "./create-app.js";
-import { healthRoutes } from "./health-routes.js";
-import { claimRoutes } from "./kiwi/claim-routes.js";
-import { queryRoutes } from "./kiwi/query-routes.js";
-import { addMcp, beginRoute } from "./mcp-route.js";
-import { errorReply } from "./reply.js";
-import { addRoutes, type Route, route } from "./route.js";
-import type { Service } from "./service.js";
+import type { McpEndpoint } from "../mcp/http.js";
+import { admit } from "./access.js";
+import { incomingOf, readJson } from "./incoming.js";
+import { answer, type Route, refuse, toResponse } from "./route.js";
+import type { ServerState } from "./state.js";
 
-export const ROUTES: Route[] = [
-  ...claimRoutes,
-  ...queryRoutes,
-  ...meshRoutes,
-  ...agentRoutes,
-  beginRoute,
-  ...healthRoutes,
-  ...boardRoutes,
-  route({
-    method: "GET",
-    path: "/openapi.json",
-    summary: "Describe this API",
-    scope: "public",
-    handle: async () => (await import("./openapi.js")).openApiDocument(ROUTES),
-  }),
-];
-
-export function appOn(service: Service): KiwiApp {
+/** Each route is one handler and no middleware, which is faster and leaves alone an app that kiwi is mounted in. */
+export function appOn(server: ServerState, routes: Route[]): Hono {
   const app = new Hono();
-  addRoutes(app, service, ROUTES);
-  addMcp(app, service);
-  app.notFound(({ req }) => {
-    const error = new KiwiError("not_found", "no such route", {
-      detail: `${req.method} ${req.path}; see /openapi.json`,
-    });
-    return errorReply(service, error, req.path.startsWith("/api/mesh/") ? inMeshWords : undefined);
+  for (const route of routes) {
+    app.on(route.method, route.path, async (c) => toResponse(await answer(server, route, incomingOf(c))));
+  }
+
+  let mcp: Promise<McpEndpoint> | undefined;
+  app.all("/mcp", async (c) => {
+    const request = incomingOf(c);
+    try {
+      // Each tool's operation asks for its own permission as well.
+      const caller = await admit(request, server, "read");
+      const body = c.req.method === "POST" ? await readJson(request) : undefined;
+      // The SDK is large, so it loads with the first request.
+      mcp ??= import("../mcp/http.js").then(({ McpEndpoint }) => new McpEndpoint(server.backend, server.workspace));
+      return await (await mcp).answer(c.req.raw, body, caller);
+    } catch (error) {
+      return toResponse(refuse(server, request, error));
+    }
   });
-  return Object.assign(app, { close: () => service.close() });
+
+  app.notFound((c) => {
+    const { method, path } = c.req;
+    const error = new KiwiError("not_found", "no such route", { detail: `${method} ${path}; see /openapi.json` });
+    return toResponse(
+      refuse(server, incomingOf(c), error, server.mesh.serves(path) ? server.mesh.dialect() : undefined),
+    );
+  });
+  return app;
 }

@@ -3,7 +3,8 @@ import { Engine } from "../client/engine.js";
 import { refuseIfMarked } from "../client/open-engine.js";
 import { findWorkspace } from "../workspace/workspace.js";
 import { appOn } from "./app.js";
-import { Service } from "./service.js";
+import { routesFor } from "./routes.js";
+import { ServerState } from "./state.js";
 
 export interface AppOptions {
   /** By default `KIWI_ROOT`, or else the workspace that the current folder is in. */
@@ -23,5 +24,8 @@ export interface KiwiApp extends Hono {
 export function createApp({ root = process.env.KIWI_ROOT, now, auth }: AppOptions = {}): KiwiApp {
   const workspace = findWorkspace({ root });
   refuseIfMarked(workspace);
-  return appOn(new Service(Engine.onFiles(workspace, { resident: true, durable: auth, now }), workspace, { auth }));
+  const server = new ServerState(Engine.onFiles(workspace, { resident: true, durable: auth, now }), workspace, {
+    auth,
+  });
+  return Object.assign(appOn(server, routesFor(server)), { close: () => server.close() });
 }

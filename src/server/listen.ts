@@ -1,10 +1,20 @@
 import { createServer, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
 import { codeOf, KiwiError, messageOf } from "../core/errors.js";
+import { appOn } from "./app.js";
+import { routesFor } from "./routes.js";
+import { withShortcut } from "./shortcut.js";
+import type { ServerState } from "./state.js";
 
 export interface Listening {
   port: number;
   close(): void;
+}
+
+export function listenerOf(server: ServerState): RequestListener {
+  const routes = routesFor(server);
+  return withShortcut(server, routes, getRequestListener(appOn(server, routes).fetch));
 }
 
 /** Listens on one host, or by default on both loopback addresses, since `localhost` may lead to either. */
@@ -53,7 +63,7 @@ async function occupantOf(host: string, port: number): Promise<string> {
   try {
     const reachable = { "0.0.0.0": "127.0.0.1", "::": "::1" }[host] ?? host;
     const { Transport } = await import("../client/remote/transport.js");
-    const health = { method: "GET", path: "health", signal: AbortSignal.timeout(1500) } as const;
+    const health = { method: "GET", path: "health", isAnyVersion: true, signal: AbortSignal.timeout(1500) } as const;
     const { name, root } = await new Transport({ url: urlOf(reachable, port) }).json<{ name?: string; root?: string }>(
       health,
     );

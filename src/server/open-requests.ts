@@ -1,8 +1,8 @@
+import { invalidToken } from "../auth/permissions.js";
 import { isTokenKey, NEVER, type Token, tokenByHash } from "../auth/tokens.js";
 import type { Engine } from "../client/engine.js";
 import { badInput, unavailable } from "../core/errors.js";
 import type { Entry } from "../store/store.js";
-import { invalidToken } from "./access.js";
 
 /** The waits and streams in progress. Each ends when its client goes, its token ends, or the server closes. */
 export class OpenRequests {

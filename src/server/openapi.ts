@@ -1,8 +1,9 @@
 import { type JsonSchema, toJsonSchema, toJsonSchemaDefs } from "@valibot/to-json-schema";
 import type { GenericSchema } from "valibot";
+import { SCOPE_FOR } from "../auth/permissions.js";
+import * as schemas from "../client/schemas.js";
 import { VERSION } from "../version.js";
-import * as schemas from "./kiwi/schemas.js";
-import type { Route } from "./route.js";
+import { KIWI_DIALECT, type Route } from "./route.js";
 
 const NAMED = { Claim: schemas.claim, Event: schemas.event, Waiter: schemas.waiter, Error: schemas.error };
 
@@ -32,7 +33,16 @@ export function openApiDocument(routes: Route[]): object {
 }
 
 function operationOf(route: Route): object {
-  const { method, path, summary, scope, input, reply, dialect, produces = "application/json" } = route;
+  const {
+    method,
+    path,
+    summary,
+    permission,
+    input,
+    reply,
+    dialect = KIWI_DIALECT,
+    produces = "application/json",
+  } = route;
   const request = input && convert(input);
   const query = Object.entries(method === "GET" ? (request?.properties ?? {}) : {}).map(([name, schema]) => ({
     name,
@@ -49,17 +59,20 @@ function operationOf(route: Route): object {
   return {
     operationId: `${method}${path}`.toLowerCase().replace(/\W+/g, "_"),
     summary,
-    security: scope === "public" ? [] : [{}, { token: [scope] }],
-    parameters: scope === "public" ? query : [actor, ...query],
+    security: permission === "public" ? [] : [{}, { token: [SCOPE_FOR[permission]] }],
+    parameters: permission === "public" ? query : [actor, ...query],
     requestBody:
       request && method !== "GET"
         ? { required: input?.type !== "optional", content: { "application/json": { schema: request } } }
         : undefined,
     responses: {
-      200: { description: "Done", content: { [produces]: { schema: reply && convert(reply) } } },
+      200: {
+        description: "Done",
+        content: { [produces]: { schema: reply && convert(dialect.envelope?.(reply) ?? reply) } },
+      },
       default: {
         description: "Refused",
-        content: { "application/json": { schema: convert(dialect?.error ?? schemas.error) } },
+        content: { "application/json": { schema: convert(dialect.refusalSchema) } },
       },
     },
   };

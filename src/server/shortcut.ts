@@ -5,27 +5,24 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { LIMITS } from "../core/limits.js";
 import type { Incoming } from "./incoming.js";
-import { answer, type Route } from "./route.js";
-import type { Service } from "./service.js";
+import { answer, type JsonReply, type Route } from "./route.js";
+import type { ServerState } from "./state.js";
 
 const utf8 = new TextDecoder();
 
-export function withShortcut(service: Service, routes: Route[], otherwise: RequestListener): RequestListener {
+export function withShortcut(server: ServerState, routes: Route[], otherwise: RequestListener): RequestListener {
   const withJsonBothWays = routes.filter(({ method, input, reply }) => method !== "GET" && input && reply);
   const byRequestLine = new Map(withJsonBothWays.map((route) => [`${route.method} ${route.path}`, route]));
   return async (request, response) => {
     const route = byRequestLine.get(`${request.method} ${request.url}`);
     const length = Number(request.headers["content-length"]);
     if (!route || !request.headers.host || !(length <= LIMITS.bodyBytes)) return otherwise(request, response);
-    const reply = await answer(service, route, new NodeIncoming(request, response));
-    if (reply instanceof Response) send(response, reply.status, [...reply.headers].flat(), await reply.text());
-    else send(response, 200, ["content-type", "application/json"], JSON.stringify(reply));
+    const { status, headers, body } = (await answer(server, route, new NodeIncoming(request, response))) as JsonReply;
+    const text = JSON.stringify(body);
+    const head = ["content-type", "application/json", "content-length", String(Buffer.byteLength(text))];
+    if (headers) head.push(...Object.entries(headers).flat());
+    response.writeHead(status, head).end(text);
   };
-}
-
-function send(response: ServerResponse, status: number, headers: string[], body: string): void {
-  headers.push("content-length", String(Buffer.byteLength(body)));
-  response.writeHead(status, headers).end(body);
 }
 
 class NodeIncoming implements Incoming {

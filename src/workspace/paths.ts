@@ -5,7 +5,7 @@ import { badInput, KiwiError } from "../core/errors.js";
 import { ROOT_KEY, withoutSlash } from "../core/keys.js";
 import { LIMITS } from "../core/limits.js";
 import type { Target } from "../core/model.js";
-import { existingRealPath, isDirectory, realPath, statOf } from "./stat.js";
+import { existingRealPath, isDirectory, realPath, statOf, upwardsFrom } from "./stat.js";
 import { topOf, topOfExistingFile } from "./top.js";
 import type { Workspace } from "./workspace.js";
 
@@ -17,21 +17,26 @@ export interface ResolvedPath extends Target {
 }
 
 export interface PathStyle {
-  /** What a relative path starts from. The root by default. */
-  base?: string;
-  /** Read `/docs/a.md` as the workspace's `docs/a.md`, if that exists or, with `"always"`, if nothing else does. */
-  slashIsRoot?: "if-found" | "always";
+  /**
+   * Read `/docs/a.md` as the workspace's `docs/a.md`. If neither exists, `"if-likely"` leaves out `/tmp/new.md`, more of
+   * whose folders exist outside the workspace than in it.
+   */
+  slashIsRoot?: "if-likely" | "always";
   /** Name a symbolic link itself, and not the file that it leads to. */
   keepLink?: boolean;
 }
 
 const RESERVED = /(^|\/)(\.git|\.kiwi\/state)(\/|$)/i;
-const UNCLEAN = /^$|^\/|\/\/|(^|\/)\.\.?(\/|$)/;
+const UNRESOLVED = /^$|^\/|\/\/|(^|\/)(\.\.?|\.git|\.kiwi\/state)(\/|$)|[\0\p{Cs}]/iu;
+const WILDCARD = /[*?]/;
+
+/** How HTTP and MCP callers write paths. */
+export const API_PATHS: PathStyle = { slashIsRoot: "if-likely" };
 
 /** Throws `bad_input` for a path that cannot be claimed. */
 export function resolvePath(workspace: Workspace, input: string, style: PathStyle = {}): ResolvedPath {
   checkSpelling(input);
-  const base = style.base ?? workspace.root;
+  const base = workspace.root;
   const isLiteral = !input.includes("\\") || statOf(from(base, input), { follow: false });
   const spelled = isLiteral ? input : input.replaceAll("\\", "/");
   const found = locate(workspace, from(base, spelled), style) ?? locateFromRoot(workspace, spelled, style);
@@ -45,17 +50,51 @@ export function resolvePaths(workspace: Workspace, inputs: string[], style?: Pat
   return uniqueByKey(inputs.map((input) => resolvePath(workspace, input, style)));
 }
 
-/** The paths as targets without a look at the disk, if each is spelled as a claim would show it. */
-export function takenLiterally(workspace: Workspace, inputs: string[]): Target[] | undefined {
-  if (inputs.length === 0 || inputs.some((path) => typeof path !== "string" || UNCLEAN.test(path))) return undefined;
-  const targets = inputs.map((path) => ({ key: workspace.fold(withoutSlash(path)), path }));
-  return uniqueByKey(targets);
+/** As claims show them, for paths that may be gone, or never were. */
+export function resolvePastPaths(workspace: Workspace, inputs: string[], style: PathStyle): string[] {
+  const lenient: PathStyle = style.slashIsRoot ? { ...style, slashIsRoot: "always" } : style;
+  return resolvePaths(workspace, inputs, lenient).map(({ path }) => path);
 }
 
-export function notFound(missing: Target): KiwiError {
+/** Whether a path is spelled as a claim would show it. */
+export function isResolved(path: string): boolean {
+  if (typeof path !== "string" || Buffer.byteLength(path) > LIMITS.pathBytes) return false;
+  return path === `${ROOT_KEY}/` || !UNRESOLVED.test(path);
+}
+
+/** For a path that has been resolved, maybe on another machine. The key is this store's. */
+export function targetAt({ fold }: Pick<Workspace, "fold">, path: string): Target {
+  if (!isResolved(path)) throw badInput("invalid path", "expected a path as a claim would show it");
+  return { key: fold(withoutSlash(path)), path };
+}
+
+export function targetsAt(workspace: Pick<Workspace, "fold">, paths: string[]): Target[] {
+  return uniqueByKey(paths.map((path) => targetAt(workspace, path)));
+}
+
+export function notFound(path: string): KiwiError {
+  const advice = 'To claim a path that you are about to create, use --new (or "create": true)';
   return new KiwiError("not_found", "file not found", {
-    detail: `${missing.path} does not exist. To claim a path that you are about to create, use --new (or "create": true)`,
+    detail: `${path} does not exist. ${WILDCARD.test(path) ? folderAdvice(path) : advice}`,
   });
+}
+
+/** A claim on `src/*.ts` would guard nothing, and a check of it would always say "free". */
+export function refuseGlobs(paths: ResolvedPath[]): void {
+  const glob = paths.find(({ exists, path, file }) => !exists && WILDCARD.test(path) && namesNoFolder(path, file));
+  if (glob) throw badInput("a path is not a glob", `${glob.path} does not exist. ${folderAdvice(glob.path)}`);
+}
+
+/** False for a new file in a folder that really is called `what?`. */
+function namesNoFolder(path: string, file: string): boolean {
+  const lastWildcard = path.search(/[*?][^*?]*$/);
+  const end = path.indexOf("/", lastWildcard);
+  return end === -1 || !fs.existsSync(file.slice(0, file.length - (withoutSlash(path).length - end)));
+}
+
+function folderAdvice(glob: string): string {
+  const folder = glob.slice(0, glob.lastIndexOf("/", glob.search(WILDCARD)) + 1) || "./";
+  return `Paths are literal: name the folder ${folder} for everything under it, or each file`;
 }
 
 export function toTarget({ key, path }: Target): Target {
@@ -94,5 +133,12 @@ function locate(workspace: Workspace, spelled: string, { keepLink }: PathStyle):
 function locateFromRoot(workspace: Workspace, spelled: string, style: PathStyle): ResolvedPath | undefined {
   if (!style.slashIsRoot || !/^\/+[^/]/.test(spelled) || spelled.startsWith(workspace.root + sep)) return undefined;
   const found = locate(workspace, workspace.root + spelled, style);
-  return found?.exists || (style.slashIsRoot === "always" && !fs.existsSync(spelled)) ? found : undefined;
+  if (!found || found.exists) return found;
+  if (fs.existsSync(spelled)) return undefined;
+  const isLikely = (): boolean => missingParts(workspace.root + spelled) <= missingParts(spelled);
+  return style.slashIsRoot === "always" || isLikely() ? found : undefined;
+}
+
+function missingParts(file: string): number {
+  return [...upwardsFrom(file)].findIndex((part) => fs.existsSync(part));
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { SlidingWindow } from "../../src/mesh/sliding-window.js";
+import { SlidingWindow } from "../../src/mesh/rate-limits.js";
 
 test("agents that have gone are forgotten, while one that keeps calling stays limited", () => {
   const window = new SlidingWindow(1, 60_000);

@@ -1,7 +1,10 @@
+import { isAbsolute, resolve } from "node:path";
 import type { Command } from "commander";
 import { badInput } from "../../core/errors.js";
+import { resolvePath } from "../../workspace/paths.js";
+import { statOf } from "../../workspace/stat.js";
 import { EXIT, warn } from "../output.js";
-import { withSession } from "../session.js";
+import { type Session, withSession } from "../session.js";
 import { claimsTable } from "../table.js";
 
 interface Flags {
@@ -25,7 +28,7 @@ export function addCheck(program: Command): void {
         if (flags.staged) return (await import("../guard.js")).guardCommit(session, command);
         const { claims, locate, report } = session;
         if (named.length === 0 && !flags.stdin) throw badInput("name the paths to check, or give --stdin or --staged");
-        const listed = flags.stdin ? await (await import("../path-list.js")).readPathList(session, flags) : [];
+        const listed = flags.stdin ? await readPathList(session, flags) : [];
         const conflicts = await claims.check([...named.map(locate), ...listed]);
         report({ conflicts }, () => claimsTable(conflicts, Date.now()));
         if (conflicts.length === 0) return;
@@ -33,4 +36,43 @@ export function addCheck(program: Command): void {
         warn("held by another. Work on something else, or get in line with kiwi claim --wait");
       }),
     );
+}
+
+/** Where a line can be read in two ways, both are checked: "free" must be sure. */
+async function readPathList({ workspace, locate }: Session, { z }: Flags): Promise<string[]> {
+  const { text } = await import("node:stream/consumers");
+  const input = await text(process.stdin);
+  const lookAt = (path: string): ReturnType<typeof statOf> => statOf(resolve(workspace.root, path), { follow: false });
+  const canBeClaimed = (path: string): boolean => {
+    try {
+      return Boolean(resolvePath(workspace, path));
+    } catch {
+      return false;
+    }
+  };
+  return (z ? splitAtNul(input) : splitLines(input)).flatMap((typed) => {
+    const path = locate(typed);
+    const stats = lookAt(path);
+    // A link that leads outside the workspace is no reason to give up on the whole list.
+    if (stats?.isSymbolicLink() && !canBeClaimed(path)) return [];
+    // git lists paths from the root, wherever it is run.
+    return !stats && path !== typed && !isAbsolute(typed) && lookAt(typed) && canBeClaimed(typed)
+      ? [path, typed]
+      : path;
+  });
+}
+
+function splitAtNul(input: string): string[] {
+  if (input.endsWith("\n") && !input.includes("\0"))
+    throw badInput("invalid list", "with -z, paths end in NUL, and these end in a line break");
+  return input.split("\0").filter(Boolean);
+}
+
+function splitLines(input: string): string[] {
+  const lines = input.split(/\r\n|\r|\n/).filter((line) => line.trim() !== "");
+  // git quotes unusual names, and the quoted form would look like a free path.
+  const quoted = lines.find((line) => /^".*\\.*"$/.test(line));
+  if (quoted) throw badInput("quoted path", `${quoted} looks quoted by git: give -z to both git and kiwi`);
+  // Space around a name is most likely padding, but may be part of it.
+  return lines.flatMap((line) => (line === line.trim() ? line : [line, line.trim()]));
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { eventFilter } from "../../client/history.js";
+import { resolvePath } from "../../workspace/paths.js";
 import { eventLine } from "../event-line.js";
 import { type Session, withSession } from "../session.js";
 import { untilSignalled } from "../waiting.js";
@@ -32,7 +33,7 @@ async function showLog({ claims, workspace, report }: Session, path: string | un
   await untilSignalled(async (signal) => {
     const coming = await claims.events({ signal });
     const past = (await claims.history(filter)).reverse();
-    const matches = eventFilter(workspace, filter);
+    const matches = eventFilter(workspace, { ...filter, path: path && resolvePath(workspace, path).path });
     for (const event of past) report(event, () => [eventLine(event)]);
     for await (const event of coming) {
       const isNew = event.id > (past.at(-1)?.id ?? 0) && matches(event);

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { serverFrom } from "../../client/open.js";
+import { serverFrom } from "../../client/backend.js";
 import { type GlobalOptions, workspaceOf } from "../session.js";
 
 export function addMcp(program: Command): void {

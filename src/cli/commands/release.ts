@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { badInput, KiwiError } from "../../core/errors.js";
+import { badInput } from "../../core/errors.js";
 import { printable } from "../../printable.js";
 import { warn } from "../output.js";
 import { withSession } from "../session.js";
@@ -14,11 +14,6 @@ export function addRelease(program: Command): void {
     .action((paths: string[], { all, force }: { all?: boolean; force?: boolean }, command: Command) =>
       withSession(command, async ({ claims, identity, locate, report }) => {
         if (paths.length > 0 === Boolean(all)) throw badInput("name the paths to release, or give --all, but not both");
-        if (force && identity.isAgent) {
-          throw new KiwiError("forbidden", "a coding agent cannot use --force", {
-            detail: "work on something else, wait with kiwi claim --wait, or ask the user",
-          });
-        }
         const released = await (all ? claims.releaseAll({ force }) : claims.release(paths.map(locate), { force }));
         report({ released }, () => {
           if (released.length === 0) warn(`${identity.actor} holds nothing`);

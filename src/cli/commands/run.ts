@@ -1,9 +1,12 @@
+import { basename } from "node:path";
 import type { Command } from "commander";
 import type { Identity } from "../../agents/identity.js";
-import { badInput } from "../../core/errors.js";
-import { withSession } from "../session.js";
+import { badInput, messageOf } from "../../core/errors.js";
+import { warn } from "../output.js";
+import { type Session, withSession } from "../session.js";
+import { withWait } from "../waiting.js";
 
-export interface RunFlags {
+interface Flags {
   wait?: string;
   note?: string;
   new?: boolean;
@@ -24,14 +27,40 @@ export function addRun(program: Command): void {
       "after",
       "\nThe command gets KIWI_ACTOR and KIWI_FENCE.\n\nExample:\n  kiwi run src/ --wait 5m -- npm run format",
     )
-    .action(async (operands: string[], flags: RunFlags, command: Command) => {
+    .action(async (operands: string[], flags: Flags, command: Command) => {
       // Commander drops the separator, and joins what stands on either side of it.
       const argv = process.argv.includes("--") ? process.argv.slice(process.argv.indexOf("--") + 1) : [];
       const paths = operands.slice(0, operands.length - argv.length);
       if (argv.length === 0 || paths.length === 0) throw badInput("expected kiwi run PATH... -- COMMAND...");
-      const { runHolding } = await import("../run.js");
       await withSession(command, (session) => runHolding(session, paths, argv, flags), asOwnSubAgent);
     });
+  // What stops the command of a run that was killed.
+  program
+    .command("stop-tree", { hidden: true })
+    .argument("<pid>")
+    .action(async (pid: string) => {
+      if (!/^[1-9]\d*$/.test(pid)) throw badInput("expected a process id");
+      await (await import("../supervise.js")).stopTree(Number(pid));
+    });
+}
+
+async function runHolding(
+  { claims, identity, locate }: Session,
+  paths: string[],
+  argv: string[],
+  flags: Flags,
+): Promise<void> {
+  const { supervise } = await import("../supervise.js");
+  const note = flags.note ?? `running ${basename(argv[0] ?? "")}`;
+  const options = { leaseDuration: flags.for, create: flags.new, note };
+  const held = await withWait(flags.wait, (waiting) => claims.hold(paths.map(locate), { ...options, ...waiting }));
+  if (!held) return;
+  await supervise(argv, {
+    env: { ...process.env, KIWI_ACTOR: identity.actor, KIWI_FENCE: String(held.fence) },
+    lost: held.signal,
+    afterwards: () =>
+      held.release().catch((error) => warn(`could not release; the claim will lapse: ${messageOf(error)}`)),
+  });
 }
 
 /** As a sub-agent, a run can work under its starter's claims, an outer run's too, and still keep other runs out. */

@@ -1,6 +1,18 @@
+import fs from "node:fs";
+import { join } from "node:path";
 import type { Command } from "commander";
+import { DEFAULT_SCOPES, NEVER, ROLES, SCOPES, type Token } from "../../auth/tokens.js";
+import { localBackend, REMOTE_MARKER } from "../../client/backend.js";
+import type { Operation } from "../../client/operation.js";
+import { createToken, listTokens, revokeTokens } from "../../client/operations.js";
+import { badInput, KiwiError } from "../../core/errors.js";
+import { stamp } from "../../core/time.js";
+import { printable } from "../../printable.js";
+import { print, printJson, warn } from "../output.js";
+import { type GlobalOptions, workspaceOf } from "../session.js";
+import { table } from "../table.js";
 
-export interface TokenFlags {
+interface Flags extends GlobalOptions {
   store?: string;
   subAgent?: string;
   role?: string;
@@ -23,19 +35,97 @@ export function addToken(program: Command): void {
       (scope: string, earlier: string[] = []) => [...earlier, scope],
     )
     .option("--sub-agent <name>", "speak for this sub-agent of the actor")
-    .action(async (name: string, _: TokenFlags, command: Command) =>
-      (await import("../token.js")).create(name, command),
-    );
+    .action((name: string, _: Flags, command: Command) => create(name, command));
   token
     .command("list")
     .description("list the tokens, oldest first")
-    .action(async (_: TokenFlags, command: Command) => (await import("../token.js")).list(command));
+    .action((_: Flags, command: Command) => list(command));
   token
     .command("revoke")
     .description("end every token of an actor and of its sub-agents")
     .argument("<name>")
     .option("--sub-agent <name>", "only those of this sub-agent")
-    .action(async (name: string, _: TokenFlags, command: Command) =>
-      (await import("../token.js")).revoke(name, command),
-    );
+    .action((name: string, _: Flags, command: Command) => revoke(name, command));
+}
+
+async function create(actor: string, command: Command): Promise<void> {
+  const { subAgent, role = "generator", scope, json } = command.optsWithGlobals<Flags>();
+  const { newSecret, tokenName } = await import("../../auth/secrets.js");
+  const { secret, hash } = newSecret();
+  const asked = scope?.flatMap((each) => each.split(",")).map((each) => oneOf(SCOPES, "scope", each));
+  const wanted = {
+    hash,
+    name: tokenName(actor, subAgent),
+    role: oneOf(ROLES, "role", role),
+    scopes: [...new Set(asked ?? DEFAULT_SCOPES)],
+    until: NEVER,
+  };
+  const token = await onStore(command, createToken, wanted);
+  if (json) printJson({ token: secret, ...shown(token) });
+  else print([secret]);
+}
+
+async function list(command: Command): Promise<void> {
+  const tokens = (await onStore(command, listTokens, {})).map(shown);
+  if (command.optsWithGlobals<Flags>().json) return printJson({ tokens });
+  if (tokens.length === 0) warn("no tokens");
+  print(
+    table(
+      ["NAME", "ROLE", "SCOPES", "CREATED", "EXPIRES"],
+      tokens.map(({ name, role, scopes, created_at, expires_at = "never" }) => [
+        [name, "cyan"],
+        [role],
+        [scopes.join(" ")],
+        [created_at, "dim"],
+        [expires_at, "dim"],
+      ]),
+    ),
+  );
+}
+
+async function revoke(actor: string, command: Command): Promise<void> {
+  const { subAgent, json } = command.optsWithGlobals<Flags>();
+  const { tokenName } = await import("../../auth/secrets.js");
+  const name = tokenName(actor, subAgent);
+  const tokens = await onStore(command, revokeTokens, { name });
+  if (tokens.length === 0)
+    throw new KiwiError("not_found", "no such token", { detail: `${name} has none; see kiwi token list` });
+  const revoked = [...new Set(tokens.map((token) => token.name))];
+  if (json) printJson({ revoked });
+  else print(revoked.map((each) => `revoked ${printable(each)}`));
+}
+
+/** No route manages tokens: whoever may write the store may, and nobody else. */
+async function onStore<Request, Reply>(
+  command: Command,
+  operation: Operation<Request, Reply>,
+  request: Request,
+): Promise<Reply> {
+  const { store, url } = command.optsWithGlobals<Flags>();
+  const workspace = workspaceOf(command);
+  if (url !== undefined)
+    throw badInput("tokens are not managed over HTTP", "run this in the server's checkout, without --url");
+  if (store === undefined && fs.existsSync(join(workspace.stateFolder, REMOTE_MARKER))) {
+    throw new KiwiError("unavailable", "--store is required", {
+      detail: "this checkout's server keeps its tokens in a shared store",
+    });
+  }
+  if (store === undefined && process.env.KIWI_URL)
+    warn(`KIWI_URL is not used: these are the tokens of ${workspace.home}`);
+  const { openEngine } = await import("../../client/open-engine.js");
+  const backend = localBackend(await openEngine(workspace, { store, durable: true }), workspace);
+  return backend.run(operation, request, {}).finally(backend.close);
+}
+
+function shown({ name, role, scopes, createdAt, until }: Token): Pick<Token, "name" | "role" | "scopes"> & {
+  created_at: string;
+  expires_at?: string;
+} {
+  return { name, role, scopes, created_at: stamp(createdAt), expires_at: until === NEVER ? undefined : stamp(until) };
+}
+
+function oneOf<Choice extends string>(choices: readonly Choice[], what: string, text: string): Choice {
+  const choice = choices.find((each) => each === text.trim().toLowerCase());
+  if (!choice) throw badInput(`invalid ${what}`, `expected one of ${choices.join(", ")}, got ${JSON.stringify(text)}`);
+  return choice;
 }

@@ -2,11 +2,11 @@
  * Does to git's index what `git mv` does, for any number of moves in one step.
  * A name in the index need not be UTF-8, so paths here hold one byte in each character.
  */
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { badInput } from "../../core/errors.js";
 import { foldersAbove } from "../../core/keys.js";
+import { gitBytes, runGit } from "../../git/run.js";
 import { upwardsFrom } from "../../workspace/stat.js";
 import type { ResolvedMove } from "./plan.js";
 
@@ -65,7 +65,7 @@ export function markEntries(repository: string, entries: IndexEntry[]): void {
     (entry) => entry.isIntentToAdd,
   );
   // Without this, git would take the moved files for changed until it next looks at them.
-  spawnSync("git", ["update-index", "-q", "--refresh"], { cwd: repository, stdio: "ignore" });
+  runGit(repository, ["update-index", "-q", "--refresh"], { writes: true });
   mark(["update-index", "--skip-worktree", "-z", "--stdin"], ({ tag }) => tag.toUpperCase() === "S");
   mark(["update-index", "--assume-unchanged", "-z", "--stdin"], ({ tag }) => tag >= "a");
 }
@@ -106,12 +106,6 @@ function repositoryOf(file: string): string | undefined {
 /** Runs git with lines in and out that end in NUL. */
 function git(cwd: string, args: string[], lines: string[] = []): string[] {
   const input = Buffer.from(lines.map((line) => `${line}\0`).join(""), "latin1");
-  const { error, status, stdout, stderr } = spawnSync("git", ["--literal-pathspecs", ...args], {
-    cwd,
-    input,
-    maxBuffer: 2 ** 31,
-  });
-  if (status !== 0)
-    throw new Error(`git ${args[0]} failed: ${stderr?.toString().trim().split("\n")[0] || error?.message}`);
-  return stdout.toString("latin1").split("\0").slice(0, -1);
+  const output = gitBytes(cwd, args, { input, writes: true, extraEnv: { GIT_LITERAL_PATHSPECS: "1" } });
+  return output.toString("latin1").split("\0").slice(0, -1);
 }

@@ -3,8 +3,7 @@ import fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { badInput, KiwiError } from "../../core/errors.js";
 import { foldersAbove, ROOT_KEY, withoutSlash } from "../../core/keys.js";
-import type { Claim, Move, MovePlan } from "../../core/model.js";
-import { describeClaim } from "../../core/refusals.js";
+import type { Move } from "../../core/model.js";
 import { type PathStyle, type ResolvedPath, resolvePath } from "../../workspace/paths.js";
 import { statOf, upwardsFrom } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -56,11 +55,6 @@ export function planOnDisk(workspace: Workspace, moves: Move[], style: PathStyle
     if (obstacle) errors.push(`cannot move ${move.from.path} to ${move.to.path}: ${obstacle}`);
   }
   return { resolved, errors };
-}
-
-export function withConflicts({ resolved, errors }: DiskPlan, conflicts: Claim[], now: number): MovePlan {
-  const held = conflicts.map((conflict) => describeClaim(conflict, now));
-  return { moves: shownMoves(resolved), errors: [...errors, ...held], conflicts };
 }
 
 export function shownMoves(moves: ResolvedMove[]): Move[] {

@@ -12,12 +12,13 @@ const RECONNECT_MS = 500;
 /** A server's events. When the connection drops, it resumes on whichever server answers, until `signal` aborts. */
 export async function openEventStream(
   transport: Transport,
+  caller: Record<string, string>,
   after: number | undefined,
   signal: AbortSignal,
 ): Promise<AsyncIterable<ClaimEvent>> {
   let lastId = after?.toString();
   const connect = async (): Promise<IncomingMessage> => {
-    const headers = lastId === undefined ? undefined : { "last-event-id": lastId };
+    const headers = lastId === undefined ? caller : { ...caller, "last-event-id": lastId };
     const response = await transport.stream({
       method: "GET",
       path: "api/kiwi/events",

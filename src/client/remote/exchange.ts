@@ -2,6 +2,11 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import type { Socket } from "node:net";
 import { codeOf, messageOf } from "../../core/errors.js";
+import { sleep } from "../../sleep.js";
+
+const PULSE_EVERY_MS = 2000;
+/** Longer than a first sign may take, because a waiter that moves goes to the back of the line. */
+const PULSE_SILENCE_MS = 3000;
 
 export interface Exchange extends Manner {
   url: URL;
@@ -92,4 +97,40 @@ export async function exchange(options: Exchange): Promise<IncomingMessage> {
 function writeHeadAsBytes(socket: Socket): void {
   socket.setDefaultEncoding("latin1");
   process.nextTick(() => socket.setDefaultEncoding("utf8"));
+}
+
+/**
+ * An exchange that is broken off if the server stops answering. One that holds a wait or a stream is rightly silent,
+ * so only a second request tells whether it is still there.
+ */
+export async function withPulse(server: URL, request: Exchange): Promise<IncomingMessage> {
+  const [ended, lost] = [new AbortController(), new AbortController()];
+  void fallsSilent(server, ended.signal).then((isSilent) => isSilent && lost.abort());
+  try {
+    const signal = request.signal ? AbortSignal.any([request.signal, lost.signal]) : lost.signal;
+    return (await exchange({ ...request, signal })).once("close", () => ended.abort());
+  } catch (error) {
+    ended.abort();
+    throw lost.signal.aborted ? new NoAnswer("it stopped answering", true, "silent") : error;
+  }
+}
+
+async function fallsSilent(server: URL, signal: AbortSignal): Promise<boolean> {
+  const manner = { holdBody: "never", firstSignMs: PULSE_SILENCE_MS, silenceMs: PULSE_SILENCE_MS } as const;
+  const probe = {
+    ...manner,
+    url: new URL("health", server),
+    method: "GET",
+    headers: {},
+    body: Buffer.alloc(0),
+    signal,
+  };
+  for (await sleep(PULSE_EVERY_MS, signal); !signal.aborted; await sleep(PULSE_EVERY_MS, signal)) {
+    try {
+      (await exchange(probe)).resume();
+    } catch (error) {
+      if (error instanceof NoAnswer && error.kind === "silent") return true;
+    }
+  }
+  return false;
 }

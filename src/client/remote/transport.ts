@@ -2,9 +2,10 @@
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { badInput, type ErrorCode, type ErrorFacts, inDoubt, KiwiError } from "../../core/errors.js";
-import { exchange, type Manner, NoAnswer } from "./exchange.js";
-import { withPulse } from "./pulse.js";
-import { changesNothing, isRepeatable, resumed } from "./repeating.js";
+import { VERSION } from "../../version.js";
+import type { Method } from "../operation.js";
+import { exchange, type Manner, NoAnswer, withPulse } from "./exchange.js";
+import { HEADERS, PROTOCOL } from "./protocol.js";
 
 /** For all the servers together. An agent gives its hook 15 s. */
 const ANSWER_MS = 10_000;
@@ -12,52 +13,51 @@ const ANSWER_MS = 10_000;
 const REPEAT_AFTER_MS = 5000;
 /** One of several servers is passed over after this long without a sign of life, and tried again last. */
 const FIRST_SIGN_MS = 1000;
+/** Less than this between two clocks cannot be told from the time that an answer takes. */
+const LEAST_OFFSET_MS = 1000;
 
-export interface Connection {
-  /** One URL, or several with commas between them. */
-  url: string;
-  token?: string;
-  actor?: string;
-  asFamily?: boolean;
-}
-
-export interface Call {
-  method: "GET" | "POST" | "DELETE";
+export interface HttpCall {
+  method: Method;
   /** From the server's URL, such as `api/kiwi/claims`. */
   path: string;
-  query?: Record<string, string | number | undefined>;
-  body?: object;
+  query?: object;
+  /** It is given what is left of `patienceMs`, since a second try waits only for that long. */
+  body?(patienceMs: number): object;
   headers?: Record<string, string>;
+  /** A change that may be sent again when no answer came, or one that may not. Absent for a read. */
+  change?: "repeatable" | "once";
+  /** Take an answer from any version of kiwi. */
+  isAnyVersion?: boolean;
   /** How long the server may rightly stay silent. */
   patienceMs?: number;
   signal?: AbortSignal;
 }
 
 export class Transport {
+  /** How far the server's clock is ahead of this one, as of its last answer. */
+  clockOffsetMs = 0;
   /** The one that answered last comes first. */
   #servers: URL[];
-  readonly #headers: Record<string, string> = {};
+  readonly #headers: Record<string, string> = { [HEADERS.protocol]: PROTOCOL };
 
-  constructor({ url, token, actor, asFamily }: Connection) {
+  /** `url` may be several, with commas between them. */
+  constructor({ url, token }: { url: string; token?: string }) {
     const urls = url.split(",").filter((one) => one.trim());
     this.#servers = (urls.length > 0 ? urls : [url]).map(baseOf);
-    // Node sends a header's characters as single bytes.
-    if (actor) this.#headers["x-actor"] = Buffer.from(actor).toString("latin1");
-    if (asFamily) this.#headers["x-actor-family"] = "true";
     if (token?.trim()) this.#headers.authorization = bearer(token.trim());
   }
 
   /** The reply's JSON. An error reply is thrown as the `KiwiError` that the server raised. */
-  json<T>(call: Call): Promise<T> {
+  json<T>(call: HttpCall): Promise<T> {
     return this.#failOver(call, readJson) as Promise<T>;
   }
 
   /** A successful reply, with its body still to be read. */
-  stream(call: Call): Promise<IncomingMessage> {
+  stream(call: HttpCall): Promise<IncomingMessage> {
     return this.#failOver(call, async (response) => response);
   }
 
-  async #failOver<T>(first: Call, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
+  async #failOver<T>(first: HttpCall, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
     const startedAt = performance.now();
     const tries = this.#servers.map((server, _, all) => ({ server, isHurried: all.length > 1 }));
     const failures = new Map<URL, NoAnswer | KiwiError>();
@@ -65,7 +65,7 @@ export class Transport {
     for (let next = tries.shift(); next; next = tries.shift()) {
       const { server, isHurried } = next;
       const elapsedMs = Math.floor(performance.now() - startedAt);
-      const call = failures.size === 0 ? first : resumed(first, elapsedMs);
+      const call = { ...first, patienceMs: Math.max(0, (first.patienceMs ?? 0) - elapsedMs) };
       const leftMs = Math.min(ANSWER_MS, ANSWER_MS + (first.patienceMs ?? 0) - elapsedMs);
       if (leftMs <= 0) break;
       // The servers that were passed over share what is left of the time.
@@ -76,12 +76,12 @@ export class Transport {
         call.signal?.throwIfAborted();
         if (!isOutage(error)) throw error;
         failures.set(server, error);
-        isInDoubt ||= !changesNothing(call) && (error instanceof NoAnswer ? error.wasSent : !!error.facts.in_doubt);
+        isInDoubt ||= !!call.change && (error instanceof NoAnswer ? error.wasSent : !!error.facts.in_doubt);
         const kind = error instanceof NoAnswer && error.kind;
         if (kind === "stale") tries.unshift(next);
         else this.#servers = [...this.#servers.filter((other) => other !== server), server];
         if (kind === "silent" && isHurried) tries.push({ server, isHurried: false });
-        if (isInDoubt && !isRepeatable(call)) break;
+        if (isInDoubt && call.change === "once") break;
         // Servers that failed before a long wait may be back, as when they are restarted in turn.
         if (call.patienceMs && performance.now() - startedAt - elapsedMs > REPEAT_AFTER_MS) {
           const untried = (other: URL): boolean => other !== server && !tries.some((one) => one.server === other);
@@ -92,8 +92,8 @@ export class Transport {
     throw summaryOf(failures, isInDoubt);
   }
 
-  #manner(call: Call, firstSignMs: number, leftMs: number): Manner {
-    const mayRepeat = isRepeatable(call);
+  #manner(call: HttpCall, firstSignMs: number, leftMs: number): Manner {
+    const mayRepeat = call.change !== "once";
     const isAlone = this.#servers.length === 1;
     const answerMs = mayRepeat && !isAlone ? Math.min(REPEAT_AFTER_MS, leftMs) : ANSWER_MS;
     const silenceMs = answerMs + (call.patienceMs ?? 0);
@@ -101,22 +101,28 @@ export class Transport {
     return { holdBody: mayRepeat ? "never" : "on-used-socket", firstSignMs: silenceMs, silenceMs };
   }
 
-  async #ask(server: URL, call: Call, manner: Manner): Promise<IncomingMessage> {
+  async #ask(server: URL, call: HttpCall, manner: Manner): Promise<IncomingMessage> {
     const { method, path, query = {}, signal } = call;
     const url = new URL(path, server);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-    const body = Buffer.from(call.body ? JSON.stringify(call.body) : "");
+    const body = Buffer.from(call.body ? JSON.stringify(call.body(call.patienceMs ?? 0)) : "");
     const headers = { ...this.#headers, ...call.headers, "content-type": "application/json" };
     const request = { ...manner, url, method, headers, body, signal };
     const response = await (call.patienceMs && this.#servers.length > 1
       ? withPulse(server, request)
       : exchange(request));
-    if (response.statusCode === 200) return response;
+    const time = Number(response.headers[HEADERS.time]);
+    if (time) this.clockOffsetMs = Math.abs(time - Date.now()) < LEAST_OFFSET_MS ? 0 : time - Date.now();
+    const isUnderstood = Boolean(time) || call.isAnyVersion;
+    if (response.statusCode === 200 && isUnderstood) return response;
     const { error, code, ...facts } = (await readJson(response)) as { error?: string; code?: ErrorCode } & ErrorFacts;
-    if (typeof error === "string" && code) throw new KiwiError(code, error, facts);
-    throw strangeAnswer(response);
+    if (typeof error !== "string" || !code) throw strangeAnswer(response);
+    if (!isUnderstood && (code === "bad_input" || code === "not_found")) {
+      throw new NoAnswer(`it runs another version of kiwi. Upgrade it to ${VERSION}, which this is`, false);
+    }
+    throw new KiwiError(code, error, facts);
   }
 }
 
@@ -143,8 +149,9 @@ async function readJson(response: IncomingMessage): Promise<unknown> {
 
 /** A gateway's error may hide a change that went through. */
 function strangeAnswer({ statusCode = 0 }: IncomingMessage): NoAnswer {
+  const advice = `. Check the URL, and that the server runs this version of kiwi (${VERSION})`;
   const mayHaveRun = [200, 500, 502, 504].includes(statusCode);
-  return new NoAnswer(`it answered ${statusCode}, but not as kiwi does`, mayHaveRun);
+  return new NoAnswer(`it answered ${statusCode}, but not as kiwi does${statusCode === 200 ? advice : ""}`, mayHaveRun);
 }
 
 function isOutage(error: unknown): error is NoAnswer | KiwiError {

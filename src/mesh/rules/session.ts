@@ -17,5 +17,6 @@ export function openSession(draft: Draft, { parent, ...wanted }: SessionCommand,
     });
   }
   const until = Math.min(parent?.until ?? NEVER, now + SESSION_MS);
-  return addToken(draft, { ...wanted, role: "generator", until, unvouched: parent ? parent.unvouched : true }, now);
+  const mintedAnonymously = parent ? parent.mintedAnonymously : true;
+  return addToken(draft, { ...wanted, role: "generator", until, mintedAnonymously }, now);
 }

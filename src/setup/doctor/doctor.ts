@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { AGENTS, type Agent } from "../../agents/wiring.js";
-import type { ServerAddress } from "../../client/open.js";
+import type { ServerAddress } from "../../client/backend.js";
 import { KiwiError, messageOf } from "../../core/errors.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import { guardSiteOf } from "../guard/guard.js";

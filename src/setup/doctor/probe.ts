@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import spawn from "cross-spawn";
-import { claimsFor, type ServerAddress } from "../../client/open.js";
+import type { ServerAddress } from "../../client/backend.js";
+import { openClient } from "../../client/client.js";
 import { everydayEnv } from "../launch.js";
 import type { Project } from "../project.js";
 
@@ -40,7 +41,7 @@ export async function withProbe<T>(
     return { status, stdout: String(stdout ?? ""), stderr: String(stderr ?? "") || (error?.message ?? "") };
   };
 
-  const claims = await claimsFor(workspace, { actor: holder }, server);
+  const claims = openClient(workspace, { actor: holder }, server);
   try {
     const leaseDuration = `${Math.max(LEASE_MS, workspace.config.minLeaseMs)}ms`;
     await claims.claim(path, { create: true, leaseDuration, note: "kiwi doctor" });

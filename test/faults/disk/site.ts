@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { expect } from "vitest";
+import { localBackend } from "../../../src/client/backend.js";
+import { Client } from "../../../src/client/client.js";
 import { Engine } from "../../../src/client/engine.js";
-import { LocalClaims } from "../../../src/client/local.js";
 import type { FileStoreOptions } from "../../../src/store/files/file-store.js";
 import { Layout } from "../../../src/store/files/layout.js";
 import { findWorkspace } from "../../../src/workspace/workspace.js";
@@ -21,11 +22,12 @@ export class Site {
   readonly layout = new Layout(this.folder);
 
   open(actor: string, mode: StoreMode = {}) {
-    return new LocalClaims(Engine.onFiles(this.workspace, mode), this.workspace, { caller: { actor } });
+    const { workspace } = this;
+    return new Client(localBackend(Engine.onFiles(workspace, mode), workspace), { workspace, caller: { actor } });
   }
 
   /** As one command would. */
-  async as<T>(actor: string, action: (claims: LocalClaims) => Promise<T>, mode?: StoreMode) {
+  async as<T>(actor: string, action: (claims: Client) => Promise<T>, mode?: StoreMode) {
     const claims = this.open(actor, mode);
     try {
       return await action(claims);

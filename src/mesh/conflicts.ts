@@ -1,12 +1,12 @@
 /** How Mesh tells of a claim that someone else holds. */
 import type * as v from "valibot";
-import { areRelated } from "../../core/actors.js";
-import { KiwiError } from "../../core/errors.js";
-import { keyOf, overlap } from "../../core/keys.js";
-import type { Claim, Target } from "../../core/model.js";
-import { describeClaim, describeClaims } from "../../core/refusals.js";
-import { endOf } from "../../core/time.js";
-import { isStale } from "../rules/stale.js";
+import { areRelated, excludes } from "../core/actors.js";
+import { KiwiError } from "../core/errors.js";
+import { keyOf, overlap } from "../core/keys.js";
+import type { Claim, Target } from "../core/model.js";
+import { describeClaim, describeClaims } from "../core/refusals.js";
+import { endOf } from "../core/time.js";
+import { isStale } from "./rules/stale.js";
 import type * as schemas from "./schemas.js";
 
 type Conflict = v.InferOutput<typeof schemas.conflict>;
@@ -29,6 +29,27 @@ export class FilesHeld extends KiwiError {
 /** Mesh writes its times with milliseconds. */
 export function meshTime(stamp: string): string {
   return `${stamp.slice(0, -1)}.000Z`;
+}
+
+/** Where several claims touch the file, one that keeps the caller out comes first, and then the latest. */
+export function availability(
+  { path: file }: Target,
+  claims: Claim[],
+  actor: string,
+  now: number,
+): v.InferOutput<typeof schemas.availability> {
+  const claim = claims.findLast((each) => excludes(each.claimed_by, { actor })) ?? claims.at(-1);
+  if (!claim) return { file, available: true };
+  return {
+    file,
+    available: false,
+    claimant: claim.claimed_by,
+    isSelf: claim.claimed_by === actor,
+    isStale: isStale(claim, now),
+    claimedAt: meshTime(claim.claimed_at),
+    expiresAt: meshTime(claim.expires_at),
+    status: claim.status ?? "active",
+  };
 }
 
 function conflictOver(file: string, claim: Claim, actor: string, now: number): Conflict {

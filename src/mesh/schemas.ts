@@ -1,15 +1,10 @@
 import * as v from "valibot";
-import { LIMITS } from "../../core/limits.js";
-import { MOST_FILES, TICKET_LENGTH } from "../rules/claim.js";
+import { integer, text, time } from "../client/schemas.js";
+import { LIMITS } from "../core/limits.js";
+import { MOST_FILES, TICKET_LENGTH } from "./rules/claim.js";
+import { LEDGER_SIZE } from "./rules/ledger.js";
 
 const CONTENT_LENGTH = 4000;
-
-const integer = v.pipe(v.number(), v.integer());
-export const time = v.pipe(v.string(), v.isoTimestamp());
-
-function text(most: number): v.GenericSchema<string> {
-  return v.pipe(v.string(), v.maxLength(most, `the limit is ${most} characters`));
-}
 
 export function fileList(most: number): v.GenericSchema<string[]> {
   const expected = `expected 1 to ${most} paths`;
@@ -19,6 +14,25 @@ export function fileList(most: number): v.GenericSchema<string[]> {
 export const files = fileList(MOST_FILES);
 export const ticketId = v.pipe(text(TICKET_LENGTH), v.trim(), v.nonEmpty("expected a ticket's id"));
 export const content = text(CONTENT_LENGTH);
+
+export const entryType = v.pipe(
+  v.string(),
+  v.regex(/^[A-Za-z][\w-]{0,39}$/, "expected a word such as PROGRESS"),
+  v.toUpperCase(),
+);
+export const entryCount = v.pipe(
+  v.string(),
+  v.digits("expected a whole number"),
+  v.toNumber(),
+  v.minValue(1),
+  v.maxValue(LEDGER_SIZE),
+);
+export const filesInQuery = v.pipe(
+  v.array(v.string()),
+  v.description("1 to 20 paths, with commas between them."),
+  v.transform((lists) => lists.flatMap((list) => list.split(",")).flatMap((file) => file.trim() || [])),
+  v.check(({ length }) => length >= 1 && length <= MOST_FILES, `expected 1 to ${MOST_FILES} paths`),
+);
 
 export const claimRequest = v.object({
   files,

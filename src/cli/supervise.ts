@@ -1,49 +1,78 @@
+/** Runs a command so that it never outlasts the claim that covers it. */
 import type { ChildProcess } from "node:child_process";
-import { basename } from "node:path";
 import { isatty } from "node:tty";
 import spawn from "cross-spawn";
 import pidtree from "pidtree";
-import { type Hold, hold } from "../client/hold.js";
 import { codeOf, messageOf } from "../core/errors.js";
 import { sleep } from "../sleep.js";
-import type { RunFlags } from "./commands/run.js";
 import { warn } from "./output.js";
-import type { Session } from "./session.js";
-import { statusOf, withWait } from "./waiting.js";
+import { statusOf } from "./waiting.js";
 
 const PASSED_ON: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR2"];
 /** A terminal sends these to the command itself, and many commands take a second one as an order to die at once. */
 const FROM_KEYBOARD: NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
 const TIME_TO_STOP_MS = 2000;
 
-export async function runHolding(session: Session, paths: string[], argv: string[], flags: RunFlags): Promise<void> {
-  const [program = "", ...args] = argv;
-  const options = { leaseDuration: flags.for, create: flags.new, note: flags.note ?? `running ${basename(program)}` };
-  const held = await withWait(flags.wait, (waiting) =>
-    hold(session.claims, paths.map(session.locate), { ...options, ...waiting }),
-  );
-  if (!held) return;
+/** Reads a process id. Unless a second line follows before the pipe closes, it runs its arguments with that id. */
+const WATCHER = 'read -r pid && { read -r _ || exec "$@" "$pid"; }';
 
-  const env = { ...process.env, KIWI_ACTOR: session.identity.actor, KIWI_FENCE: String(held.fence) };
+export interface Supervision {
+  env: NodeJS.ProcessEnv;
+  /** Aborts when the claim is lost. The command is then stopped, and the reason is thrown. */
+  lost: AbortSignal;
+  /** Runs once nothing of the command is left, while signals still cannot end this process. */
+  afterwards(): Promise<void>;
+}
+
+/** Sets this process's exit status to the command's. */
+export async function supervise(
+  [program = "", ...args]: string[],
+  { env, lost, afterwards }: Supervision,
+): Promise<void> {
+  const watcher = startWatcher();
   const child = spawn(program, args, { stdio: "inherit", env });
+  if (child.pid) watcher?.stdin?.write(`${child.pid}\n`);
   const relay = relaySignals(child);
   try {
-    process.exitCode = await supervise(child, held);
+    process.exitCode = await statusUnlessLost(child, lost);
     // A shell that dies of a signal leaves its own commands running, and they must not outlast the claim.
     await stopAll((await relay.signalledTree()).filter((pid) => pid !== child.pid));
   } finally {
-    await held.release().catch((error) => warn(`could not release; the claim will lapse: ${messageOf(error)}`));
+    watcher?.stdin?.end(child.pid ? "done\n" : "");
+    await afterwards();
     relay.end();
   }
   // A shell ends a loop on Ctrl-C only if the command died of it too.
   if (child.signalCode === "SIGINT" && isOnTerminal()) process.once("exit", () => process.kill(process.pid, "SIGINT"));
 }
 
+/** Stops a process and its descendants: with SIGTERM, and after two seconds with SIGKILL. */
+export async function stopTree(pid: number | undefined): Promise<void> {
+  await stopAll(await treeOf(pid));
+}
+
+/**
+ * Has the command stopped if kiwi is killed, since nobody then renews the claim. Until then it is only a sleeping shell.
+ * On Windows, Node itself has the system end a child with its parent.
+ */
+function startWatcher(): ChildProcess | undefined {
+  if (process.platform === "win32") return undefined;
+  const stop = [process.execPath, process.argv[1] as string, "stop-tree"];
+  const watcher = spawn("/bin/sh", ["-c", WATCHER, "kiwi-run", ...stop], {
+    stdio: ["pipe", "ignore", "ignore"],
+    cwd: "/",
+    detached: true,
+  });
+  watcher.on("error", (error) => warn(`if kiwi is killed, the command will run on: ${messageOf(error)}`)).unref();
+  watcher.stdin?.on("error", () => {});
+  return watcher;
+}
+
 function relaySignals(child: ChildProcess): { signalledTree(): Promise<number[]>; end(): void } {
   let tree = Promise.resolve<number[]>([]);
   const relay = (signal: NodeJS.Signals): void => {
     if (FROM_KEYBOARD.includes(signal) && isOnTerminal()) return;
-    if (signal !== "SIGUSR2") tree = treeOf(child);
+    if (signal !== "SIGUSR2") tree = treeOf(child.pid);
     void tree.then(() => child.kill(signal));
   };
   for (const signal of PASSED_ON) process.on(signal, relay);
@@ -59,8 +88,7 @@ function isOnTerminal(): boolean {
   return [0, 1, 2].some(isatty);
 }
 
-/** The command's exit status. If the lease is lost first, it stops the command and throws the loss. */
-async function supervise(child: ChildProcess, { signal }: Hold): Promise<number> {
+async function statusUnlessLost(child: ChildProcess, signal: AbortSignal): Promise<number> {
   const ended = new Promise<number>((resolve) => {
     child.on("exit", (code, cause) => resolve(cause ? statusOf(cause) : (code ?? 0)));
     child.on("error", (error) => {
@@ -71,12 +99,12 @@ async function supervise(child: ChildProcess, { signal }: Hold): Promise<number>
   const lost = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
   const status = await Promise.race([ended, lost]);
   if (status !== undefined) return status;
-  await stopAll(await treeOf(child));
+  await stopTree(child.pid);
   await ended;
   throw signal.reason;
 }
 
-async function treeOf({ pid }: ChildProcess): Promise<number[]> {
+async function treeOf(pid: number | undefined): Promise<number[]> {
   return pid === undefined ? [] : pidtree(pid, { root: true }).catch(() => [pid]);
 }
 

@@ -1,19 +1,17 @@
 import type { RunningAgent } from "../agents/identity/environment.js";
 import { isAgentName, nameOf, nameUnder } from "../agents/identity/names.js";
-import type { Claims } from "../client/claims.js";
+import type { Client } from "../client/client.js";
 import { actorName, type Caller } from "../core/actors.js";
-import type { Claim } from "../core/model.js";
 
 /** What the tools need from a transport: who is connected, and a way to act for them. */
-export interface Backend {
+export interface Connection {
   /** `KIWI_ACTOR`, or the name that an HTTP request came with. */
   name?: string;
   /** The coding agent that started this process. */
   agent?: RunningAgent;
   /** Ends a wait, where the SDK cannot learn by itself that the call was cancelled. */
   signal?: AbortSignal;
-  claimsOf(caller: Caller | undefined): Promise<Claims>;
-  begin(caller: Caller | undefined, ticket: string, files: string[]): Promise<Claim[]>;
+  clientFor(caller: Caller | undefined): Client;
 }
 
 /**
@@ -22,17 +20,20 @@ export interface Backend {
  * such thing, since any client that is started from an agent's shell inherits it.
  */
 export function callerOf(
-  backend: Backend,
+  connection: Connection,
   given: string | undefined,
   meta: Record<string, unknown> = {},
 ): Caller | undefined {
   const name = given?.trim() ? actorName(given) : undefined;
   if (name && !isWrittenByModel(name, meta)) return { actor: name };
-  const agent = codexIn(meta) ?? backend.agent;
+  const agent = codexIn(meta) ?? connection.agent;
   if (agent && agent.ids.length > 0) {
-    return { actor: actorName(nameUnder(backend.name, nameOf(agent))), asFamily: !agent.showsSubAgents || undefined };
+    return {
+      actor: actorName(nameUnder(connection.name, nameOf(agent))),
+      asFamily: !agent.showsSubAgents || undefined,
+    };
   }
-  const actor = name ?? backend.name;
+  const actor = name ?? connection.name;
   return actor ? { actor: actorName(actor) } : undefined;
 }
 

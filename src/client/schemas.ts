@@ -1,5 +1,6 @@
+/** What the schemas of operations are made of. An operation is handed this module, and does not import it. */
 import * as v from "valibot";
-import { LIMITS } from "../../core/limits.js";
+import { LIMITS } from "../core/limits.js";
 import {
   type Claim,
   type ClaimEvent,
@@ -7,25 +8,55 @@ import {
   type LedgerEntry,
   type LostLease,
   type Waiter,
-} from "../../core/model.js";
+} from "../core/model.js";
+import { isResolved } from "../workspace/paths.js";
 
-/** A field that may be left out. `null` means the same, as it does to a Go server. */
-function maybe<Schema extends v.GenericSchema>(schema: Schema, description: string) {
-  return v.pipe(v.nullish(schema), v.description(description));
+export {
+  array,
+  boolean,
+  check,
+  literal,
+  looseObject,
+  maxLength,
+  nullable,
+  number,
+  object,
+  optional,
+  picklist,
+  pipe,
+  record,
+  string,
+  transform,
+  variant,
+} from "valibot";
+
+/** A field that may be left out. */
+export function maybe<T>(
+  schema: v.GenericSchema<unknown, T>,
+  description: string,
+): v.OptionalSchema<v.GenericSchema<unknown, T>, undefined> {
+  return v.optional(v.pipe(schema, v.description(description)));
 }
 
-const integer = v.pipe(v.number(), v.integer());
-const time = v.pipe(v.string(), v.isoTimestamp());
+export function text(most: number): v.GenericSchema<string> {
+  return v.pipe(v.string(), v.maxLength(most, `the limit is ${most} characters`));
+}
 
-export const path = v.pipe(v.nullable(v.string()), v.description("From the workspace root. Never a glob."));
-export const paths = v.array(v.string());
-export const fewPaths = v.pipe(
-  paths,
-  v.maxLength(LIMITS.pathsPerRequest, `the limit is ${LIMITS.pathsPerRequest} paths`),
+export const integer = v.pipe(v.number(), v.integer());
+export const time = v.pipe(v.string(), v.isoTimestamp());
+/** A whole number in a query. */
+export const count = v.pipe(
+  v.string(),
+  v.regex(/^\d*$/, "expected a whole number"),
+  v.transform((digits) => (digits ? Number(digits) : undefined)),
 );
-export const moves = v.array(v.object({ from: v.string(), to: v.string() }));
 
-const hold = v.pipe(v.string(), v.maxLength(64));
+export const path = v.pipe(v.string(), v.description("From the workspace root. Never a glob."));
+export const resolvedPath = v.pipe(v.string(), v.check(isResolved, "expected a path as a claim would show it"));
+export const paths = v.array(v.string());
+export const TOO_MANY_PATHS = `the limit is ${LIMITS.pathsPerRequest} paths`;
+export const fewPaths = v.pipe(paths, v.maxLength(LIMITS.pathsPerRequest, TOO_MANY_PATHS));
+export const moves = v.array(v.object({ from: v.string(), to: v.string() }));
 
 export const claimOptions = {
   lease_duration: maybe(v.string(), "A Go duration such as 45m, up to 24h. The default is 30m."),
@@ -33,20 +64,13 @@ export const claimOptions = {
   create: maybe(v.boolean(), "The path need not exist yet."),
   wait: maybe(v.string(), "How long to wait in line for held paths: a Go duration, up to 1h."),
   fence: maybe(integer, "Renew only this very grant."),
-  hold: maybe(hold, "An id for a claim that the caller keeps renewing. It may then be shorter than min_lease."),
+  hold: maybe(text(64), "An id for a claim that the caller keeps renewing. It may then be shorter than min_lease."),
 };
 
 export const releaseOptions = {
   force: maybe(v.boolean(), "Free the paths whoever holds them. It goes on record."),
   fence: maybe(integer, "Release only this very grant."),
 };
-
-export const releaseMany = v.object({
-  paths: v.nullish(paths),
-  all: maybe(v.boolean(), "Every claim of the caller, in place of paths."),
-  hold: maybe(hold, "With all: only what was taken under this id."),
-  ...releaseOptions,
-});
 
 export const claim: v.GenericSchema<Claim> = v.object({
   path: v.string(),

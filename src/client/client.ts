@@ -1,0 +1,160 @@
+/** The one client, behind the commands, the library and the MCP tools. */
+import type { Principal } from "../auth/permissions.js";
+import { badInput, KiwiError, unavailable } from "../core/errors.js";
+import type { Claim, ClaimEvent, Move, MovePlan, MoveResult, Waiter } from "../core/model.js";
+import type { PathStyle } from "../workspace/paths.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { type Backend, openBackend, perform, type ServerAddress } from "./backend.js";
+import type * as api from "./claims.js";
+import { hold } from "./hold.js";
+import type { CallOptions, Operation } from "./operation.js";
+import * as operations from "./operations.js";
+
+export interface ClientOptions {
+  /** Where paths are resolved and files looked for. Without one, a server does that in its own checkout. */
+  workspace?: Workspace;
+  caller?: Principal & { isAgent?: boolean; isNamed?: boolean };
+  style?: PathStyle;
+}
+
+/** On the server if one is named, and otherwise on the workspace's own store. */
+export function openClient(workspace: Workspace, caller: ClientOptions["caller"], server: ServerAddress): Client {
+  return new Client(openBackend(workspace, server), { workspace, caller: callerFor(server, caller) });
+}
+
+/** A person who gave no name is the one that their token names, and not its sub-agent `user:LOGIN`. */
+export function callerFor({ url, token }: ServerAddress, caller: ClientOptions["caller"]): ClientOptions["caller"] {
+  const isLoginAlone = caller?.isNamed === false && !caller.isAgent && !caller.actor.includes("/");
+  return isLoginAlone && url && token?.trim() ? undefined : caller;
+}
+
+export class Client implements api.ClaimsClient {
+  readonly #backend: Backend;
+  readonly #options: ClientOptions;
+  /** What `close` must end first: waits, holds and event streams. */
+  readonly #endings = new Set<() => unknown>();
+
+  constructor(backend: Backend, options: ClientOptions) {
+    this.#backend = backend;
+    this.#options = options;
+  }
+
+  /** Runs any operation as this client's caller. */
+  async run<Request, Reply>(
+    operation: Operation<Request, Reply>,
+    input: Request,
+    options?: CallOptions,
+  ): Promise<Reply> {
+    const { workspace, caller, style } = this.#options;
+    if (!workspace) return this.#backend.run(operation, input, { ...options, caller });
+    return perform(this.#backend, operation, input, { ...options, caller, origin: workspace }, style);
+  }
+
+  now(): number {
+    return this.#backend.now();
+  }
+
+  async claim(paths: api.Paths, options: api.ClaimOptions = {}): Promise<Claim[]> {
+    const { leaseDuration, note, create, wait, fence, hold, signal, onWait } = options;
+    const request = { paths: asList(paths), lease_duration: leaseDuration, note, create, wait, fence, hold };
+    if (!wait) return (await this.run(operations.claim, request, { signal })).claims;
+
+    const closing = new AbortController();
+    const either = signal ? AbortSignal.any([signal, closing.signal]) : closing.signal;
+    const claiming = this.#tellObstacles(request, onWait).then(() =>
+      this.run(operations.claim, request, { signal: either, onWait }),
+    );
+    const end = (): Promise<unknown> => {
+      closing.abort(unavailable("the client was closed"));
+      return claiming;
+    };
+    this.#endings.add(end);
+    return (await claiming.finally(() => this.#endings.delete(end))).claims;
+  }
+
+  async hold(paths: api.Paths, options?: api.HoldOptions): Promise<api.Hold> {
+    const held = await hold(this, paths, options);
+    this.#endings.add(held.release);
+    return { ...held, release: () => held.release().finally(() => this.#endings.delete(held.release)) };
+  }
+
+  release(paths: api.Paths, { force, fence }: api.ReleaseOptions = {}): Promise<string[]> {
+    return this.#release({ paths: asList(paths), force, fence });
+  }
+
+  releaseAll({ force, hold }: api.ReleaseAllOptions = {}): Promise<string[]> {
+    return this.#release({ all: true, force, hold });
+  }
+
+  async check(paths: api.Paths): Promise<Claim[]> {
+    return (await this.run(operations.check, { paths: asList(paths) })).conflicts;
+  }
+
+  async list({ actor, under }: api.ListFilter = {}): Promise<Claim[]> {
+    return (await this.run(operations.list, { actor, under })).claims;
+  }
+
+  async waiters(): Promise<Waiter[]> {
+    return (await this.run(operations.waiters, {})).waiters;
+  }
+
+  async transfer(paths: api.Paths, to: string): Promise<Claim[]> {
+    return (await this.run(operations.transfer, { paths: asList(paths), to })).claims;
+  }
+
+  plan(moves: Move[]): Promise<MovePlan> {
+    return this.run(operations.plan, { moves });
+  }
+
+  async move(moves: Move[], options?: api.MoveOptions): Promise<MoveResult> {
+    const { moveFiles } = await import("./move/move-files.js");
+    return moveFiles(this, this.#checkout("whose files are to be moved"), moves, options);
+  }
+
+  async moved(moves: Move[]): Promise<Claim[]> {
+    return (await this.run(operations.moved, { moves })).claims;
+  }
+
+  async history({ path, actor, limit }: api.HistoryFilter = {}): Promise<ClaimEvent[]> {
+    return (await this.run(operations.history, { path, actor, limit })).events;
+  }
+
+  events({ after, signal }: api.EventOptions = {}): Promise<AsyncIterable<ClaimEvent>> {
+    const closing = new AbortController();
+    const end = (): void => closing.abort();
+    const either = signal ? AbortSignal.any([signal, closing.signal]) : closing.signal;
+    this.#endings.add(end);
+    either.addEventListener("abort", () => this.#endings.delete(end));
+    return this.#backend.events(after, { caller: this.#options.caller, signal: either });
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.#endings].map((end) => end()));
+    await this.#backend.close();
+  }
+
+  async #release(request: operations.ReleaseRequest): Promise<string[]> {
+    if (request.force && this.#options.caller?.isAgent) {
+      throw new KiwiError("forbidden", "a coding agent cannot use --force", {
+        detail: "work on something else, wait with kiwi claim --wait, or ask the user",
+      });
+    }
+    return (await this.run(operations.release, request)).released;
+  }
+
+  /** A server says nothing until the wait is over, so ask it first who is in the way. */
+  async #tellObstacles(request: operations.ClaimRequest, onWait: CallOptions["onWait"]): Promise<void> {
+    if (!onWait || !this.#backend.isRemote || !operations.claim.patienceMs?.(request)) return;
+    const obstacles = await this.check(request.paths ?? []);
+    if (obstacles.length > 0) onWait(obstacles);
+  }
+
+  #checkout(purpose: string): Workspace {
+    if (!this.#options.workspace) throw badInput("root is required", `pass connect() the checkout ${purpose}`);
+    return this.#options.workspace;
+  }
+}
+
+function asList(paths: api.Paths): string[] {
+  return Array.isArray(paths) ? paths : [paths];
+}
