@@ -88,6 +88,7 @@ export const claim: v.GenericSchema<Claim> = v.object({
 export const claims = v.array(claim);
 
 export const waiter: v.GenericSchema<Waiter> = v.object({
+  id: v.string(),
   actor: v.string(),
   paths,
   since: time,

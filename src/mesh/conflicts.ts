@@ -48,16 +48,22 @@ export function availability(
     isStale: isStale(claim, now),
     claimedAt: meshTime(claim.claimed_at),
     expiresAt: meshTime(claim.expires_at),
-    status: claim.status ?? "active",
+    status: statusOf(claim),
   };
 }
 
+/** Mesh has no word for a waiter whose turn comes next. */
+function statusOf({ status }: Claim): Conflict["status"] {
+  return status === "grace_period" ? status : "active";
+}
+
 function conflictOver(file: string, claim: Claim, actor: string, now: number): Conflict {
-  const remark = claim.status
-    ? " Its holder has disconnected, and may still come back."
-    : isStale(claim, now)
-      ? " The claim is over 10 minutes old, and may have been abandoned."
-      : "";
+  const remark =
+    claim.status === "grace_period"
+      ? " Its holder has disconnected, and may still come back."
+      : isStale(claim, now)
+        ? " The claim is over 10 minutes old, and may have been abandoned."
+        : "";
   return {
     file,
     claimantName: claim.claimed_by,
@@ -65,7 +71,7 @@ function conflictOver(file: string, claim: Claim, actor: string, now: number): C
     expiresAt: meshTime(claim.expires_at),
     claimAgeMinutes: Math.max(0, Math.floor((now - Date.parse(claim.claimed_at)) / 60_000)),
     isStale: isStale(claim, now),
-    status: claim.status ?? "active",
+    status: statusOf(claim),
     ticketId: claim.ticket,
     note: claim.note,
     warning: `${describeClaim(claim, now)}.${remark}`,
