@@ -1,17 +1,125 @@
+/**
+ * The record of changes: whose each uncommitted line in a copy is, and the versions from which lost lines come back.
+ *
+ * It is never a danger itself. Apart from `undo` and `restore`, it writes only in its own folder and takes none of git's
+ * locks. Where it cannot lock, read or write, it works in memory and says why in `problems`.
+ *
+ *     authorship/   the pure rules: weaves, and how a write, a commit or a merge changes one
+ *     scan/         compares the working tree with the record, using the open tool calls as evidence
+ *     storage/      the files in which it lies
+ */
+import { KiwiError } from "../core/errors.js";
 import type { Repository } from "../git/repository.js";
-import type { ChangeRecord } from "./model.js";
+import { describeCall, endCalls, findCalls, openCall } from "./calls.js";
+import { Copy, covers, type RecordOptions } from "./copy.js";
+import { departuresOf, isRestorable, lossOf } from "./losses.js";
+import type { CallId, ChangeRecord, Loss, ToolCall } from "./model.js";
+import { postLosses } from "./notices.js";
+import { listVersions, restore, restoreVersion } from "./restore.js";
+import { forgetVersions } from "./retention.js";
+import { scan } from "./scan/scan.js";
+import { changesAt, changesHitBy, sharesOf } from "./shares.js";
+import { undo } from "./undo.js";
 
+export type { RecordOptions } from "./copy.js";
 export * from "./model.js";
 
-export interface RecordOptions {
-  now?: number;
-  env?: NodeJS.ProcessEnv;
+/** The records that this process has open, by git folder. */
+const open = new Map<string, ChangeRecord>();
+
+/** Runs `work` with the copy's record locked, then saves it and tells authors of their losses. Calls may nest. */
+export function withRecord<T>(
+  repository: Repository,
+  work: (record: ChangeRecord) => T,
+  options: RecordOptions = {},
+): T {
+  const outer = open.get(repository.gitFolder);
+  if (outer) return work(outer);
+  const copy = new Copy(repository, options);
+  try {
+    const record = recordOf(copy);
+    open.set(repository.gitFolder, record);
+    return work(record);
+  } finally {
+    open.delete(repository.gitFolder);
+    try {
+      // If this is cut short, authors hear twice rather than not at all.
+      if (copy.folder.isLocked && copy.newLosses.length > 0) postLosses(repository, copy.newLosses);
+      copy.state.save();
+    } finally {
+      copy.folder.unlock();
+    }
+  }
 }
 
-export function withRecord<T>(
-  _repository: Repository,
-  _work: (record: ChangeRecord) => T,
-  _options?: RecordOptions,
-): T {
-  throw new Error("the record of changes is not built yet");
+function recordOf(copy: Copy): ChangeRecord {
+  return {
+    scan: (paths) => scan(copy, paths),
+    changes: (paths) => changesAt(copy, paths),
+    changesHitBy: (path, edit) => changesHitBy(copy, path, edit),
+    open: (call) => begin(copy, call),
+    close: (calls, { seen }) => close(copy, calls, seen),
+    cancel: (call) => endCalls(copy, findCalls(copy, [call])),
+    toBackground: (call) => {
+      for (const each of findCalls(copy, [call])) each.background = true;
+    },
+    calls: () => copy.state.summary.calls.map(describeCall),
+    newLosses: copy.newLosses,
+    losses: () => restorableLosses(copy),
+    problems: copy.folder.problems,
+    shares: (filter, paths) => sharesOf(copy, filter, paths),
+    committed: (committer) => scan(copy, [], { committer }),
+    undo: (filter, options) => undo(copy, filter, options),
+    restore: (filter, options) => restore(copy, filter, options),
+    restoreVersion: (path, id, options) => restoreVersion(copy, path, id, options),
+    versions: (path) => listVersions(copy, path),
+    forget: (path) => forget(copy, path),
+  };
+}
+
+/** A file that was forgotten is kept again before a tool can touch it. */
+function begin(copy: Copy, call: ToolCall): void {
+  const { files, summary } = copy.state;
+  if (summary.hasForgotten) {
+    const forgotten = files.entries().filter(([, entry]) => entry.forgotten);
+    const reached = forgotten.filter(
+      ([path]) => call.isCommand || call.foreseen.some((each) => covers(each.path, path)),
+    );
+    for (const [path, entry] of reached) files.set(path, { ...entry, forgotten: undefined });
+    if (reached.length === forgotten.length) summary.hasForgotten = undefined;
+    scan(
+      copy,
+      reached.map(([path]) => path),
+    );
+  }
+  openCall(copy, call);
+}
+
+function close(copy: Copy, ids: CallId[], seen: boolean): string[] {
+  const calls = findCalls(copy, ids);
+  if (calls.length === 0) return [];
+  const reachesAll = calls.some(({ isCommand, background }) => isCommand && !background);
+  const paths = calls.flatMap(({ foreseen }) => foreseen.flatMap(({ path, from }) => (from ? [from, path] : path)));
+  scan(copy, reachesAll ? undefined : paths, { finished: seen ? calls : [] });
+  endCalls(copy, calls);
+  return [...new Set(calls.flatMap(({ changed }) => changed))];
+}
+
+function restorableLosses(copy: Copy): Loss[] {
+  return copy.state.departures
+    .entries()
+    .flatMap(([path]) =>
+      departuresOf(copy, path)
+        .filter(isRestorable)
+        .reverse()
+        .map((each) => lossOf(copy, path, each)),
+    )
+    .sort((a, b) => b.at - a.at);
+}
+
+function forget(copy: Copy, scope: string): number {
+  const count = forgetVersions(copy, (path) => covers(scope, path));
+  copy.state.summary.hasForgotten = true;
+  if (copy.folder.isLocked) return count;
+  throw new KiwiError("unavailable", `cannot delete the versions of ${scope}`, { detail: copy.folder.problems.at(-1) });
 }

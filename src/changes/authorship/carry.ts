@@ -1,0 +1,95 @@
+/** Carries authors from one weave to another: across a move of HEAD, a rename, or a spell in a stash. */
+import { matchingLines } from "./line-diff.js";
+import { isDistinctive, sameLines } from "./lines.js";
+import { type Line, markOf, type Stamp, type StampFilter, sameAuthors, shareOf, tally, type Weave } from "./weave.js";
+
+/** With more authors than this in one file, only commits of one author, or of all, are told exactly. */
+const MOST_COMBINED = 6;
+
+/** If the new HEAD is the old one with some authors' shares, picks those. The committers' shares are tried first. */
+export function committedShare(weave: Weave, head: string[], committers: string[]): StampFilter | undefined {
+  const commits = ({ authors }: { authors: string[] }): number => Number(authors.some((a) => committers.includes(a)));
+  const owners = tally(weave).sort((a, b) => commits(b) - commits(a));
+  const choices =
+    owners.length > MOST_COMBINED
+      ? [...owners.map((owner) => [owner]), owners]
+      : Array.from({ length: 2 ** owners.length - 1 }, (_, n) => owners.filter((_, bit) => (n + 1) & (1 << bit)));
+  return choices
+    .map(
+      (choice): StampFilter =>
+        (stamp) =>
+          choice.some((owner) => sameAuthors(owner, stamp)),
+    )
+    .find((picks) => sameLines(shareOf(weave, picks), head));
+}
+
+/** Those of these changed lines that a later HEAD holds. */
+export function committedAmong(lines: Line[], difference: Weave): Line[] {
+  return [...pairUp(lines, difference.filter(markOf)).keys()];
+}
+
+export interface Recognised {
+  weave: Weave;
+  /** The earlier lines that are back. */
+  found: Line[];
+}
+
+/**
+ * Gives the lines stamped `unknown` back to those who made the same change before. A lone `}` proves nothing, so lines
+ * are taken by the block. `expected`: the earlier lines should be here, and so part of a block will do.
+ */
+export function recognise(weave: Weave, unknown: Stamp, earlier: Line[], expected: boolean): Recognised {
+  const pairs = pairUp(
+    earlier,
+    weave.filter((line) => markOf(line) === unknown),
+  );
+  const blocks = new Map<Stamp | undefined, { missing: number; isKnown: boolean }>();
+  for (const line of earlier) {
+    const block = blocks.get(markOf(line)) ?? { missing: 0, isKnown: false };
+    if (pairs.has(line)) block.isKnown ||= isDistinctive(line.text);
+    else block.missing++;
+    blocks.set(markOf(line), block);
+  }
+  const anyIsBack = [...blocks.values()].some(({ missing, isKnown }) => isKnown && missing === 0);
+  const stamps = new Map<Line, Stamp | undefined>();
+  const found: Line[] = [];
+  for (const [line, twin] of pairs) {
+    const { missing, isKnown } = blocks.get(markOf(line)) ?? {};
+    if (missing === 0 ? !(isKnown || expected || anyIsBack) : !(isKnown && (expected || anyIsBack))) continue;
+    stamps.set(twin, markOf(line));
+    found.push(line);
+  }
+  const restamp = (line: Line): Line => {
+    const stamp = stamps.get(line);
+    return stamp ? { text: line.text, [line.added ? "added" : "removed"]: stamp } : line;
+  };
+  return { weave: found.length > 0 ? weave.map(restamp) : weave, found };
+}
+
+/** The weave of a file at a path that HEAD does not have. What was HEAD's at the old path is the mover's here. */
+export function afterMove(weave: Weave, mover: Stamp): Weave {
+  const own = weave.filter(({ added, removed }) => added || !sameAuthors(removed, mover));
+  // The earliest serial, since the others' lines now lie inside it.
+  const moved = { ...mover, serial: 0 };
+  return own.map((line) => (line.added ? line : { ...line, added: moved }));
+}
+
+/** Pairs lines that make the same change: those in the same order first, and then any. */
+function pairUp(earlier: Line[], later: Line[]): Map<Line, Line> {
+  const keyOf = ({ text, added }: Line): string => (added ? "+" : "-") + text;
+  const pairs = new Map<Line, Line>();
+  for (const [old, fresh] of matchingLines(earlier.map(keyOf), later.map(keyOf))) {
+    const [line, twin] = [earlier[old], later[fresh]];
+    if (line && twin) pairs.set(line, twin);
+  }
+  const taken = new Set(pairs.values());
+  const spare = new Map<string, Line[]>();
+  for (const line of later.toReversed()) {
+    if (!taken.has(line) && !spare.get(keyOf(line))?.push(line)) spare.set(keyOf(line), [line]);
+  }
+  for (const line of earlier) {
+    const twin = pairs.has(line) ? undefined : spare.get(keyOf(line))?.pop();
+    if (twin) pairs.set(line, twin);
+  }
+  return pairs;
+}

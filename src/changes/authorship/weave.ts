@@ -1,0 +1,222 @@
+/**
+ * A weave says whose each uncommitted line is. It holds HEAD's lines and the added ones, in order, each marked with who
+ * added it and who removed it:
+ *
+ *     line        added  removed
+ *     one                            HEAD's, untouched
+ *     two                A           A replaced it…
+ *     deux        A      B           …with this, which B then replaced…
+ *     zwei        B                  …with this
+ *
+ * HEAD is the lines that nobody added. The file is the lines that nobody removed. One author's share is HEAD with only
+ * that author's marks applied, which separates even two insertions at one place.
+ */
+import { isText, partOf, sameLines } from "./lines.js";
+
+/** One write. The lines that it added share one stamp, and make up a block. */
+export interface Stamp {
+  /** Sorted. More than one means that it is not known which of them wrote. */
+  authors: string[];
+  /** A later write has a higher one. */
+  serial: number;
+  at: number;
+  ctime: number;
+}
+
+export interface Line {
+  readonly text: string;
+  readonly added?: Stamp;
+  readonly removed?: Stamp;
+}
+
+export type Weave = Line[];
+
+export type StampFilter = (stamp: { authors: string[] }) => boolean;
+
+export function sameAuthors(a: { authors: string[] } | undefined, b: { authors: string[] } | undefined): boolean {
+  return a !== undefined && b !== undefined && sameLines(a.authors, b.authors);
+}
+
+export function unionOf(lists: string[][]): string[] {
+  return [...new Set(lists.flat())].sort();
+}
+
+export function unmarked(lines: string[]): Weave {
+  return lines.map((text) => ({ text }));
+}
+
+export function headLines(weave: Weave): string[] {
+  return shareOf(weave, () => false);
+}
+
+export function fileLines(weave: Weave): string[] {
+  return weave.filter((line) => !line.removed).map((line) => line.text);
+}
+
+/** HEAD with only the picked marks applied. */
+export function shareOf(weave: Weave, picks: StampFilter): string[] {
+  return weave
+    .filter(({ added, removed }) => (!added || picks(added)) && !(removed && picks(removed)))
+    .map((line) => line.text);
+}
+
+/** The weave once the picked share is in HEAD. */
+export function afterCommit(weave: Weave, picks: StampFilter): Weave {
+  return weave.flatMap((line) => {
+    if (line.added && !picks(line.added)) return line;
+    if (line.removed && picks(line.removed)) return [];
+    return line.added ? { text: line.text, removed: line.removed } : line;
+  });
+}
+
+/** The weave once the picked changes are taken out of the file. */
+export function afterUndo(weave: Weave, picks: StampFilter): Weave {
+  return weave.flatMap((line) => {
+    if (line.added && picks(line.added)) return [];
+    return line.removed && picks(line.removed) ? { text: line.text, added: line.added } : line;
+  });
+}
+
+/** The mark that makes a line differ from HEAD now. A line that was added and removed again does not differ. */
+export function markOf({ added, removed }: Line): Stamp | undefined {
+  return added && removed ? undefined : (added ?? removed);
+}
+
+export function stampsOf(weave: Weave): Stamp[] {
+  const stamps = new Set<Stamp>();
+  for (const { added, removed } of weave) {
+    if (added) stamps.add(added);
+    if (removed) stamps.add(removed);
+  }
+  return [...stamps];
+}
+
+/**
+ * The writes of others without which the picked share makes no sense: it replaces one of their lines, lies inside a
+ * block that they added earlier, or is in a file that they made.
+ */
+export function restsOn(weave: Weave, picks: StampFilter): Stamp[] {
+  const others = new Set<Stamp>();
+  const isOthers = (stamp: Stamp | undefined): stamp is Stamp => stamp !== undefined && !picks(stamp);
+  const isOwn = (stamp: Stamp | undefined): stamp is Stamp => stamp !== undefined && picks(stamp);
+
+  for (const region of markedRegions(weave)) {
+    const replaces = region.some(({ added, removed }) => isOwn(added) && !isOwn(removed));
+    const lastOf = new Map(region.map(({ added }, index) => [added, index]));
+    const around = new Set<Stamp>();
+    region.forEach(({ added, removed }, index) => {
+      if (isOwn(added)) for (const block of around) if (block.serial < added.serial) others.add(block);
+      if (!isOthers(added)) return;
+      if (replaces && isOwn(removed)) others.add(added);
+      if (lastOf.get(added) === index) around.delete(added);
+      else around.add(added);
+    });
+  }
+  const [first] = weave;
+  if (isOthers(first?.added) && weave.some(({ added, removed }) => isOwn(added) && !isOwn(removed))) {
+    others.add(first.added);
+  }
+  return [...others];
+}
+
+/** The runs of marked lines, each within one part of the file. */
+function markedRegions(weave: Weave): Line[][] {
+  const regions: Line[][] = [];
+  let region: Line[] | undefined;
+  for (const line of weave) {
+    if (!line.added && !line.removed) region = undefined;
+    else if (region?.[0] && partOf(region[0].text) === partOf(line.text)) region.push(line);
+    else {
+      region = [line];
+      regions.push(region);
+    }
+  }
+  return regions;
+}
+
+/** What one author, or one set of possible authors, has in a file. */
+export interface Tally {
+  authors: string[];
+  added: number;
+  removed: number;
+  at: number;
+  ctime: number;
+}
+
+/** Only lines of text are counted, so a mode or a binary file is a change of no lines. */
+export function tally(weave: Weave): Tally[] {
+  const tallies: Tally[] = [];
+  const byStamp = new Map<Stamp, Tally>();
+  for (const stamp of stampsOf(weave).sort((a, b) => a.serial - b.serial)) {
+    const { authors, at, ctime } = stamp;
+    const known = tallies.find((each) => sameAuthors(each, stamp));
+    const entry = known ? Object.assign(known, { at, ctime }) : { authors, added: 0, removed: 0, at, ctime };
+    if (!known) tallies.push(entry);
+    byStamp.set(stamp, entry);
+  }
+  for (const { text, added, removed } of weave) {
+    if (!(added || removed) || !isText(text)) continue;
+    const [adder, remover] = [added && byStamp.get(added), removed && byStamp.get(removed)];
+    if (adder) adder.added++;
+    if (remover) remover.removed++;
+  }
+  return tallies;
+}
+
+/** The picked marks as `-12: text` and `+12: text`, numbered as in the file, in at most about `limit` characters. */
+export function describe(
+  weave: Weave,
+  picks: (stamp: Stamp, line: Line) => boolean,
+  limit = Number.POSITIVE_INFINITY,
+): string {
+  let description = "";
+  let number = 1;
+  for (const line of weave) {
+    const { text, added, removed } = line;
+    const sign = removed && picks(removed, line) ? "-" : added && picks(added, line) ? "+" : "";
+    if (sign && description.length > limit) return `${description}…\n`;
+    if (sign && isText(text)) {
+      const shown = Buffer.from(text.slice(0, limit), "latin1").toString();
+      description += `${sign}${number}: ${shown.replace(/\r?\n$/, "")}\n`;
+    } else if (sign && text !== "mode 100644") {
+      description += `${sign}(${{ m: text, b: "content that is not text" }[text.charAt(0)] ?? "no last newline"})\n`;
+    }
+    if (!removed && isText(text)) number++;
+  }
+  return description;
+}
+
+/** The marks of a run of lines as positions in the list of stamps, then its length or, if it was removed, its text. */
+type Run = [added: number, removed: number, lines: number | string[]];
+
+/** All of a weave but the lines that the file itself holds. */
+export function encodeMarks(weave: Weave): Buffer {
+  const stamps = stampsOf(weave);
+  const positions = new Map<Stamp | undefined, number>(stamps.map((stamp, index) => [stamp, index]));
+  const runs: Run[] = [];
+  let previous: Line | undefined;
+  for (const line of weave) {
+    const run = previous?.added === line.added && previous?.removed === line.removed ? runs.at(-1) : undefined;
+    if (!run) {
+      runs.push([positions.get(line.added) ?? -1, positions.get(line.removed) ?? -1, line.removed ? [line.text] : 1]);
+    } else if (typeof run[2] === "number") run[2]++;
+    else run[2].push(line.text);
+    previous = line;
+  }
+  return Buffer.from(JSON.stringify({ stamps, runs }));
+}
+
+/** `undefined` if the marks are not those of these lines. */
+export function decodeMarks(marks: Buffer, lines: string[]): Weave | undefined {
+  const { stamps, runs }: { stamps: Stamp[]; runs: Run[] } = JSON.parse(marks.toString());
+  const weave: Weave = [];
+  let next = 0;
+  for (const [adder, remover, run] of runs) {
+    const [added, removed] = [stamps[adder], stamps[remover]];
+    for (const text of typeof run === "number" ? lines.slice(next, next + run) : run) {
+      weave.push({ text, added, removed });
+    }
+    if (typeof run === "number") next += run;
+  }
+  return next === lines.length ? weave : undefined;
+}

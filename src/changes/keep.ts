@@ -1,0 +1,84 @@
+/** Enters a file's new state in the record, and keeps its version if the limits allow. */
+import { encodeMarks, markOf, stampsOf, tally, type Weave } from "./authorship/weave.js";
+import type { Copy } from "./copy.js";
+import { hasRoom } from "./retention.js";
+import { type ChangedFile, sameEntry, snapshotOf, type TreeEntry } from "./storage/state.js";
+import { blobId } from "./storage/versions.js";
+import { accessFor, type WorkingFile } from "./working-file.js";
+
+const MIB = 1024 * 1024;
+const MOST_NAMED = 3;
+
+export interface FileState {
+  path: string;
+  head?: TreeEntry;
+  file: WorkingFile;
+  weave: Weave;
+  by: string[];
+  from?: string;
+}
+
+/** Gives the reason if the version was not kept. */
+export function enter(copy: Copy, { path, head, file, weave, by, from }: FileState): string | undefined {
+  const { state, now } = copy;
+  const previous = state.files.get(path);
+  const isChanged = weave.some(markOf);
+  const isSameVersion = previous !== undefined && sameEntry(previous.file, file.info);
+  if (previous?.file && !previous.unkept && !(isSameVersion && isChanged)) {
+    state.addToHistory({ path, ...snapshotOf(previous), until: now });
+  }
+  if (!isChanged) {
+    state.files.set(path, undefined);
+    return undefined;
+  }
+  const entry: ChangedFile = {
+    head,
+    file: file.info,
+    tallies: tally(weave),
+    ...(isSameVersion ? { by: previous.by, at: previous.at, forgotten: previous.forgotten } : { by, at: now }),
+    signature: file.signature,
+    from: head ? undefined : (from ?? previous?.from),
+  };
+  const reason = entry.forgotten ? "they were forgotten" : store(copy, path, entry, file, weave);
+  if (reason) entry.unkept = true;
+  state.files.set(path, entry);
+  // The weaves of 30,000 files would fill the memory, and that of one author's file can be made again.
+  if (entry.tallies.length > 1 || !reason) copy.weaves.set(entry, weave);
+  return isSameVersion || !file.info || !copy.folder.isLocked ? undefined : reason;
+}
+
+/** Why a version of this size cannot be kept now. */
+export function obstacleToKeeping(copy: Copy, size: number): string | undefined {
+  const { fileBytes, versionsPerCall, totalBytes } = copy.limits;
+  if (size > fileBytes) return `a file may have at most ${fileBytes / MIB} MiB`;
+  if (copy.versionsLeft <= 0) return `one call keeps at most ${versionsPerCall.toLocaleString("en")} new versions`;
+  if (!copy.folder.isLocked) return "the record cannot be written";
+  return hasRoom(copy, size) ? undefined : `all versions together may take at most ${totalBytes / MIB} MiB`;
+}
+
+function store(copy: Copy, path: string, entry: ChangedFile, file: WorkingFile, weave: Weave): string | undefined {
+  const { info, content } = file;
+  const isNew = !info || !copy.versions.has(info.blob);
+  let reason = isNew ? obstacleToKeeping(copy, info?.size ?? 0) : undefined;
+  if (!reason && info && !content) reason = "there was no time to read them";
+  // A file that is too large to keep still has authors.
+  if (reason && !(info && info.size > copy.limits.fileBytes)) return reason;
+
+  if (isNew) copy.versionsLeft--;
+  const access = accessFor(copy, path, file.stats);
+  let isStored = !info || !content || copy.versions.store(info.blob, content, access);
+  if (isStored && (entry.head || stampsOf(weave).length > 1)) {
+    const marks = encodeMarks(weave);
+    entry.marks = blobId(marks);
+    isStored = copy.versions.store(entry.marks, marks, access);
+  }
+  return isStored ? reason : "the record cannot be written";
+}
+
+/** Says what was not kept, in one sentence for each reason. */
+export function reportUnkept(copy: Copy, unkept: Map<string, string[]>): void {
+  for (const [reason, paths] of unkept) {
+    const more = paths.length > MOST_NAMED ? ` and ${(paths.length - MOST_NAMED).toLocaleString("en")} more files` : "";
+    copy.folder.report(`did not keep a version of ${paths.slice(0, MOST_NAMED).join(", ")}${more}: ${reason}`);
+  }
+}

@@ -1,0 +1,154 @@
+/** Lines that left a file: who must be told, what is remembered of them, and how they are known when they come back. */
+import { recognise } from "./authorship/carry.js";
+import { isDistinctive, sameLines } from "./authorship/lines.js";
+import { describe, type Line, markOf, type Stamp, sameAuthors, type Weave } from "./authorship/weave.js";
+import type { Copy } from "./copy.js";
+import { type Loss, OUTSIDE } from "./model.js";
+import {
+  type Departure,
+  type FileInfo,
+  type Snapshot,
+  sameEntry,
+  snapshotOf,
+  type TreeEntry,
+} from "./storage/state.js";
+
+const LONGEST_DIFF = 600;
+const MOST_PER_FILE = 50;
+/** Each one costs a read and a diff whenever a command changes the file. */
+const MOST_RECOGNISED = 10;
+
+/** Lines that one write, or one commit, took out of a file's changes. */
+export interface Removal extends Pick<Departure, "by" | "how" | "foreseen" | "after"> {
+  path: string;
+  before: Snapshot;
+  /** That of `before`. Absent if it was not kept, and then all of its changes count as gone. */
+  weave?: Weave;
+  lines: Line[];
+}
+
+export function noteRemoval(copy: Copy, { path, before, weave, lines, ...event }: Removal): void {
+  const gone = new Set(lines);
+  for (const { authors } of before.tallies) {
+    const ranges = weave ? rangesOf(weave, (line) => gone.has(line) && sameAuthors(markOf(line), { authors })) : [];
+    if (weave && ranges.length === 0) continue;
+    const own = isOwnDoing(authors, event) || undefined;
+    const departure: Departure = { ...event, authors, at: copy.now, before: snapshotOf(before), lines: ranges, own };
+    if (weave) copy.weaves.set(departure.before, weave);
+    if (!own) copy.newLosses.push(lossOf(copy, path, departure));
+    // Rewriting one's own lines is ordinary work.
+    const isOrdinary = own && (event.how === "edited" || (event.how === "overwritten" && event.by.length === 1));
+    if (!weave || before.unkept || isOrdinary) continue;
+    const others = departuresOf(copy, path).filter(
+      (each) => !(sameEntry(each.before.file, before.file) && sameAuthors(each, departure) && each.how === event.how),
+    );
+    const all = [...others, departure];
+    const surplus = all.length > MOST_PER_FILE ? (all.find((each) => !isRestorable(each)) ?? all[0]) : undefined;
+    copy.state.departures.set(
+      path,
+      all.filter((each) => each !== surplus),
+    );
+  }
+}
+
+/** Whether no other agent is involved, on either side. A person's lines are there to be committed by anyone. */
+function isOwnDoing(authors: string[], { by, how }: Pick<Departure, "by" | "how">): boolean {
+  const agentsIn = (actors: string[]): string[] => actors.filter((actor) => actor !== OUTSIDE);
+  if (how !== "committed") return sameLines(agentsIn(authors), agentsIn(by));
+  return agentsIn(authors).length === 0 || agentsIn(authors).some((author) => by.includes(author));
+}
+
+/** Oldest first. */
+export function departuresOf(copy: Copy, path: string): Departure[] {
+  return (copy.state.departures.get(path) ?? []).filter(({ at }) => copy.now - at <= copy.limits.keptMs);
+}
+
+export function isRestorable({ how, own, returned }: Departure): boolean {
+  return how !== "committed" && !own && !returned;
+}
+
+export function lossOf(copy: Copy, path: string, departure: Departure): Loss {
+  const { authors, by, how, foreseen, at, before } = departure;
+  return {
+    path,
+    authors,
+    by,
+    how,
+    foreseen,
+    at,
+    version: before.file && !before.unkept ? versionId(before.file) : undefined,
+    get diff(): string {
+      const weave = copy.weaveOf(before) ?? [];
+      const gone = new Set(departedLines(departure, weave));
+      return describe(weave, (_, line) => gone.has(line), LONGEST_DIFF);
+    },
+  };
+}
+
+/** The name by which users ask for a version. */
+export function versionId({ blob }: FileInfo): string {
+  return blob.slice(0, 12);
+}
+
+export function departedLines({ lines }: Departure, weave: Weave): Line[] {
+  return lines.flatMap(([start, end]) => weave.slice(start, end));
+}
+
+/** A file that has just been written, and the stamp of the lines that may be older than they seem. */
+export interface Arrival {
+  path: string;
+  head?: TreeEntry;
+  file?: FileInfo;
+  weave: Weave;
+  unknown: Stamp;
+}
+
+/** Gives lines that have come back to their authors, and withdraws their loss. `source` is the copy that they left. */
+export function welcomeBack(source: Copy, arrival: Arrival, mayReturn: (departure: Departure) => boolean): Weave {
+  const { path, head, file, unknown } = arrival;
+  let { weave } = arrival;
+  const hasUnknown = (): boolean => weave.some((line) => markOf(line) === unknown);
+  if (!hasUnknown()) return weave;
+
+  const candidates = departuresOf(source, path).filter(mayReturn).reverse();
+  const same = candidates.filter(({ before }) => sameEntry(before.head, head) && sameEntry(before.file, file));
+  const asItWas = same[0] && source.weaveOf(same[0].before);
+  if (asItWas) {
+    withdraw(source, path, same);
+    return asItWas;
+  }
+  for (const departure of candidates.slice(0, MOST_RECOGNISED)) {
+    const earlier = hasUnknown() ? source.weaveOf(departure.before) : undefined;
+    if (!earlier) continue;
+    const departed = departedLines(departure, earlier);
+    const recognised = recognise(weave, unknown, departed, false);
+    if (recognised.found.length === 0) continue;
+    weave = recognised.weave;
+    const found = new Set(recognised.found);
+    const missing = new Set(departed.filter((line) => !found.has(line)));
+    const isMissed = [...missing].some((line) => line.added && isDistinctive(line.text));
+    const rest = isMissed ? { ...departure, lines: rangesOf(earlier, (line) => missing.has(line)) } : undefined;
+    withdraw(source, path, [departure], rest);
+  }
+  return weave;
+}
+
+/** A stash can be applied again, so what it holds is remembered. `rest` is what is still missing. */
+export function withdraw(copy: Copy, path: string, departures: Departure[], rest?: Departure): void {
+  const left = departuresOf(copy, path).flatMap((each): Departure | [] => {
+    if (!departures.includes(each)) return each;
+    return rest ?? (each.how === "stashed" ? { ...each, returned: true } : []);
+  });
+  copy.state.departures.set(path, left.length > 0 ? left : undefined);
+}
+
+function rangesOf(weave: Weave, picks: (line: Line) => boolean): Departure["lines"] {
+  const ranges: Departure["lines"] = [];
+  weave.forEach((line, index) => {
+    if (!picks(line)) return;
+    const last = ranges.at(-1);
+    if (last?.[1] === index) last[1]++;
+    else ranges.push([index, index + 1]);
+  });
+  return ranges;
+}

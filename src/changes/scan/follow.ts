@@ -1,0 +1,241 @@
+/**
+ * Follows one file from its last weave to its present lines, and so decides whose each line is.
+ *
+ * 1. Start from its last weave; or from that of the file which was moved here; or from HEAD.
+ * 2. If HEAD has taken in some authors' shares, those are no longer changes. If it changed in any other way, compare
+ *    afresh, and look for the old marks among the new.
+ * 3. Credit each edit tool with what its input gives, and the rest to whoever the open calls point to.
+ * 4. Give lines that had left the file, and are back, to their first authors.
+ */
+import { afterMove, committedAmong, committedShare, recognise } from "../authorship/carry.js";
+import { applyEdit, isAsEdited } from "../authorship/edit.js";
+import { diffLines } from "../authorship/line-diff.js";
+import { linesOf, sameLines, textOf } from "../authorship/lines.js";
+import {
+  afterCommit,
+  fileLines,
+  headLines,
+  type Line,
+  markOf,
+  type Stamp,
+  unionOf,
+  unmarked,
+  type Weave,
+} from "../authorship/weave.js";
+import { applyWrite, type Write, weaveOf } from "../authorship/write.js";
+import type { Evidence, Writer } from "../calls.js";
+import { type Copy, jointStamp } from "../copy.js";
+import { stashSignature } from "../head.js";
+import { type Removal, welcomeBack } from "../losses.js";
+import { OUTSIDE } from "../model.js";
+import { type ChangedFile, type Departure, sameEntry, type TreeEntry } from "../storage/state.js";
+import type { WorkingFile } from "../working-file.js";
+import type { Removals } from "./removals.js";
+
+export interface Sighting {
+  path: string;
+  /** Its entry in the record, and the weave of that if it was kept. */
+  before?: ChangedFile;
+  earlier?: Weave;
+  head?: TreeEntry;
+  headLines: string[];
+  file: WorkingFile;
+  /** The file is as it was, and only HEAD may have changed. */
+  isSame: boolean;
+}
+
+export interface Followed {
+  weave: Weave;
+  by: string[];
+  from?: string;
+}
+
+export function follow(copy: Copy, evidence: Evidence, removals: Removals, sighting: Sighting): Followed {
+  return new Follower(copy, evidence, removals, sighting).follow();
+}
+
+class Follower {
+  readonly #copy: Copy;
+  readonly #evidence: Evidence;
+  readonly #removals: Removals;
+  readonly #seen: Sighting;
+  #weave: Weave;
+  #by: string[] = [OUTSIDE];
+
+  constructor(copy: Copy, evidence: Evidence, removals: Removals, sighting: Sighting) {
+    this.#copy = copy;
+    this.#evidence = evidence;
+    this.#removals = removals;
+    this.#seen = sighting;
+    this.#weave = sighting.earlier ?? unmarked(sighting.headLines);
+  }
+
+  follow(): Followed {
+    const { path, before, earlier, head, file } = this.#seen;
+    if (before && !earlier) return this.#withoutWeave(before);
+    if (!file.info && !before && head) this.#removals.noteCleanDeletion(path, head);
+
+    const isArrival = file.info !== undefined && !this.#seen.isSame;
+    const source = isArrival ? this.#removals.takeSource(path, file, !before?.file) : undefined;
+    const isTransplanted = source?.weave !== undefined && !before && !head;
+    if (source?.weave && isTransplanted) {
+      this.#weave = afterMove(source.weave, this.#stamp(this.#evidence.writerOf(path).authors));
+    }
+    const unknown = this.#followHead() ? this.#followWrites() : this.#compareAfresh();
+    if (source?.weave) {
+      const marked = source.weave.filter(markOf);
+      if (unknown && !isTransplanted) this.#weave = recognise(this.#weave, unknown, marked, true).weave;
+      this.#removals.noteArrival(source, file.lines);
+    }
+    if (unknown) this.#welcomeBack(unknown);
+    return { weave: this.#weave, by: this.#by, from: source?.origin };
+  }
+
+  /** Its last version was not kept, so no line can be told from another. */
+  #withoutWeave(before: ChangedFile): Followed {
+    const { path, head, headLines: base, file, isSame } = this.#seen;
+    const writer = this.#evidence.writerOf(
+      path,
+      this.#evidence.editsOf(path).map(({ actor }) => actor),
+    );
+    const earlier = jointStamp(before);
+    const stamp = isSame ? earlier : this.#stamp(unionOf([earlier.authors, writer.authors]));
+    if (sameLines(base, file.lines) || (!file.info && !isSame)) {
+      if (isSame || !sameEntry(before.head, head)) this.#noteCommitted([]);
+      else this.#noteLost([], writer);
+    }
+    return { weave: weaveOf(base, file.lines, stamp), by: writer.by };
+  }
+
+  /** Whether the weave now stands on the present HEAD. */
+  #followHead(): boolean {
+    const { before, earlier, head, headLines: base } = this.#seen;
+    if (!before || !earlier || sameLines(base, headLines(earlier))) return true;
+    // Git calls a file unchanged if it differs only in what a filter takes out.
+    if (sameEntry(before.head, head)) return false;
+    const picks = committedShare(earlier, base, this.#evidence.committers().by);
+    if (!picks) return false;
+    this.#weave = afterCommit(earlier, picks);
+    this.#noteCommitted(earlier.filter((line) => [line.added, line.removed].some((mark) => mark && picks(mark))));
+    return true;
+  }
+
+  #compareAfresh(): Stamp {
+    const { path, before, earlier = [], head, headLines: base, file } = this.#seen;
+    const writer = this.#evidence.writerOf(path);
+    // Git may have left lines here that the command never wrote, as `reset --soft` does.
+    const unknown = this.#stamp([...writer.authors, OUTSIDE]);
+    const marked = earlier.filter(markOf);
+    const { weave, found } = recognise(weaveOf(base, file.lines, unknown), unknown, marked, true);
+    const missing = without(marked, found);
+    const isSameHead = sameEntry(before?.head, head);
+    const committed = isSameHead ? [] : committedAmong(missing, weaveOf(headLines(earlier), base, unknown));
+    this.#noteCommitted(committed);
+    // A line that is still in the file, and no longer differs from HEAD, is not lost.
+    if (!this.#seen.isSame) this.#noteLost(without(missing, committed), writer);
+    [this.#weave, this.#by] = [weave, writer.by];
+    return unknown;
+  }
+
+  /** Gives the stamp of the lines that no edit tool's input explains, if there may be any. */
+  #followWrites(): Stamp | undefined {
+    const { path, file } = this.#seen;
+    const suspects = sameLines(fileLines(this.#weave), file.lines) ? [] : this.#followEdits();
+    if (!suspects) return undefined;
+    const writer = this.#evidence.writerOf(path, suspects);
+    const formats = writer.how.length > 0 && writer.how.every((how) => how === "format");
+    const stamp = this.#stamp(writer.authors);
+    this.#write(file.lines, { stamp, formats }, writer);
+    return stamp;
+  }
+
+  /** Gives the callers whose edit may explain what is left, or `undefined` if nothing is left. */
+  #followEdits(): string[] | undefined {
+    const { path, file } = this.#seen;
+    const suspects: string[] = [];
+    for (const { actor, edit, hasRun, markDone } of this.#evidence.editsOf(path)) {
+      const present = fileLines(this.#weave);
+      const edited = edit && file.content && applyEdit(textOf(present), edit);
+      const writer: Writer = { authors: [actor], by: [actor], how: ["edit"] };
+      const write = (lines: string[]): void => {
+        this.#write(lines, { stamp: this.#stamp([actor]), struck: edited?.struck }, writer);
+        markDone();
+      };
+      // A file that is too large to read cannot be checked against the input.
+      if (edited && file.content ? isAsEdited(edited.content, file.content) : file.info && !file.content) {
+        write(file.lines);
+        return undefined;
+      }
+      const expected = edited && file.info && !file.info.opaque && linesOf(file.info.mode, "", edited.content);
+      if (expected && liesBetween(present, expected, file.lines)) write(expected);
+      else if (!edited || hasRun) suspects.push(actor);
+    }
+    return suspects;
+  }
+
+  #write(lines: string[], write: Write, writer: Writer): void {
+    const { weave, lost } = applyWrite(this.#weave, lines, write);
+    [this.#weave, this.#by] = [weave, writer.by];
+    this.#noteLost(lost, writer, write.struck !== undefined);
+  }
+
+  #welcomeBack(unknown: Stamp): void {
+    const copy = this.#copy;
+    const { path, before, head, file } = this.#seen;
+    const { how } = this.#evidence.writerOf(path);
+    const isTyped = how.length > 0 && !how.includes("git") && !how.includes("stash");
+    const isUncommitted =
+      (copy.state.summary.headMoved || how.includes("git")) && !(before && sameEntry(before.head, head));
+    // Lines that were committed, or thrown away by their own author, are new if someone writes them again.
+    const mayReturn = ({ how: left, own, foreseen, returned }: Departure): boolean => {
+      if (left === "committed") return isUncommitted && !isTyped;
+      return isTyped ? !own && !returned : !(own && foreseen) || left === "stashed";
+    };
+    const arrival = { path, head, file: file.info, unknown };
+    this.#weave = welcomeBack(copy, { ...arrival, weave: this.#weave }, mayReturn);
+    if (isTyped || !(how.includes("git") || stashSignature(copy) !== copy.state.summary.stashSignature)) return;
+    // Worktrees share the stash.
+    for (const other of this.#removals.otherCopies()) {
+      this.#weave = welcomeBack(other, { ...arrival, weave: this.#weave }, (each) => each.how === "stashed");
+    }
+  }
+
+  #noteCommitted(lines: Line[]): void {
+    this.#note(lines, { how: "committed", ...this.#evidence.committers() });
+  }
+
+  #noteLost(lines: Line[], { by, how }: Writer, isQuoted = false): void {
+    const { before, head, headLines: base, file } = this.#seen;
+    const isClean = sameLines(base, file.lines);
+    const discards = !file.info || how.includes("discard") || (isClean && !how.includes("edit"));
+    const cleanAfter = sameEntry(before?.head, head) ? "head" : undefined;
+    this.#note(lines, {
+      how: isQuoted ? "edited" : how.includes("stash") ? "stashed" : discards ? "discarded" : "overwritten",
+      by,
+      foreseen: how.length > 0,
+      after: isClean ? cleanAfter : (file.info ?? "none"),
+    });
+  }
+
+  #note(lines: Line[], event: Pick<Removal, "by" | "how" | "foreseen" | "after">): void {
+    const { path, before, earlier, file } = this.#seen;
+    if (!before || (earlier && lines.length === 0)) return;
+    this.#removals.add({ path, before, weave: earlier, lines, ...event }, { isDeleted: !file.info, from: before.from });
+  }
+
+  #stamp(authors: string[]): Stamp {
+    return this.#copy.stamp(authors, this.#seen.file.stats?.ctimeMs ?? this.#copy.now);
+  }
+}
+
+/** Whether the way from `before` to `after` leads through `middle`: the edit was made, and something else as well. */
+function liesBetween(before: string[], middle: string[], after: string[]): boolean {
+  const distance = (a: string[], b: string[]): number =>
+    diffLines(a, b).reduce((sum, hunk) => sum + hunk.oldEnd - hunk.oldStart + hunk.newEnd - hunk.newStart, 0);
+  return distance(before, middle) + distance(middle, after) <= distance(before, after);
+}
+
+function without(lines: Line[], others: Line[]): Line[] {
+  const excluded = new Set(others);
+  return lines.filter((line) => !excluded.has(line));
+}

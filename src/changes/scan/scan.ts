@@ -1,0 +1,172 @@
+/**
+ * A scan brings the record up to date with the working tree.
+ *
+ * Afterwards each scanned file that differs from HEAD has an entry, a weave that says whose each line is, and a kept
+ * version, and every line that left a file since the last scan is accounted for. A scan only reads the working tree and
+ * git. Whatever goes wrong in it is reported, and leaves the file's entry as it was, for the next scan to try again.
+ *
+ * 1. Find the suspects: the files that git, or `lstat`, or a move of HEAD shows may have changed (`suspects.ts`).
+ * 2. Read them in batches, deleted ones first, so that a file which turns up elsewhere is known to have been moved.
+ * 3. Follow each from its last weave to its present lines (`follow.ts`), and keep its version.
+ * 4. Explain the lines that went: committed, stashed or lost (`removals.ts`).
+ * 5. Drop what has become ignored, or too old.
+ */
+import { codeOf, messageOf } from "../../core/errors.js";
+import { headOf } from "../../git/repository.js";
+import { elapsedMs } from "../../sleep.js";
+import { linesOf, sameLines } from "../authorship/lines.js";
+import { headLines } from "../authorship/weave.js";
+import { abandonedCalls, type CallStates, Evidence, endCalls } from "../calls.js";
+import { type Copy, isFolder } from "../copy.js";
+import { linesOfEntries, reflogSize, stashSignature, type Wanted } from "../head.js";
+import { enter, reportUnkept } from "../keep.js";
+import { pruneIfDue } from "../retention.js";
+import { type StoredCall, sameEntry } from "../storage/state.js";
+import { readFile, type WorkingFile } from "../working-file.js";
+import { follow, type Sighting } from "./follow.js";
+import { dropIgnored, haveRulesChanged, isIgnoreFile } from "./ignored.js";
+import { Removals } from "./removals.js";
+import { findSuspects, isSettled, type Suspect, wantsKeeping } from "./suspects.js";
+
+const BATCH_FILES = 500;
+const BATCH_BYTES = 16 * 1024 * 1024;
+
+type Draft = Omit<Sighting, "headLines"> & { headLines?: string[] };
+
+export function scan(copy: Copy, paths: string[] | undefined, states: CallStates = {}): void {
+  const { summary } = copy.state;
+  const { head, reflogSize: size } = summary;
+  try {
+    new Scan(copy, states).run(paths);
+  } catch (error) {
+    Object.assign(summary, { head, reflogSize: size });
+    copy.folder.report(`could not look at the changes in ${copy.repository.top}: ${messageOf(error)}`);
+  }
+}
+
+class Scan {
+  readonly #copy: Copy;
+  readonly #abandoned: StoredCall[];
+  readonly #evidence: Evidence;
+  readonly #removals: Removals;
+  readonly #headMoved: boolean;
+  readonly #deadline: number;
+  /** The paths that were not kept, by reason. */
+  readonly #unkept = new Map<string, string[]>();
+
+  constructor(copy: Copy, states: CallStates) {
+    const { summary } = copy.state;
+    const [head, size] = [headOf(copy.repository), reflogSize(copy)];
+    this.#copy = copy;
+    this.#abandoned = abandonedCalls(copy).filter((call) => !states.finished?.includes(call));
+    this.#evidence = new Evidence(copy, { ...states, abandoned: this.#abandoned });
+    this.#removals = new Removals(copy, this.#evidence, size === summary.reflogSize ? undefined : summary.reflogSize);
+    this.#headMoved = head !== summary.head || size !== summary.reflogSize;
+    this.#deadline = elapsedMs() + copy.limits.scanMs;
+    Object.assign(summary, { head, reflogSize: size });
+    if (this.#headMoved) summary.headMoved = true;
+  }
+
+  run(paths: string[] | undefined): void {
+    const copy = this.#copy;
+    const { summary } = copy.state;
+    const named = paths?.filter((path) => !isFolder(path)) ?? [];
+    const { suspects, ignored, isWhole } = findSuspects(copy, this.#evidence, {
+      named,
+      isWhole: named.length !== paths?.length || this.#abandoned.length > 0,
+      headMoved: this.#headMoved,
+    });
+    for (const batch of batchesOf(suspects)) this.#lookAt(batch);
+    this.#removals.explain(this.#deadline);
+    reportUnkept(copy, this.#unkept);
+
+    const rulesChanged = suspects.some(({ path, isUntouched }) => !isUntouched && isIgnoreFile(path));
+    dropIgnored(copy, ignored, (isWhole && haveRulesChanged(copy)) || rulesChanged);
+    if (!isWhole) return;
+    Object.assign(summary, { headMoved: undefined, stashSignature: stashSignature(copy) });
+    endCalls(copy, this.#abandoned);
+    pruneIfDue(copy);
+  }
+
+  #lookAt(batch: Suspect[]): void {
+    const copy = this.#copy;
+    const isLate = elapsedMs() > this.#deadline;
+    const sightings: Draft[] = [];
+    const wanted: Wanted[] = [];
+    for (const suspect of batch) {
+      const { path, before, head } = suspect;
+      if (isSettled(suspect) && (isLate || !wantsKeeping(copy, suspect))) continue;
+      const skims = isLate && (!before || before.unkept === true);
+      const file = this.#tryOn(path, () => readFile(copy, path, head, skims));
+      const sighting = file && this.#sightingOf(suspect, file, skims);
+      if (!sighting) continue;
+      sightings.push(sighting);
+      if (head && !sighting.headLines) wanted.push({ path, entry: head, file });
+    }
+    const fetched = linesOfEntries(copy, wanted);
+    for (const sighting of sightings) {
+      const lines = sighting.headLines ?? fetched.get(sighting.path) ?? [];
+      this.#tryOn(sighting.path, () => this.#update({ ...sighting, headLines: lines }));
+    }
+  }
+
+  /** `undefined` if it turns out unchanged. HEAD's lines are filled in where git need not be asked for them. */
+  #sightingOf(suspect: Suspect, file: WorkingFile, skims: boolean): Draft | undefined {
+    const copy = this.#copy;
+    const { path, before, head, seemsClean } = suspect;
+    const isSame = before !== undefined && (suspect.isUntouched || sameEntry(before.file, file.info));
+    const hasSameHead = before !== undefined && sameEntry(before.head, head);
+    if (isSame && hasSameHead && !seemsClean && !wantsKeeping(copy, suspect)) {
+      if (file.signature) copy.state.files.set(path, { ...before, signature: file.signature });
+      return undefined;
+    }
+    const earlier = before && copy.weaveOf(before, sameEntry(before.file, file.info) ? file.lines : undefined);
+    if (before && !earlier && !before.unkept) copy.folder.reportDamage();
+    let lines = before ? undefined : this.#evidence.headFileOf(path)?.lines;
+    if (earlier && hasSameHead && !seemsClean) lines = headLines(earlier);
+    if (skims && head) lines = linesOf(head.mode, head.blob);
+    return { path, before, earlier, head, headLines: lines, file, isSame };
+  }
+
+  #update(sighting: Sighting): void {
+    const copy = this.#copy;
+    const { path, head, file, before, headLines: lines } = sighting;
+    if (!before && sameLines(lines, file.lines)) {
+      if (!head || file.content) copy.cleanFiles.set(path, { entry: head, lines });
+      return;
+    }
+    const followed = follow(copy, this.#evidence, this.#removals, sighting);
+    if (!sighting.isSame) this.#evidence.noteChange(path, followed.by);
+    const reason = enter(copy, { path, head, file, ...followed });
+    if (reason) this.#noteUnkept(path, reason);
+  }
+
+  #noteUnkept(path: string, reason: string): void {
+    const paths = this.#unkept.get(reason);
+    if (paths) paths.push(path);
+    else this.#unkept.set(reason, [path]);
+  }
+
+  #tryOn<T>(path: string, look: () => T): T | undefined {
+    try {
+      return look();
+    } catch (error) {
+      // It went while it was being read, and the next scan will see that.
+      if (codeOf(error) !== "ENOENT") this.#noteUnkept(path, `reading failed (${codeOf(error) ?? messageOf(error)})`);
+      return undefined;
+    }
+  }
+}
+
+function* batchesOf(suspects: Suspect[]): Generator<Suspect[]> {
+  let batch: Suspect[] = [];
+  let bytes = 0;
+  for (const suspect of suspects) {
+    batch.push(suspect);
+    bytes += suspect.size ?? 0;
+    if (batch.length < BATCH_FILES && bytes < BATCH_BYTES) continue;
+    yield batch;
+    [batch, bytes] = [[], 0];
+  }
+  yield batch;
+}

@@ -1,0 +1,151 @@
+/** Reads the record: whose each change is, what an edit would hit, and HEAD with only some authors' changes. */
+import { badInput } from "../core/errors.js";
+import { applyEdit } from "./authorship/edit.js";
+import { blobOf, linesOf, modeOf, sameLines, textOf } from "./authorship/lines.js";
+import {
+  describe,
+  fileLines,
+  headLines,
+  restsOn,
+  type StampFilter,
+  sameAuthors,
+  shareOf,
+  type Tally,
+  tally,
+  unionOf,
+  type Weave,
+} from "./authorship/weave.js";
+import { applyWrite, weaveOf } from "./authorship/write.js";
+import { type Copy, covers, isFolder, jointStamp } from "./copy.js";
+import { checkedOut, linesOfEntries } from "./head.js";
+import type { Change, ChangeFilter, Edit, FileContent, Share } from "./model.js";
+import type { ChangedFile, Snapshot } from "./storage/state.js";
+import { blobId } from "./storage/versions.js";
+import { readContent, readFile, statFile } from "./working-file.js";
+
+/** Sorted by path. */
+export function changedFilesAt({ state }: Copy, paths?: string[]): [string, ChangedFile][] {
+  const named = new Set(paths);
+  const folders = paths?.filter(isFolder) ?? [""];
+  const entries =
+    folders.length > 0
+      ? state.files.entries().filter(([path]) => named.has(path) || folders.some((folder) => covers(folder, path)))
+      : [...named].flatMap((path): [string, ChangedFile][] => {
+          const entry = state.files.get(path);
+          return entry ? [[path, entry]] : [];
+        });
+  return entries.sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** The files in which the filter picks a change, each with its weave and the test for the picked marks. */
+export function pickedFiles(copy: Copy, filter: ChangeFilter, paths?: string[]): PickedFile[] {
+  const files = changedFilesAt(copy, paths).flatMap(([path, entry]) => {
+    const picks = stampFilter(filter, path);
+    return entry.tallies.some(picks) ? { path, entry, picks } : [];
+  });
+  const weaves = presentWeaves(copy, files);
+  return files.map((file) => ({ ...file, weave: weaves.get(file.path) ?? [] }));
+}
+
+export interface PickedFile {
+  path: string;
+  entry: ChangedFile;
+  weave: Weave;
+  picks: StampFilter;
+}
+
+export function stampFilter(filter: ChangeFilter, path: string): StampFilter {
+  const answers = new Map<string[], boolean>();
+  return ({ authors }) => {
+    const answer = answers.get(authors) ?? filter({ path, authors, certain: authors.length === 1 });
+    answers.set(authors, answer);
+    return answer;
+  };
+}
+
+/** What was not kept is made again from the file itself, and from HEAD. */
+export function presentWeaves(copy: Copy, files: { path: string; entry: ChangedFile }[]): Map<string, Weave> {
+  const weaves = new Map<string, Weave>();
+  const missing = files.flatMap(({ path, entry }) => {
+    const kept = copy.weaveOf(entry);
+    const file = kept ? undefined : readFile(copy, path, entry.head);
+    const weave = kept ?? (file?.info?.blob === entry.file?.blob ? copy.weaveOf(entry, file?.lines) : undefined);
+    if (weave) weaves.set(path, weave);
+    return weave || !file ? [] : { path, entry, file };
+  });
+  const heads = linesOfEntries(
+    copy,
+    missing.flatMap(({ path, entry, file }) => (entry.head ? { path, entry: entry.head, file } : [])),
+  );
+  for (const { path, entry, file } of missing) {
+    weaves.set(path, weaveOf(heads.get(path) ?? [], file.lines, jointStamp(entry)));
+  }
+  return weaves;
+}
+
+export function presentWeave(copy: Copy, path: string, entry: ChangedFile): Weave {
+  return presentWeaves(copy, [{ path, entry }]).get(path) ?? [];
+}
+
+export function changesAt(copy: Copy, paths?: string[]): Change[] {
+  return changedFilesAt(copy, paths).flatMap(([path, entry]) =>
+    entry.tallies.map((each) =>
+      changeOf(path, each, () => describe(presentWeave(copy, path, entry), (stamp) => sameAuthors(stamp, each))),
+    ),
+  );
+}
+
+export function changesHitBy(copy: Copy, path: string, edit: Edit): Change[] | undefined {
+  const entry = copy.state.files.get(path);
+  const weave = entry && presentWeave(copy, path, entry);
+  const present = weave
+    ? fileLines(weave)
+    : (copy.cleanFiles.get(path)?.lines ?? readFile(copy, path, undefined).lines);
+  const edited = applyEdit(textOf(present), edit);
+  if (!edited || !weave) return edited && [];
+
+  const { content, struck } = edited;
+  const after = linesOf(modeOf(present) ?? "100644", blobId(content, copy.head?.length), content);
+  const { lost } = applyWrite(weave, after, { stamp: { authors: [], serial: 0, at: 0, ctime: 0 }, struck });
+  const hit = new Set(lost);
+  return tally(lost).map((each) =>
+    changeOf(path, each, () => describe(weave, (stamp, line) => hit.has(line) && sameAuthors(stamp, each))),
+  );
+}
+
+function changeOf(path: string, counts: Tally, diff: () => string): Change {
+  return { path, ...counts, certain: counts.authors.length === 1, diff };
+}
+
+export function sharesOf(copy: Copy, filter: ChangeFilter, paths?: string[]): Share[] {
+  return pickedFiles(copy, filter, paths).flatMap(({ path, entry, weave, picks }): Share | [] => {
+    const lines = shareOf(weave, picks);
+    const others = unionOf(restsOn(weave, picks).map((stamp) => stamp.authors));
+    // An author who only took out another's uncommitted lines has changed nothing of HEAD.
+    if (others.length === 0 && sameLines(lines, headLines(weave))) return [];
+    // In another's new file, the lines have no mode of their own.
+    const shown = others.length > 0 && !modeOf(lines) ? [`mode ${entry.file?.mode ?? "100644"}`, ...lines] : lines;
+    return { path, head: entry.head, after: contentOf(copy, path, entry, shown), from: entry.from, restsOn: others };
+  });
+}
+
+/** The file that these lines of a snapshot's weave make. */
+export function contentOf(
+  copy: Copy,
+  path: string,
+  { head, file }: Partial<Snapshot>,
+  lines: string[],
+): FileContent | undefined {
+  const [mode, blob] = [modeOf(lines), blobOf(lines)];
+  if (!mode || !blob) return mode && { mode, content: textOf(lines) };
+  let content = copy.versions.read(blob);
+  if (!content && readFile(copy, path, head).info?.blob === blob) {
+    const stats = statFile(copy, path);
+    content = stats && readContent(copy, path, stats);
+  }
+  // HEAD's content is named by its blob, or by the file that it was first seen as.
+  if (!content && head && blob !== file?.blob) content = checkedOut(copy, path, head, { timeout: undefined });
+  if (!content && !blob.startsWith("unread")) content = checkedOut(copy, path, { mode, blob });
+  if (!content) throw badInput(`the content of ${path} was not kept`);
+  return { mode, content };
+}
