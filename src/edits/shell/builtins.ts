@@ -20,7 +20,6 @@ export const BUILTINS = new Map<string, Program>(
     unset: forget,
     mapfile: forget,
     readarray: forget,
-    printf: ([option, name = ""], scope) => forget(option === "-v" ? [name] : [], scope),
     shift: (_, scope) => forget([..."123456789"], scope),
     set: (_, scope) => forget([..."123456789"], scope),
   }),

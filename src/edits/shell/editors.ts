@@ -39,7 +39,8 @@ export function interpreter(syntax: Syntax): Program {
 
 function editInPlace(files: string[], backupSuffix: string | undefined, scope: Scope): void {
   for (const path of scope.paths(files)) {
-    scope.forecast.write(path, false);
-    if (backupSuffix && !backupSuffix.includes("*")) scope.forecast.write(scope.path(path + backupSuffix), true);
+    const before = scope.forecast.contentOf(path);
+    scope.forecast.change(path);
+    if (backupSuffix && !backupSuffix.includes("*")) scope.forecast.replace(scope.path(path + backupSuffix), before);
   }
 }

@@ -1,5 +1,4 @@
 import type { Dialect } from "./dialect.js";
-import { mayWrite } from "./may-write.js";
 
 /** What a command will do, in the order that it does it. Every path is absolute. */
 export type Effect = Write | Remove | Format | Discard | Commit | MoveHead | DropCommits | TakeStash;
@@ -65,7 +64,7 @@ export interface MoveHead {
   branch?: string;
 }
 
-/** An amend, a reset or a rebase takes these commits off the branch. */
+/** An amend, a reset or a rebase takes these commits off the branch. Those that a rebase only replays do not count. */
 export interface DropCommits {
   kind: "drop-commits";
   top: string;
@@ -81,12 +80,9 @@ export interface TakeStash {
   stashes: string[];
 }
 
-/**
- * Predicts what a shell command will write, without running it. Never rejects: what cannot be understood yields nothing.
- * The parser and the pattern libraries load only for a command that needs them, as a hook's time is mostly start-up.
- */
-export async function shellEffects(command: string, cwd: string, _dialect: Dialect = "bash"): Promise<Effect[]> {
-  if (!mayWrite(command)) return [];
-  const { predict } = await import("./predict.js");
-  return predict(command, cwd);
+/** Predicts what a shell command will do, without running it. Never rejects: what cannot be understood yields nothing. */
+export async function shellEffects(command: string, cwd: string, dialect: Dialect = "bash"): Promise<Effect[]> {
+  // A hook's time is mostly start-up, so the parser loads only when it is needed.
+  const { predict } = await import("./walk.js");
+  return predict(command, cwd, dialect);
 }

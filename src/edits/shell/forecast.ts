@@ -1,49 +1,62 @@
-import { lstatSync, type Stats, statSync } from "node:fs";
+import fs from "node:fs";
 import type { WordPart } from "unbash";
-import { readText } from "../../workspace/stat.js";
-import type { Effect } from "./effects.js";
-import { UNKNOWN } from "./scope.js";
-
-type Patterns = typeof import("./patterns.js");
+import { statOf } from "../../workspace/stat.js";
+import type { Effect, Write } from "./effects.js";
+import type { GitState } from "./git/repository.js";
+import { type Scope, UNKNOWN } from "./scope.js";
 
 /** What a command prints or a file holds, with `UNKNOWN` for what cannot be told. It is worked out only if it is used. */
-export type Text = () => string;
+export type Text = () => string | Buffer;
 
+export interface Content {
+  text?: Text;
+  /** The files that it was made from, as they are before the command. */
+  sources?: ReadonlySet<string>;
+}
+
+export const TIMEOUT_MS = 2000;
 const MAX_STEPS = 300_000;
-const MAX_TEXT_BYTES = 16 * 1024 * 1024;
-const DEVICE = /^(?:[a-z]:)?[\\/]dev[\\/](?!shm[\\/])/i;
+const STEPS_PER_QUESTION = 5000;
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const DEVICE = /^(?:[a-z]:)?[\\/]dev[\\/](?!shm[\\/])|^[a-z]:.*\\nul$/i;
+
+export const EMPTY: Text = () => "";
+
+export function read(text: Text | undefined): string {
+  const value = text?.() ?? UNKNOWN;
+  return typeof value === "string" ? value : new TextDecoder().decode(value);
+}
 
 /** What is known about one whole command line: its effects so far, and the files as they will be by then. */
 export class Forecast {
-  readonly patterns: Patterns | undefined;
+  readonly startFolder: string;
+  /** Follows a script that a program hands to a shell, such as one from `package.json`. */
+  readonly runScript: (script: string, scope: Scope) => Text | undefined;
+  readonly effects: Effect[] = [];
   /** Folders that the command makes on its way. */
   readonly newFolders = new Set<string>();
-  /** Ways to list the untracked files that an earlier `git add` stages. */
-  readonly gitAdds: (() => string[])[] = [];
-  /** What earlier git commands stage and unstage, in order. Git is asked only if a commit follows. */
-  readonly stagings: { stages: boolean; list: () => string[] }[] = [];
-  /** After a program that is not understood, a missing folder may have come to exist. */
-  ranUnknownProgram = false;
+  /** Arguments that came from a glob or a program's output, and so were not named by the command's author. */
+  readonly listedWords = new Set<string>();
   /** What each command substitution prints. */
   readonly substitutions = new Map<WordPart, Text | undefined>();
-  readonly #namesWriter: boolean;
-  /** The files that the command has written by now, with their content if that is known. */
-  readonly #texts = new Map<string, Text | undefined>();
-  readonly #effects = new Map<string, Effect>();
+  /** By each repository's top folder. */
+  readonly gitStates = new Map<string, GitState>();
+  /** After a program that is not understood, a missing folder may have come to exist. */
+  ranUnknownProgram = false;
+  readonly #written = new Map<string, Content>();
+  /** The files that may have gone into the output that is being made. */
+  readonly #inputs: string[] = [];
+  #pipelineDepth = 0;
   #steps = 0;
 
-  constructor(patterns: Patterns | undefined, namesWriter: boolean) {
-    this.patterns = patterns;
-    this.#namesWriter = namesWriter;
-  }
-
-  get effects(): Effect[] {
-    return [...this.#effects.values()];
+  constructor(startFolder: string, runScript: Forecast["runScript"]) {
+    this.startFolder = startFolder;
+    this.runScript = runScript;
   }
 
   /** Most substitutions name no file that is written, so they must not use up the work that plain writes need. */
   get followsSubstitutions(): boolean {
-    return this.#namesWriter && this.#steps < MAX_STEPS / 6;
+    return this.#steps < MAX_STEPS / 6;
   }
 
   /** Counts work, and throws when the command has taken too much. A step is worth a few microseconds. */
@@ -52,53 +65,120 @@ export class Forecast {
     if (this.#steps > MAX_STEPS) throw new RangeError("The command is too large to follow");
   }
 
-  add(effect: Effect): void {
-    this.#effects.set(JSON.stringify(effect), effect);
-    if ("path" in effect) this.setText(effect.path, undefined);
+  /** Counts a question to another program. Slow answers count more, so that they cannot outlast a hook's time-out. */
+  ask<Answer>(scope: Scope, args: string[], question: () => Answer): Answer | undefined {
+    if (scope.cwd === UNKNOWN || args.some((arg) => arg.includes(UNKNOWN) || arg.includes("\0"))) return undefined;
+    this.spend(STEPS_PER_QUESTION);
+    const started = Date.now();
+    const answer = question();
+    this.#steps += Math.max(0, (Date.now() - started) * 100 - STEPS_PER_QUESTION);
+    return answer;
   }
 
-  setText(path: string | undefined, text: Text | undefined): void {
-    if (path) this.#texts.set(path, text);
+  /** Follows a pipeline or one of its parts. What it reads counts as a source of what it writes, until it ends. */
+  inPipeline(run: () => Text | undefined): Text | undefined {
+    const count = this.#inputs.length;
+    this.#pipelineDepth++;
+    const output = run();
+    if (--this.#pipelineDepth === 0) this.#inputs.length = count;
+    return output;
+  }
+
+  /** Follows an assignment. What it reads stays a source for the rest of the line. */
+  inAssignment(run: () => void): void {
+    this.#pipelineDepth++;
+    run();
+    this.#pipelineDepth--;
+  }
+
+  noteInput(path: string | undefined): void {
+    const { sources = new Set<string>() } = this.contentOf(path);
+    this.spend(sources.size / 20);
+    for (const source of sources) this.#inputs.push(source);
+  }
+
+  /** What the current pipeline prints, as content for a file. */
+  output(text: Text | undefined): Content {
+    this.spend(this.#inputs.length / 20);
+    return { text, sources: new Set(this.#inputs) };
   }
 
   /** The content of a file at this point of the command. */
-  textOf(path: string | undefined): Text {
-    if (!path || this.#texts.has(path)) return this.#texts.get(path ?? "") ?? (() => UNKNOWN);
-    return () => {
-      const size = this.#stat(statSync, path)?.size ?? Number.POSITIVE_INFINITY;
-      if (size > MAX_TEXT_BYTES) return UNKNOWN;
-      this.spend(size / 1000);
-      try {
-        return readText(path) ?? UNKNOWN;
-      } catch {
-        return UNKNOWN;
-      }
-    };
+  contentOf(path: string | undefined): Content {
+    if (!path) return {};
+    return this.#written.get(path) ?? { text: () => this.#readFile(path), sources: new Set([path]) };
   }
 
-  write(path: string | undefined, whole: boolean): void {
-    if (path && !DEVICE.test(path) && !this.isFolder(path)) this.add({ kind: "write", path, whole });
+  isWritten(path: string | undefined): boolean {
+    return path !== undefined && this.#written.has(path);
+  }
+
+  /** A `>` empties its file before the program starts. */
+  truncate(path: string): void {
+    this.#written.set(path, { text: EMPTY });
+  }
+
+  /** Content that was made from the file itself, as in `sort a > t && mv t a`, changes it and does not replace it. */
+  replace(path: string | undefined, content: Content = {}, from?: string): void {
+    if (!path || content.sources?.has(path)) this.#write(path, { whole: false }, content);
+    else this.#write(path, { whole: true, content: content.text && exactly(content.text), from }, content);
+  }
+
+  append(path: string | undefined, added: Content = {}): void {
+    const sources = new Set([...(this.contentOf(path).sources ?? []), ...(added.sources ?? [])]);
+    this.spend(sources.size / 20);
+    this.#write(path, { whole: false, appends: true }, { sources });
+  }
+
+  /** The file changes in a way that is not known beforehand. */
+  change(path: string | undefined): void {
+    this.#write(path, { whole: false }, { sources: this.contentOf(path).sources });
   }
 
   remove(path: string | undefined, how?: { moved: boolean }): void {
-    if (path) this.add({ kind: "remove", path, ...how });
+    if (!path) return;
+    this.effects.push({ kind: "remove", path, ...how });
+    this.#written.set(path, {});
   }
 
   exists(path: string | undefined): boolean {
-    return this.#stat(lstatSync, path) !== undefined;
-  }
-
-  isFolder(path: string | undefined, followLink = true): boolean {
-    if (path && this.newFolders.has(path)) return true;
-    return this.#stat(followLink ? statSync : lstatSync, path)?.isDirectory() ?? false;
-  }
-
-  #stat(stat: typeof statSync, path: string | undefined): Stats | undefined {
     this.spend(1);
+    return path !== undefined && statOf(path, { follow: false }) !== undefined;
+  }
+
+  isFolder(path: string | undefined, follow = true): boolean {
+    this.spend(1);
+    return path !== undefined && (this.newFolders.has(path) || statOf(path, { follow })?.isDirectory() === true);
+  }
+
+  #write(path: string | undefined, how: Omit<Write, "kind" | "path">, content: Content): void {
+    if (!path || DEVICE.test(path) || this.isFolder(path)) return;
+    this.effects.push({ kind: "write", path, ...how });
+    this.#written.set(path, content);
+  }
+
+  #readFile(path: string): string | Buffer {
+    const stats = statOf(path);
+    if (!stats?.isFile() || stats.size > MAX_FILE_BYTES) return UNKNOWN;
+    this.spend(stats.size / 1000);
     try {
-      return path ? stat(path, { throwIfNoEntry: false }) : undefined;
+      return fs.readFileSync(path);
     } catch {
-      return undefined;
+      return UNKNOWN;
     }
   }
+}
+
+/** The text if all of it is known. It is worked out at most once. */
+function exactly(text: Text): Write["content"] {
+  let value: string | Buffer | undefined;
+  return () => {
+    try {
+      value ??= text();
+    } catch {
+      // The work limit ran out.
+      value = UNKNOWN;
+    }
+    return typeof value === "string" && value.includes(UNKNOWN) ? undefined : value;
+  };
 }

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { expand } from "brace-expansion";
 import picomatch from "picomatch/posix.js";
 import { type Scope, UNKNOWN } from "./scope.js";
@@ -16,14 +16,37 @@ export function expandBraces(pattern: string): string[] {
   return alternatives.length > MAX_ALTERNATIVES ? [UNKNOWN] : alternatives;
 }
 
-/** Matches one folder level at a time, as a shell does, which also lets the work be counted. */
-export function expandGlob(pattern: string, scope: Scope, unquote: (pattern: string) => string): string[] {
+/** Matches one folder level at a time, as a shell does, which also lets the work be counted. Only zsh has `qualifiers`. */
+export function expandGlob(
+  pattern: string,
+  qualifiers: string,
+  scope: Scope,
+  unquote: (pattern: string) => string,
+): string[] {
   const { forecast } = scope;
-  if (pattern.includes(UNKNOWN)) return [];
   let entries = 0;
   let found = [""];
-  for (const [index, segment] of pattern.split("/").entries()) {
-    const folders = index === 0 ? found : found.map((path) => `${path}/`);
+  let descends = false;
+  const segments = pattern.split("/");
+  for (const [index, segment] of segments.entries()) {
+    const folders = index === 0 || descends ? found : found.map((path) => `${path}/`);
+    descends = scope.dialect === "zsh" && segment === "**" && index < segments.length - 1;
+    if (descends) {
+      // The list grows while it is read. Links are not followed.
+      found = folders;
+      for (const folder of found) {
+        const inside = readFolder(scope.path(folder || "."));
+        entries += inside.length + 1;
+        forecast.spend(2 + inside.length / 2);
+        if (entries > MAX_ENTRIES) return [UNKNOWN];
+        for (const entry of inside) {
+          if (entry.isDirectory() && (qualifiers.includes("D") || entry.name[0] !== "."))
+            found.push(`${folder}${entry.name}/`);
+        }
+      }
+      entries = 0;
+      continue;
+    }
     if (!/[*?]|\[.*\]/.test(segment.slice(0, 256))) {
       forecast.spend(folders.length / 10);
       found = folders.map((folder) => folder + unquote(segment));
@@ -33,19 +56,23 @@ export function expandGlob(pattern: string, scope: Scope, unquote: (pattern: str
     if (stars > MAX_STARS || segment.length > 255) return [UNKNOWN];
     forecast.spend(10);
     const matcher = picomatch.makeRe(toGlob(segment, unquote), { ...PLAIN_SHELL, dot: true });
-    const showsHidden = unquote(segment).startsWith(".");
+    const showsHidden = qualifiers.includes("D") || unquote(segment).startsWith(".");
     found = [];
     for (const folder of folders) {
-      const names = list(scope.path(folder || "."));
+      const names = readFolder(scope.path(folder || "."))
+        .map(({ name }) => name)
+        .sort();
       entries += names.length + 1;
       forecast.spend(2 + names.length / 2);
       if (entries > MAX_ENTRIES) return [UNKNOWN];
       for (const name of names) if ((showsHidden || name[0] !== ".") && matcher.test(name)) found.push(folder + name);
     }
   }
-  return found.filter((path) =>
-    path.endsWith("/") ? forecast.isFolder(scope.path(path)) : forecast.exists(scope.path(path)),
-  );
+  return found.filter((word) => {
+    const path = scope.path(word);
+    if (word.endsWith("/") || qualifiers.includes("d")) return forecast.isFolder(path);
+    return forecast.exists(path) && !(qualifiers.includes(".") && forecast.isFolder(path));
+  });
 }
 
 /** Escapes what was quoted, and what is special to picomatch but not to a shell. */
@@ -55,9 +82,9 @@ function toGlob(segment: string, unquote: (pattern: string) => string): string {
     .replace(/%..|[()|+"]/g, (token) => unquote(token).replace(/./s, (character) => `\\${character}`));
 }
 
-function list(folder: string | undefined): string[] {
+export function readFolder(folder: string | undefined): Dirent[] {
   try {
-    return folder ? readdirSync(folder).sort() : [];
+    return folder ? readdirSync(folder, { withFileTypes: true }) : [];
   } catch {
     return [];
   }

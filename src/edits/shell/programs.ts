@@ -1,10 +1,13 @@
 import { dirname } from "node:path";
-import { patch } from "./diffs.js";
 import { awk, interpreter, sed } from "./editors.js";
-import type { Text } from "./forecast.js";
-import { git } from "./git.js";
+import { EMPTY, type Text } from "./forecast.js";
+import { FORMATTER_NAMES, formatter } from "./formatters.js";
+import { patch } from "./git/diffs.js";
+import { git } from "./git/git.js";
+import { node, python } from "./inline-scripts.js";
 import { type Options, readOptions, type Syntax } from "./options.js";
-import { cat, echo, grep } from "./printers.js";
+import { MANAGER_NAMES, packageManager } from "./packages.js";
+import { cat, echo, grep, printf } from "./printers.js";
 import type { Scope } from "./scope.js";
 import { copy, install, link, move } from "./transfers.js";
 
@@ -27,15 +30,22 @@ const rm = eachFile({}, (word, options, scope) => {
   }
 });
 
-const tee = eachFile({}, (word, options, scope) => scope.forecast.write(scope.path(word), !options.has("a", "append")));
+const tee: Program = (args, scope, input) => {
+  const { forecast } = scope;
+  const options = readOptions(args);
+  for (const word of options.has("help", "version") ? [] : options.operands) {
+    forecast[options.has("a", "append") ? "append" : "replace"](scope.path(word), forecast.output(input));
+  }
+  return input;
+};
 
-const truncate = eachFile({ values: "s size r reference" }, (word, _, scope) =>
-  scope.forecast.write(scope.path(word), true),
+const truncate = eachFile({ values: "s r reference", long: { size: "s" } }, (word, options, scope) =>
+  scope.forecast.replace(scope.path(word), { text: options.last("s") === "0" ? EMPTY : undefined }),
 );
 
 const touch = eachFile({ values: "d date r reference t A" }, (word, options, scope) => {
   const path = scope.path(word);
-  if (!options.has("c", "no-create") && !scope.forecast.exists(path)) scope.forecast.write(path, false);
+  if (!options.has("c", "no-create") && !scope.forecast.exists(path)) scope.forecast.append(path);
 });
 
 const mkdir = eachFile({ values: "m mode" }, (word, _, scope) => {
@@ -47,12 +57,21 @@ const mkdir = eachFile({ values: "m mode" }, (word, _, scope) => {
 
 const dd: Program = (args, scope) => {
   const keepsSome = args.some((arg) => /^(?:conv=.*notrunc|o?seek=)/.test(arg));
-  scope.forecast.write(scope.path(args.findLast((arg) => arg.startsWith("of="))?.slice(3)), !keepsSome);
+  scope.forecast[keepsSome ? "change" : "replace"](scope.path(args.findLast((arg) => arg.startsWith("of="))?.slice(3)));
 };
 
-/** A writer added here must also be known to `mayWrite`. */
+/** A formatter, a package manager, or both, as `go` and `cargo` are. */
+function projectTool(name: string): Program {
+  return (args, scope) => {
+    packageManager(name)(args, scope);
+    formatter(name)(args, scope);
+  };
+}
+
 export const PROGRAMS = new Map<string, Program>(
-  Object.entries({
+  Object.entries<Program>({
+    ...Object.fromEntries([...FORMATTER_NAMES, ...MANAGER_NAMES].map((name) => [name, projectTool(name)])),
+    ":": () => EMPTY,
     awk,
     cat,
     cp: copy,
@@ -66,13 +85,18 @@ export const PROGRAMS = new Map<string, Program>(
     ln: link,
     mkdir,
     mv: move,
+    node,
     patch,
     perl: interpreter({ values: "e E I", attached: "iCDFMmVx" }),
+    printf,
+    python,
     rm,
     ruby: interpreter({ values: "e C E I r", attached: "iFKWx" }),
     sed,
+    sponge: tee,
     tee,
     touch,
+    true: () => EMPTY,
     truncate,
     unlink: rm,
   }),

@@ -1,7 +1,7 @@
-import { type Dirent, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Forecast } from "./forecast.js";
+import type { Content, Forecast } from "./forecast.js";
 import { type Options, readOptions, type Syntax } from "./options.js";
+import { readFolder } from "./patterns.js";
 import type { Program } from "./programs.js";
 import { type Scope, UNKNOWN } from "./scope.js";
 
@@ -18,7 +18,8 @@ export const copy: Program = (args, scope) => {
   const options = readOptions(args, SYNTAX);
   const recursive = options.has("r", "R", "recursive", "a", "archive");
   for (const transfer of transfers(options, scope)) {
-    if (recursive || !scope.forecast.isFolder(transfer[0])) place(transfer, options.has("n"), scope.forecast);
+    if (!recursive && scope.forecast.isFolder(transfer[0])) continue;
+    place(transfer, scope.forecast.contentOf(transfer[0]), { keepsExisting: options.has("n") }, scope.forecast);
   }
 };
 
@@ -26,15 +27,18 @@ export const move: Program = (args, scope) => {
   const options = readOptions(args, SYNTAX);
   for (const [source, destination] of transfers(options, scope)) {
     if (options.has("n") && scope.forecast.exists(destination)) continue;
+    const content = scope.forecast.contentOf(source);
     scope.forecast.remove(source, { moved: true });
-    place([source, destination], false, scope.forecast);
+    place([source, destination], content, { moves: true }, scope.forecast);
   }
 };
 
 export const install: Program = (args, scope) => {
   const options = readOptions(args, { ...SYNTAX, values: `${SYNTAX.values} m mode o owner g group` });
   if (options.has("d", "directory")) return;
-  for (const [, destination] of transfers(options, scope)) scope.forecast.write(destination, true);
+  for (const [source, destination] of transfers(options, scope)) {
+    scope.forecast.replace(destination, scope.forecast.contentOf(source));
+  }
 };
 
 export const link: Program = (args, scope) => {
@@ -43,7 +47,7 @@ export const link: Program = (args, scope) => {
   const followLink = !options.has("n", "h", "no-dereference");
   for (const [, path] of transfers(options, scope, followLink)) {
     if (path && (options.has("f") || !scope.forecast.exists(path))) {
-      scope.forecast.add({ kind: "write", path, whole: true });
+      scope.forecast.effects.push({ kind: "write", path, whole: true });
     }
   }
 };
@@ -66,15 +70,22 @@ function transfers(options: Options, scope: Scope, followLink = true): Transfer[
 }
 
 /** Writes the files that arrive at a destination. A tree too large to list is reported as its folder. */
-function place([source, destination]: Transfer, keepExisting: boolean, forecast: Forecast): void {
+function place(
+  [source, destination]: Transfer,
+  content: Content,
+  how: { moves?: boolean; keepsExisting?: boolean },
+  forecast: Forecast,
+): void {
   if (!destination) return;
   const isTree = source !== undefined && forecast.isFolder(source);
   const files = isTree ? listTree(source, forecast) : [""];
   if (isTree) forecast.newFolders.add(destination);
-  if (!files) forecast.add({ kind: "write", path: destination, whole: false });
+  if (!files)
+    forecast.effects.push({ kind: "write", path: destination, whole: false, from: how.moves ? source : undefined });
   for (const file of files ?? []) {
-    const path = join(destination, file);
-    if (!keepExisting || !forecast.exists(path)) forecast.write(path, true);
+    const [from, path] = isTree ? [join(source, file), join(destination, file)] : [source, destination];
+    if (how.keepsExisting && forecast.exists(path)) continue;
+    forecast.replace(path, isTree ? forecast.contentOf(from) : content, how.moves ? from : undefined);
   }
 }
 
@@ -88,12 +99,4 @@ function listTree(root: string, forecast: Forecast): string[] | undefined {
     for (const entry of entries) (entry.isDirectory() ? folders : files).push(join(folder, entry.name));
   }
   return files;
-}
-
-function readFolder(path: string): Dirent[] {
-  try {
-    return readdirSync(path, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }

@@ -1,30 +1,53 @@
-import { type AndOr, type Command, type For, forEachChild, parse, type SyntaxNode } from "unbash";
+/** Follows a command line in the order that a shell would run it, taking every branch. */
+import { type AndOr, type Command, type For, forEachChild, type Pipeline, parse, type SyntaxNode } from "unbash";
 import { assign, BUILTINS } from "./builtins.js";
-import type { Text } from "./forecast.js";
+import type { Dialect } from "./dialect.js";
+import type { Effect } from "./effects.js";
+import { EMPTY, Forecast, read, type Text } from "./forecast.js";
 import { LAUNCHERS } from "./launchers.js";
 import { readOptions } from "./options.js";
+import { fromPowerShell } from "./powershell.js";
 import { PROGRAMS } from "./programs.js";
-import { type Scope, UNKNOWN } from "./scope.js";
-import { deliver, inputOf, redirect } from "./streams.js";
-import { assignedValue, expandWord } from "./words.js";
-import { unwrap } from "./wrappers.js";
+import { redirected } from "./redirects.js";
+import { Scope, UNKNOWN } from "./scope.js";
+import { assignedValue, expandWord, NO_MATCH } from "./words.js";
+import { isWrapper, programName, unwrap } from "./wrappers.js";
+import { fromZsh } from "./zsh.js";
 
 const SHELL = /^(?:ba|da|z|k)?sh$/;
+const POWERSHELL = /^(?:pwsh|powershell)$/;
 
-/** This and the functions below return what the code prints, where that is known. */
-export function runScript(text: string, scope: Scope): Text | undefined {
-  scope.forecast.spend(10 + text.length / 100);
-  return visit(parse(text), scope);
+export function predict(command: string, cwd: string, dialect: Dialect): Effect[] {
+  const forecast = new Forecast(cwd, runScript);
+  try {
+    runScript(command, new Scope(forecast, cwd, dialect));
+  } catch {
+    // The work limit or the stack ran out. What was found up to there still holds.
+  }
+  // An effect that is repeated, as in a loop, counts once. Formatters also differ in what they cover.
+  const keyed = forecast.effects.map(
+    (effect, at) => [effect.kind === "format" ? at : JSON.stringify(effect), effect] as const,
+  );
+  return [...new Map(keyed).values()];
 }
 
-/** Follows the syntax tree in the order that a shell runs it, taking every branch. */
+/** This and the functions below return what the code prints, where that is known. */
+function runScript(text: string, scope: Scope): Text | undefined {
+  scope.forecast.spend(10 + text.length / 100);
+  const bash = scope.dialect === "zsh" ? fromZsh(text) : scope.dialect === "powershell" ? fromPowerShell(text) : text;
+  return visit(parse(bash), scope);
+}
+
 function visit(node: SyntaxNode, scope: Scope, input?: Text): Text | undefined {
+  const { forecast } = scope;
   // The parser reads a substitution again at each level of nesting.
-  scope.forecast.spend(
+  forecast.spend(
     node.type.endsWith("Expansion") || node.type === "ProcessSubstitution" ? 1 + (node.end - node.pos) / 10 : 1,
   );
   let output: Text | undefined;
-  if (node.type === "Command") output = runCommand(node, scope, input);
+  if (node.type === "Command" && !node.name) forecast.inAssignment(() => runAssignments(node, scope));
+  else if (node.type === "Command") output = forecast.inPipeline(() => runCommand(node, scope, input));
+  else if (node.type === "Pipeline") output = forecast.inPipeline(() => runPipeline(node, scope));
   else if (node.type === "AndOr") runChain(node, scope);
   else if (node.type === "For") runLoop(node, scope);
   else if (node.type === "Function") scope.functions.set(node.name.value, node.body);
@@ -33,33 +56,37 @@ function visit(node: SyntaxNode, scope: Scope, input?: Text): Text | undefined {
     scope.cwd = scope.cwdAfterFailure ?? scope.cwd;
     scope.cwdAfterFailure = undefined;
   } else if (node.type === "Redirected") {
-    for (const child of [...node.redirects, node.command]) visit(child, scope);
-  } else if (node.type === "Pipeline") {
-    for (const stage of node.commands) output = visit(stage, forks(node) ? scope.subshell() : scope, output);
+    for (const child of node.redirects) visit(child, scope);
+    forecast.inPipeline(() => redirected(node.redirects, scope, input, () => visit(node.command, scope)));
   } else output = visitChildren(node, scope);
   return output;
 }
 
 function visitChildren(node: SyntaxNode, scope: Scope): Text | undefined {
-  if (node.type === "Redirect") redirect(node, scope);
   if (node.type === "Select") scope.variables.set(node.name.value, UNKNOWN);
+  const forks = /^(?:Subshell|Coproc|(?:Arithmetic)?CommandExpansion|ProcessSubstitution)$/.test(node.type);
   let output: Text | undefined;
   forEachChild(node, (child) => {
     if (isBranch(node, child)) scope.maybe((branch) => visit(child, branch));
-    else output = visit(child, forks(node) ? scope.subshell() : scope);
+    else output = visit(child, forks ? scope.subshell() : scope);
   });
   if (node.type === "CommandExpansion") scope.forecast.substitutions.set(node, output);
   return node.type === "Script" && node.commands.length === 1 ? output : undefined;
 }
 
-function forks(node: SyntaxNode): boolean {
-  if (node.type === "Pipeline") return node.commands.length > 1;
-  return /^(?:Subshell|Coproc|(?:Arithmetic)?CommandExpansion|ProcessSubstitution)$/.test(node.type);
-}
-
 function isBranch(parent: SyntaxNode, child: SyntaxNode): boolean {
   if (parent.type === "If" || parent.type === "While") return child !== parent.clause;
   return parent.type === "Case" || parent.type === "Select" || parent.type === "ArithmeticFor";
+}
+
+/** Each stage has a process of its own, except in zsh the last. */
+function runPipeline({ commands }: Pipeline, scope: Scope): Text | undefined {
+  let output: Text | undefined;
+  for (const stage of commands) {
+    const staysHere = commands.length === 1 || (scope.dialect !== "bash" && stage === commands.at(-1));
+    output = visit(stage, staysHere ? scope : scope.subshell(), output);
+  }
+  return output;
 }
 
 /** Commands are taken to succeed, so what follows `||` is a side branch. */
@@ -82,60 +109,87 @@ function runLoop({ name, wordlist, body }: For, scope: Scope): void {
   }
 }
 
+function runAssignments(command: Command, scope: Scope): void {
+  forEachChild(command, (child) => visit(child, scope));
+  for (const item of command.prefix) if (item.type === "Assignment") assign(item, scope);
+  // For a redirect with no command, zsh runs `cat`.
+  redirected(command.redirects, scope, undefined, (input) => (scope.dialect === "zsh" ? input : EMPTY));
+}
+
 function runCommand(command: Command, scope: Scope, piped: Text | undefined): Text | undefined {
   forEachChild(command, (child) => visit(child, scope));
-  const assignments = command.prefix.filter((item) => item.type === "Assignment");
-  if (!command.name) {
-    for (const assignment of assignments) assign(assignment, scope);
-    return undefined;
-  }
-  const words = [command.name, ...command.args].flatMap((word) => {
-    if (word.type === "Word") return expandWord(word, scope);
-    assign(word, scope);
-    return [word.name];
-  });
-  const environment = assignments.map(
-    ({ name, value }) => `${name}=${value.type === "Word" ? assignedValue(value, scope) : UNKNOWN}`,
-  );
+  const words = command.name ? expandWord(command.name, scope) : [];
   const body = scope.functions.get(words[0] ?? "");
-  if (body) callFunction(body, words, scope);
-  else return deliver(runProgram(words, environment, scope, inputOf(command, scope, piped)), command, scope);
-  return undefined;
+  const isFollowed = body !== undefined || isKnown(words[0] ?? "");
+  for (const word of command.args) {
+    if (word.type === "Assignment") {
+      assign(word, scope);
+      words.push(word.name);
+    } else if (!isFollowed && /\$\(|`/.test(word.text)) words.push(UNKNOWN);
+    else for (const field of expandWord(word, scope)) words.push(field);
+  }
+  if (words.includes(NO_MATCH)) return undefined;
+  const environment = command.prefix
+    .filter((item) => item.type === "Assignment")
+    .map(({ name, value }) => `${name}=${value.type === "Word" ? assignedValue(value, scope) : UNKNOWN}`);
+  return redirected(command.redirects, scope, piped, (input) => {
+    const output = body ? callFunction(body, words, scope) : runProgram(words, environment, scope, input);
+    if (!/^(?:echo|printf)$/.test(words[0] ?? "")) {
+      for (const word of words.slice(1)) scope.forecast.noteInput(scope.path(word));
+    }
+    return output;
+  });
+}
+
+/** For any other program, it is not worth asking what a substitution in its arguments prints. */
+function isKnown(program: string): boolean {
+  const name = programName(program);
+  const tables = [BUILTINS, PROGRAMS, LAUNCHERS];
+  return tables.some((table) => table.has(name)) || isWrapper(name) || SHELL.test(name) || name === "eval";
 }
 
 function runProgram(words: string[], environment: string[], outer: Scope, input?: Text): Text | undefined {
-  const { name, args, scope, settings } = unwrap(words, outer);
+  const { name, args, scope, settings } = unwrap(words, outer, environment);
   const run = BUILTINS.get(name) ?? PROGRAMS.get(name);
   if (run) return run(args, scope, input) ?? undefined;
   if (name === "eval") return runScript(args.join(" "), scope);
-  if (SHELL.test(name)) return runShell(args, [...environment, ...settings], scope, input);
-  const launch = (line: string[]): void => void runProgram(line, [...environment, ...settings], scope.subshell());
-  const output = LAUNCHERS.get(name)?.(args, scope, launch, input);
+  if (SHELL.test(name)) return runShell(args, newShell(scope, name === "zsh" ? "zsh" : "bash", settings), input);
+  const scriptAt = POWERSHELL.test(name) ? args.findIndex((arg) => /^-c(?:ommand)?$/i.test(arg)) + 1 : 0;
+  if (scriptAt > 0) runScript(args.slice(scriptAt).join(" "), newShell(scope, "powershell", []));
+  const launch = (line: string[]): void => {
+    runProgram(line, settings, scope.subshell());
+  };
+  const output = LAUNCHERS.get(name)?.(args, scope, { knows: isKnown, launch }, input);
   scope.forecast.ranUnknownProgram = true;
   return output;
 }
 
-function runShell(args: string[], environment: string[], parent: Scope, input?: Text): Text | undefined {
-  const options = readOptions(args, { values: "o O rcfile init-file", ordered: true });
-  const readsInput = !options.has("c") && (options.has("s") || options.operands.length === 0);
-  const [script, ...parameters] = readsInput ? [input?.() ?? UNKNOWN, UNKNOWN, ...options.operands] : options.operands;
-  if (!(readsInput || options.has("c")) || options.has("n") || script === undefined) {
-    parent.forecast.ranUnknownProgram = true;
-    return undefined;
-  }
+function newShell(parent: Scope, dialect: Dialect, environment: string[]): Scope {
   const scope = parent.subshell();
+  scope.dialect = dialect;
   scope.functions.clear();
   for (const name of scope.variables.keys()) if (!scope.exported.has(name)) scope.variables.delete(name);
   for (const setting of environment) {
     const at = setting.indexOf("=");
     scope.variables.set(setting.slice(0, at), setting.slice(at + 1));
   }
+  return scope;
+}
+
+function runShell(args: string[], scope: Scope, input?: Text): Text | undefined {
+  const options = readOptions(args, { values: "o O rcfile init-file", ordered: true });
+  const readsInput = !options.has("c") && (options.has("s") || options.operands.length === 0);
+  const [script, ...parameters] = readsInput ? [read(input), UNKNOWN, ...options.operands] : options.operands;
+  if (!(readsInput || options.has("c")) || options.has("n") || script === undefined) {
+    scope.forecast.ranUnknownProgram = true;
+    return undefined;
+  }
   setParameters(parameters, scope);
   return runScript(script, scope);
 }
 
 /** A function may keep its variables local, so they are unknown afterwards. It is not followed into itself. */
-function callFunction(body: SyntaxNode, words: string[], scope: Scope): void {
+function callFunction(body: SyntaxNode, words: string[], scope: Scope): undefined {
   scope.maybe((inner) => {
     inner.functions.delete(words[0] ?? "");
     setParameters(words, inner);

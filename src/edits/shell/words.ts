@@ -1,7 +1,10 @@
 // A word is first turned into a pattern, in which quoted characters are percent-encoded so that braces, splitting
 // and globs pass them by. They are decoded last.
 import type { HereDoc, Word, WordPart } from "unbash";
+import { read } from "./forecast.js";
+import { expandBraces, expandGlob } from "./patterns.js";
 import { type Scope, UNKNOWN } from "./scope.js";
+import { QUALIFIERS } from "./zsh.js";
 
 const MAX_WORD_LENGTH = 100_000;
 
@@ -13,18 +16,33 @@ const unquote = (pattern: string): string =>
 /** Marks a pair of quotes, so that `""` stays an argument. */
 const QUOTED = "%00";
 
+/** Stands for a glob that matches nothing, which makes zsh give up on the command. */
+export const NO_MATCH = `${UNKNOWN}no match`;
+
 /** The arguments that a word becomes. */
 export function expandWord(word: Word, scope: Scope): string[] {
-  const { patterns } = scope.forecast;
-  const pattern = wordPattern(word, scope);
-  const alternatives = patterns && pattern.includes("{") ? patterns.expandBraces(pattern) : [pattern];
-  return alternatives
-    .flatMap((alternative) => expandHome(alternative, scope).match(/[^ \t\n]+/g) ?? [])
-    .flatMap((field) => {
-      scope.forecast.spend(1 + field.length / 100);
-      const matches = patterns && /[*?[]/.test(field) ? patterns.expandGlob(field, scope, unquote) : [];
-      return matches.length > 0 ? matches : [unquote(field)];
-    });
+  const { forecast, dialect } = scope;
+  const [pattern = "", qualifiers = ""] = wordPattern(word, scope).split(QUALIFIERS);
+  const isListing = word.parts?.length === 1 && word.parts[0]?.type === "CommandExpansion";
+  const words: string[] = [];
+  let lacksMatch = false;
+  for (const alternative of pattern.includes("{") ? expandBraces(pattern) : [pattern]) {
+    for (const field of expandHome(alternative, scope).match(/[^ \t\n]+/g) ?? []) {
+      forecast.spend(1 + field.length / 100);
+      const isGlob = /[*?]|\[[^\]]{1,255}\]/.test(field) && !field.includes(UNKNOWN);
+      const matches = isGlob ? expandGlob(field, qualifiers, scope, unquote) : [];
+      if (isGlob && matches.length === 0 && dialect === "zsh") lacksMatch = !qualifiers.includes("N");
+      else if (matches.length === 0) words.push(unquote(field));
+      for (const match of matches) words.push(match);
+      for (const match of isListing ? [unquote(field)] : matches) forecast.listedWords.add(match);
+    }
+  }
+  return lacksMatch && words.length === 0 ? [NO_MATCH] : words;
+}
+
+/** A word as it must be typed to stay one argument. */
+export function quoteWord(word: string): string {
+  return /^[\w./=:,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** The value that a word gives to a variable: no braces, splitting or globs. */
@@ -57,7 +75,12 @@ function barePattern(text: string): string {
 }
 
 function partsPattern(parts: readonly WordPart[], scope: Scope, quoted: boolean): string {
-  return parts.map((part) => partPattern(part, scope, quoted)).join("");
+  // In zsh, `$file:r` is the name without its extension.
+  const isModified = (at: number): boolean =>
+    scope.dialect === "zsh" &&
+    parts[at]?.type === "SimpleExpansion" &&
+    /^(?::[a-zA-Z]|\[)/.test(parts[at + 1]?.text ?? "");
+  return parts.map((part, at) => (isModified(at) ? UNKNOWN : partPattern(part, scope, quoted))).join("");
 }
 
 function partPattern(part: WordPart, scope: Scope, quoted: boolean): string {
@@ -87,12 +110,13 @@ function partPattern(part: WordPart, scope: Scope, quoted: boolean): string {
 }
 
 function printedBy(part: WordPart, { forecast }: Scope): string {
-  const output = forecast.followsSubstitutions ? forecast.substitutions.get(part)?.() : undefined;
-  return output === undefined || output.length > MAX_WORD_LENGTH ? UNKNOWN : output.replace(/(?<!\n)\n+$/, "");
+  const output = forecast.followsSubstitutions ? read(forecast.substitutions.get(part)) : UNKNOWN;
+  return output.length > MAX_WORD_LENGTH ? UNKNOWN : output.replace(/(?<!\n)\n+$/, "");
 }
 
+/** Zsh neither splits nor globs a variable's value. */
 function variablePattern(name: string, scope: Scope, quoted: boolean): string {
-  return valuePattern(scope.variable(name), scope, quoted);
+  return valuePattern(scope.variable(name), scope, quoted || scope.dialect === "zsh");
 }
 
 /** Without quotes a value is split and globbed, but its braces and tilde mean nothing. */

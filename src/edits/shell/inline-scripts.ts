@@ -1,0 +1,83 @@
+/**
+ * Python and Node scripts that are part of the command and plainly open a named file for writing. The name is a
+ * string, or a variable that was last set to one. A name that is worked out is not followed.
+ */
+import { read, type Text } from "./forecast.js";
+import { readOptions, type Syntax } from "./options.js";
+import type { Program } from "./programs.js";
+import { type Scope, UNKNOWN } from "./scope.js";
+
+interface Language extends Syntax {
+  /** Matches each comment, and each string as its first group. */
+  tokens: RegExp;
+  /** Calls that write `file`, in code whose strings are replaced by `"0"`, `"1"` and so on. */
+  writes: RegExp[];
+}
+
+const MAX_SCRIPT_LENGTH = 1_000_000;
+const FILE = String.raw`(?<file>"\d+"|(?<![\w.])\w+)`;
+const PATH = String.raw`(?:(?:pathlib\.)?Path\(\s*)?${FILE}\s*\)?`;
+const MODE = String.raw`(?:mode\s*=\s*)?(?<mode>"\d+")`;
+
+export const python = interpreter({
+  values: "c m W X",
+  tokens: /#.*|((?:\b[rbfu]{1,2})?(?:"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'))/g,
+  writes: [
+    new RegExp(String.raw`(?<![\w.])(?:io\.)?open\(\s*${PATH}\s*,\s*${MODE}`, "g"),
+    new RegExp(String.raw`(?<![/+]\s*)${PATH}\.(?:write_(?:text|bytes)\(|open\(\s*${MODE}\s*(?:\)|,\s*\w+=))`, "g"),
+  ],
+});
+
+export const node = interpreter({
+  values: "c r require import input-type",
+  long: { eval: "c", print: "c" },
+  tokens: /\/\/.*|\/\*[\s\S]*?\*\/|(`(?:[^`\\]|\\[\s\S])*`|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')/g,
+  writes: [new RegExp(String.raw`\b(?:write|(?<append>append))File(?:Sync)?\(\s*${FILE}\s*,`, "g")],
+});
+
+function interpreter(language: Language): Program {
+  return (args, scope, input) => {
+    scope.forecast.ranUnknownProgram = true;
+    const script = scriptOf(args, language, scope, input);
+    if (script.length > MAX_SCRIPT_LENGTH || script.includes("chdir")) return;
+    const strings: string[] = [];
+    const code = script.replace(language.tokens, (_, text?: string) => (text ? `"${strings.push(text) - 1}"` : ""));
+    const reads = /read|load|\bopen\([^,()]*\)|"\d+"\s*\)\s*as\b.*\bopen|require\(\s*\w/i.test(code);
+    for (const { groups = {}, index } of language.writes.flatMap((call) => [...code.matchAll(call)])) {
+      scope.forecast.spend(1 + index / 1000);
+      const path = scope.path(textOf(groups.file, code.slice(0, index), strings));
+      const mode = groups.append ? "a" : groups.mode ? textOf(groups.mode, "", strings) : "w";
+      if (/^a[bt+]*$/.test(mode)) scope.forecast.append(path);
+      else if (/^[wx][bt+]*$/.test(mode) && !reads && !/flag|\bfor\b/.test(code)) scope.forecast.replace(path);
+      else if (/^(?:[wx][bt+]*|r[bt]?\+[bt]?)$/.test(mode)) scope.forecast.change(path);
+    }
+  };
+}
+
+/** The script, if it is an argument, the input, or a file that the same command has written. */
+function scriptOf(args: string[], language: Language, scope: Scope, input: Text | undefined): string {
+  const spelled = args.map((arg) => (language.long && /^-(?:e|p|pe)$/.test(arg) ? "-c" : arg));
+  const options = readOptions(spelled, { ...language, ordered: true });
+  const [file = "-"] = options.operands;
+  if (options.has("c", "m")) return options.last("c") ?? "";
+  if (file === "-") return read(input);
+  return scope.forecast.isWritten(scope.path(file)) ? read(scope.forecast.contentOf(scope.path(file)).text) : "";
+}
+
+/** The text of a string, or of the one that a variable was last given in the code before. */
+function textOf(expression: string | undefined, before: string, strings: string[]): string {
+  let literal = expression;
+  if (expression && !expression.startsWith('"')) {
+    const bindings = new RegExp(
+      String.raw`(?<![\w.])${expression}\s*(?:[+/]?=(?![=>])\s*([^;\n]*)|=>)|\b(?:for|def|function|lambda|as)\b[^:{\n]{0,200}\b${expression}\b`,
+      "g",
+    );
+    const last = [...before.matchAll(bindings)].at(-1);
+    const isPlain = last && !/^\w+\s*[+/]=/.test(last[0]);
+    literal = isPlain
+      ? /^(?:(?:pathlib\.)?Path\(\s*)?("\d+")\s*\)?\s*(?:$|,\s*\w+\s*=)/.exec(last[1] ?? "")?.[1]
+      : undefined;
+  }
+  const text = literal && strings[Number(literal.slice(1, -1))];
+  return /^r?(['"`])([^\\{'"`]+)\1$/.exec(text ?? "")?.[2] ?? UNKNOWN;
+}
