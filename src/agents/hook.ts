@@ -1,11 +1,10 @@
 /** One run of `kiwi hook`: a payload in, an answer out. Whatever goes wrong, the agent may carry on. */
-import { resolve } from "node:path";
 import { actorName } from "../core/actors.js";
 import { messageOf } from "../core/errors.js";
-import { patchEffects } from "../edits/patch.js";
-import { type Effect, shellEffects } from "../edits/shell/effects.js";
+import type { Action } from "../edits/events.js";
+import { handleHook } from "../edits/handle-hook.js";
 import { printable } from "../printable.js";
-import { type Action, type Adapter, type Answer, type Fields, fields, type HookEvent } from "./adapter.js";
+import { type Adapter, type Answer, type Fields, fields, type HookEvent } from "./adapter.js";
 import { claude, codex } from "./claude/payloads.js";
 import { cursor } from "./cursor/payloads.js";
 import { gemini } from "./gemini/payloads.js";
@@ -42,29 +41,13 @@ function parse(input: string): Fields {
   }
 }
 
-/** Most calls are shell commands that write nothing, so the gate and the store load only once they are needed. */
 async function respond(event: HookEvent, { hearsBeforeTools }: Adapter, env: NodeJS.ProcessEnv): Promise<Answer> {
-  const { action, cwd, session } = event;
-  const effects = await effectsOf(action, cwd);
-  if (effects?.length === 0) return {};
+  const { action: given, cwd, home, session } = event;
   const actor = actorName(nameUnder(env.KIWI_ACTOR?.trim(), nameOf(session)));
-  if (action.kind === "own-tool") return { actor };
-  const { handleHook } = await import("../edits/handle-hook.js");
-  return handleHook({ ...event, actor, env, hearsBeforeTools }, effects ?? []);
-}
-
-/** `undefined` for an action that is not about files. */
-function effectsOf(action: Action, cwd: string): Effect[] | Promise<Effect[]> | undefined {
-  switch (action.kind) {
-    case "edit":
-      return [{ kind: "write", path: resolve(cwd, action.path), whole: action.whole }];
-    case "remove":
-      return [{ kind: "remove", path: resolve(cwd, action.path) }];
-    case "patch":
-      return patchEffects(action.text, cwd);
-    case "shell":
-      return shellEffects(action.command, resolve(cwd, action.folder ?? ""));
-    default:
-      return undefined;
-  }
+  if (given.kind === "own-tool") return { actor };
+  const action: Action =
+    given.kind === "start" || given.kind === "end"
+      ? given
+      : { kind: "before", tool: given.kind === "edit" && given.whole ? { kind: "write", path: given.path } : given };
+  return handleHook({ actor, action, cwd, home, env, hearsContext: hearsBeforeTools, callsInTurn: true });
 }

@@ -1,38 +1,41 @@
 /** The one gate behind every agent's hook: it takes an event to the right workspaces, and words what they decide. */
 import fs from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import type { Answer, HookEvent } from "../agents/adapter.js";
 import { serverFrom } from "../client/backend.js";
 import type { Workspace } from "../workspace/workspace.js";
+import type { Answer, HookCall as Call } from "./events.js";
 import { askGate } from "./gate/ask.js";
 import type { Ending, GateRequest, Verdict } from "./gate/commands.js";
 import { stillUncommitted } from "./gate/leftovers.js";
 import { commitRequest, type PlacedRequest, writeRequests } from "./gate/requests.js";
 import * as say from "./messages.js";
-import type { Effect } from "./shell/effects.js";
+import { patchEffects } from "./patch.js";
+import { type Effect, shellEffects } from "./shell/effects.js";
 import { forgetVisits, noteVisit, visitedBy } from "./touched-workspaces.js";
 import { WorkspaceResolver } from "./workspace-resolver.js";
 
-export interface Call extends HookEvent {
-  actor: string;
-  env: NodeJS.ProcessEnv;
-  hearsBeforeTools: boolean;
-}
-
-export async function handleHook(call: Call, effects: Effect[]): Promise<Answer> {
+export async function handleHook(call: Call): Promise<Answer> {
   const { action, cwd, env } = call;
   const places = new WorkspaceResolver(env.KIWI_ROOT);
   if (action.kind === "start") return start(call, places);
   if (action.kind === "end") return end(call, places, action.of);
+  if (action.kind !== "before") return {};
 
+  const { tool } = action;
+  let effects: Effect[] = [];
+  if (tool.kind === "edit" || tool.kind === "write")
+    effects = [{ kind: "write", path: resolve(cwd, tool.path), whole: tool.kind === "write" }];
+  if (tool.kind === "remove") effects = [{ kind: "remove", path: resolve(cwd, tool.path) }];
+  if (tool.kind === "patch") effects = patchEffects(tool.text, cwd);
+  if (tool.kind === "shell") effects = await shellEffects(tool.command, resolve(cwd, tool.folder ?? ""));
   for (const effect of effects) {
     const deny = effect.kind === "commit" && (await refuseCommit(call, commitRequest(effect.paths, places)));
     if (deny) return { deny };
   }
   const requests = writeRequests(effects, places, env);
-  const isGuess = action.kind === "edit" && action.searches && !isAbsolute(action.path);
-  if (isGuess && requests.length > 0 && !fs.existsSync(resolve(cwd, action.path))) {
-    return { deny: say.fullPathRefusal(action.path) };
+  const isGuess = tool.kind === "edit" && tool.searches && !isAbsolute(tool.path);
+  if (isGuess && requests.length > 0 && !fs.existsSync(resolve(cwd, tool.path))) {
+    return { deny: say.fullPathRefusal(tool.path) };
   }
   const answers: Answer[] = [];
   for (const placed of requests) {
@@ -53,8 +56,8 @@ async function start(call: Call, places: WorkspaceResolver): Promise<Answer> {
 }
 
 async function end(call: Call, places: WorkspaceResolver, of: Ending): Promise<Answer> {
-  const folders = [resolve(call.cwd), ...(call.home ? [call.home] : []), ...visitedBy(call.session)];
-  if (of === "session") forgetVisits(call.session);
+  const folders = [resolve(call.cwd), ...(call.home ? [call.home] : []), ...visitedBy(call.actor)];
+  if (of === "session") forgetVisits(call.actor);
   // One store that is down must not keep the claims in the others.
   const asked = places.workspacesFor(folders).map((workspace) => ask(call, workspace, { op: "end", of }));
   await Promise.allSettled(asked);
@@ -81,7 +84,7 @@ async function write(call: Call, { workspace, request }: PlacedRequest): Promise
   const wipes = request.touches.some(({ kind }) => kind === "wipe");
   if (held.length > 0) return { deny: say.refusal(verdict, wipes) };
   // Some agents hear nothing but refusals. A lease that ran out with nobody taking the file is not worth one.
-  const mustHear = !call.hearsBeforeTools && lost.some(({ to, how }) => to || how !== "expired");
+  const mustHear = !call.hearsContext && lost.some(({ to, how }) => to || how !== "expired");
   if (changed.length > 0 || mustHear) return { deny: say.rereadRefusal(verdict) };
   const warning = elsewhere.length > 0 ? say.worktreeWarning(verdict) : undefined;
   return { context: lines([lost.length > 0 ? say.lossNotice(lost) : undefined, warning]), warning };

@@ -1,13 +1,13 @@
 /** The end of a turn names no paths, so the workspaces that a session wrote to, other than its own, are noted for it. */
 import { resolve } from "node:path";
-import type { HookEvent } from "../agents/adapter.js";
-import { type AgentSession, digest } from "../agents/identity/names.js";
 import { readNote, writeNote } from "../agents/notes.js";
+import { digest } from "../digest.js";
 import type { Workspace } from "../workspace/workspace.js";
+import type { HookCall } from "./events.js";
 import { isWithin, type WorkspaceResolver } from "./workspace-resolver.js";
 
 export function noteVisit(
-  { session, cwd, home = cwd }: HookEvent,
+  { actor: session, cwd, home = cwd }: HookCall,
   workspace: Workspace,
   places: WorkspaceResolver,
 ): void {
@@ -17,15 +17,15 @@ export function noteVisit(
   writeNote(noteOn(session), [...new Set([...visitedBy(session), workspace.root])].join("\0"));
 }
 
-export function visitedBy(session: AgentSession): string[] {
+export function visitedBy(session: string): string[] {
   return readNote(noteOn(session))?.split("\0") ?? [];
 }
 
-export function forgetVisits(session: AgentSession): void {
-  if (session.ids.length === 1) writeNote(noteOn(session), undefined);
+export function forgetVisits(session: string): void {
+  if (!session.includes("/")) writeNote(noteOn(session), undefined);
 }
 
 /** Sub-agents share their session's note, since its end is theirs too. */
-function noteOn({ agent, ids: [id = ""] }: AgentSession): string {
-  return `visits-${agent}-${digest(id)}`;
+function noteOn(actor: string): string {
+  return `visits-${digest(actor.split("/")[0] ?? "")}`;
 }
