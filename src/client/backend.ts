@@ -46,7 +46,8 @@ export function openBackend(workspace: Workspace, { url, token }: ServerAddress)
 /** Whoever can open the store may do anything, so no permission is checked. */
 export function localBackend(engine: Engine, workspace: Workspace): Backend {
   return {
-    run: (operation, request, call) => operation.run(request, { origin: workspace, ...call, engine, workspace }),
+    run: (operation, request, call) =>
+      operation.run(request, { origin: workspace, ...call, engine: engine.until(call.deadline), workspace }),
     events: async (after, { signal }) => (await import("./feed.js")).Feed.open(engine, { after, signal }),
     now: engine.now,
     close: () => engine.store.close(),

@@ -1,8 +1,9 @@
 import { KiwiError } from "../core/errors.js";
+import { migrate } from "../core/migrate.js";
 import { restore } from "../core/restore.js";
 import { decide, type Rule } from "../core/rule.js";
 import { FileStore, type FileStoreOptions } from "../store/files/file-store.js";
-import type { Store, View } from "../store/store.js";
+import type { Draft, Store, View } from "../store/store.js";
 import type { Workspace } from "../workspace/workspace.js";
 
 export type Clock = () => number;
@@ -15,11 +16,13 @@ export class Engine {
   readonly store: Store;
   readonly now: Clock;
   readonly #check: Check | undefined;
+  readonly #deadline: number | undefined;
 
-  constructor(store: Store, now: Clock = Date.now, check?: Check) {
+  constructor(store: Store, now: Clock = Date.now, check?: Check, deadline?: number) {
     this.store = store;
     this.now = now;
     this.#check = check;
+    this.#deadline = deadline;
   }
 
   static onFiles(
@@ -30,17 +33,27 @@ export class Engine {
       ...options,
       folder: workspace.stateFolder,
       restore: (draft, older, leaseFiles) => restore(draft, older, leaseFiles, now()),
+      migrate: (draft) => migrate(draft, now()),
     });
     return new Engine(store, now);
   }
 
-  /** Commits what the rule decides, and throws its refusal if it gives one. */
+  /** The same engine, but it stops waiting for other writers at `deadline`, by `elapsedMs()`. */
+  until(deadline: number | undefined): Engine {
+    return deadline === undefined ? this : new Engine(this.store, this.now, this.#check, deadline);
+  }
+
+  /**
+   * Commits what the rule decides, and throws its refusal if it gives one. A store that can be read but not changed still
+   * refuses. Where the rule gave a reply instead, that comes in an `Uncommitted` error.
+   */
   async run<Command, Reply>(rule: Rule<Command, Reply>, command: Command): Promise<Reply> {
-    const reply = await this.store.commit((draft) => {
+    const decideOn = (draft: Draft): Reply | KiwiError => {
       const now = this.now();
       this.#check?.(draft, now, true);
       return decide(draft, rule, command, now);
-    });
+    };
+    const reply = await this.store.commit(decideOn, { deadline: this.#deadline });
     if (reply instanceof KiwiError) throw reply;
     return reply;
   }

@@ -2,7 +2,10 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { parseDuration } from "../core/duration.js";
 import { badInput, codeOf, KiwiError, unavailable } from "../core/errors.js";
+import { migrate } from "../core/migrate.js";
 import type { Compaction } from "../store/etcd/compactor.js";
+import { Layout } from "../store/files/layout.js";
+import type { Draft } from "../store/store.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { REMOTE_MARKER } from "./backend.js";
 import { Engine } from "./engine.js";
@@ -28,7 +31,7 @@ export async function openEngine(workspace: Workspace, { store, ...options }: En
     import("../store/etcd/settings.js"),
     import("../store/etcd/etcd-store.js"),
   ]);
-  const settings = readSettings(store, process.env);
+  const settings = { ...readSettings(store, process.env), migrate: (draft: Draft) => migrate(draft, Date.now()) };
   const compaction = compactionOf(settings.compact);
   if (!options.resident) return new Engine(new EtcdStore(settings));
   mark(workspace);
@@ -48,9 +51,9 @@ function mark({ stateFolder }: Workspace): void {
   const marker = join(stateFolder, REMOTE_MARKER);
   if (fs.existsSync(marker)) return;
   try {
-    fs.mkdirSync(stateFolder, { recursive: true });
-    fs.writeFileSync(join(stateFolder, ".gitignore"), "*\n");
-    fs.writeFileSync(marker, "This checkout keeps its claims in etcd. Set KIWI_URL to reach them.\n");
+    const layout = new Layout(stateFolder);
+    layout.create();
+    layout.write(marker, "This checkout keeps its claims in etcd. Set KIWI_URL to reach them.\n");
   } catch (error) {
     // Nobody can claim locally on a read-only disk.
     if (codeOf(error) !== "EROFS") throw unavailable(error);

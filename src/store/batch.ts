@@ -1,9 +1,11 @@
-import { isSystemError } from "../core/errors.js";
-import { Damaged, type Draft, type StoredRecord } from "./store.js";
-import type { Table } from "./table.js";
+import { isSystemError, KiwiError } from "../core/errors.js";
+import { Damaged, type Draft, type Migrate, type StoredRecord, Uncommitted, type View } from "./store.js";
+import { Table } from "./table.js";
 
 /** A call of `Store.commit` that has yet to be answered. */
 export interface Job {
+  /** By `elapsedMs()`. */
+  deadline: number;
   decide(draft: Draft): unknown;
   resolve(result: unknown): void;
   reject(error: unknown): void;
@@ -55,7 +57,7 @@ export class Batch implements Draft {
     return [...changes];
   }
 
-  /** The changes that would take this group back. */
+  /** The changes that would take this batch back. */
   inverse(): StoredRecord[] {
     return [...new Map(this.#replaced.toReversed())];
   }
@@ -89,4 +91,18 @@ export class Batch implements Draft {
     this.#table.apply(this.#replaced.splice(writes).reverse());
     this.events.length = events;
   }
+}
+
+/** Answers a job that could not be committed, from a state that could be read. Throws only if that state is unsound. */
+export function answerUncommitted(view: View, job: Job, cause: KiwiError): void {
+  const resolve = (result: unknown): void =>
+    result instanceof KiwiError ? job.resolve(result) : job.reject(new Uncommitted(cause, result));
+  new Batch(new Table(view), [{ ...job, resolve }]).answer();
+}
+
+/** A state in an older format as it will be once migrated, without changing it. */
+export function migrated(view: View, migrate: Migrate): Table {
+  const table = new Table(view);
+  migrate(new Batch(table));
+  return table;
 }

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { statOf } from "./stat.js";
 
@@ -6,7 +7,8 @@ export type Fold = (path: string) => string;
 
 /** Finds out by looking, since a Mac can have a disk that minds case and Linux a folder that does not. */
 export function foldingAt(folder: string, platform = process.platform): Fold {
-  const ignoresCase = probeCase(join(folder, ".git")) ?? probeCase(folder) ?? platform !== "linux";
+  const ignoresCase =
+    probeCase(join(folder, ".git")) ?? probeAnyEntry(folder) ?? probeCase(folder) ?? platform !== "linux";
   return foldFor({ ignoresCase, ignoresForm: platform === "darwin" || (ignoresCase && platform !== "win32") });
 }
 
@@ -18,10 +20,28 @@ export function foldFor({ ignoresCase, ignoresForm }: { ignoresCase: boolean; ig
   };
 }
 
+/** The folder may be where another disk begins, so what is in it says more than its own name. */
+function probeAnyEntry(folder: string): boolean | undefined {
+  const name = namesIn(folder).find((each) => /[a-z]/i.test(each));
+  return name === undefined ? undefined : probeCase(join(folder, name));
+}
+
 function probeCase(path: string): boolean | undefined {
   const name = basename(path);
   const flipped = name.replace(/[a-z]/i, (letter) => (letter < "a" ? letter.toLowerCase() : letter.toUpperCase()));
   const stats = statOf(path, { follow: false });
   if (!stats || flipped === name) return undefined;
-  return statOf(join(dirname(path), flipped), { follow: false })?.ino === stats.ino;
+  const other = statOf(join(dirname(path), flipped), { follow: false });
+  if (!other || other.ino === stats.ino) return other !== undefined;
+  // FUSE may give each spelling of one file its own number. Two real files are both listed.
+  const names = namesIn(dirname(path));
+  return !(names.includes(name) && names.includes(flipped));
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return fs.readdirSync(folder);
+  } catch {
+    return [];
+  }
 }

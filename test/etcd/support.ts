@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
+import { migrate } from "../../src/core/migrate.js";
 import { EtcdStore, type EtcdStoreOptions } from "../../src/store/etcd/etcd-store.js";
 import { readSettings } from "../../src/store/etcd/settings.js";
 import { SHORT_LEASES, SOME_FILES, scratchRepo } from "../support/scratch.js";
@@ -25,7 +26,7 @@ export async function ownCluster(...options: Parameters<typeof startCluster>) {
 export const newWorkspace = () => `w${randomUUID()}`;
 
 export function openStore(url: string, options: Partial<EtcdStoreOptions> = {}) {
-  const store = new EtcdStore({ ...readSettings(url, {}), ...options });
+  const store = new EtcdStore({ ...readSettings(url, {}), migrate: (draft) => migrate(draft, Date.now()), ...options });
   onTestFinished(() => store.close());
   return store;
 }

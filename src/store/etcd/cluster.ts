@@ -1,7 +1,7 @@
 import { sleep } from "../../sleep.js";
 import { EtcdError, Member } from "./member.js";
 import type { Settings } from "./settings.js";
-import { found, type Pair, type Txn, type TxnReply } from "./wire.js";
+import { found, type Pair, type RangeReply, rangesIfOnlyReads, type Txn, type TxnReply } from "./wire.js";
 
 /** Long enough for an election, which takes 1 to 2 s by etcd's defaults, and short enough to refuse within 5 s. */
 const PATIENCE_MS = 4000;
@@ -27,8 +27,14 @@ export class Cluster {
     return this.#members[this.#position] as Member;
   }
 
-  txn(txn: Txn): Promise<Answer<TxnReply>> {
-    return this.#call("kv/txn", JSON.stringify(txn));
+  async txn(txn: Txn): Promise<Answer<TxnReply>> {
+    try {
+      return await this.#call("kv/txn", JSON.stringify(txn));
+    } catch (error) {
+      const ranges = error instanceof EtcdError && error.isFull ? rangesIfOnlyReads(txn) : undefined;
+      if (!ranges) throw error;
+      return this.#readOneByOne(ranges);
+    }
   }
 
   /** Runs the operations as one, and gives what each `get` found. A read is linearizable: it needs a quorum. */
@@ -46,6 +52,21 @@ export class Cluster {
     for (const member of this.#members) member.close();
   }
 
+  /** Past its quota, etcd 3.4 refuses even a transaction that only reads. Single reads at one revision are as good. */
+  async #readOneByOne(ranges: object[]): Promise<Answer<TxnReply>> {
+    let revision: string | undefined;
+    const responses: TxnReply["responses"] = [];
+    for (const range of ranges) {
+      const reply = await this.#call<RangeReply & Pick<TxnReply, "header">>(
+        "kv/range",
+        JSON.stringify({ ...range, revision }),
+      );
+      revision ??= reply.header.revision;
+      responses.push({ response_range: reply });
+    }
+    return { header: { revision: revision as string }, succeeded: true, responses, mayHaveRunBefore: false };
+  }
+
   async #call<Reply>(route: string, body: string): Promise<Answer<Reply>> {
     const reasons = new Map<Member, string>();
     let mayHaveRun = false;
@@ -60,7 +81,8 @@ export class Cluster {
         if (!(error instanceof EtcdError)) throw error;
         mayHaveRun ||= error.mayHaveRun;
         reasons.set(member, error.message);
-        if (error.isFinal) throw new EtcdError(`etcd at ${member.origin}: ${error.message}`, { mayHaveRun });
+        const { isFinal, isFull } = error;
+        if (isFinal) throw new EtcdError(`etcd at ${member.origin}: ${error.message}`, { mayHaveRun, isFinal, isFull });
       }
       if (member === this.member) this.#position = (this.#position + 1) % this.#members.length;
       if (reasons.size === this.#members.length) {

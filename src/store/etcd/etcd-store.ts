@@ -6,13 +6,14 @@
  * asked for. `writer.ts` has the order of steps. etcd's own leases are not used, because an election renews them.
  */
 import { setImmediate } from "node:timers/promises";
-import { inDoubt, messageOf, unavailable } from "../../core/errors.js";
-import type { Job } from "../batch.js";
-import type { Draft, Entry, Listener, Store, View } from "../store.js";
+import { inDoubt, type KiwiError, messageOf, unavailable } from "../../core/errors.js";
+import { elapsedMs } from "../../sleep.js";
+import { answerUncommitted, type Job, migrated } from "../batch.js";
+import type { CommitOptions, Draft, Entry, Listener, Migrate, Store, View } from "../store.js";
 import { Cluster } from "./cluster.js";
 import { type Compaction, Compactor } from "./compactor.js";
-import { Gathering } from "./gathering.js";
 import { Layout } from "./layout.js";
+import { EtcdError } from "./member.js";
 import { Replica } from "./replica.js";
 import type { Settings } from "./settings.js";
 import { Watcher } from "./watcher.js";
@@ -24,10 +25,12 @@ const LONGEST_QUEUE_MS = 8000;
 export interface EtcdStoreOptions extends Settings {
   /** Without it, etcd is never compacted. */
   compaction?: Compaction;
+  migrate: Migrate;
 }
 
-interface QueuedJob extends Job {
-  queuedAt: number;
+interface Read {
+  answer(view: View): void;
+  reject(error: unknown): void;
 }
 
 export class EtcdStore implements Store {
@@ -36,38 +39,53 @@ export class EtcdStore implements Store {
   readonly #replica: Replica;
   readonly #writer: Writer;
   readonly #compactor: Compactor | undefined;
-  readonly #gathering = new Gathering();
+  readonly #migrate: Migrate;
   #watcher: Watcher | undefined;
-  #reads: { answer(): void; reject(error: unknown): void }[] = [];
-  #jobs: QueuedJob[] = [];
+  #reads: Read[] = [];
+  #jobs: Job[] = [];
   /** A revision at which the watcher has heard of a change. */
   #heardOf = 0;
   #draining: Promise<void> | undefined;
   #failure: string | undefined = "not reached yet";
+  /** Why etcd, which could be read, refused the last write. */
+  #refusal: string | undefined;
   #isClosed = false;
 
-  constructor({ compaction, ...settings }: EtcdStoreOptions) {
+  constructor({ compaction, migrate, ...settings }: EtcdStoreOptions) {
     this.#cluster = new Cluster(settings);
     this.#layout = new Layout(settings.workspace);
     this.#replica = new Replica(this.#cluster, this.#layout);
-    this.#writer = new Writer(this.#cluster, this.#layout, this.#replica);
+    this.#writer = new Writer(this.#cluster, this.#layout, this.#replica, migrate);
+    this.#migrate = migrate;
     if (compaction) this.#compactor = new Compactor(this.#cluster, this.#replica, compaction);
   }
 
   read<T>(look: (view: View) => T): Promise<T> {
     return new Promise((resolve, reject) => {
       this.#drainSoon();
-      this.#reads.push({ answer: () => resolve(look(this.#replica.table)), reject });
-      this.#gathering.count(this.#queued);
+      this.#reads.push({ answer: (view) => resolve(look(view)), reject });
     });
   }
 
-  commit<T>(decide: (draft: Draft) => T): Promise<T> {
+  commit<T>(
+    decide: (draft: Draft) => T,
+    { deadline = elapsedMs() + LONGEST_QUEUE_MS }: CommitOptions = {},
+  ): Promise<T> {
     return new Promise((resolve, reject) => {
       this.#drainSoon();
-      this.#jobs.push({ decide, resolve, reject, queuedAt: performance.now() });
-      this.#gathering.count(this.#queued);
+      this.#jobs.push({ decide, resolve, reject, deadline });
     });
+  }
+
+  async checkWritable(): Promise<void> {
+    await this.commit(() => {});
+    try {
+      await this.#writer.checkWritable();
+      this.#refusal = undefined;
+    } catch (error) {
+      this.#refusal = messageOf(error);
+      throw unavailable(error);
+    }
   }
 
   follow(listener: Listener): () => void {
@@ -99,6 +117,7 @@ export class EtcdStore implements Store {
     return {
       store: "etcd",
       etcd: this.#failure ?? "ok",
+      writes: this.#failure ?? this.#refusal ?? "ok",
       snapshots: this.#replica.snapshots.failure ?? "ok",
       compaction: this.#compactor ? (this.#compactor.failure ?? "ok") : "off",
     };
@@ -132,7 +151,6 @@ export class EtcdStore implements Store {
     let firstTryAt: number | undefined;
     await setImmediate();
     while (this.#queued > 0 || this.#heardOf > this.#replica.revision) {
-      await this.#gathering.wait(this.#queued);
       firstTryAt ??= performance.now();
       if (await this.#round(performance.now() - firstTryAt)) firstTryAt = undefined;
       await setImmediate();
@@ -143,11 +161,11 @@ export class EtcdStore implements Store {
   /** Returns false if its jobs have gone back in the queue. */
   async #round(tryingMs: number): Promise<boolean> {
     const reads = this.#reads.splice(0);
-    const jobs = this.#takeJobs();
+    const jobs = this.#takeJobs(reads);
     let isDone = true;
     this.#heardOf = 0;
     try {
-      if (jobs.length > 0) isDone = await this.#writer.attempt(jobs, tryingMs);
+      if (jobs.length > 0) isDone = await this.#attempt(jobs, tryingMs, reads);
       else await this.#writer.refresh();
     } catch (error) {
       this.#failure = messageOf(error);
@@ -159,11 +177,11 @@ export class EtcdStore implements Store {
     }
     this.#failure = undefined;
     if (!this.#isClosed) this.#watcher?.keepUp();
-    if (isDone) this.#gathering.expect(reads.length + jobs.length + this.#queued);
-    else this.#jobs = [...jobs, ...this.#jobs];
+    if (!isDone) this.#jobs = [...jobs, ...this.#jobs];
+    const { table, needsMigration } = this.#replica;
     for (const { answer, reject } of reads) {
       try {
-        answer();
+        answer(needsMigration ? migrated(table, this.#migrate) : table);
       } catch (error) {
         reject(error);
       }
@@ -171,11 +189,33 @@ export class EtcdStore implements Store {
     return isDone;
   }
 
-  #takeJobs(): QueuedJob[] {
-    const oldest = performance.now() - LONGEST_QUEUE_MS;
+  /** Where etcd answers but takes no write, as at its quota, the jobs join the reads. */
+  async #attempt(jobs: Job[], tryingMs: number, reads: Read[]): Promise<boolean> {
+    const before = this.#replica.head;
+    try {
+      const isDone = await this.#writer.attempt(jobs, tryingMs);
+      if (this.#replica.head?.commit !== before?.commit) this.#refusal = undefined;
+      return isDone;
+    } catch (error) {
+      if (!(error instanceof EtcdError && error.isFinal)) throw error;
+      await this.#writer.refreshReadOnly();
+      this.#refusal = error.message;
+      reads.push(...jobs.map((job) => asRead(job, unavailable(error))));
+      return true;
+    }
+  }
+
+  /** Those past their deadline join the reads. */
+  #takeJobs(reads: Read[]): Job[] {
+    const now = elapsedMs();
     return this.#jobs.splice(0).filter((job) => {
-      if (job.queuedAt < oldest) job.reject(unavailable("the change was not made, because it had to wait too long"));
-      return job.queuedAt >= oldest;
+      if (job.deadline < now)
+        reads.push(asRead(job, unavailable("the change was not made, because it had to wait too long")));
+      return job.deadline >= now;
     });
   }
+}
+
+function asRead(job: Job, cause: KiwiError): Read {
+  return { answer: (view) => answerUncommitted(view, job, cause), reject: job.reject };
 }

@@ -1,8 +1,5 @@
-import { Damaged } from "../store.js";
+import { Damaged, FORMAT } from "../store.js";
 import type { Pair } from "./wire.js";
-
-/** Raise it with any change that an older kiwi would misread. */
-export const FORMAT = 1;
 
 export const ALL_WORKSPACES = "kiwi/";
 
@@ -31,7 +28,7 @@ export class Layout {
   readonly parts: string;
   readonly snapshot: string;
   readonly state: string;
-  readonly line: string;
+  readonly queue: string;
 
   constructor(workspace: string) {
     this.root = `${ALL_WORKSPACES}${workspace}/`;
@@ -40,7 +37,7 @@ export class Layout {
     this.parts = `${this.root}parts/`;
     this.snapshot = `${this.root}snapshot`;
     this.state = `${this.root}state/`;
-    this.line = `${this.root}line/`;
+    this.queue = `${this.root}line/`;
   }
 }
 
@@ -53,9 +50,9 @@ export function numbered(folder: string, number: number): string {
 export function parseVersioned<T>(pair: Pair | undefined): T | undefined {
   if (!pair) return undefined;
   const value = decoding(pair.key, () => JSON.parse(pair.value.toString()));
-  if (value?.format === FORMAT) return value;
+  if (value?.format >= 1 && value.format <= FORMAT) return value;
   if (!(value?.format > FORMAT)) throw damaged(pair.key);
-  throw new Error(`${pair.key} in etcd has format ${value.format}, and this kiwi reads ${FORMAT}. Upgrade kiwi`);
+  throw new Error(`${pair.key} in etcd has format ${value.format}, and this kiwi reads up to ${FORMAT}. Upgrade kiwi`);
 }
 
 export function decoding<T>(key: string, decode: () => T): T {

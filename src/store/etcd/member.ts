@@ -13,11 +13,14 @@ export class EtcdError extends Error {
   readonly mayHaveRun: boolean;
   /** Every member would say the same. */
   readonly isFinal: boolean;
+  /** etcd has reached its quota. The request is over, but the one that filled the database was carried out. */
+  readonly isFull: boolean;
 
-  constructor(message: string, { mayHaveRun = false, isFinal = false } = {}) {
+  constructor(message: string, { mayHaveRun = false, isFinal = false, isFull = false } = {}) {
     super(message);
     this.mayHaveRun = mayHaveRun;
     this.isFinal = isFinal;
+    this.isFull = isFull;
   }
 }
 
@@ -94,7 +97,10 @@ export class Member {
     const { message, code = 0 } = (reply ?? {}) as { message?: string; code?: number };
     if (!message) throw new EtcdError(`it answered ${response.statusCode}, but not as etcd does`, { mayHaveRun: true });
     const isFinal = Object.values(CODES).includes(code);
-    // The request that fills the database is applied, and still answered with "database space exceeded".
+    if (message.includes("database space exceeded")) {
+      const remedy = "Compact and defragment etcd or raise its quota, then run etcdctl alarm disarm";
+      throw new EtcdError(`${message}. ${remedy}`, { isFinal, isFull: true });
+    }
     const wasRefused = (isFinal && code !== CODES.exhausted) || message === "etcdserver: no leader";
     throw new EtcdError(message, { mayHaveRun: !wasRefused, isFinal });
   }

@@ -1,4 +1,4 @@
-import { Damaged, type Entry, type Listener, seqAfter } from "../store.js";
+import { Damaged, type Entry, FORMAT, Listeners, seqAfter } from "../store.js";
 import { Table } from "../table.js";
 import type { Cluster } from "./cluster.js";
 import { damaged, type Head, type Layout, numbered, type Position, parseVersioned } from "./layout.js";
@@ -13,7 +13,7 @@ export interface News {
   revision: number;
   head: Head | undefined;
   entries: Pair[];
-  line: Pair[];
+  queue: Pair[];
 }
 
 /** One process's copy of the state: the snapshot with the log played over it. It never reads an old revision. */
@@ -25,7 +25,7 @@ export class Replica {
   revision = 0;
   readonly log: Log;
   readonly snapshots: Snapshots;
-  readonly listeners = new Set<Listener>();
+  readonly listeners = new Listeners();
   readonly #cluster: Cluster;
   readonly #layout: Layout;
 
@@ -36,11 +36,15 @@ export class Replica {
     this.snapshots = new Snapshots(cluster, layout);
   }
 
+  get needsMigration(): boolean {
+    return this.head !== undefined && this.head.format < FORMAT;
+  }
+
   /** The operations that ask what has happened since `position`. Give their reply to `newsIn`. */
   questions(position: Position | undefined = this.head): object[] {
-    const { head, log, line } = this.#layout;
+    const { head, log, queue } = this.#layout;
     const entries = position ? get(under(log, numbered(log, position.next)), ENTRIES_PER_PAGE) : get(under(log), 1);
-    return [get(only(head)), get(under(line)), entries];
+    return [get(only(head)), get(under(queue)), entries];
   }
 
   /** Brings the table up to the news, or further. Returns the last news that it read. */
@@ -70,7 +74,7 @@ export class Replica {
   adopt(entry: Entry, head: Head, revision: number): void {
     this.head = head;
     this.revision = revision;
-    this.#announce(entry);
+    this.listeners.announce(entry);
   }
 
   async #load({ origin }: Head): Promise<News> {
@@ -80,7 +84,7 @@ export class Replica {
         const start = { next: mark?.next ?? origin, commit: mark?.commit ?? "" };
         const last = await this.#play(table, start, await this.#ask(start));
         this.table = table;
-        this.#announce("gap");
+        this.listeners.announce("gap");
         return last;
       } catch (error) {
         const newer = error instanceof Damaged ? await this.snapshots.latest() : mark;
@@ -114,19 +118,15 @@ export class Replica {
   /** Keeps `head` true to the table, should catching up fail halfway. */
   #passed(entry: Entry, at: Position): void {
     this.head = { ...(this.head as Head), ...at };
-    this.#announce(entry);
+    this.listeners.announce(entry);
   }
 
   async #ask(position: Position): Promise<News> {
     return newsIn(await this.#cluster.txn({ success: this.questions(position) }));
   }
-
-  #announce(entry: Entry | "gap"): void {
-    for (const listener of this.listeners) listener(entry);
-  }
 }
 
 export function newsIn(reply: TxnReply): News {
-  const [[head] = [], line = [], entries = []] = found(reply);
-  return { revision: Number(reply.header.revision), head: parseVersioned(head), entries, line };
+  const [[head] = [], queue = [], entries = []] = found(reply);
+  return { revision: Number(reply.header.revision), head: parseVersioned(head), entries, queue };
 }

@@ -2,10 +2,10 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGzip, gunzipSync } from "node:zlib";
 import { messageOf } from "../../core/errors.js";
-import type { StoredRecord } from "../store.js";
+import { FORMAT, type StoredRecord } from "../store.js";
 import { Table } from "../table.js";
 import type { Cluster } from "./cluster.js";
-import { decoding, FORMAT, type Layout, numbered, type Position, parseVersioned } from "./layout.js";
+import { decoding, type Layout, numbered, type Position, parseVersioned } from "./layout.js";
 import { readParts, writeParts } from "./parts.js";
 import { between, get, holds, only, put, remove } from "./wire.js";
 

@@ -15,7 +15,11 @@ export interface Txn {
 export interface TxnReply {
   header: { revision: string };
   succeeded?: boolean;
-  responses?: { response_range?: { kvs?: { key: string; value?: string; create_revision: string }[] } }[];
+  responses?: { response_range?: RangeReply }[];
+}
+
+export interface RangeReply {
+  kvs?: { key: string; value?: string; create_revision: string }[];
 }
 
 export interface Pair {
@@ -73,6 +77,18 @@ export function isCreatedSince(range: KeyRange, revision: number): object {
 export function holds(key: string, json: object | undefined): object {
   if (!json) return isAbsent(only(key));
   return { key: base64(key), target: "VALUE", result: "EQUAL", value: base64(JSON.stringify(json)) };
+}
+
+/** A comparison that always fails. */
+export function never(key: string): object {
+  return { key: base64(key), target: "CREATE", result: "LESS", create_revision: 0 };
+}
+
+export function rangesIfOnlyReads({ compare, success = [] }: Txn): object[] | undefined {
+  const ranges = success.flatMap((operation) =>
+    "request_range" in operation ? [operation.request_range as object] : [],
+  );
+  return !compare && ranges.length === success.length ? ranges : undefined;
 }
 
 /** What each `get` of a transaction found, in the order of the operations. */

@@ -2,32 +2,43 @@
  * The store on a local disk, which any number of processes open at once.
  *
  * Guarantee: commits form one order that every process sees, each is whole or absent, and one that was answered
- * survives the death of any process. `turn.ts` has the order of steps; `segment.ts` and `staging.ts` say why a process
- * that was frozen, or that shares the lock by mistake, cannot break this.
+ * survives the death of any process. `lock-session.ts` has the order of steps; `segment.ts` and `staging.ts` say why a
+ * process that was frozen, or that shares the lock by mistake, cannot break this.
  */
-import { isSystemError, unavailable } from "../../core/errors.js";
+import { codeOf, isSystemError, KiwiError, messageOf, unavailable } from "../../core/errors.js";
 import { elapsedMs } from "../../sleep.js";
-import type { Job } from "../batch.js";
-import { Damaged, type Draft, type Entry, type Listener, type Store, type View } from "../store.js";
-import { Caretaker } from "./caretaker.js";
-import { Layout } from "./layout.js";
-import { Pace } from "./pace.js";
+import { answerUncommitted, type Job } from "../batch.js";
+import {
+  type CommitOptions,
+  Damaged,
+  type Draft,
+  type Entry,
+  type Listener,
+  type Store,
+  Uncommitted,
+  type View,
+} from "../store.js";
+import { SEGMENT_BYTES } from "./checkpoint.js";
+import { bestEffort, Layout } from "./layout.js";
+import { LockTimeout } from "./lock.js";
+import { readMirroredSeq } from "./mirrored-seq.js";
 import { Reader } from "./reader.js";
-import type { Restore } from "./repair.js";
+import { type Recovery, rebuild } from "./repair.js";
 import { readLeniently, segmentNames } from "./segment.js";
 import { Watcher } from "./watcher.js";
-import { bestEffort, SEGMENT_BYTES, Writer } from "./writer.js";
+import { type Task, Writer } from "./writer.js";
 
-export interface FileStoreOptions {
-  /** The state folder. It is made by the first commit. */
+export interface FileStoreOptions extends Recovery {
+  /** The state folder, `.kiwi/state` in a folder that exists. It is made by the first commit. */
   folder: string;
-  restore: Restore;
   /** For a server: keep every record in memory, keep the lock between close commits, and look after the folder. */
   resident?: boolean;
   /** Sync to disk before answering, and not within the next second. */
   durable?: boolean;
 }
 
+/** How long to wait for the lock. A server's clients give up after 10 s, and a read can do without it. */
+const PATIENCE_MS = { command: 15_000, server: 8000, read: 4000 };
 /** A server lets go of the lock after this long without a commit, or at most twice as long. */
 const LINGER_MS = 2;
 const REST_MS = 5;
@@ -39,43 +50,56 @@ export class FileStore implements Store {
   readonly #layout: Layout;
   readonly #reader: Reader;
   readonly #writer: Writer;
-  readonly #options: { durable: boolean };
-  readonly #pace = new Pace();
+  readonly #recovery: Recovery;
+  readonly #durable: boolean;
   #jobs: Job[] = [];
+  /** Work under the lock that commits no job. */
   #chores: (() => Promise<void>)[] = [];
   #draining: Promise<void> | undefined;
   #watcher: Watcher | undefined;
+  /** Why the last change failed, until one works. */
+  #failure: KiwiError | undefined;
   #isClosed = false;
   #drainedAt = 0;
   #wasBusy = false;
   readonly #timers: Partial<Record<"linger" | "repair" | "round", NodeJS.Timeout>> = {};
 
-  constructor({ folder, restore, resident = false, durable = false }: FileStoreOptions) {
+  constructor({ folder, resident = false, durable = false, ...recovery }: FileStoreOptions) {
     this.#layout = new Layout(folder);
-    this.#reader = new Reader(this.#layout, resident);
-    this.#writer = new Writer(this.#layout, this.#reader, restore);
-    this.#options = { durable };
-    if (resident) this.#takeCare();
+    this.#reader = new Reader(this.#layout, resident, recovery.migrate);
+    this.#writer = new Writer(this.#layout, this.#reader, recovery);
+    this.#recovery = recovery;
+    this.#durable = durable;
+    if (resident) this.#startRounds();
   }
 
   async read<T>(look: (view: View) => T): Promise<T> {
     // A checkpoint or a repair in another process can look like damage for a moment.
     for (let attempt = 0; attempt < 3 && !this.#isClosed; attempt++) {
       try {
-        return look(this.#reader.refresh());
+        const view = this.#reader.view();
+        if (this.#reader.replica?.hasOlderState) break;
+        return look(view);
       } catch (error) {
-        if (!(error instanceof Damaged)) throw isSystemError(error) ? unavailable(error) : error;
+        if (!(error instanceof Damaged)) throw isSystemError(error) ? this.#explain(error) : error;
       }
     }
-    return this.commit(look);
+    return this.commit(look, { deadline: elapsedMs() + PATIENCE_MS.read }).catch((error) =>
+      error instanceof Uncommitted ? (error.result as T) : Promise.reject(error),
+    );
   }
 
-  commit<T>(decide: (draft: Draft) => T): Promise<T> {
+  commit<T>(decide: (draft: Draft) => T, { deadline = this.#defaultDeadline() }: CommitOptions = {}): Promise<T> {
     if (this.#isClosed) return Promise.reject(unavailable("the store is closed"));
     return new Promise((resolve, reject) => {
-      this.#jobs.push({ decide, resolve, reject });
+      this.#jobs.push({ decide, deadline, resolve, reject });
       this.#drainSoon();
     });
+  }
+
+  async checkWritable(): Promise<void> {
+    await this.#runChore((session, replica) => session.checkWritable(replica));
+    this.#failure = undefined;
   }
 
   follow(listener: Listener): () => void {
@@ -104,7 +128,11 @@ export class FileStore implements Store {
 
   health(): Record<string, string> {
     const failure = this.#watcher?.failure;
-    return { store: "files", watcher: failure ? `failed, so kiwi polls instead: ${failure}` : "ok" };
+    return {
+      store: "files",
+      writes: this.#failure?.facts.detail ?? "ok",
+      watcher: failure ? `failed, so kiwi polls instead: ${failure}` : "ok",
+    };
   }
 
   async close(): Promise<void> {
@@ -117,92 +145,154 @@ export class FileStore implements Store {
     await this.#watcher?.close();
   }
 
-  /** Everything asked for until `Pace` starts the commit goes into it together. */
+  #defaultDeadline(): number {
+    return elapsedMs() + (this.#reader.isResident ? PATIENCE_MS.server : PATIENCE_MS.command);
+  }
+
+  /** No wait for the lock may outlast the deadline of a job that is queued behind it. */
+  #earliest(deadline: number): number {
+    return this.#jobs.reduce((earliest, job) => Math.min(earliest, job.deadline), deadline);
+  }
+
+  /** All that is asked for in one pass of the event loop shares a commit. */
   #drainSoon(): void {
-    this.#draining ??= new Promise((resolve) => this.#pace.schedule(() => resolve(this.#drain())));
+    this.#draining ??= new Promise((resolve) => setImmediate(() => resolve(this.#drain())));
   }
 
   async #drain(): Promise<void> {
     const wasAtRest = !this.#timers.linger && elapsedMs() - this.#drainedAt > REST_MS;
     while (this.#jobs.length > 0 || this.#chores.length > 0) {
-      for (const chore of this.#chores.splice(0)) await chore().catch(() => {});
-      if (this.#jobs.length === 0) continue;
-      const jobs = this.#jobs.splice(0);
-      if (this.#reader.isResident) {
-        this.#pace.noteCommit(jobs.length);
-        await this.#writer.commit(jobs, this.#options);
-      } else {
-        await this.#commitAndLeave(jobs);
-      }
+      for (const chore of this.#chores.splice(0)) await chore();
+      if (this.#jobs.length > 0) await this.#commitJobs(this.#jobs.splice(0));
     }
     this.#draining = undefined;
     if (!this.#reader.isResident) return;
     // After a lone commit the lock goes as soon as the answer is out, since a waiter in another process may need it next.
-    if (wasAtRest) setImmediate(() => this.#draining || this.#endTurn());
+    if (wasAtRest) setImmediate(() => this.#draining || this.#endSession());
     this.#drainedAt = elapsedMs();
     this.#wasBusy = true;
-    this.#timers.linger ??= setInterval(this.#endTurnIfIdle, LINGER_MS).unref();
+    this.#timers.linger ??= setInterval(this.#endSessionIfIdle, LINGER_MS).unref();
   }
 
-  /** The caller may block its event loop once it has its answer, so the lock must be gone by then. */
-  async #commitAndLeave(jobs: Job[]): Promise<void> {
-    const answers: (() => void)[] = [];
-    const held = jobs.map(
-      (job): Job => ({
-        decide: job.decide,
-        resolve: (result) => answers.push(() => job.resolve(result)),
-        reject: (error) => answers.push(() => job.reject(error)),
-      }),
-    );
-    await this.#writer.commit(held, this.#options);
-    await this.#shortenSegment().catch(() => {});
-    this.#writer.endTurn();
-    for (const answer of answers) answer();
+  async #commitJobs(jobs: Job[]): Promise<void> {
+    const own = jobs.reduce((earliest, job) => Math.min(earliest, job.deadline), Number.POSITIVE_INFINITY);
+    const deadline = (): number => this.#earliest(own);
+    try {
+      const batch = await this.#writer.commit(jobs, { durable: this.#durable, deadline });
+      if (!batch.isEmpty) this.#failure = undefined;
+      if (!this.#reader.isResident) {
+        // The caller may block its event loop once it has its answer, so the lock must be gone by then.
+        if (this.#isSegmentLong()) await this.#writer.work(shortenSegment, deadline).catch(() => {});
+        this.#writer.endSession();
+      }
+      batch.answer();
+    } catch (error) {
+      const queued = error instanceof LockTimeout ? [...jobs, ...this.#jobs.splice(0)] : jobs;
+      const now = elapsedMs();
+      this.#failure = this.#explain(error);
+      for (const job of queued) {
+        if (error instanceof LockTimeout && job.deadline > now) this.#jobs.push(job);
+        else this.#answerUncommitted(job, this.#failure);
+      }
+    }
   }
 
-  readonly #endTurnIfIdle = (): void => {
-    if (!this.#draining && !this.#wasBusy) this.#endTurn();
+  /** What can be read is still enforced, also where it would first need a repair that cannot be written. */
+  #answerUncommitted(job: Job, cause: KiwiError): void {
+    const reader = this.#reader;
+    try {
+      if (cause.facts.in_doubt) throw cause;
+      this.#layout.checkRoot();
+      try {
+        answerUncommitted(reader.view(), job, cause);
+      } catch (error) {
+        if (!(error instanceof Damaged)) throw error;
+        const { draft } = rebuild(this.#layout, this.#recovery, reader.isResident ? reader.replica : undefined);
+        answerUncommitted(draft, job, cause);
+      }
+    } catch {
+      job.reject(cause);
+    }
+  }
+
+  #explain(error: unknown): KiwiError {
+    const remedy = remedyFor(codeOf(error), this.#layout.state);
+    return unavailable(remedy && !(error instanceof KiwiError) ? `${messageOf(error)}. ${remedy}` : error);
+  }
+
+  readonly #endSessionIfIdle = (): void => {
+    if (!this.#draining && !this.#wasBusy) this.#endSession();
     this.#wasBusy = false;
   };
 
-  #endTurn(): void {
+  #endSession(): void {
     clearInterval(this.#timers.linger);
     this.#timers.linger = undefined;
-    if (!this.#isClosed) this.#writer.endTurn();
+    if (!this.#isClosed) this.#writer.endSession();
   }
 
-  async #shortenSegment(): Promise<void> {
-    if ((this.#reader.replica?.segment.size ?? 0) <= SEGMENT_BYTES.atRest) return;
-    await this.#writer.work((turn) => turn.catchUp(SEGMENT_BYTES.atRest));
+  #isSegmentLong(): boolean {
+    return (this.#reader.replica?.segment.size ?? 0) > SEGMENT_BYTES.atRest;
+  }
+
+  #refreshes(): boolean {
+    return bestEffort(() => this.#reader.refresh() ?? true) === true;
   }
 
   #lookForChanges(): void {
-    if (this.#isClosed || bestEffort(() => this.#reader.refresh())) return;
+    if (this.#isClosed || this.#refreshes()) return;
     this.#timers.repair?.refresh();
     this.#timers.repair ??= setTimeout(() => this.read(() => {}).catch(() => {}), REPAIR_DELAY_MS).unref();
   }
 
-  #addChore(chore: () => Promise<void>): void {
-    if (this.#isClosed) return;
-    this.#chores.push(chore);
-    this.#drainSoon();
+  #runChore(task: Task): Promise<void> {
+    if (this.#isClosed) return Promise.reject(unavailable("the store is closed"));
+    const deadline = this.#defaultDeadline();
+    return new Promise((resolve, reject) => {
+      this.#chores.push(async () => {
+        try {
+          await this.#writer.work(task, () => this.#earliest(deadline));
+          if (!this.#reader.isResident) this.#writer.endSession();
+          resolve();
+        } catch (error) {
+          this.#failure = this.#explain(error);
+          reject(this.#failure);
+        }
+      });
+      this.#drainSoon();
+    });
   }
 
-  #takeCare(): void {
-    const caretaker = new Caretaker(this.#layout);
-    const mend = (contents: boolean): void =>
-      this.#addChore(() => this.#writer.work((turn, replica) => turn.mendLeaseFiles(replica, { contents })));
-    let seqLastRound: number | undefined;
-    mend(false);
+  /** A server looks after the folder once a second. */
+  #startRounds(): void {
+    const audit = (contents: number): Promise<void> =>
+      this.#runChore((session, replica) => session.audit(replica, { contents }));
+    const round = async (): Promise<void> => {
+      const replica = this.#refreshes() && this.#reader.replica;
+      if (!replica || readMirroredSeq(this.#layout).olderFiles.length > 0) return audit(0);
+      if (this.#failure) await this.checkWritable();
+      if (this.#isSegmentLong()) await this.#runChore(shortenSegment);
+      if (this.#writer.auditor.findsFault(replica.table)) await audit(Number.POSITIVE_INFINITY);
+    };
+    const start = (work: Promise<void>): void =>
+      void work
+        .catch(() => {})
+        .then(() => {
+          if (!this.#isClosed) this.#timers.round = setTimeout(() => start(round()), ROUND_MS).unref();
+        });
+    this.#layout.pinRoot();
     this.follow((entry) => entry === "gap" && this.#watcher?.restart());
-    this.#timers.round = setInterval(() => {
-      if (this.#chores.length > 0) return;
-      const replica = bestEffort(() => this.#reader.refresh()) && this.#reader.replica;
-      if (!replica) return mend(false);
-      if (replica.segment.size > SEGMENT_BYTES.atRest) this.#addChore(() => this.#shortenSegment());
-      if (replica.nextSeq === seqLastRound) this.#writer.dropSpares();
-      if (caretaker.findsFault(replica)) mend(true);
-      seqLastRound = replica.nextSeq;
-    }, ROUND_MS).unref();
+    start(audit(0));
   }
+}
+
+const shortenSegment: Task = (session) => void session.catchUp(SEGMENT_BYTES.atRest);
+
+function remedyFor(code: string | undefined, folder: string): string | undefined {
+  if (code === "ENOSPC" || code === "EDQUOT") return "The disk is full: free some space";
+  if (code === "EROFS") return `A read-only disk or a sandbox keeps kiwi from writing ${folder}`;
+  if (code === "EACCES" || code === "EPERM") {
+    return `This user may not use ${folder}: check its owner and permissions, and any sandbox`;
+  }
+  return undefined;
 }

@@ -1,36 +1,88 @@
 import fs from "node:fs";
-import { sep } from "node:path";
-import { codeOf } from "../../core/errors.js";
+import { dirname, join, sep } from "node:path";
+import { codeOf, KiwiError } from "../../core/errors.js";
+import { Owner } from "../../owner.js";
 
 /** Where things are in the state folder. `docs/stored-format.md` describes each. Folders end in a separator. */
 export class Layout {
+  /** The folder that holds `.kiwi`. */
+  readonly root: string;
   readonly state: string;
   readonly journal: string;
   readonly snapshot: string;
   readonly leases: string;
+  readonly revoked: string;
   readonly staging: string;
-  readonly mark: string;
   readonly lock: string;
   readonly wanted: string;
+  #owner: Owner | undefined;
+  #pinned: { inode: number | undefined; hasGit: boolean } | undefined;
 
   constructor(stateFolder: string) {
+    this.root = dirname(dirname(stateFolder));
     this.state = stateFolder + sep;
     this.journal = `${this.state}journal${sep}`;
     this.snapshot = `${this.state}snapshot${sep}`;
     this.leases = `${this.state}leases${sep}`;
+    this.revoked = `${this.state}revoked${sep}`;
     this.staging = `${this.state}staging${sep}`;
-    this.mark = `${this.state}mirrored`;
     this.lock = `${this.state}lock`;
     this.wanted = `${this.state}wanted`;
   }
 
-  /** Makes whatever is missing of the folders, and keeps them out of `git status`. */
-  create(): void {
-    for (const folder of [this.staging, this.journal, this.snapshot, this.leases]) {
-      fs.mkdirSync(folder, { recursive: true });
-    }
-    overwrite(`${this.state}.gitignore`, "*\n");
+  get owner(): Owner {
+    this.#owner ??= new Owner(this.root);
+    return this.#owner;
   }
+
+  /** From now on, another folder under the root's name does not count as the root. */
+  pinRoot(): void {
+    this.#pinned = { inode: inodeOf(this.root), hasGit: fs.existsSync(join(this.root, ".git")) };
+  }
+
+  /** Throws if the root has been moved, deleted or replaced. A deletion that is under way may show only by `.git`. */
+  checkRoot(): void {
+    const inode = inodeOf(this.root);
+    const { inode: expected = inode, hasGit = false } = this.#pinned ?? {};
+    if (inode === undefined || inode !== expected || (hasGit && !fs.existsSync(join(this.root, ".git")))) {
+      throw rootIsGone(this.root);
+    }
+  }
+
+  /** Makes whatever is missing below the root, and keeps it out of `git status`. */
+  create(): void {
+    this.checkRoot();
+    for (const folder of [this.staging, this.journal, this.snapshot, this.leases, this.revoked]) {
+      this.owner.makeFolders(folder);
+    }
+    if (!this.isIgnored()) this.write(`${this.state}.gitignore`, "*\n");
+  }
+
+  isIgnored(): boolean {
+    return Boolean(fs.statSync(`${this.state}.gitignore`, { throwIfNoEntry: false })?.size);
+  }
+
+  /** For a file that is new or empty. */
+  write(file: string, content: string | Buffer, { sync = false } = {}): void {
+    const fd = fs.openSync(file, fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_NOFOLLOW);
+    try {
+      this.owner.adopt(fd);
+      fs.writeFileSync(fd, content);
+      if (sync) fs.fdatasyncSync(fd);
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+}
+
+export function rootIsGone(root: string): KiwiError {
+  return new KiwiError("unavailable", "claims not enabled", {
+    detail: `${root} has been moved, deleted or replaced. Start kiwi again where the repository is now`,
+  });
+}
+
+function inodeOf(path: string): number | undefined {
+  return fs.statSync(path, { throwIfNoEntry: false })?.ino;
 }
 
 /** Runs a file operation for which a missing file is an ordinary outcome. */
@@ -43,21 +95,32 @@ export function unlessMissing<T>(operation: () => T): T | undefined {
   }
 }
 
+/** Runs a step whose failure only leaves more for the next writer to do. */
+export function bestEffort<T>(step: () => T): T | undefined {
+  try {
+    return step();
+  } catch {
+    return undefined;
+  }
+}
+
+/** How Windows refuses a file or folder that another program has open, or that is being deleted. */
+export function isBusy(error: unknown): boolean {
+  return codeOf(error) === "EPERM" || codeOf(error) === "EBUSY";
+}
+
+/** Tries the plain call first, since a short-lived command would spend a millisecond loading `rmSync`. */
+export function removeEntry(path: string, plainly: (path: string) => void): void {
+  try {
+    plainly(path);
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT") fs.rmSync(path, { recursive: true, force: true });
+  }
+}
+
 /** The names in a folder that kiwi could have given, so that nothing else there is ever read or removed. */
 export function namesIn(folder: string, pattern: RegExp): string[] {
   return (unlessMissing(() => fs.readdirSync(folder)) ?? []).filter((name) => pattern.test(name));
-}
-
-/** Writes over a file without emptying it first, which is slow on ext4 and would let a reader see nothing. */
-export function overwrite(file: string, content: string | Buffer, { sync = false } = {}): void {
-  const fd = fs.openSync(file, fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_NOFOLLOW);
-  try {
-    fs.writeFileSync(fd, content);
-    fs.ftruncateSync(fd, Buffer.byteLength(content));
-    if (sync) fs.fdatasyncSync(fd);
-  } finally {
-    fs.closeSync(fd);
-  }
 }
 
 export function readBytes(fd: number, start: number, length: number): Buffer {

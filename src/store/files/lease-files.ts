@@ -1,15 +1,19 @@
 /**
  * One JSON file for each claimed path. The journal decides who holds what; these files show it to people and other
- * programs, and are the second copy from which a damaged journal is repaired.
+ * programs, and are the second copy from which a damaged journal is repaired. Each revocation of a token has a file in
+ * the same way.
  */
 import fs from "node:fs";
-import { LEASE_PREFIX, type StoredRecord, type View } from "../store.js";
+import { countersOf } from "../../core/counters.js";
+import { elapsedMs } from "../../sleep.js";
+import { LEASE_PREFIX, REVOCATION_PREFIX, type StoredRecord, type View } from "../store.js";
 import { checksum } from "./frames.js";
-import { type Layout, namesIn } from "./layout.js";
-import type { Spare } from "./spares.js";
+import { isBusy, type Layout, namesIn } from "./layout.js";
 import type { Staging } from "./staging.js";
 
 const LONGEST_ESCAPED_PATH = 200;
+const FILES_PER_AUDIT = 20;
+const AUDIT_PAUSE_MS = 1000;
 
 /**
  * The checksum comes first, so that no name is hidden or reserved on Windows, and two paths that differ in case alone
@@ -27,52 +31,56 @@ export function leaseFileNames(layout: Layout): string[] {
   return namesIn(layout.leases, /^[0-9a-f]{8,64}-.*\.json$/);
 }
 
-export function isLeaseKey(key: string): boolean {
-  return key.startsWith(LEASE_PREFIX);
+export function revocationFileNames(layout: Layout): string[] {
+  return namesIn(layout.revoked, /^\d+\.json$/);
 }
 
-/** A lease file to put in place, or to remove if nothing is staged. */
-export type PendingFile = [key: string, staged: Spare | string | undefined];
-
-export interface LeaseFileOptions {
-  layout: Layout;
-  usesSpares: boolean;
-  /** Called often during long work. */
-  onProgress(): void;
+/** The file that mirrors a record, if its kind has one. */
+function fileOf(layout: Layout, key: string): string | undefined {
+  if (key.startsWith(LEASE_PREFIX)) return layout.leases + leaseFileName(key);
+  return key.startsWith(REVOCATION_PREFIX) ? `${layout.revoked}${key.slice(REVOCATION_PREFIX.length)}.json` : undefined;
 }
 
+export function mirroredKeys(view: View): string[] {
+  return [...view.scan(LEASE_PREFIX), ...view.scan(REVOCATION_PREFIX)].map(([key]) => key);
+}
+
+/** A file to put in place, or to remove if nothing is staged. */
+export type PendingFile = [file: string, staged: string | undefined];
+
+/** Writes the lease files for one holder of the lock. */
 export class LeaseFiles {
   readonly #layout: Layout;
   readonly #staging: Staging;
-  readonly #usesSpares: boolean;
   readonly #onProgress: () => void;
 
-  constructor(staging: Staging, { layout, usesSpares, onProgress }: LeaseFileOptions) {
+  /** `onProgress` is called often during long work. */
+  constructor(layout: Layout, staging: Staging, onProgress: () => void) {
     this.#layout = layout;
     this.#staging = staging;
-    this.#usesSpares = usesSpares;
     this.#onProgress = onProgress;
   }
 
   stage(changes: StoredRecord[]): PendingFile[] {
-    const { spares } = this.#staging;
     const pending: PendingFile[] = [];
-    for (const [key, lease] of changes) {
-      if (!isLeaseKey(key)) continue;
-      const json = lease ? `${jsonOf(lease)}\n` : undefined;
-      const isSpare = this.#usesSpares && spares.hasRoomFor(pending.length);
-      pending.push([key, json && (isSpare ? spares.write(json) : this.#staging.stage(json))]);
+    for (const [key, record] of changes) {
+      const file = fileOf(this.#layout, key);
+      if (!file) continue;
+      pending.push([file, record ? this.#staging.stage(textOf(record)) : undefined]);
       this.#onProgress();
     }
     return pending;
   }
 
   place(pending: PendingFile[]): void {
-    const { spares } = this.#staging;
-    for (const [key, staged] of pending) {
-      if (typeof staged === "object") spares.link(key, staged, this.#fileOf(key));
-      else if (staged) this.#staging.place(staged, this.#fileOf(key));
-      else if (!spares.unlink(key)) this.#staging.remove(this.#fileOf(key));
+    for (const [file, staged] of pending) {
+      try {
+        if (staged) this.#staging.place(staged, file);
+        else this.#staging.remove(file);
+      } catch (error) {
+        if (!isBusy(error)) throw error;
+        this.#replaceOpenFile(file, staged);
+      }
       this.#onProgress();
     }
   }
@@ -81,40 +89,80 @@ export class LeaseFiles {
   mend(view: View, keys: Iterable<string>): void {
     for (const key of keys) {
       this.#onProgress();
-      if (!isLeaseKey(key) || isFileRight(this.#layout, key, view.get(key))) continue;
-      // Whatever is there may not be a plain file, so it is not written over or used again.
-      this.#staging.spares.forget(key);
-      this.#staging.remove(this.#fileOf(key));
+      const file = fileOf(this.#layout, key);
+      if (!file || isFileRight(file, view.get(key))) continue;
+      // A file can be renamed over a file, but not over a folder.
+      const isFolder = fs.lstatSync(file, { throwIfNoEntry: false })?.isDirectory();
+      if (isFolder) this.#staging.remove(file);
       this.place(this.stage([[key, view.get(key)]]));
     }
   }
 
-  /** Adds the files that are missing and removes those that belong to no lease, without reading any. */
-  mendListing(view: View): void {
-    const strays = new Set(leaseFileNames(this.#layout));
-    const missing = view.scan(LEASE_PREFIX).filter(([key]) => !strays.delete(leaseFileName(key)));
-    for (const name of strays) {
-      this.#staging.remove(this.#layout.leases + name);
-      this.#onProgress();
-    }
-    this.place(this.stage(missing));
+  /** Goes by names alone: which of these keys have no file, and which files have none of these keys. */
+  compareListing(keys: string[]): { missing: string[]; strays: string[] } {
+    const { leases, revoked } = this.#layout;
+    const strays = new Set([
+      ...leaseFileNames(this.#layout).map((name) => leases + name),
+      ...revocationFileNames(this.#layout).map((name) => revoked + name),
+    ]);
+    const missing = keys.filter((key) => !strays.delete(fileOf(this.#layout, key) as string));
+    return { missing, strays: [...strays] };
   }
 
-  #fileOf(key: string): string {
-    return this.#layout.leases + leaseFileName(key);
+  /** Adds the files that are missing, and removes those that belong to no record. */
+  mendListing(view: View, { missing, strays } = this.compareListing(mirroredKeys(view))): void {
+    this.place(strays.map((file) => [file, undefined]));
+    this.place(this.stage(missing.map((key) => [key, view.get(key)])));
+  }
+
+  /** Windows replaces no file that a reader has open. Most readers let it be moved away; else an audit mends it later. */
+  #replaceOpenFile(file: string, staged: string | undefined): void {
+    try {
+      this.#staging.remove(file);
+    } catch (error) {
+      if (isBusy(error) && fs.existsSync(file)) return;
+      throw error;
+    }
+    if (staged) this.#staging.place(staged, file);
   }
 }
 
-export function isFileRight(layout: Layout, key: string, lease: unknown): boolean {
-  const file = layout.leases + leaseFileName(key);
-  if (!lease) return !fs.existsSync(file);
+/** Finds out when the lease files need mending, at a cost that does not grow with their number. */
+export class LeaseFileAuditor {
+  readonly #layout: Layout;
+  #unchecked: string[] = [];
+  #lastDueAt = Number.NEGATIVE_INFINITY;
+
+  constructor(layout: Layout) {
+    this.#layout = layout;
+  }
+
+  /** For a server, which looks over a few in each round. It may catch a writer at work; the audit then finds no fault. */
+  findsFault(view: View): boolean {
+    if (this.#unchecked.length === 0) this.#unchecked = mirroredKeys(view);
+    const keys = this.#unchecked.splice(-FILES_PER_AUDIT);
+    return (
+      !this.#layout.isIgnored() || keys.some((key) => !isFileRight(fileOf(this.#layout, key) as string, view.get(key)))
+    );
+  }
+
+  /** For a command, which remembers nothing. It always audits a few files, and many the less often the more they are. */
+  isDue(view: View): boolean {
+    if (elapsedMs() - this.#lastDueAt < AUDIT_PAUSE_MS) return false;
+    this.#lastDueAt = elapsedMs();
+    return Math.random() * countersOf(view).leases < FILES_PER_AUDIT;
+  }
+}
+
+function isFileRight(file: string, record: unknown): boolean {
+  if (!record) return !fs.existsSync(file);
   try {
-    return fs.readFileSync(file, "utf8").trimEnd() === jsonOf(lease);
+    return fs.readFileSync(file, "utf8") === textOf(record);
   } catch {
     return false;
   }
 }
 
-function jsonOf(lease: unknown): string {
-  return JSON.stringify(lease, null, 2);
+function textOf(record: unknown): string {
+  return `${JSON.stringify(record, null, 2)}\n`;
 }

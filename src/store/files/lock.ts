@@ -5,13 +5,17 @@
 import fs from "node:fs";
 import { codeOf } from "../../core/errors.js";
 import { elapsedMs, sleep } from "../../sleep.js";
-import { type Layout, overwrite, randomName, unlessMissing } from "./layout.js";
+import { bestEffort, isBusy, type Layout, randomName, removeEntry, unlessMissing } from "./layout.js";
 
 /** The least that proper-lockfile allows. */
 const STALE_MS = 2000;
 /** A lock dated in the future, after the clock was set back, never looks stale. Watching it shows that it is. */
 const UNTOUCHED_MS = 3000;
-const GIVE_UP_MS = 15_000;
+/** Windows refuses a folder that is being deleted as it would a forbidden one. */
+const BUSY_MS = 500;
+
+/** The deadline came before the lock. */
+export class LockTimeout extends Error {}
 
 let library: typeof import("proper-lockfile") | undefined;
 
@@ -29,24 +33,32 @@ export class Lock {
     this.#layout = layout;
   }
 
-  async acquire(): Promise<void> {
+  /** Tries at least once. The deadline may move while it waits. */
+  async acquire(deadline: () => number): Promise<void> {
     // Loaded late, since a process that only reads never needs it.
     library ??= await import("proper-lockfile");
     const { lockSync } = library;
     const started = elapsedMs();
     let seen: { stamp?: number; at: number } = { at: started };
-    while (!this.#tryLock(lockSync)) {
+    for (let busySince: number | undefined; ; ) {
       const now = elapsedMs();
-      if (now - started > GIVE_UP_MS) throw new Error(`other processes kept ${this.#layout.lock} for too long`);
-      const stamp = this.#currentStamp();
-      if (stamp !== seen.stamp) seen = { stamp, at: now };
-      else if (now - seen.at > UNTOUCHED_MS) this.#remove();
-      unlessMissing(() => overwrite(this.#layout.wanted, ""));
+      try {
+        if (this.#tryLock(lockSync)) return;
+        const stamp = this.#currentStamp();
+        if (stamp !== seen.stamp) seen = { stamp, at: now };
+        else if (now - seen.at > UNTOUCHED_MS) this.#remove();
+        busySince = undefined;
+      } catch (error) {
+        busySince ??= now;
+        if (!isBusy(error) || now - busySince > BUSY_MS) throw error;
+      }
+      if (now > deadline()) throw new LockTimeout(`other processes kept ${this.#layout.lock} for too long`);
+      bestEffort(() => this.#layout.write(this.#layout.wanted, ""));
       await sleep(1 + Math.random() * Math.min((now - started) / 20, 20));
     }
   }
 
-  /** Whether to let go now: another process has asked for a turn, or has taken one. */
+  /** Whether to let go now: another process has asked for the lock, or has taken it. */
   isWanted(): boolean {
     if (!fs.existsSync(this.#layout.wanted)) return this.#isCompromised;
     unlessMissing(() => fs.unlinkSync(this.#layout.wanted));
@@ -76,7 +88,7 @@ export class Lock {
           this.#isCompromised = true;
         },
         fs: {
-          mkdirSync: fs.mkdirSync,
+          mkdirSync: (folder: string) => this.#makeFolder(folder),
           statSync: fs.statSync,
           // Its probe of the time precision would date the lock up to a second ahead.
           utimesSync: (_: string, time: Date) => this.#touch(new Date(Math.min(time.getTime(), Date.now()))),
@@ -86,9 +98,18 @@ export class Lock {
       });
       return true;
     } catch (error) {
-      if (codeOf(error) === "ENOENT") this.#layout.create();
-      else if (codeOf(error) !== "ELOCKED") throw error;
+      if (codeOf(error) !== "ENOENT" && codeOf(error) !== "ELOCKED") throw error;
       return false;
+    }
+  }
+
+  #makeFolder(folder: string): void {
+    try {
+      this.#layout.owner.makeFolder(folder);
+    } catch (error) {
+      if (codeOf(error) !== "ENOENT") throw error;
+      this.#layout.create();
+      this.#layout.owner.makeFolder(folder);
     }
   }
 
@@ -111,6 +132,7 @@ export class Lock {
   }
 
   #remove(): void {
-    unlessMissing(() => fs.rmdirSync(this.#layout.lock));
+    // A file manager may have left something in it.
+    removeEntry(this.#layout.lock, fs.rmdirSync);
   }
 }

@@ -1,4 +1,5 @@
-import { Damaged, type Entry, type Listener, type View } from "../store.js";
+import { migrated } from "../batch.js";
+import { Damaged, Listeners, type Migrate, type View } from "../store.js";
 import { Table } from "../table.js";
 import type { Layout } from "./layout.js";
 import { leaseFileNames } from "./lease-files.js";
@@ -7,18 +8,27 @@ import { Replica } from "./replica.js";
 /** Keeps a replica up to date without the lock, and tells listeners what it reads. */
 export class Reader {
   replica: Replica | undefined;
-  readonly listeners = new Set<Listener>();
+  readonly listeners = new Listeners();
   readonly isResident: boolean;
   readonly #layout: Layout;
+  readonly #migrate: Migrate;
 
-  constructor(layout: Layout, isResident: boolean) {
+  constructor(layout: Layout, isResident: boolean, migrate: Migrate) {
+    this.#migrate = migrate;
     this.#layout = layout;
     this.isResident = isResident;
   }
 
-  /** The latest state. Throws `Damaged` when only a holder of the lock can tell what that is. */
-  refresh(): View {
-    if (this.replica?.catchUp(this.announce)) return this.replica.table;
+  /** The latest state, in the present format. */
+  view(): View {
+    this.refresh();
+    const { replica } = this;
+    return replica?.needsMigration ? migrated(replica.table, this.#migrate) : (replica?.table ?? new Table());
+  }
+
+  /** Throws `Damaged` when only a holder of the lock can tell what the latest state is. */
+  refresh(): void {
+    if (this.replica?.catchUp(this.listeners.announce)) return;
     const loaded = this.load();
     if (this.holdsMoreThan(loaded)) {
       loaded?.close();
@@ -26,8 +36,8 @@ export class Reader {
     }
     if (!loaded && (this.isResident || leaseFileNames(this.#layout).length > 0))
       throw new Damaged("the journal is missing");
+    if (!loaded) this.#layout.checkRoot();
     this.adopt(loaded);
-    return loaded?.table ?? new Table();
   }
 
   load(): Replica | undefined {
@@ -44,11 +54,7 @@ export class Reader {
   adopt(replica: Replica | undefined): void {
     const previous = this.replica;
     this.replica = replica;
-    if (previous !== replica) this.announce("gap");
+    if (previous !== replica) this.listeners.announce("gap");
     previous?.close();
   }
-
-  readonly announce = (entry: Entry | "gap"): void => {
-    for (const listener of this.listeners) listener(entry);
-  };
 }

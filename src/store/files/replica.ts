@@ -1,7 +1,7 @@
-import { Damaged, type Entry } from "../store.js";
+import { Damaged, type Entry, FORMAT } from "../store.js";
 import { Table } from "../table.js";
 import type { Layout } from "./layout.js";
-import { readMark } from "./mark.js";
+import { readMirroredSeq } from "./mirrored-seq.js";
 import { type JournalEntry, Segment, segmentName, segmentNames } from "./segment.js";
 import { Snapshot } from "./snapshot.js";
 
@@ -12,15 +12,17 @@ import { Snapshot } from "./snapshot.js";
 export class Replica {
   table = new Table();
   segment: Segment;
-  /** The keys written in this segment, which the next checkpoint must save. */
-  readonly changedKeys = new Set<string>();
+  /** The keys written in this segment, which the next checkpoint must save, each with the last entry that wrote it. */
+  readonly changedKeys = new Map<string, number>();
+  /** Files of an older state lay among these when they were loaded. A writer has yet to look at them. */
+  hasOlderState = false;
   readonly #layout: Layout;
   readonly #isResident: boolean;
   #snapshot: Snapshot | undefined;
 
   /** `undefined` if there is no journal. */
   static load(layout: Layout, isResident: boolean): Replica | undefined {
-    const mark = readMark(layout);
+    const mirrored = readMirroredSeq(layout);
     const newest = segmentNames(layout).at(-1);
     if (newest === undefined) return undefined;
     const segment = Segment.open(layout.journal + newest);
@@ -28,7 +30,9 @@ export class Replica {
     const replica = new Replica(layout, isResident, segment);
     try {
       replica.#openSnapshot(segment);
-      if (!replica.catchUp(() => {}) || replica.nextSeq < mark) throw new Damaged("the journal has lost its end");
+      if (!replica.catchUp(() => {}) || replica.nextSeq < mirrored.seq)
+        throw new Damaged("the journal has lost its end");
+      replica.hasOlderState = mirrored.olderFiles.length > 0;
       return replica;
     } catch (error) {
       replica.close();
@@ -48,6 +52,10 @@ export class Replica {
 
   get generation(): string {
     return this.segment.header.generation;
+  }
+
+  get needsMigration(): boolean {
+    return this.segment.header.format < FORMAT;
   }
 
   /** Plays the entries that are new. Returns false if the journal that it was reading is gone. */
@@ -77,7 +85,7 @@ export class Replica {
   }
 
   #noteChanges(entry: Entry): void {
-    for (const [key] of entry.changes) this.changedKeys.add(key);
+    for (const [key] of entry.changes) this.changedKeys.set(key, entry.seq);
   }
 
   #moveTo(next: Segment): void {

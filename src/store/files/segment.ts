@@ -8,12 +8,10 @@
 import fs from "node:fs";
 import { inDoubt, unavailable } from "../../core/errors.js";
 import { elapsedMs } from "../../sleep.js";
-import { Damaged, type Entry, seqAfter } from "../store.js";
+import { Damaged, type Entry, FORMAT, seqAfter } from "../store.js";
 import { decodeFrames, encodeFrame } from "./frames.js";
 import { type Layout, namesIn, readBytes, unlessMissing } from "./layout.js";
-import type { RunInfo } from "./run.js";
-
-export const FORMAT = 1;
+import type { SortedFileInfo } from "./sorted-file.js";
 
 const IDENTIFY_MS = 5;
 const twoBytes = Buffer.alloc(2);
@@ -24,8 +22,8 @@ export interface Header {
   generation: string;
   /** The number of the first entry. */
   seq: number;
-  /** The state before the first entry, oldest run first. */
-  snapshot: RunInfo[];
+  /** The state before the first entry, oldest file first. */
+  snapshot: SortedFileInfo[];
 }
 
 export interface JournalEntry extends Entry {
@@ -59,12 +57,14 @@ export class Segment {
   isSealed = false;
   /** The bytes that have been read and understood. */
   size: number;
-  readonly #file: string;
+  /** The file has another name too, as after `cp -al`. An entry that was appended would show in both stores. */
+  isHardLinked = false;
+  readonly file: string;
   readonly #fd: number;
   readonly #inode: number;
   #appendFd: number | undefined;
   #isUnsynced = false;
-  #identifiedAt = 0;
+  #identifiedAt = Number.NEGATIVE_INFINITY;
 
   /** `undefined` if there is no such file. */
   static open(file: string): Segment | undefined {
@@ -85,16 +85,19 @@ export class Segment {
     this.header = header;
     this.nextSeq = header.seq;
     this.size = first.end;
-    this.#file = file;
+    this.file = file;
     this.#fd = fd;
     this.#inode = fs.fstatSync(fd).ino;
   }
 
   /** Passes on the entries that are new. Returns false if the file has been removed or replaced since it was opened. */
   readOn(onEntry: (entry: JournalEntry) => void): boolean {
-    const isInPlace = this.#isInPlace();
+    const place = this.#place();
+    // What is still added to a replaced file belongs to the store that has it now.
+    if (place === "replaced") return false;
+    const isInPlace = place === "in place";
     const growth = this.#compareSize(this.size);
-    if (growth < 0 && isInPlace) throw new Damaged(`${this.#file} was cut short`);
+    if (growth < 0 && isInPlace) throw new Damaged(`${this.file} was cut short`);
     if (growth <= 0) return isInPlace;
     for (const [entry, end] of this.#unread()) {
       this.#advance(entry, end);
@@ -107,12 +110,29 @@ export class Segment {
   append(entry: JournalEntry): boolean {
     const frame = encodeFrame(entry);
     const written = fs.writeSync(this.#openForAppend(), frame);
-    if (written < Buffer.byteLength(frame)) throw new Error(`no space left to write ${this.#file}`);
+    if (written < Buffer.byteLength(frame)) {
+      throw Object.assign(new Error(`no space left to write ${this.file}`), { code: "ENOSPC" });
+    }
     try {
       return this.#cameFirst(entry, written);
     } catch (error) {
       throw error instanceof Damaged ? error : inDoubt(error);
     }
+  }
+
+  /** Throws if this process may not append. */
+  checkWritable(): void {
+    this.#openForAppend();
+  }
+
+  /** Makes the next read look afresh at which file has this name. */
+  expectReplacement(): void {
+    this.#identifiedAt = Number.NEGATIVE_INFINITY;
+  }
+
+  isReplaced(): boolean {
+    this.expectReplacement();
+    return this.#place() === "replaced";
   }
 
   sync(): void {
@@ -126,7 +146,7 @@ export class Segment {
   }
 
   #openForAppend(): number {
-    this.#appendFd ??= fs.openSync(this.#file, fs.constants.O_WRONLY | fs.constants.O_APPEND);
+    this.#appendFd ??= fs.openSync(this.file, fs.constants.O_WRONLY | fs.constants.O_APPEND);
     return this.#appendFd;
   }
 
@@ -152,7 +172,7 @@ export class Segment {
     for (const { value, end } of decodeFrames(bytes)) {
       if (this.isSealed) return;
       const entry = value as JournalEntry | undefined;
-      if (!entry || entry.seq > this.nextSeq) throw new Damaged(`${this.#file} is damaged after byte ${this.size}`);
+      if (!entry || entry.seq > this.nextSeq) throw new Damaged(`${this.file} is damaged after byte ${this.size}`);
       if (entry.seq === this.nextSeq) yield [entry, start + end];
       else this.size = start + end;
     }
@@ -170,21 +190,23 @@ export class Segment {
     return fs.readSync(this.#fd, twoBytes, 0, 2, size - 1) - 1;
   }
 
-  /** kiwi never uses a name twice, so only now and then does it look for another program's copy under this one. */
-  #isInPlace(): boolean {
+  /** A `stat` is slow, so a busy server looks only now and then for another file under this name. */
+  #place(): "in place" | "removed" | "replaced" {
     const now = elapsedMs();
-    if (now - this.#identifiedAt < IDENTIFY_MS) return fs.existsSync(this.#file);
-    if (fs.statSync(this.#file, { throwIfNoEntry: false })?.ino !== this.#inode) return false;
+    if (now - this.#identifiedAt < IDENTIFY_MS) return fs.existsSync(this.file) ? "in place" : "removed";
+    const stats = fs.statSync(this.file, { throwIfNoEntry: false });
+    if (stats?.ino !== this.#inode) return stats ? "replaced" : "removed";
+    this.isHardLinked = stats.nlink > 1;
     this.#identifiedAt = now;
-    return true;
+    return "in place";
   }
 }
 
 /** Whatever can still be read of a segment, damaged or not. */
-export function readLeniently(file: string): { header?: Header; entries: Entry[] } {
+export function readLeniently(file: string): { header?: Header; entries: JournalEntry[] } {
   const frames = [...decodeFrames(unlessMissing(() => fs.readFileSync(file)) ?? Buffer.alloc(0))];
   const header = asHeader(frames[0]?.value);
-  const entries: Entry[] = [];
+  const entries: JournalEntry[] = [];
   let nextSeq = 0;
   for (const { value } of frames.slice(header ? 1 : 0)) {
     const entry = value as JournalEntry | undefined;

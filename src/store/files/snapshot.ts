@@ -1,14 +1,14 @@
 import type { StoredRecord, View } from "../store.js";
 import { Table } from "../table.js";
-import { Run, type RunInfo } from "./run.js";
+import { SortedFile, type SortedFileInfo } from "./sorted-file.js";
 
-/** The state at the start of a segment: a few runs, of which a later one overrides an earlier one. */
+/** The state at the start of a segment: a few sorted files, of which a later one overrides an earlier one. */
 export class Snapshot implements View {
-  readonly #runs: Run[] = [];
+  readonly #files: SortedFile[] = [];
 
-  constructor(folder: string, runs: RunInfo[]) {
+  constructor(folder: string, files: SortedFileInfo[]) {
     try {
-      for (const info of runs) this.#runs.push(new Run(folder, info));
+      for (const info of files) this.#files.push(new SortedFile(folder, info));
     } catch (error) {
       this.close();
       throw error;
@@ -17,8 +17,8 @@ export class Snapshot implements View {
 
   get(key: string): unknown {
     const keyText = JSON.stringify(key);
-    for (const run of this.#runs.toReversed()) {
-      const [line] = run.find(keyText);
+    for (const file of this.#files.toReversed()) {
+      const [line] = file.find(keyText);
       if (line) return JSON.parse(line[1]) ?? undefined;
     }
     return undefined;
@@ -27,7 +27,7 @@ export class Snapshot implements View {
   scan(prefix: string): StoredRecord[] {
     const start = JSON.stringify(prefix).slice(0, -1);
     const found: StoredRecord[] = [];
-    for (const [key, value] of new Map(this.#runs.flatMap((run) => run.find(start)))) {
+    for (const [key, value] of new Map(this.#files.flatMap((file) => file.find(start)))) {
       if (value !== "null") found.push([JSON.parse(key), JSON.parse(value)]);
     }
     return found;
@@ -35,8 +35,8 @@ export class Snapshot implements View {
 
   /** Reads all of it into memory. */
   load(table = new Table()): Table {
-    for (const run of this.#runs) {
-      for (const lines of run.everything()) {
+    for (const file of this.#files) {
+      for (const lines of file.everything()) {
         for (const [key, value] of lines) table.put(JSON.parse(key), JSON.parse(value));
       }
     }
@@ -44,6 +44,6 @@ export class Snapshot implements View {
   }
 
   close(): void {
-    for (const run of this.#runs.splice(0)) run.close();
+    for (const file of this.#files.splice(0)) file.close();
   }
 }

@@ -8,104 +8,92 @@
 import fs from "node:fs";
 import { sep } from "node:path";
 import { codeOf } from "../../core/errors.js";
-import { type Layout, namesIn, overwrite, randomName, unlessMissing } from "./layout.js";
-import { Spares } from "./spares.js";
+import { bestEffort, type Layout, namesIn, randomName, removeEntry, unlessMissing } from "./layout.js";
 
 /** This writer no longer holds the lock. */
-export class Deposed extends Error {}
+export class LockLost extends Error {}
 
 export class Staging {
   readonly id = randomName();
-  readonly folder: string;
-  readonly spares = new Spares(this);
+  /** The writer before this one did not finish: it died, froze or lost power. */
+  readonly followsCrash: boolean = false;
+  readonly #folder: string;
   readonly #layout: Layout;
   #files = 0;
-  #isParked = false;
 
-  /** Becomes the only writer. `parked` is this process's folder from an earlier turn, with its spare files. */
-  static take(layout: Layout, parked?: Staging): Staging {
-    const staging = parked?.unpark() ? parked : new Staging(layout);
-    for (const name of namesIn(layout.staging, /^[0-9a-z]{10}(\.gone)?$/)) {
-      if (name !== staging.id) evict(layout.staging + name);
-    }
-    return staging;
-  }
-
-  private constructor(layout: Layout) {
+  /** Becomes the only writer. */
+  constructor(layout: Layout) {
     this.#layout = layout;
-    this.folder = layout.staging + this.id;
-    fs.mkdirSync(this.folder);
+    this.#folder = layout.staging + this.id;
+    layout.owner.makeFolder(this.#folder);
+    for (const name of namesIn(layout.staging, /^[0-9a-z]{10}(\.gone|\.idle)?$/)) {
+      if (name === this.id) continue;
+      const isWriter = !name.includes(".");
+      if (isWriter) this.followsCrash = true;
+      const leftover = isWriter ? evict(layout.staging + name) : layout.staging + name;
+      bestEffort(() => removeEntry(leftover, fs.rmdirSync));
+    }
   }
 
   /** Writes a file that is not yet part of the store, so that a full disk shows before anything is committed. */
   stage(content: string | Buffer, options?: { sync: boolean }): string {
     const staged = this.#newName();
-    this.fenced(() => overwrite(staged, content, options));
+    this.#fenced(() => this.#layout.write(staged, content, options));
     return staged;
   }
 
   place(staged: string, file: string): void {
-    this.fenced(() => fs.renameSync(staged, file));
+    this.#fenced(() => fs.renameSync(staged, file));
   }
 
+  /** `file` lies in the state folder. */
   remove(file: string): void {
+    // Windows drops `x/..` from a path without looking for `x`.
+    if (process.platform !== "win32") {
+      const throughFolder = `${this.#folder}/../../${file.slice(this.#layout.state.length)}`;
+      if (bestEffort(() => fs.unlinkSync(throughFolder) ?? true)) return;
+    }
     const removed = this.#newName();
     unlessMissing(() => {
-      this.fenced(() => fs.renameSync(file, removed));
-      removeEntry(removed);
+      this.#fenced(() => fs.renameSync(file, removed));
+      // On Windows a deleted file stays until its last reader closes it, and would pin this folder.
+      const leftover = `${this.#layout.staging}${randomName()}.gone`;
+      fs.renameSync(removed, leftover);
+      bestEffort(() => removeEntry(leftover, fs.unlinkSync));
     });
   }
 
-  /** Runs an operation on a path through this folder, and says `Deposed` if it fails because the folder is gone. */
-  fenced(operation: () => void): void {
-    try {
-      operation();
-    } catch (error) {
-      throw codeOf(error) === "ENOENT" && !fs.existsSync(this.folder) ? new Deposed("lost the lock") : error;
-    }
-  }
-
-  /** Stops being a writer, but keeps the spare files where the next holder will not spend time on them. */
-  park(): void {
-    this.spares.closeAll();
-    unlessMissing(() => fs.renameSync(this.folder, `${this.folder}.idle`));
-    this.#isParked = true;
+  /** Throws `LockLost` if another writer has taken over. */
+  confirm(): void {
+    if (!fs.existsSync(this.#folder)) throw new LockLost("lost the lock");
   }
 
   discard(): void {
-    this.spares.closeAll();
-    removeEntry(this.#isParked ? `${this.folder}.idle` : this.folder, fs.rmdirSync);
+    removeEntry(this.#folder, fs.rmdirSync);
   }
 
-  /** Clears up after processes that died while parked. A live one makes itself a new folder. */
-  evictParked(): void {
-    for (const name of namesIn(this.#layout.staging, /^[0-9a-z]{10}\.idle$/)) evict(this.#layout.staging + name);
-  }
-
-  private unpark(): boolean {
-    unlessMissing(() => {
-      fs.renameSync(`${this.folder}.idle`, this.folder);
-      this.#isParked = false;
-    });
-    return !this.#isParked;
+  #fenced(operation: () => void): void {
+    try {
+      operation();
+    } catch (error) {
+      if (codeOf(error) === "ENOENT") this.confirm();
+      throw error;
+    }
   }
 
   #newName(): string {
-    return this.folder + sep + this.#files++;
+    return this.#folder + sep + this.#files++;
   }
 }
 
-function evict(folder: string): void {
-  const gone = folder.replace(/(\.idle|\.gone)?$/, ".gone");
-  unlessMissing(() => fs.renameSync(folder, gone));
-  removeEntry(gone, fs.rmdirSync);
-}
-
-/** `rmSync` alone would do, but a short-lived command would spend a millisecond loading it. */
-function removeEntry(path: string, remove: (path: string) => void = fs.unlinkSync): void {
+/** Stops the writer whose folder this is, and returns the path of what is left to clear away. */
+function evict(folder: string): string {
+  const gone = `${folder}.gone`;
   try {
-    remove(path);
+    unlessMissing(() => fs.renameSync(folder, gone));
   } catch {
-    fs.rmSync(path, { recursive: true, force: true });
+    // overlayfs cannot rename a folder of a lower layer.
+    fs.rmSync(folder, { recursive: true, force: true });
   }
+  return gone;
 }

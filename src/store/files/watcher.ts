@@ -8,7 +8,7 @@ const POLL_MS = { watching: 1000, blind: 100 };
 
 /**
  * Calls `onSignal` when another process may have changed the store. chokidar watches the top of the state folder, where
- * the lock and the mark change once a turn and not once a claim. A timer stands in for anything that it misses.
+ * the lock and the mirrored seq change once a session and not once a claim. A timer stands in for anything that it misses.
  */
 export class Watcher {
   /** Why chokidar is not at work, if it has failed. */

@@ -1,141 +1,133 @@
-import { codeOf, inDoubt, unavailable } from "../../core/errors.js";
+import { codeOf, inDoubt } from "../../core/errors.js";
 import { elapsedMs, sleep } from "../../sleep.js";
-import type { Job } from "../batch.js";
+import type { Batch, Job } from "../batch.js";
 import { Damaged } from "../store.js";
-import type { Layout } from "./layout.js";
+import { SEGMENT_BYTES } from "./checkpoint.js";
+import { bestEffort, type Layout } from "./layout.js";
+import { LeaseFileAuditor } from "./lease-files.js";
 import { Lock } from "./lock.js";
-import { touchMark } from "./mark.js";
+import { type Committed, LockSession, type SessionContext } from "./lock-session.js";
+import { touchMirroredSeq } from "./mirrored-seq.js";
 import type { Reader } from "./reader.js";
-import type { Restore } from "./repair.js";
+import type { Recovery } from "./repair.js";
 import type { Replica } from "./replica.js";
-import { Deposed, Staging } from "./staging.js";
-import { type Committed, Turn, type TurnSetting } from "./turn.js";
+import { LockLost } from "./staging.js";
 
-/** A short segment keeps one-shot commands quick to start; a long one spares a busy server checkpoints. */
-export const SEGMENT_BYTES = { atRest: 48 * 1024, busy: 2 * 1024 * 1024 };
-/** How often a busy writer looks for others who want a turn, and how long it then stands back. */
+/** How often a busy writer looks for others who want the lock, and how long it then stands back. */
 const COURTESY_MS = 5;
 /** How often it wakes those who watch the store. */
 const TOUCH_MS = 50;
-/** How often a server saves the mark. That takes a sync, which on some disks is slower than a hundred requests. */
-const MARK_MS = 250;
+/** How often a server saves the mirrored seq. That takes a sync, which on some disks is slower than a hundred requests. */
+const SAVE_MS = 250;
 const MOST_ATTEMPTS = 20;
+/** How many lease files a command reads in one audit. */
+const AUDITED_BY_COMMAND = 200;
 
-/** Takes turns at the lock, and sees each piece of work through lost locks and damage. One piece at a time. */
+export type Task = (session: LockSession, replica: Replica) => void;
+
+/** Takes the lock, and sees each piece of work through lost locks and damage. One piece at a time. */
 export class Writer {
-  readonly #setting: TurnSetting;
+  readonly auditor: LeaseFileAuditor;
+  readonly #context: SessionContext;
   readonly #lock: Lock;
-  #staging: Staging | undefined;
-  #turn: Turn | undefined;
+  #session: LockSession | undefined;
+  #lastSession: LockSession | undefined;
   #courteousAt = 0;
   #touchedAt = 0;
-  #lastTurn: Turn | undefined;
-  #markTimer: NodeJS.Timeout | undefined;
-  #isMarkDue = true;
+  #saveTimer: NodeJS.Timeout | undefined;
+  #isSaveDue = true;
 
-  constructor(layout: Layout, reader: Reader, restore: Restore) {
+  constructor(layout: Layout, reader: Reader, recovery: Recovery) {
+    this.auditor = new LeaseFileAuditor(layout);
     this.#lock = new Lock(layout);
-    const usesSpares = reader.isResident && process.platform === "linux";
-    this.#setting = { layout, reader, restore, usesSpares, onProgress: () => this.#lock.keepFresh() };
+    this.#context = { layout, reader, recovery, onProgress: () => this.#lock.keepFresh() };
   }
 
-  /** Commits the jobs as one entry and answers them. Never throws. */
-  async commit(jobs: Job[], { durable }: { durable: boolean }): Promise<void> {
+  /** Commits the jobs as one entry. If it throws, nothing has changed, unless the error is `in_doubt`. */
+  async commit(jobs: Job[], { durable, deadline }: { durable: boolean; deadline: () => number }): Promise<Batch> {
+    const { reader } = this.#context;
     let committed: Committed | undefined;
+    const task: Task = (session, replica) => {
+      // After an error past the commit point, catching up has finished the work.
+      if (committed && session.counts(committed, replica)) return;
+      committed = undefined;
+      if (!reader.isResident && this.auditor.isDue(replica.table))
+        session.audit(replica, { contents: AUDITED_BY_COMMAND });
+      session.commit(replica, jobs, (done) => {
+        committed = done;
+      });
+    };
     try {
-      await this.work(
-        (turn, replica) => {
-          // After an error past the commit point, catching up has finished the work, unless the journal was lost.
-          if (committed?.generation === replica.generation) return;
-          committed = undefined;
-          turn.commit(replica, jobs, (done) => {
-            committed = done;
-          });
-        },
-        () => committed !== undefined,
-      );
-      if (durable) this.#setting.reader.replica?.segment.sync();
-      committed?.group.answer();
+      await this.work(task, deadline, () => committed !== undefined);
+      if (durable) reader.replica?.segment.sync();
     } catch (error) {
-      const isInDoubt = committed !== undefined && !this.#takeBack(committed);
-      const failure = isInDoubt ? inDoubt(error) : unavailable(error);
-      for (const job of jobs) job.reject(failure);
+      throw committed && !this.#takeBack(committed) ? inDoubt(error) : error;
     }
+    return (committed as Committed).batch;
   }
 
   /** Runs `task` with the lock held and the state up to date. Keeps the lock afterwards. */
-  async work(task: (turn: Turn, replica: Replica) => void, isWorthRetrying = (): boolean => false): Promise<void> {
-    const isFresh = this.#turn !== undefined && elapsedMs() - this.#courteousAt < COURTESY_MS;
-    if (this.#turn && !isFresh && this.#shouldGiveWay()) {
-      this.endTurn({ mark: true });
+  async work(task: Task, deadline: () => number, isWorthRetrying = (): boolean => false): Promise<void> {
+    const isFresh = this.#session !== undefined && elapsedMs() - this.#courteousAt < COURTESY_MS;
+    if (this.#session && !isFresh && this.#shouldGiveWay()) {
+      this.endSession({ save: true });
       await sleep(COURTESY_MS);
     }
     let damage = 0;
     let wasDamaged = false;
     for (let attempt = 1; ; attempt++) {
       try {
-        const turn = this.#turn ?? (await this.#beginTurn());
+        const session = this.#session ?? (await this.#beginSession(deadline));
         // Loading does not read the whole snapshot, so damage that outlasts a reload is damage in there.
-        if (wasDamaged) turn.repair({ isKnownBad: damage > 1 });
-        return task(turn, turn.catchUp(SEGMENT_BYTES.busy, { isFresh: isFresh && attempt === 1 }));
+        if (wasDamaged) session.repair({ isKnownBad: damage > 1 });
+        return task(session, session.catchUp(SEGMENT_BYTES.busy, { isFresh: isFresh && attempt === 1 }));
       } catch (error) {
         wasDamaged = error instanceof Damaged;
         if (wasDamaged) damage++;
-        else this.endTurn();
+        else this.endSession();
         const isMissing = codeOf(error) === "ENOENT";
-        const mayPass = wasDamaged || isMissing || error instanceof Deposed || (attempt < 3 && isWorthRetrying());
+        const mayPass = wasDamaged || isMissing || error instanceof LockLost || (attempt < 3 && isWorthRetrying());
         if (!mayPass || attempt === MOST_ATTEMPTS) {
-          this.endTurn();
+          this.endSession();
           throw error;
         }
-        if (isMissing) this.#setting.layout.create();
+        if (isMissing) this.#context.layout.create();
       }
     }
   }
 
-  /** Lets go of the lock. A step that fails here only leaves more for the next writer to do. */
-  endTurn({ mark = !this.#setting.reader.isResident } = {}): void {
-    const turn = this.#turn;
-    this.#turn = undefined;
-    if (mark || this.#isMarkDue) this.#mark();
-    if (turn) {
-      if (this.#setting.reader.isResident) bestEffort(() => this.#staging?.park());
-      else this.dropSpares();
-    }
+  /** Lets go of the lock, and only then syncs: on macOS that flushes the whole disk's cache. */
+  endSession({ save = !this.#context.reader.isResident } = {}): void {
+    bestEffort(() => this.#session?.end());
+    this.#session = undefined;
     bestEffort(() => this.#lock.release());
+    if (save || this.#isSaveDue) this.#save();
   }
 
   close(): void {
-    clearTimeout(this.#markTimer);
-    this.endTurn({ mark: true });
-    this.dropSpares();
+    clearTimeout(this.#saveTimer);
+    this.endSession({ save: true });
   }
 
-  dropSpares(): void {
-    if (this.#turn) return;
-    bestEffort(() => this.#staging?.discard());
-    this.#staging = undefined;
-  }
-
-  async #beginTurn(): Promise<Turn> {
-    await this.#lock.acquire();
-    this.#staging = Staging.take(this.#setting.layout, this.#staging);
-    this.#turn = this.#lastTurn = new Turn(this.#setting, this.#staging, this.#lastTurn);
+  async #beginSession(deadline: () => number): Promise<LockSession> {
+    this.#context.layout.checkRoot();
+    await this.#lock.acquire(deadline);
+    this.#session = this.#lastSession = new LockSession(this.#context, this.#lastSession);
     this.#courteousAt = this.#touchedAt = elapsedMs();
-    this.#markTimer ??= setTimeout(this.#markLate, MARK_MS).unref();
-    return this.#turn;
+    this.#saveTimer ??= setTimeout(this.#saveLate, SAVE_MS).unref();
+    return this.#session;
   }
 
-  #mark(): void {
-    this.#isMarkDue = false;
-    bestEffort(() => this.#lastTurn?.mark());
+  #save(): void {
+    this.#isSaveDue = false;
+    bestEffort(() => this.#lastSession?.saveMirroredSeq());
   }
 
-  /** Covers the turns that ended unmarked, and a turn that goes on and on. */
-  readonly #markLate = (): void => {
-    this.#mark();
-    this.#isMarkDue = !this.#turn;
-    this.#markTimer = this.#turn && setTimeout(this.#markLate, MARK_MS).unref();
+  /** Covers the sessions that ended unsaved, and a session that goes on and on. */
+  readonly #saveLate = (): void => {
+    this.#save();
+    this.#isSaveDue = !this.#session;
+    this.#saveTimer = this.#session && setTimeout(this.#saveLate, SAVE_MS).unref();
   };
 
   #shouldGiveWay(): boolean {
@@ -143,33 +135,20 @@ export class Writer {
     this.#courteousAt = now;
     if (now - this.#touchedAt >= TOUCH_MS) {
       this.#touchedAt = now;
-      bestEffort(() => touchMark(this.#setting.layout));
+      bestEffort(() => touchMirroredSeq(this.#context.layout));
     }
     return bestEffort(() => this.#lock.isWanted()) ?? true;
   }
 
   /** Leaves no claim behind that its holder was told had failed. The entry's number guards this, so it needs no lock. */
-  #takeBack({ group, nextSeq }: Committed): boolean {
-    const { replica, announce } = this.#setting.reader;
-    if (group.isEmpty) return true;
-    if (replica?.nextSeq !== nextSeq) return false;
-    const entry = {
-      seq: nextSeq,
-      by: `${this.#staging?.id ?? process.pid} undo`,
-      changes: group.inverse(),
-      events: [],
-    };
+  #takeBack({ batch, replica, by, nextSeq }: Committed): boolean {
+    const { reader } = this.#context;
+    if (batch.isEmpty) return true;
+    if (replica !== reader.replica || replica.nextSeq !== nextSeq) return false;
+    const entry = { seq: nextSeq, by: `${by} undo`, changes: batch.inverse(), events: [] };
     if (!bestEffort(() => replica.append(entry))) return false;
     replica.table.apply(entry.changes);
-    announce(entry);
-    return true;
-  }
-}
-
-export function bestEffort<T>(step: () => T): T | undefined {
-  try {
-    return step();
-  } catch {
-    return undefined;
+    reader.listeners.announce(entry);
+    return !bestEffort(() => replica.segment.isReplaced());
   }
 }

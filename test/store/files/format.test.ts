@@ -46,8 +46,8 @@ test.each([
 test("a newer format is refused, and left as it is", async () => {
   const root = repoWithFormat1();
   const newest = join(root, ".kiwi/state/journal/9000000000000000.segment");
-  fs.writeFileSync(newest, encodeFrame({ format: 2 }));
+  fs.writeFileSync(newest, encodeFrame({ format: 3 }));
   const { status, stderr } = await cliAs("A", root)("claim", "--new", "x");
-  expect({ status, stderr }).toEqual({ status: 3, stderr: expect.stringMatching(/format 2.*upgrade kiwi/) });
+  expect({ status, stderr }).toEqual({ status: 3, stderr: expect.stringMatching(/format 3.*upgrade kiwi/) });
   expect(fs.existsSync(newest)).toBe(true);
 });

@@ -62,7 +62,7 @@ test.skipIf(process.platform === "win32")(
 
 test.each([
   ["in the middle of its journal entry", "writeSync", 1, 0],
-  ["half-way through its lease files", process.platform === "linux" ? "linkSync" : "renameSync", 10, 20],
+  ["half-way through its lease files", "renameSync", 10, 20],
 ])("a server killed %s leaves all 20 paths held or none", async (_, call, nth, held) => {
   const root = scratchRepo();
   const die = `const fs = require("fs"), real = fs.${call}; let calls = 0;

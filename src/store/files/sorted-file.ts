@@ -1,5 +1,5 @@
 /**
- * A run is an immutable file of records sorted by key, one `"key"<TAB>value` line each, in checksummed blocks, with an
+ * An immutable file of records sorted by key, one `"key"<TAB>value` line each, in checksummed blocks, with an
  * index of the blocks at its end. A short-lived process reads the index and the few blocks that it needs.
  */
 import fs from "node:fs";
@@ -9,7 +9,7 @@ import { readBytes, unlessMissing } from "./layout.js";
 
 const BLOCK_LENGTH = 32_768;
 
-export interface RunInfo {
+export interface SortedFileInfo {
   name: string;
   records: number;
   indexStart: number;
@@ -21,7 +21,7 @@ export type Line = [key: string, value: string];
 
 type Block = [firstKey: string, start: number, bytes: number, checksum: string];
 
-export function encodeRun(name: string, sorted: Line[]): { info: RunInfo; content: Buffer } {
+export function encodeSortedFile(name: string, sorted: Line[]): { info: SortedFileInfo; content: Buffer } {
   const parts: Buffer[] = [];
   const index: Block[] = [];
   let offset = 0;
@@ -41,15 +41,15 @@ export function encodeRun(name: string, sorted: Line[]): { info: RunInfo; conten
   return { info: { name, records: sorted.length, indexStart: offset, bytes: content.length }, content };
 }
 
-export class Run {
+export class SortedFile {
   readonly #file: string;
-  readonly #info: RunInfo;
+  readonly #info: SortedFileInfo;
   readonly #fd: number;
   readonly #texts = new Map<Block, string>();
   #index: Block[] | undefined;
 
   /** Opens the file at once, so that it stays readable after a later checkpoint has removed it. */
-  constructor(folder: string, info: RunInfo) {
+  constructor(folder: string, info: SortedFileInfo) {
     this.#file = folder + info.name;
     this.#info = info;
     const fd = unlessMissing(() => fs.openSync(this.#file, "r"));

@@ -3,14 +3,14 @@ import type { Layout } from "./layout.js";
 import { isAbsent, isCreatedSince, only, type Pair, put, remove, under } from "./wire.js";
 
 const STARVING_MS = 50;
-/** A server that has been in line this long is taken for dead or frozen. */
+/** A server that has been in the queue this long is taken for dead or frozen. */
 const LONGEST_STAY_MS = 2000;
 
 /**
  * Servers race for the head, and one that is slower or further away could lose for ever. So a server that keeps losing
- * takes a place in line, and nobody commits ahead of those in line. This is about fairness only: no guarantee rests on it.
+ * takes a place in a queue, and nobody commits ahead of it. This is about fairness only: no guarantee rests on it.
  */
-export class Line {
+export class WriterQueue {
   readonly #folder: string;
   readonly #ownKey: string;
   /** When this process first saw each place that is ahead of it, by its revision. */
@@ -18,16 +18,16 @@ export class Line {
   /** The revision at which it joined. */
   #place: number | undefined;
 
-  constructor({ line }: Layout) {
-    this.#folder = line;
-    this.#ownKey = line + randomUUID();
+  constructor({ queue }: Layout) {
+    this.#folder = queue;
+    this.#ownKey = queue + randomUUID();
   }
 
   get isJoined(): boolean {
     return this.#place !== undefined;
   }
 
-  get isOurTurn(): boolean {
+  get isFirst(): boolean {
     return this.#ahead.size === 0;
   }
 
@@ -54,7 +54,7 @@ export class Line {
     return overdue.map(({ key }) => remove(only(key)));
   }
 
-  /** Takes in the line as etcd last showed it. */
+  /** Takes in the queue as etcd last showed it. */
   see(places: Pair[]): void {
     this.#place = places.find(({ key }) => key === this.#ownKey)?.created;
     const ahead = places.filter(({ created }) => created < (this.#place ?? Number.POSITIVE_INFINITY));
