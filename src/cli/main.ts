@@ -3,6 +3,8 @@ import { badInput, type ErrorCode, isSystemError, KiwiError, messageOf } from ".
 import { VERSION } from "../version.js";
 import { addCheck } from "./commands/check.js";
 import { addClaim } from "./commands/claim.js";
+import { addCommit } from "./commands/commit.js";
+import { addDiff } from "./commands/diff.js";
 import { addDoctor } from "./commands/doctor.js";
 import { addHook } from "./commands/hook.js";
 import { addInit } from "./commands/init.js";
@@ -11,10 +13,13 @@ import { addLs } from "./commands/ls.js";
 import { addMcp } from "./commands/mcp.js";
 import { addMv } from "./commands/mv.js";
 import { addRelease } from "./commands/release.js";
+import { addRestore } from "./commands/restore.js";
 import { addRun } from "./commands/run.js";
 import { addServe } from "./commands/serve.js";
+import { addStatus } from "./commands/status.js";
 import { addToken } from "./commands/token.js";
 import { addTransfer } from "./commands/transfer.js";
+import { addUndo } from "./commands/undo.js";
 import { EXIT, printJson, warn } from "./output.js";
 
 const EXIT_CODES: Record<ErrorCode, number> = {
@@ -32,6 +37,11 @@ const EXIT_CODES: Record<ErrorCode, number> = {
 };
 
 const COMMANDS = [
+  addStatus,
+  addDiff,
+  addCommit,
+  addUndo,
+  addRestore,
   addClaim,
   addRelease,
   addCheck,

@@ -15,8 +15,10 @@ let hasStream = false;
 
 /** Writes lines that are already safe for a terminal. */
 export function print(lines: string[]): void {
-  if (lines.length === 0) return;
-  const text = Buffer.from(`${lines.join("\n")}\n`);
+  if (lines.length > 0) write(Buffer.from(`${lines.join("\n")}\n`));
+}
+
+export function write(text: Buffer): void {
   // Setting up `process.stdout` takes milliseconds, which a short answer to a script can do without.
   const written = hasStream || isTerminal(1) ? 0 : writeDirectly(text);
   if (written === text.length) return;
@@ -38,7 +40,16 @@ export function warn(message: string): void {
 
 export function paint(text: string, colour: Colour | undefined, fd: Descriptor = 1): string {
   const stream = colour && isTerminal(fd) ? process[fd === 1 ? "stdout" : "stderr"] : undefined;
-  return colour && stream?.isTTY && stream.hasColors() ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
+  return colour && stream?.isTTY && stream.hasColors() ? coloured(text, colour) : text;
+}
+
+export function coloured(text: string, colour: Colour): string {
+  return `\x1b[${COLOURS[colour]}m${text}\x1b[0m`;
+}
+
+/** Whether output goes to a screen. */
+export function isScreen(): boolean {
+  return isTerminal(1) && process.stdout.isTTY === true;
 }
 
 const terminals: Partial<Record<Descriptor, boolean>> = {};

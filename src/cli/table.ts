@@ -7,7 +7,7 @@ import { type Colour, paint } from "./output.js";
 /** One very long path does not push every other row's columns off the screen. */
 const WIDEST_COLUMN = 60;
 
-type Cell = [text: string, colour?: Colour];
+export type Cell = [text: string, colour?: Colour];
 
 export function claimsTable(claims: Claim[], now: number): string[] {
   return table(
@@ -35,13 +35,18 @@ export function waitersTable(waiters: Waiter[], now: number): string[] {
 
 export function table(headings: string[], rows: Cell[][]): string[] {
   if (rows.length === 0) return [];
-  const cells = [headings.map((heading): Cell => [heading, "bold"]), ...rows].map((row) =>
+  return columns([headings.map((heading): Cell => [heading, "bold"]), ...rows]);
+}
+
+/** Aligns the rows' cells. A column with nothing in it takes no room. */
+export function columns(rows: Cell[][]): string[] {
+  const cells = rows.map((row) =>
     row.map(([raw, colour]) => {
       const text = printable(raw);
       return { text, colour, width: /^[ -~]*$/.test(text) ? text.length : stringWidth(text) };
     }),
   );
-  const widths = headings.map((_, column) =>
+  const widths = (rows[0] ?? []).map((_, column) =>
     cells.reduce((widest, row) => Math.max(widest, Math.min(row[column]?.width ?? 0, WIDEST_COLUMN)), 0),
   );
   return cells.map((row) =>
@@ -50,6 +55,7 @@ export function table(headings: string[], rows: Cell[][]): string[] {
         ({ text, colour, width }, column) =>
           (text && paint(text, colour)) + " ".repeat(Math.max(0, (widths[column] ?? 0) - width)),
       )
+      .filter((_, column) => widths[column] !== 0)
       .join("  ")
       .trimEnd(),
   );

@@ -25,6 +25,10 @@ export interface ErrorFacts {
   cycle?: string[];
   /** Every obstacle to a move. */
   errors?: string[];
+  /** The files whose changes cannot be separated or merged, and whose lines are in the way. */
+  files?: { path: string; authors: string[]; version?: string }[];
+  /** The changes whose author is uncertain. */
+  changes?: { path: string; authors: { actor: string }[] }[];
   /** The scope that the caller's token lacks. */
   required_scope?: string;
   /** The change failed in a way that leaves open whether it was made. */

@@ -1,0 +1,148 @@
+/** The library's types for uncommitted changes. Paths in replies are from the top of the working copy. */
+import type { AgentState } from "./agents.js";
+import type { Loss } from "./model.js";
+
+export type Paths = string | string[];
+
+/** One author's part in one file. */
+export interface AuthorShare {
+  actor: string;
+  added: number;
+  removed: number;
+  /** If not, the same lines are also listed under each other author who may have written them. */
+  certain: boolean;
+}
+
+export interface ChangedFile {
+  path: string;
+  authors: AuthorShare[];
+}
+
+/** A linked worktree's name, or `null` for the main checkout. */
+type WorktreeName = string | null;
+
+export interface AgentStatus {
+  actor: string;
+  state: AgentState;
+  branch: string | null;
+  worktree: WorktreeName;
+  last_seen: string;
+  started_at: string;
+  /** What a waiting agent waits for. */
+  waiting_for?: string[];
+  pid?: number;
+  /** Its terminal or tmux pane. */
+  terminal?: string;
+  /** The start of its latest prompt. Only `kiwi status` shows it, to a person at a terminal. */
+  prompt?: string;
+  /** The start of the command that it is running. It is shown as `prompt` is. */
+  command?: string;
+}
+
+export interface LostWork extends Pick<Loss, "path" | "authors" | "by" | "how"> {
+  worktree: WorktreeName;
+  at: string;
+  /** The command that brings it back, when run at the top of that worktree. */
+  restore: string;
+}
+
+export interface Status {
+  agents: AgentStatus[];
+  changes: (ChangedFile & { worktree: WorktreeName })[];
+  lost: LostWork[];
+  conflicts: { path: string; branches: string[]; actors: string[]; lines: [number, number] }[];
+  /** The caller's own comes first. Outside git there are none. */
+  worktrees: { worktree: WorktreeName; branch: string | null; folder?: string }[];
+  /** What was not kept and why, and any damage to the record. */
+  problems: string[];
+}
+
+export interface SelectOptions {
+  /** Only these files and folders. */
+  paths?: Paths;
+  /** Whose changes, with those of its sub-agents. The default is the caller's; a person's are those of `outside`. */
+  by?: string;
+  /** What to do with changes that may be the author's. Naming paths includes them. */
+  uncertain?: "include" | "skip";
+}
+
+export interface DiffOptions extends SelectOptions {
+  /** Whether binary files come with their content, which `git apply` needs and a reader does not. The default is true. */
+  binary?: boolean;
+}
+
+export interface Diff {
+  author: string;
+  /** What `git apply` takes on HEAD. It is bytes, since a file need not be UTF-8. */
+  patch: Buffer;
+  /** Changes that may be the author's, and are left out. */
+  uncertain: ChangedFile[];
+  /** Files in which the author's lines rest on these others', so that its part cannot stand alone. */
+  inseparable: { path: string; authors: string[] }[];
+}
+
+export interface CommitOptions extends SelectOptions {
+  /** Skips the `pre-commit` and `commit-msg` hooks. */
+  noVerify?: boolean;
+  /** Gives hooks this process's input and output. Otherwise they are heard only if they fail. */
+  inheritStdio?: boolean;
+  /** Gives up, unless HEAD has moved already. */
+  signal?: AbortSignal;
+}
+
+export interface Commit {
+  commit: string;
+  /** `null` on a detached HEAD. */
+  branch: string | null;
+  author: string;
+  subject: string;
+  files: { path: string; status: "added" | "modified" | "deleted" }[];
+  /** What is still uncommitted in this copy. */
+  left: ChangedFile[];
+  warnings: string[];
+}
+
+export interface RestoreOptions {
+  paths?: Paths;
+  /** Only this author's lost changes. */
+  by?: string;
+}
+
+export interface RewrittenFile {
+  path: string;
+  /** Whose lines went, or came back. */
+  authors: string[];
+  deleted: boolean;
+  /** The id of the version that was there before, if there was a file. */
+  replaced?: string;
+}
+
+export interface Rewritten {
+  files: RewrittenFile[];
+}
+
+export interface Version {
+  id: string;
+  /** Who wrote it. Several possible authors are joined by " or ". */
+  actor: string;
+  at: string;
+}
+
+/** The commands of the same names. They work on this machine's files, wherever the claims are. */
+export interface Changes {
+  /** Who is here, and whose each uncommitted change is, in all worktrees. */
+  status(): Promise<Status>;
+  diff(options?: DiffOptions): Promise<Diff>;
+  /** Commits one author's changes, and nobody else's. */
+  commit(message: string, options?: CommitOptions): Promise<Commit>;
+  /** Takes one author's changes out of the files, and leaves the others'. */
+  undo(options?: SelectOptions): Promise<Rewritten>;
+  /** Brings back changes that were overwritten or discarded. It needs `paths`, `by` or both. */
+  restore(options: RestoreOptions): Promise<Rewritten>;
+  /** The kept versions of a file, newest first. */
+  versions(path: string): Promise<Version[]>;
+  /** Puts a version in the file's place. */
+  restoreVersion(path: string, id: string): Promise<Rewritten>;
+  /** Deletes the versions of a file or folder, and gives their number. A coding agent may not. */
+  forget(path: string): Promise<number>;
+}

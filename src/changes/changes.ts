@@ -1,0 +1,209 @@
+/** `status`, `diff`, `commit`, `undo` and `restore` for one caller, behind the commands and the library. */
+import { dirname, join, relative, sep } from "node:path";
+import { isAgentName } from "../agents/identity/names.js";
+import { badInput, KiwiError } from "../core/errors.js";
+import { keyOf, overlap } from "../core/keys.js";
+import type { Claim } from "../core/model.js";
+import { describeClaims } from "../core/refusals.js";
+import { stamp } from "../core/time.js";
+import { type Repository, repositoryAround } from "../git/repository.js";
+import { resolvePath } from "../workspace/paths.js";
+import { topOf } from "../workspace/top.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { readAgent, stateOf } from "./agents.js";
+import type * as api from "./api.js";
+import { diffChanges } from "./diff.js";
+import { OUTSIDE, type Rewrite, withRecord } from "./record.js";
+import { rewriteWhenFree } from "./rewrite-when-free.js";
+import { authorOf, Selection, shellWord } from "./selection.js";
+import { statusOf } from "./status.js";
+
+export interface ChangesContext {
+  workspace: Workspace;
+  caller: { actor: string; isAgent: boolean };
+  claims: { check(paths: string[]): Promise<Claim[]>; now(): number };
+  /** Decides between the workspace's repository and a submodule, where no path does. The default is the root. */
+  folder?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** A repository, and paths in the record's form. */
+interface Scope {
+  repository: Repository;
+  paths?: string[];
+}
+
+export class Changes implements api.Changes {
+  readonly #context: ChangesContext;
+
+  constructor(context: ChangesContext) {
+    this.#context = context;
+  }
+
+  async status(): Promise<api.Status> {
+    const { workspace, folder = workspace.root } = this.#context;
+    return statusOf(repositoryAround(folder), "local");
+  }
+
+  async diff(options: api.DiffOptions = {}): Promise<api.Diff> {
+    const { repository, paths } = this.scope(options.paths);
+    const { caller, env } = this.#context;
+    return diffChanges(repository, new Selection(caller.actor, paths, options), { binary: options.binary, env });
+  }
+
+  async commit(message: string, options: api.CommitOptions = {}): Promise<api.Commit> {
+    if (typeof message !== "string" || message.trim() === "") throw badInput("the commit message is empty");
+    const { repository, paths } = this.scope(options.paths);
+    const { caller, env } = this.#context;
+    const selection = this.#selectOwn(repository, paths, options, "commit");
+    const { commitChanges } = await import("./commit/commit.js");
+    // A commit changes no file, so it is no danger to an agent that is editing one.
+    const blocks = (claim: Claim): boolean => !claim.auto && !selection.owns(claim.claimed_by);
+    const checkClaims = (paths: string[]): Promise<void> => this.#requireFree(repository, paths, blocks);
+    return commitChanges(repository, { ...options, actor: caller.actor, selection, message, env, checkClaims });
+  }
+
+  async undo(options: api.SelectOptions = {}): Promise<api.Rewritten> {
+    const { repository, paths } = this.scope(options.paths);
+    const selection = this.#selectOwn(repository, paths, options, "undo");
+    return this.#rewrite(repository, { merges: true }, (record, how) => {
+      record.scan(paths);
+      const named = record.changes(paths);
+      selection.requireDecided(named);
+      if (!named.some(selection.picks)) throw selection.nothingTo("undo", named);
+      return record.undo(selection.picks, { ...how, paths });
+    });
+  }
+
+  async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {
+    const { repository, paths } = this.scope(typed);
+    if (!paths && by === undefined) throw badInput("give paths or an author", "kiwi status lists what was lost");
+    const selection = by === undefined ? undefined : new Selection(by, paths, { uncertain: "include" });
+    return this.#rewrite(repository, { merges: true }, (record, how) => {
+      record.scan(paths);
+      const rewrite = record.restore(selection?.picks ?? (() => true), { ...how, paths });
+      if (rewrite.files.length + rewrite.conflicts.length > 0) return rewrite;
+      const what = `no lost changes${selection ? ` by ${selection.author}` : ""} are kept${paths ? " for those paths" : ""}`;
+      const hint = `kiwi restore ${shellWord(asList(typed)[0] ?? "PATH")} --list shows a file's versions`;
+      throw new KiwiError("conflict", "nothing to restore", { detail: `${what}. ${hint}` });
+    });
+  }
+
+  async restoreVersion(typed: string, id: string): Promise<api.Rewritten> {
+    const { repository, path } = this.#oneFile(typed);
+    return this.#rewrite(repository, { merges: false }, (record, how) => {
+      record.scan([path]);
+      return record.restoreVersion(path, id.trim(), how);
+    });
+  }
+
+  async versions(typed: string): Promise<api.Version[]> {
+    const { repository, path } = this.#oneFile(typed);
+    const versions = withRecord(
+      repository,
+      (record) => {
+        record.scan([path]);
+        return record.versions(path);
+      },
+      this.#context,
+    );
+    return versions.map(({ id, actor, at }) => ({ id, actor, at: stamp(at) }));
+  }
+
+  async forget(typed: string): Promise<number> {
+    if (this.#context.caller.isAgent) {
+      throw new KiwiError("forbidden", "a coding agent cannot delete versions", { detail: "ask the user to" });
+    }
+    const { repository, paths = [] } = this.scope(typed);
+    return withRecord(repository, (record) => paths.reduce((sum, path) => sum + record.forget(path), 0), this.#context);
+  }
+
+  /** The repository that the paths are in. A path that is gone may have been a file or a folder. */
+  scope(typed?: api.Paths): Scope {
+    const { workspace, folder = workspace.root } = this.#context;
+    const found = asList(typed).map((input) => {
+      const { file, isFolder, exists } = resolvePath(workspace, input, { keepLink: true });
+      if (topOf(workspace, file, isFolder) !== workspace.root) {
+        throw badInput("path is in another worktree", `run the command there for ${input}`);
+      }
+      const repository = requireRepository(isFolder ? file : dirname(file));
+      const path = relative(repository.top, file).replaceAll(sep, "/");
+      return { repository, paths: path === "" ? ["./"] : exists && !isFolder ? [path] : [path, `${path}/`] };
+    });
+    // An empty list must not come to mean everything.
+    if (typed !== undefined && found.length === 0) throw badInput("paths is empty", "leave it out to mean every file");
+    const repository = found[0]?.repository ?? requireRepository(folder);
+    const other = found.find((each) => each.repository.top !== repository.top)?.repository;
+    if (other) throw badInput("the paths are in two repositories", `${repository.top} and ${other.top}`);
+    return { repository, paths: typed === undefined ? undefined : found.flatMap(({ paths }) => paths) };
+  }
+
+  #oneFile(typed: string): { repository: Repository; path: string } {
+    const { repository, paths: [path = ""] = [] } = this.scope(typed);
+    if (resolvePath(this.#context.workspace, typed, { keepLink: true }).isFolder) {
+      throw badInput("versions are of files", `${typed} is a folder`);
+    }
+    return { repository, path };
+  }
+
+  /** An agent may act on its own changes, and on those that an ended agent has left behind. */
+  #selectOwn(repository: Repository, paths: Scope["paths"], options: api.SelectOptions, verb: string): Selection {
+    const { actor, isAgent } = this.#context.caller;
+    const selection = new Selection(actor, paths, options);
+    const { author } = selection;
+    const isKnownAgent = (name: string): boolean => isAgentName(name) || readAgent(repository, name) !== undefined;
+    if (!isAgent && !isKnownAgent(actor)) return selection;
+    if (author !== OUTSIDE && new Selection(actor, paths, {}).owns(author)) return selection;
+    const state = isKnownAgent(author) ? stateOf(repository, author, Date.now()) : "not an agent";
+    if (state === "ended") return selection;
+    throw new KiwiError("forbidden", `a coding agent cannot ${verb} changes by ${author}`, {
+      detail: `it may name only an agent that has ended, and ${author} is ${state}. Leave them, or ask the user`,
+    });
+  }
+
+  /** A merge leaves a holder's lines as they are, so it passes an automatic claim just as an edit would. */
+  async #rewrite(
+    repository: Repository,
+    { merges }: { merges: boolean },
+    run: Parameters<typeof rewriteWhenFree>[1]["run"],
+  ): Promise<api.Rewritten> {
+    const { caller, workspace, env } = this.#context;
+    const sharesFiles = merges && workspace.config.shareFiles;
+    const checkClaims = (files: Rewrite["files"]): Promise<void> => {
+      const authors = new Map(files.map(({ path, authors }) => [path, authors]));
+      const blocks = ({ auto, claimed_by }: Claim, path: string): boolean =>
+        !auto || !(sharesFiles || authors.get(path)?.includes(claimed_by));
+      return this.#requireFree(repository, [...authors.keys()], blocks);
+    };
+    return { files: await rewriteWhenFree(repository, { actor: authorOf(caller.actor), env, run, checkClaims }) };
+  }
+
+  /** Asks for all of others' claims in this copy, which is one small request however many files there are. */
+  async #requireFree(
+    { top }: Repository,
+    paths: string[],
+    blocks: (claim: Claim, path: string) => boolean,
+  ): Promise<void> {
+    const { claims, workspace } = this.#context;
+    const held = await claims.check(["./"]);
+    if (held.length === 0) return;
+    const keys = paths.map((path) => workspace.fold(relative(workspace.root, join(top, path)).replaceAll(sep, "/")));
+    const conflicts = held.filter((claim) => {
+      const key = workspace.fold(keyOf(claim));
+      return paths.some((path, index) => blocks(claim, path) && overlap(key, keys[index] ?? ""));
+    });
+    if (conflicts.length === 0) return;
+    const detail = `${describeClaims(conflicts, claims.now())}. Nothing was changed`;
+    throw new KiwiError("conflict", "already claimed", { detail, conflicts });
+  }
+}
+
+function requireRepository(folder: string): Repository {
+  const repository = repositoryAround(folder);
+  if (repository) return repository;
+  throw badInput("not in a git repository", "outside git, kiwi has claims but keeps no record of changes");
+}
+
+function asList(paths: api.Paths = []): string[] {
+  return Array.isArray(paths) ? paths : [paths];
+}

@@ -1,0 +1,234 @@
+/**
+ * `kiwi commit`: one author's changes and no others, whatever the hooks do. It changes no file.
+ *
+ * 1. Make a tree of HEAD and the author's changes.
+ * 2. Run the hooks on an index of their own, and stop if they have staged another's work.
+ * 3. Write the commit, and stage its changes in the real index.
+ * 4. Move HEAD, if it is still where it was. Otherwise unstage them and start over.
+ *
+ * The index goes before HEAD, so a kill at any step leaves an index from which a plain commit reverts nothing.
+ */
+import { KiwiError } from "../../core/errors.js";
+import { branchOf, headOf, type Repository } from "../../git/repository.js";
+import { gitFailure } from "../../git/run.js";
+import { ownProcess } from "../../workspace/processes.js";
+import type { Commit, CommitOptions } from "../api.js";
+import { holdForCommit } from "../commit-hold.js";
+import { waitForCommits, waitForEdits } from "../in-flight.js";
+import { type Change, type ChangeRecord, type Share, withRecord } from "../record.js";
+import { byFile, listOf, type Selection } from "../selection.js";
+import { type Difference, differences, emptyTree, inseparable, stagedOn, treeWith } from "../share-tree.js";
+import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
+import { OthersWork } from "./others.js";
+import { type CommitPlace, withCommitPlace } from "./place.js";
+import { refreshIndex, stageCommit, unstage } from "./staging.js";
+
+const MOST_ATTEMPTS = 5;
+const OTHER_COMMIT_WAIT_MS = 60_000;
+
+export interface CommitRequest extends CommitOptions {
+  /** Who asks. */
+  actor: string;
+  selection: Selection;
+  message: string;
+  /** Throws if a claim is in the way of committing these files. */
+  checkClaims(paths: string[]): Promise<void>;
+  env?: NodeJS.ProcessEnv;
+}
+
+export function commitChanges(repository: Repository, request: CommitRequest): Promise<Commit> {
+  return withCommitPlace(repository, request, async (place) => {
+    for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+      await waitForCommits(repository, OTHER_COMMIT_WAIT_MS, request.signal);
+      refuseIfUnfinished(repository);
+      const result = await new Attempt(place, request).run();
+      if (result) return result;
+    }
+    throw new KiwiError("conflict", "HEAD keeps moving", { detail: "nothing was committed. Try again" });
+  });
+}
+
+/** One try at a commit on top of the present HEAD. */
+class Attempt {
+  readonly #place: CommitPlace;
+  readonly #request: CommitRequest;
+  readonly #git: GitCommit;
+  readonly #head: string | undefined;
+  readonly #branch: string | undefined;
+  readonly #base: string;
+  readonly #shares: Share[];
+  readonly #others: OthersWork;
+  /** The files that only the author has ever changed, as far as the record knows. */
+  readonly #soleAuthorOf: Set<string>;
+  readonly #warnings: string[] = [];
+
+  constructor(place: CommitPlace, request: CommitRequest) {
+    const { selection } = request;
+    this.#place = place;
+    this.#request = request;
+    this.#git = new GitCommit(place, request);
+    this.#head = headOf(place);
+    this.#branch = branchOf(place);
+    this.#base = this.#head ?? emptyTree(place);
+    [this.#shares, this.#others, this.#soleAuthorOf] = this.#inRecord((record) => {
+      record.scan();
+      const named = record.changes(selection.paths);
+      selection.requireDecided(named);
+      const shares = record.shares(selection.picks, selection.paths);
+      if (shares.length === 0) throw selection.nothingTo("commit", named);
+      const others = new OthersWork(place, selection, record.changes(), shares);
+      const contested = new Set(record.losses().map(({ path }) => path));
+      const alone = shares
+        .map(({ path }) => path)
+        .filter((path) => !others.authorsOf(path).length && !contested.has(path));
+      return [shares, others, new Set(alone)] as const;
+    });
+  }
+
+  /** Gives `undefined` if HEAD has moved meanwhile. */
+  async run(): Promise<Commit | undefined> {
+    const [place, request] = [this.#place, this.#request];
+    const tree = treeWith(place, this.#head, this.#shares);
+    const own = differences(place, this.#base, tree);
+    this.#requireSeparable(own);
+    const unmerged = stagedOn(place, this.#base).flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
+    if (unmerged.length > 0) {
+      const detail = `resolve ${listOf(unmerged)}, mark that with git add, then commit`;
+      throw new KiwiError("conflict", "there are unmerged files", { detail });
+    }
+    if (own.length === 0) throw request.selection.nothingTo("commit", []);
+    await request.checkClaims(own.map(({ path }) => path));
+
+    const prepared = await this.#whileHooksRun(() => this.#git.prepare(tree, request.message));
+    if (this.#hasMoved()) return undefined;
+    await this.#requireOnlyOwn(tree, prepared.tree);
+    const changes = prepared.tree === tree ? own : differences(place, this.#base, prepared.tree);
+    if (changes.length === 0) {
+      throw new KiwiError("conflict", "nothing to commit", { detail: "the pre-commit hook took back every change" });
+    }
+    const commit = await this.#git.write(prepared.tree, this.#head);
+    request.signal?.throwIfAborted();
+    const subject = prepared.message.split("\n", 1)[0] ?? "";
+    if (!(await this.#land(commit, changes, subject))) return undefined;
+    const final = await this.#finish(commit);
+    const left = this.#inRecord((record) => {
+      record.committed(request.actor);
+      return record.changes();
+    });
+    return {
+      commit: final,
+      branch: this.#branch ?? null,
+      author: request.selection.author,
+      subject,
+      files: changes.map(({ path, before, after }) => ({
+        path,
+        status: !before ? "added" : after ? "modified" : "deleted",
+      })),
+      left: byFile(left),
+      warnings: [...new Set(this.#warnings)],
+    };
+  }
+
+  #requireSeparable(own: Difference[]): void {
+    const resting = inseparable(this.#shares, own, (path) => this.#others.authorsOf(path));
+    if (resting.length === 0) return;
+    const list = listOf(resting.map(({ path, authors }) => `${path} (on ${authors.join(", ")})`));
+    const advice = "Those must be committed first. Until then, name the other files to commit them";
+    throw new KiwiError("conflict", "cannot be separated", {
+      detail: `changes by ${this.#request.selection.author} rest on another's uncommitted lines: ${list}. ${advice}`,
+      files: resting,
+    });
+  }
+
+  async #requireOnlyOwn(tree: string, afterHooks: string): Promise<void> {
+    if (tree === afterHooks) return;
+    const byHooks = differences(this.#place, tree, afterHooks);
+    const paths = byHooks.map(({ path }) => path);
+    const latest = this.#inRecord((record): Change[] => {
+      record.scan(paths);
+      return record.changes(paths);
+    });
+    const staged = this.#others.stagedIn(byHooks, latest);
+    if (staged.length === 0) return this.#request.checkClaims(paths);
+    const list = listOf(staged.map(({ path, authors }) => `${path} (${authors.join(", ")})`));
+    throw new KiwiError("conflict", "a commit hook staged another's changes", {
+      detail: `${list}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`,
+      files: staged,
+    });
+  }
+
+  /** Hooks may set uncommitted changes aside, so others' edits wait. What they reformat stays with its authors. */
+  async #whileHooksRun<T>(work: () => Promise<T>): Promise<T> {
+    if (!this.#git.hasHooks) return work();
+    const { actor, selection } = this.#request;
+    const call = { actor: selection.author, id: `commit-${process.pid}` };
+    const foreseen = this.#shares.map(({ path }) => ({ path, how: "format" as const }));
+    const endHold = holdForCommit(this.#place, actor, ownProcess());
+    try {
+      await waitForEdits(this.#place, actor);
+      this.#inRecord((record) => {
+        record.scan(foreseen.map(({ path }) => path));
+        record.open({ ...call, isCommand: false, process: ownProcess(), foreseen, label: "kiwi commit" });
+      });
+      return await work();
+    } finally {
+      this.#inRecord((record) => record.close([call], { seen: true }));
+      endHold();
+    }
+  }
+
+  async #land(commit: string, changes: Difference[], subject: string): Promise<boolean> {
+    const place = this.#place;
+    if (this.#hasMoved()) return false;
+    const updates = await this.#stage(this.#base, changes);
+    const result = await this.#git.moveHead(this.#head, commit, `commit${this.#head ? "" : " (initial)"}: ${subject}`);
+    const head = headOf(place);
+    if (result.status === 0 || head === commit) return true;
+    // A plain commit that came between may have taken the staged changes along. Unstaging those would revert them.
+    const taken = new Set(differences(place, this.#base, head ?? this.#base).map(({ path }) => path));
+    await unstage(
+      place,
+      updates.filter(({ path }) => !taken.has(path)),
+    );
+    if (this.#hasMoved()) return false;
+    throw gitFailure(["update-ref"], result);
+  }
+
+  #stage(base: string, changes: Difference[]): Promise<Difference[]> {
+    return stageCommit(this.#place, base, changes, (path) =>
+      this.#soleAuthorOf.has(path) ? undefined : { blob: this.#others.workingBlob(path) },
+    );
+  }
+
+  /** Runs `post-commit`, which may amend the commit or add another. That stands only if it took nobody else's work. */
+  async #finish(commit: string): Promise<string> {
+    const place = this.#place;
+    const endHold = this.#git.hasHooks ? holdForCommit(place, this.#request.actor, ownProcess()) : undefined;
+    place.keepScratch = await this.#git.finish().finally(endHold);
+    let head = headOf(place) ?? commit;
+    const isByHook = place.keepScratch && head !== commit && !differences(place, head, this.#git.hooksTree()).length;
+    if (isByHook) {
+      const byHook = differences(place, commit, head);
+      const staged = this.#others.stagedIn(byHook, []).map(({ path }) => path);
+      if (staged.length === 0) await this.#stage(commit, byHook);
+      else if ((await this.#git.moveHead(head, commit, "reset: undo the post-commit hook")).status === 0) {
+        this.#warnings.push(`the post-commit hook committed another's changes to ${listOf(staged)}: that was undone`);
+        head = commit;
+      }
+    }
+    await refreshIndex(place);
+    return isByHook ? head : commit;
+  }
+
+  #hasMoved(): boolean {
+    const branch = branchOf(this.#place);
+    if (branch === this.#branch) return headOf(this.#place) !== this.#head;
+    throw new KiwiError("conflict", "the branch was switched during the commit", {
+      detail: `nothing was committed. The copy is now on ${branch ?? "a detached HEAD"}`,
+    });
+  }
+
+  #inRecord<T>(work: (record: ChangeRecord) => T): T {
+    return withRecord(this.#place, work, { env: this.#request.env });
+  }
+}

@@ -1,0 +1,158 @@
+/**
+ * The steps of `git commit -m`, one at a time. Git has no way to stop between its hooks and the move of HEAD, which is
+ * where kiwi must look at what the hooks staged.
+ */
+import fs from "node:fs";
+import { join, resolve } from "node:path";
+import { badInput, KiwiError } from "../../core/errors.js";
+import type { Repository } from "../../git/repository.js";
+import { entriesOf, type GitResult, git, gitBytes, gitFailure, startGit, tryGit } from "../../git/run.js";
+import type { CommitOptions } from "../api.js";
+import type { CommitPlace } from "./place.js";
+
+const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"] as const;
+const SKIPPED_BY_NO_VERIFY: Hook[] = ["pre-commit", "commit-msg"];
+const SETTINGS = "^(commit\\.(gpgsign|cleanup)|maintenance\\.auto|hook\\..*\\.event)$";
+/** What git keeps in its folder during each operation, and the command that it belongs to. */
+const UNFINISHED = {
+  "rebase-merge": "rebase",
+  "rebase-apply/applying": "am",
+  "rebase-apply": "rebase",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  sequencer: "cherry-pick",
+};
+
+type Hook = (typeof HOOKS)[number];
+
+/** A commit now would become part of that operation, with everything that it has staged. */
+export function refuseIfUnfinished({ top, gitFolder, commonFolder }: Repository): void {
+  const hasReftable = fs.existsSync(join(commonFolder, "reftable"));
+  for (const [name, command] of Object.entries(UNFINISHED)) {
+    const isRef = hasReftable && name.endsWith("_HEAD") && tryGit(top, ["rev-parse", "-q", "--verify", name]);
+    if (!isRef && !fs.existsSync(join(gitFolder, name))) continue;
+    throw new KiwiError("conflict", `a git ${command} is in progress`, {
+      detail: `its commit cannot be split by author. End it with git ${command} --continue or --abort, then commit`,
+    });
+  }
+}
+
+export class GitCommit {
+  readonly #place: CommitPlace;
+  readonly #inheritStdio: boolean | undefined;
+  readonly #settings: Map<string, string>;
+  readonly #hooks: Hook[];
+  readonly #messageFile: string;
+  /** The hooks' own index. */
+  readonly #index: string;
+  #author: NodeJS.ProcessEnv = {};
+  #hasIndex = false;
+
+  constructor(place: CommitPlace, { noVerify, inheritStdio }: CommitOptions) {
+    const { top, options } = place;
+    const settings = entriesOf(tryGit(top, ["config", "-z", "--type=bool-or-str", "--get-regexp", SETTINGS], options));
+    const folder = resolve(top, git(top, ["rev-parse", "--git-path", "hooks"], options).replace(/\n$/, ""));
+    const exists = (hook: Hook): boolean =>
+      fs.existsSync(join(folder, hook)) || settings.some((setting) => setting.endsWith(`.event\n${hook}`));
+    this.#place = place;
+    this.#inheritStdio = inheritStdio;
+    this.#settings = new Map(settings.map((setting) => setting.split("\n") as [string, string]));
+    this.#hooks = HOOKS.filter((hook) => exists(hook) && !(noVerify && SKIPPED_BY_NO_VERIFY.includes(hook)));
+    this.#messageFile = join(place.gitFolder, "COMMIT_EDITMSG");
+    this.#index = join(place.scratch, "index");
+  }
+
+  get hasHooks(): boolean {
+    return this.#hooks.length > 0;
+  }
+
+  /** Runs the hooks that come before a commit of `tree`. Returns the tree and the message as they leave them. */
+  async prepare(tree: string, message: string): Promise<{ tree: string; message: string }> {
+    const { top, options } = this.#place;
+    if (this.hasHooks) {
+      const [, name, email, date] = git(top, ["var", "GIT_AUTHOR_IDENT"], options).match(/^(.*) <(.*)> (.*)/) ?? [];
+      this.#author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` };
+      this.#makeIndex(tree);
+    }
+    const staged = (await this.#require("pre-commit")) ? this.hooksTree() : tree;
+    fs.writeFileSync(this.#messageFile, this.#cleaned(Buffer.from(message.replace(/\n?$/, "\n"))));
+    const ranPrepare = await this.#require("prepare-commit-msg", this.#messageFile, "message");
+    const ranCheck = await this.#require("commit-msg", this.#messageFile);
+    const written = fs.readFileSync(this.#messageFile);
+    const final = ranPrepare || ranCheck ? this.#cleaned(written) : written;
+    if (final.toString().trim() === "") throw badInput("the commit message is empty");
+    fs.writeFileSync(join(this.#place.scratch, "message"), final);
+    return { tree: staged, message: final.toString() };
+  }
+
+  /** What the hooks' index holds. */
+  hooksTree(): string {
+    return this.#onIndex(["write-tree"]).trim();
+  }
+
+  /** Makes the commit object, with the prepared message. No ref points to it yet. */
+  async write(tree: string, parent: string | undefined): Promise<string> {
+    const { top, scratch, options } = this.#place;
+    const sign = this.#settings.get("commit.gpgsign") === "true" ? ["-S"] : [];
+    const args = ["commit-tree", ...sign, ...(parent ? ["-p", parent] : []), "-F", join(scratch, "message"), tree];
+    const result = await startGit(top, args, { ...options, extraEnv: this.#author });
+    if (result.status !== 0) throw gitFailure(args, result);
+    return result.stdout.toString().trim();
+  }
+
+  /** Fails, and changes nothing, unless HEAD is still at `from`. */
+  moveHead(from: string | undefined, to: string, reason: string): Promise<GitResult> {
+    const { top, options } = this.#place;
+    const args = ["update-ref", "-m", reason, "HEAD", to, from ?? ""];
+    return startGit(top, args, { ...options, writes: true, detached: true });
+  }
+
+  /** What git does once HEAD has moved. Returns whether a `post-commit` hook ran. */
+  async finish(): Promise<boolean> {
+    const { top, options } = this.#place;
+    if (this.#settings.get("maintenance.auto") !== "false") {
+      await startGit(top, ["maintenance", "run", "--auto", "--quiet"], { ...options, writes: true, detached: true });
+    }
+    return (await this.#run("post-commit", [])) !== undefined;
+  }
+
+  /** It starts as a copy of the real index, whose file times spare the hooks from reading every file. */
+  #makeIndex(tree: string): void {
+    const real = join(this.#place.gitFolder, "index");
+    const stats = !this.#hasIndex && fs.statSync(real, { throwIfNoEntry: false });
+    if (stats) {
+      fs.copyFileSync(real, this.#index, fs.constants.COPYFILE_FICLONE);
+      // Git trusts a file's time only if the index is younger than the file.
+      fs.utimesSync(this.#index, stats.atime, Math.floor(stats.mtimeMs / 1000));
+    }
+    this.#hasIndex = true;
+    this.#onIndex(["read-tree", "--reset", "-i", tree]);
+    this.#onIndex(["update-index", "-q", "--refresh"]);
+  }
+
+  #onIndex(args: string[]): string {
+    return git(this.#place.top, args, { ...this.#place.options, extraEnv: { GIT_INDEX_FILE: this.#index } });
+  }
+
+  /** Whether there is such a hook. Throws if it fails. */
+  async #require(hook: Hook, ...args: string[]): Promise<boolean> {
+    const result = await this.#run(hook, args);
+    if (result === undefined || result.status === 0) return result !== undefined;
+    throw new KiwiError("conflict", `the ${hook} hook failed`, { detail: result.message || "nothing was committed" });
+  }
+
+  async #run(hook: Hook, args: string[]): Promise<GitResult | undefined> {
+    if (!this.#hooks.includes(hook)) return undefined;
+    const extraEnv = { ...this.#author, GIT_INDEX_FILE: this.#index, GIT_EDITOR: ":", KIWI_COMMIT: "1" };
+    const options = { ...this.#place.options, extraEnv, writes: true, inheritStdio: this.#inheritStdio };
+    return startGit(this.#place.top, ["hook", "run", "--ignore-missing", hook, "--", ...args], options);
+  }
+
+  #cleaned(message: Buffer): Buffer {
+    const mode = this.#settings.get("commit.cleanup");
+    if (mode === "verbatim") return message;
+    const args = ["stripspace", ...(mode === "strip" ? ["--strip-comments"] : [])];
+    return gitBytes(this.#place.top, args, { ...this.#place.options, input: message });
+  }
+}

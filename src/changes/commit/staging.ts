@@ -1,0 +1,135 @@
+/**
+ * Brings the real index along with a commit. What others have staged stays staged, and the commit's changes are added
+ * to it, so that a later plain `git commit` reverts none of them.
+ */
+import fs from "node:fs";
+import { join } from "node:path";
+import { diffArrays } from "diff";
+import { gitFailure, runGit, startGit } from "../../git/run.js";
+import { elapsedMs, sleep } from "../../sleep.js";
+import { type Difference, readBlob, stagedOn, type TreeEntry, writeBlob } from "../share-tree.js";
+import type { CommitPlace } from "./place.js";
+
+const INDEX_LOCK_WAIT_MS = 10_000;
+const MARKER_SIZE = 53;
+const CONFLICT = new RegExp(
+  ["<", "\\|", "="].map((mark) => `${mark}{${MARKER_SIZE}}[^\\n]*\\n([^]*?)`).join("") + `>{${MARKER_SIZE}}[^\\n]*\\n`,
+  "g",
+);
+
+/** For a file in which others may have work: its blob with everyone's changes. Otherwise `undefined`. */
+export type SharedBlob = (path: string) => { blob?: string } | undefined;
+
+/** Stages what the commit changes from `base`. Returns how the index changed. */
+export async function stageCommit(
+  place: CommitPlace,
+  base: string,
+  changes: Difference[],
+  sharedBlob: SharedBlob,
+): Promise<Difference[]> {
+  return updateIndex(place, () => {
+    const staged = new Map(stagedOn(place, base).map((difference) => [difference.path, difference]));
+    return changes.flatMap((change) => {
+      const before = staged.has(change.path) ? staged.get(change.path)?.after : change.before;
+      const shared = staged.has(change.path) && !isSame(before, change.after) && sharedBlob(change.path);
+      const after = shared ? combined(place, change, before, shared.blob) : change.after;
+      return isSame(before, after) ? [] : { ...change, before, after };
+    });
+  });
+}
+
+/** Takes back what `stageCommit` did. */
+export async function unstage(place: CommitPlace, updates: Difference[]): Promise<void> {
+  await updateIndex(place, () => updates.map((update) => ({ ...update, before: update.after, after: update.before })));
+}
+
+/** New entries have no file times, so git would read those files again at every look until this is done. */
+export async function refreshIndex({ top, options }: CommitPlace): Promise<void> {
+  await startGit(top, ["update-index", "-q", "--ignore-submodules", "--refresh"], {
+    ...options,
+    writes: true,
+    detached: true,
+  });
+}
+
+/** Plans anew whenever another git had the index locked. */
+async function updateIndex(place: CommitPlace, plan: () => Difference[]): Promise<Difference[]> {
+  const args = ["update-index", "-z", "--index-info"];
+  const file = join(place.scratch, "entries");
+  for (const deadline = elapsedMs() + INDEX_LOCK_WAIT_MS; ; await sleep(50)) {
+    const updates = plan();
+    if (updates.length === 0) return updates;
+    // Mode 0 removes an entry. Removals go first, as a folder may take a file's place.
+    const removals = updates.flatMap(({ path, before, after }) => (after ? [] : `0 ${before?.blob}\t${path}\0`));
+    const entries = updates.flatMap(({ path, after }) => (after ? `${after.mode} ${after.blob}\t${path}\0` : []));
+    fs.writeFileSync(file, [...removals, ...entries].join(""));
+    const inputFile = fs.openSync(file, "r");
+    const result = await startGit(place.top, args, { ...place.options, inputFile, writes: true, detached: true });
+    fs.closeSync(inputFile);
+    if (result.status === 0) return updates;
+    if (!result.message.includes("index.lock") || elapsedMs() > deadline) throw gitFailure(args, result);
+  }
+}
+
+/** The entry with both what is staged and what is being committed. */
+function combined(
+  place: CommitPlace,
+  { before, after }: Difference,
+  staged: TreeEntry | undefined,
+  workingBlob: string | undefined,
+): TreeEntry | undefined {
+  // A staged removal, as of a renamed file's old name, stays. So does a file that another has put in a deleted one's place.
+  if (!staged || !after) return workingBlob || !staged ? staged : undefined;
+  const mode = before && after.mode === before.mode ? staged.mode : after.mode;
+  if (after.blob === before?.blob) return { mode, blob: staged.blob };
+  if (staged.blob === before?.blob) return { mode, blob: after.blob };
+  const blobs = [staged.blob, before?.blob, after.blob, workingBlob];
+  // The extra line break keeps a missing last one from running into a conflict marker.
+  const texts = blobs.map((blob) => `${blob ? readBlob(place, blob).toString("latin1") : ""}\n`);
+  const merged = mergeStaged(place, texts);
+  return { mode, blob: merged ? writeBlob(place, Buffer.from(merged.slice(0, -1), "latin1")) : after.blob };
+}
+
+/** Gives `undefined` for a binary file. */
+function mergeStaged({ top, scratch, options }: CommitPlace, texts: string[]): string | undefined {
+  const files = ["staged", "base", "committed"].map((name, index) => {
+    fs.writeFileSync(join(scratch, name), texts[index] ?? "", "latin1");
+    return join(scratch, name);
+  });
+  const args = ["merge-file", "-p", "--diff3", `--marker-size=${MARKER_SIZE}`, ...files];
+  const { status = 255, stdout } = runGit(top, args, options);
+  if (status > 127) return undefined;
+  const [, , committed = "", working = ""] = texts;
+  const others = diffArrays(linesOf(committed), linesOf(working));
+  const [addedByOthers, removedByOthers] = (["added", "removed"] as const).map((kind) =>
+    countsOf(others.flatMap((part) => (part[kind] ? part.value : []))),
+  );
+  // Where the two touch, the committed lines stand, and a staged difference only if another still has it in the file.
+  return stdout.toString("latin1").replace(CONFLICT, (_, stagedPart: string, _base, committedPart: string) =>
+    diffArrays(linesOf(committedPart), linesOf(stagedPart))
+      .flatMap(({ added, removed, value }) =>
+        value.filter((line) => (added ? take(addedByOthers, line) : !(removed && take(removedByOthers, line)))),
+      )
+      .join(""),
+  );
+}
+
+function linesOf(text: string): string[] {
+  return text.match(/[^\n]*\n/g) ?? [];
+}
+
+function countsOf(lines: string[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
+  return counts;
+}
+
+function take(counts: Map<string, number> | undefined, line: string): boolean {
+  const left = counts?.get(line) ?? 0;
+  if (left > 0) counts?.set(line, left - 1);
+  return left > 0;
+}
+
+function isSame(a: TreeEntry | undefined, b: TreeEntry | undefined): boolean {
+  return a?.mode === b?.mode && a?.blob === b?.blob;
+}

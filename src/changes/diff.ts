@@ -1,0 +1,47 @@
+/** `kiwi diff`: what `kiwi commit` would commit, as a patch on HEAD. It writes nothing in the git folder's objects. */
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { headOf, type Repository } from "../git/repository.js";
+import { gitBytes } from "../git/run.js";
+import type { Diff } from "./api.js";
+import { type Share, withRecord } from "./record.js";
+import { byFile, type Selection } from "./selection.js";
+import { emptyTree, treeWith } from "./share-tree.js";
+
+interface DiffOptions {
+  binary?: boolean;
+  env?: NodeJS.ProcessEnv;
+}
+
+export function diffChanges(repository: Repository, selection: Selection, options: DiffOptions = {}): Diff {
+  const { shares, undecided } = withRecord(
+    repository,
+    (record) => {
+      record.scan(selection.paths);
+      const undecided = selection.undecided(record.changes(selection.paths));
+      return { shares: record.shares(selection.picks, selection.paths), undecided };
+    },
+    options,
+  );
+  return {
+    author: selection.author,
+    patch: shares.length > 0 ? patchOf(repository, shares, options) : Buffer.alloc(0),
+    uncertain: byFile(undecided),
+    inseparable: shares.flatMap(({ path, restsOn }) => (restsOn.length > 0 ? { path, authors: restsOn } : [])),
+  };
+}
+
+function patchOf(repository: Repository, shares: Share[], { binary = true, env }: DiffOptions): Buffer {
+  const objects = fs.mkdtempSync(join(tmpdir(), "kiwi-diff-"));
+  try {
+    fs.mkdirSync(join(objects, "info"));
+    fs.writeFileSync(join(objects, "info", "alternates"), `${join(repository.commonFolder, "objects")}\n`);
+    const place = { top: repository.top, options: { env, extraEnv: { GIT_OBJECT_DIRECTORY: objects } } };
+    const head = headOf(repository);
+    const trees = [head ?? emptyTree(place), treeWith(place, head, shares)];
+    return gitBytes(place.top, ["diff-tree", "-p", "-M", ...(binary ? ["--binary"] : []), ...trees], place.options);
+  } finally {
+    fs.rmSync(objects, { recursive: true, force: true });
+  }
+}

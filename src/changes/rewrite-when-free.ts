@@ -1,0 +1,67 @@
+/** Runs `undo` or `restore` once no claim, edit or commit is in the way. The record does the merging and the writing. */
+import { KiwiError } from "../core/errors.js";
+import { overlap, withoutSlash } from "../core/keys.js";
+import type { Repository } from "../git/repository.js";
+import { elapsedMs, sleep } from "../sleep.js";
+import { EDIT_WAIT_MS, editsInFlight, POLL_MS, waitForCommits } from "./in-flight.js";
+import { type ChangeRecord, type Rewrite, type RewriteOptions, withRecord } from "./record.js";
+import { listOf, shellWord } from "./selection.js";
+
+export interface RewriteRequest {
+  /** Who asks. */
+  actor: string;
+  /** Scans, then rewrites the files or only works out what would happen. */
+  run(record: ChangeRecord, options: RewriteOptions): Rewrite;
+  env?: NodeJS.ProcessEnv;
+  /** Throws if a claim is in the way. */
+  checkClaims(files: Rewrite["files"]): Promise<void>;
+}
+
+export async function rewriteWhenFree(repository: Repository, request: RewriteRequest): Promise<Rewrite["files"]> {
+  const { actor, env } = request;
+  const deadline = elapsedMs() + EDIT_WAIT_MS;
+  const checked = new Set<string>();
+  for (;;) {
+    await waitForCommits(repository, EDIT_WAIT_MS);
+    // A hook opens its edit under the record's lock, so none can begin between this look and the writing.
+    const { files, editor, isDone } = withRecord(
+      repository,
+      (record) => {
+        const { files } = merged(request.run(record, { actor, dryRun: true }));
+        const editor = editsInFlight(record, actor).find(({ paths }) =>
+          paths.some((held) => files.some(({ path }) => overlap(withoutSlash(held), path))),
+        );
+        const isDone = !editor && files.every(({ path }) => checked.has(path));
+        return { editor, isDone, files: isDone ? merged(request.run(record, { actor })).files : files };
+      },
+      { env },
+    );
+    if (isDone) return files;
+    const unchecked = files.filter(({ path }) => !checked.has(path));
+    if (unchecked.length > 0) await request.checkClaims(unchecked);
+    for (const { path } of unchecked) checked.add(path);
+    if (!editor) continue;
+    if (elapsedMs() > deadline) {
+      const detail = `${editor.actor} is editing ${listOf(editor.paths)}. Nothing was changed: try again`;
+      throw new KiwiError("conflict", "an edit is under way", { detail });
+    }
+    await sleep(POLL_MS);
+  }
+}
+
+function versionCommand(path: string, version: string): string {
+  return `kiwi restore ${shellWord(path)} --version ${version}`;
+}
+
+function merged(rewrite: Rewrite): Rewrite {
+  const { conflicts } = rewrite;
+  if (conflicts.length === 0) return rewrite;
+  const list = listOf(conflicts.map(({ path, authors }) => (authors[0] ? `${path} (${authors.join(", ")})` : path)));
+  const ways = conflicts.map(({ path, version }) =>
+    version ? versionCommand(path, version) : `kiwi restore ${shellWord(path)} --list`,
+  );
+  throw new KiwiError("conflict", "does not merge", {
+    detail: `other changes are in the way in ${list}, so nothing was changed. To get a whole earlier version: ${listOf(ways)}`,
+    files: conflicts,
+  });
+}

@@ -1,0 +1,89 @@
+/** Which changes `diff`, `commit` and `undo` are about: one author's, with its sub-agents', and perhaps only in some paths. */
+import { actorName, isAtOrBelow } from "../core/actors.js";
+import { badInput, KiwiError } from "../core/errors.js";
+import type { AuthorShare, ChangedFile, SelectOptions } from "./api.js";
+import { type Authorship, type Change, OUTSIDE } from "./model.js";
+
+const MOST_NAMED = 20;
+
+export class Selection {
+  /** The name shown for the author. */
+  readonly author: string;
+  /** In the record's form: a folder ends in `/`. */
+  readonly paths: string[] | undefined;
+  readonly #names: string[];
+  readonly #uncertain: SelectOptions["uncertain"];
+
+  constructor(caller: string, paths: string[] | undefined, { by, uncertain }: SelectOptions) {
+    if (uncertain !== undefined && uncertain !== "include" && uncertain !== "skip") {
+      throw badInput("invalid choice for uncertain changes", `expected include or skip, and got ${uncertain}`);
+    }
+    const name = by === undefined ? caller : actorName(by);
+    this.author = authorOf(name);
+    // What a person's `kiwi run` changes is recorded under a sub-agent of their own name.
+    this.#names = [this.author, name];
+    this.paths = paths;
+    this.#uncertain = uncertain ?? (paths && "include");
+  }
+
+  owns = (actor: string): boolean => this.#names.some((name) => isAtOrBelow(actor, name));
+
+  /** Whether a change counts as the author's, wherever it is. */
+  picks = ({ authors }: Authorship): boolean =>
+    authors.every(this.owns) || (this.#uncertain === "include" && authors.some(this.owns));
+
+  /** Those that may be the author's, where the caller has not said what to do with them. */
+  undecided(changes: Change[]): Change[] {
+    return this.#uncertain ? [] : changes.filter((change) => change.authors.some(this.owns) && !this.picks(change));
+  }
+
+  requireDecided(changes: Change[]): void {
+    const undecided = this.undecided(changes);
+    if (undecided.length === 0) return;
+    const list = listOf(undecided.map(({ path, authors }) => `${path} (${authors.join(" or ")})`));
+    throw new KiwiError("conflict", "some changes are uncertain", {
+      detail: `kiwi cannot tell who made these: ${list}. Name the paths that you mean, or add --uncertain include or --uncertain skip`,
+      changes: byFile(undecided),
+    });
+  }
+
+  /** The error for an author with nothing to `verb`. */
+  nothingTo(verb: string, changes: Change[]): KiwiError {
+    const others = [...new Set(changes.flatMap(({ authors }) => authors))].filter((actor) => !this.owns(actor));
+    const where = this.paths ? " in those paths" : "";
+    const hint = others.length > 0 ? `. There are changes by ${listOf(others)}: see kiwi status` : "";
+    return new KiwiError("conflict", `nothing to ${verb}`, {
+      detail: `${this.author} has no uncommitted changes${where}${hint}`,
+    });
+  }
+}
+
+/** A person has no hooks, so what they write is `outside`'s. */
+export function authorOf(actor: string): string {
+  return actor.startsWith("user:") && !actor.includes("/") ? OUTSIDE : actor;
+}
+
+export function byFile(changes: Change[]): ChangedFile[] {
+  const files = new Map<string, AuthorShare[]>();
+  for (const { path, authors, added, removed, certain } of changes) {
+    const shares = files.get(path) ?? [];
+    files.set(path, shares);
+    for (const actor of authors) {
+      const same = shares.find((share) => share.actor === actor && share.certain === certain);
+      if (same) Object.assign(same, { added: same.added + added, removed: same.removed + removed });
+      else shares.push({ actor, added, removed, certain });
+    }
+  }
+  return [...files].map(([path, authors]) => ({ path, authors }));
+}
+
+export function listOf(items: string[]): string {
+  const more = items.length > MOST_NAMED ? ` and ${items.length - MOST_NAMED} more` : "";
+  return items.slice(0, MOST_NAMED).join(", ") + more;
+}
+
+/** A command's word, quoted for a POSIX shell where it must be. */
+export function shellWord(word: string): string {
+  const plain = word.startsWith("-") ? `./${word}` : word;
+  return /^[\w@%+=:,./-]+$/.test(plain) ? plain : `'${plain.replaceAll("'", "'\\''")}'`;
+}

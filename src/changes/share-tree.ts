@@ -1,0 +1,144 @@
+/** Makes a git tree of HEAD and one author's share of the changes. No index is read, so the repository's size costs nothing. */
+import fs from "node:fs";
+import { join } from "node:path";
+import { entriesOf, type GitOptions, git, gitBytes } from "../git/run.js";
+import type { FileContent, Share } from "./model.js";
+
+const LINK = "120000";
+const ABSENT = "000000";
+
+export interface TreeEntry {
+  mode: string;
+  blob: string;
+}
+
+/** A path at which two trees differ, or a tree and the index. */
+export interface Difference {
+  path: string;
+  before?: TreeEntry;
+  after?: TreeEntry;
+  isUnmerged: boolean;
+}
+
+/** Where git runs, and with what environment. */
+export interface GitPlace {
+  top: string;
+  options: Pick<GitOptions, "env" | "extraEnv">;
+}
+
+type Written = Share & { after: FileContent };
+
+export function treeWith(place: GitPlace, head: string | undefined, shares: Share[]): string {
+  const written = shares.filter((share): share is Written => share.after !== undefined);
+  const blobs = writeBlobs(place, written);
+  // fast-import edits trees only within a commit. The ref is reset before it is ever written.
+  const script = [
+    "commit refs/kiwi/unwritten",
+    "committer kiwi <> 0 +0000",
+    "data 0",
+    ...(head ? [`from ${head}`] : []),
+    ...shares.filter(({ after }) => !after).map(({ path }) => `D ${quoted(path)}`),
+    ...written.map(({ path, after }, index) => `M ${after.mode} ${blobs[index]} ${quoted(path)}`),
+    'ls ""',
+    "reset refs/kiwi/unwritten",
+    "done\n",
+  ];
+  const args = ["-c", "core.ignoreCase=false", "fast-import", "--quiet", "--done"];
+  const listed = git(place.top, args, { ...place.options, input: script.join("\n") });
+  return listed.match(/^040000 tree (\w+)/)?.[1] ?? emptyTree(place);
+}
+
+/**
+ * The files whose changes need another's uncommitted ones. Besides lines that rest on others', that is a file which
+ * the tree lost unasked: a new `a/b` takes the place of a file `a` that someone else has deleted.
+ */
+export function inseparable(
+  shares: Share[],
+  made: Difference[],
+  authorsOf: (path: string) => string[],
+): { path: string; authors: string[] }[] {
+  const asked = new Set(shares.map(({ path }) => path));
+  return [
+    ...shares.flatMap(({ path, restsOn }) => (restsOn.length > 0 ? { path, authors: restsOn } : [])),
+    ...made.flatMap(({ path }) => (asked.has(path) ? [] : { path, authors: authorsOf(path) })),
+  ];
+}
+
+export function emptyTree({ top, options }: GitPlace): string {
+  return git(top, ["mktree"], { ...options, input: "" }).trim();
+}
+
+export function differences({ top, options }: GitPlace, from: string, to: string): Difference[] {
+  return parseRaw(git(top, ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to], options));
+}
+
+/** What the index has staged on top of a tree. */
+export function stagedOn({ top, options }: GitPlace, tree: string): Difference[] {
+  const args = ["diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", tree, "--"];
+  return parseRaw(git(top, args, options));
+}
+
+export function readBlob({ top, options }: GitPlace, blob: string): Buffer {
+  return gitBytes(top, ["cat-file", "blob", blob], options);
+}
+
+/** Stores the content as it is or, given a path, through that path's line-end conversion and filters. */
+export function writeBlob({ top, options }: GitPlace, content: Buffer, path?: string): string {
+  const how = path === undefined ? "--no-filters" : `--path=${path}`;
+  return git(top, ["hash-object", "-w", how, "--stdin"], { ...options, input: content }).trim();
+}
+
+/** The blob that `git add` would make of each file. */
+export function writeBlobs(place: GitPlace, files: Written[]): string[] {
+  const { top, options } = place;
+  const isOnDisk = ({ path, after }: Written): boolean => after.mode !== LINK && holds(join(top, path), after.content);
+  // One git reads all the files that hold nothing of another's. They are compared again, as one may change meanwhile.
+  const whole = files.filter(isOnDisk);
+  const input = whole.map(({ path }) => `${quoted(path)}\n`).join("");
+  const ids = input ? git(top, ["hash-object", "-w", "--stdin-paths"], { ...options, input }).split("\n") : [];
+  const known = new Map(whole.map((file, index) => [file, isOnDisk(file) ? ids[index] : undefined]));
+  return files.map((file) => {
+    const { content, mode } = file.after;
+    const blob = known.get(file) ?? writeBlob(place, content, mode === LINK ? undefined : file.path);
+    return keepsCrlf(place, file, blob) ? writeBlob(place, content) : blob;
+  });
+}
+
+/**
+ * Under `core.autocrlf` or `text=auto`, `git add` leaves alone a file that was committed with CRLF. `hash-object` does
+ * not look at what was committed, and would change every line.
+ */
+function keepsCrlf(place: GitPlace, { path, head, after }: Written, blob: string): boolean {
+  if (!head || !after.content.includes("\r\n")) return false;
+  const withLf = Buffer.from(after.content.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
+  const hash = process.getBuiltinModule("node:crypto").createHash(blob.length === 40 ? "sha1" : "sha256");
+  if (hash.update(`blob ${withLf.length}\0`).update(withLf).digest("hex") !== blob) return false;
+  if (!readBlob(place, head.blob).includes("\r\n")) return false;
+  const [, , text, , , eol] = entriesOf(git(place.top, ["check-attr", "-z", "text", "eol", "--", path], place.options));
+  return text === "auto" || (text === "unspecified" && eol === "unspecified");
+}
+
+function holds(file: string, content: Buffer): boolean {
+  try {
+    return fs.readFileSync(file).equals(content);
+  } catch {
+    return false;
+  }
+}
+
+function parseRaw(output: string): Difference[] {
+  const entry = (mode = ABSENT, blob = ""): TreeEntry | undefined => (mode === ABSENT ? undefined : { mode, blob });
+  return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w+)\0([^\0]+)\0/g)].map(
+    ([, oldMode, newMode, oldBlob, newBlob, status, path = ""]) => ({
+      path,
+      before: entry(oldMode, oldBlob),
+      after: entry(newMode, newBlob),
+      isUnmerged: status === "U",
+    }),
+  );
+}
+
+/** In git's C-style quotes. */
+function quoted(path: string): string {
+  return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r")}"`;
+}

@@ -1,0 +1,75 @@
+/** `kiwi status`: who is here, and whose each uncommitted change is, in every worktree of a repository. */
+import { stamp } from "../core/time.js";
+import { branchOf, type Repository, type Worktree, worktreesOf } from "../git/repository.js";
+import { type Agent, listAgents, readAgent } from "./agents.js";
+import type { AgentStatus, Status } from "./api.js";
+import { withRecord } from "./record.js";
+import { byFile, shellWord } from "./selection.js";
+
+/**
+ * Who will read it. `network` gets nothing of this machine; `local` also gets folders, processes and terminals; only a
+ * `person` at a terminal gets prompts and commands.
+ */
+export type Audience = "network" | "local" | "person";
+
+export function statusOf(repository: Repository | undefined, audience: Audience, now = Date.now()): Status {
+  if (!repository) return { agents: [], changes: [], lost: [], conflicts: [], worktrees: [], problems: [] };
+  const all = worktreesOf(repository).filter(({ missing }) => !missing);
+  const isHere = ({ top }: Worktree): boolean => top === repository.top;
+  const copies = [...all.filter(isHere), ...all.filter((copy) => !isHere(copy))];
+  const scans = copies.map((copy) => scanCopy(copy, now));
+  const changes = scans.flatMap((scan) => scan.changes);
+  // An agent that has ended is still of interest while it has work here.
+  const authors = changes.flatMap((file) => file.authors.map(({ actor }) => actor));
+  return {
+    agents: listAgents(repository, now, authors).map((agent) => agentStatus(repository, agent, audience)),
+    changes,
+    lost: scans.flatMap((scan) => scan.lost),
+    conflicts: [],
+    worktrees: copies.map((copy) => ({
+      worktree: copy.name ?? null,
+      branch: branchOf(copy) ?? null,
+      folder: audience === "network" ? undefined : copy.top,
+    })),
+    problems: scans.flatMap((scan) => scan.problems),
+  };
+}
+
+function scanCopy(copy: Worktree, now: number): Pick<Status, "changes" | "lost" | "problems"> {
+  const worktree = copy.name ?? null;
+  const { changes, losses, problems } = withRecord(
+    copy,
+    (record) => {
+      record.scan();
+      return { changes: record.changes(), losses: record.losses(), problems: record.problems };
+    },
+    { now },
+  );
+  return {
+    changes: byFile(changes).map((file) => ({ ...file, worktree })),
+    lost: losses.map(({ path, authors, by, how, at }) => ({
+      ...{ path, worktree, authors, by, how, at: stamp(at) },
+      restore: `kiwi restore ${shellWord(path)}`,
+    })),
+    problems: problems.map((problem) => (worktree ? `worktree ${worktree}: ${problem}` : problem)),
+  };
+}
+
+function agentStatus(repository: Repository, agent: Agent, audience: Audience): AgentStatus {
+  const { actor, state, pid, terminal, prompt } = agent;
+  const kept = state === "working" || state === "waiting" ? readAgent(repository, actor) : undefined;
+  return {
+    actor,
+    state,
+    branch: agent.branch ?? null,
+    worktree: agent.worktree ?? null,
+    last_seen: stamp(agent.lastSeen),
+    started_at: stamp(agent.startedAt),
+    waiting_for: state === "waiting" ? kept?.waiting?.on : undefined,
+    ...(audience !== "network" && state !== "ended" && { pid, terminal }),
+    ...(audience === "person" && {
+      prompt,
+      command: Object.values(kept?.calls ?? {}).findLast(({ command }) => command)?.command,
+    }),
+  };
+}

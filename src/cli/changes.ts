@@ -1,0 +1,42 @@
+/** What the commands on uncommitted changes have in common. */
+import { type Command, Option } from "commander";
+import type { SelectOptions } from "../changes/api.js";
+import type { Changes } from "../changes/changes.js";
+import { topOf } from "../workspace/top.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { type Session, withSession } from "./session.js";
+
+export type SelectFlags = Pick<SelectOptions, "by" | "uncertain">;
+
+/** Adds the paths and options that say whose changes are meant. */
+export function selecting(command: Command): Command {
+  return command
+    .argument("[path...]", "only these files and folders")
+    .option("--by <actor>", "whose changes (default: yours; a person's are those of outside)")
+    .addOption(
+      new Option("--uncertain <choice>", "what to do with changes that may be the author's").choices([
+        "include",
+        "skip",
+      ]),
+    );
+}
+
+export function withChanges(
+  command: Command,
+  work: (changes: Changes, session: Session) => Promise<void>,
+): Promise<void> {
+  return withSession(command, async (session) => {
+    const { Changes } = await import("../changes/changes.js");
+    const { workspace, identity: caller, claims } = session;
+    await work(new Changes({ workspace, caller, claims, folder: folderIn(workspace) }), session);
+  });
+}
+
+export function located({ locate }: Session, paths: string[]): string[] | undefined {
+  return paths.length > 0 ? paths.map(locate) : undefined;
+}
+
+/** The current folder, unless `--root` names a workspace elsewhere. */
+export function folderIn(workspace: Workspace): string {
+  return topOf(workspace, process.cwd(), true) === workspace.root ? process.cwd() : workspace.root;
+}

@@ -1,0 +1,161 @@
+/** `kiwi status` for people. */
+import { join, relative, sep } from "node:path";
+import type { AgentStatus, ChangedFile, LostWork, Status } from "../changes/api.js";
+import { shellWord } from "../changes/selection.js";
+import { printable } from "../printable.js";
+import { type Colour, paint } from "./output.js";
+import { type Cell, columns } from "./table.js";
+
+/** A generator can change thousands of files, and the rest of the report must stay in sight. */
+export const MOST_FILES = 40;
+const MOST_LOSSES = 10;
+const STATE_COLOURS: Record<AgentStatus["state"], Colour | undefined> = {
+  working: "green",
+  waiting: "yellow",
+  idle: undefined,
+  ended: "dim",
+};
+
+export interface ReportOptions {
+  /** The caller, who is marked. */
+  actor: string;
+  now: number;
+  /** Lists every file and loss. */
+  all?: boolean;
+  /** Prompts are cut to fit. */
+  width?: number;
+}
+
+export function statusReport(status: Status, options: ReportOptions): string[] {
+  if (status.worktrees.length === 0) return ["Outside git, kiwi keeps no record of changes. kiwi ls shows the claims."];
+  const sections = [
+    agentLines(status, options),
+    ...status.worktrees.map((copy, index) => changeLines(status, copy, index === 0, options)),
+    lossLines(status, options),
+    conflictLines(status),
+    section(
+      "Not kept",
+      status.problems.map((problem) => printable(problem)),
+      "yellow",
+    ),
+  ];
+  return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index ? ["", ...lines] : lines));
+}
+
+/** Each author of a file on a row of its own. Uncertain lines are shown once, with everyone who may have written them. */
+function authorRows({ path, authors }: ChangedFile): Cell[][] {
+  const groups = new Map<string, typeof authors>();
+  for (const author of authors) {
+    const key = author.certain ? author.actor : `${author.added} ${author.removed}`;
+    groups.set(key, [...(groups.get(key) ?? []), author]);
+  }
+  return [...groups.values()].map((group, index): Cell[] => {
+    const { added = 0, removed = 0, certain } = group[0] ?? {};
+    const names = group.map(({ actor }) => actor).join(" or ");
+    return [
+      [index === 0 ? path : ""],
+      [added ? `+${added}` : "", "green"],
+      [removed ? `-${removed}` : "", "red"],
+      certain ? [names, "cyan"] : [`${names} (uncertain)`, "yellow"],
+    ];
+  });
+}
+
+export function ago(time: string, now: number): string {
+  const seconds = Math.max(0, (now - Date.parse(time)) / 1000);
+  const units = [[86_400, "d"] as const, [3600, "h"] as const, [60, "m"] as const];
+  const [size, unit] = units.find(([size]) => seconds >= size) ?? [1, "s"];
+  return `${Math.floor(seconds / size)}${unit} ago`;
+}
+
+function agentLines({ agents }: Status, { actor, now, width = 100 }: ReportOptions): string[] {
+  if (agents.length === 0) return ["No agents are here."];
+  const rows = columns(
+    agents.map((agent): Cell[] => [
+      [agent.actor + (agent.actor === actor ? " (you)" : ""), "cyan"],
+      [agent.state, STATE_COLOURS[agent.state]],
+      [(agent.branch ?? "detached") + (agent.worktree ? ` in ${agent.worktree}` : "")],
+      [agent.terminal ?? ""],
+      [agent.pid ? `pid ${agent.pid}` : "", "dim"],
+      [`started ${ago(agent.started_at, now)}, seen ${ago(agent.last_seen, now)}`, "dim"],
+    ]),
+  );
+  const lines = agents.flatMap(({ prompt, command, waiting_for }, index) => {
+    const doing = [
+      prompt && `> ${prompt}`,
+      command && `$ ${command}`,
+      waiting_for && `waits for ${waiting_for.join(", ")}`,
+    ];
+    return [rows[index] ?? "", ...doing.flatMap((text) => (text ? `  ${cut(text, width - 4)}` : []))];
+  });
+  return section("Agents", lines);
+}
+
+function changeLines(
+  status: Status,
+  copy: Status["worktrees"][number],
+  isHere: boolean,
+  { all }: ReportOptions,
+): string[] {
+  const files = status.changes.filter(({ worktree }) => worktree === copy.worktree);
+  const elsewhere = copy.worktree ? ` in worktree ${copy.worktree}` : " in the main checkout";
+  const where = printable(`on ${copy.branch ?? "a detached HEAD"}${isHere ? "" : elsewhere}`);
+  if (files.length === 0) return isHere ? [`No uncommitted changes ${where}.`] : [];
+  return section(`Uncommitted changes ${where}`, fileLines(files, { all, hint: "--all" }));
+}
+
+/** `hint` is how to list those that are left off. */
+export function fileLines(files: ChangedFile[], { all, hint }: { all?: boolean; hint: string }): string[] {
+  const shown = all ? files : files.slice(0, MOST_FILES);
+  const rest = new Map<string, number>();
+  for (const { authors } of files.slice(shown.length)) {
+    for (const actor of new Set(authors.map(({ actor }) => actor))) rest.set(actor, (rest.get(actor) ?? 0) + 1);
+  }
+  const counts = printable([...rest].map(([actor, count]) => `${count} by ${actor}`).join(", "));
+  const more = rest.size > 0 ? [`and ${files.length - shown.length} more files (${counts}); ${hint} lists them`] : [];
+  return [...columns(shown.flatMap(authorRows)), ...more];
+}
+
+function lossLines(status: Status, { now, all }: ReportOptions): string[] {
+  const shown = all ? status.lost : status.lost.slice(0, MOST_LOSSES);
+  const lines = shown.flatMap((loss) => [
+    printable(
+      `${loss.path}: lines by ${loss.authors.join(" or ")}, ${loss.how} by ${loss.by.join(" or ")} ${ago(loss.at, now)}`,
+    ),
+    `  ${paint(printable(restoreCommand(status, loss)), "bold")}`,
+  ]);
+  const hidden = status.lost.length - shown.length;
+  const more =
+    hidden > 0 ? [`and ${hidden} more; --all lists them, and kiwi restore --by ACTOR brings back one author's`] : [];
+  return section("Lost work", [...lines, ...more], "red");
+}
+
+/** As it must be typed in the current folder. */
+function restoreCommand({ worktrees }: Status, { path, worktree, restore }: LostWork): string {
+  const folder = worktrees.find((copy) => copy.worktree === worktree)?.folder ?? ".";
+  if (worktree !== worktrees[0]?.worktree) return `(cd ${shellWord(folder)} && ${restore})`;
+  return `kiwi restore ${typedPath(folder, path)}`;
+}
+
+/** A path from a copy's top, as a word of a command in the current folder. */
+export function typedPath(top: string, path: string): string {
+  return shellWord(relative(process.cwd(), join(top, path)).replaceAll(sep, "/"));
+}
+
+function conflictLines({ conflicts }: Status): string[] {
+  const rows = conflicts.map(({ path, lines, branches, actors }): Cell[] => [
+    [lines?.[0] ? `${path}:${lines[0]}` : path],
+    [branches.join(" and ")],
+    [actors.join(", "), "cyan"],
+  ]);
+  return section("Conflicts between worktrees (kiwi conflicts shows the lines)", columns(rows), "yellow");
+}
+
+export function section(title: string, lines: string[], colour: Colour = "bold"): string[] {
+  return lines.length === 0 ? [] : [paint(title, colour), ...lines.map((line) => `  ${line}`)];
+}
+
+function cut(text: string, width: number): string {
+  const characters = [...printable(text.replace(/\s+/g, " "))];
+  return characters.length > width ? `${characters.slice(0, width - 1).join("")}…` : characters.join("");
+}
