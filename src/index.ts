@@ -1,4 +1,21 @@
 export type {
+  AgentStatus,
+  AuthorShare,
+  ChangedFile,
+  Changes,
+  Commit,
+  CommitOptions,
+  Diff,
+  DiffOptions,
+  LostWork,
+  RestoreOptions,
+  Rewritten,
+  RewrittenFile,
+  SelectOptions,
+  Status,
+  Version,
+} from "./changes/api.js";
+export type {
   ClaimOptions,
   Claims,
   ClaimsClient,
@@ -11,7 +28,6 @@ export type {
   ReleaseAllOptions,
   ReleaseOptions,
 } from "./client/claims.js";
-export { type ConnectOptions, connect, type OpenOptions, openClaims } from "./client/library.js";
 export { type ErrorCode, type ErrorFacts, KiwiError } from "./core/errors.js";
 export type {
   Claim,
@@ -25,4 +41,5 @@ export type {
   MoveResult,
   Waiter,
 } from "./core/model.js";
+export { type ConnectOptions, connect, type KiwiClient, type OpenOptions, openClaims } from "./library.js";
 export { type AppOptions, createApp, type KiwiApp } from "./server/create-app.js";

@@ -17,7 +17,7 @@ export function statusOf(repository: Repository | undefined, audience: Audience,
   const all = worktreesOf(repository).filter(({ missing }) => !missing);
   const isHere = ({ top }: Worktree): boolean => top === repository.top;
   const copies = [...all.filter(isHere), ...all.filter((copy) => !isHere(copy))];
-  const scans = copies.map((copy) => scanCopy(copy, now));
+  const scans = copies.map((copy) => scanCopy(copy, audience, now));
   const changes = scans.flatMap((scan) => scan.changes);
   // An agent that has ended is still of interest while it has work here.
   const authors = changes.flatMap((file) => file.authors.map(({ actor }) => actor));
@@ -35,7 +35,7 @@ export function statusOf(repository: Repository | undefined, audience: Audience,
   };
 }
 
-function scanCopy(copy: Worktree, now: number): Pick<Status, "changes" | "lost" | "problems"> {
+function scanCopy(copy: Worktree, audience: Audience, now: number): Pick<Status, "changes" | "lost" | "problems"> {
   const worktree = copy.name ?? null;
   const { changes, losses, problems } = withRecord(
     copy,
@@ -43,15 +43,18 @@ function scanCopy(copy: Worktree, now: number): Pick<Status, "changes" | "lost" 
       record.scan();
       return { changes: record.changes(), losses: record.losses(), problems: record.problems };
     },
-    { now },
+    // Nobody can fill the disk, or keep a hook waiting for the lock, from another machine.
+    { now, readOnly: audience === "network" },
   );
+  // A problem may quote a system error, with its paths.
+  const shown = audience === "network" && problems.length > 0 ? ["not all was kept: kiwi status says why"] : problems;
   return {
     changes: byFile(changes).map((file) => ({ ...file, worktree })),
     lost: losses.map(({ path, authors, by, how, at }) => ({
       ...{ path, worktree, authors, by, how, at: stamp(at) },
       restore: `kiwi restore ${shellWord(path)}`,
     })),
-    problems: problems.map((problem) => (worktree ? `worktree ${worktree}: ${problem}` : problem)),
+    problems: shown.map((problem) => (worktree ? `worktree ${worktree}: ${problem}` : problem)),
   };
 }
 

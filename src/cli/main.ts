@@ -60,7 +60,8 @@ const COMMANDS = [
 
 const program = new Command("kiwi")
   .description("Time-limited claims on files, so that agents, people and tools never overwrite each other's work.")
-  .version(VERSION)
+  // The program's options are read wherever they stand, and `restore` has a `--version` of its own.
+  .version(VERSION, process.argv.includes("restore") ? "-V" : "-V, --version")
   .option("-r, --root <folder>", "the workspace (default: KIWI_ROOT, or the enclosing git checkout)")
   .option("--actor <name>", "who you are (default: KIWI_ACTOR, the coding agent, or user:LOGIN)")
   .option("--url <url>", "use this server and not the local store (default: KIWI_URL)")

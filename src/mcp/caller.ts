@@ -1,5 +1,6 @@
 import type { RunningAgent } from "../agents/identity/environment.js";
 import { isAgentName, nameOf, nameUnder } from "../agents/identity/names.js";
+import type { Status } from "../changes/api.js";
 import type { Client } from "../client/client.js";
 import { actorName, type Caller } from "../core/actors.js";
 
@@ -12,6 +13,8 @@ export interface Connection {
   /** Ends a wait, where the SDK cannot learn by itself that the call was cancelled. */
   signal?: AbortSignal;
   clientFor(caller: Caller | undefined): Client;
+  /** As much as this transport may tell. */
+  status(): Status;
 }
 
 /**

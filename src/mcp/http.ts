@@ -5,6 +5,7 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { fields } from "../agents/adapter.js";
 import { nameUnder, type Principal } from "../auth/permissions.js";
+import { servedStatus } from "../changes/operations.js";
 import type { Backend } from "../client/backend.js";
 import { Client } from "../client/client.js";
 import { actorName, type Caller } from "../core/actors.js";
@@ -34,7 +35,12 @@ export class McpEndpoint {
     const cancelled = new AbortController();
     const clientFor = (named: Caller | undefined): Client =>
       new Client(this.#backend, { workspace: this.#workspace, caller: actingAs(sender, named), style: API_PATHS });
-    const connection = { name: sender?.actor, signal: cancelled.signal, clientFor };
+    const connection = {
+      name: sender?.actor,
+      signal: cancelled.signal,
+      clientFor,
+      status: () => servedStatus(this.#workspace),
+    };
     const handler = createMcpHandler(() => createServer(connection), { maxSubscriptions: 0 });
     const mayWait = method === "tools/call" && fields(fields(params).arguments).wait !== undefined;
     const response = await handler.fetch(request, { parsedBody: body });

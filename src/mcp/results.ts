@@ -1,4 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
+import type { Status } from "../changes/api.js";
 import { KiwiError, messageOf } from "../core/errors.js";
 import type { Claim } from "../core/model.js";
 import { claimRefusal, shortened } from "../edits/messages.js";
@@ -29,6 +30,12 @@ export function listed(claims: Claim[]): { claims: Claim[]; omitted?: number } {
       .map((claim) => (claim.note ? { ...claim, note: shortened(claim.note) } : claim)),
     omitted: claims.length > MOST_LISTED ? claims.length - MOST_LISTED : undefined,
   };
+}
+
+export function listedStatus(status: Status): Status & { omitted?: number } {
+  const [changes, lost] = [status.changes.slice(0, MOST_LISTED), status.lost.slice(0, MOST_LISTED)];
+  const omitted = status.changes.length - changes.length + status.lost.length - lost.length;
+  return { ...status, changes, lost, omitted: omitted || undefined };
 }
 
 function explain(error: unknown): string {

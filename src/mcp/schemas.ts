@@ -86,5 +86,10 @@ export const outputs = {
   release: result({ released: v.array(v.string()) }),
   list: result({ claims, omitted: v.number() }),
   check: result({ omitted: v.number() }),
+  status: result({
+    agents: v.array(v.looseObject({ actor: v.string(), state: v.string() })),
+    changes: v.array(v.looseObject({ path: v.string() })),
+    omitted: v.number(),
+  }),
   begin: result({ ticketId: v.string(), claims }),
 };

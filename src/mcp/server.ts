@@ -1,11 +1,11 @@
-/** kiwi's five MCP tools, the same over stdio and HTTP. */
+/** kiwi's MCP tools, the same over stdio and HTTP. */
 import { McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import type { Client } from "../client/client.js";
 import { badInput } from "../core/errors.js";
 import { beginTicket } from "../mesh/begin.js";
 import { VERSION } from "../version.js";
 import { type Connection, callerOf } from "./caller.js";
-import { listed, resultOf } from "./results.js";
+import { listed, listedStatus, resultOf } from "./results.js";
 import { inputs, outputs } from "./schemas.js";
 
 const INSTRUCTIONS =
@@ -89,6 +89,20 @@ export function createServer(connection: Connection): McpServer {
         const { claims: conflicts, omitted } = listed(await clientFor(actor, context).check(paths));
         return { conflicts, omitted };
       }),
+  );
+
+  server.registerTool(
+    "kiwi_status",
+    {
+      title: "Show who changed what",
+      description:
+        "See which agents are here, and whose each uncommitted change is. To see or commit only your own, run " +
+        "kiwi diff or kiwi commit -m TEXT in your shell.",
+      inputSchema: inputs.list,
+      outputSchema: outputs.status,
+      annotations: READS,
+    },
+    () => resultOf(async () => listedStatus(connection.status())),
   );
 
   server.registerTool(

@@ -1,7 +1,9 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { runningAgent } from "../agents/identity/environment.js";
+import { statusOf } from "../changes/status.js";
 import { type Backend, openBackend, type ServerAddress } from "../client/backend.js";
 import { Client } from "../client/client.js";
+import { repositoryAround } from "../git/repository.js";
 import { API_PATHS } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Connection } from "./caller.js";
@@ -18,6 +20,7 @@ export function serveOverStdio(workspace: Workspace, server: ServerAddress, acto
       return actorFlag === undefined ? runningAgent(process.env) : undefined;
     },
     signal: closing.signal,
+    status: () => statusOf(repositoryAround(workspace.root), "local"),
     clientFor(caller) {
       // It opens with the first call, so that a fault in the store reaches the model as that call's result.
       backend ??= openBackend(workspace, server);

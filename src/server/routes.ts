@@ -1,5 +1,6 @@
 /** Every route of a server but `/mcp`. */
 
+import { status } from "../changes/operations.js";
 import type { AnyOperation } from "../client/operation.js";
 import * as claimOperations from "../client/operations.js";
 import { gate } from "../edits/gate/ask.js";
@@ -11,7 +12,7 @@ import type { ServerState } from "./state.js";
 import { eventsRoute, presenceRoute } from "./streams.js";
 
 /** Those under `/api/kiwi`. */
-const OPERATIONS: AnyOperation[] = [...Object.values(claimOperations), gate, beginTicket];
+const OPERATIONS: AnyOperation[] = [...Object.values(claimOperations), gate, beginTicket, status];
 
 export function routesFor({ mesh }: ServerState): Route[] {
   const routes: Route[] = [

@@ -10,6 +10,8 @@ export interface Config {
   worktrees: "shared" | "separate";
   /** Claims for this repository live on a server, so never in the local store. */
   remote: boolean;
+  /** Whether agents may work in one file at once, as long as they keep off each other's lines. */
+  shareFiles: boolean;
   /** Checked by the Mesh routes, which alone use it. */
   mesh: unknown;
 }
@@ -25,7 +27,7 @@ export function readConfig(root: string): Config {
   }
   if (typeof json !== "object" || json === null || Array.isArray(json)) throw invalid("expected a JSON object");
 
-  const { min_lease = "1m", worktrees = "shared", remote = false, mesh } = json;
+  const { min_lease = "1m", worktrees = "shared", remote = false, share_files: shareFiles = true, mesh } = json;
   const wrong = (name: string, expected: string): Error =>
     invalid(`expected ${name} to be ${expected}, got ${JSON.stringify(json[name])}`);
   const minLeaseMs = typeof min_lease === "string" ? parseDuration(min_lease.trim()) : undefined;
@@ -35,5 +37,6 @@ export function readConfig(root: string): Config {
   const sharing = String(worktrees).trim().toLowerCase();
   if (sharing !== "shared" && sharing !== "separate") throw wrong("worktrees", '"shared" or "separate"');
   if (typeof remote !== "boolean") throw wrong("remote", "true or false");
-  return { minLeaseMs, worktrees: sharing, remote, mesh };
+  if (typeof shareFiles !== "boolean") throw wrong("share_files", "true or false");
+  return { minLeaseMs, worktrees: sharing, remote, shareFiles, mesh };
 }

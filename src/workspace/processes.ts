@@ -25,6 +25,10 @@ export function* ancestors(): Generator<Process> {
   for (let entry = find(process.ppid); entry; entry = entry.parent > 0 ? find(entry.parent) : undefined) yield entry;
 }
 
+export function ownProcess(): ProcessId {
+  return { pid: process.pid, started: processOf(process.pid)?.started ?? "" };
+}
+
 export function processOf(pid: number): Process | undefined {
   return process.platform === "linux" ? readProc(pid) : listWithPs(["-p", String(pid)], "comm")[0];
 }

@@ -12,10 +12,8 @@ import type { CommitPlace } from "./place.js";
 
 const INDEX_LOCK_WAIT_MS = 10_000;
 const MARKER_SIZE = 53;
-const CONFLICT = new RegExp(
-  ["<", "\\|", "="].map((mark) => `${mark}{${MARKER_SIZE}}[^\\n]*\\n([^]*?)`).join("") + `>{${MARKER_SIZE}}[^\\n]*\\n`,
-  "g",
-);
+const marker = (mark: string): string => `[${mark}]{${MARKER_SIZE}}[^\\n]*\\n`;
+const CONFLICT = new RegExp(["<", "|", "=", ">"].map(marker).join("([^]*?)"), "g");
 
 /** For a file in which others may have work: its blob with everyone's changes. Otherwise `undefined`. */
 export type SharedBlob = (path: string) => { blob?: string } | undefined;

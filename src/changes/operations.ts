@@ -1,0 +1,36 @@
+/** The one operation on the record that a server offers. It only reads. */
+import { operation } from "../client/operation.js";
+import { repositoryAround } from "../git/repository.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type { Status } from "./api.js";
+import { statusOf } from "./status.js";
+
+export const status = operation<unknown, Status>({
+  route: "GET /api/kiwi/status",
+  summary: "Show who is here, and whose each uncommitted change is, in the copies on the server's machine",
+  permission: "read",
+  reply(s) {
+    const [name, names] = [s.nullable(s.string()), s.array(s.string())];
+    const state = s.picklist(["working", "waiting", "idle", "ended"]);
+    const times = { last_seen: s.time, started_at: s.time };
+    const author = s.object({ actor: s.string(), added: s.integer, removed: s.integer, certain: s.boolean() });
+    const file = { path: s.string(), worktree: name };
+    return s.object({
+      agents: s.array(
+        s.object({ actor: s.string(), state, branch: name, worktree: name, ...times, waiting_for: s.optional(names) }),
+      ),
+      changes: s.array(s.object({ ...file, authors: s.array(author) })),
+      lost: s.array(s.object({ ...file, authors: names, by: names, how: s.string(), at: s.time, restore: s.string() })),
+      conflicts: s.array(s.object({ path: s.string(), branches: names, actors: names, lines: s.array(s.integer) })),
+      worktrees: s.array(s.object({ worktree: name, branch: name })),
+      problems: names,
+    });
+  },
+  run: async (_, { workspace }) => servedStatus(workspace),
+});
+
+/** A server that was given one folder of a repository tells nothing of the rest. */
+export function servedStatus({ root }: Workspace): Status {
+  const repository = repositoryAround(root);
+  return statusOf(repository?.top === root ? repository : undefined, "network");
+}

@@ -1,0 +1,61 @@
+/** The library's two ways in. */
+import { identify } from "./agents/identity.js";
+import type * as api from "./changes/api.js";
+import { Changes, type ChangesContext } from "./changes/changes.js";
+import { status } from "./changes/operations.js";
+import { serverFrom } from "./client/backend.js";
+import type { ClaimsClient } from "./client/claims.js";
+import { Client, callerFor, openClient } from "./client/client.js";
+import { remoteBackend } from "./client/remote/remote.js";
+import { badInput } from "./core/errors.js";
+import { findWorkspace } from "./workspace/workspace.js";
+
+export type KiwiClient = ClaimsClient & api.Changes;
+
+export interface OpenOptions {
+  /** By default `KIWI_ROOT`, or else the workspace that the current folder is in. */
+  root?: string;
+  /** By default the same as for a `kiwi` command. */
+  actor?: string;
+}
+
+export interface ConnectOptions {
+  url: string;
+  token?: string;
+  /** With a token, a name other than the token's becomes its sub-agent. */
+  actor?: string;
+  /** The caller's own checkout. Paths are then resolved, and files looked for, there and not on the server. */
+  root?: string;
+}
+
+/** Works straight on the workspace's store, with or without a server running; or, like a command, through `KIWI_URL`. */
+export function openClaims({ root = process.env.KIWI_ROOT, actor }: OpenOptions = {}): KiwiClient {
+  const [workspace, caller] = [findWorkspace({ root }), identify(process.env, actor)];
+  return withChanges(openClient(workspace, caller, serverFrom(process.env)), { workspace, caller });
+}
+
+/** Works through a server. */
+export function connect({ url, token, actor, root }: ConnectOptions): KiwiClient {
+  const workspace = root === undefined ? undefined : findWorkspace({ root });
+  const caller = identify(process.env, actor);
+  const client = new Client(remoteBackend({ url, token }), { workspace, caller: callerFor({ url, token }, caller) });
+  return withChanges(client, workspace && { workspace, caller });
+}
+
+/** Without a checkout there is only `status`, which is then the server's. */
+function withChanges(claims: Client, context: Omit<ChangesContext, "claims"> | undefined): KiwiClient {
+  const changes = (): Changes => {
+    if (!context) throw badInput("root is required", "pass connect() the checkout whose changes are meant");
+    return new Changes({ ...context, claims });
+  };
+  return Object.assign(claims, {
+    status: () => (context ? changes().status() : claims.run(status, {})),
+    diff: async (options) => changes().diff(options),
+    commit: async (message, options) => changes().commit(message, options),
+    undo: async (options) => changes().undo(options),
+    restore: async (options) => changes().restore(options),
+    versions: async (path) => changes().versions(path),
+    restoreVersion: async (path, id) => changes().restoreVersion(path, id),
+    forget: async (path) => changes().forget(path),
+  } satisfies api.Changes);
+}
