@@ -31,7 +31,9 @@ const MANAGERS: Record<string, PackageManager> = {
 };
 
 const SYNTAX = {
-  values: "C filter F workspace package project script manifest-path registry cache loglevel",
+  values:
+    "C filter F workspace package project script manifest-path registry cache loglevel omit include reporter " +
+    "install-strategy network-timeout cache-folder store-dir mode before os cpu",
   long: { prefix: "C", cwd: "C", dir: "C", directory: "C" },
 };
 /** With these it works on another package than the nearest, or on none. */

@@ -12,9 +12,9 @@ const TOKENS = new RegExp(
     // Text that stays as it is: a heredoc after its first line, quotes, an escape and a comment.
     /(?<opening>(?<!<)<<-? *['"\\]?(?<end>\w+)['"]?)(?<line>[^\n]*)(?<body>.*?(?:\n\t*\k<end>(?=\n|$)|$))/,
     /'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.|(?<!\S)#[^\n]*|&&/,
-    /(?<redirect>&?>>?&?)[!|]/,
+    /(?<redirect>&?>>?&?(?=[!|])|>>&)[!|]?/,
     /(?<disown>&[!|])/,
-    /(?<=[\w*?./\]])\((?<group>[^()\s]+)\)(?=(?<after>[^\s;&|)]?))/,
+    /(?:(?<=[\w*?./\]])|(?<=\w )(?=\([\w.|-]+\)[\w.*/]))\((?<group>[^()\s]+)\)(?=(?<after>[^\s;&|)]?))/,
   ]
     .map(({ source }) => source)
     .join("|"),

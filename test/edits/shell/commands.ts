@@ -1,4 +1,4 @@
-const lines = (text: string) => text.trim().split("\n");
+import { lines } from "./scratch.js";
 
 const DIFF = "diff --git a/src/y.ts b/src/y.ts\n--- a/src/y.ts\n+++ b/src/y.ts\n@@ -1 +1 @@\n-a src/y.ts\n+b\n";
 const RENAME = `diff --git "a/caf\\303\\251.ts" b/bar.ts\nrename from "caf\\303\\251.ts"\nrename to bar.ts\n`;
@@ -102,6 +102,30 @@ cd fresh; git clean -f
   "f=a; r\\\nm ${f}.ts \\\n b.ts `rm c.md`",
 ];
 
+/** The same for zsh, where it differs from Bash. */
+export const EXACT_IN_ZSH = [
+  ...lines(String.raw`
+sed -i s/a/b/ src/**/*.ts
+rm **/x.ts; rm **/page.tsx
+rm src/**
+rm -r **/deep
+echo x >! a.ts; echo x >>! b.ts; echo x >| c.md; ls &>! all; echo x >!src/x.ts; ls >>& src/y.ts; ls >&! both
+echo x > a.ts > b.ts; echo x > src/*.ts; echo x >> {one,two}
+rm a.ts *.nothing
+rm app/[id]/page.tsx; rm 'app/(shop)/page.tsx'
+rm a.ts *.nothing(N); rm -r src/*(.)
+rm -r src/*(/); rm *.ts(D)
+rm (a|b).ts; rm src/(x|y).ts; rm *.(md|txt)
+f="my file.ts"; rm $f; g="a.ts b.ts"; touch $g
+for f in src/**/*.ts; do sed -i s/a/b/ $f; done
+for f in $(grep -rl changed src); do rm $f; done
+echo x | cd src; rm x.ts
+echo '>! a.ts' ">! b.ts" > c.md # >! src/x.ts
+bash -c 'rm **/z.ts src/**/x.ts'
+`),
+  "cat >! note <<'EOF'\nrm *(.) >! b.ts\nEOF\nrm a.ts",
+];
+
 /** Commands and their effects in short: the kinds of effect, other systems' tools, and what is left unknown. */
 export const TABLE: [string, ...string[]][] = [
   ["echo x >> a.ts", "+a.ts"],
@@ -130,5 +154,7 @@ export const TABLE: [string, ...string[]][] = [
   ["git checkout -- $FILES"],
   ["./list | xargs rm; find . -name $X -delete; find . -exec grep -q x {} ';' -delete"],
   ["./make > loose.txt; xargs rm < loose.txt", ">loose.txt"],
+  ["if false; then echo x > a.ts; fi", ">a.ts"],
+  ["sort a.ts > t && mv t a.ts", ">t", "-t", "+a.ts"],
   ["git clean -fdX", "!.kiwi/state", "!debug.log", "!fresh/n.log"],
 ];

@@ -1,5 +1,5 @@
-import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { afterAll, beforeAll, vi } from "vitest";
@@ -17,19 +17,38 @@ mkdir -p fresh .kiwi/state
 for f in loose.txt src/loose.txt fresh/n.txt fresh/n.log debug.log .kiwi/state/journal; do echo "$f" > $f; done
 `;
 
-export function bash(command: string, cwd: string) {
-  const env = { PATH: process.env.PATH, HOME: cwd, GIT_CONFIG_NOSYSTEM: "1", LC_ALL: "C.UTF-8" };
-  execFileSync("bash", ["-c", `${command}\nwait; true`], { cwd, env, stdio: "ignore" });
+export function run(command: string, cwd: string, shell = "bash") {
+  const env = { PATH: process.env.PATH, HOME: cwd, GIT_CONFIG_NOSYSTEM: "1", GIT_EDITOR: "true", LC_ALL: "C.UTF-8" };
+  const stdio = ["ignore", "pipe", "ignore"] as const;
+  return spawnSync(shell, ["-c", command], { cwd, env, stdio, encoding: "utf8" }).stdout.trim();
 }
 
-/** Gives a function that makes a fresh repository with changed, staged, untracked and ignored files. */
-export function scratchRepositories() {
+export const isInstalled = (program: string) => spawnSync(program, ["--version"]).status === 0;
+export const lines = (text: string) => text.trim().split("\n");
+
+/** Every file's content, by its path from the root. */
+export function snapshot(root: string, { withGit = false } = {}) {
+  const files = new Map<string, string>();
+  for (const entry of readdirSync(root, { recursive: true, withFileTypes: true })) {
+    const path = join(entry.parentPath, entry.name);
+    if (entry.isDirectory() || (!withGit && relative(root, path).startsWith(".git/"))) continue;
+    files.set(relative(root, path), entry.isSymbolicLink() ? readlinkSync(path) : readFileSync(path, "latin1"));
+  }
+  return files;
+}
+
+export function changedBetween(before: Map<string, string>, after: Map<string, string>) {
+  return new Set([...before.keys(), ...after.keys()].filter((file) => before.get(file) !== after.get(file)));
+}
+
+/** Gives a function that makes a fresh repository, by default with changed, staged, untracked and ignored files. */
+export function scratchRepositories(setup = SETUP) {
   const base = realpathSync(mkdtempSync(join(tmpdir(), "kiwi-shell-")));
   const template = mkdtempSync(join(base, "template-"));
   beforeAll(() => {
     vi.stubEnv("HOME", base);
     vi.stubEnv("XDG_CONFIG_HOME", base);
-    bash(SETUP, template);
+    run(setup, template);
   }, 60_000);
   afterAll(() => rmSync(base, { recursive: true }));
   return () => {
@@ -39,10 +58,11 @@ export function scratchRepositories() {
   };
 }
 
-/** Effects in short: `>` a whole write, `+` a change, `-` a removal, `!` a discard. */
-export function inShort(effects: any[], root: string) {
+/** Effects on files in short: `>` a whole write, `+` a change, `-` a removal, `!` a discard, `~` git's rewrite. */
+export function inShort(effects: any[], root: string): string[] {
   return effects.flatMap((effect) => {
-    const sign = { write: effect.whole ? ">" : "+", remove: "-", discard: "!" }[effect.kind as string];
-    return (effect.paths ?? [effect.path]).map((path: string) => sign + relative(root, path));
+    const signs = { write: effect.whole ? ">" : "+", remove: "-", discard: "!", "move-head": "~" };
+    const sign = signs[effect.kind];
+    return sign ? (effect.paths ?? [effect.path]).map((path: string) => sign + relative(root, path)) : [];
   });
 }
