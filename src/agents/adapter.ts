@@ -1,20 +1,26 @@
 /** An adapter translates one agent's hook payloads into events, and answers into its format. It decides nothing. */
-import type { Ending } from "../edits/gate/commands.js";
-import type { AgentSession } from "./identity/names.js";
+import type { Action, Answer } from "../edits/events.js";
+import type { Process, ProcessId } from "../workspace/processes.js";
 
-export type Action =
-  | { kind: "start" }
-  | { kind: "end"; of: Ending }
-  /** `whole`: the file's content is replaced. `searches`: the tool looks for a relative path that does not exist. */
-  | { kind: "edit"; path: string; whole: boolean; searches?: boolean }
-  | { kind: "remove"; path: string }
-  | { kind: "patch"; text: string }
-  | { kind: "shell"; command: string; folder?: string }
-  /** A call of one of kiwi's own MCP tools, which needs to know who makes it. */
-  | { kind: "own-tool" };
+export interface Adapter {
+  /** None for a payload that is of no concern, or is not understood. */
+  read(payload: Fields, env: NodeJS.ProcessEnv): HookEvent[];
+  /** What to print as JSON, if anything. */
+  write(reply: Reply, payload: Fields): object | undefined;
+  /** Whether `context` reaches the model from the hook of this action. */
+  hearsContext(action: Action, payload: Fields): boolean;
+  /** Whether the agent finishes each tool call before it starts the next. */
+  callsInTurn: boolean;
+  /** From a hook: the agent's own process, if that ends when the session does. */
+  findProcess?(payload: Fields, env: NodeJS.ProcessEnv): ProcessId | undefined;
+  /** For an agent that also runs the hooks that are set up for Claude Code. */
+  borrower?: Borrower;
+  identity: Traces;
+}
 
 export interface HookEvent {
-  session: AgentSession;
+  /** The session's id, then those of the sub-agents that lead down to the caller. */
+  ids: string[];
   /** What relative paths start from. */
   cwd: string;
   /** Where the session was started, if `cwd` can wander from there. */
@@ -22,25 +28,27 @@ export interface HookEvent {
   action: Action;
 }
 
-/** An empty answer lets the agent carry on as if there were no hook. */
-export interface Answer {
-  /** Stops the tool call, and tells the model why. */
-  deny?: string;
-  /** For the model. */
-  context?: string;
-  /** For the person. */
-  warning?: string;
-  /** To be set as the tool call's `actor` argument. */
+export interface Reply extends Answer {
+  /** To be set as the `actor` argument of a call of one of kiwi's MCP tools. */
   actor?: string;
 }
 
-export interface Adapter {
-  /** Whether `context` reaches the model from the hook before a tool. */
-  hearsBeforeTools: boolean;
-  /** None for a payload that is of no concern, or is not understood. */
-  read(payload: Fields, env: NodeJS.ProcessEnv): HookEvent[];
-  /** What to print as JSON, if anything. */
-  write(answer: Answer, payload: Fields): object | undefined;
+export interface Borrower {
+  /** Whether a payload that came to Claude Code's hook is this agent's. */
+  sent(payload: Fields): boolean;
+  /** Whether the agent's own hook gets the same event, which must then be judged only there. */
+  hasOwnHook(payload: Fields, env: NodeJS.ProcessEnv): boolean;
+}
+
+/** How a shell command or an MCP server can tell that this agent runs it. */
+export interface Traces {
+  /** The agent has left its mark in the environment if any of these is set. */
+  variables: string[];
+  /** As in `HookEvent`. */
+  ids(env: NodeJS.ProcessEnv): (string | undefined)[];
+  /** False where a sub-agent's environment is the same as its parent's. */
+  showsSubAgents: boolean;
+  isProcess(ancestor: Process, env: NodeJS.ProcessEnv): boolean;
 }
 
 /** A JSON object of which nothing can be assumed. */
@@ -54,6 +62,10 @@ export function text(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value : undefined;
 }
 
+export function list(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
 export function texts(value: unknown): string[] {
-  return Array.isArray(value) ? value.flatMap((item) => text(item) ?? []) : [];
+  return list(value).flatMap((item) => text(item) ?? []);
 }

@@ -1,35 +1,30 @@
 /** One run of `kiwi hook`: a payload in, an answer out. Whatever goes wrong, the agent may carry on. */
 import { actorName } from "../core/actors.js";
 import { messageOf } from "../core/errors.js";
-import type { Action } from "../edits/events.js";
 import { handleHook } from "../edits/handle-hook.js";
 import { printable } from "../printable.js";
-import { type Adapter, type Answer, type Fields, fields, type HookEvent } from "./adapter.js";
-import { claude, codex } from "./claude/payloads.js";
-import { cursor } from "./cursor/payloads.js";
-import { gemini } from "./gemini/payloads.js";
-import { nameOf, nameUnder } from "./identity/names.js";
-import { opencode } from "./opencode/payloads.js";
-import type { Agent } from "./wiring.js";
-
-const ADAPTERS: Record<Agent, Adapter> = { claude, codex, gemini, opencode, cursor };
+import { type Fields, fields, type Reply } from "./adapter.js";
+import { nameOf, nameUnder } from "./names.js";
+import { ADAPTERS, AGENTS, type Agent } from "./registry.js";
 
 /** `output` is for the agent to read. `warning` is in it too, but some agents show only what comes on stderr. */
 export async function runHook(
-  agent: Agent,
+  named: Agent,
   input: string,
   env: NodeJS.ProcessEnv,
 ): Promise<{ output?: object; warning?: string }> {
   const payload = parse(input);
-  // Cursor also runs the hooks that are set up for Claude Code, and gives them its own payloads.
-  const adapter = "cursor_version" in payload ? cursor : ADAPTERS[agent];
-  let answer: Answer = {};
+  const borrower = named === "claude" ? AGENTS.find((agent) => ADAPTERS[agent].borrower?.sent(payload)) : undefined;
+  const agent = borrower ?? named;
+  let reply: Reply = {};
   try {
-    for (const event of adapter.read(payload, env)) answer = await respond(event, adapter, env);
+    // A call that was judged twice would count as repeated, and pass a refusal that is given once.
+    if (!(borrower && ADAPTERS[borrower].borrower?.hasOwnHook(payload, env)))
+      reply = await respond(agent, payload, env);
   } catch (error) {
-    answer = { warning: printable(`kiwi is not protecting your files: ${messageOf(error)}. Run kiwi doctor.`) };
+    reply = { warning: printable(`kiwi is not protecting your files: ${messageOf(error)}. Run kiwi doctor.`) };
   }
-  return { output: adapter.write(answer, payload), warning: answer.warning };
+  return { output: ADAPTERS[agent].write(reply, payload), warning: reply.warning };
 }
 
 function parse(input: string): Fields {
@@ -41,13 +36,24 @@ function parse(input: string): Fields {
   }
 }
 
-async function respond(event: HookEvent, { hearsBeforeTools }: Adapter, env: NodeJS.ProcessEnv): Promise<Answer> {
-  const { action: given, cwd, home, session } = event;
-  const actor = actorName(nameUnder(env.KIWI_ACTOR?.trim(), nameOf(session)));
-  if (given.kind === "own-tool") return { actor };
-  const action: Action =
-    given.kind === "start" || given.kind === "end"
-      ? given
-      : { kind: "before", tool: given.kind === "edit" && given.whole ? { kind: "write", path: given.path } : given };
-  return handleHook({ actor, action, cwd, home, env, hearsContext: hearsBeforeTools, callsInTurn: true });
+async function respond(agent: Agent, payload: Fields, env: NodeJS.ProcessEnv): Promise<Reply> {
+  const { read, hearsContext, callsInTurn, findProcess } = ADAPTERS[agent];
+  const reply: Reply = {};
+  for (const { ids, action, cwd, home } of read(payload, env)) {
+    const actor = actorName(nameUnder(env.KIWI_ACTOR?.trim(), nameOf({ agent, ids })));
+    const { deny, context, warning } = await handleHook({
+      ...{ actor, action, cwd, home, env, callsInTurn },
+      hearsContext: hearsContext(action, payload),
+      findProcess: findProcess && (() => findProcess(payload, env)),
+    });
+    reply.deny ??= deny;
+    reply.context = joined(reply.context, context);
+    reply.warning = joined(reply.warning, warning);
+    if (action.kind === "before" && action.tool.kind === "own-tool") reply.actor = actor;
+  }
+  return reply;
+}
+
+function joined(first?: string, second?: string): string | undefined {
+  return first && second ? `${first}\n${second}` : first || second;
 }

@@ -1,6 +1,7 @@
 import { actorName, type Caller } from "../core/actors.js";
-import { runningAgent } from "./identity/environment.js";
-import { nameOf, nameUnder } from "./identity/names.js";
+import { ancestors } from "../workspace/processes.js";
+import { type AgentSession, nameOf, nameUnder } from "./names.js";
+import { ADAPTERS, AGENTS, type Agent } from "./registry.js";
 
 /** Who is running a command. */
 export interface Identity extends Caller {
@@ -8,6 +9,11 @@ export interface Identity extends Caller {
   isAgent: boolean;
   /** The whole name was given by `--actor` or `KIWI_ACTOR`. */
   isNamed: boolean;
+}
+
+export interface RunningAgent extends AgentSession {
+  /** False where a sub-agent's environment is the same as its parent's. */
+  showsSubAgents: boolean;
 }
 
 /** `--actor`, else the coding agent (as a sub-agent of `KIWI_ACTOR`), else `KIWI_ACTOR`, else the login. */
@@ -21,6 +27,25 @@ export function identify(env: NodeJS.ProcessEnv, actorFlag?: string): Identity {
   const actor = actorName(nameUnder(named, nameOf(agent)));
   const isNamed = actor === named;
   return { actor, asFamily: (!agent.showsSubAgents && !isNamed) || undefined, isAgent: true, isNamed };
+}
+
+/** The coding agent that runs this process, from what each puts in the environment. */
+export function runningAgent(env: NodeJS.ProcessEnv): RunningAgent | undefined {
+  const present = AGENTS.filter((agent) => ADAPTERS[agent].identity.variables.some((name) => env[name]?.trim()));
+  const agent = present.length > 1 ? innermost(present, env) : present[0];
+  if (!agent) return undefined;
+  const { ids, showsSubAgents } = ADAPTERS[agent].identity;
+  return { agent, ids: [...new Set(ids(env).flatMap((id) => id?.trim() || []))], showsSubAgents };
+}
+
+/** An agent that was started from another's shell inherits that one's variables. The nearest process decides. */
+function innermost(agents: Agent[], env: NodeJS.ProcessEnv): Agent | undefined {
+  for (const ancestor of ancestors()) {
+    const agent = agents.find((each) => ADAPTERS[each].identity.isProcess(ancestor, env));
+    if (agent) return agent;
+  }
+  // Codex's sandbox hides the processes above a command.
+  return agents.includes("codex") ? "codex" : agents.at(-1);
 }
 
 function login(env: NodeJS.ProcessEnv): string {

@@ -1,6 +1,6 @@
 /** `status`, `diff`, `commit`, `undo` and `restore` for one caller, behind the commands and the library. */
 import { dirname, join, relative, sep } from "node:path";
-import { isAgentName } from "../agents/identity/names.js";
+import { isAgentName } from "../agents/names.js";
 import { badInput, KiwiError } from "../core/errors.js";
 import { keyOf, overlap } from "../core/keys.js";
 import type { Claim } from "../core/model.js";

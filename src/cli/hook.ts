@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { runHook } from "../agents/hook.js";
-import { AGENTS } from "../agents/wiring.js";
+import { AGENTS } from "../agents/registry.js";
 import { codeOf } from "../core/errors.js";
 import { printable } from "../printable.js";
 

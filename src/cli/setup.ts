@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { AGENTS, type Agent } from "../agents/wiring.js";
+import { AGENTS, type Agent } from "../agents/registry.js";
 import { serverFrom } from "../client/backend.js";
 import { badInput } from "../core/errors.js";
 import { printable } from "../printable.js";

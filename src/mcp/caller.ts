@@ -1,5 +1,5 @@
-import type { RunningAgent } from "../agents/identity/environment.js";
-import { isAgentName, nameOf, nameUnder } from "../agents/identity/names.js";
+import type { RunningAgent } from "../agents/identity.js";
+import { isAgentName, nameOf, nameUnder } from "../agents/names.js";
 import type { Status } from "../changes/api.js";
 import type { Client } from "../client/client.js";
 import { actorName, type Caller } from "../core/actors.js";

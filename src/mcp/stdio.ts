@@ -1,5 +1,5 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { runningAgent } from "../agents/identity/environment.js";
+import { runningAgent } from "../agents/identity.js";
 import { statusOf } from "../changes/status.js";
 import { type Backend, openBackend, type ServerAddress } from "../client/backend.js";
 import { Client } from "../client/client.js";

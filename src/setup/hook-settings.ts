@@ -1,13 +1,12 @@
 /** The `hooks` table that all agents but OpenCode have: for each event, a list of groups of commands. */
 import { isDeepStrictEqual } from "node:util";
-import { type Agent, HOOKS, type HookEntry } from "../agents/wiring.js";
+import type { Agent } from "../agents/registry.js";
 import { appendJson, json, removeJson } from "./formats/json.js";
 import { isTable, listAt, type Table, valueAt } from "./formats/text.js";
 import { kiwiCommand } from "./launch.js";
 import type { Edit } from "./patch.js";
+import type { CommandHooks, HookEntry } from "./profile.js";
 import type { Project } from "./project.js";
-
-export type HookedAgent = keyof typeof HOOKS;
 
 export interface InstalledHook extends HookEntry {
   command: string;
@@ -25,9 +24,15 @@ export function hookCommand(project: Project, agent: Agent, orElse = " || true",
 }
 
 /** `groupFor` spells one of kiwi's entries in the agent's way. */
-export function hooksEdit(agent: HookedAgent, groupFor: (entry: HookEntry) => Table): Edit {
+export function hooksEdit(
+  agent: Agent,
+  { before, after, others }: CommandHooks,
+  groupFor: (entry: HookEntry) => Table,
+): Edit {
   // Through JSON, to drop the matchers that are undefined.
-  const wanted = new Map(HOOKS[agent].map((entry) => [entry.event, JSON.parse(JSON.stringify(groupFor(entry)))]));
+  const wanted = new Map(
+    [before, after, ...others].map((entry) => [entry.event, JSON.parse(JSON.stringify(groupFor(entry)))]),
+  );
   const without = (text: string, isUnwanted: (hook: InstalledHook) => boolean): string => {
     const hook = installedHooks(json.parse(text), agent).find(isUnwanted);
     return hook ? without(removeJson(text, pathOf(hook)), isUnwanted) : text;
@@ -52,10 +57,11 @@ export function installedHooks(settings: unknown, agent: Agent): InstalledHook[]
   return Object.keys(isTable(table) ? table : {}).flatMap((event) =>
     listAt(table, [event]).flatMap((group, outer) => {
       const matcher = valueAt(group, ["matcher"]) as string | undefined;
-      const handlers = agent === "cursor" ? [group] : listAt(group, ["hooks"]);
+      const isFlat = valueAt(group, ["hooks"]) === undefined;
+      const handlers = isFlat ? [group] : listAt(group, ["hooks"]);
       return handlers.flatMap((handler, inner): InstalledHook[] => {
         const command = String(valueAt(handler, ["command"]));
-        const position: InstalledHook["position"] = agent === "cursor" ? [outer] : [outer, inner];
+        const position: InstalledHook["position"] = isFlat ? [outer] : [outer, inner];
         return signature.test(command) ? [{ event, matcher, command, group, position }] : [];
       });
     }),

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { CLAUDE_HOOKS } from "../agents/claude/settings.js";
-import { AGENTS, type Agent } from "../agents/wiring.js";
+import { AGENTS, type Agent } from "../agents/registry.js";
 import { statOf } from "../workspace/stat.js";
 import { type Change, Editor, type Problem } from "./editor.js";
 import { json } from "./formats/json.js";
@@ -70,15 +70,18 @@ function todoForAgents(project: Project, agents: Agent[]): string[] {
     return [whyUnreadable(project, agent) ?? [], approvals.map((step) => `${title}: ${step}`)].flat();
   });
   if (agents.length === 0) todo.push(`No coding agent was found. Name yours with --agent: ${AGENTS.join(", ")}`);
-  if (isUsedInProject(project, "cursor") && !isWired(project, "cursor")) {
-    todo.push("Cursor: its hooks are untested, so it is set up only by kiwi init --agent cursor");
+  for (const agent of AGENTS) {
+    const { title, isUntested } = PROFILES[agent];
+    if (isUntested && isUsedInProject(project, agent) && !isWired(project, agent)) {
+      todo.push(`${title}: its hooks are untested, so it is set up only by kiwi init --agent ${agent}`);
+    }
   }
   return todo;
 }
 
 function isInUse(project: Project, agent: Agent): boolean {
   if (isWired(project, agent)) return true;
-  return agent !== "cursor" && (isUsedInProject(project, agent) || isOnThisMachine(project, agent));
+  return !PROFILES[agent].isUntested && (isUsedInProject(project, agent) || isOnThisMachine(project, agent));
 }
 
 const REMOTE = "claims are kept on a server";

@@ -13,6 +13,10 @@ export interface Profile {
   signs: { project: string[]; home: string[] };
   /** The first one holds the hooks. */
   patches(project: Project): [Patch, ...Patch[]];
+  /** Absent for an agent that loads a plugin instead. */
+  hooks?: CommandHooks;
+  /** It was never run with kiwi, so it is set up only when it is named. */
+  isUntested?: boolean;
   /** What only the person can do before the agent obeys those files. */
   approvals: string[];
   /** What the text of the hooks file has that makes the agent reject all of it. */
@@ -20,6 +24,33 @@ export interface Profile {
   /** Settings of the agent that keep the hooks from running, each with its cure. */
   obstacles?(project: Project): string[];
 }
+
+export interface HookEntry {
+  /** In the agent's own spelling. */
+  event: string;
+  /** A regular expression for the tools that matter. */
+  matcher?: string;
+}
+
+/** What an agent must be set up to send to `kiwi hook AGENT`, and how `kiwi doctor` can send the same. */
+export interface CommandHooks {
+  before: Required<HookEntry>;
+  after: Required<HookEntry>;
+  others: HookEntry[];
+  /** For each tool that can write, its input for writing to this file in the root. */
+  writes(name: string, file: string): Record<string, Table>;
+  /** The key of the session's id in a payload. */
+  sessionKey: string;
+  /** From the only answer that the agent takes for a refusal. */
+  reasonOfRefusal(answer: unknown): unknown;
+  /** Units of `timeout` in a second. */
+  timeUnit: number;
+}
+
+/** What `kiwi mcp` must inherit to be the same actor on the same store as the hook. Codex passes on only what is listed. */
+export const MCP_ENVIRONMENT = ["KIWI_ACTOR", "KIWI_ROOT", "KIWI_URL", "KIWI_TOKEN"];
+
+export const events = (...names: string[]): HookEntry[] => names.map((event) => ({ event }));
 
 /** A hook may wait 4 s for the lock of a process that has died, and an agent lets the edit through at the time-out. */
 export const HOOK_TIMEOUT_SECONDS = 15;

@@ -5,7 +5,7 @@ import { codex } from "../agents/codex/settings.js";
 import { cursor } from "../agents/cursor/settings.js";
 import { gemini } from "../agents/gemini/settings.js";
 import { opencode } from "../agents/opencode/settings.js";
-import type { Agent } from "../agents/wiring.js";
+import type { Agent } from "../agents/registry.js";
 import { readText, statOf } from "../workspace/stat.js";
 import { isOnPath } from "./launch.js";
 import { homeOf, type Profile } from "./profile.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { nameOf } from "../../src/agents/identity/names.js";
 import { identify } from "../../src/agents/identity.js";
+import { nameOf } from "../../src/agents/names.js";
 import { agentIn, holders, recorded } from "../support/agents.js";
 import { mcpOverStdio } from "../support/mcp.js";
 import { KIWI, kiwi, start } from "../support/processes.js";

@@ -7,6 +7,7 @@ export const PACKAGES = {
   "@openai/codex": "0.177.4",
   "@google/gemini-cli": "0.72.0",
   "opencode-ai": "1.19.5",
+  "@github/copilot": "1.0.102",
   // No agent, but no dependency of the project either: its install script would set up hooks here.
   lefthook: "2.3.3",
 };

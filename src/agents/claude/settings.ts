@@ -4,15 +4,47 @@ import { json } from "../../setup/formats/json.js";
 import { extraIn } from "../../setup/formats/json-extras.js";
 import { valueAt } from "../../setup/formats/text.js";
 import { hookCommand, hooksEdit } from "../../setup/hook-settings.js";
-import { HOOK_TIMEOUT_SECONDS, homeOf, type Profile, serverCommand, serverEdit } from "../../setup/profile.js";
+import {
+  type CommandHooks,
+  events,
+  HOOK_TIMEOUT_SECONDS,
+  homeOf,
+  type Profile,
+  serverCommand,
+  serverEdit,
+} from "../../setup/profile.js";
 import { shown } from "../../setup/project.js";
+import { OWN_TOOLS } from "../tools.js";
 
 /** Unlike `settings.json`, this one also counts when Claude Code starts in a subfolder or a linked worktree. */
 export const CLAUDE_HOOKS = ".claude/settings.local.json";
 
+const WRITERS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor";
+
+export const HOOKS: CommandHooks = {
+  before: { event: "PreToolUse", matcher: `^(${WRITERS}|${OWN_TOOLS})$` },
+  after: { event: "PostToolUse", matcher: `^(${WRITERS}|Read)$` },
+  others: [
+    { event: "PostToolUseFailure", matcher: `^(${WRITERS})$` },
+    ...events("SessionStart", "SubagentStart", "UserPromptSubmit"),
+    ...events("Stop", "StopFailure", "Interrupt", "SubagentStop", "SessionEnd"),
+  ],
+  writes: (name, file) => ({
+    Write: { file_path: file, content: "" },
+    Edit: { file_path: file, old_string: "a", new_string: "b" },
+    Bash: { command: `echo > ${name}` },
+  }),
+  sessionKey: "session_id",
+  reasonOfRefusal: (answer) =>
+    valueAt(answer, ["hookSpecificOutput", "permissionDecision"]) === "deny" &&
+    valueAt(answer, ["hookSpecificOutput", "permissionDecisionReason"]),
+  timeUnit: 1,
+};
+
 export const claude: Profile = {
   title: "Claude Code",
   signs: { project: [".claude", "CLAUDE.md"], home: [".claude"] },
+  hooks: HOOKS,
 
   patches(project) {
     // Hooks run wherever the agent's shell has moved to, which may be outside the repository.
@@ -22,7 +54,7 @@ export const claude: Profile = {
       {
         file: join(project.main, CLAUDE_HOOKS),
         purpose: "hooks for Claude Code",
-        ...hooksEdit("claude", ({ matcher }) => ({ matcher, hooks })),
+        ...hooksEdit("claude", HOOKS, ({ matcher }) => ({ matcher, hooks })),
       },
       {
         file: join(project.root, ".mcp.json"),

@@ -5,19 +5,52 @@ import { extraIn } from "../../setup/formats/json-extras.js";
 import { valueAt } from "../../setup/formats/text.js";
 import { toml } from "../../setup/formats/toml.js";
 import { hookCommand, hooksEdit, installedHooks } from "../../setup/hook-settings.js";
-import { HOOK_TIMEOUT_SECONDS, homeOf, type Profile, serverCommand, serverEdit } from "../../setup/profile.js";
+import {
+  type CommandHooks,
+  events,
+  HOOK_TIMEOUT_SECONDS,
+  homeOf,
+  MCP_ENVIRONMENT,
+  type Profile,
+  serverCommand,
+  serverEdit,
+} from "../../setup/profile.js";
 import type { Project } from "../../setup/project.js";
 import { statOf } from "../../workspace/stat.js";
-import { MCP_ENVIRONMENT } from "../wiring.js";
+import { HOOKS as CLAUDE } from "../claude/settings.js";
 
 const HOOKS_FILE = ".codex/hooks.json";
 const CONFIG_FILE = ".codex/config.toml";
 /** Codex allows these events no more, and warns at every start if they ask for it. */
 const LONGEST_SECONDS: Record<string, number> = { SessionEnd: 3, Interrupt: 3 };
 
+/** Codex names the caller in every MCP call, so those need no hook. */
+const matcher = "^(apply_patch|Bash)$";
+
+/** Codex asks for approval again when an entry changes, so add new ones and leave these as they are. */
+const HOOKS: CommandHooks = {
+  ...CLAUDE,
+  before: { event: "PreToolUse", matcher },
+  after: { event: "PostToolUse", matcher },
+  others: events(
+    "SessionStart",
+    "SubagentStart",
+    "UserPromptSubmit",
+    "Stop",
+    "Interrupt",
+    "SubagentStop",
+    "SessionEnd",
+  ),
+  writes: (name) => ({
+    apply_patch: { command: `*** Begin Patch\n*** Add File: ${name}\n+x\n*** End Patch\n` },
+    Bash: { command: `echo > ${name}` },
+  }),
+};
+
 export const codex: Profile = {
   title: "Codex",
   signs: { project: [".codex"], home: [".codex"] },
+  hooks: HOOKS,
 
   patches(project) {
     const command = hookCommand(project, "codex");
@@ -27,7 +60,7 @@ export const codex: Profile = {
       {
         file: join(project.root, HOOKS_FILE),
         purpose: "hooks for Codex",
-        ...hooksEdit("codex", ({ event, matcher }) => ({
+        ...hooksEdit("codex", HOOKS, ({ event, matcher }) => ({
           matcher,
           hooks: [{ type: "command", command, timeout: LONGEST_SECONDS[event] ?? HOOK_TIMEOUT_SECONDS }],
         })),

@@ -3,28 +3,54 @@ import { json } from "../../setup/formats/json.js";
 import { valueAt } from "../../setup/formats/text.js";
 import { hookCommand, hooksEdit } from "../../setup/hook-settings.js";
 import { both, type Edit } from "../../setup/patch.js";
-import { HOOK_TIMEOUT_SECONDS, type Profile, serverCommand, serverEdit } from "../../setup/profile.js";
-import { MCP_ENVIRONMENT } from "../wiring.js";
+import {
+  type CommandHooks,
+  events,
+  HOOK_TIMEOUT_SECONDS,
+  MCP_ENVIRONMENT,
+  type Profile,
+  serverCommand,
+  serverEdit,
+} from "../../setup/profile.js";
+import { OWN_TOOLS } from "../tools.js";
+import { CURSOR_HOOKS } from "./adapter.js";
 
 const version: Edit = {
   add: (text) => (valueAt(json.parse(text), ["version"]) === undefined ? json.merge(text, [], { version: 1 }) : text),
   strip: (text) => (/^\s*\{\s*"version": 1\s*\}\s*$/.test(text) ? "" : text),
 };
 
+const WRITERS = "Write|Delete|Shell";
+
+const HOOKS: CommandHooks = {
+  before: { event: "preToolUse", matcher: `^(${WRITERS}|${OWN_TOOLS})$` },
+  after: { event: "postToolUse", matcher: `^(${WRITERS}|Read)$` },
+  others: [
+    { event: "postToolUseFailure", matcher: `^(${WRITERS})$` },
+    ...events("sessionStart", "beforeSubmitPrompt", "stop", "sessionEnd"),
+  ],
+  writes: (name, file) => ({ Write: { file_path: file, content: "" }, Shell: { command: `echo > ${name}` } }),
+  sessionKey: "conversation_id",
+  reasonOfRefusal: (answer) => valueAt(answer, ["permission"]) === "deny" && valueAt(answer, ["agent_message"]),
+  timeUnit: 1,
+};
+
 /** From Cursor's documentation and from reports of its users. None of it has been run against Cursor. */
 export const cursor: Profile = {
   title: "Cursor",
   signs: { project: [".cursor", ".cursorrules"], home: [] },
+  hooks: HOOKS,
+  isUntested: true,
 
   patches(project) {
     // Cursor is said to take an empty answer for a refusal.
     const command = hookCommand(project, "cursor", ` || echo '{"permission":"allow"}'`);
-    const hooks = hooksEdit("cursor", ({ matcher }) => ({ command, matcher, timeout: HOOK_TIMEOUT_SECONDS }));
+    const hooks = hooksEdit("cursor", HOOKS, ({ matcher }) => ({ command, matcher, timeout: HOOK_TIMEOUT_SECONDS }));
     const env = Object.fromEntries(
       MCP_ENVIRONMENT.map((name) => [name, `\${${name === "KIWI_ROOT" ? "workspaceFolder" : `env:${name}`}}`]),
     );
     return [
-      { file: join(project.root, ".cursor/hooks.json"), purpose: "hooks for Cursor", ...both(version, hooks) },
+      { file: join(project.root, CURSOR_HOOKS), purpose: "hooks for Cursor", ...both(version, hooks) },
       {
         file: join(project.root, ".cursor/mcp.json"),
         purpose: "MCP server for Cursor",

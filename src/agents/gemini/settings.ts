@@ -5,17 +5,43 @@ import { extraIn } from "../../setup/formats/json-extras.js";
 import { listAt, valueAt } from "../../setup/formats/text.js";
 import { hookCommand, hooksEdit } from "../../setup/hook-settings.js";
 import { both } from "../../setup/patch.js";
-import { HOOK_TIMEOUT_SECONDS, homeOf, type Profile, serverCommand, serverEdit } from "../../setup/profile.js";
-import { MCP_ENVIRONMENT } from "../wiring.js";
+import {
+  type CommandHooks,
+  events,
+  HOOK_TIMEOUT_SECONDS,
+  homeOf,
+  MCP_ENVIRONMENT,
+  type Profile,
+  serverCommand,
+  serverEdit,
+} from "../../setup/profile.js";
+import { OWN_TOOLS } from "../tools.js";
 
 const SETTINGS = ".gemini/settings.json";
 
 /** Gemini may hide variables that look like secrets. Without `:-` it would pass on the bare name of an unset one. */
 const passedOn = (names: string[]): object => Object.fromEntries(names.map((name) => [name, `\${${name}:-}`]));
 
+const WRITERS = "write_file|replace|run_shell_command";
+
+const HOOKS: CommandHooks = {
+  before: { event: "BeforeTool", matcher: `^(${WRITERS}|${OWN_TOOLS})$` },
+  after: { event: "AfterTool", matcher: `^(${WRITERS}|read_file)$` },
+  others: events("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"),
+  writes: (name, file) => ({
+    write_file: { file_path: file, content: "" },
+    replace: { file_path: file, old_string: "a", new_string: "b" },
+    run_shell_command: { command: `echo > ${name}` },
+  }),
+  sessionKey: "session_id",
+  reasonOfRefusal: (answer) => valueAt(answer, ["decision"]) === "deny" && valueAt(answer, ["reason"]),
+  timeUnit: 1000,
+};
+
 export const gemini: Profile = {
   title: "Gemini CLI",
   signs: { project: [".gemini", "GEMINI.md"], home: [".gemini"] },
+  hooks: HOOKS,
 
   patches(project) {
     const hook = {
@@ -26,7 +52,7 @@ export const gemini: Profile = {
       timeout: HOOK_TIMEOUT_SECONDS * 1000,
       env: passedOn(["KIWI_TOKEN"]),
     };
-    const hooks = hooksEdit("gemini", ({ matcher }) => ({ matcher, hooks: [hook] }));
+    const hooks = hooksEdit("gemini", HOOKS, ({ matcher }) => ({ matcher, hooks: [hook] }));
     const server = serverEdit(json, "mcpServers", { ...serverCommand(project), env: passedOn(MCP_ENVIRONMENT) });
     return [
       { file: join(project.root, SETTINGS), purpose: "hooks and MCP server for Gemini CLI", ...both(hooks, server) },

@@ -1,22 +1,25 @@
 import { HOOK_TIMEOUT_SECONDS } from "../../setup/profile.js";
-import { OPENCODE } from "../wiring.js";
+import { OWN_TOOLS } from "../tools.js";
 
 export const PLUGIN_HEADING = "// Written by `kiwi init`";
 
-/** The plugin only carries messages, so that it need not change when kiwi's rules do. `wiring.ts` has the protocol. */
+/** The plugin only carries messages, so that it need not change when kiwi's rules do. messages.ts has the protocol. */
 export function pluginSource(argv: string[]): string {
-  return `${PLUGIN_HEADING}, which overwrites changes. It asks kiwi before each edit, and does nothing without kiwi.
+  return `${PLUGIN_HEADING}, which overwrites changes. It tells kiwi of each edit, and does nothing without kiwi.
 import { execFile } from "node:child_process";
 
 const [PROGRAM, ...ARGS] = ${JSON.stringify(argv)};
-const TOOLS = /${OPENCODE.tools}/;
-const EVENTS = ${JSON.stringify(OPENCODE.events)};
+const WRITERS = /^(edit|write|multiedit|apply_patch|patch|bash)$/;
+const OWN_TOOLS = /^${OWN_TOOLS}$/;
+const EVENTS = ["session.created", "session.idle", "session.deleted"];
 
 export const Kiwi = async ({ directory, client }) => {
   const parentOf = new Map();
   const outermost = new Set();
   const briefings = new Map();
-  const remarks = new Map();
+  const news = new Map();
+  // The calls that kiwi has let through and that have not ended, each with what kiwi said of it.
+  const calls = new Map();
   const variables = new Map();
   // OpenCode does not wait for an event's handler, but the end of one turn must reach kiwi before the next edit.
   let lastEvent = Promise.resolve();
@@ -33,7 +36,7 @@ export const Kiwi = async ({ directory, client }) => {
         const shell = process.platform === "win32" && PROGRAM === "kiwi";
         const options = { cwd: directory, timeout: ${HOOK_TIMEOUT_SECONDS * 1000}, shell, windowsHide: true };
         const { stdin } = execFile(PROGRAM, ARGS, options, (_error, output) => resolve(output));
-        stdin.on("error", () => {}).end(JSON.stringify({ directory, parents, ...message }));
+        stdin.on("error", () => {}).end(JSON.stringify({ directory, pid: process.pid, parents, ...message }));
       });
       const answer = { ...JSON.parse(stdout) };
       if (answer.warning) warn(answer.warning).catch(() => {});
@@ -43,18 +46,37 @@ export const Kiwi = async ({ directory, client }) => {
     }
   }
 
+  async function tell(session, message, heard) {
+    lastEvent = lastEvent.then(async () => {
+      const { context } = await ask(session, message);
+      heard?.(context);
+    });
+    await lastEvent;
+  }
+
   return {
+    "chat.message": async ({ sessionID }, { parts }) => {
+      const prompt = parts.find(({ type }) => type === "text")?.text;
+      await tell(sessionID, { hook: "chat.message", sessionID, prompt }, (context) => news.set(sessionID, context));
+    },
     "tool.execute.before": async (input, output) => {
-      if (!TOOLS.test(input.tool)) return;
+      if (!WRITERS.test(input.tool) && !OWN_TOOLS.test(input.tool)) return;
       await lastEvent;
       const answer = await ask(input.sessionID, { hook: "tool.execute.before", input, output });
       if (answer.deny) throw new Error(answer.deny);
       if (answer.args) Object.assign(output.args, answer.args);
-      if (answer.context) remarks.set(input.callID, answer.context);
+      calls.set(input.callID, answer.context);
     },
-    "tool.execute.after": async ({ callID }, result) => {
-      if (remarks.has(callID) && typeof result?.output === "string") result.output += "\\n\\n" + remarks.get(callID);
-      remarks.delete(callID);
+    "tool.execute.after": async (input, result) => {
+      const remarks = [calls.get(input.callID)];
+      calls.delete(input.callID);
+      if (WRITERS.test(input.tool) || input.tool === "read") {
+        remarks.push((await ask(input.sessionID, { hook: "tool.execute.after", input })).context);
+      }
+      for (const text of remarks.filter(Boolean)) {
+        if (typeof result?.output === "string") result.output += "\\n\\n" + text;
+        else result?.content?.push({ type: "text", text });
+      }
     },
     "shell.env": async ({ sessionID }, { env }) => {
       if (!variables.get(sessionID)) variables.set(sessionID, (await ask(sessionID, { hook: "shell.env", sessionID })).env);
@@ -62,18 +84,20 @@ export const Kiwi = async ({ directory, client }) => {
     },
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
       await lastEvent;
-      if (briefings.get(sessionID)) system.push(briefings.get(sessionID));
+      system.push(...[briefings.get(sessionID), news.get(sessionID)].filter(Boolean));
     },
     event: async ({ event: { type, properties } }) => {
       const info = type.startsWith("session.") ? properties.info : undefined;
       if (info?.parentID) parentOf.set(info.id, info.parentID);
+      const { tool, sessionID, callID, state } = properties?.part ?? {};
+      if (state?.status === "error" && calls.has(callID)) {
+        if (calls.get(callID)) news.set(sessionID, calls.get(callID));
+        calls.delete(callID);
+        await tell(sessionID, { hook: "tool.failed", input: { tool, sessionID, callID } });
+      }
       if (!EVENTS.includes(type)) return;
       const session = properties.sessionID ?? info?.id;
-      lastEvent = lastEvent.then(async () => {
-        const { context } = await ask(session, { hook: "event", type, properties });
-        if (context) briefings.set(session, context);
-      });
-      await lastEvent;
+      await tell(session, { hook: "event", type, properties }, (context) => context && briefings.set(session, context));
     },
     dispose: async () => {
       await lastEvent;

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { AGENTS, type Agent } from "../../agents/wiring.js";
+import { AGENTS, type Agent } from "../../agents/registry.js";
 import type { ServerAddress } from "../../client/backend.js";
 import { KiwiError, messageOf } from "../../core/errors.js";
 import { readText, statOf } from "../../workspace/stat.js";
@@ -57,8 +57,8 @@ function examineAgent(project: Project, probe: Probe, agent: Agent): Finding[] {
   const [{ file }] = patches;
   const fault = faultOr(project, file, () => {
     if (!statOf(file)) return `${shown(project, file)} is missing. Run kiwi init --agent ${agent}`;
-    if (agent === "opencode") return faultOfPlugin(project, probe, file);
-    return whyUnreadable(project, agent) ?? faultOfHooks(project, probe, agent, file);
+    if (!profile.hooks) return faultOfPlugin(project, probe, file);
+    return whyUnreadable(project, agent) ?? faultOfHooks(project, probe, agent, profile.hooks, file);
   });
   const faults = [...(fault ? [fault] : []), ...(profile.obstacles?.(project) ?? [])];
   if (faults.length > 0) return faults.map((detail) => ({ status: "failed", subject: agent, detail }));
@@ -84,7 +84,7 @@ function driftOf(project: Project, { file, add }: Patch): string | undefined {
 
 /** Leaving one agent out can be a choice. Having none of the project's agents set up is not. */
 function unwired(project: Project, agent: Agent, wired: Agent[]): Finding[] {
-  const status = wired.length === 0 && agent !== "cursor" ? "failed" : "note";
+  const status = wired.length === 0 && !PROFILES[agent].isUntested ? "failed" : "note";
   const detail = `has settings here, but nothing stops its edits. Run kiwi init --agent ${agent}`;
   return isUsedInProject(project, agent) ? [{ status, subject: agent, detail }] : [];
 }

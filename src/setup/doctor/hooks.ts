@@ -1,26 +1,33 @@
 import { join } from "node:path";
-import { HOOKS, type HookEntry } from "../../agents/wiring.js";
+import type { Agent } from "../../agents/registry.js";
 import { readText } from "../../workspace/stat.js";
 import { json } from "../formats/json.js";
 import { listAt, type Table, valueAt } from "../formats/text.js";
-import { type HookedAgent, type InstalledHook, installedHooks } from "../hook-settings.js";
+import { type InstalledHook, installedHooks } from "../hook-settings.js";
+import type { CommandHooks } from "../profile.js";
 import { type Project, shown } from "../project.js";
-import { DIALECTS } from "./dialects.js";
 import { gistOf, type Outcome, type Probe } from "./probe.js";
 
 /** Taking over the lock of a process that has died takes up to 4 s. */
 const SHORTEST_TIMEOUT_SECONDS = 5;
 
 /** Why the hooks in this file would not stop the agent, with the cure. Nothing if they would. */
-export function faultOfHooks(project: Project, probe: Probe, agent: HookedAgent, file: string): string | undefined {
-  const dialect = DIALECTS[agent];
+export function faultOfHooks(
+  project: Project,
+  probe: Probe,
+  agent: Agent,
+  dialect: CommandHooks,
+  file: string,
+): string | undefined {
   const name = shown(project, file);
   const cure = `Run kiwi init --agent ${agent}`;
   const hooks = installedHooks(json.parse(readText(file) ?? ""), agent);
-  const absent = HOOKS[agent].find(({ event }) => !hooks.some((hook) => hook.event === event));
+  const absent = [dialect.before, dialect.after, ...dialect.others].find(
+    ({ event }) => !hooks.some((hook) => hook.event === event),
+  );
   if (absent) return `${name} has no kiwi hook for ${absent.event}. ${cure}`;
 
-  const { event } = HOOKS[agent][0] as HookEntry;
+  const { event } = dialect.before;
   const attempts: [command: string, tool: string, input: Table][] = [];
   const writes = Object.entries(dialect.writes(probe.path, join(project.root, probe.path)));
   for (const [tool, input] of writes) {
@@ -37,7 +44,7 @@ export function faultOfHooks(project: Project, probe: Probe, agent: HookedAgent,
   }
 
   for (const [command, tool, input] of attempts) {
-    const payload = { [dialect.session]: probe.session, cwd: project.root, hook_event_name: event };
+    const payload = { [dialect.sessionKey]: probe.session, cwd: project.root, hook_event_name: event };
     const question = JSON.stringify({ ...payload, tool_name: tool, tool_input: input });
     const outcome = probe.run(["sh", "-c", command], question, { CLAUDE_PROJECT_DIR: project.root });
     const reason = outcome.status === 0 && dialect.reasonOfRefusal(parsed(outcome.stdout));

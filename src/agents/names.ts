@@ -1,4 +1,5 @@
-import type { Agent } from "../wiring.js";
+import { digest } from "../digest.js";
+import { AGENTS, type Agent } from "./registry.js";
 
 /** A coding agent as it knows itself. */
 export interface AgentSession {
@@ -6,8 +7,6 @@ export interface AgentSession {
   /** The session's id, then those of the sub-agents that lead down to the caller. Empty if it cannot be told. */
   ids: string[];
 }
-
-const NAME_LENGTH = 6;
 
 /** Such as `claude:k3x9qa`, or `claude:k3x9qa/7fq2ma` for a sub-agent. */
 export function nameOf({ agent, ids }: AgentSession): string {
@@ -23,15 +22,5 @@ export function nameUnder(parent: string | undefined, name: string): string {
 
 /** Whether `nameOf` could have made this name, or one that it is a sub-agent of. */
 export function isAgentName(name: string): boolean {
-  return /(?:^|\/)(?:claude|codex|gemini|opencode|cursor):[0-9a-z]{6}(?:\/|$)/.test(name);
-}
-
-/**
- * Six letters and digits that depend on the whole id, since ids that start with a time share their first characters.
- * It is 64-bit FNV-1a: `node:crypto` takes longer to load than a hook has to spare.
- */
-export function digest(id: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (const byte of Buffer.from(id)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
-  return hash.toString(36).padStart(NAME_LENGTH, "0").slice(-NAME_LENGTH);
+  return new RegExp(`(?:^|/)(?:${AGENTS.join("|")}):[0-9a-z]{6}(?:/|$)`).test(name);
 }

@@ -1,0 +1,71 @@
+/** Claude Code's names for events, and its form of answer. Codex and Copilot CLI have taken both over. */
+import type { Action, Tool } from "../../edits/events.js";
+import { type Fields, fields, type HookEvent, list, type Reply, text } from "../adapter.js";
+import { folderIn } from "../tools.js";
+
+export function readEvents(payload: Fields, tool: Tool | undefined): HookEvent[] {
+  const [id, subId] = [text(payload.session_id), text(payload.agent_id)];
+  if (!id) return [];
+  const ids = subId && subId !== id ? [id, subId] : [id];
+  return actionsOf(payload, tool).map((action) => ({ ids, cwd: folderIn(payload.cwd) ?? ".", action }));
+}
+
+function actionsOf(payload: Fields, tool: Tool | undefined): Action[] {
+  const callId = text(payload.tool_use_id);
+  switch (payload.hook_event_name) {
+    case "SessionStart":
+    case "SubagentStart":
+      return [{ kind: "start" }];
+    case "UserPromptSubmit":
+      return turnOf(text(payload.prompt));
+    case "PreToolUse":
+      return tool ? [{ kind: "before", tool, callId }] : [];
+    case "PostToolUse": {
+      // A command can also be sent to the background after it has started.
+      const running =
+        (tool?.kind === "shell" && tool.background) || "backgroundTaskId" in fields(payload.tool_response);
+      return tool ? [{ kind: "after", tool, callId, running: running || undefined }] : [];
+    }
+    case "PostToolUseFailure":
+      return tool && tool.kind !== "read" ? [{ kind: "after", tool, callId }] : [];
+    case "Stop":
+    case "StopFailure":
+      return [{ kind: "end", of: "turn", running: commandsIn(payload.background_tasks) }];
+    case "Interrupt":
+      return [{ kind: "end", of: "interrupt" }];
+    case "SubagentStop":
+      // Without the id, this would end the parent.
+      return text(payload.agent_id) ? [{ kind: "end", of: "session" }] : [];
+    case "SessionEnd":
+      return [{ kind: "end", of: "session" }];
+    default:
+      return [];
+  }
+}
+
+/** The end of a background command comes as a prompt that names the call. */
+function turnOf(prompt: string | undefined): Action[] {
+  if (!prompt?.startsWith("<task-notification>")) return [{ kind: "turn", prompt }];
+  const callIds = prompt
+    .split("<task-notification>")
+    .filter((notice) => /<status>(?!running)/.test(notice))
+    .flatMap((notice) => /<tool-use-id>([^<]+)</.exec(notice)?.[1] ?? []);
+  return [{ kind: "turn" }, { kind: "calls-ended", callIds }];
+}
+
+function commandsIn(tasks: unknown): string[] | undefined {
+  if (!Array.isArray(tasks)) return undefined;
+  return list(tasks)
+    .map(fields)
+    .flatMap(({ status, command }) => (status === "running" && text(command)) || []);
+}
+
+/** It never says `allow`, which would skip the person's prompt. A deny has no other key, lest Codex ignore it. */
+export function writeReply({ deny, context, warning, actor }: Reply, payload: Fields): object | undefined {
+  const hookEventName = payload.hook_event_name;
+  if (deny)
+    return { hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason: deny } };
+  const updatedInput = actor && { ...fields(payload.tool_input), actor };
+  const hookSpecificOutput = (context || actor) && { hookEventName, additionalContext: context, updatedInput };
+  return hookSpecificOutput || warning ? { systemMessage: warning, hookSpecificOutput } : undefined;
+}

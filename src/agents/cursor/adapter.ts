@@ -1,0 +1,104 @@
+/** Written from Cursor's documentation and others' reports of it. It has not been run against Cursor. */
+import { join } from "node:path";
+import type { Action, Tool } from "../../edits/events.js";
+import { readText } from "../../workspace/stat.js";
+import { type Adapter, type Fields, fields, list, text } from "../adapter.js";
+import { folderIn, loginDialect, toolNamed } from "../tools.js";
+
+export const CURSOR_HOOKS = ".cursor/hooks.json";
+
+export const cursor: Adapter = {
+  read(payload, env) {
+    const id = text(payload.conversation_id);
+    const action = actionOf(payload, toolOf(payload.tool_name, fields(payload.tool_input), env));
+    const home = homeOf(payload);
+    return id && action ? [{ ids: [id], cwd: folderIn(payload.cwd) ?? home ?? ".", home, action }] : [];
+  },
+
+  write({ deny, context, warning, actor }, payload) {
+    if (deny) return { permission: "deny", agent_message: deny, user_message: deny };
+    switch (eventOf(payload)) {
+      case "pretooluse":
+      case "subagentstart": {
+        // Cursor is reported to block a tool when its hook gives no decision.
+        const updated_input = actor && { ...fields(payload.tool_input), actor };
+        return { permission: "allow", user_message: warning, updated_input };
+      }
+      case "beforesubmitprompt":
+      case "userpromptsubmit":
+        return { continue: true };
+      default:
+        return { additional_context: context };
+    }
+  },
+
+  hearsContext: (_, payload) => ["sessionstart", "posttooluse"].includes(eventOf(payload) ?? ""),
+  callsInTurn: false,
+
+  borrower: {
+    sent: (payload) => "cursor_version" in payload,
+    hasOwnHook(payload) {
+      const settings = readText(join(homeOf(payload) ?? ".", CURSOR_HOOKS))?.toLowerCase() ?? "";
+      return settings.includes("hook cursor") && settings.includes(`"${eventOf(payload)}"`);
+    },
+  },
+
+  identity: {
+    variables: ["CURSOR_CONVERSATION_ID"],
+    ids: (env) => [env.CURSOR_CONVERSATION_ID],
+    showsSubAgents: true,
+    isProcess: ({ name }) => /^cursor/i.test(name),
+  },
+};
+
+function homeOf(payload: Fields): string | undefined {
+  return folderIn(list(payload.workspace_roots)[0]);
+}
+
+/** In lower case, since Cursor also runs hooks that are set up under Claude Code's names. */
+function eventOf(payload: Fields): string | undefined {
+  return text(payload.hook_event_name)?.toLowerCase();
+}
+
+function actionOf(payload: Fields, tool: Tool | undefined): Action | undefined {
+  const callId = text(payload.tool_use_id);
+  switch (eventOf(payload)) {
+    case "sessionstart":
+      return { kind: "start" };
+    case "beforesubmitprompt":
+    case "userpromptsubmit":
+      return { kind: "turn", prompt: text(payload.prompt) };
+    case "pretooluse":
+      return tool && { kind: "before", tool, callId };
+    case "posttooluse":
+      return tool && { kind: "after", tool, callId };
+    case "posttoolusefailure":
+      return tool && tool.kind !== "read" ? { kind: "after", tool, callId } : undefined;
+    case "stop":
+      return { kind: "end", of: payload.status === "aborted" ? "interrupt" : "turn" };
+    case "sessionend":
+      return { kind: "end", of: "session" };
+    default:
+      return undefined;
+  }
+}
+
+function toolOf(name: unknown, input: Fields, env: NodeJS.ProcessEnv): Tool | undefined {
+  const tool = toolNamed(name);
+  switch (name) {
+    case "Write":
+      return input.old_string === undefined
+        ? tool.write(input.file_path, input.content)
+        : tool.edit(input.file_path, [[input.old_string, input.new_string, input.replace_all]]);
+    case "Delete":
+      return tool.remove(input.file_path);
+    case "Shell":
+      return tool.shell(input.command, loginDialect(env.SHELL, "powershell"), {
+        folder: input.working_directory ?? input.cwd,
+      });
+    case "Read":
+      return tool.read(input.file_path);
+    default:
+      return tool.own();
+  }
+}

@@ -1,0 +1,81 @@
+import type { Action, Tool } from "../../edits/events.js";
+import { ancestors } from "../../workspace/processes.js";
+import { type Adapter, type Fields, fields, text } from "../adapter.js";
+import { folderIn, toolNamed } from "../tools.js";
+import { noteSession, runnerOfHook, sessionOf } from "./sessions.js";
+
+export const gemini: Adapter = {
+  read(payload) {
+    const id = text(payload.session_id);
+    const action = actionOf(payload);
+    if (!id || !action) return [];
+    const hasEnded = action.kind === "end" && action.of === "session";
+    // The start can be missed, so the note is also made before any command that plainly needs it.
+    const isNeeded =
+      action.kind === "before" && action.tool.kind === "shell" && /kiwi|commit/.test(action.tool.command);
+    if (action.kind === "start" || hasEnded || isNeeded) noteSession(id, { hasEnded });
+    return [{ ids: [id], cwd: folderIn(payload.cwd) ?? ".", action }];
+  },
+
+  write({ deny, context, warning, actor }, { hook_event_name: hookEventName, tool_input: input }) {
+    if (deny) return { decision: "deny", reason: deny };
+    const hookSpecificOutput = (context || actor) && {
+      hookEventName,
+      additionalContext: context,
+      tool_input: actor && { ...fields(input), actor },
+    };
+    return hookSpecificOutput || warning ? { systemMessage: warning, hookSpecificOutput } : undefined;
+  },
+
+  hearsContext: ({ kind }, { tool_response: response }) =>
+    kind === "start" || kind === "turn" || (kind === "after" && !fields(response).error),
+  callsInTurn: true,
+  findProcess: (_, env) => (env.GEMINI_SESSION_ID ? runnerOfHook() : undefined),
+
+  identity: {
+    variables: ["GEMINI_CLI"],
+    ids: () => [[...ancestors()].map(sessionOf).find(Boolean)],
+    showsSubAgents: false,
+    isProcess: (ancestor) => sessionOf(ancestor) !== undefined,
+  },
+};
+
+function actionOf(payload: Fields): Action | undefined {
+  const tool = toolOf(payload.tool_name, fields(payload.tool_input));
+  switch (payload.hook_event_name) {
+    case "SessionStart":
+      return { kind: "start" };
+    case "BeforeAgent":
+      // What hooks have told the model comes first.
+      return { kind: "turn", prompt: text(payload.prompt)?.replace(/^<hook_context>.*?<\/hook_context>\s*/s, "") };
+    case "BeforeTool":
+      return tool && { kind: "before", tool };
+    case "AfterTool":
+      return tool && { kind: "after", tool, running: tool.kind === "shell" ? tool.background : undefined };
+    case "AfterAgent":
+      return { kind: "end", of: "turn" };
+    case "SessionEnd":
+      return { kind: "end", of: "session" };
+    default:
+      return undefined;
+  }
+}
+
+function toolOf(name: unknown, input: Fields): Tool | undefined {
+  const tool = toolNamed(name);
+  switch (name) {
+    case "write_file":
+      return tool.write(input.file_path, input.content);
+    case "replace":
+      return tool.edit(input.file_path, [[input.old_string, input.new_string, input.allow_multiple]], true);
+    case "run_shell_command":
+      return tool.shell(input.command, process.platform === "win32" ? "powershell" : "bash", {
+        folder: input.dir_path,
+        background: input.is_background,
+      });
+    case "read_file":
+      return tool.read(input.file_path);
+    default:
+      return tool.own();
+  }
+}
