@@ -27,6 +27,7 @@ export type {
   MoveOptions,
   ReleaseAllOptions,
   ReleaseOptions,
+  ResourceOptions,
 } from "./client/claims.js";
 export { type ErrorCode, type ErrorFacts, KiwiError } from "./core/errors.js";
 export type {

@@ -2,16 +2,16 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { Hono } from "hono";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { type ClaimEvent, type ClaimsClient, connect, openClaims } from "../src/index.js";
+import { type ClaimEvent, type ClaimsClient, connect, createApp, openClaims } from "../src/index.js";
 import { LIBRARY, PROJECT, start, startScript, until } from "./support/processes.js";
 import { git, SHORT_LEASES, SOME_FILES, scratchRepo } from "./support/scratch.js";
-import { startServer, testApp } from "./support/server.js";
+import { localServer } from "./support/server.js";
 
 const FORMS: Record<string, (root: string) => Promise<(actor: string) => ClaimsClient>> = {
   openClaims: async (root) => (actor) => openClaims({ root, actor }),
   connect: async (root) => {
     // The server's own checkout has none of the files.
-    const { url } = await startServer(scratchRepo(SHORT_LEASES));
+    const { url } = await localServer(scratchRepo(SHORT_LEASES));
     return (actor) => connect({ url, actor, root });
   },
 };
@@ -195,14 +195,16 @@ describe.each(Object.keys(FORMS))("%s", (form) => {
 });
 
 test("connect without a root leaves paths to the server", async () => {
-  const { url } = await startServer(scratchRepo());
+  const { url } = await localServer(scratchRepo());
   const claims = connect({ url, actor: "A" });
   expect(await claims.claim("./src")).toMatchObject([{ path: "src/" }]);
   await expect(claims.claim("missing")).rejects.toMatchObject({ code: "not_found" });
 });
 
 test("createApp mounts under a prefix and leaves the host app's routes alone", async () => {
-  const outer = new Hono().route("/claims", testApp(scratchRepo()).app).get("/mine", (c) => c.text("mine"));
+  const app = createApp({ root: scratchRepo() });
+  onTestFinished(() => app.close());
+  const outer = new Hono().route("/claims", app).get("/mine", (c) => c.text("mine"));
   expect(await (await outer.request("/claims/api/kiwi/claims")).json()).toEqual({ claims: [] });
   expect(await (await outer.request("/mine", { headers: { origin: "https://example.invalid" } })).text()).toBe("mine");
 });

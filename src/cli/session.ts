@@ -1,5 +1,5 @@
 import { isAbsolute, relative, sep } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { type Identity, identify } from "../agents/identity.js";
 import { serverFrom } from "../client/backend.js";
 import { type Client, openClient } from "../client/client.js";
@@ -25,6 +25,13 @@ export interface Session {
   locate(path: string): string;
   /** Prints `body` under `--json`, and otherwise the lines, which must be safe for a terminal. */
   report(body: object, lines: () => string[]): void;
+}
+
+/** `--resource NAME`, which may be given several times. */
+export function resourceOption(): Option {
+  return new Option("--resource <name>", "something that is no file, such as db:test; may be repeated").argParser(
+    (name, earlier: string[] = []) => [...earlier, name],
+  );
 }
 
 export function workspaceOf(command: Command): Workspace {

@@ -1,5 +1,6 @@
 import stringWidth from "fast-string-width";
 import type { Claim, Waiter } from "../core/model.js";
+import { cloneOf } from "../core/scope.js";
 import { endOf, span, timeLeft } from "../core/time.js";
 import { printable } from "../printable.js";
 import { type Colour, paint } from "./output.js";
@@ -10,13 +11,14 @@ const WIDEST_COLUMN = 60;
 export type Cell = [text: string, colour?: Colour];
 
 export function claimsTable(claims: Claim[], now: number): string[] {
+  const clones = new Set(claims.flatMap(({ copy }) => (copy ? cloneOf(copy) : [])));
   return table(
     ["PATH", "HOLDER", "LEFT", "NOTE"],
     claims.map((claim) => [
       [claim.path],
       [claim.claimed_by, "cyan"],
       [timeLeft(claim, now), endOf(claim) - now < 60_000 ? "yellow" : "green"],
-      [remarksOn(claim), "dim"],
+      [remarksOn(claim, clones.size > 1), "dim"],
     ]),
   );
 }
@@ -24,9 +26,9 @@ export function claimsTable(claims: Claim[], now: number): string[] {
 export function waitersTable(waiters: Waiter[], now: number): string[] {
   return table(
     ["WAITING", "FOR", "HELD BY", "SO FAR"],
-    waiters.map(({ actor, paths, blocked_by, since }) => [
+    waiters.map(({ actor, paths, resources = [], blocked_by, since }) => [
       [actor, "cyan"],
-      [paths.length > 1 ? `${paths[0]} and ${paths.length - 1} more` : paths.join("")],
+      [firstAndCount(paths.concat(resources))],
       [[...new Set(blocked_by.map((claim) => claim.claimed_by))].join(", "), "cyan"],
       [span(now - Date.parse(since)), "yellow"],
     ]),
@@ -61,10 +63,16 @@ export function columns(rows: Cell[][]): string[] {
   );
 }
 
-function remarksOn({ note, auto, status, worktree, ticket }: Claim): string {
+function firstAndCount([first = "", ...more]: string[]): string {
+  return more.length > 0 ? `${first} and ${more.length} more` : first;
+}
+
+function remarksOn({ note, resource, auto, copy, status, worktree, ticket }: Claim, showsClone: boolean): string {
   const tags = [
-    auto && "automatic",
-    status && "disconnected",
+    resource && "resource",
+    auto ? "automatic" : copy && "one copy only",
+    status && (status === "waiting" ? "next in line" : "disconnected"),
+    showsClone && copy && `clone ${cloneOf(copy)}`,
     worktree && `worktree ${worktree}`,
     ticket && `ticket ${ticket}`,
   ];

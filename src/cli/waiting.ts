@@ -1,9 +1,11 @@
 import { constants } from "node:os";
-import type { ClaimOptions } from "../client/claims.js";
+import type { CallOptions } from "../client/operation.js";
 import { describeClaims } from "../core/refusals.js";
 import { warn } from "./output.js";
+import type { Session } from "./session.js";
 
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const MOST_NAMED = 20;
 
 /** The status with which a shell reports death by a signal. */
 export function statusOf(signal: NodeJS.Signals): number {
@@ -30,15 +32,22 @@ export async function untilSignalled<T>(work: (signal: AbortSignal) => Promise<T
 
 /** Runs a claim that may wait: says whom it waits for, and leaves the line on Ctrl-C. */
 export function withWait<T>(
+  { claims }: Session,
   wait: string | undefined,
-  claim: (options: ClaimOptions) => Promise<T>,
+  claim: (options: CallOptions) => Promise<T>,
 ): Promise<T | undefined> {
   if (!wait) return claim({});
   let lastHolders = "";
-  const onWait: ClaimOptions["onWait"] = (obstacles) => {
+  const onWait: CallOptions["onWait"] = (obstacles) => {
     const holders = obstacles.map(({ claimed_by, path }) => `${claimed_by} ${path}`).join();
-    if (holders !== lastHolders) warn(`waiting up to ${wait}: ${describeClaims(obstacles, Date.now())}`);
+    if (holders !== lastHolders) warn(`waiting up to ${wait}: ${describeClaims(obstacles, claims.now())}`);
     lastHolders = holders;
   };
-  return untilSignalled((signal) => claim({ wait, onWait, signal }));
+  return untilSignalled((signal) => claim({ onWait, signal }));
+}
+
+export function tellChanged(files: string[] = []): void {
+  if (files.length === 0) return;
+  const more = files.length > MOST_NAMED ? ` and ${files.length - MOST_NAMED} more` : "";
+  warn(`changed while you waited: ${files.slice(0, MOST_NAMED).join(", ")}${more}`);
 }

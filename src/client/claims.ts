@@ -4,13 +4,20 @@ import type { Claim, ClaimEvent, Move, MovePlan, MoveResult, Waiter } from "../c
 /** One path, or a list that succeeds or fails as a whole. */
 export type Paths = string | string[];
 
-export interface ClaimOptions {
+export interface ResourceOptions {
+  /** Names of things that are no files, such as `db:test`. They come with the paths, which may then be `[]`. */
+  resources?: string[];
+}
+
+export interface ClaimOptions extends ResourceOptions {
   /** A Go duration, such as `45m`. The default is `30m`. */
   leaseDuration?: string;
   /** Why. Everyone who is refused sees it. */
   note?: string;
   /** The paths need not exist yet. */
   create?: boolean;
+  /** Claim in this working copy only, and not in all of them. */
+  here?: boolean;
   /** How long to wait in line if a path is held, as a Go duration. */
   wait?: string;
   /** Renew only this very grant, and fail with `lease_lost` if it has ended. */
@@ -21,16 +28,20 @@ export interface ClaimOptions {
   signal?: AbortSignal;
   /** Called with the claims in the way when the wait starts, and again now and then. */
   onWait?: (obstacles: Claim[]) => void;
+  /** Called before the claim returns, if files changed while it waited: read those again. */
+  onChanged?: (files: string[]) => void;
 }
 
-export interface ReleaseOptions {
+export interface ReleaseOptions extends ResourceOptions {
   /** Free the paths whoever holds them. It goes on record, and the holder is told. */
   force?: boolean;
+  /** With `force`: only the claims of this actor and its sub-agents. */
+  by?: string;
   /** Release only this very grant. */
   fence?: number;
 }
 
-export interface ReleaseAllOptions extends Pick<ReleaseOptions, "force"> {
+export interface ReleaseAllOptions extends Pick<ReleaseOptions, "force" | "by"> {
   /** Release only what the hold with this id took. */
   hold?: string;
 }
@@ -69,9 +80,11 @@ export interface Claims {
   /** Releases every claim of the caller; with `force`, of everyone. */
   releaseAll(options?: ReleaseAllOptions): Promise<string[]>;
   /** The claims of others that are in the way of these paths. */
-  check(paths: Paths): Promise<Claim[]>;
-  /** Live claims, oldest first. */
+  check(paths: Paths, options?: ResourceOptions): Promise<Claim[]>;
+  /** Live claims on paths, oldest first. */
   list(filter?: ListFilter): Promise<Claim[]>;
+  /** Live claims on resources, oldest first. */
+  resources(filter?: Pick<ListFilter, "actor">): Promise<Claim[]>;
   /** Those who wait, first in line first. */
   waiters(): Promise<Waiter[]>;
   transfer(paths: Paths, to: string): Promise<Claim[]>;
@@ -92,6 +105,8 @@ export type HoldOptions = Omit<ClaimOptions, "fence" | "hold">;
 export interface Hold {
   /** As they were granted. */
   readonly claims: Claim[];
+  /** The files that were changed, made or deleted while it waited. What was read of them before is out of date. */
+  readonly changed: string[];
   /** The highest of their fences. */
   readonly fence: number;
   /** Aborts with a `lease_lost` error when a lease is lost, or when it could not be renewed in time. */

@@ -1,8 +1,11 @@
 /** The one client, behind the commands, the library and the MCP tools. */
 import type { Principal } from "../auth/permissions.js";
+import { typedDuration, waitMs } from "../core/duration.js";
 import { badInput, KiwiError, unavailable } from "../core/errors.js";
+import { isResource } from "../core/keys.js";
 import type { Claim, ClaimEvent, Move, MovePlan, MoveResult, Waiter } from "../core/model.js";
-import type { PathStyle } from "../workspace/paths.js";
+import { pathsOf } from "../core/release.js";
+import { type PathStyle, resolvePaths } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Backend, openBackend, perform, type ServerAddress } from "./backend.js";
 import type * as api from "./claims.js";
@@ -15,6 +18,11 @@ export interface ClientOptions {
   workspace?: Workspace;
   caller?: Principal & { isAgent?: boolean; isNamed?: boolean };
   style?: PathStyle;
+}
+
+export interface Granted extends operations.ClaimReply {
+  /** The files that changed while it waited, if any did. */
+  changed?: string[];
 }
 
 /** On the server if one is named, and otherwise on the workspace's own store. */
@@ -55,21 +63,38 @@ export class Client implements api.ClaimsClient {
   }
 
   async claim(paths: api.Paths, options: api.ClaimOptions = {}): Promise<Claim[]> {
-    const { leaseDuration, note, create, wait, fence, hold, signal, onWait } = options;
-    const request = { paths: asList(paths), lease_duration: leaseDuration, note, create, wait, fence, hold };
-    if (!wait) return (await this.run(operations.claim, request, { signal })).claims;
+    const { leaseDuration, resources, note, create, here, wait, fence, hold, signal, onWait, onChanged } = options;
+    const request = {
+      paths: asList(paths),
+      resources,
+      lease_duration: leaseDuration,
+      note,
+      create,
+      here,
+      wait,
+      fence,
+      hold,
+    };
+    const granted = await this.requestClaim(request, { signal, onWait });
+    if (granted.changed?.length) onChanged?.(granted.changed);
+    return granted.claims.concat(granted.resources ?? []);
+  }
+
+  /** A claim with its whole reply, as the commands and the MCP tools show it. */
+  async requestClaim(typed: operations.ClaimRequest, { signal, onWait }: CallOptions = {}): Promise<Granted> {
+    const wait = typedDuration("wait", typed.wait);
+    const request = { ...typed, wait, lease_duration: typedDuration("lease_duration", typed.lease_duration) };
+    if (waitMs(wait) === 0) return this.run(operations.claim, request, { signal });
 
     const closing = new AbortController();
     const either = signal ? AbortSignal.any([signal, closing.signal]) : closing.signal;
-    const claiming = this.#tellObstacles(request, onWait).then(() =>
-      this.run(operations.claim, request, { signal: either, onWait }),
-    );
+    const claiming = this.#wait(request, { signal: either, onWait });
     const end = (): Promise<unknown> => {
       closing.abort(unavailable("the client was closed"));
       return claiming;
     };
     this.#endings.add(end);
-    return (await claiming.finally(() => this.#endings.delete(end))).claims;
+    return claiming.finally(() => this.#endings.delete(end));
   }
 
   async hold(paths: api.Paths, options?: api.HoldOptions): Promise<api.Hold> {
@@ -78,16 +103,30 @@ export class Client implements api.ClaimsClient {
     return { ...held, release: () => held.release().finally(() => this.#endings.delete(held.release)) };
   }
 
-  release(paths: api.Paths, { force, fence }: api.ReleaseOptions = {}): Promise<string[]> {
-    return this.#release({ paths: asList(paths), force, fence });
+  async release(paths: api.Paths, { resources, force, by, fence }: api.ReleaseOptions = {}): Promise<string[]> {
+    return namesIn(await this.requestRelease({ paths: asList(paths), resources, force, by, fence }));
   }
 
-  releaseAll({ force, hold }: api.ReleaseAllOptions = {}): Promise<string[]> {
-    return this.#release({ all: true, force, hold });
+  async releaseAll({ force, by, hold }: api.ReleaseAllOptions = {}): Promise<string[]> {
+    return namesIn(await this.requestRelease({ all: true, force, by, hold }));
   }
 
-  async check(paths: api.Paths): Promise<Claim[]> {
-    return (await this.run(operations.check, { paths: asList(paths) })).conflicts;
+  /** A release with its whole reply. */
+  async requestRelease(request: operations.ReleaseRequest): Promise<operations.ReleaseReply> {
+    if (request.force && this.#options.caller?.isAgent) {
+      throw new KiwiError("forbidden", "a coding agent cannot use --force", {
+        detail: "work on something else, wait with kiwi claim --wait, or ask the user",
+      });
+    }
+    return this.run(operations.release, request);
+  }
+
+  async check(paths: api.Paths, { resources }: api.ResourceOptions = {}): Promise<Claim[]> {
+    return (await this.run(operations.check, { paths: asList(paths), resources })).conflicts;
+  }
+
+  async resources({ actor }: api.ListFilter = {}): Promise<Claim[]> {
+    return (await this.run(operations.resources, { actor })).resources;
   }
 
   async list({ actor, under }: api.ListFilter = {}): Promise<Claim[]> {
@@ -133,20 +172,20 @@ export class Client implements api.ClaimsClient {
     await this.#backend.close();
   }
 
-  async #release(request: operations.ReleaseRequest): Promise<string[]> {
-    if (request.force && this.#options.caller?.isAgent) {
-      throw new KiwiError("forbidden", "a coding agent cannot use --force", {
-        detail: "work on something else, wait with kiwi claim --wait, or ask the user",
-      });
-    }
-    return (await this.run(operations.release, request)).released;
-  }
-
-  /** A server says nothing until the wait is over, so ask it first who is in the way. */
-  async #tellObstacles(request: operations.ClaimRequest, onWait: CallOptions["onWait"]): Promise<void> {
-    if (!onWait || !this.#backend.isRemote || !operations.claim.patienceMs?.(request)) return;
-    const obstacles = await this.check(request.paths ?? []);
-    if (obstacles.length > 0) onWait(obstacles);
+  async #wait(request: operations.ClaimRequest, options: CallOptions): Promise<Granted> {
+    const { workspace, style } = this.#options;
+    const { paths = [], resources } = request;
+    const { watchFiles } = await import("./changed-files.js");
+    const changedFiles = workspace && watchFiles(resolvePaths(workspace, paths, style));
+    // A server says nothing until the wait is over, so ask it first who is in the way.
+    const mustAsk = this.#backend.isRemote && (options.onWait || !workspace);
+    const asked = { paths, resources, any_copy: !request.here && !request.auto };
+    const obstacles = mustAsk ? (await this.run(operations.check, asked)).conflicts : [];
+    if (obstacles.length > 0) options.onWait?.(obstacles);
+    const granted = await this.run(operations.claim, request, options);
+    // With no checkout to look in, all that it waited for may have changed.
+    const changed = changedFiles?.() ?? pathsOf(obstacles.filter((claim) => !isResource(claim)));
+    return changed.length > 0 ? { ...granted, changed } : granted;
   }
 
   #checkout(purpose: string): Workspace {
@@ -157,4 +196,8 @@ export class Client implements api.ClaimsClient {
 
 function asList(paths: api.Paths): string[] {
   return Array.isArray(paths) ? paths : [paths];
+}
+
+function namesIn({ released, resources = [] }: operations.ReleaseReply): string[] {
+  return released.concat(resources);
 }

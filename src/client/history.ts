@@ -16,7 +16,9 @@ export function eventFilter(workspace: Workspace, { path, actor }: HistoryFilter
   const key = path ? targetAt(workspace, path).key : undefined;
   const touches = (shown: string | undefined): boolean =>
     key === undefined || (!!shown && overlap(key, workspace.fold(withoutSlash(shown))));
-  return (event) => (!actor || event.actor === actor) && (touches(event.path) || touches(event.from));
+  const isOnPath = (event: ClaimEvent): boolean =>
+    event.resource ? !path || path === event.resource : touches(event.path) || touches(event.from);
+  return (event) => (!actor || event.actor === actor) && isOnPath(event);
 }
 
 /** The latest events that match, newest first. */

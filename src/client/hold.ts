@@ -1,6 +1,8 @@
-import { leaseMs } from "../core/duration.js";
+import { leaseMs, typedDuration } from "../core/duration.js";
 import { KiwiError, messageOf } from "../core/errors.js";
+import { isResource } from "../core/keys.js";
 import type { Claim } from "../core/model.js";
+import { pathsOf } from "../core/release.js";
 import type { Claims, Hold, HoldOptions, Paths } from "./claims.js";
 
 /** Short enough that the paths of a killed holder are free within a minute. */
@@ -14,9 +16,14 @@ export async function hold(
   options: HoldOptions = {},
   id: string = crypto.randomUUID(),
 ): Promise<Hold> {
-  const leaseDuration = options.leaseDuration || DEFAULT_LEASE;
+  const leaseDuration = typedDuration("lease_duration", options.leaseDuration) || DEFAULT_LEASE;
   const lease = leaseMs(leaseDuration, 1000);
-  const granted = await claims.claim(paths, { ...options, leaseDuration, hold: id });
+  let changed: string[] = [];
+  const onChanged = (files: string[]): void => {
+    changed = files;
+    options.onChanged?.(files);
+  };
+  const granted = await claims.claim(paths, { ...options, leaseDuration, hold: id, onChanged });
   const isOwn = (claim: Claim): boolean => claim.hold === id;
   let held = granted;
 
@@ -31,14 +38,18 @@ export async function hold(
   };
   const check = async (): Promise<void> => {
     const startedAt = Date.now();
-    const live = await claims.list({ actor: granted[0]?.claimed_by });
+    const mine = { actor: granted[0]?.claimed_by };
+    const live = (await claims.list(mine)).concat(granted.some(isResource) ? await claims.resources(mine) : []);
     // A move takes claims along to new paths and fences.
     if (live.filter(isOwn).length === held.filter(isOwn).length) {
       held = [...live.filter(isOwn), ...held.filter((claim) => !isOwn(claim))];
     }
-    const fences = new Map(live.map(({ path, fence }) => [path, fence]));
-    if (startedAt - renewedAt < lease / 3 && held.every(({ path, fence }) => fences.get(path) === fence)) return;
-    for (const [fence, paths] of pathsByFence(held)) await claims.claim(paths, { leaseDuration, fence, hold: id });
+    const grants = new Set(live.map(grantOf));
+    if (startedAt - renewedAt < lease / 3 && held.every((claim) => grants.has(grantOf(claim)))) return;
+    for (const [fence, group] of byFence(held)) {
+      const paths = pathsOf(group.filter((claim) => !isResource(claim)));
+      await claims.claim(paths, { resources: pathsOf(group.filter(isResource)), leaseDuration, fence, hold: id });
+    }
     renewedAt = startedAt;
   };
   const tick = (): void => {
@@ -65,6 +76,7 @@ export async function hold(
 
   return {
     claims: granted,
+    changed,
     fence: granted.reduce((highest, { fence }) => Math.max(highest, fence), 0),
     signal: lost.signal,
     release(): Promise<void> {
@@ -77,10 +89,14 @@ export async function hold(
   };
 }
 
-function pathsByFence(claims: Claim[]): Map<number, string[]> {
-  const groups = new Map<number, string[]>();
-  for (const { fence, path } of claims) {
-    if (!groups.get(fence)?.push(path)) groups.set(fence, [path]);
+function grantOf({ path, fence }: Claim): string {
+  return `${fence} ${path}`;
+}
+
+function byFence(claims: Claim[]): Map<number, Claim[]> {
+  const groups = new Map<number, Claim[]>();
+  for (const claim of claims) {
+    if (!groups.get(claim.fence)?.push(claim)) groups.set(claim.fence, [claim]);
   }
   return groups;
 }

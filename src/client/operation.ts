@@ -69,6 +69,8 @@ export interface Context extends Call {
   workspace: Workspace;
   /** The server lets nobody in without a token. */
   requiresTokens?: boolean;
+  /** The caller named no working copy, so `origin` is the server's own. */
+  isOriginAssumed?: boolean;
 }
 
 /** Infers the request's type from its schema, which must come before the functions that use it. */
@@ -78,7 +80,7 @@ export function operation<Request, Reply>(spec: Operation<Request, Reply>): Oper
 }
 
 /** The caller as the rules see it. */
-export function callerOf({ caller }: Context): Caller {
+export function callerOf({ caller, origin }: Context): Caller {
   if (!caller) throw badInput("actor is required");
-  return { actor: caller.actor, asFamily: caller.asFamily };
+  return { actor: caller.actor, asFamily: caller.asFamily, copy: origin.copy };
 }

@@ -9,24 +9,24 @@ import { type ClaimCommand, claim as claimRule } from "../core/claim.js";
 import { leaseMs, waitMs } from "../core/duration.js";
 import { badInput } from "../core/errors.js";
 import { isMoveGuard } from "../core/holds.js";
-import { keyOf } from "../core/keys.js";
+import { isResource, resourceTarget } from "../core/keys.js";
 import { LIMITS } from "../core/limits.js";
-import type { Claim, Move, MovePlan } from "../core/model.js";
+import type { Claim, Move, MovePlan, Target } from "../core/model.js";
 import { type MoveCommand, moveConflicts, moved as movedRule } from "../core/move.js";
-import { conflictsWith, listClaims, liveClaimOf } from "../core/queries.js";
+import { conflictsWith, listClaims, listResources } from "../core/queries.js";
 import { describeClaim } from "../core/refusals.js";
-import { release as releaseRule } from "../core/release.js";
+import { claimsToRelease, pathsOf, type ReleaseCommand, releaseClaims } from "../core/release.js";
 import { transfer as transferRule } from "../core/transfer.js";
 import { listWaiters } from "../core/waiters.js";
 import {
   isResolved,
-  notFound,
   type PathStyle,
   refuseGlobs,
   resolvePastPaths,
   resolvePaths,
   targetAt,
   targetsAt,
+  uniqueByKey,
 } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { eventFilter, readHistory } from "./history.js";
@@ -34,102 +34,107 @@ import { planOnDisk, resolveMove, shownMoves } from "./move/plan.js";
 import { type Context, callerOf, operation } from "./operation.js";
 import { waitForClaim } from "./waiting.js";
 
-export interface ClaimRequest {
+interface Targets {
   paths?: string[];
+  resources?: string[];
+}
+
+export interface ClaimRequest extends Targets {
   /** Those of `paths` that do not exist where they were resolved. */
   missing?: string[];
   lease_duration?: string;
   note?: string;
   create?: boolean;
+  here?: boolean;
+  /** An automatic claim, as a hook takes. */
+  auto?: boolean;
   wait?: string;
+  keep_place?: boolean;
   fence?: number;
   hold?: string;
 }
 
-export interface ReleaseRequest {
-  paths?: string[];
+export interface ClaimReply {
+  claims: Claim[];
+  resources?: Claim[];
+}
+
+export interface ReleaseRequest extends Targets {
   all?: boolean;
   hold?: string;
   force?: boolean;
+  by?: string;
   fence?: number;
 }
 
-export const claim = operation<ClaimRequest, { claims: Claim[] }>({
+export interface ReleaseReply {
+  released: string[];
+  resources?: string[];
+}
+
+export const claim = operation<ClaimRequest, ClaimReply>({
   route: "POST /api/kiwi/claims",
-  summary: "Claim or renew several paths, all or none",
+  summary: "Claim or renew several paths and resources, all or none",
   permission: "claim",
   request: (s) =>
     s.pipe(
       s.object({
         paths: s.optional(s.paths),
+        resources: s.resources,
         missing: s.maybe(s.paths, "Only from kiwi's own client: the paths that do not exist in its checkout."),
+        auto: s.maybe(s.boolean(), "Only from kiwi's own client: an automatic claim, for an agent that was refused."),
+        keep_place: s.maybe(s.boolean(), "If the wait runs out, the next such wait within 5 minutes has its place."),
         ...s.claimOptions,
       }),
       // The hold that guards a move takes both ends of all of it.
       s.check(({ paths = [], hold }) => isMoveGuard(hold) || paths.length <= LIMITS.pathsPerRequest, s.TOO_MANY_PATHS),
     ),
-  reply: (s) => s.object({ claims: s.claims }),
+  reply: (s) => s.object({ claims: s.claims, resources: s.optional(s.claims) }),
   resolve: (input, workspace, style) => resolveClaim(input, workspace, style, false),
   // A second claim is a renewal.
   isRepeatable: () => true,
   patienceMs: ({ wait }) => waitMs(wait),
   async run(request, context) {
-    const { paths = [], missing = [], note, fence, hold } = request;
-    const { engine, workspace, origin } = context;
-    if (note && [...note].length > LIMITS.noteLength) {
-      throw badInput("note is too long", `the limit is ${LIMITS.noteLength} characters`);
-    }
-    if (fence !== undefined && !Number.isSafeInteger(fence)) throw badInput("invalid fence", "expected a whole number");
-    context.signal?.throwIfAborted();
-    const caller = callerOf(context);
-    const targets = targetsAt(workspace, required(paths));
-    const durationMs = leaseMs(request.lease_duration, hold ? 1000 : workspace.config.minLeaseMs);
+    const command = claimCommand(request, context);
     const patience = waitMs(request.wait);
-    // Renewing one grant says nothing about its file, which the holder may have deleted.
-    if (missing.length > 0 && !request.create && fence === undefined) {
-      const unexpected = await engine.look((view, now) =>
-        targetsAt(workspace, missing).find(({ key }) => !liveClaimOf(view, caller.actor, key, now)?.create),
-      );
-      if (unexpected) throw notFound(unexpected.path);
-    }
-    const create = (request.create && missing.length > 0 && !hold) || undefined;
-    const details = { note, create, worktree: origin.worktree };
-    const command: ClaimCommand = { ...caller, targets, durationMs, details, fence, hold };
-    const granting = patience > 0 ? waitForClaim(engine, command, patience, context) : engine.run(claimRule, command);
-    return { claims: await granting };
+    context.signal?.throwIfAborted();
+    const granted = await (patience > 0
+      ? waitForClaim(context.engine, { ...command, keepPlace: request.keep_place }, patience, context)
+      : context.engine.run(claimRule, command));
+    if (!request.resources?.length) return { claims: granted };
+    return { claims: granted.filter((each) => !isResource(each)), resources: granted.filter(isResource) };
   },
 });
 
-export const release = operation<ReleaseRequest, { released: string[] }>({
+export const release = operation<ReleaseRequest, ReleaseReply>({
   route: "DELETE /api/kiwi/claims",
-  summary: "Release several paths, all or none, or everything",
+  summary: "Release several paths and resources, all or none, or everything",
   permission: "write",
-  authorize({ force, all, paths = [] }, { caller, workspace }, view, now) {
-    if (!force) return;
-    const forced = all
-      ? listClaims(view, {}, now)
-      : targetsAt(workspace, paths).flatMap(({ key }) =>
-          listClaims(view, { under: key }, now).filter((claim) => keyOf(claim) === key),
-        );
-    requireRightToForce(view, caller, forced, now);
+  authorize(request, context, view, now) {
+    if (!request.force) return;
+    const forced = claimsToRelease(view, releaseCommand(request, context), now);
+    requireRightToForce(view, context.caller, Array.isArray(forced) ? forced : [], now);
   },
   request: (s) =>
     s.object({
       paths: s.optional(s.paths),
+      resources: s.resources,
       all: s.maybe(s.boolean(), "Every claim of the caller, in place of paths."),
       hold: s.maybe(s.text(64), "With all: only what was taken under this id."),
+      by: s.maybe(s.string(), "With force: only the claims of this actor and its sub-agents. Alone, all of them."),
       ...s.releaseOptions,
     }),
-  reply: (s) => s.object({ released: s.paths }),
+  reply: (s) => s.object({ released: s.paths, resources: s.optional(s.paths) }),
   resolve: withPastPaths,
   // A path as its claim shows it releases that claim, even if a link has since taken the file's place.
   triesAsTyped: ({ paths }) => paths?.every(isResolved) === true,
   // Any other release would be refused because of its own first success, or would free claims that were made since.
   isRepeatable: ({ hold }) => Boolean(hold),
-  async run({ paths, all, force, fence, hold }, context) {
-    if (all && paths) throw badInput("invalid body", "send paths or all, not both");
-    const targets = all ? ("all" as const) : targetsAt(context.workspace, required(paths));
-    return { released: await context.engine.run(releaseRule, { ...callerOf(context), targets, force, fence, hold }) };
+  async run(request, context) {
+    const ended = await context.engine.run(releaseClaims, releaseCommand(request, context));
+    const resources = pathsOf(ended.filter(isResource));
+    const released = pathsOf(ended.filter((each) => !isResource(each)));
+    return resources.length > 0 ? { released, resources } : { released };
   },
 });
 
@@ -161,17 +166,29 @@ export const releaseOne = operation<ReleaseRequest, { status: "released" }>({
   run: (request, context) => release.run(request, context).then(() => ({ status: "released" })),
 });
 
-export const check = operation({
+export const check = operation<Targets & { any_copy?: boolean }, { conflicts: Claim[]; resources?: Claim[] }>({
   route: "POST /api/kiwi/check",
-  summary: "Find the claims of others that are in the way of some paths",
+  summary: "Find the claims of others that are in the way of some paths and resources",
   permission: "read",
-  request: (s) => s.object({ paths: s.paths }),
-  reply: (s) => s.object({ conflicts: s.claims }),
-  resolve: withPastPaths,
-  run({ paths }, context) {
-    const targets = targetsAt(context.workspace, paths);
-    const caller = context.caller && callerOf(context);
-    return context.engine.look((view, now) => ({ conflicts: conflictsWith(view, caller, targets, now) }));
+  request: (s) =>
+    s.object({
+      paths: s.optional(s.paths),
+      resources: s.resources,
+      any_copy: s.maybe(s.boolean(), "Only from kiwi's own client: a path lies in another worktree than its own."),
+    }),
+  reply: (s) => s.object({ conflicts: s.claims, resources: s.optional(s.claims) }),
+  resolve(input, workspace, style) {
+    const resolved = input.paths && resolvePastPaths(workspace, input.paths, style);
+    const isElsewhere = resolved?.some(({ top }) => top !== workspace.root);
+    return { ...input, paths: resolved?.map(({ path }) => path), any_copy: input.any_copy || isElsewhere };
+  },
+  async run(request, context) {
+    const targets = request.paths?.length === 0 && !request.resources?.length ? [] : targetsOf(request, context);
+    // "Free" must be sure, so where the copy is not known, the claims of every copy count.
+    const copy = request.any_copy || context.isOriginAssumed ? undefined : context.origin.copy;
+    const caller = { ...(context.caller && callerOf(context)), copy };
+    const conflicts = await context.engine.look((view, now) => conflictsWith(view, caller, targets, now));
+    return request.resources?.length ? { conflicts, resources: conflicts.filter(isResource) } : { conflicts };
   },
 });
 
@@ -187,6 +204,19 @@ export const list = operation({
     const claimsOf = (actor?: string): Promise<Claim[]> =>
       context.engine.look((view, now) => listClaims(view, { actor, under: key }, now));
     return { claims: await findByActor(actor, claimsOf, context) };
+  },
+});
+
+export const resources = operation({
+  route: "GET /api/kiwi/resources",
+  summary: "List the live claims on resources, oldest first",
+  permission: "read",
+  request: (s) => s.object({ actor: s.optional(s.string()) }),
+  reply: (s) => s.object({ resources: s.claims }),
+  async run({ actor }, context) {
+    const claimsOf = (actor?: string): Promise<Claim[]> =>
+      context.engine.look((view, now) => listResources(view, { actor }, now));
+    return { resources: await findByActor(actor, claimsOf, context) };
   },
 });
 
@@ -223,11 +253,11 @@ export const transfer = operation({
   resolve: withPastPaths,
   triesAsTyped: ({ paths }) => paths.every(isResolved),
   async run({ paths, to: given }, context) {
-    const { engine, workspace, caller, requiresTokens } = context;
+    const { engine, caller, requiresTokens } = context;
     const name = actorName(given);
     // Where everyone needs a token, a claim given to a name without one would be stranded.
     const subAgent = requiresTokens && (await engine.look((view, now) => subAgentCalled(view, caller, name, now)));
-    const targets = targetsAt(workspace, required(paths));
+    const targets = targetsOf({ paths }, context);
     return { claims: await engine.run(transferRule, { ...callerOf(context), targets, to: subAgent || name }) };
   },
 });
@@ -248,7 +278,12 @@ export const plan = operation<{ moves: Move[]; errors?: string[] }, MovePlan>({
   },
   run: ({ moves, errors = [] }, context) =>
     context.engine.look((view, now) => {
-      const conflicts = moveConflicts(view, context.caller && callerOf(context), endsOf(moves, context), now);
+      const conflicts = moveConflicts(
+        view,
+        context.caller ? callerOf(context) : { copy: context.origin.copy },
+        endsOf(moves, context),
+        now,
+      );
       return { moves, errors: [...errors, ...conflicts.map((claim) => describeClaim(claim, now))], conflicts };
     }),
 });
@@ -290,6 +325,8 @@ function resolveClaim(input: ClaimRequest, workspace: Workspace, style: PathStyl
   const resolved = resolvePaths(workspace, input.paths ?? [], style);
   const mayHaveBeenReal = input.fence !== undefined || isMoveGuard(input.hold);
   if (!mayHaveBeenReal && (input.create || !isKiwiFs)) refuseGlobs(resolved);
+  const elsewhere = input.here && resolved.find(({ top }) => top !== workspace.root);
+  if (elsewhere) throw badInput("path is in another working copy", `to claim it only there, run in ${elsewhere.top}`);
   const missing = resolved.filter(({ exists }) => !exists).map(({ path }) => path);
   return { ...input, paths: resolved.map(({ path }) => path), missing };
 }
@@ -299,16 +336,46 @@ function withPastPaths<Input extends { paths?: string[] }>(
   workspace: Workspace,
   style: PathStyle,
 ): Input {
-  return { ...input, paths: input.paths && resolvePastPaths(workspace, input.paths, style) };
+  return { ...input, paths: input.paths && resolvePastPaths(workspace, input.paths, style).map(({ path }) => path) };
 }
 
 function pastPath(path: string | undefined, workspace: Workspace, style: PathStyle): string | undefined {
-  return path && resolvePastPaths(workspace, [path], style)[0];
+  return path && resolvePastPaths(workspace, [path], style)[0]?.path;
 }
 
-function required(paths: string[] = []): string[] {
-  if (paths.length === 0) throw badInput("paths is required");
-  return paths;
+function targetsOf({ paths = [], resources = [] }: Targets, { workspace }: Context): Target[] {
+  if (paths.length + resources.length === 0) throw badInput("paths is required");
+  return uniqueByKey([...paths.map((path) => targetAt(workspace, path)), ...resources.map(resourceTarget)]);
+}
+
+function claimCommand(request: ClaimRequest, context: Context): ClaimCommand {
+  const { note, create, here, auto, fence, hold } = request;
+  const { workspace, origin } = context;
+  if (note && [...note].length > LIMITS.noteLength) {
+    throw badInput("note is too long", `the limit is ${LIMITS.noteLength} characters`);
+  }
+  if (fence !== undefined && !Number.isSafeInteger(fence)) throw badInput("invalid fence", "expected a whole number");
+  const missing = targetsAt(workspace, request.missing ?? []);
+  return {
+    ...callerOf(context),
+    targets: targetsOf(request, context),
+    // Renewing one grant says nothing about its file, which the holder may have deleted.
+    missing: create || fence !== undefined ? undefined : missing,
+    durationMs: leaseMs(request.lease_duration, hold ? 1000 : workspace.config.minLeaseMs),
+    details: { note, create: (create && missing.length > 0 && !hold) || undefined, worktree: origin.worktree },
+    here,
+    auto,
+    fence,
+    hold,
+  };
+}
+
+function releaseCommand(request: ReleaseRequest, context: Context): ReleaseCommand {
+  const { paths, resources, all, force, fence, hold } = request;
+  if (all && (paths || resources)) throw badInput("invalid body", "send paths or all, not both");
+  const by = request.by === undefined ? undefined : actorName(request.by);
+  const isAll = all || (by !== undefined && !paths && !resources);
+  return { ...callerOf(context), targets: isAll ? "all" : targetsOf(request, context), force, by, fence, hold };
 }
 
 function endsOf(moves: Move[], { workspace }: Context): MoveCommand["moves"] {

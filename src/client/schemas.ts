@@ -56,12 +56,17 @@ export const resolvedPath = v.pipe(v.string(), v.check(isResolved, "expected a p
 export const paths = v.array(v.string());
 export const TOO_MANY_PATHS = `the limit is ${LIMITS.pathsPerRequest} paths`;
 export const fewPaths = v.pipe(paths, v.maxLength(LIMITS.pathsPerRequest, TOO_MANY_PATHS));
+export const resources = maybe(
+  v.pipe(v.array(v.string()), v.maxLength(LIMITS.pathsPerRequest, `the limit is ${LIMITS.pathsPerRequest} resources`)),
+  "Names of things that are no files, such as db:test.",
+);
 export const moves = v.array(v.object({ from: v.string(), to: v.string() }));
 
 export const claimOptions = {
   lease_duration: maybe(v.string(), "A Go duration such as 45m, up to 24h. The default is 30m."),
   note: maybe(v.string(), "Why. Everyone who is refused sees it."),
   create: maybe(v.boolean(), "The path need not exist yet."),
+  here: maybe(v.boolean(), "Claim in the caller's working copy only, and not in all of them."),
   wait: maybe(v.string(), "How long to wait in line for held paths: a Go duration, up to 1h."),
   fence: maybe(integer, "Renew only this very grant."),
   hold: maybe(text(64), "An id for a claim that the caller keeps renewing. It may then be shorter than min_lease."),
@@ -79,10 +84,12 @@ export const claim: v.GenericSchema<Claim> = v.object({
   expires_at: time,
   fence: integer,
   note: v.optional(v.string()),
+  resource: v.optional(v.string()),
+  copy: v.optional(v.string()),
   worktree: v.optional(v.string()),
   ticket: v.optional(v.string()),
   auto: v.optional(v.literal(true)),
-  status: v.optional(v.literal("grace_period")),
+  status: v.optional(v.picklist(["grace_period", "waiting"])),
 });
 
 export const claims = v.array(claim);
@@ -91,6 +98,8 @@ export const waiter: v.GenericSchema<Waiter> = v.object({
   id: v.string(),
   actor: v.string(),
   paths,
+  resources: v.optional(paths),
+  copy: v.optional(v.string()),
   since: time,
   until: time,
   blocked_by: claims,
@@ -112,6 +121,12 @@ export const event: v.GenericSchema<ClaimEvent> = v.object({
   path: v.string(),
   actor: v.string(),
   at: time,
+  resource: v.optional(v.string()),
+  copy: v.optional(v.string()),
+  worktree: v.optional(v.string()),
+  wait_id: v.optional(v.string()),
+  outcome: v.optional(v.picklist(["granted", "timeout", "left"])),
+  waited_ms: v.optional(integer),
   claim: v.optional(claim),
   holder: v.optional(v.string()),
   forced: v.optional(v.literal(true)),
@@ -138,6 +153,7 @@ export const error = v.object({
   active_claim: v.optional(claim),
   conflicts: v.optional(claims),
   lost: v.optional(lost),
+  timed_out: v.optional(v.literal(true)),
   cycle: v.optional(v.array(v.string())),
   required_scope: v.optional(v.string()),
 });

@@ -1,4 +1,3 @@
-import type { ClaimCommand } from "../core/claim.js";
 import { KiwiError } from "../core/errors.js";
 import type { Claim } from "../core/model.js";
 import { claimOrWait, stopWaiting, type WaitCommand } from "../core/wait.js";
@@ -12,7 +11,7 @@ const OVERSLEPT_MS = 250;
 /** Stays in line until the paths are granted, the time is up or `signal` aborts. */
 export async function waitForClaim(
   engine: Engine,
-  claim: ClaimCommand,
+  claim: Omit<WaitCommand, "id" | "deadline">,
   waitMs: number,
   { signal, onWait }: CallOptions,
 ): Promise<Claim[]> {

@@ -34,6 +34,21 @@ export function parseDuration(text: string): number | undefined {
   return ((text.startsWith("-") ? -1 : 1) * Number(total)) / 1e6;
 }
 
+/** `1h 30m` as `1h30m`. A space between two digits stays, and so stays an error. */
+export function withoutSpaces(text: string): string {
+  return text.trim().replace(/(?<=[^\d\s.])\s+|(?<=\d)\s+(?=[^\d\s.])/g, "");
+}
+
+/** A duration as a person or a model types it, in the form that the operations take. HTTP has Go's rules alone. */
+export function typedDuration(field: string, text: string | undefined): string | undefined {
+  if (typeof text !== "string" || text.length > LONGEST_TEXT) return text;
+  const compact = withoutSpaces(text).toLowerCase();
+  const ms = parseDuration(compact);
+  if (ms === undefined) return text;
+  if (ms < 0) throw badInput(`invalid ${field}`, `a duration cannot be negative, got ${JSON.stringify(text)}`);
+  return compact;
+}
+
 export function leaseMs(text: string | undefined, shortestMs: number): number {
   const ms = text ? durationOf("lease_duration", text) : DEFAULT_LEASE_MS;
   if (ms > LIMITS.leaseMs) throw badInput("lease_duration must be <= 24h0m0s");

@@ -21,6 +21,8 @@ export interface ErrorFacts {
   conflicts?: Claim[];
   /** The caller's own lease, if it ended without being released. */
   lost?: LostLease;
+  /** The claim waited, and its time ran out. */
+  timed_out?: true;
   /** The actors who would wait for each other for ever. The first is repeated at the end. */
   cycle?: string[];
   /** Every obstacle to a move. */

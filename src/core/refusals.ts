@@ -11,8 +11,11 @@ import { lossBy } from "./losses.js";
 import type { Claim, LostLease, Target } from "./model.js";
 import { timeLeft } from "./time.js";
 
+export const WILDCARD = /[*?]/;
+
 const MOST_NAMED = 5;
 const WAIT_ADVICE = "Work on something else, or claim again with a wait to be next in line";
+const TIMEOUT_ADVICE = "The wait ran out. Work on something else, ask the holder to release it, or wait for longer";
 
 export function describeClaim(claim: Claim, now: number): string {
   const { path, claimed_by: holder, expires_at: until } = claim;
@@ -69,24 +72,31 @@ export function blockedAmong(targets: Target[], conflicts: Claim[]): [Target, Cl
 /** Records the refusal, and returns the error that tells the caller of it. */
 export function refuse(draft: Draft, caller: Caller, targets: Target[], conflicts: Claim[], now: number): KiwiError {
   recordRefusal(draft, { actor: caller.actor, targets, conflicts }, now);
-  return alreadyClaimed(draft, caller, { targets, conflicts, advice: WAIT_ADVICE }, now);
+  return alreadyClaimed(draft, caller, { targets, conflicts }, now);
 }
 
 export function alreadyClaimed(
   view: View,
   { actor, copy }: Caller,
-  { targets, conflicts, advice }: { targets: Target[]; conflicts: Claim[]; advice: string },
+  { targets, conflicts, timedOut }: { targets: Target[]; conflicts: Claim[]; timedOut?: true },
   now: number,
 ): KiwiError {
+  const advice = timedOut ? TIMEOUT_ADVICE : WAIT_ADVICE;
   const lost = targets.map(({ key }) => lossBy(view, actor, key, now, copy)).find(Boolean);
   const detail = sentences(lost && describeLoss(lost), describeClaims(conflicts, now), advice);
-  return new KiwiError("conflict", "already claimed", { detail, conflicts, lost });
+  return new KiwiError("conflict", "already claimed", { detail, conflicts, lost, timed_out: timedOut });
 }
 
-export function notFound(missing: Target): KiwiError {
+export function notFound({ path }: Target): KiwiError {
+  const advice = 'To claim a path that you are about to create, use --new (or "create": true)';
   return new KiwiError("not_found", "file not found", {
-    detail: `${missing.path} does not exist. To claim a path that you are about to create, use --new (or "create": true)`,
+    detail: `${path} does not exist. ${WILDCARD.test(path) ? folderAdvice(path) : advice}`,
   });
+}
+
+export function folderAdvice(glob: string): string {
+  const folder = glob.slice(0, glob.lastIndexOf("/", glob.search(WILDCARD)) + 1) || "./";
+  return `Paths are literal: name the folder ${folder} for everything under it, or each file`;
 }
 
 /** For an actor that took itself for the holder of a path. */

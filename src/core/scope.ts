@@ -49,6 +49,10 @@ export function madeIn(claim: Claim): string | undefined {
   return claim.copy ?? claim.made_in;
 }
 
+export function cloneOf(copy: string): string {
+  return copy.split("/")[0] as string;
+}
+
 function worktreePart(copy: string): string {
   const slash = copy.indexOf("/");
   return slash === -1 ? "" : copy.slice(slash);

@@ -7,6 +7,7 @@ import type { Draft, View } from "../store/store.js";
 import { type ClaimCommand, claim, grant, lackOfRoom, missingPath } from "./claim.js";
 import { countersOf, nextFence, updateCounters } from "./counters.js";
 import { KiwiError } from "./errors.js";
+import { ExpiringTable } from "./expiring.js";
 import { LIMITS } from "./limits.js";
 import type { Claim, Target } from "./model.js";
 import { blockersOf, notYetHeld, ownClaims } from "./queries.js";
@@ -27,13 +28,18 @@ import {
 const ASK_AGAIN_MS = 2500;
 /** With this and its lease rounded up, a killed waiter keeps nothing after 10 seconds. */
 const SILENCE_MS = 7000;
-const TIMEOUT_ADVICE = "The wait ran out. Work on something else, ask the holder to release it, or wait for longer";
+const PLACE_KEPT_MS = 5 * 60_000;
+
+/** For each actor, the place that it had when its last wait with `keepPlace` ran out. */
+const keptPlaces = new ExpiringTable<{ until: number; place: number; keys: string[] }>("place");
 
 export interface WaitCommand extends ClaimCommand {
   id: string;
   deadline: number;
   /** From an earlier answer, so that a waiter that was taken for gone keeps its place. */
   place?: number;
+  /** For a caller that must wait in parts: if the time runs out, its next wait for these targets has the same place. */
+  keepPlace?: boolean;
 }
 
 export interface StillWaiting {
@@ -46,12 +52,12 @@ export interface StillWaiting {
 export function claimOrWait(draft: Draft, command: WaitCommand, now: number): Claim[] | StillWaiting | KiwiError {
   const { id, actor, targets, deadline } = command;
   const queued = waiterOf(draft, id);
-  const place = queued?.place ?? command.place;
-  const isNew = place === undefined;
+  const isNew = !queued && command.place === undefined;
   if (command.fence !== undefined || (isNew && now >= deadline)) return claim(draft, command, now);
   const missing = isNew && missingPath(draft, command, now);
   if (missing) return missing;
 
+  const place = queued?.place ?? command.place ?? takeKeptPlace(draft, command, now);
   const blockers = blockersOrTurn(draft, { ...command, place }, targets, now);
   if (blockers.length === 0) {
     if (queued) dequeue(draft, queued, "granted", now);
@@ -61,7 +67,11 @@ export function claimOrWait(draft: Draft, command: WaitCommand, now: number): Cl
   if (now >= deadline) {
     if (queued) dequeue(draft, queued, "timeout", now);
     stopWaiting(draft, command, now);
-    return alreadyClaimed(draft, command, { targets, conflicts: blockers, advice: TIMEOUT_ADVICE }, now);
+    if (command.keepPlace && place !== undefined) {
+      const keys = targets.map(({ key }) => key);
+      keptPlaces.put(draft, encodeURIComponent(actor), { until: now + PLACE_KEPT_MS, place, keys });
+    }
+    return alreadyClaimed(draft, command, { targets, conflicts: blockers, timedOut: true }, now);
   }
   const refusal = deadlock(draft, actor, blockers, now) ?? (queued ? undefined : fullLine(draft, blockers, now));
   if (refusal) {
@@ -121,6 +131,13 @@ function settle(draft: Draft, waiters: WaiterRecord[], now: number): void {
     const durationMs = Math.min(waiter.until - now, SILENCE_MS);
     grant(draft, { ...waiter, targets, durationMs, awaitedBy: waiter.id }, now);
   }
+}
+
+function takeKeptPlace(draft: Draft, { actor, targets, keepPlace }: WaitCommand, now: number): number | undefined {
+  const kept = keepPlace ? keptPlaces.get(draft, encodeURIComponent(actor), now) : undefined;
+  if (!kept || !targets.every(({ key }) => kept.keys.includes(key))) return undefined;
+  keptPlaces.put(draft, encodeURIComponent(actor), null);
+  return kept.place;
 }
 
 function settleBy(draft: Draft, time: number): void {

@@ -1,5 +1,4 @@
 /** What a model or a person is told. Paths, names and notes come from other actors, so they stay short and inert. */
-import type { KiwiError } from "../core/errors.js";
 import type { Claim, LostLease } from "../core/model.js";
 import { describeClaim, describeClaims, describeLoss } from "../core/refusals.js";
 import { printable } from "../printable.js";
@@ -18,18 +17,6 @@ export function refusal({ held, lost, now }: Verdict, wipes: boolean): string {
     wipes
       ? "Leave .kiwi out of the command, as with git clean -e .kiwi"
       : "Work on something else, or wait for it with the kiwi_claim tool's wait argument. Do not change it another way",
-  );
-}
-
-/** For an MCP call that others' claims are in the way of. */
-export function claimRefusal({ code, summary, facts: { conflicts = [], lost } }: KiwiError, now: number): string {
-  return sentences(
-    summary,
-    ...losses(lost ? [lost] : []),
-    describeClaims(conflicts.map(sanitizeClaim), now),
-    code === "conflict"
-      ? "Work on something else, or call kiwi_claim with wait to be next in line"
-      : "Leave it to its holder",
   );
 }
 
@@ -103,7 +90,7 @@ export function sanitizeClaim(claim: Claim): Claim {
   return { ...claim, path: sanitize(claim.path), claimed_by: sanitize(claim.claimed_by), note };
 }
 
-function sanitizeLoss(loss: LostLease): LostLease {
+export function sanitizeLoss(loss: LostLease): LostLease {
   return { ...loss, path: sanitize(loss.path), to: loss.to && sanitize(loss.to), by: loss.by && sanitize(loss.by) };
 }
 

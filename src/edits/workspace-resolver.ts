@@ -11,7 +11,7 @@ export class WorkspaceResolver {
   readonly #byFolder = new Map<string, Workspace | undefined>();
 
   constructor(root: string | undefined) {
-    this.#named = root ? findWorkspace({ root }) : undefined;
+    this.#named = root ? findWorkspace({ root, lenient: true }) : undefined;
   }
 
   /** For events that name no path. */
@@ -23,7 +23,7 @@ export class WorkspaceResolver {
   /** `undefined` outside every workspace. */
   workspaceAt(folder: string): Workspace | undefined {
     if (!this.#byFolder.has(folder)) {
-      const found = findWorkspace({ cwd: folder });
+      const found = findWorkspace({ cwd: folder, lenient: true });
       const named = this.#named;
       // A linked worktree inside the named root is still a worktree of its own.
       const isNamed = named && isWithin(folder, named.root) && !(found.worktree && found.home === named.home);

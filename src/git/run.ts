@@ -119,7 +119,7 @@ export function tryGit(cwd: string, args: string[], options?: GitOptions): strin
 
 export function gitFailure(args: string[], { status, message }: GitResult): Error {
   const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
-  return badInput(`git ${command} failed`, message || `exit status ${status ?? "unknown"}`);
+  return badInput(`git ${command} failed`, message.replace(/\s*\n\s*/g, " ") || `exit status ${status ?? "unknown"}`);
 }
 
 /** Splits the output of a command that was given `-z`. */

@@ -2,19 +2,20 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Status } from "../changes/api.js";
 import { KiwiError, messageOf } from "../core/errors.js";
 import type { Claim } from "../core/model.js";
-import { claimRefusal, shortened } from "../edits/messages.js";
+import { describeClaims, describeLoss } from "../core/refusals.js";
+import { sanitizeClaim, sanitizeLoss, shortened } from "../edits/messages.js";
 import { printable } from "../printable.js";
 
 /** More than this would crowd out the model's own work. */
 const MOST_LISTED = 200;
 
 /** Runs a tool. Its result is given both as data and as JSON text, and a refusal as an error result. */
-export async function resultOf(work: () => Promise<object>): Promise<CallToolResult> {
+export async function resultOf(work: () => Promise<object>, now: () => number = Date.now): Promise<CallToolResult> {
   try {
     const body = { ...(await work()) };
     return { content: [{ type: "text", text: printable(JSON.stringify(body)) }], structuredContent: body };
   } catch (error) {
-    const content = [{ type: "text" as const, text: explain(error) }];
+    const content = [{ type: "text" as const, text: explain(error, now()) }];
     if (!(error instanceof KiwiError)) return { isError: true, content };
     const { summary, code, facts } = error;
     const conflicts = facts.conflicts && listed(facts.conflicts).claims;
@@ -38,7 +39,27 @@ export function listedStatus(status: Status): Status & { omitted?: number } {
   return { ...status, changes, lost, omitted: omitted || undefined };
 }
 
-function explain(error: unknown): string {
-  const namesOthers = error instanceof KiwiError && error.code !== "deadlock" && error.facts.conflicts?.length;
-  return namesOthers ? claimRefusal(error, Date.now()) : printable(messageOf(error));
+/** What a wait says of the files that changed meanwhile. */
+export function changedFiles(files: string[]): { changed: string[]; advice: string } {
+  const more = files.length > MOST_LISTED ? `, and ${files.length - MOST_LISTED} more,` : "";
+  return {
+    changed: files.slice(0, MOST_LISTED),
+    advice: `The files under "changed"${more} were changed while you waited. Read them again before you edit them.`,
+  };
+}
+
+/** Paths, names and notes come from other actors, so they are cut short and quoted. */
+function explain(error: unknown, now: number): string {
+  if (!(error instanceof KiwiError) || error.code === "deadlock" || !error.facts.conflicts?.length) {
+    return printable(messageOf(error));
+  }
+  const { conflicts, lost } = error.facts;
+  const holders = describeClaims(conflicts.map(sanitizeClaim), now);
+  return `${[error.summary, lost && describeLoss(sanitizeLoss(lost)), holders, adviceOn(error)].filter(Boolean).join(". ")}.`;
+}
+
+function adviceOn({ code, facts }: KiwiError): string {
+  if (code !== "conflict") return "Leave it to its holder";
+  if (!facts.timed_out) return "Work on something else, or call kiwi_claim with wait to be next in line";
+  return "This call's wait ran out. Work on something else, or repeat the call now: you keep your place in line";
 }

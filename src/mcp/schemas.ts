@@ -29,11 +29,15 @@ const paths = v.pipe(
   v.maxLength(LIMITS.pathsPerRequest, `the limit is ${LIMITS.pathsPerRequest} paths`),
 );
 
+const resources = optional(v.array(v.string()), "Things that are no files, such as db:test or port:3000.");
+
 export const inputs = {
   claim: forSdk(
     v.object({
       path,
       paths: optional(paths, "Several paths, in place of path: all are claimed, or none."),
+      resources,
+      here: optional(v.boolean(), "Claim in this working copy only, and not in all worktrees."),
       lease_duration: optional(v.string(), "Such as 45m or 2h. The default is 30m."),
       note: optional(v.string(), "What you are doing. Everyone who is refused sees it."),
       create: optional(v.boolean(), "True if the path does not exist yet."),
@@ -45,12 +49,13 @@ export const inputs = {
     v.object({
       path,
       paths: optional(paths, "Several paths, in place of path."),
+      resources,
       all: optional(v.boolean(), "Everything that you hold."),
       actor,
     }),
   ),
   list: forSdk(v.object({})),
-  check: forSdk(v.object({ paths: v.pipe(paths, v.description("From the repository's root.")), actor })),
+  check: forSdk(v.object({ paths: optional(paths, "From the repository's root."), resources, actor })),
   begin: forSdk(
     v.object({
       ticketId: v.pipe(v.string(), v.minLength(1), v.maxLength(TICKET_LENGTH)),
@@ -82,10 +87,10 @@ function result(entries: v.ObjectEntries): ReturnType<typeof forSdk<v.GenericSch
 }
 
 export const outputs = {
-  claim: result({ ...claim.entries, claims }),
-  release: result({ released: v.array(v.string()) }),
-  list: result({ claims, omitted: v.number() }),
-  check: result({ omitted: v.number() }),
+  claim: result({ ...claim.entries, claims, resources: claims, changed: v.array(v.string()) }),
+  release: result({ released: v.array(v.string()), resources: v.array(v.string()) }),
+  list: result({ claims, resources: claims, omitted: v.number() }),
+  check: result({ resources: claims, omitted: v.number() }),
   status: result({
     agents: v.array(v.looseObject({ actor: v.string(), state: v.string() })),
     changes: v.array(v.looseObject({ path: v.string() })),

@@ -1,11 +1,13 @@
 /** kiwi's MCP tools, the same over stdio and HTTP. */
-import { McpServer, type ServerContext } from "@modelcontextprotocol/server";
+import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import type { Client } from "../client/client.js";
+import { check } from "../client/operations.js";
+import { typedDuration, waitMs } from "../core/duration.js";
 import { badInput } from "../core/errors.js";
 import { beginTicket } from "../mesh/begin.js";
 import { VERSION } from "../version.js";
 import { type Connection, callerOf } from "./caller.js";
-import { listed, listedStatus, resultOf } from "./results.js";
+import { changedFiles, listed, listedStatus, resultOf } from "./results.js";
 import { inputs, outputs } from "./schemas.js";
 
 const INSTRUCTIONS =
@@ -20,8 +22,18 @@ export function createServer(connection: Connection): McpServer {
     { name: "kiwi", version: VERSION },
     { instructions: INSTRUCTIONS, capabilities: { tools: { listChanged: false } } },
   );
-  const clientFor = (actor: string | undefined, { mcpReq }: ServerContext): Client =>
-    connection.clientFor(callerOf(connection, actor, mcpReq._meta));
+  const answer = (
+    actor: string | undefined,
+    { mcpReq }: ServerContext,
+    work: (client: Client) => Promise<object>,
+  ): Promise<CallToolResult> => {
+    let client: Client | undefined;
+    const run = (): Promise<object> => {
+      client = connection.clientFor(callerOf(connection, actor, mcpReq._meta));
+      return work(client);
+    };
+    return resultOf(run, () => client?.now() ?? Date.now());
+  };
 
   server.registerTool(
     "kiwi_claim",
@@ -34,14 +46,15 @@ export function createServer(connection: Connection): McpServer {
       outputSchema: outputs.claim,
       annotations: CHANGES,
     },
-    ({ path, paths, lease_duration: leaseDuration, note, create, wait, actor }, context) =>
-      resultOf(async () => {
-        const signal = connection.signal
-          ? AbortSignal.any([connection.signal, context.mcpReq.signal])
-          : context.mcpReq.signal;
-        const options = { leaseDuration, note, create, wait, signal };
-        const claims = await clientFor(actor, context).claim(pathsIn(path, paths), options);
-        return (!paths?.length && claims[0]) || { claims };
+    ({ path, paths, actor, ...options }, context) =>
+      answer(actor, context, async (client) => {
+        const { signal: cancelled, _meta: meta } = context.mcpReq;
+        const signal = connection.signal ? AbortSignal.any([connection.signal, cancelled]) : cancelled;
+        const wait = withinClientTimeout(options.wait, meta);
+        const request = { ...options, paths: pathsIn(path, paths, options.resources), wait, keep_place: true };
+        const { claims, resources, changed } = await client.requestClaim(request, { signal });
+        const isSingle = !paths?.length && !resources;
+        return { ...(isSingle ? claims[0] : { claims, resources }), ...(changed && changedFiles(changed)) };
       }),
   );
 
@@ -54,11 +67,10 @@ export function createServer(connection: Connection): McpServer {
       outputSchema: outputs.release,
       annotations: CHANGES,
     },
-    ({ path, paths, all, actor }, context) =>
-      resultOf(async () => {
-        if (all && (path || paths?.length)) throw badInput("give paths or all, not both");
-        const claims = clientFor(actor, context);
-        return { released: await (all ? claims.releaseAll() : claims.release(pathsIn(path, paths))) };
+    ({ path, paths, resources, all, actor }, context) =>
+      answer(actor, context, (client) => {
+        if (all && (path || paths?.length || resources?.length)) throw badInput("give paths or all, not both");
+        return client.requestRelease(all ? { all } : { paths: pathsIn(path, paths, resources), resources });
       }),
   );
 
@@ -71,7 +83,11 @@ export function createServer(connection: Connection): McpServer {
       outputSchema: outputs.list,
       annotations: READS,
     },
-    (_none, context) => resultOf(async () => listed(await clientFor(undefined, context).list())),
+    (_none, context) =>
+      answer(undefined, context, async (client) => ({
+        ...listed(await client.list()),
+        resources: listed(await client.resources()).claims,
+      })),
   );
 
   server.registerTool(
@@ -84,10 +100,11 @@ export function createServer(connection: Connection): McpServer {
       outputSchema: outputs.check,
       annotations: READS,
     },
-    ({ paths, actor }, context) =>
-      resultOf(async () => {
-        const { claims: conflicts, omitted } = listed(await clientFor(actor, context).check(paths));
-        return { conflicts, omitted };
+    ({ paths, resources, actor }, context) =>
+      answer(actor, context, async (client) => {
+        const reply = await client.run(check, { paths, resources });
+        const { claims: conflicts, omitted } = listed(reply.conflicts);
+        return { conflicts, omitted, resources: reply.resources && listed(reply.resources).claims };
       }),
   );
 
@@ -115,17 +132,26 @@ export function createServer(connection: Connection): McpServer {
       annotations: { ...CHANGES, idempotentHint: false },
     },
     ({ ticketId: given, files, actor }, context) =>
-      resultOf(async () => {
+      answer(actor, context, async (client) => {
         const ticketId = given.trim();
         if (ticketId === "") throw badInput("ticketId is required");
-        return { ticketId, ...(await clientFor(actor, context).run(beginTicket, { ticketId, paths: files })) };
+        return { ticketId, ...(await client.run(beginTicket, { ticketId, paths: files })) };
       }),
   );
   return server;
 }
 
+/**
+ * A client that gives up on a call tells its model nothing of use, so kiwi answers first. Codex gives up after 300
+ * seconds, and the official SDK, which OpenCode and others use, after 60.
+ */
+function withinClientTimeout(typed: string | undefined, meta: object = {}): string {
+  const longestMs = "x-codex-turn-metadata" in meta ? 280_000 : 50_000;
+  return `${Math.min(waitMs(typedDuration("wait", typed)), longestMs)}ms`;
+}
+
 /** Some models fill in every argument, with empty values for those that they do not mean. */
-function pathsIn(path: string | undefined, paths: string[] = []): string[] {
-  if (!path && paths.length === 0) throw badInput("path is required");
+function pathsIn(path: string | undefined, paths: string[] = [], resources: string[] = []): string[] {
+  if (!path && paths.length + resources.length === 0) throw badInput("path is required");
   return path ? [path, ...paths] : paths;
 }

@@ -24,6 +24,7 @@ export const beginTicket = operation({
   async run({ ticketId, paths, create }, context) {
     const details = { ticket: ticketId, create: create || undefined, worktree: context.origin.worktree };
     const targets = targetsAt(context.workspace, paths);
-    return { claims: (await context.engine.run(begin, { actor: callerOf(context).actor, targets, details })).claims };
+    const { actor, copy } = callerOf(context);
+    return { claims: (await context.engine.run(begin, { actor, copy, targets, details })).claims };
   },
 });

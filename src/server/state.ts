@@ -75,6 +75,7 @@ export class ServerState {
     const signal = wait?.signal ?? call.signal;
     const { workspace, options } = this;
     const context: Context = { caller, origin, signal, engine, workspace, requiresTokens: options.auth };
+    context.isOriginAssumed = origin === workspace;
     try {
       return await operation.run(request, context);
     } finally {

@@ -1,42 +1,93 @@
+/** Reads `.kiwi/config.json`, which may have comments and trailing commas. Other programs may keep their own keys there. */
 import { join } from "node:path";
-import { parseDuration } from "../core/duration.js";
-import { badInput, messageOf } from "../core/errors.js";
+import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { parseDuration, withoutSpaces } from "../core/duration.js";
+import { messageOf } from "../core/errors.js";
 import { LIMITS } from "../core/limits.js";
 import { readText } from "./stat.js";
 
-/** `.kiwi/config.json`. Other programs may keep their own keys there. */
+const KEYS = ["min_lease", "worktrees", "remote", "share_files", "mesh"];
+
 export interface Config {
   minLeaseMs: number;
   worktrees: "shared" | "separate";
   /** Claims for this repository live on a server, so never in the local store. */
   remote: boolean;
-  /** Whether agents may work in one file at once, as long as they keep off each other's lines. */
+  /** Agents may edit different lines of one file in the same turn. */
   shareFiles: boolean;
   /** Checked by the Mesh routes, which alone use it. */
   mesh: unknown;
+  /** What is wrong with the file, each with its name. A setting that cannot be read has its default. */
+  problems: string[];
 }
 
+/** Never throws. */
 export function readConfig(root: string): Config {
   const file = join(root, ".kiwi", "config.json");
-  const invalid = (cause: string): Error => badInput("invalid config", `${file}: ${cause}`);
-  let json: Record<string, unknown>;
-  try {
-    json = JSON.parse(readText(file)?.trim() || "{}");
-  } catch (error) {
-    throw invalid(messageOf(error));
+  const problems: string[] = [];
+  const report = (problem: string): void => void problems.push(`${file}: ${problem}`);
+  const json = readObject(file, report);
+  const setting = <T>(key: string, fallback: T, expected: string, read: (value: unknown) => T | undefined): T => {
+    const value = json[key] === undefined ? fallback : read(json[key]);
+    if (value === undefined) report(`expected ${key} to be ${expected}, got ${JSON.stringify(json[key])}`);
+    return value ?? fallback;
+  };
+  for (const key of Object.keys(json)) {
+    const meant = KEYS.includes(key) ? undefined : KEYS.find((known) => isMisspelling(key, known));
+    if (meant) report(`there is no setting ${JSON.stringify(key)}. Did you mean "${meant}"?`);
   }
-  if (typeof json !== "object" || json === null || Array.isArray(json)) throw invalid("expected a JSON object");
+  return {
+    minLeaseMs: setting("min_lease", 60_000, 'a duration from "0s" to "24h"', asLease),
+    worktrees: setting("worktrees", "shared", '"shared" or "separate"', asSharing),
+    remote: setting("remote", false, "true or false", asBoolean),
+    shareFiles: setting("share_files", true, "true or false", asBoolean),
+    mesh: json.mesh,
+    problems,
+  };
+}
 
-  const { min_lease = "1m", worktrees = "shared", remote = false, share_files: shareFiles = true, mesh } = json;
-  const wrong = (name: string, expected: string): Error =>
-    invalid(`expected ${name} to be ${expected}, got ${JSON.stringify(json[name])}`);
-  const minLeaseMs = typeof min_lease === "string" ? parseDuration(min_lease.trim()) : undefined;
-  if (minLeaseMs === undefined || minLeaseMs < 0 || minLeaseMs > LIMITS.leaseMs) {
-    throw wrong("min_lease", 'a duration from "0s" to "24h"');
+/** As much as can be read of it. */
+function readObject(file: string, report: (problem: string) => void): Record<string, unknown> {
+  try {
+    const text = readText(file);
+    if (!text) return {};
+    const errors: ParseError[] = [];
+    const json = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    const isObject = typeof json === "object" && json !== null && !Array.isArray(json);
+    const [error] = errors;
+    if (error) {
+      const line = text.slice(0, error.offset).split("\n").length;
+      report(`invalid JSON in line ${line} (${printParseErrorCode(error.error)})`);
+    } else if (!isObject && json !== undefined) {
+      report("expected a JSON object");
+    }
+    return isObject ? json : {};
+  } catch (error) {
+    report(messageOf(error));
+    return {};
   }
-  const sharing = String(worktrees).trim().toLowerCase();
-  if (sharing !== "shared" && sharing !== "separate") throw wrong("worktrees", '"shared" or "separate"');
-  if (typeof remote !== "boolean") throw wrong("remote", "true or false");
-  if (typeof shareFiles !== "boolean") throw wrong("share_files", "true or false");
-  return { minLeaseMs, worktrees: sharing, remote, shareFiles, mesh };
+}
+
+function asLease(value: unknown): number | undefined {
+  const ms = typeof value === "string" ? parseDuration(withoutSpaces(value)) : undefined;
+  return ms !== undefined && ms >= 0 && ms <= LIMITS.leaseMs ? ms : undefined;
+}
+
+function asSharing(value: unknown): Config["worktrees"] | undefined {
+  const word = typeof value === "string" && value.trim().toLowerCase();
+  return word === "shared" || word === "separate" ? word : undefined;
+}
+
+function asBoolean(value: unknown): boolean | undefined {
+  return typeof value === "boolean" ? value : undefined;
+}
+
+/** True if they differ only in case and separators, and by one letter that is missing, added or wrong, or two swapped. */
+function isMisspelling(key: string, known: string): boolean {
+  const [a, b] = [key, known].map((name) => name.toLowerCase().replace(/[\s_-]/g, "")) as [string, string];
+  let same = 0;
+  while (same < a.length && a[same] === b[same]) same++;
+  const endsAlike = (skipA: number, skipB: number): boolean => a.slice(same + skipA) === b.slice(same + skipB);
+  const isSwap = a[same] === b[same + 1] && a[same + 1] === b[same] && endsAlike(2, 2);
+  return endsAlike(1, 0) || endsAlike(0, 1) || endsAlike(1, 1) || isSwap;
 }

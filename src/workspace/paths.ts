@@ -1,10 +1,11 @@
 /** One file has one key, however its path is spelled. */
 import fs from "node:fs";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
-import { badInput, KiwiError } from "../core/errors.js";
+import { badInput } from "../core/errors.js";
 import { ROOT_KEY, withoutSlash } from "../core/keys.js";
 import { LIMITS } from "../core/limits.js";
 import type { Target } from "../core/model.js";
+import { folderAdvice, WILDCARD } from "../core/refusals.js";
 import { existingRealPath, isDirectory, realPath, statOf, upwardsFrom } from "./stat.js";
 import { topOf, topOfExistingFile } from "./top.js";
 import type { Workspace } from "./workspace.js";
@@ -12,6 +13,8 @@ import type { Workspace } from "./workspace.js";
 export interface ResolvedPath extends Target {
   /** Where it really is on disk. */
   file: string;
+  /** The top of the working copy that it is in. */
+  top: string;
   exists: boolean;
   isFolder: boolean;
 }
@@ -28,7 +31,6 @@ export interface PathStyle {
 
 const RESERVED = /(^|\/)(\.git|\.kiwi\/state)(\/|$)/i;
 const UNRESOLVED = /^$|^\/|\/\/|(^|\/)(\.\.?|\.git|\.kiwi\/state)(\/|$)|[\0\p{Cs}]/iu;
-const WILDCARD = /[*?]/;
 
 /** How HTTP and MCP callers write paths. */
 export const API_PATHS: PathStyle = { slashIsRoot: "if-likely" };
@@ -50,10 +52,10 @@ export function resolvePaths(workspace: Workspace, inputs: string[], style?: Pat
   return uniqueByKey(inputs.map((input) => resolvePath(workspace, input, style)));
 }
 
-/** As claims show them, for paths that may be gone, or never were. */
-export function resolvePastPaths(workspace: Workspace, inputs: string[], style: PathStyle): string[] {
+/** For paths that may be gone, or never were. */
+export function resolvePastPaths(workspace: Workspace, inputs: string[], style: PathStyle): ResolvedPath[] {
   const lenient: PathStyle = style.slashIsRoot ? { ...style, slashIsRoot: "always" } : style;
-  return resolvePaths(workspace, inputs, lenient).map(({ path }) => path);
+  return resolvePaths(workspace, inputs, lenient);
 }
 
 /** Whether a path is spelled as a claim would show it. */
@@ -72,13 +74,6 @@ export function targetsAt(workspace: Pick<Workspace, "fold">, paths: string[]): 
   return uniqueByKey(paths.map((path) => targetAt(workspace, path)));
 }
 
-export function notFound(path: string): KiwiError {
-  const advice = 'To claim a path that you are about to create, use --new (or "create": true)';
-  return new KiwiError("not_found", "file not found", {
-    detail: `${path} does not exist. ${WILDCARD.test(path) ? folderAdvice(path) : advice}`,
-  });
-}
-
 /** A claim on `src/*.ts` would guard nothing, and a check of it would always say "free". */
 export function refuseGlobs(paths: ResolvedPath[]): void {
   const glob = paths.find(({ exists, path, file }) => !exists && WILDCARD.test(path) && namesNoFolder(path, file));
@@ -92,16 +87,11 @@ function namesNoFolder(path: string, file: string): boolean {
   return end === -1 || !fs.existsSync(file.slice(0, file.length - (withoutSlash(path).length - end)));
 }
 
-function folderAdvice(glob: string): string {
-  const folder = glob.slice(0, glob.lastIndexOf("/", glob.search(WILDCARD)) + 1) || "./";
-  return `Paths are literal: name the folder ${folder} for everything under it, or each file`;
-}
-
 export function toTarget({ key, path }: Target): Target {
   return { key, path };
 }
 
-function uniqueByKey<T extends Target>(targets: T[]): T[] {
+export function uniqueByKey<T extends Target>(targets: T[]): T[] {
   return targets.length === 1 ? targets : [...new Map(targets.map((target) => [target.key, target])).values()];
 }
 
@@ -127,7 +117,7 @@ function locate(workspace: Workspace, spelled: string, { keepLink }: PathStyle):
   const top = exists && !isFolder ? topOfExistingFile(workspace, file) : topOf(workspace, file, isFolder);
   if (top === undefined) return undefined;
   const inside = file.slice(top.endsWith(sep) ? top.length : top.length + 1).replaceAll(sep, "/") || ROOT_KEY;
-  return { key: workspace.fold(inside), path: isFolder ? `${inside}/` : inside, file, exists, isFolder };
+  return { key: workspace.fold(inside), path: isFolder ? `${inside}/` : inside, file, top, exists, isFolder };
 }
 
 function locateFromRoot(workspace: Workspace, spelled: string, style: PathStyle): ResolvedPath | undefined {

@@ -22,8 +22,15 @@ export interface Workspace {
   fold: Fold;
 }
 
+export interface WorkspaceSearch {
+  root?: string;
+  cwd?: string;
+  /** Go on in spite of `config.problems`, as a hook must. Otherwise they are thrown as bad input. */
+  lenient?: boolean;
+}
+
 /** The workspace named by `root`, or else the one that `cwd` is in. Finding it creates nothing. */
-export function findWorkspace({ root, cwd = "." }: { root?: string; cwd?: string }): Workspace {
+export function findWorkspace({ root, cwd = ".", lenient }: WorkspaceSearch): Workspace {
   const start = realPath(resolve(cwd, root ?? ""));
   if (root && !statOf(start)?.isDirectory()) throw badInput("invalid root", `${start} is not a folder`);
   const checkout = root ? checkoutAt(start) : enclosingCheckout(start);
@@ -31,6 +38,7 @@ export function findWorkspace({ root, cwd = "." }: { root?: string; cwd?: string
   const top = checkout?.top ?? marked ?? start;
   const main = checkout?.main ?? top;
   const config = readConfig(statOf(join(main, ".kiwi", "config.json")) ? main : top);
+  if (config.problems.length > 0 && !lenient) throw badInput("invalid config", config.problems.join("; "));
   const home = config.worktrees === "shared" ? main : top;
   let copy: string | undefined;
   return {

@@ -25,7 +25,7 @@ test("claim, check, ls and release work with no server, with their exit codes", 
 });
 
 test.each([
-  [["claim"], "missing required argument"],
+  [["claim"], "name the paths to claim"],
   [["claim", "missing.ts"], "use --new"],
   [["claim", "README.md", "--for", "30"], "expected a duration such as 90s"],
   [["claim", "../elsewhere"], "outside the workspace"],
@@ -132,5 +132,5 @@ test("log --follow shows what other processes do, from before there is any state
   await until(() => log.output.stdout.includes("claim"));
   await cliAs("A", cwd)("release", "--all");
   await until(() => log.output.stdout.includes("release"));
-  expect(log.output.stdout.match(/\w+ +A +\S+/g)).toEqual(["claim     A  src/a.ts", "release   A  src/a.ts"]);
+  expect(log.output.stdout.match(/\w+ +A +\S+/g)).toEqual(["claim      A  src/a.ts", "release    A  src/a.ts"]);
 });

@@ -75,7 +75,10 @@ test("when git fails, everything is put back", async () => {
   await cliAs("A", root)("claim", "src/a.ts");
   writeFiles(root, { ".git/index.lock": "" });
   const result = await cliAs("A", root)("mv", "src/a.ts", "src/b.ts", "new/deep/");
-  expect(result).toMatchObject({ status: 2, stderr: expect.stringMatching(/nothing was moved.*index.lock/) });
+  expect(result).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/nothing was moved: git update-index failed.*index.lock/),
+  });
   expect(read(root, "src/a.ts", "src/b.ts")).toBe("a\nb\n");
   expect(fs.existsSync(join(root, "new"))).toBe(false);
   expect(Object.keys(leaseFiles(root))).toEqual(["src/a.ts"]);

@@ -173,7 +173,7 @@ test("a wait moves to the next server with the time that it has left", async () 
   await until(() => bodies.length > 0);
   await second.release("agent:two", "src/a.ts");
   expect(await waiting).toMatchObject([{ claimed_by: "agent:one" }]);
-  expect(Number(/^(\d+)ms$/.exec(bodies[0].wait)![1])).toBeLessThan(50_000);
+  expect(Number(/^(\d+)ms$/.exec(bodies.find(({ request }) => request.wait).request.wait)![1])).toBeLessThan(50_000);
 });
 
 test.skipIf(process.platform === "win32")("a wait and an event stream leave a server that freezes", async () => {

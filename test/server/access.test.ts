@@ -28,7 +28,7 @@ test("under auth, every route refuses no token, a revoked one, and one without t
   for (const { method, path } of routes) {
     for (const verb of { ALL: ["GET", "POST", "DELETE"], GET: ["GET", "HEAD"] }[method] ?? [method]) {
       for (const [headers, status] of callers) {
-        const response = await api.app.request(path, { method: verb, headers: { "X-Actor": "A", ...headers } });
+        const response = await api.send(path, { method: verb, headers: { "X-Actor": "A", ...headers } });
         expect(`${verb} ${path} ${response.status}`).toBe(`${verb} ${path} ${status}`);
         expect(response.headers.has("www-authenticate")).toBe(status === 401);
       }

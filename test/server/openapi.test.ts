@@ -13,5 +13,5 @@ test("the document is valid OpenAPI, and has every API route with what validates
     expect(document.paths[path]).toHaveProperty(method.toLowerCase());
   }
   const { schema } = document.paths["/api/kiwi/claims"].post.requestBody.content["application/json"];
-  expect(schema).toMatchObject({ required: ["paths"], properties: { paths: { maxItems: 1000 } } });
+  expect(schema).toMatchObject({ properties: { paths: { type: "array" }, resources: { maxItems: 1000 } } });
 });

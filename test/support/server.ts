@@ -1,5 +1,13 @@
+import { request } from "node:http";
+import { Readable } from "node:stream";
 import { onTestFinished } from "vitest";
-import { type AppOptions, createApp } from "../../src/index.js";
+import { Engine } from "../../src/client/engine.js";
+import { appOn } from "../../src/server/app.js";
+import type { AppOptions } from "../../src/server/create-app.js";
+import { listen, listenerOf } from "../../src/server/listen.js";
+import { routesFor } from "../../src/server/routes.js";
+import { ServerState } from "../../src/server/state.js";
+import { findWorkspace } from "../../src/workspace/workspace.js";
 import { type Running, startKiwi, until } from "./processes.js";
 
 export interface RequestOptions {
@@ -10,7 +18,7 @@ export interface RequestOptions {
   signal?: AbortSignal;
 }
 
-/** Shorthand for the routes, over a socket or straight into an app. */
+/** Shorthand for the routes, however requests are sent. */
 export function apiOf(send: (path: string, init: RequestInit) => Response | Promise<Response>) {
   const request = async (method: string, path: string, { actor, body, headers, signal }: RequestOptions = {}) => {
     const response = await send(path, {
@@ -43,10 +51,46 @@ export function startServer(cwd: string, args: string[] = [], env?: Record<strin
   return served(startKiwi(["serve", "--port", "0", ...args], { cwd, env }));
 }
 
-/** The app in this process, with a clock that stands still until it is moved. */
+/** A server in this process, on a port of its own. */
+function serveHere(root: string, { now, auth }: AppOptions) {
+  const workspace = findWorkspace({ root });
+  const state = new ServerState(Engine.onFiles(workspace, { resident: true, now }), workspace, { auth });
+  const listening = listen(listenerOf(state), 0, "127.0.0.1");
+  onTestFinished(async () => {
+    await state.close();
+    (await listening).close();
+  });
+  const url = listening.then(({ port }) => `http://127.0.0.1:${port}`);
+  const send = async (path: string, init: RequestInit = {}) => sendAsIs((await url) + path, init);
+  return { state, url, send, ...apiOf(send) };
+}
+
+/** For tests of clients, where the server's process does not matter. */
+export async function localServer(root: string, options: AppOptions = {}) {
+  const server = serveHere(root, options);
+  return { ...server, url: await server.url };
+}
+
+/** A listening server whose clock stands still until it is moved. `app` reaches the same one without a socket. */
 export function testApp(root: string, options: AppOptions = {}) {
   const clock = { now: Date.parse("2027-01-01T14:00:00Z") };
-  const app = createApp({ root, now: () => clock.now, ...options });
-  onTestFinished(() => app.close());
-  return { app, clock, ...apiOf((path, init) => app.request(path, init)) };
+  const { state, ...api } = serveHere(root, { now: () => clock.now, ...options });
+  return { ...api, clock, app: Object.assign(appOn(state, routesFor(state)), { close: () => state.close() }) };
+}
+
+/** Unlike `fetch`, it sends any `Host` and `Origin`. */
+function sendAsIs(url: string, { method = "GET", headers, body, signal }: RequestInit) {
+  const bytes = Buffer.from((body as string) ?? "");
+  const options = {
+    method,
+    headers: { "content-length": bytes.length, ...(headers as object) },
+    signal: signal ?? undefined,
+  };
+  return new Promise<Response>((resolve, reject) => {
+    const outgoing = request(url, options, (reply) => {
+      const init = { status: reply.statusCode, headers: reply.headers as Record<string, string> };
+      resolve(new Response(Readable.toWeb(reply) as ReadableStream, init));
+    });
+    outgoing.on("error", reject).end(bytes);
+  });
 }

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { foldFor } from "../../src/workspace/folding.js";
-import { resolvePath } from "../../src/workspace/paths.js";
+import { API_PATHS, resolvePath } from "../../src/workspace/paths.js";
 import { findWorkspace } from "../../src/workspace/workspace.js";
 import { git, scratch, scratchRepo, writeFiles } from "../support/scratch.js";
 
@@ -70,10 +70,11 @@ test("other dotfiles are ordinary", () => {
   expect(paths.map((path) => pathOf(path))).toEqual(paths);
 });
 
-test("a leading slash may mean the root, but only for a file that is there", () => {
+test("a leading slash may mean the root, unless the path fits the machine's folders better", () => {
   const { pathOf } = setUp();
-  expect(pathOf("/src/a.ts", { slashIsRoot: "if-found" })).toBe("src/a.ts");
-  expect(() => pathOf("/src/new.ts", { slashIsRoot: "if-found" })).toThrow("outside");
+  expect(pathOf("/src/a.ts", API_PATHS)).toBe("src/a.ts");
+  expect(pathOf("/src/new.ts", API_PATHS)).toBe("src/new.ts");
+  expect(() => pathOf(join(scratch(), "new.ts"), API_PATHS)).toThrow("outside");
   expect(() => pathOf("/src/a.ts")).toThrow("outside");
 });
 

@@ -1,13 +1,15 @@
 import { isAbsolute, resolve } from "node:path";
 import type { Command } from "commander";
+import { check } from "../../client/operations.js";
 import { badInput } from "../../core/errors.js";
 import { resolvePath } from "../../workspace/paths.js";
 import { statOf } from "../../workspace/stat.js";
 import { EXIT, warn } from "../output.js";
-import { type Session, withSession } from "../session.js";
+import { resourceOption, type Session, withSession } from "../session.js";
 import { claimsTable } from "../table.js";
 
 interface Flags {
+  resource?: string[];
   stdin?: boolean;
   z?: boolean;
   staged?: boolean;
@@ -18,20 +20,23 @@ export function addCheck(program: Command): void {
     .command("check")
     .description("exit 1 if someone else holds any of these paths")
     .argument("[path...]")
+    .addOption(resourceOption())
     .option("--stdin", "read paths from standard input, one a line")
     .option("-z", "with --stdin: paths end in NUL")
     .option("--staged", "check what is staged for the next commit, as the pre-commit guard does")
     .addHelpText("after", "\nExample:\n  git diff --name-only --relative -z | kiwi check --stdin -z")
     .action((named: string[], flags: Flags, command: Command) =>
       withSession(command, async (session) => {
-        if (flags.staged && (named.length > 0 || flags.stdin)) throw badInput("--staged takes no other paths");
+        if (flags.staged && (named.length > 0 || flags.stdin || flags.resource))
+          throw badInput("--staged takes no other paths");
         if (flags.staged) return (await import("../guard.js")).guardCommit(session, command);
         const { claims, locate, report } = session;
-        if (named.length === 0 && !flags.stdin) throw badInput("name the paths to check, or give --stdin or --staged");
+        if (named.length === 0 && !flags.stdin && !flags.resource)
+          throw badInput("name the paths to check, or give --resource, --stdin or --staged");
         const listed = flags.stdin ? await readPathList(session, flags) : [];
-        const conflicts = await claims.check([...named.map(locate), ...listed]);
-        report({ conflicts }, () => claimsTable(conflicts, Date.now()));
-        if (conflicts.length === 0) return;
+        const reply = await claims.run(check, { paths: [...named.map(locate), ...listed], resources: flags.resource });
+        report(reply, () => claimsTable(reply.conflicts, claims.now()));
+        if (reply.conflicts.length === 0) return;
         process.exitCode = EXIT.held;
         warn("held by another. Work on something else, or get in line with kiwi claim --wait");
       }),

@@ -21,11 +21,13 @@ export function addLs(program: Command): void {
         const filter = { actor: by, under: folder && locate(folder) };
         if (watch) return (await import("../watch/watch.js")).watchClaims(session, filter);
         const listed = await claims.list(filter);
-        const waiters = isJson ? [] : waitersTable(await claims.waiters(), Date.now());
-        report({ claims: listed }, () => {
-          if (listed.length === 0)
+        const resources = folder ? [] : await claims.resources(filter);
+        const waiters = isJson ? [] : waitersTable(await claims.waiters(), claims.now());
+        report({ claims: listed, resources }, () => {
+          const rows = claimsTable(listed.concat(resources), claims.now());
+          if (rows.length === 0)
             warn(folder ? `no claims at or under ${folder}; kiwi check also finds those above it` : "no claims");
-          return [...claimsTable(listed, Date.now()), ...(waiters.length > 0 ? ["", ...waiters] : [])];
+          return waiters.length > 0 ? [...rows, "", ...waiters] : rows;
         });
       }),
     );

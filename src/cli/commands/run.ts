@@ -3,10 +3,12 @@ import type { Command } from "commander";
 import type { Identity } from "../../agents/identity.js";
 import { badInput, messageOf } from "../../core/errors.js";
 import { warn } from "../output.js";
-import { type Session, withSession } from "../session.js";
-import { withWait } from "../waiting.js";
+import { resourceOption, type Session, withSession } from "../session.js";
+import { tellChanged, withWait } from "../waiting.js";
 
 interface Flags {
+  resource?: string[];
+  here?: boolean;
   wait?: string;
   note?: string;
   new?: boolean;
@@ -19,19 +21,22 @@ export function addRun(program: Command): void {
     .description("hold paths while a command runs, and stop it if they are lost")
     .usage("PATH... [options] -- COMMAND...")
     .argument("<path...>")
+    .addOption(resourceOption())
+    .option("--here", "hold the paths in this working copy only, and not in all worktrees")
     .option("--wait <duration>", "wait in line this long if a path is held")
     .option("--note <text>", "why (default: the command's name)")
     .option("--new", "the paths need not exist yet")
     .option("--for <duration>", "how long the paths stay held if kiwi is killed (default: 45s)")
     .addHelpText(
       "after",
-      "\nThe command gets KIWI_ACTOR and KIWI_FENCE.\n\nExample:\n  kiwi run src/ --wait 5m -- npm run format",
+      "\nThe command gets KIWI_ACTOR and KIWI_FENCE.\n\nExamples:\n  kiwi run src/ --wait 5m -- npm run format\n  kiwi run --resource db:test --wait 5m -- npm test",
     )
     .action(async (operands: string[], flags: Flags, command: Command) => {
       // Commander drops the separator, and joins what stands on either side of it.
       const argv = process.argv.includes("--") ? process.argv.slice(process.argv.indexOf("--") + 1) : [];
       const paths = operands.slice(0, operands.length - argv.length);
-      if (argv.length === 0 || paths.length === 0) throw badInput("expected kiwi run PATH... -- COMMAND...");
+      if (argv.length === 0 || (paths.length === 0 && !flags.resource))
+        throw badInput("expected kiwi run PATH... -- COMMAND...");
       await withSession(command, (session) => runHolding(session, paths, argv, flags), asOwnSubAgent);
     });
   // What stops the command of a run that was killed.
@@ -44,17 +49,15 @@ export function addRun(program: Command): void {
     });
 }
 
-async function runHolding(
-  { claims, identity, locate }: Session,
-  paths: string[],
-  argv: string[],
-  flags: Flags,
-): Promise<void> {
+async function runHolding(session: Session, paths: string[], argv: string[], flags: Flags): Promise<void> {
+  const { claims, identity, locate } = session;
   const { supervise } = await import("../supervise.js");
+  const { wait, here, resource: resources } = flags;
   const note = flags.note ?? `running ${basename(argv[0] ?? "")}`;
-  const options = { leaseDuration: flags.for, create: flags.new, note };
-  const held = await withWait(flags.wait, (waiting) => claims.hold(paths.map(locate), { ...options, ...waiting }));
+  const options = { leaseDuration: flags.for, create: flags.new, note, wait, here, resources };
+  const held = await withWait(session, wait, (waiting) => claims.hold(paths.map(locate), { ...options, ...waiting }));
   if (!held) return;
+  tellChanged(held.changed);
   await supervise(argv, {
     env: { ...process.env, KIWI_ACTOR: identity.actor, KIWI_FENCE: String(held.fence) },
     lost: held.signal,

@@ -11,7 +11,7 @@ export function addTransfer(program: Command): void {
     .action((paths: string[], { to }: { to: string }, command: Command) =>
       withSession(command, async ({ claims, locate, report }) => {
         const given = await claims.transfer(paths.map(locate), to);
-        report({ claims: given }, () => claimsTable(given, Date.now()));
+        report({ claims: given }, () => claimsTable(given, claims.now()));
       }),
     );
 }

@@ -1,4 +1,5 @@
-import type { Claims, ListFilter } from "../../client/claims.js";
+import type { ListFilter } from "../../client/claims.js";
+import type { Client } from "../../client/client.js";
 import { messageOf } from "../../core/errors.js";
 import type { Claim, Waiter } from "../../core/model.js";
 import { isLive } from "../../core/time.js";
@@ -11,13 +12,14 @@ const PAUSE_PER_MS_OF_WORK = 4;
 
 export interface Snapshot {
   claims: Claim[];
+  resources: Claim[];
   waiters: Waiter[];
   /** Why it could not be brought up to date. The rest is then what was last known. */
   problem?: string;
 }
 
 /** How things stand: now, after each change, and every second. Only a failure of the first look is thrown. */
-export async function* snapshots(source: Claims, filter: ListFilter, signal: AbortSignal): AsyncGenerator<Snapshot> {
+export async function* snapshots(source: Client, filter: ListFilter, signal: AbortSignal): AsyncGenerator<Snapshot> {
   const ended = new AbortController();
   let changed = new AbortController();
   let isFollowing = false;
@@ -40,9 +42,8 @@ export async function* snapshots(source: Claims, filter: ListFilter, signal: Abo
     changed = new AbortController();
     if (!isFollowing) await follow();
     // With no server running, a claim runs out and a killed waiter leaves without an event.
-    // Whether it has run out is for the source to say, since a server's clock may differ from this one.
-    const claims = known?.every((claim) => isLive(claim, Date.now())) ? known : await source.list(filter);
-    return { claims, waiters: await source.waiters() };
+    const claims = known?.every((claim) => isLive(claim, source.now())) ? known : await source.list(filter);
+    return { claims, resources: filter.under ? [] : await source.resources(filter), waiters: await source.waiters() };
   };
 
   const outdated = (error: unknown): Snapshot => {

@@ -12,33 +12,33 @@ export async function watchClaims(session: Session, filter: ListFilter): Promise
   const isScreen = process.stdout.isTTY && !session.isJson && process.env.TERM !== "dumb";
   await untilSignalled(async (signal) => {
     const coming = snapshots(session.claims, filter, signal);
-    await (isScreen ? showOnScreen(coming) : printChanges(coming, session));
+    await (isScreen ? showOnScreen(coming, session) : printChanges(coming, session));
   });
 }
 
-async function showOnScreen(coming: AsyncIterable<Snapshot>): Promise<void> {
+async function showOnScreen(coming: AsyncIterable<Snapshot>, { claims }: Session): Promise<void> {
   const screen = new Screen(process.stdout);
   try {
-    for await (const snapshot of coming) screen.show((height) => frame(snapshot, height));
+    for await (const snapshot of coming) screen.show((height) => frame(snapshot, height, claims.now()));
   } finally {
     screen.close();
   }
 }
 
-async function printChanges(coming: AsyncIterable<Snapshot>, { report }: Session): Promise<void> {
+async function printChanges(coming: AsyncIterable<Snapshot>, { claims, report }: Session): Promise<void> {
   let printed: string | undefined;
-  for await (const { claims, waiters, problem } of coming) {
-    const state = problem ?? JSON.stringify([claims, waiters]);
+  for await (const { problem, ...listing } of coming) {
+    const state = problem ?? JSON.stringify(listing);
     if (state === printed) continue;
     printed = state;
     if (problem) warn(problem);
-    else report({ claims, waiters }, () => [...frame({ claims, waiters }, Number.POSITIVE_INFINITY), ""]);
+    else report(listing, () => [...frame(listing, Number.POSITIVE_INFINITY, claims.now()), ""]);
   }
 }
 
 /** At most `height` lines. Those who wait get up to half of them, so that no number of claims can hide them. */
-function frame({ claims, waiters, problem }: Snapshot, height: number): string[] {
-  const now = Date.now();
+function frame({ claims: onPaths, resources, waiters, problem }: Snapshot, height: number, now: number): string[] {
+  const claims = onPaths.concat(resources);
   const summary = `${claims.length} ${claims.length === 1 ? "claim" : "claims"}, ${waiters.length} waiting`;
   const heading = problem ? paint(`Out of date: ${printable(problem)}`, "red") : paint(summary, "dim");
   const waiting = fit(waiters, Math.floor((height - 1) / 2), (shown) => waitersTable(shown, now));

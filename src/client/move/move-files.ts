@@ -101,7 +101,9 @@ async function moveOrPutBack<T>(
       const causes = `${messageOf(error)}; then ${messageOf(undoError)}`;
       throw badInput("the move is half done", `${causes}. The next move will say where each file is`);
     }
-    throw error instanceof KiwiError ? error : badInput("nothing was moved", messageOf(error));
+    throw error instanceof KiwiError && error.code !== "bad_input"
+      ? error
+      : badInput("nothing was moved", messageOf(error));
   }
 }
 

@@ -51,7 +51,8 @@ export function planOnDisk(workspace: Workspace, moves: Move[], style: PathStyle
   const sources = countKeys(resolved.map(({ from }) => from));
   const destinations = countKeys(resolved.map(({ to }) => to));
   for (const move of resolved) {
-    const obstacle = obstacleTo(move, sources, destinations) ?? storeIn(move.from, workspace);
+    const obstacle =
+      obstacleTo(move, sources, destinations) ?? otherCopyIn(move, workspace) ?? storeIn(move.from, workspace);
     if (obstacle) errors.push(`cannot move ${move.from.path} to ${move.to.path}: ${obstacle}`);
   }
   return { resolved, errors };
@@ -83,6 +84,12 @@ function obstacleTo(
     if (stats) return stats.isDirectory() ? undefined : `${basename(folder)} is not a folder`;
   }
   return undefined;
+}
+
+/** A move holds only the caller's own copy. */
+function otherCopyIn({ from, to }: ResolvedMove, { root }: Workspace): string | undefined {
+  const other = [from, to].find(({ top }) => top !== root);
+  return other && `${other.file} is in another working copy. Move files from within ${other.top}`;
 }
 
 /** A checkout or a store inside a folder has claims that the folder's own path does not lead to. */

@@ -52,7 +52,7 @@ export const gate = operation({
   // Only a command that changes something takes the lock, or makes a state folder.
   async run(request, context): Promise<Verdict> {
     const { engine, workspace } = context;
-    const caller = callerOf(context);
+    const caller = { ...callerOf(context), copy: undefined };
     if (request.op === "brief") return engine.look((view, now) => brief(view, caller, now));
     if (request.op === "end") {
       const command = { ...request, ...caller };

@@ -54,6 +54,7 @@ export function commandsFor(both: Comparison, random: Chance) {
     const reply = await both.run(claimOrWait, { ...asker.command }, () => model.wait(wait));
     Object.assign(asker, { askedAt: model.now, askAgainAt: reply.askAgainAt });
     asker.command.place = reply.place;
+    wait.place = reply.place;
   }
 
   async function moveClock() {

@@ -22,6 +22,8 @@ export interface Request {
 
 export interface Wait extends Request {
   deadline: number;
+  /** On the scale of fences: a claim with a higher one was granted after this wait began. */
+  place?: number;
   /** False while it is taken for gone. It keeps its place if it asks again. */
   isInLine: boolean;
 }
@@ -60,7 +62,7 @@ export class Model {
   claim(request: Request) {
     const { actor, paths, seconds, note, fence } = request;
     if (fence !== undefined && paths.some((path) => this.own(actor, path)?.fence !== fence)) return "lease_lost";
-    if (this.#obstacles(request).length > 0) return "conflict";
+    if (!this.#isFree(request)) return "conflict";
     for (const path of paths) {
       const lease = this.own(actor, path) ?? this.#add({ path, actor, since: this.second });
       Object.assign(lease, { until: this.second + seconds, note: note ?? lease.note });
@@ -70,7 +72,7 @@ export class Model {
 
   /** Starts a wait, or asks after it. */
   wait(wait: Wait) {
-    const isOver = this.#obstacles(wait).length === 0 || this.now >= wait.deadline;
+    const isOver = this.#isFree(wait) || this.now >= wait.deadline;
     const outcome = isOver ? this.claim(wait) : this.#leadsTo(wait.actor, wait) ? "deadlock" : "waiting";
     wait.isInLine = true;
     if (!this.waits.includes(wait)) this.waits.push(wait);
@@ -85,7 +87,7 @@ export class Model {
 
   serveWaiters() {
     for (const wait of this.waits) {
-      if (!wait.isInLine || this.#obstacles(wait).length > 0) continue;
+      if (!wait.isInLine || !this.#isFree(wait)) continue;
       const { actor, paths, note } = wait;
       for (const path of paths) if (!this.own(actor, path)) this.#add({ path, actor, since: this.second, note });
       wait.isInLine = false;
@@ -122,6 +124,39 @@ export class Model {
     for (const [from] of moves) this.#remove(carried(from));
     for (const lease of arriving) this.#add(lease);
     return "ok";
+  }
+
+  #isFree(request: Request) {
+    if (this.#obstacles(request).length > 0) return false;
+    return this.#turnsBefore(request).every((earlier) => this.#needs(earlier, request.actor));
+  }
+
+  /** The earlier waiters for any of its paths who are kept waiting only by claims that came after them. */
+  #turnsBefore(request: Request) {
+    const wanted = request.paths.filter((path) => !this.own(request.actor, path));
+    const position = this.waits.indexOf(request as Wait);
+    return (position === -1 ? this.waits : this.waits.slice(0, position)).filter(
+      (wait) =>
+        wait.isInLine &&
+        wait.deadline > this.now &&
+        !areRelated(wait.actor, request.actor) &&
+        wait.paths.some((path) => wanted.some((other) => overlap(path, other))) &&
+        this.#obstacles(wait).every(({ fence }) => fence === undefined || fence > wait.place!),
+    );
+  }
+
+  /** Whether the wait cannot end before the actor's family has finished. */
+  #needs(wait: Wait, actor: string, visited: Wait[] = []): boolean {
+    if (visited.includes(wait)) return false;
+    const holders = this.#obstacles(wait).map((lease) => lease.actor);
+    const next =
+      holders.length === 0
+        ? this.#turnsBefore(wait)
+        : this.waits.filter((other) => other.isInLine && holders.some((holder) => areRelated(holder, other.actor)));
+    return (
+      holders.some((holder) => areRelated(holder, actor)) ||
+      next.some((other) => this.#needs(other, actor, [...visited, wait]))
+    );
   }
 
   /** A renewal has none. */

@@ -51,10 +51,11 @@ describe("release", () => {
     expect(await api.held()).toEqual(["s A/sub", "theirs B"]);
   });
 
-  test("another's claim stays, and the list is empty", async () => {
+  test("another's claim stays, and the empty list comes with the reason", async () => {
     const api = await withClaims();
     expect((await api.as("A").post("release", { files: ["theirs", "s"], force: true })).body.data).toEqual({
       released: [],
+      reason: expect.stringContaining("theirs is held by B"),
     });
     expect(await api.held()).toHaveLength(7);
   });
