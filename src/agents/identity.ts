@@ -48,6 +48,11 @@ function innermost(agents: Agent[], env: NodeJS.ProcessEnv): Agent | undefined {
   return agents.includes("codex") ? "codex" : agents.at(-1);
 }
 
+/** The name of the person at this machine, even if a coding agent runs the process for them. */
+export function personName(env: NodeJS.ProcessEnv): string {
+  return env.KIWI_ACTOR?.trim() || `user:${login(env)}`;
+}
+
 function login(env: NodeJS.ProcessEnv): string {
   try {
     return process.getBuiltinModule("node:os").userInfo().username;

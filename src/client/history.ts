@@ -21,11 +21,12 @@ export function eventFilter(workspace: Workspace, { path, actor }: HistoryFilter
   return (event) => (!actor || event.actor === actor) && isOnPath(event);
 }
 
-/** The latest events that match, newest first. */
+/** The latest events that match and have an id below `before`, newest first. */
 export async function readHistory(
   store: Store,
   matches: (event: ClaimEvent) => boolean,
   limit = 100,
+  before = Number.POSITIVE_INFINITY,
 ): Promise<ClaimEvent[]> {
   if (!Number.isInteger(limit) || limit < 1 || limit > LIMITS.historyEvents) {
     throw badInput("invalid limit", `expected a whole number from 1 to ${LIMITS.historyEvents}, got ${limit}`);
@@ -34,7 +35,7 @@ export async function readHistory(
   for await (const page of store.history()) {
     for (const entry of page) {
       for (const event of eventsOf(entry).reverse()) {
-        if (matches(event) && found.push(event) === limit) return found;
+        if (event.id < before && matches(event) && found.push(event) === limit) return found;
       }
     }
   }

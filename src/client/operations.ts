@@ -232,13 +232,19 @@ export const history = operation({
   route: "GET /api/kiwi/history",
   summary: "List recent events, newest first",
   permission: "read",
-  request: (s) => s.object({ path: s.optional(s.string()), actor: s.optional(s.string()), limit: s.optional(s.count) }),
+  request: (s) =>
+    s.object({
+      path: s.optional(s.string()),
+      actor: s.optional(s.string()),
+      limit: s.optional(s.count),
+      before: s.maybe(s.count, "Only events with a lower id, for the next page."),
+    }),
   reply: (s) => s.object({ events: s.array(s.event) }),
   resolve: (input, workspace, style) => ({ ...input, path: pastPath(input.path, workspace, style) }),
-  run: async ({ path, actor, limit }, context) => ({
+  run: async ({ path, actor, limit, before }, context) => ({
     events: await findByActor(
       actor,
-      (actor) => readHistory(context.engine.store, eventFilter(context.workspace, { path, actor }), limit),
+      (actor) => readHistory(context.engine.store, eventFilter(context.workspace, { path, actor }), limit, before),
       context,
     ),
   }),

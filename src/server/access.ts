@@ -1,5 +1,6 @@
 /** Who makes a request, and whether it may come in at all. */
 import { isUtf8 } from "node:buffer";
+import { personName } from "../agents/identity.js";
 import {
   invalidToken,
   nameUnder,
@@ -57,9 +58,13 @@ export async function admit(
   return caller;
 }
 
-/** For a public route that tells more to those who could see the claims. Never throws. */
-export async function isTrusted(request: Incoming, server: ServerState): Promise<boolean> {
-  return !server.options.auth || admit(request, server, "read").then(Boolean, () => false);
+/**
+ * For a public route that tells more to those who could see the claims: the token's actor or, where no token is needed,
+ * the person who runs the server. Never throws.
+ */
+export async function trustedName(request: Incoming, server: ServerState): Promise<string | undefined> {
+  if (!server.options.auth) return personName(process.env);
+  return (await admit(request, server, "read").catch(() => undefined))?.actor;
 }
 
 /**

@@ -1,7 +1,7 @@
 /** The routes that anyone may call, since they show nothing of the claims. */
 import * as v from "valibot";
 import { VERSION } from "../version.js";
-import { isTrusted } from "./access.js";
+import { trustedName } from "./access.js";
 import type { Route } from "./route.js";
 
 export const publicRoutes: Route[] = [
@@ -16,14 +16,18 @@ export const publicRoutes: Route[] = [
       version: v.string(),
       auth: v.boolean(),
       root: v.optional(v.string()),
+      actor: v.optional(v.string()),
     }),
-    handle: async (_, { request, server }) => ({
-      status: "ok",
-      name: "kiwi",
-      version: VERSION,
-      auth: server.options.auth === true,
-      ...((await isTrusted(request, server)) && { root: server.workspace.root, ...server.engine.store.health() }),
-    }),
+    handle: async (_, { request, server }) => {
+      const actor = await trustedName(request, server);
+      return {
+        status: "ok",
+        name: "kiwi",
+        version: VERSION,
+        auth: server.options.auth === true,
+        ...(actor && { root: server.workspace.root, actor, ...server.engine.store.health() }),
+      };
+    },
   },
   {
     method: "GET",
@@ -31,8 +35,10 @@ export const publicRoutes: Route[] = [
     summary: "Say whether the store takes changes",
     permission: "public",
     reply: v.object({ status: v.literal("ready") }),
-    handle: async (_, { server }) => {
-      await server.probe().catch(server.hideCause);
+    handle: async (_, { request, server }) => {
+      await server.probe().catch(async (error) => {
+        throw (await trustedName(request, server)) ? error : server.hideCause(error);
+      });
       return { status: "ready" };
     },
   },
