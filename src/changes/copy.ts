@@ -5,7 +5,7 @@ import { linesOf } from "./authorship/lines.js";
 import { decodeMarks, type Stamp, unionOf, type Weave } from "./authorship/weave.js";
 import type { Loss } from "./model.js";
 import { RecordFolder } from "./storage/folder.js";
-import { type FileInfo, type Snapshot, State, type TreeEntry } from "./storage/state.js";
+import { type FileInfo, type Snapshot, State, type TreeEntry, UNREAD } from "./storage/state.js";
 import { LIMITS, type Limits, Versions } from "./storage/versions.js";
 
 const GIT_TIMEOUT_MS = 6000;
@@ -74,11 +74,14 @@ export class Copy {
 
   /** `undefined` if it was not kept. `lines` are those of its file, if they are at hand. */
   weaveOf(snapshot: Snapshot, lines?: string[]): Weave | undefined {
+    const { file } = snapshot;
+    // There was no time to read it, so its marks say nothing of its lines.
+    if (file?.blob.startsWith(UNREAD) && file.size <= this.limits.fileBytes) return undefined;
     const known = this.weaves.get(snapshot);
     if (known) return known;
     const isOneWrite = !snapshot.marks && !snapshot.head && snapshot.tallies.length === 1;
     const marks = snapshot.marks ? this.versions.read(snapshot.marks) : undefined;
-    const present = marks || isOneWrite ? (lines ?? this.linesOf(snapshot.file)) : undefined;
+    const present = marks || isOneWrite ? (lines ?? this.linesOf(file)) : undefined;
     const added = jointStamp(snapshot);
     return marks ? present && decodeMarks(marks, present) : present?.map((text) => ({ text, added }));
   }

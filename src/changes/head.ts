@@ -149,6 +149,8 @@ export function commitsSince({ repository }: Copy, size: number): string[] {
 
 /** Changes whenever an entry is put into the stash or taken out. */
 export function stashSignature({ repository }: Copy): string | undefined {
-  const stats = statOf(join(repository.commonFolder, "logs", "refs", "stash"));
+  const folder = join(repository.commonFolder, "logs", "refs");
+  // The reflog goes with the last entry, and then only its folder shows that there was one.
+  const stats = statOf(join(folder, "stash")) ?? statOf(folder);
   return stats && `${stats.size} ${stats.mtimeMs}`;
 }

@@ -17,6 +17,7 @@ import type { CallId, ChangeRecord, Loss, ToolCall } from "./model.js";
 import { postLosses } from "./notices.js";
 import { listVersions, restore, restoreVersion } from "./restore.js";
 import { forgetVersions } from "./retention.js";
+import { ignoredOf } from "./scan/ignored.js";
 import { scan } from "./scan/scan.js";
 import { changesAt, changesHitBy, sharesOf } from "./shares.js";
 import { undo } from "./undo.js";
@@ -92,7 +93,16 @@ function begin(copy: Copy, call: ToolCall): void {
       reached.map(([path]) => path),
     );
   }
-  openCall(copy, call);
+  const untracked = call.foreseen.filter(
+    ({ path, edit }) => edit && !files.get(path) && !copy.cleanFiles.get(path)?.entry,
+  );
+  // An edit's input holds the file's content, which is not kept of an ignored file even for the length of a call.
+  const ignored = ignoredOf(
+    copy,
+    untracked.map(({ path }) => path),
+  );
+  const foreseen = call.foreseen.map((write) => (ignored.has(write.path) ? { ...write, edit: undefined } : write));
+  openCall(copy, { ...call, foreseen });
 }
 
 function close(copy: Copy, ids: CallId[], seen: boolean): string[] {

@@ -85,7 +85,8 @@ function checkedFile(copy: Copy, { path, head, present, content }: Plan, plans: 
     if (stats && !stats.isDirectory() && !deleted(folder)) throw refuse(`${folder} is no longer a folder`);
   }
   const file = readFile(copy, path, head);
-  if (content && !file.info && statOf(join(top, path)) && !deleted(path)) throw refuse("a folder is there now");
+  if (content && !file.info && statOf(join(top, path))?.isDirectory() && !deleted(path))
+    throw refuse("a folder is there now");
   const entry = copy.state.files.get(path);
   if (!(entry ? sameEntry(entry.file, file.info) : sameLines(file.lines, fileLines(present)))) {
     throw refuse("it has just changed, or git ignores it");

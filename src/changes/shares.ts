@@ -19,7 +19,7 @@ import { applyWrite, weaveOf } from "./authorship/write.js";
 import { type Copy, covers, isFolder, jointStamp } from "./copy.js";
 import { checkedOut, linesOfEntries } from "./head.js";
 import type { Change, ChangeFilter, Edit, FileContent, Share } from "./model.js";
-import type { ChangedFile, Snapshot } from "./storage/state.js";
+import { type ChangedFile, type Snapshot, UNREAD } from "./storage/state.js";
 import { blobId } from "./storage/versions.js";
 import { readContent, readFile, statFile } from "./working-file.js";
 
@@ -145,7 +145,7 @@ export function contentOf(
   }
   // HEAD's content is named by its blob, or by the file that it was first seen as.
   if (!content && head && blob !== file?.blob) content = checkedOut(copy, path, head, { timeout: undefined });
-  if (!content && !blob.startsWith("unread")) content = checkedOut(copy, path, { mode, blob });
+  if (!content && !blob.startsWith(UNREAD)) content = checkedOut(copy, path, { mode, blob });
   if (!content) throw badInput(`the content of ${path} was not kept`);
   return { mode, content };
 }

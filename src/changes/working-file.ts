@@ -7,7 +7,7 @@ import { blobOf, linesOf } from "./authorship/lines.js";
 import type { Copy } from "./copy.js";
 import type { FileMode } from "./model.js";
 import type { Access } from "./storage/folder.js";
-import type { FileInfo, TreeEntry } from "./storage/state.js";
+import { type FileInfo, type TreeEntry, UNREAD } from "./storage/state.js";
 import { blobId } from "./storage/versions.js";
 
 /** A disk's clock moves in ticks, and a second write within one leaves the times as they were. */
@@ -45,16 +45,24 @@ export function signatureOf(stats: fs.Stats | undefined): string {
 export function readFile(copy: Copy, path: string, head: TreeEntry | undefined, skim = false): WorkingFile {
   const lookedAt = Date.now();
   const stats = statFile(copy, path);
-  if (!stats) return { lines: [], signature: ABSENT };
+  if (!stats || isBehindLink(copy, path)) return { lines: [], signature: ABSENT };
   const isRead = !skim && stats.size <= copy.limits.fileBytes;
   const content = isRead ? readContent(copy, path, stats) : undefined;
-  const blob = content ? blobId(content, copy.head?.length) : `unread-${stats.size}-${stats.mtimeMs}-${stats.ino}`;
+  const blob = content ? blobId(content, copy.head?.length) : `${UNREAD}-${stats.size}-${stats.mtimeMs}`;
   const mode = modeOf(copy, stats, head);
   const lines = linesOf(mode, blob, content);
   const info: FileInfo = { mode, blob, size: content?.length ?? stats.size, permissions: stats.mode & 0o777 };
   if (blobOf(lines)) info.opaque = true;
   const isSettled = Math.abs(lookedAt - stats.ctimeMs) > (stats.ctimeMs % 10 === 0 ? COARSE_TICK_MS : TICK_MS);
   return { info, stats, content, lines, signature: isSettled || !isRead ? signatureOf(stats) : undefined };
+}
+
+/** To git, a file whose folder has become a link is deleted. What the link leads to may be ignored, or lie elsewhere. */
+function isBehindLink({ repository }: Copy, path: string): boolean {
+  for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) {
+    if (fs.lstatSync(`${repository.top}/${folder}`).isSymbolicLink()) return true;
+  }
+  return false;
 }
 
 export function readContent({ repository }: Copy, path: string, stats: fs.Stats): Buffer {

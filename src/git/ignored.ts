@@ -55,7 +55,10 @@ function mayMatch(part: string, name: string): boolean {
 }
 
 /** Every file that `core.excludesFile` could be, or `undefined` if the settings are too unusual to tell. */
-function excludesFiles({ top, gitFolder, commonFolder }: Repository, env: NodeJS.ProcessEnv): string[] | undefined {
+export function excludesFiles(
+  { top, gitFolder, commonFolder }: Repository,
+  env: NodeJS.ProcessEnv,
+): string[] | undefined {
   if (env.GIT_CONFIG_COUNT || env.GIT_CONFIG_PARAMETERS) return undefined;
   const home = env.HOME ?? env.USERPROFILE ?? "";
   const userFolder = join(env.XDG_CONFIG_HOME || join(home, ".config"), "git");

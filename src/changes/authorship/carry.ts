@@ -1,7 +1,18 @@
 /** Carries authors from one weave to another: across a move of HEAD, a rename, or a spell in a stash. */
 import { matchingLines } from "./line-diff.js";
-import { isDistinctive, sameLines } from "./lines.js";
-import { type Line, markOf, type Stamp, type StampFilter, sameAuthors, shareOf, tally, type Weave } from "./weave.js";
+import { isDistinctive, sameLines, usesCrlf, withEnding } from "./lines.js";
+import {
+  fileLines,
+  headLines,
+  type Line,
+  markOf,
+  type Stamp,
+  type StampFilter,
+  sameAuthors,
+  shareOf,
+  tally,
+  type Weave,
+} from "./weave.js";
 
 /** With more authors than this in one file, only commits of one author, or of all, are told exactly. */
 const MOST_COMBINED = 6;
@@ -72,6 +83,19 @@ export function afterMove(weave: Weave, mover: Stamp): Weave {
   // The earliest serial, since the others' lines now lie inside it.
   const moved = { ...mover, serial: 0 };
   return own.map((line) => (line.added ? line : { ...line, added: moved }));
+}
+
+/**
+ * The weave on the same HEAD in another form. Where git converts line endings, a file may change from one kind to the
+ * other without any line changing. And only when a deleted file is back can it be seen what filters make of HEAD's.
+ */
+export function inFormOf(weave: Weave, head: string[]): Weave {
+  const removed = weave.find((line) => !line.added)?.removed;
+  if (sameLines(head, headLines(weave))) return weave;
+  if (fileLines(weave).length === 0) return head.map((text) => ({ text, removed }));
+  const ending = usesCrlf(head) ? "\r\n" : "\n";
+  const converted = weave.map((line) => ({ ...line, text: withEnding(line.text, ending) }));
+  return sameLines(head, headLines(converted)) ? converted : weave;
 }
 
 /** Pairs lines that make the same change: those in the same order first, and then any. */

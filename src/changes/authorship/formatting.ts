@@ -14,7 +14,7 @@ export function alignFormatting(present: Line[], after: string[]): PlacedHunk[] 
   const stampOf = ({ oldStart, oldEnd }: Hunk): Stamp | undefined => jointStamp(present.slice(oldStart, oldEnd));
 
   return byPart(before, after, (body) => {
-    const gaps = diffLines(oldWords, newWords, body);
+    const gaps = gapsBetween(present, oldWords, newWords, body);
     // Sorting imports moves a line from one gap to another.
     const moved = new Map(
       gaps.flatMap(({ oldStart, oldEnd }) =>
@@ -61,6 +61,19 @@ export function alignFormatting(present: Line[], after: string[]): PlacedHunk[] 
     }
     return hunks;
   });
+}
+
+/** Where two lines swap places, the uncommitted one counts as moved, so that HEAD's is no change. */
+function gapsBetween(present: Line[], oldWords: string[], newWords: string[], body: Hunk): Hunk[] {
+  const headLinesIn = (gaps: Hunk[]): number =>
+    gaps.flatMap(({ oldStart, oldEnd }) => present.slice(oldStart, oldEnd)).filter((line) => !line.added).length;
+  const shortest = diffLines(oldWords, newWords, body);
+  if (headLinesIn(shortest) === 0) return shortest;
+  const onlyHead = present.map(({ text, added }, index) =>
+    added && isDistinctive(text) ? "\n" : (oldWords[index] ?? ""),
+  );
+  const sparing = diffLines(onlyHead, newWords, body);
+  return headLinesIn(sparing) < headLinesIn(shortest) ? sparing : shortest;
 }
 
 function withoutLayout(line: string): string {

@@ -61,6 +61,14 @@ export function linesOf(mode: FileMode, blob: string, content?: Buffer): string[
   return lines;
 }
 
+export function usesCrlf(lines: string[]): boolean {
+  return lines[1]?.endsWith("\r\n") === true;
+}
+
+export function withEnding(line: string, ending: string): string {
+  return partOf(line) === ENDING ? `cut ${ending.length}` : line.replace(/\r?\n$/, ending);
+}
+
 export function modeOf(lines: string[]): FileMode | undefined {
   const [first] = lines;
   return first !== undefined && partOf(first) === MODE ? (first.slice("mode ".length) as FileMode) : undefined;

@@ -61,6 +61,8 @@ class Follower {
   readonly #seen: Sighting;
   #weave: Weave;
   #by: string[] = [OUTSIDE];
+  /** The stamps of the edits that were found. */
+  readonly #edits: Stamp[] = [];
 
   constructor(copy: Copy, evidence: Evidence, removals: Removals, sighting: Sighting) {
     this.#copy = copy;
@@ -87,7 +89,8 @@ class Follower {
       if (unknown && !isTransplanted) this.#weave = recognise(this.#weave, unknown, marked, true).weave;
       this.#removals.noteArrival(source, file.lines);
     }
-    if (unknown) this.#welcomeBack(unknown);
+    for (const stamp of this.#edits) this.#welcomeBack(stamp, ["edit"]);
+    if (unknown) this.#welcomeBack(unknown, this.#evidence.writerOf(path).how);
     return { weave: this.#weave, by: this.#by, from: source?.origin };
   }
 
@@ -158,7 +161,9 @@ class Follower {
       const edited = edit && file.content && applyEdit(textOf(present), edit);
       const writer: Writer = { authors: [actor], by: [actor], how: ["edit"] };
       const write = (lines: string[]): void => {
-        this.#write(lines, { stamp: this.#stamp([actor]), struck: edited?.struck }, writer);
+        const stamp = this.#stamp([actor]);
+        this.#write(lines, { stamp, struck: edited?.struck }, writer);
+        this.#edits.push(stamp);
         markDone();
       };
       // A file that is too large to read cannot be checked against the input.
@@ -179,10 +184,9 @@ class Follower {
     this.#noteLost(lost, writer, write.struck !== undefined);
   }
 
-  #welcomeBack(unknown: Stamp): void {
+  #welcomeBack(unknown: Stamp, how: Writer["how"]): void {
     const copy = this.#copy;
     const { path, before, head, file } = this.#seen;
-    const { how } = this.#evidence.writerOf(path);
     const isTyped = how.length > 0 && !how.includes("git") && !how.includes("stash");
     const isUncommitted =
       (copy.state.summary.headMoved || how.includes("git")) && !(before && sameEntry(before.head, head));

@@ -1,17 +1,18 @@
 /** Ignored files are never kept, and a file's versions go once it becomes ignored. */
 import { join } from "node:path";
 import { digest } from "../../digest.js";
-import { ignoredAmong } from "../../git/ignored.js";
+import { excludesFiles, ignoredAmong } from "../../git/ignored.js";
 import { statOf } from "../../workspace/stat.js";
 import type { Copy } from "../copy.js";
 import { forgetVersions } from "../retention.js";
 import { signatureOf } from "../working-file.js";
 
+/** Git's own files count as ignored. */
 export function ignoredOf({ repository, env }: Copy, paths: string[]): Set<string> {
   if (paths.length === 0) return new Set();
   const files = paths.map((path) => join(repository.top, path));
   const ignored = ignoredAmong(repository, files, env);
-  return new Set(paths.filter((_, index) => ignored.has(files[index] ?? "")));
+  return new Set(paths.filter((path, index) => ignored.has(files[index] ?? "") || /(^|\/)\.git(\/|$)/i.test(path)));
 }
 
 export function isIgnoreFile(path: string): boolean {
@@ -19,8 +20,9 @@ export function isIgnoreFile(path: string): boolean {
 }
 
 /** Whether the rules that are not in the working tree, or those at its top, differ from the last time that this asked. */
-export function haveRulesChanged({ repository, state }: Copy): boolean {
+export function haveRulesChanged({ repository, state, env }: Copy): boolean {
   const files = [join(repository.commonFolder, "info", "exclude"), join(repository.top, ".gitignore")];
+  files.push(...(excludesFiles(repository, env) ?? []));
   const signature = digest(files.map((file) => signatureOf(statOf(file))).join());
   const isChanged = signature !== state.summary.ignoreSignature;
   state.summary.ignoreSignature = signature;

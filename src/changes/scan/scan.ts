@@ -14,8 +14,9 @@
 import { codeOf, messageOf } from "../../core/errors.js";
 import { headOf } from "../../git/repository.js";
 import { elapsedMs } from "../../sleep.js";
-import { linesOf, sameLines } from "../authorship/lines.js";
-import { headLines } from "../authorship/weave.js";
+import { inFormOf } from "../authorship/carry.js";
+import { linesOf, sameLines, usesCrlf } from "../authorship/lines.js";
+import { fileLines, headLines } from "../authorship/weave.js";
 import { abandonedCalls, type CallStates, Evidence, endCalls } from "../calls.js";
 import { type Copy, isFolder } from "../copy.js";
 import { linesOfEntries, reflogSize, stashSignature, type Wanted } from "../head.js";
@@ -106,7 +107,10 @@ class Scan {
     const fetched = linesOfEntries(copy, wanted);
     for (const sighting of sightings) {
       const lines = sighting.headLines ?? fetched.get(sighting.path) ?? [];
-      this.#tryOn(sighting.path, () => this.#update({ ...sighting, headLines: lines }));
+      const { path, before, head, earlier } = sighting;
+      const isNewForm = earlier && !sighting.headLines && sameEntry(before?.head, head);
+      const weave = isNewForm ? inFormOf(earlier, lines) : earlier;
+      this.#tryOn(path, () => this.#update({ ...sighting, earlier: weave, headLines: lines }));
     }
   }
 
@@ -124,6 +128,9 @@ class Scan {
     if (before && !earlier && !before.unkept) copy.folder.reportDamage();
     let lines = before ? undefined : this.#evidence.headFileOf(path)?.lines;
     if (earlier && hasSameHead && !seemsClean) lines = headLines(earlier);
+    const last = earlier ? fileLines(earlier) : lines;
+    // Git's conversions may make HEAD's lines look otherwise beside this file than beside the last.
+    if (last && file.info && (last.length === 0 || usesCrlf(last) !== usesCrlf(file.lines))) lines = undefined;
     if (skims && head) lines = linesOf(head.mode, head.blob);
     return { path, before, earlier, head, headLines: lines, file, isSame };
   }

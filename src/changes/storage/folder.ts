@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { codeOf, messageOf } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
 import { Owner } from "../../owner.js";
+import { statOf } from "../../workspace/stat.js";
 import { attempt } from "../small-files.js";
 import { takeLock } from "./lock.js";
 
@@ -74,6 +75,8 @@ export class RecordFolder {
 
   append(name: string, text: string): boolean {
     return this.#change(name, (file, owner) => {
+      // A repository that was copied with hard links must not write to the other's record.
+      if ((statOf(file)?.nlink ?? 1) > 1) owner.writeFile(file, fs.readFileSync(file));
       const fd = fs.openSync(file, "a");
       try {
         owner.adopt(fd);

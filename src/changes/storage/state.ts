@@ -5,6 +5,8 @@ import type { RecordFolder } from "./folder.js";
 import { PathTable } from "./path-table.js";
 
 const FORMAT = 1;
+/** How the `blob` of a file begins that was too large to read, or for which there was no time. */
+export const UNREAD = "unread";
 
 /** A file as a commit has it. */
 export interface TreeEntry {
