@@ -8,6 +8,7 @@ export type {
   Diff,
   DiffOptions,
   LostWork,
+  MergeConflict,
   RestoreOptions,
   Rewritten,
   RewrittenFile,

@@ -50,6 +50,7 @@ function withChanges(claims: Client, context: Omit<ChangesContext, "claims"> | u
   };
   return Object.assign(claims, {
     status: () => (context ? changes().status() : claims.run(status, {})),
+    conflicts: async (options) => changes().conflicts(options),
     diff: async (options) => changes().diff(options),
     commit: async (message, options) => changes().commit(message, options),
     undo: async (options) => changes().undo(options),

@@ -46,11 +46,27 @@ export interface LostWork extends Pick<Loss, "path" | "authors" | "by" | "how"> 
   restore: string;
 }
 
+/** One file that two worktrees would not merge. Each pair of values is in the order of `branches`. */
+export interface MergeConflict {
+  path: string;
+  /** The caller's own comes first. */
+  branches: [string, string];
+  worktrees: [WorktreeName, WorktreeName];
+  /** The authors on both sides. */
+  actors: string[];
+  /** From the first line in conflict to the last, in the first branch's file. */
+  lines: [number, number];
+  /** Git's word for it, such as `contents`, `modify/delete` or `rename/rename`. */
+  kind: string;
+  /** Only if asked for: each side's authors, and its lines at each place. A side that has no such file has no lines. */
+  sides?: { actors: string[]; has_file: boolean; excerpts: { lines: [number, number]; text: string[] }[] }[];
+}
+
 export interface Status {
   agents: AgentStatus[];
   changes: (ChangedFile & { worktree: WorktreeName })[];
   lost: LostWork[];
-  conflicts: { path: string; branches: string[]; actors: string[]; lines: [number, number] }[];
+  conflicts: MergeConflict[];
   /** The caller's own comes first. Outside git there are none. */
   worktrees: { worktree: WorktreeName; branch: string | null; folder?: string }[];
   /** What was not kept and why, and any damage to the record. */
@@ -132,6 +148,8 @@ export interface Version {
 export interface Changes {
   /** Who is here, and whose each uncommitted change is, in all worktrees. */
   status(): Promise<Status>;
+  /** Where the worktrees would not merge. With `sides`, it gives the lines of both. */
+  conflicts(options?: { sides?: boolean }): Promise<MergeConflict[]>;
   diff(options?: DiffOptions): Promise<Diff>;
   /** Commits one author's changes, and nobody else's. */
   commit(message: string, options?: CommitOptions): Promise<Commit>;

@@ -12,6 +12,7 @@ import { topOf } from "../workspace/top.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { readAgent, stateOf } from "./agents.js";
 import type * as api from "./api.js";
+import { findConflicts } from "./conflicts/conflicts.js";
 import { diffChanges } from "./diff.js";
 import { OUTSIDE, type Rewrite, withRecord } from "./record.js";
 import { rewriteWhenFree } from "./rewrite-when-free.js";
@@ -43,6 +44,10 @@ export class Changes implements api.Changes {
   async status(): Promise<api.Status> {
     const { workspace, folder = workspace.root } = this.#context;
     return statusOf(repositoryAround(folder), "local");
+  }
+
+  async conflicts({ sides }: { sides?: boolean } = {}): Promise<api.MergeConflict[]> {
+    return findConflicts(this.scope(undefined).repository, { sides, env: this.#context.env });
   }
 
   async diff(options: api.DiffOptions = {}): Promise<api.Diff> {

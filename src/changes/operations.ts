@@ -15,13 +15,14 @@ export const status = operation<unknown, Status>({
     const times = { last_seen: s.time, started_at: s.time };
     const author = s.object({ actor: s.string(), added: s.integer, removed: s.integer, certain: s.boolean() });
     const file = { path: s.string(), worktree: name };
+    const sides = { branches: names, worktrees: s.array(name), actors: names };
     return s.object({
       agents: s.array(
         s.object({ actor: s.string(), state, branch: name, worktree: name, ...times, waiting_for: s.optional(names) }),
       ),
       changes: s.array(s.object({ ...file, authors: s.array(author) })),
       lost: s.array(s.object({ ...file, authors: names, by: names, how: s.string(), at: s.time, restore: s.string() })),
-      conflicts: s.array(s.object({ path: s.string(), branches: names, actors: names, lines: s.array(s.integer) })),
+      conflicts: s.array(s.object({ path: s.string(), kind: s.string(), ...sides, lines: s.array(s.integer) })),
       worktrees: s.array(s.object({ worktree: name, branch: name })),
       problems: names,
     });

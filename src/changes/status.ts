@@ -1,8 +1,10 @@
 /** `kiwi status`: who is here, and whose each uncommitted change is, in every worktree of a repository. */
+import { messageOf } from "../core/errors.js";
 import { stamp } from "../core/time.js";
 import { branchOf, type Repository, type Worktree, worktreesOf } from "../git/repository.js";
 import { type Agent, listAgents, readAgent } from "./agents.js";
 import type { AgentStatus, Status } from "./api.js";
+import { findConflicts } from "./conflicts/conflicts.js";
 import { withRecord } from "./record.js";
 import { byFile, shellWord } from "./selection.js";
 
@@ -21,17 +23,18 @@ export function statusOf(repository: Repository | undefined, audience: Audience,
   const changes = scans.flatMap((scan) => scan.changes);
   // An agent that has ended is still of interest while it has work here.
   const authors = changes.flatMap((file) => file.authors.map(({ actor }) => actor));
+  const { conflicts, problems } = compareCopies(repository, changes, audience);
   return {
     agents: listAgents(repository, now, authors).map((agent) => agentStatus(repository, agent, audience)),
     changes,
     lost: scans.flatMap((scan) => scan.lost),
-    conflicts: [],
+    conflicts,
     worktrees: copies.map((copy) => ({
       worktree: copy.name ?? null,
       branch: branchOf(copy) ?? null,
       folder: audience === "network" ? undefined : copy.top,
     })),
-    problems: scans.flatMap((scan) => scan.problems),
+    problems: [...scans.flatMap((scan) => scan.problems), ...problems],
   };
 }
 
@@ -56,6 +59,21 @@ function scanCopy(copy: Worktree, audience: Audience, now: number): Pick<Status,
     })),
     problems: shown.map((problem) => (worktree ? `worktree ${worktree}: ${problem}` : problem)),
   };
+}
+
+function compareCopies(
+  repository: Repository,
+  changes: Status["changes"],
+  audience: Audience,
+): Pick<Status, "conflicts" | "problems"> {
+  const uncommitted = ({ name }: Worktree): string[] =>
+    changes.filter(({ worktree }) => worktree === (name ?? null)).map(({ path }) => path);
+  try {
+    return { conflicts: findConflicts(repository, { uncommitted }), problems: [] };
+  } catch (error) {
+    const reason = audience === "network" ? "kiwi conflicts says why" : messageOf(error);
+    return { conflicts: [], problems: [`the worktrees were not compared: ${reason}`] };
+  }
 }
 
 function agentStatus(repository: Repository, agent: Agent, audience: Audience): AgentStatus {

@@ -4,6 +4,7 @@ import { VERSION } from "../version.js";
 import { addCheck } from "./commands/check.js";
 import { addClaim } from "./commands/claim.js";
 import { addCommit } from "./commands/commit.js";
+import { addConflicts } from "./commands/conflicts.js";
 import { addDiff } from "./commands/diff.js";
 import { addDoctor } from "./commands/doctor.js";
 import { addHook } from "./commands/hook.js";
@@ -42,6 +43,7 @@ const COMMANDS = [
   addCommit,
   addUndo,
   addRestore,
+  addConflicts,
   addClaim,
   addRelease,
   addCheck,

@@ -1,0 +1,45 @@
+import type { Command } from "commander";
+import type { MergeConflict } from "../../changes/api.js";
+import { badInput } from "../../core/errors.js";
+import { repositoryAround } from "../../git/repository.js";
+import { printable } from "../../printable.js";
+import { folderIn } from "../changes.js";
+import { EXIT, paint, print, printJson } from "../output.js";
+import { type GlobalOptions, workspaceOf } from "../session.js";
+
+export function addConflicts(program: Command): void {
+  program
+    .command("conflicts")
+    .description("show where the worktrees would not merge, uncommitted work included; exit 1 if anywhere")
+    .option("-s, --sides", "show the lines of both sides")
+    .action(async ({ sides }: { sides?: boolean }, command: Command) => {
+      const { findConflicts } = await import("../../changes/conflicts/conflicts.js");
+      const folder = folderIn(workspaceOf(command));
+      const repository = repositoryAround(folder);
+      if (!repository) throw badInput("not in a git repository", `${folder} has no worktrees to compare`);
+      const conflicts = findConflicts(repository, { sides });
+      if (conflicts.length > 0) process.exitCode = EXIT.held;
+      if (command.optsWithGlobals<GlobalOptions>().json) return printJson({ conflicts });
+      print(conflicts.length > 0 ? conflicts.flatMap(conflictLines) : ["no conflicts between worktrees"]);
+    });
+}
+
+function conflictLines({ path, lines, kind, branches, actors, sides }: MergeConflict): string[] {
+  const place = printable(kind === "contents" ? `${path}:${rangeText(lines)}` : `${path} (${kind})`);
+  const heading = `${paint(place, "bold")}  ${printable(branches.join(" and "))}  ${paint(printable(actors.join(", ")), "cyan")}`;
+  const shown = (sides?.[0]?.excerpts ?? []).flatMap((_, region) =>
+    (sides ?? []).flatMap(({ actors: authors, has_file, excerpts }, side) => {
+      const { lines: range, text } = excerpts[region] ?? { lines, text: [] };
+      const where = !has_file ? "no such file" : text.length > 0 ? `at ${rangeText(range)}` : "no lines here";
+      return [
+        paint(printable(`  ${branches[side]} (${authors.join(", ")}), ${where}`), "dim"),
+        ...text.map((line) => paint(`    ${line.split("\t").map(printable).join("\t")}`, side ? "yellow" : "green")),
+      ];
+    }),
+  );
+  return [heading, ...shown];
+}
+
+function rangeText([from, to]: [number, number]): string {
+  return from === to ? `${from}` : `${from}-${to}`;
+}

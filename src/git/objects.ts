@@ -1,0 +1,17 @@
+import { type GitOptions, gitBytes } from "./run.js";
+
+/** The content of each object, named by its id or as `TREE:PATH`, from one run of git. A missing one has none. */
+export function readObjects(cwd: string, names: string[], options?: GitOptions): (Buffer | undefined)[] {
+  const asked = names.filter((name) => !/[\r\n]/.test(name));
+  if (asked.length === 0) return names.map(() => undefined);
+  const output = gitBytes(cwd, ["cat-file", "--batch", "--buffer"], { ...options, input: `${asked.join("\n")}\n` });
+  const found = new Map<string, Buffer>();
+  let offset = 0;
+  for (const name of asked) {
+    const start = output.indexOf("\n", offset) + 1;
+    const size = /^[0-9a-f]+ \w+ (\d+)\n$/.exec(output.toString("latin1", offset, start))?.[1];
+    offset = size === undefined ? start : start + Number(size) + 1;
+    if (size !== undefined) found.set(name, output.subarray(start, offset - 1));
+  }
+  return names.map((name) => found.get(name));
+}
