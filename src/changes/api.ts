@@ -154,7 +154,7 @@ export interface Changes {
   /** Commits one author's changes, and nobody else's. */
   commit(message: string, options?: CommitOptions): Promise<Commit>;
   /** Takes one author's changes out of the files, and leaves the others'. */
-  undo(options?: SelectOptions): Promise<Rewritten>;
+  undo(options?: SelectOptions): Promise<Rewritten & { warnings: string[] }>;
   /** Brings back changes that were overwritten or discarded. It needs `paths`, `by` or both. */
   restore(options: RestoreOptions): Promise<Rewritten>;
   /** The kept versions of a file, newest first. */

@@ -15,6 +15,7 @@ import type * as api from "./api.js";
 import { findConflicts } from "./conflicts/conflicts.js";
 import { diffChanges } from "./diff.js";
 import { OUTSIDE, type Rewrite, withRecord } from "./record.js";
+import { restage, whollyStaged } from "./restage.js";
 import { rewriteWhenFree } from "./rewrite-when-free.js";
 import { authorOf, Selection, shellWord } from "./selection.js";
 import { statusOf } from "./status.js";
@@ -68,16 +69,21 @@ export class Changes implements api.Changes {
     return commitChanges(repository, { ...options, actor: caller.actor, selection, message, env, checkClaims });
   }
 
-  async undo(options: api.SelectOptions = {}): Promise<api.Rewritten> {
+  async undo(options: api.SelectOptions = {}): Promise<api.Rewritten & { warnings: string[] }> {
     const { repository, paths } = this.scope(options.paths);
     const selection = this.#selectOwn(repository, paths, options, "undo");
-    return this.#rewrite(repository, { merges: true }, (record, how) => {
+    const { env } = this.#context;
+    let staged = new Set<string>();
+    const { files } = await this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(paths);
       const named = record.changes(paths);
       selection.requireDecided(named);
       if (!named.some(selection.picks)) throw selection.nothingTo("undo", named);
+      if (!how.dryRun) staged = whollyStaged(repository, { env });
       return record.undo(selection.picks, { ...how, paths });
     });
+    const stale = files.map(({ path }) => path).filter((path) => staged.has(path));
+    return { files, warnings: restage(repository, stale, { env }) };
   }
 
   async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {

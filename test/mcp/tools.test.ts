@@ -22,6 +22,7 @@ describe.each(Object.entries(WAYS))("%s", (_way, connect) => {
       ["kiwi_release", false],
       ["kiwi_claims_list", true],
       ["kiwi_check", true],
+      ["kiwi_status", true],
       ["mesh_ticket_begin", false],
     ]);
     for (const tool of tools) {

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { located, type SelectFlags, selecting, withChanges } from "../changes.js";
+import { warn } from "../output.js";
 
 export function addUndo(program: Command): void {
   selecting(program.command("undo"))
@@ -11,6 +12,7 @@ export function addUndo(program: Command): void {
         const undone = await changes.undo({ ...flags, paths });
         const { undoReport } = await import("../change-reports.js");
         session.report(undone, () => undoReport(undone, top, flags.by ?? session.identity.actor));
+        undone.warnings.forEach(warn);
       }),
     );
 }
