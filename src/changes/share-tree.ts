@@ -139,6 +139,6 @@ function parseRaw(output: string): Difference[] {
 }
 
 /** In git's C-style quotes. */
-function quoted(path: string): string {
+export function quoted(path: string): string {
   return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r")}"`;
 }

@@ -1,4 +1,6 @@
 /** `kiwi status`: who is here, and whose each uncommitted change is, in every worktree of a repository. */
+
+import fs from "node:fs";
 import { messageOf } from "../core/errors.js";
 import { stamp } from "../core/time.js";
 import { branchOf, type Repository, type Worktree, worktreesOf } from "../git/repository.js";
@@ -7,6 +9,7 @@ import type { AgentStatus, Status } from "./api.js";
 import { findConflicts } from "./conflicts/conflicts.js";
 import { withRecord } from "./record.js";
 import { byFile, shellWord } from "./selection.js";
+import { attempt } from "./small-files.js";
 
 /**
  * Who will read it. `network` gets nothing of this machine; `local` also gets folders, processes and terminals; only a
@@ -40,14 +43,15 @@ export function statusOf(repository: Repository | undefined, audience: Audience,
 
 function scanCopy(copy: Worktree, audience: Audience, now: number): Pick<Status, "changes" | "lost" | "problems"> {
   const worktree = copy.name ?? null;
+  // A request from another machine must not keep a hook waiting. A sandbox is no fault: hooks run outside it.
+  const readOnly = audience === "network" || !attempt(() => fs.accessSync(copy.gitFolder, fs.constants.W_OK));
   const { changes, losses, problems } = withRecord(
     copy,
     (record) => {
       record.scan();
       return { changes: record.changes(), losses: record.losses(), problems: record.problems };
     },
-    // Nobody can fill the disk, or keep a hook waiting for the lock, from another machine.
-    { now, readOnly: audience === "network" },
+    { now, readOnly },
   );
   // A problem may quote a system error, with its paths.
   const shown = audience === "network" && problems.length > 0 ? ["not all was kept: kiwi status says why"] : problems;

@@ -127,7 +127,7 @@ describe("what is committed", () => {
     expect(git("status", "-s")).toBe(" M a.ts\n");
     execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", key]);
     await a.commit("Subject  \n\n\n# comment\nBody");
-    expect(git("cat-file", "commit", "HEAD")).toMatch(/gpgsig [^]*\n\nSubject\n\nBody\n$/);
+    expect(git("cat-file", "commit", "HEAD")).toMatch(/gpgsig .*\n\nSubject\n\nBody\n$/s);
   });
 });
 

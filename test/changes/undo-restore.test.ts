@@ -118,7 +118,7 @@ describe("restore", () => {
     fs.writeFileSync(join(root, "a.ts"), `${stale}end\n`);
     end();
     await restoring;
-    expect(read("a.ts")).toMatch(/two[^]*end/);
+    expect(read("a.ts")).toMatch(/two.*end/s);
   });
 
   test("lists versions newest first, which only a person can delete", async () => {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -10,6 +11,7 @@ import { scratch } from "../support/scratch.js";
 import { startServer, testApp } from "../support/server.js";
 
 const isLinux = process.platform === "linux";
+const canMount = isLinux && spawnSync("unshare", ["-rm", "true"]).status === 0;
 
 /** Two agents have each changed a line of `a.ts`, and the first is known by its pane and prompt. */
 function busyCopy() {
@@ -52,7 +54,7 @@ describe("kiwi status", () => {
     expect(seen).not.toContain("\x1b[2J");
     const env = { CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: "s" };
     for (const command of ["status", "status --json", "status --actor user:test"]) {
-      expect(await onTerminal(command, { cwd, env })).toMatch(/^(?![^]*Secret)[^]*tmux %3/);
+      expect(await onTerminal(command, { cwd, env })).toMatch(/^(?!.*Secret).*tmux %3/s);
     }
   });
 
@@ -74,16 +76,30 @@ test("outside git there is no record, and the commands say so", async () => {
   }
 });
 
-test.runIf(isLinux && process.getuid?.() !== 0)("status and diff work where nothing can be written", async () => {
-  const { root, a, person } = busyCopy();
+test.runIf(canMount)("status and diff work in a sandbox where nothing can be written", async () => {
+  const { root, a, person, git } = busyCopy();
+  a.write("new é.ts", "café");
+  a.remove("src/b.ts");
+  a.write("src/empty", "");
   person.write("unseen.ts", "new\n");
-  const chmod = (mode: string) => start("chmod", ["-R", mode, root], { cwd: root }).done;
-  await chmod("a-w");
-  const run = cliAs(a.actor, join(root, "src"), { TMPDIR: join(root, "src") });
-  const [status, diff] = await Promise.all([run("status"), run("diff")]);
-  await chmod("u+w");
+  const script = 'mount --bind -o ro "$0" "$0" && cd "$0/src" && exec "$@"';
+  const sandboxed = (command: string, TMPDIR?: string) => {
+    const args = ["-rm", "sh", "-c", script, root, process.execPath, KIWI, "--actor", a.actor, ...command.split(" ")];
+    return start("unshare", args, { cwd: root, env: { TMPDIR } }).done;
+  };
+  const [status, diff, plain, commit] = await Promise.all([
+    sandboxed("status"),
+    sandboxed("diff"),
+    sandboxed("diff", root),
+    sandboxed("commit -m a"),
+  ]);
   expect(status).toMatchObject({ status: 0, stdout: expect.stringMatching(/unseen\.ts +\+1 +outside\n$/) });
   expect(diff).toMatchObject({ status: 0, stderr: "", stdout: (await a.diff()).patch.toString() });
+  expect(commit).toMatchObject({ status: 3, stderr: expect.stringContaining("sandbox") });
+  await start("git", ["apply", "--cached"], { cwd: root, input: plain.stdout }).done;
+  const applied = git("write-tree");
+  await a.commit("a");
+  expect(applied).toBe(git("rev-parse", "HEAD^{tree}"));
 });
 
 test.runIf(isLinux)("kiwi diff on a terminal goes through git's pager, in colour", async () => {
@@ -103,7 +119,7 @@ describe("kiwi commit", () => {
     );
     expect(results.map(({ status }) => status)).toEqual([0, 0]);
     expect(results.filter(({ stdout }) => /Left uncommitted\n +a\.ts/.test(stdout))).toHaveLength(1);
-    expect(git("log", "-1", "-p", "--grep", a.actor)).toMatch(/^(?![^]*\+nine)[^]*Why[^]*\+two/);
+    expect(git("log", "-1", "-p", "--grep", a.actor)).toMatch(/^(?!.*\+nine).*Why.*\+two/s);
     expect(git("status", "-s")).toBe("");
   });
 

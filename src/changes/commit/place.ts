@@ -4,7 +4,7 @@
  */
 import fs from "node:fs";
 import { basename, join } from "node:path";
-import { badInput, codeOf } from "../../core/errors.js";
+import { badInput, codeOf, KiwiError } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
 import { Owner } from "../../owner.js";
 import { sleep } from "../../sleep.js";
@@ -33,6 +33,11 @@ export async function withCommitPlace<T>(
   const owner = new Owner(repository.commonFolder);
   const name = Math.random().toString(36).slice(2);
   const [lock, scratch] = [join(folder, "lock"), join(folder, name)];
+  if (!attempt(() => fs.accessSync(repository.gitFolder, fs.constants.W_OK))) {
+    throw new KiwiError("unavailable", "cannot commit", {
+      detail: `${repository.gitFolder} is read-only here. In a sandbox, ask to run kiwi commit outside it, as for git commit`,
+    });
+  }
   owner.makeFolders(folder);
   while (!tryLock(owner, lock, `${lock}-${name}`)) {
     await sleep(POLL_MS, signal);
