@@ -27,10 +27,14 @@ export interface PendingCall {
   tops: string[];
   /** The start of a command's text, by which its process is found. */
   command?: string;
-  /** It runs git, so that a new branch is the agent's own doing. */
-  runsGit?: boolean;
-  /** It was let past a refusal by being repeated. */
-  overrides?: boolean;
+  /** The command was foreseen to write some file. */
+  writes?: boolean;
+  /** It may leave something running. */
+  detaches?: boolean;
+  /** A new branch would be the agent's own doing. */
+  maySwitch?: boolean;
+  /** For a command that may commit or stash: how far each copy's reflogs reached before it. */
+  reflogs?: Record<string, string[]>;
   background?: { process?: ProcessId };
 }
 
@@ -40,6 +44,8 @@ export interface PlaceInLine {
   path: string;
   since: number;
   head?: string;
+  /** Those whose lines were in the way. With none, a claim was. */
+  authors: string[];
 }
 
 /** What is kept about one session or sub-agent. Files are named by their absolute paths. */
@@ -51,6 +57,8 @@ export interface AgentRecord {
   /** The copy that it last worked in. */
   top: string;
   process?: ProcessId;
+  /** Where the same session is open in further terminals. */
+  otherProcesses?: ProcessId[];
   terminal?: string;
   calls: Record<string, PendingCall>;
   /** For each copy, the branch that it last knew. A detached `HEAD` is an empty name. */
@@ -113,21 +121,28 @@ export function stateOf(repository: Repository, actor: string, now: number): Age
 /** `live` tells whether its sub-agents are at work, during which a parent runs no hook of its own. */
 export function stateAmong(agent: AgentRecord, live: AgentRecord[], now: number): AgentState {
   const { phase, waiting, lastSeen, actor } = agent;
-  if (phase === "ended" || now - lastSeen > ENDED_AFTER_MS || (agent.process && isGone(agent.process))) return "ended";
+  const isDead = agent.process && [agent.process, ...(agent.otherProcesses ?? [])].every(isGone);
+  if (phase === "ended" || now - lastSeen > ENDED_AFTER_MS || isDead) return "ended";
   if (waiting && waiting.until > now && !isGone(waiting.process)) return "waiting";
   if (phase !== "turn") return "idle";
   const family = [agent, ...live.filter((other) => isSubAgentOf(other.actor, actor) && other.phase === "turn")];
   return family.some((each) => now - each.lastSeen <= IDLE_AFTER_MS || runsCommand(each)) ? "working" : "idle";
 }
 
-/** A command that the person declined never reports its end, so where the agent's process is unknown its own is looked for. */
-function runsCommand({ calls, process }: AgentRecord): boolean {
-  return Object.values(calls).some(({ command, background }) => command && !background && (process || runner(command)));
+/** A command that the person declined or interrupted never reports its end, so its process is looked for. */
+function runsCommand({ calls }: AgentRecord): boolean {
+  return Object.values(calls).some(({ command, background }) => command && !background && runner(command));
 }
 
 /** The process that runs a command, if its command line shows that. */
 export function runner(command: string): ProcessId | undefined {
-  return findProcesses((commandLine) => commandLine.includes(command))[0];
+  // Agents quote a command anew for their shell, and a shell that leaves `a > b &` behind shows only `a`.
+  const [plain = ""] = command.split(/['"\\\n]/).sort((a, b) => b.length - a.length);
+  const parts = command.split(/\d?[;&|<>()\n]/).map((part) => part.replace(/^\s*(?:nohup|setsid)\b|['"]/g, "").trim());
+  const isPart = (commandLine: string): boolean => commandLine.includes(" ") && parts.includes(commandLine);
+  return (
+    findProcesses((commandLine) => commandLine.includes(plain))[0] ?? findProcesses((line) => isPart(line.trim()))[0]
+  );
 }
 
 /** Those whose end has not been noted. Some may have died. */

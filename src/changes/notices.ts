@@ -5,19 +5,16 @@ import { lineOf } from "../core/actors.js";
 import { digest } from "../digest.js";
 import type { Repository } from "../git/repository.js";
 import { agentFolder, readAgent } from "./agents.js";
+import type { Loss } from "./model.js";
 import { attempt, namesIn, PRIVATE, readJson, writeJson } from "./small-files.js";
 
 const MOST_WAITING = 50;
 const MOST_LOSSES = 1000;
 
 /** A loss without its lines, which stay in the record. */
-export interface LossNote {
-  path: string;
-  authors: string[];
-  by: string[];
-  how: "edited" | "overwritten" | "discarded" | "stashed" | "committed";
-  foreseen: boolean;
-  at: number;
+export interface LossNote extends Omit<Loss, "version" | "diff"> {
+  /** A version has the lines. */
+  isKept: boolean;
 }
 
 export type Notice =
@@ -37,8 +34,18 @@ export function postWaiter(repository: Repository, holder: string, waiter: strin
 }
 
 /** Tells both sides of each loss, whoever's look at the files found it. */
-export function postLosses(repository: Repository, found: LossNote[]): void {
-  const notes = found.map(({ path, authors, by, how, foreseen, at }) => ({ path, authors, by, how, foreseen, at }));
+export function postLosses(repository: Repository, found: Loss[]): void {
+  const notes = found.map(
+    ({ path, authors, by, how, foreseen, at, version }): LossNote => ({
+      path,
+      authors,
+      by,
+      how,
+      foreseen,
+      at,
+      isKept: version !== undefined,
+    }),
+  );
   for (const actor of new Set(notes.flatMap(({ authors, by }) => [...authors, ...by]))) {
     const losses = notes.filter(({ authors, by }) => authors.includes(actor) || by.includes(actor));
     post(repository, actor, { kind: "losses", top: repository.top, losses: losses.slice(0, MOST_LOSSES) });

@@ -1,6 +1,5 @@
 /** The wording of refusals. Each names the holder, the expiry, the note and one thing to do next. */
 
-import { noteRefusal } from "../edits/gate/sightings.js";
 import type { Draft, View } from "../store/store.js";
 import type { Caller } from "./actors.js";
 import { KiwiError } from "./errors.js";
@@ -47,7 +46,6 @@ export function recordRefusal(
   now: number,
 ): void {
   const { actor, targets, conflicts, waitId } = refusal;
-  noteRefusal(draft, actor, targets, now);
   const op = waitId === undefined ? "refuse" : "wait";
   for (const [{ path }, conflict] of blockedAmong(targets, conflicts).slice(0, LIMITS.pathsPerRequest)) {
     recordOn(draft, { ...conflict, path }, now, { op, actor, holder: conflict.claimed_by, wait_id: waitId });

@@ -1,4 +1,3 @@
-import { noteRelease } from "../edits/gate/sightings.js";
 import type { Draft, View } from "../store/store.js";
 import { type Caller, isAtOrBelow, isSubAgentOf } from "./actors.js";
 import { badInput, KiwiError } from "./errors.js";
@@ -67,7 +66,6 @@ export function free(draft: Draft, { actor, asFamily }: Caller, leases: Claim[],
     const holder = lease.claimed_by;
     removeLease(draft, lease);
     if (holder === actor || (asFamily && isSubAgentOf(holder, actor))) {
-      noteRelease(draft, lease, now);
       recordOn(draft, lease, now, { op: "release", actor: holder });
     } else {
       rememberLoss(draft, lease, now, { how: "forced", by: actor });

@@ -98,7 +98,8 @@ export function judge<R extends Risk>(situation: Situation, risks: R[]): Judgeme
 
 /** It changes when the work grows, so that new lines are refused once again. */
 export function fingerprintOf({ act, command = "", subject, authors, at }: Risk): string {
-  return digest([act, command, subject, at, ...authors].join("\n"));
+  // A switch harms no line, so it is not refused again for each that the author adds meanwhile.
+  return digest([act, command, ...(act === "switch" ? [] : [subject, at]), ...authors].join("\n"));
 }
 
 /** Of an uncertain change, each possible author counts. */

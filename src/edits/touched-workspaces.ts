@@ -1,31 +1,32 @@
-/** The end of a turn names no paths, so the workspaces that a session wrote to, other than its own, are noted for it. */
+/** The end of a turn names no paths, so the other workspaces and repositories that an agent wrote to are noted for it. */
 import { resolve } from "node:path";
-import { readNote, writeNote } from "../agents/notes.js";
+import { lineOf } from "../core/actors.js";
 import { digest } from "../digest.js";
-import type { Workspace } from "../workspace/workspace.js";
+import { repositoryAround } from "../git/repository.js";
+import { readNote, writeNote } from "../workspace/notes.js";
+import { realPath } from "../workspace/stat.js";
 import type { HookCall } from "./events.js";
-import { isWithin, type WorkspaceResolver } from "./workspace-resolver.js";
+import type { Plan } from "./plan.js";
+import type { WorkspaceResolver } from "./workspace-resolver.js";
 
-export function noteVisit(
-  { actor: session, cwd, home = cwd }: HookCall,
-  workspace: Workspace,
-  places: WorkspaceResolver,
-): void {
-  if (home === workspace.root) return;
-  const [own] = isWithin(home, workspace.root) ? places.workspacesFor([resolve(home)]) : [];
-  if (own?.stateFolder === workspace.stateFolder) return;
-  writeNote(noteOn(session), [...new Set([...visitedBy(session), workspace.root])].join("\0"));
+/** A session's end is its sub-agents' too, so their visits count as its own. */
+export function noteVisit({ actor, cwd, home = cwd }: HookCall, plan: Plan, places: WorkspaceResolver): void {
+  const top = plan.repository?.top ?? plan.workspace.root;
+  if (home === top) return;
+  const folder = realPath(resolve(home));
+  const isSameStore = places.workspaceAt(folder)?.stateFolder === plan.workspace.stateFolder;
+  if (isSameStore && repositoryAround(folder)?.commonFolder === plan.repository?.commonFolder) return;
+  for (const name of lineOf(actor)) writeNote(noteOn(name), [...new Set([...visitedBy(name), top])].join("\0"));
 }
 
-export function visitedBy(session: string): string[] {
-  return readNote(noteOn(session))?.split("\0") ?? [];
+export function visitedBy(actor: string): string[] {
+  return readNote(noteOn(actor))?.split("\0") ?? [];
 }
 
-export function forgetVisits(session: string): void {
-  if (!session.includes("/")) writeNote(noteOn(session), undefined);
+export function forgetVisits(actor: string): void {
+  writeNote(noteOn(actor), undefined);
 }
 
-/** Sub-agents share their session's note, since its end is theirs too. */
 function noteOn(actor: string): string {
-  return `visits-${digest(actor.split("/")[0] ?? "")}`;
+  return `visits-${digest(actor)}`;
 }

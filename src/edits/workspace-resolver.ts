@@ -1,8 +1,8 @@
 /** Finds the workspace of each path that is about to change. The path decides, wherever the agent stands. */
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { codeOf } from "../core/errors.js";
 import { type ResolvedPath, resolvePath } from "../workspace/paths.js";
-import { realPath, statOf } from "../workspace/stat.js";
+import { isWithin, realPath, statOf } from "../workspace/stat.js";
 import { findWorkspace, type Workspace } from "../workspace/workspace.js";
 
 export class WorkspaceResolver {
@@ -45,10 +45,6 @@ export interface Place {
   workspace: Workspace;
   file: string;
   target: ResolvedPath | undefined;
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
 function unlessBadInput<T>(work: () => T): T | undefined {

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { badInput } from "../core/errors.js";
 import { readText } from "../workspace/stat.js";
-import { entriesOf, tryGit } from "./run.js";
+import { entriesOf, type GitOptions, tryGit } from "./run.js";
 
 /** A rename shows as both of its ends. Moving a submodule's pointer takes along none of the work inside it. */
 const DIFF = ["diff", "--cached", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=all"];
@@ -23,4 +23,24 @@ export function stagedFiles(cwd: string): string[] {
     if (output !== undefined) files = files.filter((file) => differing.has(file));
   }
   return files.map((file) => join(top, file));
+}
+
+/** For each staged file, its added and removed lines as `+text` and `-text`, without the white space around the text. */
+export function stagedLines(top: string, options: GitOptions = {}): Map<string, Set<string>> {
+  const args = ["diff", "--cached", "--raw", "-z", "-p", "-U0", "--no-color", "--no-ext-diff", "--no-textconv"];
+  const output = tryGit(top, [...args, "--no-renames", "--no-relative", "--ignore-submodules=all"], options) ?? "";
+  // First come the names, each after its status. Then come the patches, in the same order.
+  const [names = "", patches = ""] = output.split(/\0\0(.*)/s);
+  const paths = names.split("\0").filter((_, position) => position % 2 === 1);
+  // A file that becomes a link, or the reverse, has two patches under one heading.
+  const headingOf = (section = ""): string => section.slice(0, section.indexOf("\n"));
+  const sections = `\n${patches}`
+    .split("\ndiff --git ")
+    .filter((section, position, all) => position > 0 && headingOf(section) !== headingOf(all[position - 1]));
+  return new Map(
+    paths.map((path, position) => {
+      const hunks = sections[position]?.split(/^@@/m).slice(1).join("") ?? "";
+      return [path, new Set([...hunks.matchAll(/^([+-])(.*)/gm)].map(([, sign, text = ""]) => sign + text.trim()))];
+    }),
+  );
 }

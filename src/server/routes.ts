@@ -3,7 +3,7 @@
 import { status } from "../changes/operations.js";
 import type { AnyOperation } from "../client/operation.js";
 import * as claimOperations from "../client/operations.js";
-import { gate } from "../edits/gate/ask.js";
+import { gate } from "../edits/ask-gate.js";
 import { beginTicket } from "../mesh/begin.js";
 import * as meshOperations from "../mesh/operations.js";
 import { publicRoutes } from "./public-routes.js";

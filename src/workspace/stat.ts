@@ -49,3 +49,7 @@ export function* upwardsFrom(folder: string): Generator<string> {
 export function readText(file: string): string | undefined {
   return statOf(file)?.isFile() ? new TextDecoder().decode(fs.readFileSync(file)) : undefined;
 }
+
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}

@@ -1,3 +1,4 @@
+import type { Edit } from "../../changes/model.js";
 import type { Dialect } from "./dialect.js";
 
 /** What a command will do, in the order that it does it. Every path is absolute. */
@@ -9,6 +10,8 @@ export interface Write {
   path: string;
   /** Its content is replaced without regard to what is there. */
   whole: boolean;
+  /** The input of the edit tool that writes it. */
+  edit?: Edit;
   /** Every line that is there stays as it is. */
   appends?: boolean;
   /** What a whole write leaves in the file, if that can be known. Call it before the command runs. */

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
-import { readNote, writeNote } from "../../src/agents/notes.js";
+import { readNote, writeNote } from "../../src/workspace/notes.js";
 import { scratch } from "../support/scratch.js";
 
 afterEach(() => vi.unstubAllEnvs());

@@ -1,7 +1,7 @@
 /** Small facts about running agents that belong to no workspace, in a folder of the user's own under the temporary one. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { readText, statOf } from "../workspace/stat.js";
+import { readText, statOf } from "./stat.js";
 
 /** Longer than any claim lasts. An agent that is still running writes its note again when it needs it. */
 const KEPT_MS = 7 * 24 * 3_600_000;

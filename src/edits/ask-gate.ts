@@ -1,0 +1,99 @@
+/** The operation by which a hook or the commit guard reaches the rules of `gate.ts`, on the store or through a server. */
+import { requireOwnFamily, requirePermission } from "../auth/permissions.js";
+import { performOnce, serverFrom } from "../client/backend.js";
+import type { Engine } from "../client/engine.js";
+import { callerOf, operation } from "../client/operation.js";
+import type { Caller } from "../core/actors.js";
+import type { KiwiError } from "../core/errors.js";
+import type { Claim } from "../core/model.js";
+import { type Draft, Uncommitted, type View } from "../store/store.js";
+import { targetAt } from "../workspace/paths.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { ENDINGS } from "./events.js";
+import * as rules from "./gate.js";
+import { type GateRequest, type Verdict, verdictFor } from "./gate.js";
+
+export const gate = operation<GateRequest, Verdict>({
+  route: "POST /api/kiwi/gate",
+  summary: "Decide on an agent's edit or commit, for kiwi hook and kiwi check --staged",
+  permission: "write",
+  request(s) {
+    const touch = s.pipe(
+      s.object({ path: s.resolvedPath, kind: s.picklist(rules.TOUCH_KINDS) }),
+      s.check(({ path, kind }) => kind !== "claim" || !path.endsWith("/"), "a folder is never claimed automatically"),
+    );
+    const touched = { touches: s.array(touch), yielding: s.optional(s.array(s.text(255))) };
+    const mentions = s.array(s.object({ path: s.resolvedPath, holder: s.text(255), detail: s.optional(s.text(255)) }));
+    return s.variant("op", [
+      s.object({ op: s.literal("write"), ...touched, refusals: s.optional(mentions), overrides: s.optional(mentions) }),
+      s.object({ op: s.literal("look"), ...touched }),
+      s.object({ op: s.literal("report"), ...touched, overwrites: mentions }),
+      s.object({ op: s.literal("yield"), ...touched }),
+      s.object({ op: s.literal("renew") }),
+      s.object({ op: s.literal("end"), of: s.picklist(ENDINGS), keep: s.optional(s.array(s.resolvedPath)) }),
+      s.object({ op: s.literal("brief") }),
+    ]);
+  },
+  reply: (s) => s.object({ actor: s.string(), held: s.claims, elsewhere: s.claims }),
+  authorize({ op }, { caller }, view, now) {
+    if (op === "write" || op === "yield") requirePermission(caller, "claim");
+    if (op === "end" && caller) requireOwnFamily(view, caller, now);
+  },
+  // A second call may log an event twice, but with no answer the hook would let any edit through.
+  isRepeatable: () => true,
+  // Only a request that changes something takes the lock, or makes a state folder.
+  async run(request, context): Promise<Verdict> {
+    const { engine, workspace, origin } = context;
+    const caller = { ...callerOf(context), copy: origin.copy, worktree: origin.worktree };
+    if (request.op === "brief") return engine.look((view, now) => rules.brief(view, caller, now));
+    if (request.op === "renew") return decide(engine, (draft, now) => rules.renew(draft, caller, now));
+    if (request.op === "end") {
+      const keep = (request.keep ?? []).map((path) => targetAt(workspace, path));
+      return release(engine, caller, (view, now) => rules.endedBy(view, { ...request, ...caller, keep }, now));
+    }
+    const touches = request.touches.map((touch) => ({ ...touch, ...targetAt(workspace, touch.path) }));
+    const command = { ...request, ...caller, touches };
+    if (command.op === "yield") return release(engine, caller, (view, now) => rules.yieldedBy(view, command, now));
+
+    const claims = touches.some(({ kind }) => kind === "claim");
+    if (command.op === "write" && (claims || command.refusals?.length || command.overrides?.length)) {
+      return decide(engine, (draft, now) => rules.write(draft, command, now));
+    }
+    const found = await engine.look((view, now) => rules.look(view, command, now));
+    if (command.op === "report" && found.held.length + command.overwrites.length > 0) {
+      return decide(engine, (draft, now) => rules.report(draft, command, now));
+    }
+    const isRefused = command.op === "write" && found.held.length > 0;
+    return isRefused ? decide(engine, (draft, now) => rules.write(draft, command, now)) : found;
+  },
+});
+
+export interface Asker extends Caller {
+  env: NodeJS.ProcessEnv;
+  /** The value of `--url`. */
+  url?: string;
+  /** By `elapsedMs()`: when to stop waiting for the store's lock. */
+  deadline?: number;
+}
+
+export function askGate(workspace: Workspace, asker: Asker, request: GateRequest): Promise<Verdict> {
+  const { actor, asFamily, env, url, deadline } = asker;
+  return performOnce(gate, request, { workspace, server: serverFrom(env, url), caller: { actor, asFamily }, deadline });
+}
+
+/** What a store can still show, it still enforces. */
+async function decide(engine: Engine, rule: (draft: Draft, now: number) => Verdict | KiwiError): Promise<Verdict> {
+  try {
+    return await engine.run((draft, _, now) => rule(draft, now), undefined);
+  } catch (error) {
+    if (!(error instanceof Uncommitted)) throw error;
+    return { ...(error.result as Verdict), problem: error.message };
+  }
+}
+
+async function release(engine: Engine, caller: Caller, find: (view: View, now: number) => Claim[]): Promise<Verdict> {
+  if ((await engine.look(find)).length > 0) {
+    await engine.run((draft, _, now) => rules.release(draft, find(draft, now), now), undefined);
+  }
+  return verdictFor(caller, engine.now());
+}

@@ -1,0 +1,193 @@
+/** A tool call between its two hooks: it is evidence of who writes a file, and it keeps others' writes off that file. */
+import { join, resolve } from "node:path";
+import { type PendingCall, runner } from "../changes/agents.js";
+import { commitHolds } from "../changes/commit-hold.js";
+import { noteMade } from "../changes/makers.js";
+import type { ChangeRecord, OpenCall } from "../changes/model.js";
+import { postNotice } from "../changes/notices.js";
+import { blockedAmong } from "../core/refusals.js";
+import { branchOf, type Repository, repositoryAround } from "../git/repository.js";
+import { ancestors, findProcesses, folderOf, isGone } from "../workspace/processes.js";
+import { realPath } from "../workspace/stat.js";
+import { callIdOf, overdueCalls, type Presence } from "./check-in.js";
+import { AUTO_LEASE_MS, type Touch } from "./gate.js";
+import type { Hook } from "./hook.js";
+import * as texts from "./notice-texts.js";
+import type { Glance } from "./shell/glance.js";
+import { AgentSituation } from "./situation.js";
+
+/** How long a command that was let through is given to start git. */
+const GIT_STARTS_MS = 1500;
+const GIT_COMMIT = /^\S*\bgit(?:\.exe)? (?:.* )?commit\b/;
+
+/** Another's write that must finish first. */
+export interface Busy {
+  actor: string;
+  /** Absent for a commit, whose hooks may set aside any file. */
+  path?: string;
+  isBackground?: boolean;
+}
+
+/** Ends the call that this hook comes after, and those that it shows to be over. */
+export async function endCalls(hook: Hook, seen: Glance): Promise<void> {
+  const { action, cwd } = hook.call;
+  const after = action.kind === "after" && !seen.harmless ? action : undefined;
+  const id = after && callIdOf(after);
+  const isKnown = hook.presences.some(({ agent }) => id !== undefined && id in agent.calls);
+  for (const presence of hook.presences) {
+    const { calls } = presence.agent;
+    if (id !== undefined && calls[id])
+      await endCall(hook, presence, id, calls[id], { seen: true, running: after?.running });
+    for (const overdue of overdueCalls(hook.call, presence.agent, hook.now)) {
+      await endCall(hook, presence, overdue, calls[overdue] as PendingCall, { seen: false });
+    }
+  }
+  // Two hooks of one agent that ran at once may have lost the note of a call. The record still has it.
+  const here = id !== undefined && !isKnown ? repositoryAround(realPath(resolve(cwd))) : undefined;
+  if (here && id) await endCall(hook, hook.presenceIn(here), id, { since: hook.now, tops: [here.top] }, { seen: true });
+}
+
+async function endCall(
+  hook: Hook,
+  presence: Presence,
+  id: string,
+  pending: PendingCall,
+  how: { seen: boolean; running?: boolean },
+): Promise<void> {
+  const call = { actor: hook.call.actor, id };
+  const copies = pending.tops.flatMap((top) => repositoryAround(top) ?? []);
+  // Files that a commit's hooks have set aside would look lost. The call is ended at a later hook.
+  if (pending.command && hook.call.action.kind !== "end" && copies.some(isCommitting)) return;
+  const background = backgroundOf(hook, pending, how);
+  for (const copy of copies) {
+    if (pending.reflogs?.[copy.top]) noteMade(copy, call.actor, pending.reflogs[copy.top] as string[], pending.since);
+    const [changed, unforeseen] = hook.inRecord(copy, (record): [string[], string[]] => {
+      if (background) {
+        record.scan();
+        record.toBackground(call);
+        return [[], []];
+      }
+      const foreseen = record.calls().find((each) => each.actor === call.actor && each.id === id)?.paths ?? [];
+      const paths = record.close([call], { seen: how.seen });
+      return [paths, surprises(hook, record, paths, foreseen)];
+    });
+    await reportHeld(hook, copy, unforeseen);
+    await afterChanges(hook, copy, changed);
+  }
+  hook.update(presence, (agent) => {
+    if (background) agent.calls[id] = { ...pending, background, maySwitch: undefined, reflogs: undefined };
+    else delete agent.calls[id];
+    for (const copy of pending.maySwitch ? copies : []) agent.branches[copy.top] = branchOf(copy) ?? "";
+  });
+}
+
+/** A command counts as going on only for the sake of the files that it was foreseen to write. */
+function backgroundOf(
+  hook: Hook,
+  pending: PendingCall,
+  how: { seen: boolean; running?: boolean },
+): PendingCall["background"] {
+  const { action } = hook.call;
+  const { command, writes, detaches } = pending;
+  if (!command || !writes || pending.background) return undefined;
+  const isListed = action.kind === "end" && action.running?.some((text) => text.startsWith(command));
+  const mayGoOn = how.running || detaches || (action.kind === "end" && !hook.call.callsInTurn);
+  const process = mayGoOn || isListed ? runner(command) : undefined;
+  return process || how.running || isListed ? { process } : undefined;
+}
+
+/** The changed files that nobody foresaw, apart from those whose other possible authors or whose losses explain them. */
+function surprises(hook: Hook, record: ChangeRecord, changed: string[], foreseen: string[]): string[] {
+  const named = new Set(foreseen);
+  const folders = foreseen.filter((path) => path === "" || path.endsWith("/"));
+  const lost = new Set(record.newLosses.map(({ path }) => path));
+  const isShared = (path: string): boolean =>
+    record.changes([path]).some(({ authors }) => authors.includes(hook.call.actor) && authors.length > 2);
+  return changed.filter(
+    (path) =>
+      !named.has(path) && !lost.has(path) && !folders.some((folder) => path.startsWith(folder)) && !isShared(path),
+  );
+}
+
+/** Tells both sides that a command has changed files which another holds. */
+async function reportHeld(hook: Hook, copy: Repository, paths: string[]): Promise<void> {
+  const workspace = paths.length > 0 ? hook.places.workspaceAt(copy.top) : undefined;
+  if (!workspace) return;
+  const { actor, cwd } = hook.call;
+  const targets = paths.flatMap((path) => {
+    const target = hook.places.locate(join(copy.top, path), { keepLink: true })?.target;
+    return target ? { ...target, inCopy: path } : [];
+  });
+  const touches = targets.map(({ path }): Touch => ({ path, kind: "discard" }));
+  const yielding = new AgentSituation(copy, { actor }, hook.now).yielding(false);
+  const verdict = await hook.ask(workspace, { op: "report", touches, yielding, overwrites: [] });
+  const hit = blockedAmong(targets, verdict?.held ?? []).map(([target, { claimed_by: holder }]) => ({
+    path: (target as (typeof targets)[number]).inCopy,
+    holder,
+  }));
+  if (hit.length === 0) return;
+  postNotice(copy, actor, texts.changedHeldFiles(hit, texts.commandIn(copy.top, cwd)));
+  for (const holder of new Set(hit.map((each) => each.holder))) {
+    const theirs = hit.filter((each) => each.holder === holder).map(({ path }) => path);
+    postNotice(copy, holder, texts.heldFilesChanged(actor, theirs));
+  }
+}
+
+async function afterChanges(_hook: Hook, _copy: Repository, _changed: string[]): Promise<void> {}
+
+/** Ends the calls of others that will report no end, so that what comes later is not put down to them. */
+export function endAbandonedCalls(record: ChangeRecord, situation: AgentSituation): void {
+  const abandoned = record.calls().filter(({ actor, id }) => {
+    const author = situation.authorNamed(actor);
+    const background = author?.record.calls[id]?.background;
+    return background?.process ? isGone(background.process) : author?.state === "ended" && id in author.record.calls;
+  });
+  if (abandoned.length > 0) record.close(abandoned, { seen: false });
+}
+
+/** What another has under way in these files. With `commits`, any edit counts that has only just been let through. */
+export function busyWith(
+  repository: Repository,
+  record: ChangeRecord,
+  situation: AgentSituation,
+  { paths, commits }: { paths: string[]; commits: boolean },
+): Busy | undefined {
+  const now = Date.now();
+  const wanted = new Set(paths);
+  const folders = paths.filter((path) => path === "" || path.endsWith("/"));
+  for (const call of record.calls()) {
+    const { actor, since, background: isBackground } = call;
+    if (actor === situation.actor || !isUnderWay(call, situation, now)) continue;
+    if (call.commits && !isBackground && (now - since < GIT_STARTS_MS || runsGitCommit(repository))) return { actor };
+    const isFreshEdit = commits && !call.isCommand && now - since < GIT_STARTS_MS;
+    const files = call.paths.filter((path) => path !== "" && !path.endsWith("/"));
+    const path = files.find(
+      (file) => isFreshEdit || wanted.has(file) || folders.some((folder) => file.startsWith(folder)),
+    );
+    if (path !== undefined) return { actor, path, isBackground };
+  }
+  return undefined;
+}
+
+/** Whoever is making a commit in this copy, unless that commit's own hook has started the caller. */
+export function committerIn(repository: Repository): string | undefined {
+  return commitHolds(repository).find(({ process }) => ![...ancestors()].some(({ pid }) => pid === process.pid))?.actor;
+}
+
+function isCommitting(repository: Repository): boolean {
+  return committerIn(repository) !== undefined;
+}
+
+function isUnderWay({ actor, id, isCommand, since }: OpenCall, situation: AgentSituation, now: number): boolean {
+  const author = situation.authorNamed(actor);
+  const pending = author?.record.calls[id];
+  if (!author || !pending) return false;
+  if (pending.background?.process) return !isGone(pending.background.process);
+  if (pending.background) return author.state !== "ended" && now - author.lastSeen < AUTO_LEASE_MS;
+  return situation.isAtWork(actor) && (isCommand || now - since < AUTO_LEASE_MS);
+}
+
+/** pre-commit sets changes aside before kiwi's guard runs, and so before the guard can mark the copy. */
+function runsGitCommit({ top }: Repository): boolean {
+  return findProcesses((commandLine) => GIT_COMMIT.test(commandLine)).some(({ pid }) => (folderOf(pid) ?? top) === top);
+}

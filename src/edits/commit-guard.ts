@@ -1,0 +1,107 @@
+/** What `kiwi check --staged` decides in git's pre-commit hook. It uses the same policy as an agent's hook. */
+import { holdForCommit } from "../changes/commit-hold.js";
+import { waitForEdits } from "../changes/in-flight.js";
+import { withRecord } from "../changes/record.js";
+import type { Claim } from "../core/model.js";
+import { type Repository, repositoryAround } from "../git/repository.js";
+import { stagedFiles, stagedLines } from "../git/staged.js";
+import { ancestors } from "../workspace/processes.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { type Asker, askGate } from "./ask-gate.js";
+import { type Mention, MOST_MENTIONED, type Touch } from "./gate.js";
+import { pathIn } from "./plan.js";
+import { type Finding, fingerprintOf, judge } from "./policy.js";
+import { harmOf, overLines } from "./refusal-texts.js";
+import { isAmong, riskTo, type WorkAtRisk } from "./risks.js";
+import { AgentSituation } from "./situation.js";
+import { WorkspaceResolver } from "./workspace-resolver.js";
+
+export interface CommitVerdict {
+  now: number;
+  /** The claims that refuse the commit. */
+  conflicts: Claim[];
+  /** Automatic claims, which only warn a person. */
+  warnings: Claim[];
+  /** Others' uncommitted lines that the commit takes along. */
+  changes: { path: string; actor: string; isAtWork: boolean }[];
+  /** Why those lines refuse it. */
+  refusal?: string;
+}
+
+export async function guardCommit(
+  workspace: Workspace,
+  committer: Asker & { isAgent: boolean },
+): Promise<CommitVerdict> {
+  const { actor, isAgent, env } = committer;
+  const nothing = { now: Date.now(), conflicts: [], warnings: [], changes: [] };
+  // `kiwi commit` makes its own checks, on what the hooks leave staged.
+  if (env.KIWI_COMMIT) return nothing;
+  const places = new WorkspaceResolver(workspace.foundBy === "name" ? workspace.root : undefined);
+  // The commit may be in a submodule or another worktree, which only the current folder shows.
+  const folder =
+    places.workspaceAt(process.cwd())?.stateFolder === workspace.stateFolder ? process.cwd() : workspace.root;
+  const files = stagedFiles(folder);
+  const repository = repositoryAround(folder);
+  if (!repository) return nothing;
+  await holdCopy(repository, actor);
+
+  const situation = new AgentSituation(repository, committer, nothing.now);
+  const [judgement, refusal] = judgeStaged(repository, files, situation, committer);
+  const { decision, against, findings } = judgement;
+  const pathOf = (file: string): string | undefined => places.locate(file, { keepLink: true })?.target?.path;
+  const mentions = (found: Finding<WorkAtRisk>[]): Mention[] =>
+    found
+      .slice(0, MOST_MENTIONED)
+      .map(({ risk, author }) => ({ path: pathOf(risk.subject) ?? "./", holder: author, detail: harmOf(risk) }));
+  const touches = files.flatMap((file): Touch | [] => {
+    const path = pathOf(file);
+    return path ? { path, kind: "commit" } : [];
+  });
+  const home = places.workspaceAt(repository.top) ?? workspace;
+  const yielding = isAgent ? situation.yielding(workspace.config.shareFiles) : [];
+  const { held, now } = await askGate(home, committer, { op: "look", touches, yielding });
+
+  // A person commits what their agents wrote, often while the agents are still at work.
+  const conflicts = held.filter((claim) => isAgent || !claim.auto);
+  const changes = findings
+    .filter(({ standing }) => standing !== "outside")
+    .map(({ risk, author, standing }) => ({ path: risk.path ?? "", actor: author, isAtWork: standing === "working" }));
+  const verdict = { now, conflicts, warnings: held.filter((claim) => !conflicts.includes(claim)), changes };
+  if (!refusal || conflicts.length > 0) return verdict;
+  if (decision === "once") situation.warn(against.map(({ risk }) => fingerprintOf(risk)));
+  await askGate(home, committer, { op: "write", touches: [], refusals: mentions(against) });
+  return { ...verdict, refusal };
+}
+
+/** Others' edits wait until git exits, since the hooks that come after this one may set their changes aside. */
+async function holdCopy(repository: Repository, actor: string): Promise<void> {
+  const git = [...ancestors()].find(({ name }) => name === "git");
+  if (!git) return;
+  holdForCommit(repository, actor, git);
+  await waitForEdits(repository, actor);
+}
+
+function judgeStaged(
+  repository: Repository,
+  files: string[],
+  situation: AgentSituation,
+  { isAgent, env }: { isAgent: boolean; env: NodeJS.ProcessEnv },
+): [ReturnType<typeof judge<WorkAtRisk>>, string | undefined] {
+  const paths = files.map((file) => pathIn(repository, file));
+  return withRecord(
+    repository,
+    (record) => {
+      record.scan(paths);
+      const all = record.changes(paths).map((change) => ({ ...riskTo(repository, "commit", change), change }));
+      const others = judge(situation, all).findings.filter(({ standing }) => standing !== "outside");
+      const staged = others.length > 0 ? stagedLines(repository.top, { inheritRepository: true }) : new Map();
+      const judgement = judge<WorkAtRisk>(
+        situation,
+        others.map(({ risk }) => risk).filter(({ change }) => isAmong(change, staged)),
+      );
+      return [judgement, isAgent && judgement.decision !== "pass" ? overLines(judgement, situation) : undefined];
+    },
+    // A hook that ran before this one may have set changes aside, and the record must not take them for lost.
+    { env, readOnly: true },
+  );
+}

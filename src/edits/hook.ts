@@ -1,0 +1,109 @@
+/** One hook that has work to do: what it knows, and what it will say. */
+import { type AgentRecord, updateAgent } from "../changes/agents.js";
+import { type ChangeRecord, withRecord } from "../changes/record.js";
+import { messageOf } from "../core/errors.js";
+import { digest } from "../digest.js";
+import type { Repository } from "../git/repository.js";
+import { printable } from "../printable.js";
+import { elapsedMs } from "../sleep.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { askGate } from "./ask-gate.js";
+import { checkIn, type Presence } from "./check-in.js";
+import type { Answer, HookCall } from "./events.js";
+import type { GateRequest, Verdict } from "./gate.js";
+import { shortened } from "./quoting.js";
+import { WorkspaceResolver } from "./workspace-resolver.js";
+
+/** Well inside the time-out that `kiwi init` gives a hook, since a hook that is killed protects nothing. */
+const STORE_PATIENCE_MS = 8000;
+const MOST_TOLD = 100;
+const LONGEST_NOTICE = 1400;
+
+export class Hook {
+  readonly call: HookCall;
+  readonly now: number;
+  readonly places: WorkspaceResolver;
+  readonly presences: Presence[];
+  readonly #deadline = elapsedMs() + STORE_PATIENCE_MS;
+  readonly #context = new Set<string>();
+  readonly #warnings = new Set<string>();
+
+  constructor(call: HookCall, presences: Presence[], now: number) {
+    this.call = call;
+    this.now = now;
+    this.places = new WorkspaceResolver(call.env.KIWI_ROOT);
+    this.presences = presences;
+  }
+
+  /** For the model, if this hook can speak to it. */
+  say(text: string): void {
+    this.#context.add(shortened(text, LONGEST_NOTICE));
+  }
+
+  /** For the person. */
+  warn(text: string): void {
+    this.#warnings.add(printable(text));
+  }
+
+  answer(deny?: string): Answer {
+    const joined = (texts: Set<string>): string | undefined => [...texts].join("\n") || undefined;
+    // Every agent hears a refusal, so the rest goes along with it.
+    if (deny) return { deny: [deny, ...this.#context].join("\n"), warning: joined(this.#warnings) };
+    return { context: joined(this.#context), warning: joined(this.#warnings) };
+  }
+
+  presenceIn(repository: Repository): Presence {
+    const known = this.presences.find((each) => each.repository.commonFolder === repository.commonFolder);
+    const presence = known ?? checkIn(this.call, repository, this.now);
+    if (!known) this.presences.push(presence);
+    return presence;
+  }
+
+  update(presence: Presence, change: (agent: AgentRecord) => void): void {
+    presence.agent = updateAgent(presence.repository, this.call.actor, change, presence.agent) ?? presence.agent;
+  }
+
+  /** True the first time that the agent is to be told of this. */
+  isNews(presence: Presence, kind: string, subject: string): boolean {
+    const key = `${kind}:${digest(subject)}`;
+    if (presence.agent.told.includes(key)) return false;
+    this.update(presence, (agent) => {
+      agent.told = [...agent.told, key].slice(-MOST_TOLD);
+    });
+    return true;
+  }
+
+  /** What the record could not do never stops a tool, and is reported. */
+  inRecord<T>(repository: Repository, work: (record: ChangeRecord) => T): T {
+    let problems: string[] = [];
+    const result = withRecord(
+      repository,
+      (record) => {
+        problems = record.problems;
+        return work(record);
+      },
+      { env: this.call.env },
+    );
+    for (const problem of problems.filter((text) => this.isNews(this.presenceIn(repository), "problem", text))) {
+      this.say(`kiwi: ${printable(problem)}`);
+      this.warn(`kiwi: ${problem}`);
+    }
+    return result;
+  }
+
+  /** Without a verdict the tool goes ahead, as far as claims go, and the person is warned. */
+  async ask(workspace: Workspace, request: GateRequest): Promise<Verdict | undefined> {
+    const { actor, env } = this.call;
+    for (const problem of workspace.config.problems)
+      this.warn(`kiwi uses its default in place of a bad setting: ${problem}`);
+    try {
+      const verdict = await askGate(workspace, { actor, env, deadline: this.#deadline }, request);
+      if (verdict.problem)
+        this.warn(`kiwi is not protecting your files with new claims: ${verdict.problem}. Run kiwi doctor.`);
+      return verdict;
+    } catch (error) {
+      this.warn(`kiwi is not protecting your files with claims: ${messageOf(error)}. Run kiwi doctor.`);
+      return undefined;
+    }
+  }
+}

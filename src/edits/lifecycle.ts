@@ -1,0 +1,144 @@
+/** The start and the end of an agent's turns and sessions, and how long its automatic claims last in between. */
+import { join } from "node:path";
+import { type AgentRecord, forgetOldAgents, liveAgents, updateAgent } from "../changes/agents.js";
+import { takeNotices } from "../changes/notices.js";
+import { areRelated, isAtOrBelow, isSubAgentOf } from "../core/actors.js";
+import { type Repository, repositoryAround } from "../git/repository.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { committerIn } from "./calls.js";
+import { foldersOf, isRenewalDue, type Presence } from "./check-in.js";
+import type { Ending } from "./events.js";
+import type { Hook } from "./hook.js";
+import { tellOfVerdict } from "./news.js";
+import { briefing, type Colleague } from "./notice-texts.js";
+import { AgentSituation } from "./situation.js";
+import { forgetVisits } from "./touched-workspaces.js";
+
+/** An agent that is alone is told nothing. */
+export async function brief(hook: Hook): Promise<void> {
+  const { actor } = hook.call;
+  const [workspace] = hook.places.workspacesFor(foldersOf(hook.call));
+  const [presence] = hook.presences;
+  if (!workspace) return;
+  let colleagues: Colleague[] = [];
+  if (presence) {
+    const situation = new AgentSituation(presence.repository, { actor }, hook.now);
+    await releaseEnded(hook, workspace, presence.repository, situation);
+    forgetOldAgents(presence.repository, hook.now);
+    colleagues = colleaguesOf(hook, presence.repository, situation);
+  }
+  const verdict = hook.call.hearsContext ? await hook.ask(workspace, { op: "brief" }) : undefined;
+  const hasClaims = verdict && verdict.held.length + (verdict.more ?? 0) > 0;
+  if (colleagues.length > 0 || hasClaims) hook.say(briefing(verdict?.actor ?? actor, colleagues, verdict));
+}
+
+function colleaguesOf(hook: Hook, repository: Repository, situation: AgentSituation): Colleague[] {
+  const others = situation.agents.flatMap(({ actor, top }) => {
+    const state = situation.authorNamed(actor)?.state ?? "ended";
+    return state === "ended" || areRelated(actor, situation.actor) ? [] : { actor, state, top };
+  });
+  // A sub-agent's brothers and sisters come and go with one task, and their parent has shared that out.
+  const parent = situation.actor.slice(0, Math.max(0, situation.actor.lastIndexOf("/")));
+  const strangers = others.filter(({ actor }) => !situation.authorNamed(parent) || !isSubAgentOf(actor, parent));
+  if (strangers.length === 0) return [];
+  const changes = hook.inRecord(repository, (record) => {
+    if (!committerIn(repository)) record.scan();
+    return record.changes();
+  });
+  return strangers.map(({ actor, state, top }) => ({
+    actor,
+    state,
+    elsewhere: top === repository.top ? undefined : top,
+    files: changes
+      .filter(({ authors }) => authors.some((author) => isAtOrBelow(author, actor)))
+      .map(({ path }) => path),
+  }));
+}
+
+export async function renewIfDue(hook: Hook): Promise<void> {
+  const due = hook.presences.filter(({ agent }) => isRenewalDue(agent, hook.now));
+  if (due.length === 0) return;
+  for (const presence of due) {
+    hook.update(presence, (agent) => {
+      agent.renewedAt = hook.now;
+    });
+  }
+  for (const workspace of hook.places.workspacesFor(foldersOf(hook.call))) {
+    const verdict = await hook.ask(workspace, { op: "renew" });
+    if (verdict) tellOfVerdict(hook, repositoryAround(workspace.root), verdict);
+  }
+}
+
+export async function end(hook: Hook, of: Ending): Promise<void> {
+  const { actor } = hook.call;
+  const folders = foldersOf(hook.call);
+  if (of === "session" && hook.presences.some(({ agent }) => agent.otherProcesses)) {
+    // The session goes on in another terminal.
+    for (const presence of hook.presences) hook.update(presence, leaveToOtherProcess);
+    return;
+  }
+  const inBackground = hook.presences.flatMap((presence) => backgroundFiles(hook, presence));
+  for (const presence of hook.presences) noteEnd(hook, presence, of);
+  if (of === "session") forgetVisits(actor);
+  // One store that is down must not keep the claims in the others.
+  const asked = hook.places.workspacesFor(folders).map((workspace) => {
+    const keep = inBackground.flatMap((file) => {
+      const place = hook.places.locate(file, { keepLink: true });
+      return place?.workspace.stateFolder === workspace.stateFolder ? (place.target?.path ?? []) : [];
+    });
+    return hook.ask(workspace, { op: "end", of, keep });
+  });
+  await Promise.all(asked);
+}
+
+function leaveToOtherProcess(agent: AgentRecord): void {
+  const [process, ...others] = agent.otherProcesses ?? [];
+  Object.assign(agent, { process, otherProcesses: others.length > 0 ? others : undefined, terminal: undefined });
+}
+
+function backgroundFiles(hook: Hook, { agent }: Presence): string[] {
+  const tops = new Set(Object.values(agent.calls).flatMap(({ tops }) => tops));
+  return [...tops].flatMap((top) => {
+    const copy = repositoryAround(top);
+    const calls = copy ? hook.inRecord(copy, (record) => record.calls()) : [];
+    return calls
+      .filter(({ actor }) => actor === agent.actor)
+      .flatMap(({ paths }) => paths.map((path) => join(top, path)));
+  });
+}
+
+function noteEnd(hook: Hook, presence: Presence, of: Ending): void {
+  const { repository } = presence;
+  const { actor } = hook.call;
+  const change = (agent: AgentRecord): void => {
+    if (agent.phase !== "ended") agent.phase = of === "session" ? "ended" : "between turns";
+    agent.renewedAt = undefined;
+    // Nobody waits for an agent that has stopped, and a later wait is news again.
+    agent.told = agent.told.filter((key) => !key.startsWith("waiter:"));
+  };
+  takeNotices(repository, actor, { most: Number.POSITIVE_INFINITY, isDue: ({ kind }) => kind === "waiter" });
+  hook.update(presence, change);
+  for (const other of of === "turn" ? [] : liveAgents(repository)) {
+    if (isSubAgentOf(other.actor, actor)) updateAgent(repository, other.actor, change);
+  }
+}
+
+/** An agent that is killed runs no last hook, so whoever notices ends its automatic claims. */
+export async function releaseEnded(
+  asker: Pick<Hook, "ask">,
+  workspace: Workspace,
+  repository: Repository,
+  situation: AgentSituation,
+): Promise<void> {
+  const ended = situation.agents.filter(
+    ({ actor, phase }) => phase !== "ended" && situation.authorNamed(actor)?.state === "ended",
+  );
+  if (ended.length === 0) return;
+  if (!(await asker.ask(workspace, { op: "yield", touches: [], yielding: ended.map(({ actor }) => actor) }))) return;
+  for (const agent of ended) {
+    agent.phase = "ended";
+    updateAgent(repository, agent.actor, (kept) => {
+      if (kept.lastSeen === agent.lastSeen) kept.phase = "ended";
+    });
+  }
+}

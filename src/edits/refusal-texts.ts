@@ -1,0 +1,136 @@
+/**
+ * Why a tool or a commit is refused. Each text names the work at stake and a next step that works. Its first words say
+ * that this is no fault, since some agents show a refusal as a hook's error.
+ */
+import { OUTSIDE } from "../changes/model.js";
+import type { PastMove } from "../changes/moves.js";
+import type { LostLease } from "../core/model.js";
+import { describeClaims } from "../core/refusals.js";
+import type { Busy } from "./calls.js";
+import type { Touch, Verdict } from "./gate.js";
+import { branchSwitched, type Switch } from "./notice-texts.js";
+import type { Act, Finding, Judgement, Situation } from "./policy.js";
+import { lostLeases, quoted, sanitize, sanitizeClaim, sentences, some } from "./quoting.js";
+import type { WorkAtRisk } from "./risks.js";
+
+const REFUSED = "Refused by kiwi (this is not a fault)";
+const REFUSED_ONCE = "Refused once by kiwi (this is not a fault)";
+const REPEAT = "If it really is meant, ask the user, then repeat it and it will pass";
+const WAIT = "wait with the kiwi_claim tool's wait argument";
+const DIFF_ROOM = 700;
+const MOST_SHOWN = 3;
+
+const UNDO = "To take out only your own changes, run `kiwi undo [PATH...]`";
+
+/** What a tool would do, and what to do in its place. */
+const ACTS: Record<Act, { harm: string; advice: string }> = {
+  quote: { harm: "change", advice: "Edits to the file's other lines pass" },
+  alter: { harm: "rewrite or move", advice: "An edit tool that changes only other lines of the file passes" },
+  replace: {
+    harm: "overwrite",
+    advice: "Read the file, then edit it or write it so that those lines stay. For a new file, choose another name",
+  },
+  delete: { harm: "throw away", advice: UNDO },
+  discard: { harm: "throw away", advice: UNDO },
+  stash: { harm: "stash", advice: `${UNDO}. For a clean tree, make one with \`git worktree add\`` },
+  commit: { harm: "commit", advice: 'Run `kiwi commit -m "..."`, which commits your lines and nobody else\'s' },
+  switch: { harm: "carry to another branch", advice: "Make a worktree for that branch with `git worktree add`" },
+  rewrite: { harm: "rewrite or drop", advice: "Make a new commit, or use `git revert`" },
+  unstash: { harm: "take", advice: "Find your own entry with `git stash list`, and name it" },
+};
+
+export function overLines({ decision, against }: Judgement<WorkAtRisk>, situation: Situation): string {
+  const [first] = against as [Finding<WorkAtRisk>];
+  const { act, command, narrower } = first.risk;
+  const { harm, advice } = ACTS[act];
+  const work =
+    act === "rewrite"
+      ? "another's commit"
+      : act === "unstash"
+        ? "another's stash entry"
+        : "uncommitted lines that are not yours";
+  const named = against.map(
+    ({ risk, author }) => `${sanitize(risk.path ?? risk.subject.slice(0, 12))} (${authorOf(risk, author, situation)})`,
+  );
+  const isInLine = decision === "refuse" && (act === "quote" || act === "alter" || act === "replace");
+  const text = sentences(
+    `${decision === "once" ? REFUSED_ONCE : REFUSED}: ${command ? sanitize(command) : "this"} would ${harm} ${work}: ${some(named)}`,
+    narrower ? `Run it on your own files only: ${sanitize(narrower)}` : advice,
+    isInLine && `You will be told when those lines are free. Until then work on something else, or ${WAIT}`,
+    decision === "once" ? REPEAT : "Do not do it another way",
+  );
+  const shown = against.slice(0, MOST_SHOWN).filter(({ risk }) => risk.diff);
+  const room = DIFF_ROOM / Math.max(1, shown.length);
+  const diffs = shown.map(({ risk }) => {
+    const diff = risk.diff?.() ?? "";
+    const start = diff.length > room ? `${diff.slice(0, room).replace(/\n[^\n]*$/, "")}\n…\n` : diff;
+    return shown.length > 1 ? `${sanitize(risk.path ?? "")}:\n${start}` : start;
+  });
+  return text + quoted(diffs.join(""), DIFF_ROOM * 1.3);
+}
+
+/** For the history. It holds nothing of the command but git's verb, and no content. */
+export function harmOf({ act }: WorkAtRisk): string {
+  const work = act === "rewrite" ? "a commit" : act === "unstash" ? "a stash entry" : "uncommitted lines";
+  return `would ${ACTS[act].harm} ${work}`;
+}
+
+export function overClaims({ held, lost, now }: Verdict, touches: Touch[]): string {
+  const wipes = touches.some(({ kind }) => kind === "wipe");
+  const commits = touches.every(({ kind }) => kind === "commit");
+  return sentences(
+    `${REFUSED}: someone else has a claim here`,
+    ...lostLeases(lost),
+    wipes && "This command would delete .kiwi/state, where all claims are kept",
+    describeClaims(held.map(sanitizeClaim), now),
+    wipes
+      ? "Leave .kiwi out of the command, as with git clean -e .kiwi"
+      : commits
+        ? 'Leave those files out: `kiwi commit -m "..." PATH...` commits your lines in the files that you name'
+        : `Work on something else, or ${WAIT}. Do not change it another way`,
+  );
+}
+
+export function busy({ actor, path, isBackground }: Busy): string {
+  const name = sanitize(actor);
+  if (path === undefined) {
+    return `${REFUSED}: ${name} is making a commit, and its hooks may set uncommitted changes aside. Try again in a few seconds.`;
+  }
+  return isBackground
+    ? `${REFUSED}: a command that ${name} runs in the background writes ${sanitize(path)}. Work on something else, and try again when it has ended.`
+    : `${REFUSED}: ${name} is writing ${sanitize(path)} right now. Read it again, and try again in a few seconds.`;
+}
+
+export function moved(moves: PastMove[]): string {
+  const list = moves.map(
+    ({ from, to, actor }) => `${sanitize(from)} was moved to ${sanitize(to)} by ${sanitize(actor)}`,
+  );
+  return sentences(
+    `${REFUSED_ONCE}: ${some(list)}`,
+    "Use the new path. To make a new file at the old one, repeat the call",
+  );
+}
+
+export function switched(switches: Switch[]): string {
+  return `${REFUSED_ONCE}: ${switches.map(branchSwitched).join(" ")} If that is right, repeat the call. Otherwise ask the user.`;
+}
+
+/** For an agent that hears nothing but refusals before a tool. */
+export function lostClaim(lost: LostLease[]): string {
+  return sentences(
+    `${REFUSED_ONCE}: the file may have changed`,
+    ...lostLeases(lost),
+    "You hold it now. Read it again, then retry",
+  );
+}
+
+export function unclearPath(path: string): string {
+  return `${REFUSED}: ${sanitize(path)} does not exist here, so it is unclear which file you mean. Retry with the file's absolute path.`;
+}
+
+function authorOf({ authors }: WorkAtRisk, author: string, situation: Situation): string {
+  const doubt = authors.length > 1 ? "perhaps " : "";
+  if (author === OUTSIDE) return `${doubt}outside: a person or another program`;
+  const state = situation.authorNamed(author)?.state;
+  return `${doubt}${sanitize(author)}${state ? `, ${state}` : ""}`;
+}

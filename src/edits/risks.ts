@@ -1,0 +1,106 @@
+/** Finds the uncommitted work, commits and stashes that a tool could harm, for the policy to judge. */
+import { join } from "node:path";
+import { makersOf } from "../changes/makers.js";
+import type { Change, ChangeRecord } from "../changes/model.js";
+import type { Repository } from "../git/repository.js";
+import { stagedLines } from "../git/staged.js";
+import type { Step } from "./plan.js";
+import type { Act, Risk } from "./policy.js";
+import type { Write } from "./shell/effects.js";
+
+export interface WorkAtRisk extends Risk {
+  /** From the copy's top. Absent for a commit or a stash. */
+  path?: string;
+  diff?(): string;
+  /** A command that does the same for chosen files. */
+  narrower?: string;
+}
+
+/** The record must have scanned all that the steps reach. `reads` is the agent's. */
+export function risksOf(
+  repository: Repository,
+  record: ChangeRecord,
+  steps: Step[],
+  reads: Record<string, number>,
+): WorkAtRisk[] {
+  const staged = lazily(() => stagedLines(repository.top));
+  const fromIndex = new Set(
+    steps.flatMap(({ effect, path }) => (effect.kind === "commit" && !path ? effect.fromIndex : [])),
+  );
+
+  return steps.flatMap(({ effect, path }): WorkAtRisk[] => {
+    const command = "command" in effect ? effect.command : undefined;
+    const isFolder = path === "" || path.endsWith("/");
+    const changes = (): Change[] => record.changes([path]);
+    const on = (act: Act, found: Change[]): WorkAtRisk[] =>
+      found.map((change) => {
+        const risk = riskTo(repository, act, change);
+        return { ...risk, command, isRead: (reads[risk.subject] ?? -1) >= change.ctime };
+      });
+
+    switch (effect.kind) {
+      case "write":
+        return isFolder ? [] : on(...harmOf(effect, path, record));
+      case "remove":
+        return on(effect.moved ? "alter" : isFolder ? "discard" : "delete", changes());
+      case "format": {
+        const covered = changes().filter((change) => !isFolder || effect.covers(join(repository.top, change.path)));
+        return on("alter", covered).map((risk) => ({ ...risk, narrower: isFolder ? effect.narrower : undefined }));
+      }
+      case "discard":
+        return on(effect.stash ? "stash" : effect.byName && !isFolder ? "delete" : "discard", changes());
+      case "commit": {
+        const taken = isFolder ? [] : changes();
+        const isStaged = fromIndex.has(join(repository.top, path));
+        return on("commit", isStaged ? taken.filter((change) => isAmong(change, staged())) : taken);
+      }
+      case "move-head":
+        return path === "" && effect.branch !== undefined ? on("switch", changes()) : [];
+      case "drop-commits":
+        return madeByAgents(repository, "rewrite", effect.commits, effect.command);
+      default:
+        return madeByAgents(repository, "unstash", effect.stashes, effect.command);
+    }
+  });
+}
+
+export function riskTo({ top }: Repository, act: Act, { path, authors, at, diff }: Change): WorkAtRisk {
+  return { act, subject: join(top, path), authors, at, path, diff };
+}
+
+/** Whether any line of the change is staged. Blank lines and braces count only where it has no others. */
+export function isAmong(change: Change, staged: Map<string, Set<string>>): boolean {
+  const inIndex = staged.get(change.path);
+  if (!inIndex) return false;
+  const lines = [...change.diff().matchAll(/^([+-])\d+: (.*)$/gm)].map(([, sign, text = ""]) => sign + text.trim());
+  const telling = lines.filter((line) => /[\p{L}\p{N}]/u.test(line));
+  // Neither a binary file nor a mode has lines to go by.
+  if (lines.length === 0 || inIndex.size === 0) return true;
+  return (telling.length > 0 ? telling : lines).some((line) => inIndex.has(line));
+}
+
+function harmOf(write: Write, path: string, record: ChangeRecord): [Act, Change[]] {
+  const all = record.changes([path]);
+  if (all.length === 0 || write.appends) return ["quote", []];
+  const content = write.edit ? undefined : write.content?.();
+  const edit = write.edit ?? (content === undefined ? undefined : { content });
+  const hit = edit && record.changesHitBy(path, edit);
+  // Some tools find a place for text that is not quite in the file, so an edit that does not apply may strike anywhere.
+  return [write.whole ? "replace" : hit ? "quote" : "alter", hit ?? all];
+}
+
+function madeByAgents(repository: Repository, act: Act, ids: string[], command: string): WorkAtRisk[] {
+  const made = makersOf(repository, ids);
+  return [...new Set(made.map(({ id }) => id))].map((subject) => {
+    const makers = made.filter(({ id }) => id === subject);
+    return { act, subject, command, authors: [...new Set(makers.map(({ actor }) => actor))], at: makers[0]?.at ?? 0 };
+  });
+}
+
+function lazily<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}

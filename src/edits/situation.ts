@@ -1,0 +1,90 @@
+/** What the policy needs to know of the caller and of the other agents, read from what hooks have kept. */
+import { join } from "node:path";
+import { type AgentRecord, agentFolder, liveAgents, readAgent, stateAmong } from "../changes/agents.js";
+import { OUTSIDE } from "../changes/model.js";
+import { readJson, writeJson } from "../changes/small-files.js";
+import { type Caller, isSubAgentOf } from "../core/actors.js";
+import type { Repository } from "../git/repository.js";
+import type { Author, Situation } from "./policy.js";
+
+/** An agent that comes back to a call after this long has forgotten the refusal. */
+const WARNED_MS = 3_600_000;
+
+export class AgentSituation implements Situation {
+  readonly actor: string;
+  readonly asFamily: boolean | undefined;
+  readonly startedAt: number;
+  /** The agents whose end has not been noted, the caller too. */
+  readonly agents: AgentRecord[];
+  readonly #repository: Repository;
+  readonly #now: number;
+  readonly #authors = new Map<string, (Author & { record: AgentRecord }) | undefined>();
+  #warned: Set<string> | undefined;
+
+  constructor(repository: Repository, { actor, asFamily }: Caller, now: number) {
+    this.actor = actor;
+    this.asFamily = asFamily;
+    this.agents = liveAgents(repository);
+    this.#repository = repository;
+    this.#now = now;
+    // Of a caller that no hook has shown, nothing is known to be older.
+    this.startedAt = this.authorNamed(actor)?.record.startedAt ?? 0;
+  }
+
+  authorNamed = (name: string): (Author & { record: AgentRecord }) | undefined => {
+    if (name !== OUTSIDE && !this.#authors.has(name)) {
+      const record = this.agents.find(({ actor }) => actor === name) ?? readAgent(this.#repository, name);
+      const { lastSeen = 0, released = {} } = record ?? {};
+      this.#authors.set(
+        name,
+        record && { record, lastSeen, released, state: stateAmong(record, this.agents, this.#now) },
+      );
+    }
+    return this.#authors.get(name);
+  };
+
+  isAtWork(name: string): boolean {
+    const state = this.authorNamed(name)?.state;
+    return state === "working" || state === "waiting";
+  }
+
+  /** The agents whose automatic claims may change hands. Without sharing, those at work keep theirs. */
+  yielding(sharesFiles: boolean): string[] {
+    return this.agents
+      .map(({ actor }) => actor)
+      .filter((actor) => actor !== this.actor && (sharesFiles || !this.isAtWork(actor)));
+  }
+
+  get warned(): ReadonlySet<string> {
+    // The commit guard cannot tell which sub-agent's shell it runs in.
+    const family = this.asFamily
+      ? this.agents.map(({ actor }) => actor).filter((name) => isSubAgentOf(name, this.actor))
+      : [];
+    this.#warned ??= new Set([this.actor, ...family].flatMap((actor) => this.#warningsOf(actor).map(([id]) => id)));
+    return this.#warned;
+  }
+
+  /** Notes that the caller was refused once for these fingerprints. */
+  warn(fingerprints: string[]): void {
+    this.#save([...this.#warningsOf(this.actor), ...fingerprints.map((id): [string, number] => [id, this.#now])]);
+  }
+
+  /** The next call that does the same harm is refused once again. */
+  unwarn(fingerprints: string[]): void {
+    const used = new Set(fingerprints);
+    if (used.size > 0) this.#save(this.#warningsOf(this.actor).filter(([id]) => !used.has(id)));
+  }
+
+  #warningsOf(actor: string): [string, number][] {
+    const warnings = readJson<Record<string, number>>(this.#fileOf(actor)) ?? {};
+    return Object.entries(warnings).filter(([, at]) => this.#now - at < WARNED_MS);
+  }
+
+  #save(warnings: [string, number][]): void {
+    writeJson(this.#repository, this.#fileOf(this.actor), Object.fromEntries(warnings));
+  }
+
+  #fileOf(actor: string): string {
+    return join(agentFolder(this.#repository, actor), "warned.json");
+  }
+}
