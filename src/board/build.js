@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { build } from "rolldown";
 
 const SOURCE = "src/board/page";
-const STYLES = ["theme", "layout", "controls", "claims", "timeline", "panels"];
+const STYLES = ["theme", "layout", "controls", "claims", "timeline", "panels", "work"];
 
 /** Writes the module that `#board` names. */
 export async function buildBoard() {

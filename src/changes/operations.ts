@@ -5,10 +5,18 @@ import type { Workspace } from "../workspace/workspace.js";
 import type { Status } from "./api.js";
 import { statusOf } from "./status.js";
 
-export const status = operation<unknown, Status>({
+/** A look holds up the server, so paced callers together get a twentieth of its time at most. */
+const PACE = { restPerMs: 19, leastRestMs: 1000 };
+const latest = new WeakMap<Workspace, { status: Status; restUntil: number }>();
+
+export const status = operation<{ paced?: "true" }, Status>({
   route: "GET /api/kiwi/status",
   summary: "Show who is here, and whose each uncommitted change is, in the copies on the server's machine",
   permission: "read",
+  request: (s) =>
+    s.object({
+      paced: s.maybe(s.literal("true"), "For polling: a recent answer will do. It is older where a look takes long."),
+    }),
   reply(s) {
     const [name, names] = [s.nullable(s.string()), s.array(s.string())];
     const state = s.picklist(["working", "waiting", "idle", "ended"]);
@@ -27,11 +35,21 @@ export const status = operation<unknown, Status>({
       problems: names,
     });
   },
-  run: async (_, { workspace }) => servedStatus(workspace),
+  run: async ({ paced }, { workspace }) => (paced ? pacedStatus(workspace) : servedStatus(workspace)),
 });
 
 /** A server that was given one folder of a repository tells nothing of the rest. */
 export function servedStatus({ root }: Workspace): Status {
   const repository = repositoryAround(root);
   return statusOf(repository?.top === root ? repository : undefined, "network");
+}
+
+function pacedStatus(workspace: Workspace): Status {
+  const started = performance.now();
+  const known = latest.get(workspace);
+  if (known && started < known.restUntil) return known.status;
+  const status = servedStatus(workspace);
+  const ended = performance.now();
+  latest.set(workspace, { status, restUntil: ended + Math.max(PACE.leastRestMs, (ended - started) * PACE.restPerMs) });
+  return status;
 }

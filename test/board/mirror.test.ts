@@ -64,7 +64,7 @@ test("the copy equals the listing, whenever after the start of the stream that w
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
-test("a claim that is moved or swapped stays one stretch, in its holder's lane", () => {
+test("a claim that is moved or swapped has a stretch on each path, in its holder's lane", () => {
   const world = new World();
   const start = Math.floor(world.now / 1000) * 1000;
   const minutes = (time) => (time - start) / MINUTE;
@@ -80,7 +80,10 @@ test("a claim that is moved or swapped stays one stretch, in its holder's lane",
   }
   const stretches = stretchesOf(world.events, listed(world), [], world.now);
   expect(stretches.map(({ actor, path, start, end }) => [actor, path, minutes(start), minutes(end)])).toEqual([
-    ["A", "b", 0, 4],
-    ["A", "c", 1, 4],
+    ["A", "a", 0, 2],
+    ["A", "b", 1, 2],
+    ["A", "b", 2, 4],
+    ["A", "a", 2, 3],
+    ["A", "c", 3, 4],
   ]);
 });

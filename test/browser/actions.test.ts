@@ -2,9 +2,18 @@ import { expect, test } from "vitest";
 import { cliAs } from "../support/processes.js";
 import { scratchRepo } from "../support/scratch.js";
 import { startServer } from "../support/server.js";
-import { accessibilityFindings, button, eventually, openBoard, openPage, rows, texts } from "./support.js";
-
-const containing = (text) => expect.stringContaining(text);
+import {
+  accessibilityFindings,
+  button,
+  containing,
+  eventually,
+  holdBack,
+  ME,
+  openBoard,
+  openPage,
+  rows,
+  texts,
+} from "./support.js";
 
 test("a person claims a path, is told why not, and releases their own", async () => {
   const { server, page } = await openBoard();
@@ -37,8 +46,8 @@ test("a release is forced only once it is confirmed, and goes on record", async 
   await button(page, "Release src/a.ts, held by A").click();
   await button(page, "Force release").click();
   await rows(page).toEqual([]);
-  await texts(page, "#events li").toContainEqual(containing("user:board forced free src/a.ts from A"));
-  expect((await server.release("A", "src/a.ts")).body.detail).toContain("user:board forced its release");
+  await texts(page, "#events li").toContainEqual(containing(`${ME} forced free src/a.ts from A`));
+  expect((await server.release("A", "src/a.ts")).body.detail).toContain(`${ME} forced its release`);
 });
 
 test("a claim that changes hands while the person decides is left alone", async () => {
@@ -48,8 +57,9 @@ test("a claim that changes hands while the person decides is left alone", async 
   await server.release("A", "src/a.ts");
   await server.claim("B", "src/a.ts");
   await rows(page).toEqual(["src/a.ts B"]);
-  await button(page, "Force release").click();
-  await texts(page, "dialog [role=alert]").toEqual([containing("Nothing was released")]);
+  await texts(page, "dialog :is(h2, .actor, button)").toEqual(["That claim has ended", "B", "Close"]);
+  await page.keyboard.press("Enter");
+  await texts(page, "dialog").toEqual([]);
   expect(await server.list()).toMatchObject([{ claimed_by: "B" }]);
 });
 
@@ -61,7 +71,7 @@ test("the keyboard reaches the filter, the grouping and a release", async () => 
     for (const key of keys) await page.keyboard.press(key);
   };
   await rows(page).toHaveLength(2);
-  await press("/", "b", ".", "Tab", "Tab", "ArrowRight");
+  await press("/", "b", ".", "Tab", "]", "]", "Tab", "Tab", "ArrowRight");
   await texts(page, ".group h3").toEqual(["B 1"]);
   await press("Tab", "Enter");
   await texts(page, "dialog :focus").toEqual(["Cancel"]);
@@ -98,7 +108,8 @@ test("under --auth it asks for a token, and forcing takes an admin's", async () 
   const token = async (...args) => (await cliAs("A", root)("token", ...args)).stdout.trim();
   const [plain, admin] = [await token("create", "plain"), await token("create", "boss", "--scope", "admin")];
   await cliAs("A", root)("claim", "src/a.ts");
-  const page = await openPage((await startServer(root, ["--auth"])).url);
+  const server = await startServer(root, ["--auth"]);
+  const page = await openPage(server.url);
   const signIn = async (secret) => {
     await page.getByLabel("Token", { exact: true }).fill(secret);
     await page.keyboard.press("Enter");
@@ -106,19 +117,26 @@ test("under --auth it asks for a token, and forcing takes an admin's", async () 
   await signIn("wrong ✓");
   await texts(page, "[role=alert]").toEqual([containing("That token was refused")]);
   expect(await accessibilityFindings(page)).toEqual([]);
+  for (const impossible of ["kiwi_\u0001", "k".repeat(18_000)]) {
+    await signIn(impossible);
+    await texts(page, "[role=status], [role=alert]").toEqual(["Locked", containing("too long, or has a control")]);
+    expect(await page.getByLabel("Token", { exact: true }).inputValue()).toBe("");
+  }
 
   await signIn(` ${plain} `);
+  await texts(page, ".you .actor").toEqual(["plain"]);
   await button(page, "Claim a path").click();
   await page.getByLabel("File or folder").fill("src/b.ts");
   await button(page, "Claim").click();
   await rows(page).toEqual(["src/a.ts A", "src/b.ts plain"]);
   await page.reload();
   await button(page, /^Release src\/b.ts/).click();
-  await button(page, "Force release").click();
+  await button(page, "Release").click();
   await rows(page).toEqual(["src/a.ts A"]);
   await button(page, /^Release src\/a.ts/).click();
   await button(page, "Force release").click();
   await texts(page, "dialog [role=alert]").toEqual([containing("admin")]);
+  await button(page, "Cancel").click();
 
   await token("revoke", "plain");
   await rows(page).toEqual([]);
@@ -127,6 +145,8 @@ test("under --auth it asks for a token, and forcing takes an admin's", async () 
   await button(page, "Force release").click();
   await texts(page, "#events li").toContainEqual(containing("boss forced free src/a.ts from A"));
   expect(page.url()).not.toContain(admin);
+  await holdBack(page, /./);
   await button(page, "Sign out").click();
+  expect(await page.locator("body").innerText()).not.toMatch(/src\/a.ts|boss/);
   await texts(page, "h2").toEqual(["This server asks for a token"]);
 });

@@ -2,18 +2,18 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { cliAs, startKiwi } from "../support/processes.js";
+import { cliAs, kiwi, startKiwi } from "../support/processes.js";
 import { git, SHORT_LEASES, SOME_FILES, scratch } from "../support/scratch.js";
 import { served } from "../support/server.js";
-import { eventually, openBoard, rows, texts } from "./support.js";
-
-const containing = (text) => expect.stringContaining(text);
+import { containing, eventually, ME, openBoard, rows, texts } from "./support.js";
 
 test("the empty page says what to run, and that command's claim appears", async () => {
-  const { root, page } = await openBoard();
-  await texts(page, ".command").toEqual(["kiwi init", 'kiwi claim README.md --note "trying kiwi"']);
-  await cliAs("A", root)("claim", "README.md", "--note", "trying kiwi");
-  await texts(page, ".claim").toEqual([expect.stringMatching(/^README.md trying kiwi A (30m|29m) \d\ds left/)]);
+  const { root, page } = await openBoard({});
+  await texts(page, ".command").toEqual(["kiwi init", containing("kiwi claim")]);
+  const [, ...words] = (await page.locator(".command").last().innerText()).match(/"[^"]*"|\S+/g) ?? [];
+  const args = words.map((word) => word.replaceAll('"', ""));
+  expect(await kiwi(args, { cwd: root })).toMatchObject({ status: 0 });
+  await texts(page, ".claim").toEqual([containing(`hello.txt trying kiwi ${ME}`)]);
 });
 
 test("it follows claims, transfers, moves, releases and expiries", async () => {
@@ -77,7 +77,11 @@ test("it shows worktrees, tickets, the grace period and the ledger", async () =>
   await mesh("ledger", { type: "PROGRESS", content: "half done" });
   await mesh("disconnect", {});
   for (const _ of ["from the stream", "from the listings"]) {
-    await texts(page, ".claim .tag").toEqual([expect.stringMatching(/^worktree .*feature/), "grace period", "T-1"]);
+    await texts(page, ".claim .tag").toEqual([
+      expect.stringMatching(/^from worktree .*feature/),
+      "grace period",
+      "T-1",
+    ]);
     await texts(page, "#ledger li").toEqual([containing("M progress half done"), containing("M claim T-1")]);
     await page.reload();
   }

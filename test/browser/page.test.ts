@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { LIBRARY } from "../support/processes.js";
 import { scratch, scratchRepo } from "../support/scratch.js";
 import { openStage } from "./stage.js";
-import { accessibilityFindings, button, eventually, openBoard, openPage, rows, texts } from "./support.js";
+import { accessibilityFindings, button, eventually, ME, openBoard, openPage, rows, texts } from "./support.js";
 
 test("its policy admits no other script, and no frame around it", async () => {
   const { server, page } = await openBoard();
@@ -80,7 +80,7 @@ test("it works from the library, mounted under a prefix", async () => {
   await button(page, "Claim a path").click();
   await page.getByLabel("File or folder").fill("src");
   await page.keyboard.press("Enter");
-  await rows(page).toEqual(["src/ user:board"]);
+  await rows(page).toEqual([`src/ ${ME}`]);
 });
 
 test("of 10,000 claims it draws a few, and the filter finds any", async () => {
@@ -96,4 +96,52 @@ test("of 10,000 claims it draws a few, and the filter finds any", async () => {
   await eventually(() => page.locator(".claim").count()).toBe(drawn + 50);
   await page.getByLabel("Filter").fill("file-9-999.");
   await rows(page).toEqual(["p49/file-9-999.ts agent:9"]);
+});
+
+test("on a phone no name or path is cut, and a long note opens by tap or key", async () => {
+  const { server, page } = await openBoard(undefined, { viewport: { width: 360, height: 800 }, hasTouch: true });
+  const [path, actor] = [`${"deep/".repeat(30)}one.ts`, `${"parent".repeat(10)}/sub-agent-one`];
+  const long = `start ${"filler ".repeat(60)}middle ${"filler ".repeat(60)}end`;
+  await server.claim(actor, path, { create: true, note: long });
+  await server.claim("B", path, { create: true });
+  await server.request("POST", "/api/mesh/ledger", { actor, body: { type: "PROGRESS", content: long } });
+  await texts(page, ".note").toEqual(Array(2).fill(expect.stringMatching(/^start .* … .* end Show all$/)));
+  await texts(page, ".lanes .actor, #contested .path").toEqual(["B", actor, path]);
+  const overflows = await page
+    .locator(".actor, .path, .note")
+    .evaluateAll((all) =>
+      all
+        .filter(
+          (each) =>
+            (each.scrollWidth > each.clientWidth + 1 && each.clientWidth > 0) ||
+            each.getBoundingClientRect().right > 360,
+        )
+        .map((each) => each.outerHTML),
+    );
+  expect(overflows).toEqual([]);
+  await page.locator(".claim .note button").tap();
+  await page.locator("#ledger .note button").press("Enter");
+  await texts(page, ".note").toEqual(Array(2).fill(`${long} Show less`));
+});
+
+test("the keyboard skips between panels, and the focus stays on a button for more", async () => {
+  const { server, page } = await openBoard();
+  const paths = Array.from({ length: 300 }, (_, n) => `p${n % 15}/${n}.ts`);
+  await server.request("POST", "/api/kiwi/claims", { actor: "A", body: { paths, create: true } });
+  await texts(page, "#claims .summary").toEqual(["300, by 1 actor"]);
+  const visited: unknown[] = [];
+  for (const keys of ["]", "]", "Tab Enter", "]", "[", "[ [ ["]) {
+    for (const key of keys.split(" ")) await page.keyboard.press(key);
+    visited.push(await page.evaluate("document.activeElement.id"));
+  }
+  expect(visited).toEqual(["here", "claims", "timeline", "waiting", "timeline", "events"]);
+
+  for (const [name, after] of [
+    ["12 more claims", "Fewer claims"],
+    ["3 more folders", "Fewer folders"],
+    ["290 more events", "240 more events"],
+  ]) {
+    await button(page, name).first().press("Enter");
+    await texts(page, ":focus").toEqual([after]);
+  }
 });

@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import axe from "axe-core";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
@@ -36,6 +37,26 @@ export async function openBoard(files?: Record<string, string>, options?: Browse
   const page = await openPage(server.url, options);
   await page.getByText("Nothing is claimed yet").waitFor();
   return { root, server, page };
+}
+
+/** The name that the page and the command line both start with. */
+export const ME = `user:${userInfo().username}`;
+
+export const containing = (text: string) => expect.stringContaining(text);
+
+/** Opens the claim dialog, fills these fields, and submits it. */
+export async function claimOnPage(page: Page, fields: Record<string, string>) {
+  if ((await page.locator("dialog").count()) === 0) await button(page, "Claim a path").click();
+  for (const [label, value] of Object.entries(fields)) await page.locator("dialog").getByLabel(label).fill(value);
+  await page.locator("dialog [type=submit]").click();
+}
+
+/** Keeps the page's requests for these URLs from the server, until the function that it gives is called. */
+export async function holdBack(page: Page, url: RegExp) {
+  let letThrough = () => {};
+  const promise = new Promise<void>((resolve) => (letThrough = resolve));
+  await page.route(url, (route) => promise.then(() => route.continue()).catch(() => {}));
+  return letThrough;
 }
 
 export const eventually = <T>(look: () => T) => expect.poll(look, { timeout: PATIENCE_MS });

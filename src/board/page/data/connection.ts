@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
-import { KiwiError } from "../../../core/errors.js";
+import type { Status } from "../../../changes/api.js";
+import { KiwiError, messageOf } from "../../../core/errors.js";
 import { LIMITS } from "../../../core/limits.js";
 import type { Claim, ClaimEvent, LedgerEntry, Waiter } from "../../../core/model.js";
 import { sleep } from "../../../sleep.js";
@@ -12,21 +13,28 @@ const PROBE_MS = 3000;
 const SILENCE_MS = 35_000;
 /** However fast events come, the page is drawn and the waiters are fetched no more often than this. */
 const BEAT_MS = 200;
+/** No event tells of an edit. The server looks no more often than it can afford, however many ask. */
+const STATUS_MS = 1500;
+/** For the replies that take long in a large repository. */
+const SLOW_ANSWER_MS = 60_000;
+/** Far longer than any token, and far shorter than the headers that a server or a proxy will read. */
+const POSSIBLE_TOKEN = /^\P{Cc}{1,500}$/u;
 
-export type Status = "connecting" | "live" | "disconnected" | "store-down" | "locked";
+export type Health = "connecting" | "live" | "read-only" | "disconnected" | "store-down" | "locked";
 
 /** Keeps a copy of the server's state. Every connection starts from a new listing, so no gap can leave it wrong. */
 export class Connection {
-  status: Status = "connecting";
+  health: Health = "connecting";
   /** The server's own words for why it is not live. */
   reason: string | undefined;
   /** When the copy was last known to be right. Absent until the first listing. */
   heardAt: number | undefined;
-  /** The history comes after the claims, which are shown without waiting for it. */
-  hasHistory = false;
   root: string | undefined;
   mirror = new Mirror();
   waiters: Waiter[] = [];
+  status: Status | undefined;
+  /** Why `status` is not up to date, while all else is. */
+  statusFailure: string | undefined;
   onChange = (): void => {};
 
   readonly #api: Api;
@@ -38,9 +46,41 @@ export class Connection {
     this.#api = api;
   }
 
+  /** Whether changes reach the page as they happen. */
+  get isCurrent(): boolean {
+    return this.health === "live" || this.health === "read-only";
+  }
+
+  /** What is no longer heard of stands still, since a claim that seems to run out may have been renewed. */
+  get now(): number {
+    return this.isCurrent ? this.#api.now() : (this.heardAt ?? 0);
+  }
+
   stop(): void {
     this.#running.abort();
-    if (this.status === "live") this.#setStatus("connecting");
+    if (this.isCurrent) this.#setHealth("connecting");
+  }
+
+  signIn(token: string): void {
+    if (!POSSIBLE_TOKEN.test(token)) return void this.signOut("it is empty, too long, or has a control character");
+    this.#api.token = token;
+    this.start();
+  }
+
+  /** Forgets the token, and all that it showed. */
+  signOut(reason?: string): void {
+    this.#running.abort();
+    this.mirror = new Mirror();
+    this.waiters = [];
+    this.heardAt = this.root = this.status = this.statusFailure = undefined;
+    this.#api.token = this.#api.defaultActor = "";
+    this.#setHealth("locked", reason);
+  }
+
+  async loadOlder(): Promise<void> {
+    const before = this.mirror.events[0]?.id ?? 0;
+    this.mirror.addOlder(await this.#getEvents(this.#running.signal, `&before=${before}`), before);
+    this.onChange();
   }
 
   async start(): Promise<void> {
@@ -55,31 +95,44 @@ export class Connection {
         if (!signal.aborted) this.#fail(error);
       }
       attempt.abort();
-      if (this.status === "locked") return;
-      await sleep(this.status === "live" ? BEAT_MS : RETRY_MS, signal);
+      await sleep(this.isCurrent ? BEAT_MS : RETRY_MS, signal);
     }
   }
 
   /** Returns when it must list again, and throws when the server or its store is lost. */
   async #follow(signal: AbortSignal): Promise<void> {
     // The stream opens before the listing is taken, so that nothing falls between the two.
-    const [stream] = await Promise.all([
+    const [stream, obstacle] = await Promise.all([
       this.#api.open("api/kiwi/events", { signal }),
-      this.#api.get("readyz", signal),
+      this.#obstacleToChanges(signal),
     ]);
-    const [{ claims }, { root }] = await Promise.all([
+    const [{ claims }, { resources }, { root, actor = "" }] = await Promise.all([
       this.#api.get<{ claims: Claim[] }>("api/kiwi/claims", signal),
-      this.#api.get<{ root?: string }>("health", signal),
+      this.#api.get<{ resources: Claim[] }>("api/kiwi/resources", signal),
+      this.#api.get<{ root?: string; actor?: string }>("health", signal),
       this.#loadWaiters(signal),
     ]);
-    this.mirror.setClaims(claims);
+    this.mirror.setClaims(claims.concat(resources));
+    this.#api.defaultActor = actor;
     this.root = root;
     this.#streamHeardAt = performance.now();
     this.heardAt = this.#api.now();
-    this.#setStatus("live");
+    this.#setHealth(obstacle ? "read-only" : "live", obstacle);
 
-    await this.#loadHistory(signal);
-    await Promise.race([this.#read(stream), this.#refresh(signal), this.#probe(signal)]);
+    const refreshing = Promise.all([this.#refresh(signal), this.#loadHistory(signal), this.#followStatus(signal)]);
+    await Promise.race([this.#read(stream), this.#probe(signal, obstacle), refreshing]);
+  }
+
+  /** Why the store takes no changes, if it does not. It may still be read, as on a full disk. */
+  async #obstacleToChanges(signal: AbortSignal): Promise<string | undefined> {
+    try {
+      await this.#api.get("readyz", signal);
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof KiwiError) || error.code !== "unavailable") throw error;
+      await this.#loadWaiters(signal);
+      return error.facts.detail ?? error.summary;
+    }
   }
 
   async #read({ body }: Response): Promise<void> {
@@ -109,11 +162,23 @@ export class Connection {
     }
   }
 
+  async #followStatus(signal: AbortSignal): Promise<void> {
+    for (; !signal.aborted; await sleep(STATUS_MS, signal)) {
+      try {
+        this.status = await this.#api.get<Status>("api/kiwi/status?paced=true", signal, SLOW_ANSWER_MS);
+        this.statusFailure = undefined;
+      } catch (error) {
+        if (!signal.aborted) this.statusFailure = messageOf(error);
+      }
+      this.#outdated.page = true;
+    }
+  }
+
   /** An open stream shows neither a store that is down nor a server that hangs. */
-  async #probe(signal: AbortSignal): Promise<void> {
+  async #probe(signal: AbortSignal, obstacle: string | undefined): Promise<void> {
     while (performance.now() - this.#streamHeardAt < SILENCE_MS) {
       await sleep(PROBE_MS, signal);
-      await this.#api.get("readyz", signal);
+      if (Boolean(await this.#obstacleToChanges(signal)) !== Boolean(obstacle)) return;
       this.heardAt = this.#api.now();
       // A waiter that was killed leaves without an event.
       if (this.waiters.length > 0) this.#outdated.waiters = true;
@@ -125,34 +190,31 @@ export class Connection {
   }
 
   async #loadHistory(signal: AbortSignal): Promise<void> {
-    const [{ events }, ledger] = await Promise.all([
-      this.#api.get<{ events: ClaimEvent[] }>(`api/kiwi/history?limit=${LIMITS.historyEvents}`, signal),
+    const [events, ledger] = await Promise.all([
+      this.#getEvents(signal),
       // Mesh limits the calls of a token, and agents who share this one may have used them up.
       this.#api.get<{ data: { entries: LedgerEntry[] } }>("api/mesh/ledger", signal).catch(() => undefined),
     ]);
+    signal.throwIfAborted();
     this.mirror.setHistory(events, ledger?.data.entries);
-    this.hasHistory = this.#outdated.page = true;
+    this.onChange();
+  }
+
+  async #getEvents(signal: AbortSignal, query = ""): Promise<ClaimEvent[]> {
+    const path = `api/kiwi/history?limit=${LIMITS.historyEvents}${query}`;
+    return (await this.#api.get<{ events: ClaimEvent[] }>(path, signal, SLOW_ANSWER_MS)).events;
   }
 
   #fail(error: unknown): void {
     const { code, summary, facts } = error instanceof KiwiError ? error : ({} as Partial<KiwiError>);
     const reason = facts?.detail ?? summary;
-    if (code === "unauthorized" || (code === "forbidden" && this.#api.token)) this.#lock(reason);
-    else this.#setStatus(code === "unavailable" ? "store-down" : "disconnected", reason);
+    const { token } = this.#api;
+    if (code === "unauthorized" || (code === "forbidden" && token)) this.signOut(token ? reason : undefined);
+    else this.#setHealth(code === "unavailable" ? "store-down" : "disconnected", reason);
   }
 
-  /** Forgets the token, and all that it showed. */
-  #lock(reason: string | undefined): void {
-    this.mirror = new Mirror();
-    this.waiters = [];
-    this.heardAt = this.root = undefined;
-    this.hasHistory = false;
-    this.#setStatus("locked", this.#api.token ? reason : undefined);
-    this.#api.token = "";
-  }
-
-  #setStatus(status: Status, reason?: string): void {
-    this.status = status;
+  #setHealth(health: Health, reason?: string): void {
+    this.health = health;
     this.reason = reason;
     this.onChange();
   }

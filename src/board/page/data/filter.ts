@@ -1,71 +1,93 @@
+import { overlap, ROOT_KEY } from "../../../core/keys.js";
 import type { Claim, ClaimEvent, LedgerEntry, Waiter } from "../../../core/model.js";
+import { fold, keyFor } from "./paths.js";
 
-export const GROUPINGS = ["folder", "actor", "ticket"] as const;
-
-export type Grouping = (typeof GROUPINGS)[number];
-
-/** What the person chose to see. It lives in the URL, as `?q=` and `?by=`. */
-export interface View {
-  query: string;
-  grouping: Grouping;
+/** What an item can be found by. */
+export interface Subject {
+  paths: (string | undefined)[];
+  texts: (string | undefined)[];
 }
 
-export function viewFrom(search: string): View {
-  const params = new URLSearchParams(search);
-  return { query: params.get("q") ?? "", grouping: GROUPINGS.find((name) => name === params.get("by")) ?? "folder" };
+interface Word {
+  /** Absent if the word can only be a path. */
+  text?: string;
+  key: string;
 }
 
-export function searchFor({ query, grouping }: View): string {
-  const params = new URLSearchParams();
-  if (query) params.set("q", query);
-  if (grouping !== "folder") params.set("by", grouping);
-  return params.toString();
-}
+const WORD = /"((?:[^"]|"")+)"|\S+/g;
 
-type Texts = (string | undefined)[];
-
-/** Matches where every word of the query is somewhere in the text, in any letter case or Unicode form. */
+/**
+ * Keeps what matches every word of the query. A word matches text that contains it, and a path that it names, lies in or
+ * is a folder of. One that starts with `./` or with the workspace's root is only a path.
+ */
 export class Filter {
-  readonly #words: string[];
+  readonly #words: Word[];
 
-  constructor(query: string) {
-    this.#words = fold(query).split(/\s+/).filter(Boolean);
+  constructor(query: string, root?: string) {
+    this.#words = [...query.matchAll(WORD)].map(([whole, quoted]) => {
+      const word = quoted?.replaceAll('""', '"') ?? whole;
+      const path = root && word.startsWith(root) ? `.${word.slice(root.length)}` : word;
+      return { text: /^\.[\\/]/.test(path) ? undefined : fold(word), key: keyFor(path) };
+    });
   }
 
-  keep<Item extends object>(items: Item[], textOf: (item: Item) => Texts): Item[] {
-    return this.#words.length === 0 ? items : items.filter((item) => this.matches(item, textOf));
+  get isOn(): boolean {
+    return this.#words.length > 0;
   }
 
-  /** `textOf` is asked once for each item, ever, so it must not depend on anything else. */
-  matches<Item extends object>(item: Item, textOf: (item: Item) => Texts): boolean {
-    if (this.#words.length === 0) return true;
-    let text = foldedTexts.get(item);
-    if (text === undefined) {
-      text = fold(textOf(item).join("\n"));
-      foldedTexts.set(item, text);
+  keep<Item extends object>(items: Item[], subjectOf: (item: Item) => Subject): Item[] {
+    return this.isOn ? items.filter((item) => this.matches(item, subjectOf)) : items;
+  }
+
+  /** `subjectOf` is asked once for each item, ever, so it must not depend on anything else. */
+  matches<Item extends object>(item: Item, subjectOf: (item: Item) => Subject): boolean {
+    if (!this.isOn) return true;
+    let folded = foldedSubjects.get(item);
+    if (!folded) {
+      const { paths, texts } = subjectOf(item);
+      folded = {
+        text: fold([...paths, ...texts].join("\n")),
+        keys: paths.flatMap((path) => (path ? keyFor(path) : [])),
+      };
+      foldedSubjects.set(item, folded);
     }
-    return this.#words.every((word) => text.includes(word));
+    const { text, keys } = folded;
+    return this.#words.every(
+      (word) => (word.text && text.includes(word.text)) || keys.some((key) => reaches(word, key)),
+    );
   }
 }
 
-export function claimText({ path, claimed_by, note, ticket, worktree }: Claim): Texts {
-  return [path, claimed_by, note, ticket, worktree];
+const foldedSubjects = new WeakMap<object, { text: string; keys: string[] }>();
+
+/** Any word could be a file in the root, so a claim on the root matches only those that look like one. */
+function reaches(word: Word, key: string): boolean {
+  return overlap(word.key, key) && (key !== ROOT_KEY || !word.text || /[./]/.test(word.text));
 }
 
-export function eventText({ path, actor, holder, from, to, claim }: ClaimEvent): Texts {
-  return [path, actor, holder, from, to, ...(claim ? claimText(claim) : [])];
+/** The query that finds this path and no other of the same name. */
+export function queryFor(path: string): string {
+  const word = path === "./" ? path : `./${path}`;
+  return /[\s"]/.test(word) ? `"${word.replaceAll('"', '""')}"` : word;
 }
 
-export function waiterText({ actor, paths, blocked_by }: Waiter): Texts {
-  return [actor, ...paths, ...blocked_by.flatMap(claimText)];
+export function claimSubject({ path, resource, claimed_by, note, ticket, worktree }: Claim): Subject {
+  return { paths: resource ? [] : [path], texts: [resource, claimed_by, note, ticket, worktree] };
 }
 
-export function entryText({ agentName, type, content, ticketId, files = [] }: LedgerEntry): Texts {
-  return [agentName, type, content, ticketId, ...files];
+export function eventSubject({ path, resource, actor, holder, from, to, worktree, claim }: ClaimEvent): Subject {
+  const texts = [resource, actor, holder, to, worktree, ...(claim ? claimSubject(claim).texts : [])];
+  return { paths: resource ? [] : [path, from], texts };
 }
 
-const foldedTexts = new WeakMap<object, string>();
+export function waiterSubject({ actor, paths, resources = [], blocked_by }: Waiter): Subject {
+  const blockers = blocked_by.map(claimSubject);
+  return {
+    paths: [...paths, ...blockers.flatMap((blocker) => blocker.paths)],
+    texts: [actor, ...resources, ...blockers.flatMap((blocker) => blocker.texts)],
+  };
+}
 
-function fold(text: string): string {
-  return text.normalize().toLowerCase();
+export function entrySubject({ agentName, type, content, ticketId, files = [] }: LedgerEntry): Subject {
+  return { paths: files, texts: [agentName, type, content, ticketId] };
 }

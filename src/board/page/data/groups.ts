@@ -1,5 +1,6 @@
 import type { Claim } from "../../../core/model.js";
-import type { Grouping } from "./filter.js";
+import { folderOf } from "./paths.js";
+import type { Grouping } from "./view.js";
 
 export interface Group {
   /** Empty for the claims that have no ticket. */
@@ -23,9 +24,4 @@ export function groupClaims(claims: Claim[], grouping: Grouping): Group[] {
 
 export function byPath(a: Claim, b: Claim): number {
   return a.path < b.path ? -1 : a.path > b.path ? 1 : a.fence - b.fence;
-}
-
-/** Up to the last slash, so a claimed folder is listed with what is in it. */
-export function folderOf(path: string): string {
-  return path.slice(0, path.lastIndexOf("/") + 1);
 }

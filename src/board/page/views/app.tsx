@@ -4,73 +4,106 @@ import type { Claim } from "../../../core/model.js";
 import { printable } from "../../../printable.js";
 import type { Api } from "../data/api.js";
 import type { Connection } from "../data/connection.js";
+import { Filter } from "../data/filter.js";
+import { placesAmong } from "../data/places.js";
 import { Board } from "./board.js";
 import { ClaimDialog } from "./claim-dialog.js";
+import { type RowContext, Rows } from "./claim-row.js";
+import type { Host } from "./dialog.js";
+import { Light, Outage } from "./health.js";
 import { useUpdates, useViewInUrl } from "./hooks.js";
+import { Actor } from "./labels.js";
+import { Notice, type Outcome } from "./notice.js";
 import { ReleaseDialog } from "./release-dialog.js";
 import { Search } from "./search.js";
 import { SignIn } from "./sign-in.js";
-import { Outage, StatusLight } from "./status.js";
 import { Welcome } from "./welcome.js";
 
 export function App({ api, connection }: { api: Api; connection: Connection }): VNode {
   useUpdates(connection);
-  const [view, changeView] = useViewInUrl();
-  const [dialog, setDialog] = useState<"claim" | { release: Claim }>();
-  const { status, root = "", heardAt } = connection;
+  const { health, root = "", heardAt } = connection;
   const project = printable(root.split(/[\\/]/).at(-1) ?? "");
-  const hasData = heardAt !== undefined;
-  const close = (): void => setDialog(undefined);
-  const signInWith = (token: string): void => {
-    close();
-    api.token = token;
-    connection.start();
-  };
-
   const title = [project, "kiwi"].filter(Boolean).join(" · ");
   useEffect(() => {
     document.title = title;
   }, [title]);
 
+  const heading = (
+    <>
+      <h1 title={printable(root)}>
+        <img src={document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href} alt="" />
+        kiwi {project && <span class="project">{project}</span>}
+      </h1>
+      <Light health={health} />
+    </>
+  );
+  if (heardAt !== undefined) return <Session api={api} connection={connection} heading={heading} />;
+  return (
+    <>
+      <header class="top">{heading}</header>
+      <main>
+        <Outage connection={connection} />
+        {health === "locked" && <SignIn refusal={connection.reason} onToken={(token) => connection.signIn(token)} />}
+      </main>
+    </>
+  );
+}
+
+/** The page while it has data. Signing out ends it, with its dialog and its notice. */
+function Session({ api, connection, heading }: { api: Api; connection: Connection; heading: VNode }): VNode {
+  const [view, changeView] = useViewInUrl();
+  const [dialog, setDialog] = useState<{ release?: Claim; extend?: Claim }>();
+  const [outcome, setOutcome] = useState<Outcome>();
+  const claims = connection.mirror.claimsAt(connection.now);
+  const filter = new Filter(view.query, connection.root);
+  const host: Host = { api, onOutcome: setOutcome, onClose: () => setDialog(undefined) };
+  const rows: RowContext = {
+    actor: api.actor,
+    placeOf: placesAmong(claims),
+    onExtend: (claim) => setDialog({ extend: claim }),
+    onRelease: (claim) => setDialog({ release: claim }),
+  };
+
   return (
     <>
       <header class="top">
-        <h1 title={printable(root)}>
-          <img src={document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href} alt="" />
-          kiwi {project && <span class="project">{project}</span>}
-        </h1>
-        <StatusLight status={status} />
-        {hasData && (
-          <div class="tools">
-            <Search query={view.query} onChange={(query) => changeView({ query })} />
-            <button type="button" class="primary" onClick={() => setDialog("claim")}>
-              Claim a path
+        {heading}
+        <p class="you">
+          <span class="muted">You are</span> <Actor name={api.actor} />
+        </p>
+        <div class="tools">
+          <Search query={view.query} onChange={(query) => changeView({ query })} />
+          <button type="button" class="primary" onClick={() => setDialog({})}>
+            Claim a path
+          </button>
+          {api.token && (
+            <button type="button" onClick={() => connection.signOut()}>
+              Sign out
             </button>
-            {api.token && (
-              <button type="button" onClick={() => signInWith("")}>
-                Sign out
-              </button>
-            )}
-          </div>
-        )}
+          )}
+        </div>
       </header>
-      <main class={status}>
+      <main>
         <Outage connection={connection} />
-        {status === "locked" && <SignIn refusal={connection.reason} onToken={signInWith} />}
-        {hasData && (
+        <Rows value={rows}>
           <Board
             connection={connection}
+            claims={claims}
             welcome={<Welcome remoteUrl={api.token && api.base} />}
-            // What is no longer heard of stands still, since a claim that seems to run out may have been renewed.
-            now={status === "live" ? api.now() : heardAt}
+            filter={filter}
             view={view}
             onView={changeView}
-            onRelease={(claim) => setDialog({ release: claim })}
           />
-        )}
+        </Rows>
+        <Notice
+          outcome={outcome}
+          filter={filter}
+          onClearFilter={() => changeView({ query: "" })}
+          onDismiss={() => setOutcome(undefined)}
+        />
       </main>
-      {hasData && dialog === "claim" && <ClaimDialog api={api} onClose={close} />}
-      {hasData && typeof dialog === "object" && <ReleaseDialog api={api} claim={dialog.release} onClose={close} />}
+      {dialog?.release && <ReleaseDialog host={host} claim={dialog.release} claims={claims} />}
+      {dialog && !dialog.release && <ClaimDialog host={host} claims={claims} extending={dialog.extend} />}
     </>
   );
 }

@@ -1,33 +1,101 @@
 import type { VNode } from "preact";
-import type { Api } from "../data/api.js";
-import { Dialog, type Field } from "./dialog.js";
+import { useState } from "preact/hooks";
+import { LIMITS } from "../../../core/limits.js";
+import type { Claim } from "../../../core/model.js";
+import { timeLeft } from "../../../core/time.js";
+import { idOf } from "../data/mirror.js";
+import { Dialog, type Host } from "./dialog.js";
+import { Note } from "./labels.js";
+import type { Outcome } from "./notice.js";
+import { durationFrom } from "./problems.js";
+import { when } from "./words.js";
 
-export function ClaimDialog({ api, onClose }: { api: Api; onClose(): void }): VNode {
-  const claim = (field: Field): Promise<void> =>
-    api.claim({
-      path: field("path"),
-      lease_duration: field("for"),
-      note: field("note") || undefined,
-      create: field("new") !== "",
-    });
+interface Props {
+  host: Host;
+  /** The live ones. */
+  claims: Claim[];
+  /** A claim of the person's own, to add time to. */
+  extending?: Claim;
+}
+
+/** Claiming again would replace the time that is left, so for a path that the person holds the dialog offers to add to it. */
+export function ClaimDialog({ host, claims, extending }: Props): VNode {
+  const { api } = host;
+  const [form, setForm] = useState({ path: extending?.path ?? "", actor: api.actor, note: "", time: "30m" });
+  const [isNew, setNew] = useState(false);
+  const [found, setFound] = useState(extending);
+  const held = found && (claims.find((claim) => idOf(claim) === idOf(found)) ?? found);
+  const change = (name: keyof typeof form, value: string): void => {
+    setForm({ ...form, [name]: value });
+    if (name === "path" || name === "actor") setFound(undefined);
+  };
+  const field = (name: keyof typeof form): object => ({
+    value: form[name],
+    onInput: (event: Event) => change(name, (event.currentTarget as HTMLInputElement).value),
+  });
+  const until = (claim: Claim): string =>
+    `until ${when(claim.expires_at, api.now())} (${timeLeft(claim, api.now())} left)`;
+
+  const submit = async (actor: string): Promise<Outcome | undefined> => {
+    const terms = { durationMs: durationFrom(form.time), note: form.note.trim() || undefined };
+    if (held) {
+      const leftMs = Math.max(0, Date.parse(held.expires_at) - api.now());
+      const claim = await api.renew(held, {
+        ...terms,
+        durationMs: Math.min(leftMs + terms.durationMs, LIMITS.leaseMs),
+      });
+      return { text: `You hold ${claim.path} ${until(claim)}.`, claim };
+    }
+    const own = await api.claimOf(actor, form.path);
+    if (own) return void setFound(own);
+    const claim = await api.claim(actor, form.path, isNew, terms);
+    return { text: `Claimed ${claim.path} ${until(claim)}.`, claim };
+  };
+
   return (
-    <Dialog api={api} title="Claim a path" action="Claim" tone="primary" onSubmit={claim} onClose={onClose}>
+    <Dialog
+      host={host}
+      title={held ? "Extend your claim" : "Claim a path"}
+      path={form.path}
+      action={held ? "Extend" : "Claim"}
+      tone="primary"
+      actor={form.actor}
+      onActor={(name) => change("actor", name)}
+      onSubmit={submit}
+    >
       <label>
-        File or folder, from the root
-        <input name="path" class="path" placeholder="src/parser.ts" autocapitalize="off" spellcheck={false} required />
+        {held?.resource ? "Resource" : "File or folder, from the root"}
+        <input
+          {...field("path")}
+          class="path"
+          placeholder="src/parser.ts"
+          autocapitalize="off"
+          spellcheck={false}
+          readOnly={extending !== undefined}
+          required
+        />
       </label>
-      <label class="check">
-        <input name="new" type="checkbox" />
-        It does not exist yet
-      </label>
+      {held ? (
+        <div class="subject" role="alert">
+          <p>You already hold it {until(held)}. Extending adds to that, up to 24 hours.</p>
+          {held.note && (
+            <Note text={`${form.note.trim() ? "This note will be replaced" : "Its note stays"}: ${held.note}`} />
+          )}
+        </div>
+      ) : (
+        <label class="check">
+          <input type="checkbox" checked={isNew} onChange={(event) => setNew(event.currentTarget.checked)} />
+          It does not exist yet
+        </label>
+      )}
       <div class="pair">
         <label>
           Note
-          <input name="note" placeholder="Shown to anyone who is refused" />
+          <input {...field("note")} placeholder="Shown to anyone who is refused" />
         </label>
         <label>
-          For how long
-          <input name="for" defaultValue="30m" autocapitalize="off" />
+          {held ? "Time to add" : "For how long"}
+          <input {...field("time")} autocapitalize="off" />
         </label>
       </div>
     </Dialog>

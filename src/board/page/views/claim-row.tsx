@@ -1,26 +1,38 @@
-import type { VNode } from "preact";
+import { createContext, type VNode } from "preact";
+import { useContext } from "preact/hooks";
 import type { Claim } from "../../../core/model.js";
 import { endOf, span, timeLeft } from "../../../core/time.js";
 import { isStale } from "../../../mesh/rules/stale.js";
 import { printable } from "../../../printable.js";
-import { Actor, colourOf, Path } from "./names.js";
-import { moment, prose } from "./words.js";
+import { Actor, colourOf, Note, Path, Tag } from "./labels.js";
+import { moment } from "./words.js";
 
 const NEARLY_OVER_MS = 60_000;
 
-interface Props {
-  claim: Claim;
-  within: string;
-  /** How many wait for it. */
-  waiting: number;
-  now: number;
+export interface RowContext {
+  /** The person at the page. */
+  actor: string;
+  placeOf(claim: Claim): string | undefined;
+  onExtend(claim: Claim): void;
   onRelease(claim: Claim): void;
 }
 
-export function ClaimRow({ claim, within, waiting, now, onRelease }: Props): VNode {
-  const { path, claimed_by, claimed_at, expires_at, note, ticket, worktree, status, auto } = claim;
+export const Rows = createContext({} as RowContext);
+
+interface Props {
+  claim: Claim;
+  within?: string;
+  /** How many wait for it. */
+  waiting: number;
+  now: number;
+}
+
+export function ClaimRow({ claim, within, waiting, now }: Props): VNode {
+  const { actor, placeOf, onExtend } = useContext(Rows);
+  const { path, claimed_by, claimed_at, expires_at, note, ticket, status, auto } = claim;
   const heldMs = now - Date.parse(claimed_at);
   const leftMs = endOf(claim) - now;
+  const place = placeOf(claim);
   return (
     <li class="claim">
       <div class="what">
@@ -29,14 +41,10 @@ export function ClaimRow({ claim, within, waiting, now, onRelease }: Props): VNo
         {status && <Tag tone="red" text="grace period" hint="The holder has disconnected, and may still come back" />}
         {isStale(claim, now) && <Tag tone="outline" text="stale" hint={`Held for ${span(heldMs)}`} />}
         {ticket && <Tag text={ticket} hint="Ticket" />}
-        {worktree && <Tag text={`worktree ${worktree}`} hint="The linked worktree in which the holder works" />}
+        {place && <Tag text={place} hint="Where the claim applies" />}
         {claimed_by.includes("/") && <Tag text="sub-agent" hint="Works under its parent's claims" />}
         {auto && <Tag text="automatic" hint="Taken by the agent's hook as it edited" />}
-        {note && (
-          <p class="note" title={prose(note)}>
-            {prose(note)}
-          </p>
-        )}
+        {note && <Note text={note} />}
       </div>
       <Actor name={claimed_by} />
       <div
@@ -46,32 +54,24 @@ export function ClaimRow({ claim, within, waiting, now, onRelease }: Props): VNo
         {timeLeft(claim, now)} <span class="muted">left</span>
         <span class="meter" style={{ ...colourOf(claimed_by), "--share": (leftMs / (heldMs + leftMs)).toFixed(2) }} />
       </div>
-      <ReleaseButton claim={claim} onRelease={onRelease} />
+      <div class="actions">
+        {claimed_by === actor && (
+          <button type="button" class="small" aria-label={printable(`Extend ${path}`)} onClick={() => onExtend(claim)}>
+            Extend
+          </button>
+        )}
+        <ReleaseButton claim={claim} />
+      </div>
     </li>
   );
 }
 
-export function ReleaseButton({ claim, onRelease }: Pick<Props, "claim" | "onRelease">): VNode {
+export function ReleaseButton({ claim }: { claim: Claim }): VNode {
+  const { onRelease } = useContext(Rows);
   const label = printable(`Release ${claim.path}, held by ${claim.claimed_by}`);
   return (
-    <button type="button" class="release" aria-label={label} onClick={() => onRelease(claim)}>
+    <button type="button" class="small release" aria-label={label} onClick={() => onRelease(claim)}>
       Release
     </button>
-  );
-}
-
-export function Tag({
-  text,
-  hint,
-  tone = "",
-}: {
-  text: string;
-  hint?: string;
-  tone?: "" | "amber" | "red" | "outline";
-}): VNode {
-  return (
-    <span class={`tag ${tone}`} title={hint}>
-      {printable(text)}
-    </span>
   );
 }

@@ -1,18 +1,18 @@
 import type { VNode } from "preact";
 import type { Claim, Waiter } from "../../../core/model.js";
 import { printable } from "../../../printable.js";
-import { GROUPINGS, type Grouping } from "../data/filter.js";
 import { byPath, type Group, groupClaims } from "../data/groups.js";
 import { idOf } from "../data/mirror.js";
+import { GROUPINGS, type Grouping } from "../data/view.js";
+import { blockingOf } from "../data/waits.js";
 import { ClaimRow } from "./claim-row.js";
-import { Actor } from "./names.js";
+import { Actor } from "./labels.js";
 import { Panel, useFirst } from "./panel.js";
 import { count, number } from "./words.js";
 
 interface Shared {
   now: number;
   grouping: Grouping;
-  onRelease(claim: Claim): void;
 }
 
 interface Props extends Shared {
@@ -26,10 +26,7 @@ interface Props extends Shared {
 export function Claims({ claims, total, waiters, onGrouping, ...shared }: Props): VNode {
   const { grouping } = shared;
   const [groups, more] = useFirst(groupClaims(claims, grouping), 12, grouping);
-  const blocking = Map.groupBy(
-    waiters.flatMap((waiter) => waiter.blocked_by),
-    idOf,
-  );
+  const blocking = blockingOf(waiters);
   const actors = new Set(claims.map((claim) => claim.claimed_by)).size;
   const aside = (
     <>
@@ -80,11 +77,25 @@ function ClaimGroup({ group, blocking, ...shared }: Shared & { group: Group; blo
             within={shared.grouping === "folder" ? name : ""}
             waiting={blocking.get(idOf(claim))?.length ?? 0}
             now={shared.now}
-            onRelease={shared.onRelease}
           />
         ))}
       </ul>
       {more}
     </div>
+  );
+}
+
+export function Resources({ claims, waiters, now }: { claims: Claim[]; waiters: Waiter[]; now: number }): VNode {
+  const [shown, more] = useFirst(claims.toSorted(byPath), 5, "resource");
+  const blocking = blockingOf(waiters);
+  return (
+    <Panel id="resources" title="Resources" emptyText={claims.length === 0 && "Every resource is free."}>
+      <ul>
+        {shown.map((claim) => (
+          <ClaimRow key={idOf(claim)} claim={claim} waiting={blocking.get(idOf(claim))?.length ?? 0} now={now} />
+        ))}
+      </ul>
+      {more}
+    </Panel>
   );
 }

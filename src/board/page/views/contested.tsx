@@ -2,11 +2,20 @@ import type { VNode } from "preact";
 import type { ClaimEvent } from "../../../core/model.js";
 import { printable } from "../../../printable.js";
 import { mostContested } from "../data/contested.js";
-import { Path } from "./names.js";
+import { queryFor } from "../data/filter.js";
+import { Path } from "./labels.js";
 import { Panel } from "./panel.js";
 import { count, number } from "./words.js";
 
-export function Contested({ events, onPick }: { events: ClaimEvent[]; onPick(path: string): void }): VNode {
+interface Props {
+  events: ClaimEvent[];
+  isLoading: boolean;
+  /** Says that the events do not cover the hour. */
+  footer: VNode | false;
+  onPick(query: string): void;
+}
+
+export function Contested({ events, isLoading, footer, onPick }: Props): VNode {
   const contests = mostContested(events, 5);
   const most = contests[0]?.times ?? 1;
   return (
@@ -14,15 +23,17 @@ export function Contested({ events, onPick }: { events: ClaimEvent[]; onPick(pat
       id="contested"
       title="Most contested"
       aside={<p class="summary">refusals and waits, last hour</p>}
-      emptyText={contests.length === 0 && "Nobody has been kept out."}
+      isLoading={isLoading}
+      emptyText={contests.length === 0 && (footer ? "None in the latest events." : "Nobody has been kept out.")}
+      footer={footer}
     >
       <ol>
-        {contests.map(({ path, times, keptOut }) => (
+        {contests.map(({ path, isResource, times, keptOut }) => (
           <li key={path}>
             <button
               type="button"
               title={printable(`Kept out ${count(keptOut.length, "actor")}: ${keptOut.slice(0, 10).join(", ")}`)}
-              onClick={() => onPick(path)}
+              onClick={() => onPick(isResource ? path : queryFor(path))}
             >
               <Path path={path} />
               <span class="meter" style={{ "--share": (times / most).toFixed(2) }} />

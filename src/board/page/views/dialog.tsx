@@ -1,66 +1,76 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { KiwiError, messageOf } from "../../../core/errors.js";
+import { actorName } from "../../../core/actors.js";
 import type { Api } from "../data/api.js";
+import type { Outcome } from "./notice.js";
+import { problemWith } from "./problems.js";
 import { prose } from "./words.js";
 
-/** Reads a field of the form by its name, without space around it. */
-export type Field = (name: string) => string;
-
-export function onSubmitted(handle: (field: Field) => unknown): (event: Event) => void {
-  return (event) => {
-    event.preventDefault();
-    const data = new FormData(event.currentTarget as HTMLFormElement);
-    handle((name) => String(data.get(name) ?? "").trim());
-  };
+/** What the page gives each dialog. */
+export interface Host {
+  api: Api;
+  /** Also called if the dialog was closed before the answer came. */
+  onOutcome(outcome: Outcome): void;
+  onClose(): void;
 }
 
 interface Props {
-  api: Api;
+  host: Host;
   title: string;
-  action: string;
+  /** What the change is about. */
+  path: string;
+  /** The button's text. Without one, there is nothing left to do. */
+  action: string | undefined;
   tone: "primary" | "danger";
-  /** The dialog closes when it is done, and otherwise stays to say why not. */
-  onSubmit(field: Field): Promise<void>;
-  onClose(): void;
+  actor: string;
+  onActor(name: string): void;
+  /** With an outcome the dialog closes. Without one it stays, as it does to say why the change failed. */
+  onSubmit(actor: string): Promise<Outcome | undefined>;
   children: ComponentChildren;
 }
 
 /** A modal form for a change, which asks for the person's name where no token gives it. */
-export function Dialog({ api, title, action, tone, onSubmit, onClose, children }: Props): VNode {
+export function Dialog({ host, title, path, action, tone, actor, onActor, onSubmit, children }: Props): VNode {
+  const { api, onOutcome, onClose } = host;
   const dialog = useRef<HTMLDialogElement>(null);
   const cancel = useRef<HTMLButtonElement>(null);
-  const isSending = useRef(false);
+  const [isBusy, setBusy] = useState(false);
   const [problem, setProblem] = useState<string>();
-  const [actor] = useState(api.actor);
-  useLayoutEffect(() => {
-    dialog.current?.showModal();
-    // A stray Enter must not take someone's claim away.
-    if (tone === "danger") cancel.current?.focus();
-  }, [tone]);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  // A stray Enter must not take someone's claim away.
+  useLayoutEffect(() => void (tone === "danger" && cancel.current?.focus()), [tone, !action]);
 
-  const submit = async (field: Field): Promise<void> => {
-    if (isSending.current) return;
-    isSending.current = true;
+  const submit = async (event: Event): Promise<void> => {
+    event.preventDefault();
+    if (isBusy || !action) return;
+    const element = dialog.current as HTMLDialogElement;
+    setBusy(true);
+    setProblem(undefined);
     try {
-      if (field("actor")) api.actor = field("actor");
-      await onSubmit(field);
-      dialog.current?.close();
+      const name = actorName(actor);
+      const outcome = await onSubmit(name);
+      if (outcome) {
+        api.actor = name;
+        element.close();
+        onOutcome(outcome);
+      } else if (!element.open) onOutcome({ text: `Nothing was changed about ${path}.` });
     } catch (error) {
-      setProblem(error instanceof KiwiError ? error.message : `No answer from the server: ${messageOf(error)}`);
+      const text = problemWith(path, error, api.now());
+      if (element.open) setProblem(text);
+      else onOutcome({ text, isProblem: true });
     }
-    isSending.current = false;
+    setBusy(false);
   };
 
   return (
-    <dialog ref={dialog} aria-labelledby="dialog-title" onClose={onClose}>
-      <form class="card" onSubmit={onSubmitted(submit)}>
+    <dialog ref={dialog} class={tone} aria-labelledby="dialog-title" onClose={onClose}>
+      <form class="card" onSubmit={submit} onInput={() => setProblem(undefined)}>
         <h2 id="dialog-title">{title}</h2>
         {children}
-        {!api.token && (
+        {!api.token && action && (
           <label>
             Your name
-            <input name="actor" defaultValue={actor} spellcheck={false} required />
+            <input value={actor} onInput={(event) => onActor(event.currentTarget.value)} spellcheck={false} required />
           </label>
         )}
         {problem && (
@@ -68,15 +78,25 @@ export function Dialog({ api, title, action, tone, onSubmit, onClose, children }
             {prose(problem)}
           </p>
         )}
-        <footer>
+        <footer onClickCapture={tone === "danger" ? ignoreSecondClick : undefined}>
+          {isBusy && <p class="muted">It has been sent. The page will say how it went.</p>}
           <button ref={cancel} type="button" onClick={() => dialog.current?.close()}>
-            Cancel
+            {isBusy || !action ? "Close" : "Cancel"}
           </button>
-          <button type="submit" class={tone}>
-            {action}
-          </button>
+          {action && (
+            <button type="submit" class={tone} aria-disabled={isBusy}>
+              {isBusy ? "Working…" : action}
+            </button>
+          )}
         </footer>
       </form>
     </dialog>
   );
+}
+
+/** The first half of a double click may have opened the dialog under the pointer. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2) return;
+  event.preventDefault();
+  event.stopPropagation();
 }

@@ -1,12 +1,10 @@
 import type { VNode } from "preact";
 import type { ClaimEvent, EventOp } from "../../../core/model.js";
-import { Actor, Path } from "./names.js";
+import { linesOf } from "../data/feed.js";
+import { Actor, Age, Path } from "./labels.js";
 import { Panel, useFirst } from "./panel.js";
-import { age, moment, prose } from "./words.js";
+import { number, prose } from "./words.js";
 
-const MOST_KEPT = 200;
-
-/** The ops that are listed. Ledger entries have their own panel, and the end of a wait shows as a claim or a refusal. */
 const VERBS: Partial<Record<EventOp, string>> = {
   claim: "claimed",
   renew: "renewed",
@@ -16,23 +14,37 @@ const VERBS: Partial<Record<EventOp, string>> = {
   transfer: "handed over",
   move: "moved",
   wait: "queued for",
+  unwait: "gave up waiting for",
+  overwrite: "overwrote work in",
+  override: "overrode a refusal of",
   restore: "restored",
 };
 
-export function Events({ events, now }: { events: ClaimEvent[]; now: number }): VNode {
-  const latest = events
-    .filter(({ op }) => VERBS[op])
-    .slice(-MOST_KEPT)
-    .reverse();
-  const [shown, more] = useFirst(latest, 10, "event");
+interface Props {
+  events: ClaimEvent[];
+  now: number;
+  isLoading: boolean;
+  /** Offers the events before these. */
+  footer: VNode | false;
+}
+
+export function Events({ events, now, isLoading, footer }: Props): VNode {
+  const lines = linesOf(events);
+  const [shown, more] = useFirst(lines, 10, "event");
   return (
-    <Panel id="events" title="Latest events" emptyText={latest.length === 0 && "No events."}>
+    <Panel
+      id="events"
+      title="Latest events"
+      isLoading={isLoading}
+      emptyText={lines.length === 0 && "No events."}
+      footer={footer}
+    >
       <ol class="feed">
-        {shown.map((event) => (
+        {shown.map(({ event, times }) => (
           <li key={event.id}>
             <p>
               <Actor name={event.actor} /> <Verb event={event} /> <Path path={event.from ?? event.path} />{" "}
-              <span class="muted particulars">{particularsOf(event)}</span>
+              <span class="muted particulars">{particularsOf(event, times)}</span>
             </p>
             <Age at={event.at} now={now} />
           </li>
@@ -48,16 +60,14 @@ function Verb({ event: { op, forced, claim } }: { event: ClaimEvent }): VNode {
   return <span class={`verb op-${op}`}>{op === "renew" && claim?.status ? "went away holding" : VERBS[op]}</span>;
 }
 
-export function Age({ at, now }: { at: string; now: number }): VNode {
-  return (
-    <time dateTime={at} title={moment(at)}>
-      {age(now - Date.parse(at))}
-    </time>
-  );
-}
-
-function particularsOf({ path, from, to, holder, forced, detail }: ClaimEvent): string | undefined {
-  if (from || to) return prose(`to ${to ?? path}`);
-  if (holder) return prose(`${forced ? "from" : "held by"} ${holder}`);
-  return detail && prose(detail);
+function particularsOf({ op, path, from, to, holder, forced, worktree, detail }: ClaimEvent, times: number): string {
+  const isAboutWork = op === "overwrite" || op === "override";
+  const parts = [
+    times > 1 && `${number(times)} times`,
+    (from || to) && `to ${to ?? path}`,
+    holder && `${forced ? "from" : isAboutWork ? "work of" : "held by"} ${holder}`,
+    worktree && `in worktree ${worktree}`,
+    detail,
+  ];
+  return prose(parts.filter(Boolean).join(", "));
 }

@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Connection } from "../data/connection.js";
-import { searchFor, type View, viewFrom } from "../data/filter.js";
+import { searchFor, type View, viewFrom } from "../data/view.js";
 
 const SETTLE_MS = 200;
 const REST_PER_MS_OF_DRAWING = 3;
@@ -36,6 +36,22 @@ export function useSettled<Value>(value: Value): Value {
     return () => clearTimeout(timer);
   }, [value]);
   return settled;
+}
+
+/** Handles keys that are pressed outside any field or dialog. */
+export function useShortcuts(actions: Record<string, () => void>): void {
+  useLayoutEffect(() => {
+    const handle = (event: KeyboardEvent): void => {
+      const action = actions[event.key];
+      // Many keyboards need AltGr for a bracket, which Windows reports as Ctrl and Alt.
+      const isCommand = event.metaKey || (event.ctrlKey && !event.altKey);
+      if (!action || isCommand || (event.target as Element).closest("input:not([type=radio]), dialog")) return;
+      event.preventDefault();
+      action();
+    };
+    document.addEventListener("keydown", handle);
+    return () => document.removeEventListener("keydown", handle);
+  }, []);
 }
 
 export function useViewInUrl(): [View, (change: Partial<View>) => void] {

@@ -1,10 +1,7 @@
 import type { VNode } from "preact";
 import type { LedgerEntry } from "../../../core/model.js";
-import { Tag } from "./claim-row.js";
-import { Age } from "./events.js";
-import { Actor } from "./names.js";
+import { Actor, Age, Note, Tag } from "./labels.js";
 import { Panel, useFirst } from "./panel.js";
-import { prose } from "./words.js";
 
 export function Ledger({ entries, now }: { entries: LedgerEntry[]; now: number }): VNode {
   const [shown, more] = useFirst(entries, 3, "line");
@@ -16,9 +13,7 @@ export function Ledger({ entries, now }: { entries: LedgerEntry[]; now: number }
             <div class="entry">
               <Actor name={agentName} /> <Tag text={type.toLowerCase()} tone="outline" />{" "}
               {ticketId && <Tag text={ticketId} hint="Ticket" />}
-              <p class="note" title={prose(content)}>
-                {prose(content)}
-              </p>
+              <Note text={content} />
             </div>
             <Age at={createdAt} now={now} />
           </li>

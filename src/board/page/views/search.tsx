@@ -1,18 +1,10 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
+import { useShortcuts } from "./hooks.js";
 
 export function Search({ query, onChange }: { query: string; onChange(query: string): void }): VNode {
   const input = useRef<HTMLInputElement>(null);
-  useLayoutEffect(() => {
-    const focusOnSlash = (event: KeyboardEvent): void => {
-      if (event.key !== "/" || event.ctrlKey || event.metaKey || (event.target as Element).closest("input, dialog"))
-        return;
-      event.preventDefault();
-      input.current?.focus();
-    };
-    document.addEventListener("keydown", focusOnSlash);
-    return () => document.removeEventListener("keydown", focusOnSlash);
-  }, []);
+  useShortcuts({ "/": () => input.current?.focus() });
 
   return (
     <search>

@@ -1,10 +1,15 @@
 import type { VNode } from "preact";
-import { onSubmitted } from "./dialog.js";
 import { prose } from "./words.js";
 
 export function SignIn({ refusal, onToken }: { refusal: string | undefined; onToken(token: string): void }): VNode {
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    const form = event.currentTarget as HTMLFormElement;
+    onToken(String(new FormData(form).get("token")).trim());
+    form.reset();
+  };
   return (
-    <form class="panel card" aria-labelledby="sign-in" onSubmit={onSubmitted((field) => onToken(field("token")))}>
+    <form class="panel card" aria-labelledby="sign-in" onSubmit={submit}>
       <h2 id="sign-in">This server asks for a token</h2>
       <p class="muted">
         Make one where the server runs. Add <code>--scope admin</code> to be able to force a release.

@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { span } from "../../../core/time.js";
 import { printable } from "../../../printable.js";
-import { HOUR_MS, type Mark, type MarkKind, marksOf, type Stretch } from "../data/lanes.js";
-import { Actor, colourOf } from "./names.js";
+import { HOUR_MS, type MarkKind, marksOf, type Stretch } from "../data/lanes.js";
+import { Actor, colourOf, Path } from "./labels.js";
 import { Panel, useFirst } from "./panel.js";
 import { clock, count, number } from "./words.js";
 
@@ -11,27 +13,31 @@ const TICKS = ["60m ago", "45m", "30m", "15m", "now"];
 interface Props {
   stretches: Stretch[];
   now: number;
-  /** Set if the hour had more events than the board keeps. */
-  completeFrom: string | undefined;
+  isLoading: boolean;
+  footer: VNode | false;
 }
 
-export function Timeline({ stretches, now, completeFrom }: Props): VNode {
+export function Timeline({ stretches, now, isLoading, footer }: Props): VNode {
   const lanes = Map.groupBy(stretches, ({ actor }) => actor);
   const [actors, more] = useFirst([...lanes.keys()].sort(), 12, "actor");
   const aside = (
-    <>
-      {completeFrom && <p class="summary">too busy to show all before {clock(Date.parse(completeFrom))}</p>}
-      <p class="legend">
-        {KINDS.map((kind) => (
-          <span key={kind}>
-            <i class={`mark ${kind}`} /> {kind}
-          </span>
-        ))}
-      </p>
-    </>
+    <p class="legend">
+      {KINDS.map((kind) => (
+        <span key={kind}>
+          <i class={`mark ${kind}`} /> {kind}
+        </span>
+      ))}
+    </p>
   );
   return (
-    <Panel id="timeline" title="Last hour" aside={aside} emptyText={lanes.size === 0 && "Nothing in the last hour."}>
+    <Panel
+      id="timeline"
+      title="Last hour"
+      aside={aside}
+      isLoading={isLoading}
+      footer={footer}
+      emptyText={lanes.size === 0 && "Nothing in the last hour."}
+    >
       <ul class="lanes">
         {actors.map((actor) => (
           <Lane key={actor} actor={actor} stretches={lanes.get(actor) ?? []} now={now} />
@@ -51,24 +57,51 @@ function Lane({ actor, stretches, now }: { actor: string; stretches: Stretch[]; 
   const { held = [], waited = [], refused = [] } = Object.groupBy(stretches, ({ kind }) => kind);
   const label = `${count(held.length, "claim")}, ${count(waited.length, "wait")}, ${count(refused.length, "refusal")}`;
   const before = (time: number): string => `${(Math.min(1, Math.max(0, (now - time) / HOUR_MS)) * 100).toFixed(1)}%`;
+  const [isOpen, setOpen] = useState(false);
   return (
     <li style={colourOf(actor)}>
-      <Actor name={actor} />
-      <div class="track" role="img" aria-label={label}>
-        {marksOf(stretches).map((mark) => (
-          <i
-            key={`${mark.kind} ${mark.start}`}
-            class={`mark ${mark.kind}`}
-            style={{ "--from": before(mark.start), "--to": before(mark.end) }}
-            title={describe(mark)}
-          />
-        ))}
-      </div>
+      <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary>
+          <Actor name={actor} />
+          <div class="track" role="img" aria-label={label}>
+            {marksOf(stretches).map((mark) => (
+              <i
+                key={`${mark.kind} ${mark.start}`}
+                class={`mark ${mark.kind}`}
+                style={{ "--from": before(mark.start), "--to": before(mark.end) }}
+                title={`${printable(mark.path)}${mark.count > 1 ? ` and ${number(mark.count - 1)} more` : ""}: ${describe(mark)}`}
+              />
+            ))}
+          </div>
+        </summary>
+        {isOpen && <Stretches stretches={stretches} />}
+      </details>
     </li>
   );
 }
 
-function describe({ kind, path, count, start, end }: Mark): string {
-  const when = kind === "refused" ? `at ${clock(start)}` : `from ${clock(start)} to ${clock(end)}`;
-  return `${printable(path)}${count > 1 ? ` and ${number(count - 1)} more` : ""}: ${kind} ${when}`;
+/** A lane in words, newest first. */
+function Stretches({ stretches }: { stretches: Stretch[] }): VNode {
+  const [shown, more] = useFirst(
+    stretches.toSorted((a, b) => b.start - a.start),
+    8,
+    "line",
+  );
+  return (
+    <div class="stretches">
+      <ol>
+        {shown.map((stretch, position) => (
+          <li key={position}>
+            <Path path={stretch.path} /> <span class="muted">{describe(stretch)}</span>
+          </li>
+        ))}
+      </ol>
+      {more}
+    </div>
+  );
+}
+
+function describe({ kind, start, end, blocker }: Stretch): string {
+  const time = kind === "refused" ? `at ${clock(start)}` : `${span(end - start)} from ${clock(start)}`;
+  return printable(`${kind} ${time}${blocker ? `, behind ${blocker}` : ""}`);
 }

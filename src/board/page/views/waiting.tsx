@@ -1,25 +1,22 @@
 import type { VNode } from "preact";
-import type { Claim, Waiter } from "../../../core/model.js";
+import { useMemo } from "preact/hooks";
+import type { Waiter } from "../../../core/model.js";
 import { span, timeLeft } from "../../../core/time.js";
 import { idOf } from "../data/mirror.js";
+import { wantedBy } from "../data/waits.js";
 import { ReleaseButton } from "./claim-row.js";
-import { Actor, Path } from "./names.js";
+import { Actor, Path } from "./labels.js";
 import { Panel, useFirst } from "./panel.js";
 import { moment, number } from "./words.js";
 
-interface Shared {
-  now: number;
-  onRelease(claim: Claim): void;
-}
-
-export function Waiting({ waiters, ...shared }: Shared & { waiters: Waiter[] }): VNode {
+export function Waiting({ waiters, now }: { waiters: Waiter[]; now: number }): VNode {
   const [shown, more] = useFirst(waiters, 5, "waiter");
   const aside = waiters.length > 0 && <p class="summary">{number(waiters.length)} in line</p>;
   return (
     <Panel id="waiting" title="Waiting" aside={aside} emptyText={waiters.length === 0 && "Nobody is waiting."}>
       <ol>
         {shown.map((waiter) => (
-          <Wait key={`${waiter.actor} ${waiter.since} ${waiter.paths[0]}`} waiter={waiter} {...shared} />
+          <Wait key={waiter.id} waiter={waiter} now={now} />
         ))}
       </ol>
       {more}
@@ -27,8 +24,9 @@ export function Waiting({ waiters, ...shared }: Shared & { waiters: Waiter[] }):
   );
 }
 
-function Wait({ waiter, now, onRelease }: Shared & { waiter: Waiter }): VNode {
-  const { actor, paths, since, until } = waiter;
+function Wait({ waiter, now }: { waiter: Waiter; now: number }): VNode {
+  const { actor, since, until } = waiter;
+  const paths = useMemo(() => wantedBy(waiter).map(({ path }) => path), [waiter]);
   const [obstacles, more] = useFirst(waiter.blocked_by, 2, "claim");
   return (
     <li class="wait">
@@ -49,9 +47,11 @@ function Wait({ waiter, now, onRelease }: Shared & { waiter: Waiter }): VNode {
                 <Path path={claim.path} />
               </>
             )}
-            <span class="muted">, {timeLeft(claim, now)} left</span>
+            <span class="muted">
+              , {claim.status === "waiting" ? "whose turn it is" : `${timeLeft(claim, now)} left`}
+            </span>
           </p>
-          <ReleaseButton claim={claim} onRelease={onRelease} />
+          {claim.status !== "waiting" && <ReleaseButton claim={claim} />}
         </div>
       ))}
       {more}

@@ -6,7 +6,11 @@ const STEPS = [
     "kiwi init",
     "For Claude Code, Codex, Gemini CLI, OpenCode and Cursor.",
   ],
-  ["Take a file yourself", 'kiwi claim README.md --note "trying kiwi"', "It appears here at once."],
+  [
+    "Take a file yourself",
+    'kiwi claim hello.txt --new --note "trying kiwi"',
+    "It appears here at once. No file is made.",
+  ],
 ];
 
 /** `remoteUrl` is the server's address, if commands may have to be told it. */
@@ -14,7 +18,7 @@ export function Welcome({ remoteUrl }: { remoteUrl: string }): VNode {
   return (
     <section class="panel card" aria-labelledby="welcome">
       <h2 id="welcome">Nothing is claimed yet</h2>
-      <p class="muted">This board shows who holds which file, and who is stuck. In the repository:</p>
+      <p class="muted">This board shows who is at work, whose work is whose, and who is stuck. In the repository:</p>
       <ol class="steps">
         {STEPS.map(([title, command, result]) => (
           <li key={command}>

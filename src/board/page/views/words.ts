@@ -2,10 +2,17 @@ import { printable } from "../../../printable.js";
 
 const NUMBER = new Intl.NumberFormat("en");
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 export const number = (value: number): string => NUMBER.format(value);
 export const clock = (ms: number): string => CLOCK.format(ms);
+/** A time of day, with its date unless that is today's. */
+export function when(stamp: string, now: number): string {
+  const time = Date.parse(stamp);
+  return new Date(time).toDateString() === new Date(now).toDateString() ? clock(time) : DAY.format(time);
+}
+
 export const moment = (stamp: string): string => MOMENT.format(Date.parse(stamp));
 
 export function count(amount: number, noun: string): string {

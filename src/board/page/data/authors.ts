@@ -1,0 +1,58 @@
+import type { AgentStatus, AuthorShare, LostWork, Status } from "../../../changes/api.js";
+import type { Filter, Subject } from "./filter.js";
+
+export type Conflict = Status["conflicts"][number];
+
+export interface AuthoredFile extends AuthorShare {
+  path: string;
+  worktree: string | null;
+  /** Who else has uncommitted lines in it. */
+  others: string[];
+}
+
+/** An agent that is here, or anyone else with uncommitted work. */
+export interface Author {
+  actor: string;
+  agent?: AgentStatus;
+  files: AuthoredFile[];
+}
+
+/** Agents by name, which puts a sub-agent after its parent; then those that have ended; then the rest. */
+export function authorsIn({ agents, changes }: Status): Author[] {
+  const authors = new Map(
+    agents.map((agent): [string, Author] => [agent.actor, { actor: agent.actor, agent, files: [] }]),
+  );
+  for (const { path, worktree, authors: shares } of changes) {
+    for (const share of shares) {
+      const { actor } = share;
+      const others = [...new Set(shares.map((other) => other.actor))].filter((other) => other !== actor);
+      if (!authors.has(actor)) authors.set(actor, { actor, files: [] });
+      authors.get(actor)?.files.push({ ...share, path, worktree, others });
+    }
+  }
+  const rank = ({ agent }: Author): number => (agent ? Number(agent.state === "ended") : 2);
+  return [...authors.values()].sort((a, b) => rank(a) - rank(b) || (a.actor < b.actor ? -1 : 1));
+}
+
+/** Those that match by themselves, and the others with only their files that match. */
+export function filterAuthors(authors: Author[], filter: Filter): Author[] {
+  if (!filter.isOn) return authors;
+  return authors.flatMap((author) => {
+    const { actor, agent } = author;
+    const texts = [actor, agent?.state, agent?.branch ?? undefined, agent?.worktree ?? undefined];
+    const files = filter.keep(author.files, ({ path, worktree }) => ({
+      paths: [path],
+      texts: [...texts, worktree ?? undefined],
+    }));
+    const isMatch = files.length > 0 || filter.matches(author, () => ({ paths: agent?.waiting_for ?? [], texts }));
+    return isMatch ? { ...author, files } : [];
+  });
+}
+
+export function lossSubject({ path, authors, by, worktree }: LostWork): Subject {
+  return { paths: [path], texts: [...authors, ...by, worktree ?? undefined] };
+}
+
+export function conflictSubject({ path, branches, actors }: Conflict): Subject {
+  return { paths: [path], texts: [...branches, ...actors] };
+}

@@ -1,0 +1,18 @@
+import type { Claim } from "../../../core/model.js";
+import { madeIn } from "../../../core/scope.js";
+
+/** Names the copy that a claim applies to, in as few words as tell it from the copies of the other claims. */
+export function placesAmong(claims: Claim[]): (claim: Claim) => string | undefined {
+  const copies = [...new Set(claims.map(madeIn))].filter((copy) => copy !== undefined);
+  const hasClones = new Set(copies.map(cloneOf)).size > 1;
+  return ({ copy, worktree, resource }) => {
+    if (resource) return undefined;
+    if (copy === undefined) return worktree && `from worktree ${worktree}`;
+    const checkout = worktree ? `worktree ${worktree}` : copies.length > 1 ? "main checkout" : undefined;
+    return hasClones ? `clone ${cloneOf(copy).slice(0, 6)}, ${checkout}` : checkout;
+  };
+}
+
+function cloneOf(copy: string): string {
+  return copy.split("/")[0] as string;
+}

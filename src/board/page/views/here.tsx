@@ -1,0 +1,119 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { AgentStatus, Status } from "../../../changes/api.js";
+import { OUTSIDE } from "../../../changes/model.js";
+import { printable } from "../../../printable.js";
+import { type Author, type AuthoredFile, authorsIn, filterAuthors } from "../data/authors.js";
+import type { Filter } from "../data/filter.js";
+import { Actor, Path, Tag, type Tone } from "./labels.js";
+import { Panel, useFirst } from "./panel.js";
+import { age, count, number, prose } from "./words.js";
+
+const TONES: Record<AgentStatus["state"], Tone> = { working: "green", waiting: "amber", idle: "", ended: "outline" };
+
+interface Props {
+  /** Absent until the first answer. */
+  status: Status | undefined;
+  /** Why the latest request for it failed. */
+  failure: string | undefined;
+  filter: Filter;
+  now: number;
+}
+
+export function Here({ status, failure, filter, now }: Props): VNode {
+  const all = useMemo(() => (status ? authorsIn(status) : []), [status]);
+  const authors = filterAuthors(all, filter);
+  const [shown, more] = useFirst(authors, 8, "author");
+  const present = all.filter(({ agent }) => agent && agent.state !== "ended").length;
+  const problems = [...(failure ? [`This list is not up to date: ${failure}`] : []), ...(status?.problems ?? [])];
+  const [shownProblems, moreProblems] = useFirst(problems, 2, "problem");
+  const nobody = status?.worktrees.length
+    ? "No agents, and no uncommitted work. After kiwi init, agents appear here as they start."
+    : "Agents and their work are shown when the server runs at the top of a git repository.";
+  return (
+    <Panel
+      id="here"
+      title="Who is here"
+      aside={
+        status &&
+        all.length > 0 && (
+          <p class="summary">
+            {count(present, "agent")}, {count(status.changes.length, "uncommitted file")}
+          </p>
+        )
+      }
+      isLoading={!status && !failure}
+      emptyText={status && authors.length === 0 && nobody}
+      footer={[
+        ...shownProblems.map((problem) => (
+          <p key={problem} class="footnote">
+            {prose(problem)}
+          </p>
+        )),
+        moreProblems,
+      ]}
+    >
+      <ul>
+        {shown.map((author) => (
+          <AuthorRow key={author.actor} author={author} now={now} />
+        ))}
+      </ul>
+      {more}
+    </Panel>
+  );
+}
+
+function AuthorRow({ author: { actor, agent, files }, now }: { author: Author; now: number }): VNode {
+  const [shown, more] = useFirst(files, 3, "file");
+  return (
+    <li class="author">
+      <div>
+        <p>
+          <Actor name={actor} /> {agent && <Tag text={agent.state} tone={TONES[agent.state]} />}
+        </p>
+        <p class="muted whereabouts">
+          {agent ? whereabouts(agent, now) : actor === OUTSIDE && "a person, or a tool without hooks"}
+        </p>
+      </div>
+      <div>
+        {files.length === 0 && <p class="muted">No uncommitted work</p>}
+        <ul>
+          {shown.map((file) => (
+            <FileRow key={`${file.worktree} ${file.certain} ${file.path}`} file={file} home={agent?.worktree ?? null} />
+          ))}
+        </ul>
+        {more}
+      </div>
+    </li>
+  );
+}
+
+/** `home` is the worktree that goes without saying. */
+function FileRow({ file, home }: { file: AuthoredFile; home: string | null }): VNode {
+  const { path, worktree, added, removed, certain, others } = file;
+  return (
+    <li class="file">
+      <div class="what">
+        <Path path={path} />
+        {worktree !== home && <Tag text={worktree ? `worktree ${worktree}` : "main checkout"} />}
+        {!certain && <Tag text="uncertain" tone="outline" hint="Another author may have written these lines" />}
+        {others.length > 0 && <Tag text={`also ${others.join(", ")}`} tone="amber" />}
+      </div>
+      <p class="lines">
+        {added > 0 && <span class="added">+{number(added)}</span>}{" "}
+        {removed > 0 && <span class="removed">−{number(removed)}</span>}
+      </p>
+    </li>
+  );
+}
+
+function whereabouts({ state, branch, worktree, waiting_for = [], last_seen }: AgentStatus, now: number): string {
+  const silence = age(now - Date.parse(last_seen));
+  const [wanted, ...rest] = waiting_for;
+  const parts = [
+    `on ${branch ?? "no branch"}${worktree ? ` in worktree ${worktree}` : ""}`,
+    wanted && `wants ${wanted}${rest.length > 0 ? ` and ${number(rest.length)} more` : ""}`,
+    (state === "idle" || state === "ended") && silence !== "now" && `seen ${silence} ago`,
+  ];
+  return printable(parts.filter(Boolean).join(", "));
+}
