@@ -1,7 +1,7 @@
 /** Makes a git tree of HEAD and one author's share of the changes. No index is read, so the repository's size costs nothing. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { entriesOf, type GitOptions, git, gitBytes } from "../git/run.js";
+import { entriesOf, type GitOptions, git, gitBytes, gitFailure, startGit } from "../git/run.js";
 import type { FileContent, Share } from "./model.js";
 
 const LINK = "120000";
@@ -73,9 +73,11 @@ export function differences({ top, options }: GitPlace, from: string, to: string
 }
 
 /** What the index has staged on top of a tree. */
-export function stagedOn({ top, options }: GitPlace, tree: string): Difference[] {
+export async function stagedOn({ top, options }: GitPlace, tree: string): Promise<Difference[]> {
   const args = ["diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", tree, "--"];
-  return parseRaw(git(top, args, options));
+  const result = await startGit(top, args, options);
+  if (result.status !== 0) throw gitFailure(args, result);
+  return parseRaw(result.stdout.toString());
 }
 
 export function readBlob({ top, options }: GitPlace, blob: string): Buffer {

@@ -17,11 +17,11 @@ import { holdForCommit } from "../commit-hold.js";
 import { waitForCommits, waitForEdits } from "../in-flight.js";
 import { type Change, type ChangeRecord, type Share, withRecord } from "../record.js";
 import { byFile, listOf, type Selection } from "../selection.js";
-import { type Difference, differences, emptyTree, inseparable, stagedOn, treeWith } from "../share-tree.js";
+import { type Difference, differences, emptyTree, inseparable, treeWith } from "../share-tree.js";
 import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
 import { OthersWork } from "./others.js";
 import { type CommitPlace, withCommitPlace } from "./place.js";
-import { refreshIndex, stageCommit, unstage } from "./staging.js";
+import { refreshIndex, stageCommit, unstage, watchStaged } from "./staging.js";
 
 const MOST_ATTEMPTS = 5;
 const OTHER_COMMIT_WAIT_MS = 60_000;
@@ -38,10 +38,12 @@ export interface CommitRequest extends CommitOptions {
 
 export function commitChanges(repository: Repository, request: CommitRequest): Promise<Commit> {
   return withCommitPlace(repository, request, async (place) => {
+    const opening = GitCommit.open(place, request);
+    opening.catch(() => {});
     for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
       await waitForCommits(repository, OTHER_COMMIT_WAIT_MS, request.signal);
       refuseIfUnfinished(repository);
-      const result = await new Attempt(place, request).run();
+      const result = await new Attempt(place, request).run(await opening);
       if (result) return result;
     }
     throw new KiwiError("conflict", "HEAD keeps moving", { detail: "nothing was committed. Try again" });
@@ -52,10 +54,10 @@ export function commitChanges(repository: Repository, request: CommitRequest): P
 class Attempt {
   readonly #place: CommitPlace;
   readonly #request: CommitRequest;
-  readonly #git: GitCommit;
   readonly #head: string | undefined;
   readonly #branch: string | undefined;
   readonly #base: string;
+  readonly #staged: () => Promise<Difference[]>;
   readonly #shares: Share[];
   readonly #others: OthersWork;
   /** The files that only the author has ever changed, as far as the record knows. */
@@ -66,10 +68,10 @@ class Attempt {
     const { selection } = request;
     this.#place = place;
     this.#request = request;
-    this.#git = new GitCommit(place, request);
     this.#head = headOf(place);
     this.#branch = branchOf(place);
     this.#base = this.#head ?? emptyTree(place);
+    this.#staged = watchStaged(place, this.#base);
     [this.#shares, this.#others, this.#soleAuthorOf] = this.#inRecord((record) => {
       record.scan();
       const named = record.changes(selection.paths);
@@ -86,12 +88,12 @@ class Attempt {
   }
 
   /** Gives `undefined` if HEAD has moved meanwhile. */
-  async run(): Promise<Commit | undefined> {
+  async run(git: GitCommit): Promise<Commit | undefined> {
     const [place, request] = [this.#place, this.#request];
     const tree = treeWith(place, this.#head, this.#shares);
     const own = differences(place, this.#base, tree);
     this.#requireSeparable(own);
-    const unmerged = stagedOn(place, this.#base).flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
+    const unmerged = (await this.#staged()).flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
     if (unmerged.length > 0) {
       const detail = `resolve ${listOf(unmerged)}, mark that with git add, then commit`;
       throw new KiwiError("conflict", "there are unmerged files", { detail });
@@ -99,22 +101,25 @@ class Attempt {
     if (own.length === 0) throw request.selection.nothingTo("commit", []);
     await request.checkClaims(own.map(({ path }) => path));
 
-    const prepared = await this.#whileHooksRun(() => this.#git.prepare(tree, request.message));
+    const prepare = () => git.prepare(tree, request.message);
+    const prepared = await (git.hasHooks ? this.#whileHooksRun(prepare) : prepare());
     if (this.#hasMoved()) return undefined;
     await this.#requireOnlyOwn(tree, prepared.tree);
     const changes = prepared.tree === tree ? own : differences(place, this.#base, prepared.tree);
     if (changes.length === 0) {
       throw new KiwiError("conflict", "nothing to commit", { detail: "the pre-commit hook took back every change" });
     }
-    const commit = await this.#git.write(prepared.tree, this.#head);
+    const commit = await git.write(prepared.tree, this.#head);
     request.signal?.throwIfAborted();
     const subject = prepared.message.split("\n", 1)[0] ?? "";
-    if (!(await this.#land(commit, changes, subject))) return undefined;
-    const final = await this.#finish(commit);
+    if (!(await this.#land(git, commit, changes, subject))) return undefined;
+    const final = git.hasPostCommit ? await this.#postCommit(git, commit) : commit;
+    const tidying = Promise.all([refreshIndex(place), git.maintain()]);
     const left = this.#inRecord((record) => {
       record.committed(request.actor);
       return record.changes();
     });
+    await tidying;
     return {
       commit: final,
       branch: this.#branch ?? null,
@@ -159,7 +164,6 @@ class Attempt {
 
   /** Hooks may set uncommitted changes aside, so others' edits wait. What they reformat stays with its authors. */
   async #whileHooksRun<T>(work: () => Promise<T>): Promise<T> {
-    if (!this.#git.hasHooks) return work();
     const { actor, selection } = this.#request;
     const call = { actor: selection.author, id: `commit-${process.pid}` };
     const foreseen = this.#shares.map(({ path }) => ({ path, how: "format" as const }));
@@ -177,11 +181,11 @@ class Attempt {
     }
   }
 
-  async #land(commit: string, changes: Difference[], subject: string): Promise<boolean> {
+  async #land(git: GitCommit, commit: string, changes: Difference[], subject: string): Promise<boolean> {
     const place = this.#place;
     if (this.#hasMoved()) return false;
-    const updates = await this.#stage(this.#base, changes);
-    const result = await this.#git.moveHead(this.#head, commit, `commit${this.#head ? "" : " (initial)"}: ${subject}`);
+    const updates = await this.#stage(this.#staged, changes);
+    const result = await git.moveHead(this.#head, commit, `commit${this.#head ? "" : " (initial)"}: ${subject}`);
     const head = headOf(place);
     if (result.status === 0 || head === commit) return true;
     // A plain commit that came between may have taken the staged changes along. Unstaging those would revert them.
@@ -194,29 +198,28 @@ class Attempt {
     throw gitFailure(["update-ref"], result);
   }
 
-  #stage(base: string, changes: Difference[]): Promise<Difference[]> {
-    return stageCommit(this.#place, base, changes, (path) =>
+  #stage(staged: () => Promise<Difference[]>, changes: Difference[]): Promise<Difference[]> {
+    return stageCommit(this.#place, staged, changes, (path) =>
       this.#soleAuthorOf.has(path) ? undefined : { blob: this.#others.workingBlob(path) },
     );
   }
 
   /** Runs `post-commit`, which may amend the commit or add another. That stands only if it took nobody else's work. */
-  async #finish(commit: string): Promise<string> {
+  async #postCommit(git: GitCommit, commit: string): Promise<string> {
     const place = this.#place;
-    const endHold = this.#git.hasHooks ? holdForCommit(place, this.#request.actor, ownProcess()) : undefined;
-    place.keepScratch = await this.#git.finish().finally(endHold);
+    place.keepScratch = true;
+    await git.postCommit().finally(holdForCommit(place, this.#request.actor, ownProcess()));
     let head = headOf(place) ?? commit;
-    const isByHook = place.keepScratch && head !== commit && !differences(place, head, this.#git.hooksTree()).length;
+    const isByHook = head !== commit && !differences(place, head, git.hooksTree()).length;
     if (isByHook) {
       const byHook = differences(place, commit, head);
       const staged = this.#others.stagedIn(byHook, []).map(({ path }) => path);
-      if (staged.length === 0) await this.#stage(commit, byHook);
-      else if ((await this.#git.moveHead(head, commit, "reset: undo the post-commit hook")).status === 0) {
+      if (staged.length === 0) await this.#stage(watchStaged(place, commit), byHook);
+      else if ((await git.moveHead(head, commit, "reset: undo the post-commit hook")).status === 0) {
         this.#warnings.push(`the post-commit hook committed another's changes to ${listOf(staged)}: that was undone`);
         head = commit;
       }
     }
-    await refreshIndex(place);
     return isByHook ? head : commit;
   }
 

@@ -12,7 +12,7 @@ import type { CommitPlace } from "./place.js";
 
 const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"] as const;
 const SKIPPED_BY_NO_VERIFY: Hook[] = ["pre-commit", "commit-msg"];
-const SETTINGS = "^(commit\\.(gpgsign|cleanup)|maintenance\\.auto|hook\\..*\\.event)$";
+const SETTINGS = "^(commit\\.(gpgsign|cleanup)|core\\.hookspath|maintenance\\.auto|hook\\..*\\.event)$";
 /** What git keeps in its folder during each operation, and the command that it belongs to. */
 const UNFINISHED = {
   "rebase-merge": "rebase",
@@ -49,10 +49,18 @@ export class GitCommit {
   #author: NodeJS.ProcessEnv = {};
   #hasIndex = false;
 
-  constructor(place: CommitPlace, { noVerify, inheritStdio }: CommitOptions) {
-    const { top, options } = place;
-    const settings = entriesOf(tryGit(top, ["config", "-z", "--type=bool-or-str", "--get-regexp", SETTINGS], options));
-    const folder = resolve(top, git(top, ["rev-parse", "--git-path", "hooks"], options).replace(/\n$/, ""));
+  /** Git reads its settings while the caller goes on. */
+  static async open(place: CommitPlace, options: CommitOptions): Promise<GitCommit> {
+    const args = ["config", "-z", "--type=bool-or-str", "--get-regexp", SETTINGS];
+    const { stdout } = await startGit(place.top, args, place.options);
+    return new GitCommit(place, entriesOf(stdout.toString()), options);
+  }
+
+  private constructor(place: CommitPlace, settings: string[], { noVerify, inheritStdio }: CommitOptions) {
+    const { top, commonFolder, options } = place;
+    const folder = settings.some((setting) => setting.startsWith("core.hookspath\n"))
+      ? resolve(top, git(top, ["rev-parse", "--git-path", "hooks"], options).replace(/\n$/, ""))
+      : join(commonFolder, "hooks");
     const exists = (hook: Hook): boolean =>
       fs.existsSync(join(folder, hook)) || settings.some((setting) => setting.endsWith(`.event\n${hook}`));
     this.#place = place;
@@ -108,13 +116,19 @@ export class GitCommit {
     return startGit(top, args, { ...options, writes: true, detached: true });
   }
 
-  /** What git does once HEAD has moved. Returns whether a `post-commit` hook ran. */
-  async finish(): Promise<boolean> {
+  /** The housekeeping that git does after a commit. */
+  async maintain(): Promise<void> {
     const { top, options } = this.#place;
-    if (this.#settings.get("maintenance.auto") !== "false") {
-      await startGit(top, ["maintenance", "run", "--auto", "--quiet"], { ...options, writes: true, detached: true });
-    }
-    return (await this.#run("post-commit", [])) !== undefined;
+    if (this.#settings.get("maintenance.auto") === "false") return;
+    await startGit(top, ["maintenance", "run", "--auto", "--quiet"], { ...options, writes: true, detached: true });
+  }
+
+  get hasPostCommit(): boolean {
+    return this.#hooks.includes("post-commit");
+  }
+
+  async postCommit(): Promise<void> {
+    await this.#run("post-commit", []);
   }
 
   /** It starts as a copy of the real index, whose file times spare the hooks from reading every file. */
@@ -151,7 +165,8 @@ export class GitCommit {
 
   #cleaned(message: Buffer): Buffer {
     const mode = this.#settings.get("commit.cleanup");
-    if (mode === "verbatim") return message;
+    // One tidy line, as most messages are, needs no process.
+    if (mode === "verbatim" || (/^.*\S\n$/.test(message.toString()) && mode !== "strip")) return message;
     const args = ["stripspace", ...(mode === "strip" ? ["--strip-comments"] : [])];
     return gitBytes(this.#place.top, args, { ...this.#place.options, input: message });
   }

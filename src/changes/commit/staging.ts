@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { diffArrays } from "diff";
 import { gitFailure, runGit, startGit } from "../../git/run.js";
 import { elapsedMs, sleep } from "../../sleep.js";
+import { statOf } from "../../workspace/stat.js";
 import { type Difference, readBlob, stagedOn, type TreeEntry, writeBlob } from "../share-tree.js";
 import type { CommitPlace } from "./place.js";
 
@@ -18,15 +19,28 @@ const CONFLICT = new RegExp(["<", "|", "=", ">"].map(marker).join("([^]*?)"), "g
 /** For a file in which others may have work: its blob with everyone's changes. Otherwise `undefined`. */
 export type SharedBlob = (path: string) => { blob?: string } | undefined;
 
-/** Stages what the commit changes from `base`. Returns how the index changed. */
+/** What is staged on top of a tree. Git starts to look at once, and looks again only if the index has changed since. */
+export function watchStaged(place: CommitPlace, base: string): () => Promise<Difference[]> {
+  let last: { signature: string; staged: Promise<Difference[]> } | undefined;
+  const look = (): Promise<Difference[]> => {
+    const stats = statOf(join(place.gitFolder, "index"));
+    const signature = [stats?.ino, stats?.size, stats?.ctimeMs].join();
+    if (last?.signature !== signature) last = { signature, staged: stagedOn(place, base) };
+    return last.staged;
+  };
+  look().catch(() => {});
+  return look;
+}
+
+/** Stages what the commit changes. Returns how the index changed. */
 export async function stageCommit(
   place: CommitPlace,
-  base: string,
+  stagedNow: () => Promise<Difference[]>,
   changes: Difference[],
   sharedBlob: SharedBlob,
 ): Promise<Difference[]> {
-  return updateIndex(place, () => {
-    const staged = new Map(stagedOn(place, base).map((difference) => [difference.path, difference]));
+  return updateIndex(place, async () => {
+    const staged = new Map((await stagedNow()).map((difference) => [difference.path, difference]));
     return changes.flatMap((change) => {
       const before = staged.has(change.path) ? staged.get(change.path)?.after : change.before;
       const shared = staged.has(change.path) && !isSame(before, change.after) && sharedBlob(change.path);
@@ -38,7 +52,9 @@ export async function stageCommit(
 
 /** Takes back what `stageCommit` did. */
 export async function unstage(place: CommitPlace, updates: Difference[]): Promise<void> {
-  await updateIndex(place, () => updates.map((update) => ({ ...update, before: update.after, after: update.before })));
+  await updateIndex(place, async () =>
+    updates.map((update) => ({ ...update, before: update.after, after: update.before })),
+  );
 }
 
 /** New entries have no file times, so git would read those files again at every look until this is done. */
@@ -51,11 +67,11 @@ export async function refreshIndex({ top, options }: CommitPlace): Promise<void>
 }
 
 /** Plans anew whenever another git had the index locked. */
-async function updateIndex(place: CommitPlace, plan: () => Difference[]): Promise<Difference[]> {
+async function updateIndex(place: CommitPlace, plan: () => Promise<Difference[]>): Promise<Difference[]> {
   const args = ["update-index", "-z", "--index-info"];
   const file = join(place.scratch, "entries");
   for (const deadline = elapsedMs() + INDEX_LOCK_WAIT_MS; ; await sleep(50)) {
-    const updates = plan();
+    const updates = await plan();
     if (updates.length === 0) return updates;
     // Mode 0 removes an entry. Removals go first, as a folder may take a file's place.
     const removals = updates.flatMap(({ path, before, after }) => (after ? [] : `0 ${before?.blob}\t${path}\0`));
