@@ -5,12 +5,16 @@
 import type { Adapter } from "./adapter.js";
 import { claude } from "./claude/adapter.js";
 import { codex } from "./codex/adapter.js";
+import { copilot } from "./copilot/adapter.js";
 import { cursor } from "./cursor/adapter.js";
 import { gemini } from "./gemini/adapter.js";
 import { opencode } from "./opencode/adapter.js";
 
-export const ADAPTERS = { claude, codex, gemini, opencode, cursor } satisfies Record<string, Adapter>;
+export const ADAPTERS = { claude, codex, gemini, opencode, copilot, cursor } satisfies Record<string, Adapter>;
 
 export type Agent = keyof typeof ADAPTERS;
 
 export const AGENTS = Object.keys(ADAPTERS) as Agent[];
+
+/** For help texts. */
+export const AGENT_LIST = `${AGENTS.slice(0, -1).join(", ")} or ${AGENTS.at(-1)}`;

@@ -3,43 +3,51 @@ import { isDeepStrictEqual } from "node:util";
 import type { Agent } from "../agents/registry.js";
 import { appendJson, json, removeJson } from "./formats/json.js";
 import { isTable, listAt, type Table, valueAt } from "./formats/text.js";
-import { kiwiCommand } from "./launch.js";
+import { kiwiCommand, throughGit } from "./launch.js";
 import type { Edit } from "./patch.js";
 import type { CommandHooks, HookEntry } from "./profile.js";
 import type { Project } from "./project.js";
 
 export interface InstalledHook extends HookEntry {
   command: string;
-  /** The group that it stands in, as the file has it. */
+  /** The entry that has the command, and the group that it stands in, as the file has them. */
+  handler: unknown;
   group: unknown;
-  /** The positions of the group, and of the command in the group. Cursor's commands are groups of their own. */
+  /** The positions of the group, and of the command in the group. A command may be a group of its own. */
   position: [number] | [number, number];
 }
 
+/** For a hooks file that must state its version. */
+export const VERSION_1: Edit = {
+  add: (text) => (valueAt(json.parse(text), ["version"]) === undefined ? json.merge(text, [], { version: 1 }) : text),
+  strip: (text) => (/^\s*\{\s*"version": 1\s*\}\s*$/.test(text) ? "" : text),
+};
+
 /** `orElse` follows the command, and keeps a missing kiwi from being taken for a refusal. */
 export function hookCommand(project: Project, agent: Agent, orElse = " || true", before = ""): string {
+  if (project.platform === "win32") return portableCommand(project, agent);
   const command = kiwiCommand(project, `hook ${agent}`);
   // The agent may run this in the person's own shell, which need not be a POSIX one.
   return (project.localBin ? `sh -c '${before}${command}'` : command) + orElse;
 }
 
+/** A command that Windows PowerShell, which has no `||`, runs as well as any other shell. */
+export function portableCommand(project: Project, agent: Agent): string {
+  return `${throughGit(project, `hook ${agent}`)}; exit 0`;
+}
+
 /** `groupFor` spells one of kiwi's entries in the agent's way. */
-export function hooksEdit(
-  agent: Agent,
-  { before, after, others }: CommandHooks,
-  groupFor: (entry: HookEntry) => Table,
-): Edit {
+export function hooksEdit(agent: Agent, hooks: CommandHooks, groupFor: (entry: HookEntry) => Table): Edit {
+  const entries = [hooks.before, hooks.after, ...hooks.others];
   // Through JSON, to drop the matchers that are undefined.
-  const wanted = new Map(
-    [before, after, ...others].map((entry) => [entry.event, JSON.parse(JSON.stringify(groupFor(entry)))]),
-  );
+  const wanted = new Map(entries.map((entry) => [entry.event, JSON.parse(JSON.stringify(groupFor(entry)))]));
   const without = (text: string, isUnwanted: (hook: InstalledHook) => boolean): string => {
     const hook = installedHooks(json.parse(text), agent).find(isUnwanted);
     return hook ? without(removeJson(text, pathOf(hook)), isUnwanted) : text;
   };
   return {
     add(text) {
-      const current = without(text, ({ event, group }) => !isDeepStrictEqual(group, wanted.get(event)));
+      const current = without(text, (hook) => !isAsGood(hook, wanted.get(hook.event)));
       const present = new Set(installedHooks(json.parse(current), agent).map(({ event }) => event));
       // At the end of each list, because Codex ties its approvals to positions.
       return [...wanted]
@@ -50,9 +58,17 @@ export function hooksEdit(
   };
 }
 
+/** What a teammate on Windows wrote runs everywhere, so it stays. */
+function isAsGood({ group, command }: InstalledHook, wanted: unknown): boolean {
+  const apartFromCommand = (value: unknown): unknown =>
+    JSON.stringify(value, (key, inner) => (key === "command" ? undefined : inner));
+  const isPortable = command.startsWith("git -c") && !JSON.stringify(wanted ?? "").includes("git -c");
+  return isPortable ? apartFromCommand(group) === apartFromCommand(wanted) : isDeepStrictEqual(group, wanted);
+}
+
 /** The commands in parsed settings that call `kiwi hook AGENT`. */
 export function installedHooks(settings: unknown, agent: Agent): InstalledHook[] {
-  const signature = new RegExp(`\\bkiwi(\\.js)?"? hook ${agent}\\b`);
+  const signature = new RegExp(`\\bkiwi(\\.js|\\.cmd)?"? hook ${agent}\\b`);
   const table = valueAt(settings, ["hooks"]);
   return Object.keys(isTable(table) ? table : {}).flatMap((event) =>
     listAt(table, [event]).flatMap((group, outer) => {
@@ -60,9 +76,9 @@ export function installedHooks(settings: unknown, agent: Agent): InstalledHook[]
       const isFlat = valueAt(group, ["hooks"]) === undefined;
       const handlers = isFlat ? [group] : listAt(group, ["hooks"]);
       return handlers.flatMap((handler, inner): InstalledHook[] => {
-        const command = String(valueAt(handler, ["command"]));
+        const command = String(valueAt(handler, ["command"]) ?? valueAt(handler, ["bash"]));
         const position: InstalledHook["position"] = isFlat ? [outer] : [outer, inner];
-        return signature.test(command) ? [{ event, matcher, command, group, position }] : [];
+        return signature.test(command) ? [{ event, matcher, command, handler, group, position }] : [];
       });
     }),
   );

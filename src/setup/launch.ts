@@ -8,12 +8,27 @@ import { statOf } from "../workspace/stat.js";
 import type { Project } from "./project.js";
 
 /** A shell command that runs kiwi: the project's own, from any folder or worktree, and else a global one. */
-export function kiwiCommand({ localBin }: Project, args: string): string {
+export function kiwiCommand(project: Project, args: string): string {
+  const localBin = localBinOf(project);
   if (!localBin) return `kiwi ${args}`;
-  if (/["'$`\\:\n]/.test(localBin)) throw badInput("unusual folder name", `a hook cannot start kiwi from ${localBin}`);
   const here = `./$(git rev-parse --show-cdup)${localBin}`;
   const inMainCheckout = `$(git rev-parse --git-common-dir)/../${localBin}`;
   return `PATH="${here}:${inMainCheckout}:$PATH" kiwi ${args}`;
+}
+
+/**
+ * The same for Windows. There PowerShell would pick npm's `kiwi.ps1`, which its default policy forbids. git runs an
+ * alias in its own POSIX shell, at the top of the checkout, on every system. PowerShell 5.1 would drop double quotes.
+ */
+export function throughGit(project: Project, args: string): string {
+  const bin = localBinOf(project)?.replace(/[^\w./@-]/gu, "\\$&");
+  const path = bin ? `PATH=./${bin}:$(git rev-parse --git-common-dir)/../${bin}:$PATH; ` : "";
+  return `git -c 'alias.kiwi=!${path}unset GIT_DIR; kiwi ${args}' kiwi`;
+}
+
+function localBinOf({ localBin }: Project): string | undefined {
+  if (!localBin || !/["'$`\\:\n]/.test(localBin)) return localBin;
+  throw badInput("unusual folder name", `a hook cannot start kiwi from ${localBin}`);
 }
 
 /** The same for programs that start it without a shell. */

@@ -23,6 +23,8 @@ export interface Profile {
   flawIn?(text: string): string | undefined;
   /** Settings of the agent that keep the hooks from running, each with its cure. */
   obstacles?(project: Project): string[];
+  /** The same for what keeps only some of the hooks from running. */
+  cautions?(project: Project): string[];
 }
 
 export interface HookEntry {
@@ -37,8 +39,12 @@ export interface CommandHooks {
   before: Required<HookEntry>;
   after: Required<HookEntry>;
   others: HookEntry[];
-  /** For each tool that can write, its input for writing to this file in the root. */
-  writes(name: string, file: string): Record<string, Table>;
+  /** What runs a hook's command, except on Windows. */
+  shell(env: NodeJS.ProcessEnv): string;
+  /** For each edit tool, its input for writing to this file. */
+  writes(file: string): Record<string, Table>;
+  /** The tool that runs a `command`. */
+  shellTool: string;
   /** The key of the session's id in a payload. */
   sessionKey: string;
   /** From the only answer that the agent takes for a refusal. */

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { claude } from "../agents/claude/settings.js";
 import { codex } from "../agents/codex/settings.js";
+import { copilot } from "../agents/copilot/settings.js";
 import { cursor } from "../agents/cursor/settings.js";
 import { gemini } from "../agents/gemini/settings.js";
 import { opencode } from "../agents/opencode/settings.js";
@@ -12,7 +13,7 @@ import { homeOf, type Profile } from "./profile.js";
 import { type Project, shown } from "./project.js";
 import { Receipt } from "./receipt.js";
 
-export const PROFILES: Record<Agent, Profile> = { claude, codex, gemini, opencode, cursor };
+export const PROFILES: Record<Agent, Profile> = { claude, codex, gemini, opencode, copilot, cursor };
 
 /** The project has settings or instructions for the agent. */
 export function isUsedInProject(project: Project, agent: Agent): boolean {

@@ -21,6 +21,7 @@ export interface Project {
   /** From the root, the `node_modules/.bin` that has kiwi. Absent where kiwi is installed globally. */
   localBin?: string;
   env: NodeJS.ProcessEnv;
+  platform: NodeJS.Platform;
 }
 
 export function openProject(workspace: Workspace, env: NodeJS.ProcessEnv, script: string): Project {
@@ -34,7 +35,7 @@ export function openProject(workspace: Workspace, env: NodeJS.ProcessEnv, script
     hooks: pathFrom("--git-path", "hooks"),
   };
   const main = folders?.folder.endsWith(`${sep}.git`) ? resolve(folders.folder, "..") : root;
-  return { workspace, root, main, git: folders, localBin: localBinOf([root, main], script), env };
+  return { workspace, root, main, git: folders, localBin: localBinOf([root, main], script), env, platform: process.platform };
 }
 
 /** What a git command prints. It throws if the command fails. */

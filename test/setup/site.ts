@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { KIWI, kiwi, start } from "../support/processes.js";
 import { SOME_FILES, scratch, scratchRepo, writeFiles } from "../support/scratch.js";
 
-export const ALL_AGENTS = ["--agent", "claude,codex,gemini,opencode,cursor"];
+export const ALL_AGENTS = ["--agent", "claude,codex,gemini,opencode,copilot,cursor"];
 
 export type Site = ReturnType<typeof newSite>;
 
@@ -21,7 +21,7 @@ export function newSite(files: Record<string, string> = SOME_FILES, { install = 
   const system = process.env
     .PATH!.split(delimiter)
     .filter((folder) =>
-      ["kiwi", "claude", "codex", "gemini", "opencode"].every((name) => !fs.existsSync(join(folder, name))),
+      ["kiwi", "claude", "codex", "gemini", "opencode", "copilot"].every((name) => !fs.existsSync(join(folder, name))),
     );
   const env: Record<string, string> = { HOME: home, PATH: [bin, ...system].join(delimiter) };
   const git = (...args: string[]) => start("git", args, { cwd: root, env }).done;

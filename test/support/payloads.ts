@@ -219,6 +219,34 @@ function opencode(): Payloads {
   };
 }
 
+function copilot(): Payloads {
+  const { event: plain, call: plainCall } = builder("copilot", {
+    edit: (tool) => ["Edit", { path: tool.path, old_str: swapOf(tool).old, new_str: swapOf(tool).new }],
+    write: ({ path, content }) => ["Write", { path, file_text: content }],
+    patch: ({ text }) => ["Edit", text],
+    shell: (tool) => ["Bash", { command: inFolder(tool), description: "d", mode: tool.background ? "async" : "sync" }],
+    read: ({ path }) => ["Read", { path }],
+    "own-tool": () => ["kiwi-kiwi_claim", { path: "src/a.ts" }],
+  });
+  const below = ({ id, sub }: Session) => (sub ? { session_id: sub, parent_agent_id: id } : {});
+  const event = (session: Session, name: string, more = {}) => plain(session, name, { ...below(session), ...more });
+  const call = (name: string) => (session: Session, it: Call) => plainCall(session, name, it, below(session));
+  return {
+    start: (session) =>
+      session.sub
+        ? { ...recorded("copilot-SubagentStart", session.cwd), agent_id: session.sub, parent_agent_id: session.id }
+        : event(session, "SessionStart"),
+    turn: (session, prompt) => event(session, "UserPromptSubmit", { prompt }),
+    before: call("PreToolUse-Edit"),
+    after: call("PostToolUse-Edit"),
+    failed: (session, it) => call(it.tool.kind === "shell" ? "PostToolUse-Edit" : "PostToolUseFailure-Edit")(session, it),
+    stop: (session) => event(session, session.sub ? "SubagentStop" : "Stop"),
+    quit: (session) => event(session, "SessionEnd"),
+    shellEnv: ({ id }) => ({ COPILOT_AGENT_SESSION_ID: id }),
+    hear: (output) => ({ ...hearAsClaude(output), context: output.additionalContext }),
+  };
+}
+
 /** From Cursor's documentation. */
 function cursor(): Payloads {
   const spellings = (cwd: string): Spellings => ({
@@ -232,20 +260,22 @@ function cursor(): Payloads {
     read: ({ path }) => ["Read", { file_path: resolve(cwd, path) }],
     "own-tool": () => ["MCP:kiwi_claim", { path: "src/a.ts" }],
   });
-  const event = ({ cwd, id }: Session, hook_event_name: string, more: object = {}) => ({
-    ...{ cursor_version: "3.0.0", conversation_id: id, cwd: "", workspace_roots: [cwd], hook_event_name, ...more },
+  const event = ({ cwd, id, sub }: Session, hook_event_name: string, more: object = {}) => ({
+    ...{ cursor_version: "3.0.0", conversation_id: sub ?? id, cwd: "", workspace_roots: [cwd], hook_event_name, ...more },
   });
+  const about = ({ sub, ...parent }: Session, name: string) =>
+    event(parent, name, { subagent_id: sub, parent_conversation_id: parent.id });
   const call = (name: string) => (session: Session, it: Call) => {
     const [tool_name, tool_input] = spell(spellings(session.cwd), it.tool)!;
     return event(session, name, { tool_name, tool_input, tool_use_id: it.callId });
   };
   return {
-    start: (session) => event(session, "sessionStart"),
-    turn: (session, prompt) => event(session, "beforeSubmitPrompt", { prompt }),
+    start: (session) => (session.sub ? about(session, "subagentStart") : event(session, "sessionStart")),
+    turn: (session, prompt) => (session.sub ? undefined : event(session, "beforeSubmitPrompt", { prompt })),
     before: call("preToolUse"),
     after: call("postToolUse"),
     failed: call("postToolUseFailure"),
-    stop: (session) => event(session, "stop", { status: "completed" }),
+    stop: (session) => (session.sub ? about(session, "subagentStop") : event(session, "stop", { status: "completed" })),
     fail: (session) => event(session, "stop", { status: "error" }),
     interrupt: (session) => event(session, "stop", { status: "aborted" }),
     quit: (session) => event(session, "sessionEnd"),
@@ -260,5 +290,6 @@ export const PAYLOADS: Record<Agent, Payloads> = {
   codex: codex(),
   gemini: gemini(),
   opencode: opencode(),
+  copilot: copilot(),
   cursor: cursor(),
 };

@@ -29,11 +29,9 @@ export const HOOKS: CommandHooks = {
     ...events("SessionStart", "SubagentStart", "UserPromptSubmit"),
     ...events("Stop", "StopFailure", "Interrupt", "SubagentStop", "SessionEnd"),
   ],
-  writes: (name, file) => ({
-    Write: { file_path: file, content: "" },
-    Edit: { file_path: file, old_string: "a", new_string: "b" },
-    Bash: { command: `echo > ${name}` },
-  }),
+  shell: () => "sh",
+  writes: (file_path) => ({ Write: { file_path, content: "" }, Edit: { file_path, old_string: "a", new_string: "b" } }),
+  shellTool: "Bash",
   sessionKey: "session_id",
   reasonOfRefusal: (answer) =>
     valueAt(answer, ["hookSpecificOutput", "permissionDecision"]) === "deny" &&

@@ -41,10 +41,8 @@ const HOOKS: CommandHooks = {
     "SubagentStop",
     "SessionEnd",
   ),
-  writes: (name) => ({
-    apply_patch: { command: `*** Begin Patch\n*** Add File: ${name}\n+x\n*** End Patch\n` },
-    Bash: { command: `echo > ${name}` },
-  }),
+  shell: (env) => env.SHELL ?? "sh",
+  writes: (file) => ({ apply_patch: { command: `*** Begin Patch\n*** Add File: ${file}\n+x\n*** End Patch\n` } }),
 };
 
 export const codex: Profile = {
@@ -74,7 +72,7 @@ export const codex: Profile = {
   },
 
   approvals: [
-    "trust this project, then approve kiwi's hooks under /hooks. Until then codex exec skips them without a word",
+    "trust this project, then approve kiwi's hooks under /hooks, also any that were just added. Until then codex exec skips them without a word",
     `commit ${HOOKS_FILE}: in a linked worktree, hooks run only if it is both there and in the main checkout`,
   ],
 
@@ -88,7 +86,7 @@ export const codex: Profile = {
     if (installedHooks(settingsIn(json, join(project.main, HOOKS_FILE)), "codex").length === 0) {
       found.push(`the main checkout lacks the hooks, so Codex skips them here too. Run kiwi init in ${project.main}`);
     }
-    const userFile = join(project.env.CODEX_HOME ?? homeOf(project, ".codex"), "config.toml");
+    const userFile = userFileOf(project);
     const user = settingsIn(toml, userFile);
     const switches = [settingsIn(toml, join(project.root, CONFIG_FILE)), user].map((settings) =>
       valueAt(settings, ["features", "hooks"]),
@@ -99,18 +97,37 @@ export const codex: Profile = {
     // Someone who has never run Codex has had no chance to approve anything.
     return statOf(userFile) ? [...found, ...missingApprovals(project, user)] : found;
   },
+
+  cautions(project) {
+    const waiting = statOf(userFileOf(project)) ? unapproved(project, settingsIn(toml, userFileOf(project))) : [];
+    const cure = "Approve them under /hooks in codex";
+    return waiting.length > 0 ? [`Codex skips the hooks that are not approved: ${waiting.join(", ")}. ${cure}`] : [];
+  },
 };
 
-function missingApprovals({ root, main }: Project, user: unknown): string[] {
-  if (![root, main].some((folder) => valueAt(user, ["projects", folder, "trust_level"]) === "trusted")) {
+function userFileOf(project: Project): string {
+  return join(project.env.CODEX_HOME ?? homeOf(project, ".codex"), "config.toml");
+}
+
+function missingApprovals(project: Project, user: unknown): string[] {
+  if (![project.root, project.main].some((top) => valueAt(user, ["projects", top, "trust_level"]) === "trusted")) {
     return ["the project is not trusted, so Codex ignores .codex/. Start codex here, trust it, and approve the hooks"];
   }
-  const isApproved = [root, main].some((folder) => {
-    const file = join(folder, HOOKS_FILE);
-    return installedHooks(settingsIn(json, file), "codex").some(({ event, position }) => {
-      const state = valueAt(user, ["hooks", "state", `${file}:pre_tool_use:${position.join(":")}`]);
-      return event === "PreToolUse" && valueAt(state, ["trusted_hash"]) && valueAt(state, ["enabled"]) !== false;
+  const isApproved = !unapproved(project, user).includes(HOOKS.before.event);
+  return isApproved ? [] : ["kiwi's hooks are not approved, so Codex skips them. Approve them under /hooks in codex"];
+}
+
+/** The events for which the person has approved no hook of kiwi's. */
+function unapproved({ root, main }: Project, user: unknown): string[] {
+  const approved = [root, main].flatMap((top) => {
+    const file = join(top, HOOKS_FILE);
+    return installedHooks(settingsIn(json, file), "codex").filter(({ event, position }) => {
+      const key = [file, event.replace(/(?!^)[A-Z]/g, "_$&").toLowerCase(), ...position].join(":");
+      const state = valueAt(user, ["hooks", "state", key]);
+      return valueAt(state, ["trusted_hash"]) && valueAt(state, ["enabled"]) !== false;
     });
   });
-  return isApproved ? [] : ["kiwi's hooks are not approved, so Codex skips them. Approve them under /hooks in codex"];
+  return [HOOKS.before, HOOKS.after, ...HOOKS.others]
+    .map(({ event }) => event)
+    .filter((event) => !approved.some((hook) => hook.event === event));
 }

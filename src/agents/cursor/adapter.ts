@@ -2,17 +2,21 @@
 import { join } from "node:path";
 import type { Action, Tool } from "../../edits/events.js";
 import { readText } from "../../workspace/stat.js";
-import { type Adapter, type Fields, fields, list, text } from "../adapter.js";
+import { type Adapter, type Fields, fields, type HookEvent, list, text } from "../adapter.js";
 import { folderIn, loginDialect, toolNamed } from "../tools.js";
+import { lineageOf, notePrompted, noteStart, noteStop, noteTurnEnd, place } from "./sub-agents.js";
 
 export const CURSOR_HOOKS = ".cursor/hooks.json";
 
 export const cursor: Adapter = {
   read(payload, env) {
     const id = text(payload.conversation_id);
-    const action = actionOf(payload, toolOf(payload.tool_name, fields(payload.tool_input), env));
+    if (!id) return [];
     const home = homeOf(payload);
-    return id && action ? [{ ids: [id], cwd: folderIn(payload.cwd) ?? home ?? ".", home, action }] : [];
+    const cwd = folderIn(payload.cwd) ?? home ?? ".";
+    const ended = followSubAgents(payload, id, home ?? cwd).map((ids): HookEvent => ({ ids, cwd, home, action: { kind: "end", of: "session" } }));
+    const action = actionOf(payload, toolOf(payload.tool_name, fields(payload.tool_input), env));
+    return action ? [...ended, { ids: place(id, home ?? cwd), cwd, home, action }] : ended;
   },
 
   write({ deny, context, warning, actor }, payload) {
@@ -45,7 +49,7 @@ export const cursor: Adapter = {
 
   identity: {
     variables: ["CURSOR_CONVERSATION_ID"],
-    ids: (env) => [env.CURSOR_CONVERSATION_ID],
+    ids: (env) => lineageOf(env.CURSOR_CONVERSATION_ID?.trim() ?? ""),
     showsSubAgents: true,
     isProcess: ({ name }) => /^cursor/i.test(name),
   },
@@ -58,6 +62,29 @@ function homeOf(payload: Fields): string | undefined {
 /** In lower case, since Cursor also runs hooks that are set up under Claude Code's names. */
 function eventOf(payload: Fields): string | undefined {
   return text(payload.hook_event_name)?.toLowerCase();
+}
+
+/** Returns the sub-agents that end with this event. */
+function followSubAgents(payload: Fields, conversation: string, home: string): string[][] {
+  const [parent, id] = [text(payload.parent_conversation_id) ?? conversation, text(payload.subagent_id)];
+  switch (eventOf(payload)) {
+    case "sessionstart":
+    case "beforesubmitprompt":
+    case "userpromptsubmit":
+      notePrompted(conversation);
+      return [];
+    case "subagentstart":
+      if (id) noteStart(parent, id, home);
+      return [];
+    case "subagentstop":
+      return noteStop(parent, id, home);
+    case "stop":
+      return payload.status === "completed" ? [] : noteTurnEnd(conversation, home);
+    case "sessionend":
+      return noteTurnEnd(conversation, home);
+    default:
+      return [];
+  }
 }
 
 function actionOf(payload: Fields, tool: Tool | undefined): Action | undefined {

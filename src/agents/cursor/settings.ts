@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { json } from "../../setup/formats/json.js";
 import { valueAt } from "../../setup/formats/text.js";
-import { hookCommand, hooksEdit } from "../../setup/hook-settings.js";
-import { both, type Edit } from "../../setup/patch.js";
+import { hookCommand, hooksEdit, VERSION_1 } from "../../setup/hook-settings.js";
+import { both } from "../../setup/patch.js";
 import {
   type CommandHooks,
   events,
@@ -15,11 +15,6 @@ import {
 import { OWN_TOOLS } from "../tools.js";
 import { CURSOR_HOOKS } from "./adapter.js";
 
-const version: Edit = {
-  add: (text) => (valueAt(json.parse(text), ["version"]) === undefined ? json.merge(text, [], { version: 1 }) : text),
-  strip: (text) => (/^\s*\{\s*"version": 1\s*\}\s*$/.test(text) ? "" : text),
-};
-
 const WRITERS = "Write|Delete|Shell";
 
 const HOOKS: CommandHooks = {
@@ -27,9 +22,11 @@ const HOOKS: CommandHooks = {
   after: { event: "postToolUse", matcher: `^(${WRITERS}|Read)$` },
   others: [
     { event: "postToolUseFailure", matcher: `^(${WRITERS})$` },
-    ...events("sessionStart", "beforeSubmitPrompt", "stop", "sessionEnd"),
+    ...events("sessionStart", "beforeSubmitPrompt", "subagentStart", "subagentStop", "stop", "sessionEnd"),
   ],
-  writes: (name, file) => ({ Write: { file_path: file, content: "" }, Shell: { command: `echo > ${name}` } }),
+  shell: (env) => env.SHELL ?? "sh",
+  writes: (file_path) => ({ Write: { file_path, content: "" } }),
+  shellTool: "Shell",
   sessionKey: "conversation_id",
   reasonOfRefusal: (answer) => valueAt(answer, ["permission"]) === "deny" && valueAt(answer, ["agent_message"]),
   timeUnit: 1,
@@ -50,7 +47,7 @@ export const cursor: Profile = {
       MCP_ENVIRONMENT.map((name) => [name, `\${${name === "KIWI_ROOT" ? "workspaceFolder" : `env:${name}`}}`]),
     );
     return [
-      { file: join(project.root, CURSOR_HOOKS), purpose: "hooks for Cursor", ...both(version, hooks) },
+      { file: join(project.root, CURSOR_HOOKS), purpose: "hooks for Cursor", ...both(VERSION_1, hooks) },
       {
         file: join(project.root, ".cursor/mcp.json"),
         purpose: "MCP server for Cursor",

@@ -1,20 +1,16 @@
 import type { Action, Tool } from "../../edits/events.js";
-import { ancestors } from "../../workspace/processes.js";
 import { type Adapter, type Fields, fields, text } from "../adapter.js";
 import { folderIn, toolNamed } from "../tools.js";
-import { noteSession, runnerOfHook, sessionOf } from "./sessions.js";
+import { noteSession, runnerOfHook, sessionsAbove, sessionsOf } from "../sessions.js";
 
 export const gemini: Adapter = {
   read(payload) {
     const id = text(payload.session_id);
     const action = actionOf(payload);
     if (!id || !action) return [];
-    const hasEnded = action.kind === "end" && action.of === "session";
-    // The start can be missed, so the note is also made before any command that plainly needs it.
-    const isNeeded =
-      action.kind === "before" && action.tool.kind === "shell" && /kiwi|commit/.test(action.tool.command);
-    if (action.kind === "start" || hasEnded || isNeeded) noteSession(id, { hasEnded });
-    return [{ ids: [id], cwd: folderIn(payload.cwd) ?? ".", action }];
+    const event = { ids: [id], cwd: folderIn(payload.cwd) ?? ".", action };
+    noteSession("gemini", event);
+    return [event];
   },
 
   write({ deny, context, warning, actor }, { hook_event_name: hookEventName, tool_input: input }) {
@@ -34,9 +30,9 @@ export const gemini: Adapter = {
 
   identity: {
     variables: ["GEMINI_CLI"],
-    ids: () => [[...ancestors()].map(sessionOf).find(Boolean)],
+    ids: () => sessionsAbove("gemini").slice(0, 1),
     showsSubAgents: false,
-    isProcess: (ancestor) => sessionOf(ancestor) !== undefined,
+    isProcess: (ancestor) => sessionsOf("gemini", ancestor).length > 0,
   },
 };
 

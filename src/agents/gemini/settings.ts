@@ -28,11 +28,9 @@ const HOOKS: CommandHooks = {
   before: { event: "BeforeTool", matcher: `^(${WRITERS}|${OWN_TOOLS})$` },
   after: { event: "AfterTool", matcher: `^(${WRITERS}|read_file)$` },
   others: events("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"),
-  writes: (name, file) => ({
-    write_file: { file_path: file, content: "" },
-    replace: { file_path: file, old_string: "a", new_string: "b" },
-    run_shell_command: { command: `echo > ${name}` },
-  }),
+  shell: () => "bash",
+  writes: (file_path) => ({ write_file: { file_path, content: "" }, replace: { file_path, old_string: "a", new_string: "b" } }),
+  shellTool: "run_shell_command",
   sessionKey: "session_id",
   reasonOfRefusal: (answer) => valueAt(answer, ["decision"]) === "deny" && valueAt(answer, ["reason"]),
   timeUnit: 1000,
@@ -47,7 +45,6 @@ export const gemini: Profile = {
     const hook = {
       name: "kiwi",
       type: "command",
-      // On Windows this runs in PowerShell, whose built-in version has no `||`.
       command: hookCommand(project, "gemini", "; exit 0"),
       timeout: HOOK_TIMEOUT_SECONDS * 1000,
       env: passedOn(["KIWI_TOKEN"]),

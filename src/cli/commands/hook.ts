@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { AGENT_LIST } from "../../agents/registry.js";
 import type { GlobalOptions } from "../session.js";
 
 /** The plain `kiwi hook AGENT` never gets here: bin/kiwi.js hands it to `hook-main.ts`, which starts faster. */
@@ -6,7 +7,7 @@ export function addHook(program: Command): void {
   program
     .command("hook")
     .description("answer a coding agent's hook: JSON in, JSON out, always exit 0 (kiwi init sets it up)")
-    .argument("[agent]", "claude, codex, gemini, opencode or cursor")
+    .argument("[agent]", AGENT_LIST)
     .allowUnknownOption()
     .allowExcessArguments()
     .action(async (agent: string | undefined, _flags: object, command: Command) => {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { AGENT_LIST } from "../../agents/registry.js";
 
 export interface InitFlags {
   agent?: string[];
@@ -9,7 +10,7 @@ export function addInit(program: Command): void {
   program
     .command("init")
     .description("make coding agents and commits respect claims in this repository")
-    .option("--agent <name...>", "claude, codex, gemini, opencode or cursor (default: those in use, but not cursor)")
+    .option("--agent <name...>", `${AGENT_LIST} (default: those in use, but not cursor)`)
     .option("--remove", "undo it: for the named agents, or else altogether")
     .addHelpText("after", "\nExample:\n  kiwi init --agent claude --agent codex")
     .action(async (flags: InitFlags, command: Command) => {

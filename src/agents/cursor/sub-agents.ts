@@ -1,0 +1,84 @@
+/**
+ * Cursor tells a parent's hook that a sub-agent starts or stops, but the sub-agent's own hooks name no parent. Its
+ * conversation's id is documented as the one given at its start, and reported to differ. So a conversation that no
+ * person has prompted, and that first shows up while just one parent has sub-agents running, is that parent's too.
+ */
+import { digest } from "../../digest.js";
+import { readNote, writeNote } from "../notes.js";
+
+interface Running {
+  /** From the outermost conversation down. */
+  parent: string[];
+  /** As given at their starts. */
+  ids: string[];
+  /** The conversations that were found to be among them. */
+  found: string[];
+}
+
+/** The conversations that lead down to this one, with itself. */
+export function lineageOf(conversation: string): string[] {
+  return readNote(lineageNote(conversation))?.split("\0") ?? [conversation];
+}
+
+export function notePrompted(conversation: string): void {
+  if (readNote(lineageNote(conversation)) === undefined) noteLineage([conversation]);
+}
+
+/** As `lineageOf`, but a conversation that is new may be given a parent. */
+export function place(conversation: string, home: string): string[] {
+  if (readNote(lineageNote(conversation)) !== undefined) return lineageOf(conversation);
+  const [family, ...others] = runningIn(home);
+  if (!family || others.length > 0) return noteLineage([conversation]);
+  noteRunning(home, [{ ...family, found: [...family.found, conversation] }]);
+  return noteLineage([...family.parent, conversation]);
+}
+
+export function noteStart(conversation: string, id: string, home: string): void {
+  const parent = place(conversation, home);
+  const [family, others] = familyOf(conversation, home);
+  noteRunning(home, [...others, { found: [], ...family, parent, ids: [...(family?.ids ?? []), id] }]);
+  noteLineage([...parent, id]);
+}
+
+/** The lineages that end. Those that were only found cannot be told apart, so they end with the last sub-agent. */
+export function noteStop(conversation: string, given: string | undefined, home: string): string[][] {
+  const [family, others] = familyOf(conversation, home);
+  if (!family) return [];
+  const isNamed = given !== undefined && family.ids.includes(given);
+  const stopped = isNamed ? given : family.ids[0];
+  const ids = family.ids.filter((id) => id !== stopped);
+  const found = isNamed || !stopped ? family.found : [...family.found, stopped];
+  noteRunning(home, ids.length > 0 ? [...others, { ...family, ids, found }] : others);
+  return [...(isNamed ? [given] : []), ...(ids.length > 0 ? [] : found)].map((id) => [...family.parent, id]);
+}
+
+/** A sub-agent that is cut off with its parent's turn may never be said to stop. */
+export function noteTurnEnd(conversation: string, home: string): string[][] {
+  const [family, others] = familyOf(conversation, home);
+  if (!family) return [];
+  noteRunning(home, others);
+  return [...family.ids, ...family.found].map((id) => [...family.parent, id]);
+}
+
+function familyOf(conversation: string, home: string): [Running | undefined, Running[]] {
+  const running = runningIn(home);
+  const family = running.find(({ parent }) => parent.at(-1) === conversation);
+  return [family, running.filter((other) => other !== family)];
+}
+
+function runningIn(home: string): Running[] {
+  return JSON.parse(readNote(`cursor-running-${digest(home)}`) ?? "[]");
+}
+
+function noteRunning(home: string, running: Running[]): void {
+  writeNote(`cursor-running-${digest(home)}`, running.length > 0 ? JSON.stringify(running) : undefined);
+}
+
+function noteLineage(lineage: string[]): string[] {
+  writeNote(lineageNote(lineage.at(-1) ?? ""), lineage.join("\0"));
+  return lineage;
+}
+
+function lineageNote(conversation: string): string {
+  return `cursor-${digest(conversation)}`;
+}
