@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
-import { messageOf } from "../core/errors.js";
+import { codeOf, messageOf } from "../core/errors.js";
 import { realPath, statOf, upwardsFrom } from "../workspace/stat.js";
 import type { Patch } from "./patch.js";
 import { owns, type Project, shown } from "./project.js";
@@ -75,12 +75,12 @@ export class Editor {
     try {
       work();
     } catch (error) {
-      this.problems.push({ file: shown(this.#project, file), cause: messageOf(error) });
+      this.problems.push({ file: shown(this.#project, file), cause: causeOf(error) });
     }
   }
 
   finish(): void {
-    this.#receipt.save();
+    this.attempt(this.#receipt.file, () => this.#receipt.save());
   }
 
   /** `null` if there would be no file. */
@@ -119,6 +119,12 @@ export class Editor {
   #note(action: Change["action"], { file, purpose }: Pick<Patch, "file" | "purpose">): void {
     this.changes.push({ action, file: shown(this.#project, file), purpose });
   }
+}
+
+function causeOf(error: unknown): string {
+  const code = codeOf(error);
+  if (code === "EROFS") return "it is on a read-only file system, as in an agent's sandbox. Use a terminal of your own";
+  return code === "EACCES" || code === "EPERM" ? `you have no permission to change it (${code})` : messageOf(error);
 }
 
 /** Text that gives the same bytes when it is written back, or `null` if there is no file. */

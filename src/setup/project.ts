@@ -35,7 +35,15 @@ export function openProject(workspace: Workspace, env: NodeJS.ProcessEnv, script
     hooks: pathFrom("--git-path", "hooks"),
   };
   const main = folders?.folder.endsWith(`${sep}.git`) ? resolve(folders.folder, "..") : root;
-  return { workspace, root, main, git: folders, localBin: localBinOf([root, main], script), env, platform: process.platform };
+  return {
+    workspace,
+    root,
+    main,
+    git: folders,
+    localBin: localBinOf([root, main], script),
+    env,
+    platform: process.platform,
+  };
 }
 
 /** What a git command prints. It throws if the command fails. */

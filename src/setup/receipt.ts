@@ -18,13 +18,13 @@ interface Contents {
  */
 export class Receipt {
   readonly #project: Project;
-  readonly #file: string;
+  readonly file: string;
   readonly #contents: Contents;
 
   constructor(project: Project) {
     this.#project = project;
-    this.#file = join(project.git?.folder ?? join(project.root, ".kiwi"), "kiwi-init.json");
-    this.#contents = read(this.#file) ?? { files: {}, folders: [] };
+    this.file = join(project.git?.folder ?? join(project.root, ".kiwi"), "kiwi-init.json");
+    this.#contents = read(this.file) ?? { files: {}, folders: [] };
   }
 
   /** The file as init found it, if nobody has changed it since. */
@@ -53,16 +53,16 @@ export class Receipt {
   save(): void {
     const { files, folders } = this.#contents;
     const deepestFirst = [...new Set(folders)].sort((a, b) => b.length - a.length);
-    this.#contents.folders = deepestFirst.filter((key) => this.#keepsFolder(resolve(dirname(this.#file), key)));
-    if (!owns(this.#project, this.#file)) return;
+    this.#contents.folders = deepestFirst.filter((key) => this.#keepsFolder(resolve(dirname(this.file), key)));
+    if (!owns(this.#project, this.file)) return;
     if (Object.keys(files).length === 0) {
-      fs.rmSync(this.#file, { force: true });
-      if (!this.#project.git) this.#keepsFolder(dirname(this.#file));
+      fs.rmSync(this.file, { force: true });
+      if (!this.#project.git) this.#keepsFolder(dirname(this.file));
       return;
     }
-    fs.mkdirSync(dirname(this.#file), { recursive: true });
+    fs.mkdirSync(dirname(this.file), { recursive: true });
     // Settings can hold secrets.
-    fs.writeFileSync(this.#file, JSON.stringify(this.#contents), { mode: 0o600 });
+    fs.writeFileSync(this.file, JSON.stringify(this.#contents), { mode: 0o600 });
   }
 
   #keepsFolder(folder: string): boolean {
@@ -73,7 +73,7 @@ export class Receipt {
   }
 
   #keyOf(path: string): string {
-    return relative(dirname(this.#file), path);
+    return relative(dirname(this.file), path);
   }
 }
 

@@ -69,7 +69,7 @@ export function snapshot(folder: string) {
     const content = stats.isSymbolicLink() ? fs.readlinkSync(path) : stats.isFile() && fs.readFileSync(path, "latin1");
     return [path.slice(folder.length + 1), `${stats.mode.toString(8)} ${content}`] as const;
   });
-  return Object.fromEntries(entries.filter(([path]) => !/^\.kiwi($|\/state)/.test(path)));
+  return Object.fromEntries(entries.filter(([path]) => !/^(\.kiwi($|\/state)|\.git\/kiwi($|\/))/.test(path)));
 }
 
 /** A commit of another's file is refused by name, and passes once that is released. */

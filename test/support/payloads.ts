@@ -239,7 +239,8 @@ function copilot(): Payloads {
     turn: (session, prompt) => event(session, "UserPromptSubmit", { prompt }),
     before: call("PreToolUse-Edit"),
     after: call("PostToolUse-Edit"),
-    failed: (session, it) => call(it.tool.kind === "shell" ? "PostToolUse-Edit" : "PostToolUseFailure-Edit")(session, it),
+    failed: (session, it) =>
+      call(it.tool.kind === "shell" ? "PostToolUse-Edit" : "PostToolUseFailure-Edit")(session, it),
     stop: (session) => event(session, session.sub ? "SubagentStop" : "Stop"),
     quit: (session) => event(session, "SessionEnd"),
     shellEnv: ({ id }) => ({ COPILOT_AGENT_SESSION_ID: id }),
@@ -261,7 +262,14 @@ function cursor(): Payloads {
     "own-tool": () => ["MCP:kiwi_claim", { path: "src/a.ts" }],
   });
   const event = ({ cwd, id, sub }: Session, hook_event_name: string, more: object = {}) => ({
-    ...{ cursor_version: "3.0.0", conversation_id: sub ?? id, cwd: "", workspace_roots: [cwd], hook_event_name, ...more },
+    ...{
+      cursor_version: "3.0.0",
+      conversation_id: sub ?? id,
+      cwd: "",
+      workspace_roots: [cwd],
+      hook_event_name,
+      ...more,
+    },
   });
   const about = ({ sub, ...parent }: Session, name: string) =>
     event(parent, name, { subagent_id: sub, parent_conversation_id: parent.id });

@@ -4,7 +4,14 @@ import { json } from "../../setup/formats/json.js";
 import { valueAt } from "../../setup/formats/text.js";
 import { hookCommand, hooksEdit, portableCommand, VERSION_1 } from "../../setup/hook-settings.js";
 import { both } from "../../setup/patch.js";
-import { type CommandHooks, events, HOOK_TIMEOUT_SECONDS, type Profile, serverCommand, serverEdit } from "../../setup/profile.js";
+import {
+  type CommandHooks,
+  events,
+  HOOK_TIMEOUT_SECONDS,
+  type Profile,
+  serverCommand,
+  serverEdit,
+} from "../../setup/profile.js";
 import { shown } from "../../setup/project.js";
 import { HOOKS as CLAUDE } from "../claude/settings.js";
 import { OWN_TOOLS } from "../tools.js";

@@ -14,7 +14,9 @@ export const cursor: Adapter = {
     if (!id) return [];
     const home = homeOf(payload);
     const cwd = folderIn(payload.cwd) ?? home ?? ".";
-    const ended = followSubAgents(payload, id, home ?? cwd).map((ids): HookEvent => ({ ids, cwd, home, action: { kind: "end", of: "session" } }));
+    const ended = followSubAgents(payload, id, home ?? cwd).map(
+      (ids): HookEvent => ({ ids, cwd, home, action: { kind: "end", of: "session" } }),
+    );
     const action = actionOf(payload, toolOf(payload.tool_name, fields(payload.tool_input), env));
     return action ? [...ended, { ids: place(id, home ?? cwd), cwd, home, action }] : ended;
   },

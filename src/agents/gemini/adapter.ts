@@ -1,7 +1,7 @@
 import type { Action, Tool } from "../../edits/events.js";
 import { type Adapter, type Fields, fields, text } from "../adapter.js";
-import { folderIn, toolNamed } from "../tools.js";
 import { noteSession, runnerOfHook, sessionsAbove, sessionsOf } from "../sessions.js";
+import { folderIn, toolNamed } from "../tools.js";
 
 export const gemini: Adapter = {
   read(payload) {

@@ -29,7 +29,10 @@ const HOOKS: CommandHooks = {
   after: { event: "AfterTool", matcher: `^(${WRITERS}|read_file)$` },
   others: events("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"),
   shell: () => "bash",
-  writes: (file_path) => ({ write_file: { file_path, content: "" }, replace: { file_path, old_string: "a", new_string: "b" } }),
+  writes: (file_path) => ({
+    write_file: { file_path, content: "" },
+    replace: { file_path, old_string: "a", new_string: "b" },
+  }),
   shellTool: "run_shell_command",
   sessionKey: "session_id",
   reasonOfRefusal: (answer) => valueAt(answer, ["decision"]) === "deny" && valueAt(answer, ["reason"]),

@@ -1,21 +1,25 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { readText, statOf } from "../../workspace/stat.js";
 import { type GuardSite, howToReachGuard } from "../guard/guard.js";
 import { GUARD, guardLine } from "../guard/line.js";
 import { isExecutable } from "../guard/plain-hook.js";
+import { LEGACY_HOOK } from "../guard/pre-commit.js";
 import { git, gitSucceeds, type Project, shown } from "../project.js";
 import { gistOf, type Outcome, type Probe } from "./probe.js";
 
 /** Why a commit of a claimed file would go through, with the cure. Nothing if it would be refused. */
 export function faultOfGuard(project: Project, probe: Probe, site: GuardSite): string | undefined {
-  const { entry, plain, active } = site;
-  const home = active?.patch.file ?? plain;
+  const { entry, plain, active, managers } = site;
+  // `pre-commit install --overwrite` deletes the legacy hook, and leaves the guard to its settings.
+  const inSettings = basename(entry) === LEGACY_HOOK && !statOf(entry) ? managers[0] : undefined;
+  const home = (active ?? inSettings)?.patch.file ?? plain;
   if (!GUARD.test(readText(home) ?? "")) return `${shown(project, home)} does not call kiwi. Run kiwi init`;
   const isRoundabout = !active && entry !== plain;
-  if (!statOf(entry)) return howToReachGuard(site);
-  if (!isExecutable(entry)) return `git skips ${shown(project, entry)}, which is not executable. Run chmod +x on it`;
+  if (!inSettings && !statOf(entry)) return howToReachGuard(site);
+  if (!inSettings && !isExecutable(entry))
+    return `git skips ${shown(project, entry)}, which is not executable. Run chmod +x on it`;
 
   return withProbeStaged(project, probe, (env) => {
     const refuses = ({ status, stdout, stderr }: Outcome): boolean =>
@@ -23,6 +27,8 @@ export function faultOfGuard(project: Project, probe: Probe, site: GuardSite): s
     // The guard alone comes first: if it lets the probe through, the real hook would go on to its other work.
     const alone = probe.run(["sh", "-c", guardLine(project)], "", env);
     if (!refuses(alone)) return `kiwi check --staged let a claimed file through (${gistOf(alone)})`;
+    // Running pre-commit itself would set the changes in the working tree aside.
+    if (inSettings) return undefined;
     const real = probe.run(["sh", "-c", '"$0" "$@"', entry, ...(active?.guardOnly ?? [])], "", env);
     if (refuses(real)) return undefined;
     if (isRoundabout) return howToReachGuard(site);

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { AGENTS, type Agent } from "../../agents/registry.js";
 import type { ServerAddress } from "../../client/backend.js";
 import { KiwiError, messageOf } from "../../core/errors.js";
+import { Uncommitted } from "../../store/store.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import { guardSiteOf } from "../guard/guard.js";
 import { whyKiwiIsMissing } from "../launch.js";
@@ -11,6 +12,7 @@ import { type Project, shown } from "../project.js";
 import { faultOfGuard } from "./commit.js";
 import { faultOfHooks, faultOfPlugin } from "./hooks.js";
 import { type Probe, withProbe } from "./probe.js";
+import { servesAnotherRepository } from "./repository.js";
 
 export interface Finding {
   status: "ok" | "failed" | "note";
@@ -30,6 +32,10 @@ export async function examine(project: Project, server: ServerAddress, signal: A
         subject: "store",
         detail: `claims work in ${server.url ?? project.workspace.stateFolder}`,
       });
+      if (await servesAnotherRepository(project.workspace, server)) {
+        const detail = `${server.url} serves a different repository, so claims on paths of the same name collide. Give each repository a server of its own`;
+        findings.push({ status: "note", subject: "store", detail });
+      }
       for (const agent of AGENTS) {
         findings.push(
           ...(wired.includes(agent) ? examineAgent(project, probe, agent) : unwired(project, agent, wired)),
@@ -44,11 +50,14 @@ export async function examine(project: Project, server: ServerAddress, signal: A
     });
   } catch (error) {
     if (!(error instanceof KiwiError)) throw error;
-    const outcome =
-      error.code === "conflict" ? "cannot probe while the root is claimed" : "every edit and commit passes";
-    findings.push({ status: "failed", subject: "store", detail: `${outcome}: ${error.message}` });
+    findings.push({ status: "failed", subject: "store", detail: `${consequenceOf(error)}: ${error.message}` });
   }
   return findings;
+}
+
+function consequenceOf(error: KiwiError): string {
+  if (error.code === "conflict") return "cannot probe while the root is claimed";
+  return error instanceof Uncommitted ? "no new claim can be made" : "every edit and commit passes";
 }
 
 function examineAgent(project: Project, probe: Probe, agent: Agent): Finding[] {
@@ -57,21 +66,22 @@ function examineAgent(project: Project, probe: Probe, agent: Agent): Finding[] {
   const [{ file }] = patches;
   const fault = faultOr(project, file, () => {
     if (!statOf(file)) return `${shown(project, file)} is missing. Run kiwi init --agent ${agent}`;
-    if (!profile.hooks) return faultOfPlugin(project, probe, file);
-    return whyUnreadable(project, agent) ?? faultOfHooks(project, probe, agent, profile.hooks, file);
+    if (!profile.hooks) return faultOfPlugin({ project, probe, agent, file });
+    return whyUnreadable(project, agent) ?? faultOfHooks({ project, probe, agent, file }, profile.hooks);
   });
   const faults = [...(fault ? [fault] : []), ...(profile.obstacles?.(project) ?? [])];
   if (faults.length > 0) return faults.map((detail) => ({ status: "failed", subject: agent, detail }));
 
   const notes = [
     ...patches.flatMap((patch) => faultOr(project, patch.file, () => driftOf(project, patch)) ?? []),
+    ...(profile.cautions?.(project) ?? []),
     ...profile.approvals.slice(0, 1).map((step) => `if you have not yet: ${step}`),
   ];
   return [
     {
       status: "ok",
       subject: agent,
-      detail: `${shown(project, file)} refuses edits and shell writes to a claimed file`,
+      detail: `${shown(project, file)} refuses a claimed file, and sees what a tool wrote`,
     },
     ...notes.map((detail): Finding => ({ status: "note", subject: agent, detail })),
   ];

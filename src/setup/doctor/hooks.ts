@@ -1,79 +1,115 @@
+/** Calls an agent's hooks as the agent would. */
 import { join } from "node:path";
 import type { Agent } from "../../agents/registry.js";
 import { readText } from "../../workspace/stat.js";
 import { json } from "../formats/json.js";
-import { listAt, type Table, valueAt } from "../formats/text.js";
+import { type Table, valueAt } from "../formats/text.js";
 import { type InstalledHook, installedHooks } from "../hook-settings.js";
-import type { CommandHooks } from "../profile.js";
+import type { CommandHooks, HookEntry } from "../profile.js";
 import { type Project, shown } from "../project.js";
 import { gistOf, type Outcome, type Probe } from "./probe.js";
+import { isSeen } from "./rehearsal.js";
 
 /** Taking over the lock of a process that has died takes up to 4 s. */
 const SHORTEST_TIMEOUT_SECONDS = 5;
 
-/** Why the hooks in this file would not stop the agent, with the cure. Nothing if they would. */
-export function faultOfHooks(
-  project: Project,
-  probe: Probe,
-  agent: Agent,
-  dialect: CommandHooks,
-  file: string,
-): string | undefined {
+/** One agent's file of hooks, under examination. */
+export interface Examined {
+  project: Project;
+  probe: Probe;
+  agent: Agent;
+  file: string;
+}
+
+/** Why the hooks would not stop the agent or not see its writes, with the cure. Nothing if they would do both. */
+export function faultOfHooks(examined: Examined, spec: CommandHooks): string | undefined {
+  const { project, probe, agent, file } = examined;
   const name = shown(project, file);
   const cure = `Run kiwi init --agent ${agent}`;
   const hooks = installedHooks(json.parse(readText(file) ?? ""), agent);
-  const absent = [dialect.before, dialect.after, ...dialect.others].find(
-    ({ event }) => !hooks.some((hook) => hook.event === event),
-  );
-  if (absent) return `${name} has no kiwi hook for ${absent.event}. ${cure}`;
+  const hookFor = ({ event }: HookEntry, tool: string): InstalledHook | undefined =>
+    hooks.find((hook) => hook.event === event && matches(hook, tool));
+  const absent = [spec.before, spec.after, ...spec.others]
+    .map(({ event }) => event)
+    .filter((event) => !hooks.some((hook) => hook.event === event));
+  if (absent.includes(spec.before.event)) return `${name} has no kiwi hook for ${spec.before.event}. ${cure}`;
 
-  const { event } = dialect.before;
-  const attempts: [command: string, tool: string, input: Table][] = [];
-  const writes = Object.entries(dialect.writes(probe.path, join(project.root, probe.path)));
+  const call = (hook: InstalledHook, { event }: HookEntry, payload: Table, env = {}): Outcome => {
+    const whole = { [spec.sessionKey]: probe.session, cwd: project.root, hook_event_name: event, ...payload };
+    return probe.run(argvOf(project, spec, hook), JSON.stringify(whole), { CLAUDE_PROJECT_DIR: project.root, ...env });
+  };
+  const writes = Object.entries(spec.writes(join(project.root, probe.path)));
+  writes.push([spec.shellTool, { command: `echo x > ${probe.path}` }]);
+  const attempts: [InstalledHook, tool: string, input: Table][] = [];
   for (const [tool, input] of writes) {
-    const hook = hooks.find((each) => each.event === event && matches(each, tool));
+    const hook = hookFor(spec.before, tool);
     if (!hook) return `kiwi's hook in ${name} does not match the tool ${tool}. ${cure}`;
-    if (timeoutOf(hook) < SHORTEST_TIMEOUT_SECONDS * dialect.timeUnit) {
+    if (timeoutOf(hook) < SHORTEST_TIMEOUT_SECONDS * spec.timeUnit) {
       return `kiwi's hook in ${name} has a time-out under ${SHORTEST_TIMEOUT_SECONDS} s, after which edits pass. ${cure}`;
     }
-    attempts.push([hook.command, tool, input]);
+    attempts.push([hook, tool, input]);
   }
   // The commands of the other events get the same question: one that can refuse can also release.
-  for (const { command } of hooks) {
-    if (!attempts.some(([tried]) => tried === command)) attempts.push([command, ...(writes[0] as [string, Table])]);
+  for (const hook of hooks) {
+    const isTried = attempts.some(([{ command }]) => command === hook.command);
+    if (!isTried) attempts.push([hook, ...(writes[0] as [string, Table])]);
+  }
+  for (const [hook, tool_name, tool_input] of attempts) {
+    const outcome = call(hook, spec.before, { tool_name, tool_input });
+    const reason = outcome.status === 0 && spec.reasonOfRefusal(parsed(outcome.stdout));
+    if (!String(reason).includes(probe.holder)) return letThrough(`the hook in ${name}`, tool_name, outcome, cure);
   }
 
-  for (const [command, tool, input] of attempts) {
-    const payload = { [dialect.sessionKey]: probe.session, cwd: project.root, hook_event_name: event };
-    const question = JSON.stringify({ ...payload, tool_name: tool, tool_input: input });
-    const outcome = probe.run(["sh", "-c", command], question, { CLAUDE_PROJECT_DIR: project.root });
-    const reason = outcome.status === 0 && dialect.reasonOfRefusal(parsed(outcome.stdout));
-    if (!String(reason).includes(probe.holder)) return letThrough(`the hook in ${name}`, tool, outcome, cure);
-  }
-  return undefined;
+  if (absent.includes(spec.after.event)) return `${outdated(name)}: it has no hook for ${absent.join(", ")}. ${cure}`;
+  if (absent.length > 0) return `${name} has no kiwi hook for ${absent.join(", ")}. ${cure}`;
+  const unmatched = writes.find(([tool]) => !hookFor(spec.after, tool));
+  if (unmatched) return `kiwi's ${spec.after.event} hook in ${name} does not match the tool ${unmatched[0]}. ${cure}`;
+  const sees = isSeen(probe, (when, { command, cwd, env }) => {
+    const payload = { cwd, tool_name: spec.shellTool, tool_input: { command } };
+    call(hookFor(spec[when], spec.shellTool) as InstalledHook, spec[when], payload, env);
+  });
+  return sees ? undefined : `the hooks in ${name} did not see what a command wrote. ${cure}`;
 }
 
 /** Loads the plugin as OpenCode would, in a process of its own. */
-export function faultOfPlugin(project: Project, probe: Probe, file: string): string | undefined {
+export function faultOfPlugin({ project, probe, agent, file }: Examined): string | undefined {
   const script = `
-    const { source, input, args } = JSON.parse(await (await import("node:stream/consumers")).text(process.stdin));
+    const { source, when, directory, input } = JSON.parse(await (await import("node:stream/consumers")).text(process.stdin));
     const { Kiwi } = await import("data:text/javascript," + encodeURIComponent(source));
     const client = { tui: { showToast: ({ body }) => console.error(body.message) } };
-    const hooks = await Kiwi({ directory: process.cwd(), client });
-    await hooks["tool.execute.before"](input, { args }).catch((refusal) => console.log(refusal.message));`;
-  const source = readText(file);
-  const writes = { write: { filePath: probe.path, content: "" }, bash: { command: `echo > ${probe.path}` } };
+    // The session outlasts this process.
+    Object.defineProperty(process, "pid", { value: process.ppid });
+    const hooks = await Kiwi({ directory, client });
+    await hooks["tool.execute." + when](input, { args: input.args }).catch((refusal) => console.log(refusal.message));`;
+  const [name, source, cure] = [shown(project, file), readText(file) ?? "", `Run kiwi init --agent ${agent}`];
+  const call = (when: string, tool: string, args: Table, env = {}): Outcome => {
+    const input = { tool, sessionID: probe.session, callID: "probe", args };
+    const question = JSON.stringify({ source, when, directory: project.root, input });
+    return probe.run([process.execPath, "--input-type=module", "-e", script], question, env);
+  };
+  const writes = { write: { filePath: probe.path, content: "" }, bash: { command: `echo x > ${probe.path}` } };
   for (const [tool, args] of Object.entries(writes)) {
-    const question = JSON.stringify({ source, input: { tool, sessionID: probe.session }, args });
-    const outcome = probe.run([process.execPath, "--input-type=module", "-e", script], question);
-    if (outcome.stdout.includes(probe.holder)) continue;
-    return letThrough(shown(project, file), tool, outcome, "Run kiwi init --agent opencode");
+    const outcome = call("before", tool, args);
+    if (!outcome.stdout.includes(probe.holder)) return letThrough(name, tool, outcome, cure);
   }
-  return undefined;
+  if (!source.includes('hook: "tool.execute.after"')) return `${outdated(name)}. ${cure}`;
+  const sees = isSeen(probe, (when, { command, cwd, env }) => call(when, "bash", { command, workdir: cwd }, env));
+  return sees ? undefined : `${name} did not see what a command wrote. ${cure}`;
+}
+
+function outdated(name: string): string {
+  return `${name} is from an older kiwi. It refuses a claimed file, but does not see what a tool really wrote`;
 }
 
 function letThrough(who: string, tool: string, outcome: Outcome, cure: string): string {
   return `${who} let ${tool} change a claimed file (${gistOf(outcome)}). ${cure}`;
+}
+
+/** On Windows, every agent runs its hooks in PowerShell or may have to. */
+function argvOf({ platform, env }: Project, spec: CommandHooks, { command, handler }: InstalledHook): string[] {
+  if (platform !== "win32") return [spec.shell(env), "-c", command];
+  const script = String(valueAt(handler, ["powershell"]) ?? valueAt(handler, ["commandWindows"]) ?? command);
+  return ["powershell.exe", "-NoProfile", "-NonInteractive", "-Command", script];
 }
 
 function matches({ matcher }: InstalledHook, tool: string): boolean {
@@ -82,9 +118,8 @@ function matches({ matcher }: InstalledHook, tool: string): boolean {
   return !matcher || matcher === "*" || names.some((name) => new RegExp(matcher).test(name));
 }
 
-function timeoutOf({ group, position: [, inner] }: InstalledHook): number {
-  const handler = inner === undefined ? group : listAt(group, ["hooks"])[inner];
-  return Number(valueAt(handler, ["timeout"]) ?? Number.POSITIVE_INFINITY);
+function timeoutOf({ handler }: InstalledHook): number {
+  return Number(valueAt(handler, ["timeout"]) ?? valueAt(handler, ["timeoutSec"]) ?? Number.POSITIVE_INFINITY);
 }
 
 function parsed(text: string): unknown {

@@ -1,13 +1,20 @@
 import { randomUUID } from "node:crypto";
+import fs from "node:fs";
 import spawn from "cross-spawn";
+import { agentFolder, liveAgents } from "../../changes/agents.js";
 import type { ServerAddress } from "../../client/backend.js";
 import { openClient } from "../../client/client.js";
+import { isSubAgentOf } from "../../core/actors.js";
+import { repositoryAround } from "../../git/repository.js";
 import { everydayEnv } from "../launch.js";
 import type { Project } from "../project.js";
 
 /** Long enough for every check, and short enough to do no harm if the doctor is killed. */
 const LEASE_MS = 5 * 60_000;
 const PATIENCE_MS = 30_000;
+
+/** The hooks that the doctor calls act as sub-agents of this one. */
+export const PROBING_ACTOR = "doctor:probe";
 
 export interface Outcome {
   status: number | null;
@@ -34,7 +41,7 @@ export async function withProbe<T>(
   const { root, workspace } = project;
   const path = `doctor-probe-${randomUUID().slice(0, 8)}`;
   const holder = `doctor:${randomUUID().slice(0, 8)}`;
-  const env = { ...everydayEnv(project.env), KIWI_ACTOR: "doctor:probe", KIWI_URL: server.url };
+  const env = { ...everydayEnv(project.env), KIWI_ACTOR: PROBING_ACTOR, KIWI_URL: server.url };
   const run: Probe["run"] = ([program = "", ...args], input = "", more = {}) => {
     const options = { cwd: root, env: { ...env, ...more }, input, timeout: PATIENCE_MS };
     const { status, stdout, stderr, error } = spawn.sync(program, args, options);
@@ -48,10 +55,19 @@ export async function withProbe<T>(
     try {
       return await work({ path, holder, session: randomUUID(), env, run });
     } finally {
+      forgetProbingAgents(root);
       await claims.releaseAll();
     }
   } finally {
     await claims.close();
+  }
+}
+
+function forgetProbingAgents(root: string): void {
+  const repository = repositoryAround(root);
+  if (!repository) return;
+  for (const { actor } of liveAgents(repository).filter(({ actor }) => isSubAgentOf(actor, PROBING_ACTOR))) {
+    fs.rmSync(agentFolder(repository, actor), { recursive: true, force: true });
   }
 }
 

@@ -1,5 +1,5 @@
 /** Edits block maps by lines. Anything else goes through the library, which keeps comments but not the layout. */
-import { type Document, isMap, isNode, isScalar, type Node, parseDocument, stringify, type YAMLMap } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, type Node, parseDocument, stringify, type YAMLMap } from "yaml";
 import type { Format } from "./format.js";
 import { indentAt, insertLines, isTable, lineEndOf, lineStart, splice, valueAt } from "./text.js";
 
@@ -40,6 +40,27 @@ function removeYaml(text: string, path: string[]): string {
   return splice(text, lineStart(text, startOf(pair.key as Node)), endOf(text, pair.value as Node));
 }
 
+/** Adds an item to the end of the list under a key at the top. */
+export function appendYaml(text: string, key: string, item: unknown): string {
+  const document = documentOf(text);
+  const list = document.get(key, true);
+  if (!isSeq(list)) throw new Error(`expected ${key} to be a list`);
+  if (!list.flow) return insertLines(text, endOf(text, list), linesFor([item], indentAt(text, startOf(list))));
+  return rewritten(text, document, () => {
+    list.flow = false;
+    list.add(document.createNode(item));
+  });
+}
+
+export function removeYamlItem(text: string, key: string, position: number): string {
+  const document = documentOf(text);
+  const list = document.get(key, true);
+  if (!isSeq(list)) throw new Error(`${key} comes from an alias`);
+  if (list.flow || list.items.length === 1) return rewritten(text, document, () => list.delete(position));
+  const item = list.items[position] as Node;
+  return splice(text, lineStart(text, text.lastIndexOf("-", startOf(item))), endOf(text, item));
+}
+
 function documentOf(text: string): Document {
   const document = parseDocument(text);
   const [error] = document.errors;
@@ -63,7 +84,7 @@ function startOf(node: Node): number {
 
 /** The start of the line after a node's last value. Comments below that belong to what follows. */
 function endOf(text: string, node: Node | YAMLMap): number {
-  const last = isMap(node) && !node.flow ? node.items.at(-1)?.value : undefined;
+  const last = isMap(node) && !node.flow ? node.items.at(-1)?.value : isSeq(node) && !node.flow && node.items.at(-1);
   if (isNode(last)) return endOf(text, last);
   return text.indexOf("\n", (node.range?.[1] ?? 0) - 1) + 1 || text.length;
 }

@@ -1,13 +1,14 @@
 /** Decides where the commit guard goes, so that git runs it once. */
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { statOf } from "../../workspace/stat.js";
 import type { Editor } from "../editor.js";
 import { owns, type Project } from "../project.js";
-import { type Manager, managersOf } from "./managers.js";
+import { type Manager, managersOf, unguardedScript } from "./managers.js";
 import { addPlainHook, removePlainHook } from "./plain-hook.js";
+import { isPreCommitsOwn, LEGACY_HOOK } from "./pre-commit.js";
 
 export interface GuardSite {
-  /** The hook that git runs. */
+  /** The hook that git runs, or that the tool pre-commit runs before all else. */
   entry: string;
   /** The plain hook that kiwi may write. It differs from `entry` where that lies outside the repository. */
   plain: string;
@@ -19,9 +20,10 @@ export function guardSiteOf(project: Project): GuardSite | undefined {
   if (!project.git) return undefined;
   const { folder, hooks } = project.git;
   const managers = managersOf(project, hooks);
+  const name = owns(project, hooks) && isPreCommitsOwn(join(hooks, "pre-commit")) ? LEGACY_HOOK : "pre-commit";
   return {
-    entry: join(hooks, "pre-commit"),
-    plain: join(owns(project, hooks) ? hooks : join(folder, "hooks"), "pre-commit"),
+    entry: join(hooks, name),
+    plain: join(owns(project, hooks) ? hooks : join(folder, "hooks"), name),
     managers,
     active: managers.find((manager) => manager.isActive),
   };
@@ -36,6 +38,13 @@ export function addGuard(editor: Editor, project: Project): string[] {
   if (manager) editor.apply(manager.patch);
   // A manager that is switched on later takes the place of the plain hook.
   if (!active) addPlainHook(editor, project, plain);
+  // An earlier kiwi put its line into pre-commit's own script.
+  if (basename(plain) === LEGACY_HOOK) removePlainHook(editor, project, join(dirname(plain), "pre-commit"));
+  const script = unguardedScript(project);
+  if (script)
+    return [
+      `Commits: simple-git-hooks will erase the guard. Start pre-commit in ${script} with: kiwi check --staged &&`,
+    ];
   const isRun = active ? statOf(entry) !== undefined : entry === plain;
   return isRun ? [] : [`Commits: ${howToReachGuard(site)}`];
 }
@@ -45,8 +54,8 @@ export function removeGuard(editor: Editor, project: Project): void {
   if (!site || !project.git) return;
   for (const { patch } of site.managers) editor.revert(patch);
   // `core.hooksPath` may have been set since.
-  for (const hook of new Set([site.plain, join(project.git.folder, "hooks", "pre-commit")])) {
-    removePlainHook(editor, project, hook);
+  for (const folder of new Set([dirname(site.plain), join(project.git.folder, "hooks")])) {
+    for (const name of [LEGACY_HOOK, "pre-commit"]) removePlainHook(editor, project, join(folder, name));
   }
 }
 

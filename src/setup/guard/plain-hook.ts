@@ -55,7 +55,9 @@ function takesALine(hook: string): boolean {
 
 /** The first keeps the hook's neighbours. The second keeps its name, and its distance from the root. */
 function placesAside(hook: string): [string, string] {
-  return [`${hook}-before-kiwi`, join(`${dirname(hook)}-before-kiwi`, basename(hook))];
+  // The tool pre-commit may have renamed the script that calls it.
+  const named = hook.replace(/\.legacy$/, "");
+  return [`${named}-before-kiwi`, join(`${dirname(hook)}-before-kiwi`, basename(named))];
 }
 
 function leadsToSameFile(from: string, to: string): boolean {

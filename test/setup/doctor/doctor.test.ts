@@ -36,7 +36,7 @@ test.each(["global", "local"])("it passes a %s install, and leaves nothing behin
   site.env.TMPDIR = scratch();
   const before = snapshot(site.root);
 
-  const ok = ["store", "claude", "codex", "gemini", "opencode", "cursor", "commits"];
+  const ok = ["store", "claude", "codex", "gemini", "opencode", "copilot", "cursor", "commits"];
   expect(await doctor(site)).toEqual({ status: 0, failed: [], ok });
 
   expect(snapshot(site.root)).toEqual(before);
