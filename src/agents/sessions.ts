@@ -3,9 +3,9 @@
  * one process, so a hook notes the id under that process, and the others look for a note among their ancestors.
  */
 import { digest } from "../digest.js";
+import { readNote, writeNote } from "../workspace/notes.js";
 import { ancestors, type Process } from "../workspace/processes.js";
 import type { HookEvent } from "./adapter.js";
-import { readNote, writeNote } from "./notes.js";
 
 /** What stands between an agent and its hook. */
 const LAUNCHER = /^-?(?:(?:ba|da|z|k|fi|a)?sh|git|npm exec.*|npx)$/;

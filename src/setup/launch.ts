@@ -23,7 +23,7 @@ export function kiwiCommand(project: Project, args: string): string {
 export function throughGit(project: Project, args: string): string {
   const bin = localBinOf(project)?.replace(/[^\w./@-]/gu, "\\$&");
   const path = bin ? `PATH=./${bin}:$(git rev-parse --git-common-dir)/../${bin}:$PATH; ` : "";
-  return `git -c 'alias.kiwi=!${path}unset GIT_DIR; kiwi ${args}' kiwi`;
+  return `git -c 'alias.kiwi=!${path}kiwi ${args}' kiwi`;
 }
 
 function localBinOf({ localBin }: Project): string | undefined {

@@ -4,7 +4,7 @@
  * person has prompted, and that first shows up while just one parent has sub-agents running, is that parent's too.
  */
 import { digest } from "../../digest.js";
-import { readNote, writeNote } from "../notes.js";
+import { readNote, writeNote } from "../../workspace/notes.js";
 
 interface Running {
   /** From the outermost conversation down. */

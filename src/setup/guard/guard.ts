@@ -55,7 +55,8 @@ export function removeGuard(editor: Editor, project: Project): void {
   for (const { patch } of site.managers) editor.revert(patch);
   // `core.hooksPath` may have been set since.
   for (const folder of new Set([dirname(site.plain), join(project.git.folder, "hooks")])) {
-    for (const name of [LEGACY_HOOK, "pre-commit"]) removePlainHook(editor, project, join(folder, name));
+    if (statOf(join(folder, LEGACY_HOOK))) removePlainHook(editor, project, join(folder, LEGACY_HOOK));
+    removePlainHook(editor, project, join(folder, "pre-commit"));
   }
 }
 
