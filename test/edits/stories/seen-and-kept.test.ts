@@ -1,0 +1,163 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { until } from "../../support/processes.js";
+import { scratch } from "../../support/scratch.js";
+import { FILES, stage } from "../../support/stage.js";
+
+/** A program that kiwi cannot see into. */
+const script = (body: string) => `sh ${join(scratch({ "script.sh": body }), "script.sh")}`;
+
+test("status gives each file its author, also once the turns have ended", async () => {
+  const { a, b, save, json } = await stage(FILES, { agents: ["claude", "codex"], processes: true });
+  await a.edit("a.ts", "a1\n", "one\n");
+  await b.run(`python3 -c "open('b.ts', 'w').write('new\\n')"`);
+  save("c.ts", `${FILES["c.ts"]}mine\n`);
+  await a.stop();
+  await b.stop();
+  const { agents, changes } = await json("status");
+  expect(agents).toMatchObject(
+    [a, b].map(({ name }) => ({ actor: name, state: "idle", branch: "main", worktree: null })),
+  );
+  expect(changes).toMatchObject([
+    { path: "a.ts", authors: [{ actor: a.name, added: 1, removed: 1, certain: true }] },
+    { path: "b.ts", authors: [{ actor: b.name, added: 1, removed: 20, certain: true }] },
+    { path: "c.ts", authors: [{ actor: "outside", added: 1, removed: 0, certain: true }] },
+  ]);
+});
+
+test.each([
+  ["a script that works out the name", () => script("n=a; echo other > $n.ts")],
+  ["git's plumbing", () => "git read-tree HEAD && git checkout-index -a -f"],
+])("an overwrite by %s is told to both, logged, and can be mended", async (_, command) => {
+  const { a, b, text, json } = await stage();
+  await a.edit("a.ts", "a1\n", "precious\n");
+  const harm = await b.run(command());
+  expect(harm.deny).toBeUndefined();
+  expect(harm.context).toMatch(new RegExp(`${a.name} in a.ts.*kiwi restore a.ts`));
+  const told = await a.listen();
+  expect(told).toMatch(new RegExp(`a.ts.*${b.name}.*kiwi restore a.ts.*precious`, "s"));
+  expect([await a.listen(), await b.listen()]).toEqual([undefined, undefined]);
+  expect((await json("log")).events).toContainEqual(
+    expect.objectContaining({ op: "overwrite", actor: b.name, holder: a.name }),
+  );
+  expect(await a.run("kiwi restore a.ts")).toMatchObject({ status: 0 });
+  expect(text("a.ts")).toContain("precious\n");
+  expect(await a.listen()).toBeUndefined();
+});
+
+test("a command that changes a held file unforeseen is reported though no line is lost", async () => {
+  const { a, b, json } = await stage();
+  await a.run("kiwi claim a.ts");
+  expect((await b.run(script("echo more >> a.ts"))).context).toMatch(
+    new RegExp(`a.ts \\(${a.name}\\).*kiwi undo a.ts`),
+  );
+  expect(await a.listen()).toMatch(new RegExp(`a.ts, which you hold.*${b.name}`));
+  expect((await json("log")).events[0]).toMatchObject({ op: "overwrite", path: "a.ts" });
+});
+
+test("what an agent wrote only through a script is guarded too", async () => {
+  const { a, b } = await stage();
+  await a.run(script("echo generated >> a.ts"));
+  for (const _ of [1, 2]) expect((await b.run("git checkout -- .")).deny).toContain("generated");
+});
+
+test("a person's work is refused once to a reset, and one command brings it back", async () => {
+  const { b, save, text, cli, json } = await stage();
+  save("a.ts", "mine\n");
+  save("notes.md", "notes\n");
+  const command = "git reset --hard && git clean -fd";
+  expect((await b.run(command)).deny).toMatch(/once.*a\.ts.*notes\.md/s);
+  const repeat = await b.run(command);
+  expect(repeat).toMatchObject({ deny: undefined, status: 0, warning: expect.stringContaining("kiwi restore") });
+  expect(text("notes.md")).toBeUndefined();
+  expect((await json("log")).events.map(({ op }: any) => op)).toEqual(
+    expect.arrayContaining(["refuse", "override", "overwrite"]),
+  );
+  expect((await cli("restore", "--by", "outside")).status).toBe(0);
+  expect([text("a.ts"), text("notes.md")]).toEqual(["mine\n", "notes\n"]);
+  expect((await b.run(command)).deny).toContain("once");
+});
+
+test("a save during a command is uncertain, and is committed only on request", async () => {
+  const { b, save, authors, git } = await stage();
+  await b.edit("b.ts", "b1\n", "one\n");
+  await b.use({ kind: "shell", command: "npm test c.ts" }, () => save("c.ts", "saved\n"));
+  expect(authors()["c.ts"]).toEqual([`${b.name} or outside`]);
+  expect(await b.run("kiwi commit -m mine")).toMatchObject({ status: 1, printed: expect.stringContaining("c.ts") });
+  expect(await b.run("kiwi commit -m mine --uncertain skip")).toMatchObject({ status: 0 });
+  expect(git("status", "--porcelain")).toBe(" M c.ts\n");
+});
+
+test("files from two generators at once are either agent's", async () => {
+  const { a, b, save, authors } = await stage();
+  await a.use({ kind: "shell", command: "make one > named.ts" }, () =>
+    b.use({ kind: "shell", command: "make two" }, () => {
+      for (const path of ["named.ts", "one.ts", "two.ts"]) save(path, `${path}\n`);
+    }),
+  );
+  const either = [[a.name, b.name, "outside"].sort().join(" or ")];
+  expect(authors()).toEqual({ "named.ts": [a.name], "one.ts": either, "two.ts": either });
+});
+
+test("undo takes out one author's changes and leaves the other's", async () => {
+  const { a, b, cli, git, text } = await stage();
+  for (const name of "abc") await a.edit(`${name}.ts`, `${name}1\n`, "by a\n");
+  await b.edit("b.ts", "b2\n", "by b\n");
+  await a.stop();
+  await b.stop();
+  expect((await cli("undo", "--by", a.name)).status).toBe(0);
+  expect(git("status", "--porcelain")).toBe(" M b.ts\n");
+  expect(text("b.ts")).toBe(FILES["b.ts"].replace("b2\n", "by b\n"));
+});
+
+test.each(["mv a.ts m.ts", "git mv a.ts m.ts", "kiwi mv a.ts m.ts"])(
+  "after %s the lines are still their author's",
+  async (move) => {
+    const { a, b, authors } = await stage();
+    await b.edit("a.ts", "a1\n", "by b\n");
+    await b.stop();
+    expect(await a.run(move)).toMatchObject({ deny: undefined, status: 0 });
+    expect(authors()["m.ts"]).toContain(b.name);
+    expect(await b.listen()).toBeUndefined();
+    await b.stop();
+    expect((await a.run("rm m.ts")).deny).toMatch(/once.*by b/s);
+    expect((await a.run("rm m.ts")).status).toBe(0);
+  },
+);
+
+test("a write that never happens makes no author", async () => {
+  const { a, save, authors } = await stage();
+  await a.run("if false; then echo x > a.ts; fi");
+  save("a.ts", "mine\n");
+  expect(authors()).toEqual({ "a.ts": ["outside"] });
+});
+
+test("ignored files are never kept, and the hook says what else was not", async () => {
+  const { a, root, save, json } = await stage({ ...FILES, ".gitignore": ".env\n" });
+  const { context } = await a.use({ kind: "shell", command: "./generate" }, () => {
+    save(".env", "SECRET=1\n");
+    fs.mkdirSync(join(root, "out"));
+    for (let n = 0; n < 1100; n++) fs.writeFileSync(join(root, "out", `${n}.txt`), `${n}\n`);
+  });
+  expect(context).toMatch(/not ke(?:ep|pt)/);
+  expect((await json("restore", ".env", "--list")).versions).toEqual([]);
+});
+
+test("without after-events, the next hook attributes what was foreseen", async () => {
+  const { a, b, root, save, authors } = await stage();
+  await a.before({ kind: "edit", path: join(root, "a.ts"), replacements: [{ old: "a1\n", new: "one\n" }] });
+  save("a.ts", FILES["a.ts"].replace("a1\n", "one\n"));
+  await a.before({ kind: "shell", command: "echo x > b.ts" });
+  save("b.ts", "x\n");
+  await a.stop();
+  expect(authors()).toEqual({ "a.ts": [a.name], "b.ts": [a.name] });
+  expect((await b.write("b.ts", "y\n")).deny).toContain("once");
+});
+
+test("what a kiwi run changes belongs to its actor", async () => {
+  const { sh, authors } = await stage();
+  await sh("kiwi --actor tool run a.ts -- sh -c 'echo more >> a.ts'");
+  await until(() => authors()["a.ts"]);
+  expect(authors()["a.ts"]?.[0]).toMatch(/^tool/);
+});
