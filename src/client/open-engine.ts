@@ -52,7 +52,8 @@ function mark({ stateFolder }: Workspace): void {
   if (fs.existsSync(marker)) return;
   try {
     const layout = new Layout(stateFolder);
-    layout.create();
+    layout.owner.makeFolders(stateFolder);
+    layout.ignore();
     layout.write(marker, "This checkout keeps its claims in etcd. Set KIWI_URL to reach them.\n");
   } catch (error) {
     // Nobody can claim locally on a read-only disk.

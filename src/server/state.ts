@@ -46,7 +46,7 @@ export class ServerState {
 
   /** Throws `unavailable` unless the store takes changes. */
   async probe(): Promise<void> {
-    await this.engine.store.commit(() => {});
+    await this.engine.store.checkWritable();
   }
 
   async close(): Promise<void> {

@@ -25,7 +25,7 @@ test("a cluster that holds only kiwi's keys is compacted, and only while the wor
   const isLaterKept = await overwrite(cluster, "kiwi/other/head");
   await sleep(2000);
   expect(await isLaterKept()).toBe(true);
-  expect(store.health()).toEqual({ store: "etcd", etcd: "ok", snapshots: "ok", compaction: "ok" });
+  expect(store.health()).toEqual({ store: "etcd", etcd: "ok", writes: "ok", snapshots: "ok", compaction: "ok" });
 });
 
 test.each(["/registry/pods/a", "kiwi0", "été"])("old revisions stay while %s is in the cluster", async (key) => {

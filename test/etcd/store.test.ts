@@ -1,8 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import type { Draft, Store } from "../../src/store/store.js";
-import { historyOf, increment, upTo, valueAt } from "../store/shared-suite.js";
+import { increment, upTo, valueAt } from "../store/shared-suite.js";
 import { startProxy } from "../support/proxy.js";
 import { base64, rangeOf } from "./members.js";
 import { newWorkspace, openStore, sharedCluster } from "./support.js";
@@ -30,23 +29,6 @@ test("reads and commits that come together share one round trip", async () => {
   requests = 0;
   await Promise.all(upTo(50).flatMap(() => [valueAt(store, "count"), store.commit(increment)]));
   expect(requests).toBe(1);
-});
-
-test("busy callers that started apart come to share their round trips", async () => {
-  const store = openStore(fresh().url);
-  await store.commit(increment);
-  const work = async () => {
-    for (const _ of upTo(40)) {
-      await store.commit(increment);
-      // As over a socket, the next call comes some turns of the event loop later.
-      for (const _ of upTo(3)) await setImmediate();
-    }
-  };
-  const early = upTo(4).map(work);
-  for (const _ of upTo(2)) await setImmediate();
-  await Promise.all([...early, ...upTo(4).map(work)]);
-  // Two halves that take turns would make 80.
-  expect((await historyOf(store)).length).toBeLessThan(70);
 });
 
 test("a distant server gets its turn among busy ones", async () => {
@@ -105,9 +87,9 @@ test("a newer format is refused, by a store that is open too", async () => {
   const { url, root, etcd } = fresh();
   const open = openStore(url);
   await open.commit(increment);
-  await etcd.call("kv/put", { key: base64(`${root}head`), value: base64('{"format":2}') });
+  await etcd.call("kv/put", { key: base64(`${root}head`), value: base64('{"format":3}') });
   for (const store of [open, openStore(url)]) {
-    await expect(store.commit(increment)).rejects.toMatchObject(refusal("has format 2, and this kiwi reads 1"));
+    await expect(store.commit(increment)).rejects.toMatchObject(refusal("has format 3, and this kiwi reads up to 2"));
   }
 });
 

@@ -1,7 +1,10 @@
 import fs from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, extname, join, sep } from "node:path";
 import { codeOf, KiwiError } from "../../core/errors.js";
 import { Owner } from "../../owner.js";
+import { makeWayForStash } from "./git-stash.js";
+
+const STASH_MARKER = "stashed.";
 
 /** Where things are in the state folder. `docs/stored-format.md` describes each. Folders end in a separator. */
 export class Layout {
@@ -15,6 +18,8 @@ export class Layout {
   readonly staging: string;
   readonly lock: string;
   readonly wanted: string;
+  /** What the name of a lease file ends in before `.json`. Empty, unless an earlier state lies in git's stash. */
+  tag = "";
   #owner: Owner | undefined;
   #pinned: { inode: number | undefined; hasGit: boolean } | undefined;
 
@@ -55,11 +60,28 @@ export class Layout {
     for (const folder of [this.staging, this.journal, this.snapshot, this.leases, this.revoked]) {
       this.owner.makeFolders(folder);
     }
-    if (!this.isIgnored()) this.write(`${this.state}.gitignore`, "*\n");
+    this.ignore();
+  }
+
+  /** Keeps the state folder out of `git status`. */
+  ignore(): void {
+    if (this.isIgnored()) return;
+    const tag = bestEffort(() => makeWayForStash(this.root));
+    this.write(this.state + (tag ? STASH_MARKER + tag : ".gitignore"), "*\n");
+    this.readTag();
   }
 
   isIgnored(): boolean {
-    return Boolean(fs.statSync(`${this.state}.gitignore`, { throwIfNoEntry: false })?.size);
+    const size = fs.statSync(`${this.state}.gitignore`, { throwIfNoEntry: false })?.size;
+    return Boolean(size) || this.stashMarkers().length > 0;
+  }
+
+  stashMarkers(): string[] {
+    return namesIn(this.state, /^stashed\.[0-9a-f]{8}$/).map((name) => this.state + name);
+  }
+
+  readTag(): void {
+    this.tag = extname(this.stashMarkers()[0] ?? "");
   }
 
   /** For a file that is new or empty. */

@@ -19,12 +19,12 @@ const AUDIT_PAUSE_MS = 1000;
  * The checksum comes first, so that no name is hidden or reserved on Windows, and two paths that differ in case alone
  * stay apart on a disk that ignores it. A path that is too long is told from others by a real hash.
  */
-export function leaseFileName(key: string): string {
+export function leaseFileName(key: string, tag: string): string {
   const path = key.slice(LEASE_PREFIX.length);
   const escaped = encodeURIComponent(path).replaceAll("*", "%2A");
-  if (escaped.length <= LONGEST_ESCAPED_PATH) return `${checksum(path)}-${escaped}.json`;
+  if (escaped.length <= LONGEST_ESCAPED_PATH) return `${checksum(path)}-${escaped}${tag}.json`;
   const hash = process.getBuiltinModule("node:crypto").hash("sha256", path);
-  return `${hash}-${escaped.slice(-100)}.json`;
+  return `${hash}-${escaped.slice(-100)}${tag}.json`;
 }
 
 export function leaseFileNames(layout: Layout): string[] {
@@ -32,13 +32,14 @@ export function leaseFileNames(layout: Layout): string[] {
 }
 
 export function revocationFileNames(layout: Layout): string[] {
-  return namesIn(layout.revoked, /^\d+\.json$/);
+  return namesIn(layout.revoked, /^\d+(\.\w+)?\.json$/);
 }
 
 /** The file that mirrors a record, if its kind has one. */
 function fileOf(layout: Layout, key: string): string | undefined {
-  if (key.startsWith(LEASE_PREFIX)) return layout.leases + leaseFileName(key);
-  return key.startsWith(REVOCATION_PREFIX) ? `${layout.revoked}${key.slice(REVOCATION_PREFIX.length)}.json` : undefined;
+  if (key.startsWith(LEASE_PREFIX)) return layout.leases + leaseFileName(key, layout.tag);
+  if (!key.startsWith(REVOCATION_PREFIX)) return undefined;
+  return `${layout.revoked}${key.slice(REVOCATION_PREFIX.length)}${layout.tag}.json`;
 }
 
 export function mirroredKeys(view: View): string[] {

@@ -12,6 +12,7 @@ import fs from "node:fs";
 import { Batch, type Job } from "../batch.js";
 import { Damaged, type StoredRecord } from "../store.js";
 import { checkpoint, separateSegment } from "./checkpoint.js";
+import { mayHaveStash } from "./git-stash.js";
 import type { Layout } from "./layout.js";
 import { LeaseFiles, mirroredKeys, type PendingFile } from "./lease-files.js";
 import { raiseMirroredSeq, readMirroredSeq } from "./mirrored-seq.js";
@@ -53,6 +54,7 @@ export class LockSession {
     const { layout, reader, onProgress } = context;
     this.#context = context;
     this.#staging = new Staging(layout);
+    layout.readTag();
     this.#leaseFiles = new LeaseFiles(layout, this.#staging, onProgress);
     const { seq, olderFiles } = readMirroredSeq(layout);
     this.#savedSeq = seq;
@@ -124,8 +126,12 @@ export class LockSession {
   /** Checks the lease files against the journal: all their names, and what `contents` of them hold. */
   audit(replica: Replica, { contents = 0 } = {}): void {
     const { layout, recovery } = this.#context;
-    if (!fs.existsSync(layout.leases) || !layout.isIgnored()) layout.create();
     const { olderFiles } = readMirroredSeq(layout);
+    if (layout.tag && (olderFiles.length > 0 || !mayHaveStash(layout.root))) {
+      for (const marker of layout.stashMarkers()) this.#staging.remove(marker);
+      layout.readTag();
+    }
+    if (!fs.existsSync(layout.leases) || !layout.isIgnored()) layout.create();
     let keys = mirroredKeys(replica.table);
     let listing = this.#leaseFiles.compareListing(keys);
     const batch = new Batch(replica.table);

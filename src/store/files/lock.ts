@@ -40,10 +40,11 @@ export class Lock {
     const { lockSync } = library;
     const started = elapsedMs();
     let seen: { stamp?: number; at: number } = { at: started };
+    let hasAsked = false;
     for (let busySince: number | undefined; ; ) {
       const now = elapsedMs();
       try {
-        if (this.#tryLock(lockSync)) return;
+        if (this.#tryLock(lockSync)) break;
         const stamp = this.#currentStamp();
         if (stamp !== seen.stamp) seen = { stamp, at: now };
         else if (now - seen.at > UNTOUCHED_MS) this.#remove();
@@ -54,8 +55,11 @@ export class Lock {
       }
       if (now > deadline()) throw new LockTimeout(`other processes kept ${this.#layout.lock} for too long`);
       bestEffort(() => this.#layout.write(this.#layout.wanted, ""));
+      hasAsked = true;
       await sleep(1 + Math.random() * Math.min((now - started) / 20, 20));
     }
+    // Others who still wait ask again.
+    if (hasAsked) bestEffort(() => fs.unlinkSync(this.#layout.wanted));
   }
 
   /** Whether to let go now: another process has asked for the lock, or has taken it. */

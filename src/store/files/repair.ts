@@ -74,6 +74,7 @@ export function startGeneration(layout: Layout, staging: Staging, recovery: Reco
   // From here on, a writer that is still on the old journal finds that it ends too early.
   if (oldSegments.length > 0) raiseMirroredSeq(layout, seq);
   startSegment(layout, staging, header, { seq, by: staging.id, changes: draft.changes(), events: draft.events });
+  raiseMirroredSeq(layout, seq);
   for (const name of oldSegments) staging.remove(layout.journal + name);
   trimSnapshot(layout, staging, []);
 }
@@ -135,7 +136,7 @@ function salvageJournal(layout: Layout, names: string[], memory?: Replica): Salv
 }
 
 function salvageLeaseFiles(layout: Layout, known: View, hasHeader: boolean): unknown[] {
-  const knownNames = new Set(known.scan(LEASE_PREFIX).map(([key]) => leaseFileName(key)));
+  const knownNames = new Set(known.scan(LEASE_PREFIX).map(([key]) => leaseFileName(key, layout.tag)));
   return leaseFileNames(layout).flatMap((name) => {
     const text = fs.readFileSync(layout.leases + name, "utf8");
     const lease = parseLease(text);
@@ -150,7 +151,7 @@ function salvageLeaseFiles(layout: Layout, known: View, hasHeader: boolean): unk
 }
 
 function salvageRevocation(file: string, known: Table): void {
-  const key = REVOCATION_PREFIX + basename(file, ".json");
+  const key = REVOCATION_PREFIX + Number.parseInt(basename(file), 10);
   if (known.get(key)) return;
   const text = fs.readFileSync(file, "utf8");
   const revocation = bestEffort(() => JSON.parse(text));

@@ -1,5 +1,8 @@
 import fs from "node:fs";
 import type { Claims } from "../../../src/index.js";
+import { decodeFrames, encodeFrame } from "../../../src/store/files/frames.js";
+import { readMirroredSeq } from "../../../src/store/files/mirrored-seq.js";
+import { FORMAT } from "../../../src/store/store.js";
 import { TORTURE } from "../chance.js";
 import type { Holders, Site, StoreMode } from "./site.js";
 
@@ -37,6 +40,20 @@ export async function rotate(site: Site) {
   }
 }
 
+/** A state in format 1, with a record that the migration must change: an automatic claim that has no scope. */
+async function keepInFormat1(site: Site) {
+  await keep(site);
+  const file = site.layout.journal + site.segments()[0];
+  const asFormat1 = (text: string) =>
+    text.replace(`"format":${FORMAT}`, '"format":1').replaceAll('"claimed_by"', '"auto":true,"claimed_by"');
+  const frames = [...decodeFrames(fs.readFileSync(file))].map(({ value }) => asFormat1(JSON.stringify(value)));
+  fs.writeFileSync(file, frames.map((text) => encodeFrame(JSON.parse(text))).join(""));
+  const { seq, file: mirrored } = readMirroredSeq(site.layout);
+  fs.rmSync(mirrored!);
+  fs.rmdirSync(site.layout.revoked);
+  fs.writeFileSync(`${site.layout.state}mirrored`, `${seq}\n`);
+}
+
 const SCENARIOS: Omit<Scenario, "mode">[] = [
   { name: "a claim", prepare: keep, ...claiming },
   {
@@ -57,6 +74,7 @@ const SCENARIOS: Omit<Scenario, "mode">[] = [
     },
     ...claiming,
   },
+  { name: "a migration from format 1", prepare: keepInFormat1, ...claiming },
   {
     name: "the first claim",
     prepare: async () => {},
@@ -114,7 +132,7 @@ const FOR_SERVERS = SCENARIOS.filter(({ name }) => name !== "a rotation");
 
 export const scenarios: Scenario[] = TORTURE
   ? [...SCENARIOS.map(asCommand), ...FOR_SERVERS.map(inServer)]
-  : [...SCENARIOS.slice(0, 3).map(asCommand), inServer(SCENARIOS[0]!)];
+  : [...SCENARIOS.slice(0, 4).map(asCommand), inServer(SCENARIOS[0]!)];
 
 /** The quick form takes one in so many calls. */
 export const STRIDE = TORTURE ? 1 : 5;

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { until } from "../../support/processes.js";
 import { git, leaseFiles, scratch, scratchRepo, writeFiles } from "../../support/scratch.js";
 import { testApp } from "../../support/server.js";
 import { as, claimAs, filesIn, held, heldBy, mount, runOrSkip, stateOf } from "./support.js";
@@ -80,16 +81,47 @@ describe("an older state that is copied over the current one", () => {
   });
 });
 
-test("git stash --all pops after kiwi has written, and the claims from before and after it hold", async () => {
-  const root = scratchRepo();
-  await claimAs("A", root, "src/a.ts");
-  writeFiles(root, { "src/a.ts": "changed\n", "untracked.txt": "new\n" });
-  git(root, "stash", "--all");
-  await claimAs("B", root, "src/b.ts");
-  git(root, "stash", "pop");
-  expect(git(root, "stash", "list")).toBe("");
-  expect(await held(root)).toEqual(["src/a.ts A", "src/b.ts B"]);
-  expect(git(root, "status", "--porcelain")).toBe(" M src/a.ts\n?? untracked.txt\n");
+describe("git stash --all", () => {
+  async function stashAndPop(root: string, meanwhile: () => Promise<unknown>) {
+    writeFiles(root, { "src/a.ts": "changed\n", "untracked.txt": "new\n" });
+    git(root, "stash", "--all");
+    await meanwhile();
+    expect(git(root, "status", "--porcelain")).toBe("");
+    git(root, "stash", "pop");
+    expect(git(root, "stash", "list")).toBe("");
+    expect(git(root, "status", "--porcelain")).toBe(" M src/a.ts\n?? untracked.txt\n");
+  }
+
+  test("pops after kiwi has written, time and again, and claims from before and after it hold", async () => {
+    const root = scratchRepo();
+    await as("A", root, (claims) => claims.claim(["src/a.ts", "README.md"]));
+    const names = filesIn(root, "leases");
+    await stashAndPop(root, () => claimAs("A", root, "src/a.ts"));
+    expect(await held(root)).toEqual(["README.md A", "src/a.ts A"]);
+    expect(filesIn(root, "leases")).toEqual(names);
+    await stashAndPop(root, () => claimAs("B", root, "src/b.ts"));
+    expect(await held(root)).toEqual(["README.md A", "src/a.ts A", "src/b.ts B"]);
+  });
+
+  test("pops after a server has restored its claims", async () => {
+    const root = scratchRepo();
+    const server = await serving(root);
+    await stashAndPop(root, async () => expect((await server.claim("B", "src/a.ts")).status).toBe(409));
+    expect((await server.claim("B", "src/b.ts")).status).toBe(200);
+    expect(await held(root)).toEqual(["src/a.ts A", "src/b.ts B"]);
+    await until(() => filesIn(root, "leases").length === 2);
+  });
+
+  test("that is dropped leaves the state with its usual names", async () => {
+    const root = scratchRepo();
+    await claimAs("A", root, "src/a.ts");
+    const names = filesIn(root, "leases");
+    git(root, "stash", "--all");
+    await claimAs("B", root, "src/a.ts");
+    git(root, "stash", "drop");
+    await claimAs("B", root, "src/a.ts");
+    expect(filesIn(root, "leases")).toEqual(names);
+  });
 });
 
 withUnixTools.for(["copy", "original"])("a hard-linked copy is separate, if the %s is used first", async (first) => {

@@ -1,14 +1,12 @@
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
-import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { listTokens } from "../../../src/auth/tokens.js";
 import { openClaims } from "../../../src/index.js";
 import { cliAs, until } from "../../support/processes.js";
-import { git, leaseFiles, scratchRepo } from "../../support/scratch.js";
+import { git, leaseFiles, scratch, scratchRepo } from "../../support/scratch.js";
 import { startServer } from "../../support/server.js";
+import { as, claimAs, filesIn, heldBy, openEngine, stateOf } from "./support.js";
 
-const filesIn = (root: string, folder: string) =>
-  fs.readdirSync(join(root, ".kiwi/state", folder)).map((name) => join(root, ".kiwi/state", folder, name));
 const eachIn = (folder: string, harm: (file: string) => void) => (root: string) => filesIn(root, folder).forEach(harm);
 const garble = (file: string) => fs.writeFileSync(file, "garbled\n");
 const rename = (file: string) =>
@@ -43,9 +41,9 @@ describe("with no server", () => {
   test.each(Object.keys(DAMAGE))("%s frees nothing", async (damage) => {
     const { root, before } = await repoWithClaims();
     DAMAGE[damage]!(root);
-    expect((await cliAs("B", root)("check", "src/a.ts")).status).toBe(1);
-    expect((await cliAs("B", root)("claim", "src/b.ts")).status).toBe(1);
-    expect(JSON.parse((await cliAs("B", root)("ls", "--json")).stdout).claims).toEqual(expect.arrayContaining(before));
+    expect(await as("B", root, (claims) => claims.check("src/a.ts"))).toMatchObject([{ claimed_by: "A" }]);
+    await expect(claimAs("B", root, "src/b.ts")).rejects.toMatchObject(heldBy("A"));
+    expect(await as("B", root, (claims) => claims.list())).toEqual(expect.arrayContaining(before));
   });
 
   test("damage to every copy of a claim is reported, with the way out", async () => {
@@ -65,6 +63,28 @@ describe("with no server", () => {
     git(root, "clean", "-fdxq");
     const { claims } = JSON.parse((await cliAs("B", root)("claim", "src/b.ts", "--json")).stdout);
     expect(claims[0].fence).toBeGreaterThan(before.at(-1)!.fence);
+  });
+});
+
+describe("a revoked token", () => {
+  const dropRevocation = (file: string) => {
+    const lines = fs.readFileSync(file, "latin1").split("\n");
+    fs.writeFileSync(file, lines.map((line) => line.replace("memo/revoked", "memo/garbled")).join("\n"), "latin1");
+  };
+  const harms: Record<string, (root: string, backup: string) => void> = {
+    "the entry that revoked it is damaged": eachIn("journal", dropRevocation),
+    "the journal is cut short": DAMAGE["a journal cut short"]!,
+    "an older state is copied back": (root, backup) => fs.cpSync(backup, stateOf(root), { recursive: true }),
+  };
+
+  test.each(Object.entries(harms))("stays revoked when %s", async (_, harm) => {
+    const [root, backup] = [scratchRepo(), scratch()];
+    const kiwi = cliAs("A", root);
+    for (const name of ["kept", "gone"]) await kiwi("token", "create", name);
+    fs.cpSync(stateOf(root), backup, { recursive: true });
+    await kiwi("token", "revoke", "gone");
+    harm(root, backup);
+    expect(await openEngine(root).look(listTokens)).toMatchObject([{ name: "kept" }]);
   });
 });
 
@@ -91,23 +111,4 @@ describe("a running server", () => {
     expect((await server.release("A", "src/a.ts")).body.lost).toMatchObject({ how: "superseded", to: "B" });
     expect((await server.claim("B", "src/b.ts")).status).toBe(409);
   });
-});
-
-test("a full disk gives an error and no claim, and works again once there is room", async ({ skip }) => {
-  const root = scratchRepo();
-  const disk = join(root, ".kiwi");
-  fs.mkdirSync(disk);
-  if (spawnSync("mount", ["-t", "tmpfs", "-o", "size=128k", "tmpfs", disk]).status !== 0)
-    skip("cannot mount a small disk");
-  onTestFinished(() => void spawnSync("umount", ["--lazy", disk]));
-  const server = await startServer(root);
-  await server.claim("A", "src/a.ts");
-  expect(() => fs.writeFileSync(join(disk, "filler"), Buffer.alloc(128 * 1024))).toThrow("ENOSPC");
-  expect(await server.claim("A", "src/b.ts")).toMatchObject({
-    status: 503,
-    body: { detail: expect.stringContaining("no space") },
-  });
-  expect(await server.list()).toMatchObject([{ path: "src/a.ts" }]);
-  fs.rmSync(join(disk, "filler"));
-  expect((await server.claim("B", "src/b.ts")).status).toBe(200);
 });

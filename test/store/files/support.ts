@@ -12,7 +12,11 @@ export const filesIn = (root: string, folder: string) =>
   fs.readdirSync(stateOf(root, folder)).map((name) => stateOf(root, folder, name));
 
 /** As one command would: it opens the store, acts and closes it. */
-export async function as<T>(actor: string, root: string, action: (claims: ReturnType<typeof openClaims>) => Promise<T>) {
+export async function as<T>(
+  actor: string,
+  root: string,
+  action: (claims: ReturnType<typeof openClaims>) => Promise<T>,
+) {
   const claims = openClaims({ root, actor });
   try {
     return await action(claims);

@@ -10,6 +10,8 @@ import { as, claimAs, filesIn, held, heldBy, openEngine, stateOf } from "./suppo
 test.for(["mkdirSync", "statSync"])("EPERM from %s on a lock that is being deleted is waited out", async (name) => {
   const root = scratch();
   await claimAs("A", root, "a");
+  fs.mkdirSync(stateOf(root, "lock"));
+  fs.utimesSync(stateOf(root, "lock"), 1, 1);
   let refusals = 0;
   const deleting: Interceptor = (call) =>
     call.name === name && call.args[0] === stateOf(root, "lock") && refusals++ < 3
