@@ -1,9 +1,9 @@
 import { isAbsolute, relative, sep } from "node:path";
 import { type Command, Option } from "commander";
-import { type Identity, identify } from "../agents/identity.js";
+import { type Identity, identify, runningAgent } from "../agents/identity.js";
 import { serverFrom } from "../client/backend.js";
 import { type Client, openClient } from "../client/client.js";
-import { badInput } from "../core/errors.js";
+import { badInput, KiwiError } from "../core/errors.js";
 import { topOf } from "../workspace/top.js";
 import { findWorkspace, type Workspace } from "../workspace/workspace.js";
 import { print, printJson } from "./output.js";
@@ -43,8 +43,8 @@ export async function withSession(
   work: (session: Session) => Promise<void>,
   adjust = (identity: Identity): Identity => identity,
 ): Promise<void> {
-  const { actor, url, json = false } = command.optsWithGlobals<GlobalOptions>();
-  const workspace = workspaceOf(command);
+  const { root, actor, url, json = false } = command.optsWithGlobals<GlobalOptions>();
+  const workspace = root === undefined ? inCurrentCopy(workspaceOf(command)) : workspaceOf(command);
   const identity = adjust(identify(process.env, actor));
   const claims = openClient(workspace, identity, serverFrom(process.env, url));
   const base = baseFolder(workspace);
@@ -60,9 +60,31 @@ export async function withSession(
       },
       report: (body, lines) => (json ? printJson(body) : print(lines())),
     });
+  } catch (error) {
+    throw await withSandboxAdvice(error);
   } finally {
     await claims.close();
   }
+}
+
+/** An agent's sandbox keeps its shell from the store or the server, but not its MCP tools. */
+async function withSandboxAdvice(error: unknown): Promise<unknown> {
+  const agent = runningAgent(process.env)?.agent;
+  if (!agent || !(error instanceof KiwiError) || !isStoreOrServerDown(error)) return error;
+  if (!/\b(EROFS|EPERM)\b/.test(error.message)) return error;
+  const { title } = (await import("../setup/profiles.js")).PROFILES[agent];
+  const advice = `${title}'s sandbox keeps this shell from the claims. Use the MCP tools kiwi_claim and kiwi_release, which run outside it`;
+  return new KiwiError(error.code, error.summary, { ...error.facts, detail: `${error.facts.detail}. ${advice}` });
+}
+
+function isStoreOrServerDown({ summary }: KiwiError): boolean {
+  return summary === "claims not enabled" || summary === "server unavailable";
+}
+
+/** `KIWI_ROOT` stays the same when a shell goes into another worktree, but the caller's copy does not. */
+function inCurrentCopy(workspace: Workspace): Workspace {
+  const top = workspace.foundBy === "name" ? topOf(workspace, process.cwd(), true) : undefined;
+  return top === undefined || top === workspace.root ? workspace : findWorkspace({ root: top });
 }
 
 /** What relative paths start from: the current folder, or from outside a workspace that was named, its root. */

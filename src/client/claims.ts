@@ -67,7 +67,7 @@ export interface EventOptions {
 }
 
 export interface MoveOptions {
-  /** Told how things stand if an earlier move was killed. By default this becomes a process warning. */
+  /** Told how things stand if an earlier move was killed, or if the record of changes has a fault. By default this becomes a process warning. */
   onInterrupted?: (lines: string[]) => void;
 }
 

@@ -147,7 +147,9 @@ export class Client implements api.ClaimsClient {
 
   async move(moves: Move[], options?: api.MoveOptions): Promise<MoveResult> {
     const { moveFiles } = await import("./move/move-files.js");
-    return moveFiles(this, this.#checkout("whose files are to be moved"), moves, options);
+    const { workspace, caller } = this.#options;
+    if (!workspace) throw badInput("root is required", "pass connect() the checkout whose files are to be moved");
+    return moveFiles(this, workspace, moves, caller?.actor, options);
   }
 
   async moved(moves: Move[]): Promise<Claim[]> {
@@ -186,11 +188,6 @@ export class Client implements api.ClaimsClient {
     // With no checkout to look in, all that it waited for may have changed.
     const changed = changedFiles?.() ?? pathsOf(obstacles.filter((claim) => !isResource(claim)));
     return changed.length > 0 ? { ...granted, changed } : granted;
-  }
-
-  #checkout(purpose: string): Workspace {
-    if (!this.#options.workspace) throw badInput("root is required", `pass connect() the checkout ${purpose}`);
-    return this.#options.workspace;
   }
 }
 

@@ -308,6 +308,16 @@ export const moved = operation({
   }),
 });
 
+export const repository = operation({
+  route: "GET /api/kiwi/repository",
+  summary: "Tell the first commits of the server's repository, by which kiwi doctor knows a clone of it",
+  permission: "read",
+  reply: (s) => s.object({ first_commits: s.array(s.string()) }),
+  run: async (_, { workspace }) => ({
+    first_commits: await (await import("../git/first-commits.js")).firstCommits(workspace.root),
+  }),
+});
+
 export const createToken = operation<tokens.NewToken, tokens.Token>({
   summary: "Add a token, by the hash of its secret",
   permission: "admin",
@@ -364,6 +374,7 @@ function claimCommand(request: ClaimRequest, context: Context): ClaimCommand {
   const missing = targetsAt(workspace, request.missing ?? []);
   return {
     ...callerOf(context),
+    copy: context.isOriginAssumed && !here && !auto && !isMoveGuard(hold) ? undefined : origin.copy,
     targets: targetsOf(request, context),
     // Renewing one grant says nothing about its file, which the holder may have deleted.
     missing: create || fence !== undefined ? undefined : missing,

@@ -186,7 +186,7 @@ async function claimBy(
   context: Context,
 ): Promise<v.InferOutput<typeof schemas.granted>> {
   const { engine, workspace } = context;
-  const { actor, copy } = callerOf(context);
+  const { actor } = callerOf(context);
   const targets = resolvePaths(workspace, files, API_PATHS);
   refuseGlobs(targets);
   const details = {
@@ -198,7 +198,7 @@ async function claimBy(
   };
   const durationMs = estimatedSeconds && estimatedSeconds * 1000;
   try {
-    const { claims, repeat } = await engine.run(rule, { actor, copy, targets, durationMs, details, needsLedger: true });
+    const { claims, repeat } = await engine.run(rule, { actor, targets, durationMs, details, needsLedger: true });
     return {
       claims: claims.map((claim, position) => ({
         file: targets[position]?.path ?? claim.path,

@@ -1,10 +1,12 @@
+import { once } from "node:events";
 import fs from "node:fs";
+import { createServer } from "node:http";
 import { userInfo } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { cliAs, kiwi, startKiwi, until } from "../support/processes.js";
-import { git, scratch, scratchRepo } from "../support/scratch.js";
-import { startServer } from "../support/server.js";
+import { expect, onTestFinished, test } from "vitest";
+import { cliAs, KIWI, kiwi, start, startKiwi, until } from "../support/processes.js";
+import { addWorktree, git, scratch, scratchRepo, writeFiles } from "../support/scratch.js";
+import { localServer, startServer } from "../support/server.js";
 
 test("claim, check, ls and release work with no server, with their exit codes", async () => {
   const root = scratchRepo();
@@ -32,6 +34,10 @@ test.each([
   [["release"], "--all"],
   [["ls", "--url", "localhost"], "expected one like http://localhost:3333"],
   [["claim", "README.md", "--fence", "abc"], "invalid fence"],
+  [["claim", "README.md", "--for=-5m"], "cannot be negative"],
+  [["claim", "--new", "src/*.ts"], "name the folder src/"],
+  [["claim", "--resource", " "], "invalid resource"],
+  [["release", "--by", "A"], "add --force"],
   [["frobnicate"], "unknown command"],
 ])("%j exits 2 and says why", async (args, cause) => {
   expect(await kiwi(args, { cwd: scratchRepo() })).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
@@ -133,4 +139,68 @@ test("log --follow shows what other processes do, from before there is any state
   await cliAs("A", cwd)("release", "--all");
   await until(() => log.output.stdout.includes("release"));
   expect(log.output.stdout.match(/\w+ +A +\S+/g)).toEqual(["claim      A  src/a.ts", "release    A  src/a.ts"]);
+});
+
+test("ls and log show the holder in each copy, and resources apart from paths", async () => {
+  const root = scratchRepo();
+  await cliAs("A", root)("claim", "--here", "src/a.ts");
+  const b = cliAs("B", addWorktree(root));
+  await b("claim", "--here", "src/a.ts", "--resource", "db:test", "--resource", "port:3000", "--for", "1h 30m");
+  expect((await b("ls")).stdout).toMatch(
+    /src\/a.ts +A .*one copy only\)\n(.*\n)*src\/a.ts +B +1h (30|29)m .*worktree tree/,
+  );
+  expect((await b("log", "src")).stdout).toMatch(/^.*claim +A .*\n.*claim +B +src\/a.ts +in worktree tree.*\n$/);
+  expect(JSON.parse((await b("ls", "--json", "--by", "B")).stdout)).toMatchObject({
+    claims: [{ path: "src/a.ts" }],
+    resources: [{ resource: "db:test" }, { resource: "port:3000" }],
+  });
+  expect((await cliAs("A", root)("check", "--resource", "db:test")).status).toBe(1);
+  expect((await b("release", "--resource", "db:test")).stdout).toBe("released db:test\n");
+  expect((await cliAs("me", root)("release", "--by", "B", "--force")).stdout).toMatch(/^(released .*\n){2}$/);
+  expect((await b("ls")).stdout).toMatch(/^PATH.*\nsrc\/a.ts +A .*\n$/);
+});
+
+test("a wait says which files changed meanwhile", async () => {
+  const cwd = scratchRepo();
+  await cliAs("A", cwd)("claim", "src/a.ts");
+  const waiting = startKiwi(["claim", "src", "--wait", "1m", "--json"], { cwd });
+  await until(() => waiting.output.stderr);
+  writeFiles(cwd, { "src/a.ts": "changed\n" });
+  await cliAs("A", cwd)("release", "--all");
+  const { stdout, stderr } = await waiting.done;
+  expect(JSON.parse(stdout).changed).toEqual(["src/a.ts"]);
+  expect(stderr).toContain("changed while you waited: src/a.ts");
+});
+
+test.each([-3_600_000, 3_600_000])("time left is by the server's clock, if that is %i ms off", async (offset) => {
+  const { url } = await localServer(scratchRepo(), { now: () => Date.now() + offset });
+  const a = cliAs("A", scratchRepo(), { KIWI_URL: url });
+  for (const args of [["claim", "README.md"], ["ls"]])
+    expect((await a(...args)).stdout).toMatch(/A +(30m 00|29m \d\d)s/);
+});
+
+test.each([
+  [200, "{}", "it answered 200, but not as kiwi does"],
+  [400, '{"error":"paths is required","code":"bad_input"}', "it runs another version of kiwi"],
+])("a server that answers %i %s is named as the fault", async (status, body, cause) => {
+  const server = createServer((_, reply) => reply.writeHead(status).end(body)).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  const a = cliAs("A", scratchRepo(), { KIWI_URL: `http://127.0.0.1:${(server.address() as any).port}` });
+  const { status: exit, stderr } = await a("claim", "README.md");
+  expect([exit, stderr]).toEqual([3, expect.stringMatching(new RegExp(`^kiwi: .*${cause}.*\\n$`))]);
+});
+
+test("in an agent's sandbox, a store that cannot be written leads to the MCP tool", async () => {
+  const readOnly = `const fs = require("fs");
+    for (const name of ["mkdirSync", "writeFileSync"])
+      fs[name] = () => { throw Object.assign(new Error("EROFS: read-only file system"), { code: "EROFS", syscall: name }); };`;
+  const preload = join(scratch({ "sandbox.cjs": readOnly }), "sandbox.cjs");
+  const claim = (env: Record<string, string>) =>
+    start(process.execPath, ["-r", preload, KIWI, "claim", "README.md"], { cwd: scratchRepo(), env }).done;
+  expect(await claim({ CODEX_THREAD_ID: "one" })).toMatchObject({
+    status: 3,
+    stderr: expect.stringMatching(/EROFS.*Codex's sandbox.*kiwi_claim/),
+  });
+  expect((await claim({})).stderr).not.toContain("kiwi_claim");
 });

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { LIMITS } from "../../src/core/limits.js";
 import { claimOrWait, stopWaiting } from "../../src/core/wait.js";
 import { MINUTE, targets, World } from "../support/world.js";
 
@@ -86,4 +87,90 @@ test("running out of time is the usual refusal, and ends the wait", () => {
   expect(late.ask().error).toBe("already claimed");
   world.release("A", "a");
   expect(world.held()).toEqual([]);
+});
+
+test("a waiter for a folder gets its turn, while those who are in the folder already can finish", () => {
+  const world = new World();
+  const edit = (actor: string, path: string) => world.claim(actor, path, { auto: true, copy: "main" });
+  edit("A", "src/a");
+  edit("B", "src/b");
+  const formatter = waiter(world, "F", "src/");
+  formatter.ask();
+  expect(edit("C", "src/c").conflicts).toMatchObject([{ claimed_by: "F", status: "waiting" }]);
+  expect(edit("C", "docs/c")).toHaveLength(1);
+  expect(edit("A", "src/more")).toHaveLength(1);
+  world.release("A", "src/a src/more");
+  expect(edit("A", "src/a").detail).toContain("src/ goes next to F");
+  world.release("B", "src/b");
+  expect(world.held()).toEqual(["docs/c C", "src/ F"]);
+});
+
+test("a waiter for a batch keeps nothing free while the claim that it found in its way lasts", () => {
+  const world = new World();
+  world.claim("A", "a");
+  waiter(world, "W", "a b").ask();
+  expect(world.claim("B", "b")).toHaveLength(1);
+  world.release("A", "a");
+  expect(world.claim("C", "a").conflicts).toMatchObject([{ claimed_by: "W", status: "waiting" }]);
+  world.release("B", "b");
+  expect(world.held()).toEqual(["a W", "b W"]);
+});
+
+test("a turn never stops one whom the waiter is waiting for, even through another", () => {
+  const world = new World();
+  world.claim("A", "src/a", { auto: true, copy: "main" });
+  world.claim("B", "lock");
+  waiter(world, "F", "src/").ask();
+  waiter(world, "A", "lock").ask();
+  expect(world.claim("B", "src/b")).toHaveLength(1);
+});
+
+test.each([
+  [true, "a B"],
+  [false, "a C"],
+])("with keepPlace %s, a wait that ran out and is repeated leads to: %s", (keepPlace, outcome) => {
+  const world = new World();
+  world.claim("A", "a");
+  const first = waiter(world, "B", "a");
+  Object.assign(first.command, { keepPlace, deadline: world.now + 1000 });
+  first.ask();
+  waiter(world, "C", "a").ask();
+  world.now += 1000;
+  expect(first.ask()).toMatchObject({ timed_out: true, detail: expect.stringContaining("The wait ran out") });
+  Object.assign(first.command, { id: "again", deadline: world.now + MINUTE });
+  first.ask();
+  world.release("A", "a");
+  expect(world.held()).toEqual([outcome]);
+});
+
+test("the history has each file that was kept off once, and a wait that ran out is no refusal as well", () => {
+  const world = new World();
+  world.claim("A", "src/");
+  world.claim("B", "src/a src/b free");
+  const late = waiter(world, "C", "src/a src/b");
+  late.ask();
+  late.ask();
+  late.command.deadline = world.now;
+  late.ask();
+  world.claim("D", "doctor-probe-0123abcd");
+  world.claim("E", "doctor-probe-0123abcd");
+  expect(world.events.slice(1).map(({ op, path }) => `${op} ${path}`)).toEqual([
+    "refuse src/a",
+    "refuse src/b",
+    "wait src/a",
+    "wait src/b",
+    "unwait src/a",
+  ]);
+  expect(world.held()).toEqual(["src/ A"]);
+});
+
+test("past the limit a wait is refused at once, and a claim on another path reads none of the line", () => {
+  const world = new World();
+  world.claim("A", "a");
+  for (let n = 0; n < LIMITS.waiters; n++) waiter(world, `W${n}`, "a").ask();
+  expect(waiter(world, "late", "a").ask()).toMatchObject({ code: "at_capacity", error: "too many waiters" });
+  const [get, scan] = [vi.spyOn(world.table, "get"), vi.spyOn(world.table, "scan")];
+  world.claim("B", "b");
+  world.release("B", "b");
+  expect(get.mock.calls.length + scan.mock.results.flatMap(({ value }) => value).length).toBeLessThan(100);
 });

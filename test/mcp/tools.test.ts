@@ -1,21 +1,21 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { openClaims } from "../../src/index.js";
 import { claimsIn, holders } from "../support/agents.js";
 import { mcpOverHttp, mcpOverStdio } from "../support/mcp.js";
 import { cliAs, until } from "../support/processes.js";
-import { scratchRepo } from "../support/scratch.js";
-import { startServer } from "../support/server.js";
+import { addWorktree, scratchRepo, writeFiles } from "../support/scratch.js";
+import { localServer } from "../support/server.js";
 
 const WAYS = {
   "stdio, 2025": (root) => mcpOverStdio(root),
   "stdio, newest": (root) => mcpOverStdio(root, {}, { modern: true }),
-  "stdio through a server": async (root) => mcpOverStdio(scratchRepo(), { KIWI_URL: (await startServer(root)).url }),
-  "HTTP, 2025": async (root) => mcpOverHttp((await startServer(root)).url),
-  "HTTP, newest": async (root) => mcpOverHttp((await startServer(root)).url, {}, { modern: true }),
+  "stdio through a server": async (root) => mcpOverStdio(scratchRepo(), { KIWI_URL: (await localServer(root)).url }),
+  "HTTP, 2025": async (root) => mcpOverHttp((await localServer(root)).url),
+  "HTTP, newest": async (root) => mcpOverHttp((await localServer(root)).url, {}, { modern: true }),
 };
 
 describe.each(Object.entries(WAYS))("%s", (_way, connect) => {
-  test("lists five tools that say what they are", async () => {
+  test("lists tools that say what they are", async () => {
     const { tools } = await (await connect(scratchRepo())).client.listTools();
     expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).toEqual([
       ["kiwi_claim", false],
@@ -48,7 +48,7 @@ describe.each(Object.entries(WAYS))("%s", (_way, connect) => {
     );
     expect((await call("kiwi_check", { paths: ["src"], actor: "b" })).data).toEqual({ conflicts: [one.data] });
     expect((await call("kiwi_check", { paths: ["src"], actor: "a" })).data).toEqual({ conflicts: [] });
-    expect((await call("kiwi_claims_list")).data).toEqual({ claims: [one.data] });
+    expect((await call("kiwi_claims_list")).data).toEqual({ claims: [one.data], resources: [] });
 
     const two = await call("kiwi_claim", { paths: ["src/b.ts", "new.ts"], create: true, actor: "a" });
     expect(two.data.claims).toHaveLength(2);
@@ -119,4 +119,43 @@ test("a long list is cut, and so are others' notes", async () => {
 test("in a checkout that is set up for a server, a call says that KIWI_URL is missing", async () => {
   const { call } = await mcpOverStdio(scratchRepo({ ".kiwi/config.json": '{"remote":true}' }));
   expect(await call("kiwi_claims_list")).toMatchObject({ isError: true, text: expect.stringContaining("KIWI_URL") });
+});
+
+test("resources and claims in one copy", async () => {
+  const root = scratchRepo();
+  const [main, tree] = await Promise.all([mcpOverStdio(root), mcpOverStdio(addWorktree(root))]);
+  await main.client.listTools();
+  const resources = ["db:test"];
+  expect((await main.call("kiwi_claim", { path: "src", here: true, resources, actor: "a" })).data).toMatchObject({
+    claims: [{ path: "src/" }],
+    resources: [{ resource: "db:test" }],
+  });
+  expect((await tree.call("kiwi_claim", { path: "src", here: true, actor: "b" })).isError).toBe(false);
+  expect((await tree.call("kiwi_claim", { resources, actor: "b" })).text).toContain("db:test is held by a");
+  expect((await main.call("kiwi_check", { resources, actor: "b" })).data.resources).toHaveLength(1);
+  expect((await main.call("kiwi_claims_list")).data.resources).toHaveLength(1);
+  expect((await main.call("kiwi_release", { resources, actor: "a" })).data).toEqual({ released: [], resources });
+});
+
+test("a wait is shorter than the client's time-out, keeps its place when repeated, and says what changed", async () => {
+  const root = scratchRepo();
+  const { call } = await mcpOverStdio(root);
+  const holder = openClaims({ root, actor: "a" });
+  onTestFinished(() => holder.close());
+  const inLine = (count: number) =>
+    until(async () => {
+      const waiters = await holder.waiters();
+      return waiters.length === count && waiters;
+    });
+  await holder.claim("src/a.ts");
+  const claim = (actor: string, wait: string) => call("kiwi_claim", { path: "src/a.ts", actor, wait });
+  expect((await claim("b", "200ms")).text).toMatch(/wait ran out.*you keep your place/);
+  claim("c", "10m").catch(() => {});
+  const [{ since, until: end }] = await inLine(1);
+  expect(Date.parse(end) - Date.parse(since)).toBeLessThan(60_000);
+  const again = claim("b", "10m");
+  await inLine(2);
+  writeFiles(root, { "src/a.ts": "changed\n" });
+  await holder.releaseAll();
+  expect((await again).data).toMatchObject({ claimed_by: "b", changed: ["src/a.ts"] });
 });

@@ -116,3 +116,30 @@ test("the list is oldest first, and leaves out what has expired", async () => {
   api.clock.now += 61_000;
   expect((await api.list()).map(({ path }) => path)).toEqual(["src/b.ts", "src/a.ts"]);
 });
+
+test("a key that is not of kiwi's form is ignored, and a missing file is 404 however it is spelled", async () => {
+  const api = testApp(scratchRepo());
+  const claim = (path: string, key: string) =>
+    api.request("POST", "/api/kiwi/claim", { actor: "A", body: { path }, headers: { Authorization: `Bearer ${key}` } });
+  expect((await claim("/README.md", "sk-of-another-server")).status).toBe(200);
+  expect((await claim("/README.md", `kiwi_${"0".repeat(64)}`)).status).toBe(401);
+  expect((await api.claim("A", "/nope.md")).status).toBe(404);
+  expect(await api.claim("A", "src/*.ts")).toMatchObject({
+    status: 404,
+    body: { detail: expect.stringContaining("folder src/") },
+  });
+  expect((await api.claim("A", "src/*.ts", { create: true })).status).toBe(400);
+});
+
+test("resources are in the batch routes, and not in KiwiFS's", async () => {
+  const api = testApp(scratchRepo());
+  const send = async (method: string, route: string, actor: string, body?: object) =>
+    (await api.request(method, `/api/kiwi/${route}`, { actor, body })).body;
+  const resources = ["db:test"];
+  const granted = await send("POST", "claims", "A", { resources });
+  expect(granted).toMatchObject({ claims: [], resources: [{ resource: "db:test", claimed_by: "A" }] });
+  expect(await send("GET", "claims", "B")).toEqual({ claims: [] });
+  expect(await send("GET", "resources", "B")).toEqual({ resources: granted.resources });
+  expect((await send("POST", "check", "B", { resources })).resources).toEqual(granted.resources);
+  expect(await send("DELETE", "claims", "A", { resources })).toEqual({ released: [], resources });
+});

@@ -52,6 +52,13 @@ export function scratchRepo(files: Record<string, string> = SOME_FILES) {
   return root;
 }
 
+/** A linked worktree, in a folder of its own. */
+export function addWorktree(root: string, name = "tree") {
+  const tree = join(scratch(), name);
+  git(root, "worktree", "add", "-q", tree);
+  return tree;
+}
+
 /** What the lease files hold, by path. */
 export function leaseFiles(root: string): Record<string, any> {
   const folder = join(root, ".kiwi/state/leases");

@@ -75,7 +75,12 @@ export async function localServer(root: string, options: AppOptions = {}) {
 export function testApp(root: string, options: AppOptions = {}) {
   const clock = { now: Date.parse("2027-01-01T14:00:00Z") };
   const { state, ...api } = serveHere(root, { now: () => clock.now, ...options });
-  return { ...api, clock, app: Object.assign(appOn(state, routesFor(state)), { close: () => state.close() }) };
+  return {
+    ...api,
+    clock,
+    store: state.engine.store,
+    app: Object.assign(appOn(state, routesFor(state)), { close: () => state.close() }),
+  };
 }
 
 /** Unlike `fetch`, it sends any `Host` and `Origin`. */

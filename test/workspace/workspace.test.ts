@@ -56,3 +56,36 @@ test.each([
 ])("the config %s is refused with its cause", (text, cause) => {
   expect(() => findWorkspace({ root: scratch({ ".kiwi/config.json": text }) })).toThrow(cause);
 });
+
+const configOf = (text: string, lenient = false) =>
+  findWorkspace({ root: scratch({ ".kiwi/config.json": text }), lenient }).config;
+
+test("the config may have comments and trailing commas", () => {
+  expect(configOf('// ours\n{ "share_files": false, /* short */ "min_lease": "1m 30s", }')).toMatchObject({
+    shareFiles: false,
+    minLeaseMs: 90_000,
+    problems: [],
+  });
+  expect(configOf("// nothing yet\n")).toMatchObject({ shareFiles: true, problems: [] });
+});
+
+test.each([
+  ["minLease", "min_lease"],
+  ["remot", "remote"],
+  ["Remote", "remote"],
+  ["share-file", "share_files"],
+  ["wroktrees", "worktrees"],
+])("the key %s is taken for a misspelling of %s", (key, meant) => {
+  expect(() => configOf(`{"${key}": true}`)).toThrow(`there is no setting "${key}". Did you mean "${meant}"?`);
+});
+
+test("for a hook, a faulty config gives what can be read of it, and its problems", () => {
+  expect(configOf('{"min_lease": 5, "share_files": false\n"remote": "yes"', true)).toMatchObject({
+    minLeaseMs: 60_000,
+    shareFiles: false,
+    remote: false,
+    problems: [/invalid JSON in line 2/, /expected min_lease/, /expected remote/].map((cause) =>
+      expect.stringMatching(cause),
+    ),
+  });
+});

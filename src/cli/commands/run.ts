@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Command } from "commander";
 import type { Identity } from "../../agents/identity.js";
 import { badInput, messageOf } from "../../core/errors.js";
+import { resolvePaths } from "../../workspace/paths.js";
 import { warn } from "../output.js";
 import { resourceOption, type Session, withSession } from "../session.js";
 import { tellChanged, withWait } from "../waiting.js";
@@ -58,12 +59,33 @@ async function runHolding(session: Session, paths: string[], argv: string[], fla
   const held = await withWait(session, wait, (waiting) => claims.hold(paths.map(locate), { ...options, ...waiting }));
   if (!held) return;
   tellChanged(held.changed);
+  const endRecord = await beginRecord(session, paths, argv);
   await supervise(argv, {
     env: { ...process.env, KIWI_ACTOR: identity.actor, KIWI_FENCE: String(held.fence) },
     lost: held.signal,
-    afterwards: () =>
-      held.release().catch((error) => warn(`could not release; the claim will lapse: ${messageOf(error)}`)),
+    async afterwards() {
+      endRecord();
+      await held.release().catch((error) => warn(`could not release; the claim will lapse: ${messageOf(error)}`));
+    },
   });
+}
+
+/** What the command changes in the held paths is the actor's, but a known formatter leaves lines with their authors. */
+async function beginRecord(
+  { workspace, identity, locate }: Session,
+  typed: string[],
+  argv: string[],
+): Promise<() => void> {
+  const [{ beginRun }, { shellEffects }] = await Promise.all([
+    import("../../changes/own-writes.js"),
+    import("../../edits/shell/effects.js"),
+  ]);
+  const quoted = argv.map((word) => `'${word.replaceAll("'", "'\\''")}'`);
+  const effects = await shellEffects(quoted.join(" "), process.cwd());
+  const how = effects.length > 0 && effects.every(({ kind }) => kind === "format") ? "format" : "write";
+  const paths = resolvePaths(workspace, typed.map(locate));
+  const label = `kiwi run ${basename(argv[0] ?? "")}`;
+  return beginRun({ actor: identity.actor, warn, cwd: workspace.root, label, paths, how });
 }
 
 /** As a sub-agent, a run can work under its starter's claims, an outer run's too, and still keep other runs out. */

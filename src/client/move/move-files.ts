@@ -4,9 +4,11 @@
  */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
+import { OUTSIDE } from "../../changes/model.js";
+import { beginMoves } from "../../changes/own-writes.js";
 import { badInput, KiwiError, messageOf } from "../../core/errors.js";
 import { MOVE_GUARD } from "../../core/holds.js";
-import type { Move, MovePlan, MoveResult } from "../../core/model.js";
+import type { Claim, Move, MovePlan, MoveResult } from "../../core/model.js";
 import { statOf, upwardsFrom } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { Claims, MoveOptions } from "../claims.js";
@@ -21,6 +23,7 @@ export async function moveFiles(
   claims: Claims,
   workspace: Workspace,
   moves: Move[],
+  actor: string | undefined,
   options: MoveOptions = {},
 ): Promise<MoveResult> {
   await reportInterrupted(claims, workspace, options);
@@ -44,10 +47,14 @@ export async function moveFiles(
     // Things may have changed before both ends were held.
     const plan = await claims.plan(moves);
     if (plan.errors.length > 0) throw refusal(plan);
-    return {
-      moves: plan.moves,
-      claims: await moveOrPutBack(workspace, resolved, id, () => claims.moved(shownMoves(resolved))),
-    };
+    const end = beginMoves({ actor: actor ?? OUTSIDE, warn: (problem) => warnWith(options, [problem]) }, resolved);
+    let carried: Claim[] | undefined;
+    try {
+      carried = await moveOrPutBack(workspace, resolved, id, () => claims.moved(shownMoves(resolved)));
+      return { moves: plan.moves, claims: carried };
+    } finally {
+      end(carried !== undefined);
+    }
   } finally {
     // What it leaves behind lapses within a minute, and must not hide how the move went.
     await guard?.release().catch(() => {});
@@ -56,16 +63,20 @@ export async function moveFiles(
 
 /** Says how a killed move stands, and takes the caller's claims to the files that had arrived. */
 export async function reportInterrupted(claims: Claims, workspace: Workspace, options: MoveOptions): Promise<void> {
-  const { onInterrupted = (lines: string[]): void => process.emitWarning(lines.join("\n")) } = options;
   for (const { id, lines, arrived } of takeInterrupted(workspace)) {
-    onInterrupted(lines);
+    warnWith(options, lines);
     await claims.releaseAll({ hold: MOVE_GUARD + id });
     // It is refused if the paths are another's by now, and the claims then stay where they are.
     if (arrived.length > 0) await claims.moved(arrived).catch(() => {});
   }
 }
 
-export function refusal({ errors, conflicts }: MovePlan): KiwiError {
+function warnWith({ onInterrupted }: MoveOptions, lines: string[]): void {
+  if (onInterrupted) onInterrupted(lines);
+  else process.emitWarning(lines.join("\n"));
+}
+
+function refusal({ errors, conflicts }: MovePlan): KiwiError {
   const code = conflicts.length > 0 ? "conflict" : "bad_input";
   return new KiwiError(code, "nothing was moved", { detail: errors.slice(0, 10).join("; "), errors, conflicts });
 }

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import type { Engine } from "../../../src/client/engine.js";
 import { listClaims } from "../../../src/core/queries.js";
 import type { Rule } from "../../../src/core/rule.js";
+import { listWaiters } from "../../../src/core/waiters.js";
 import { type Claim, KiwiError } from "../../../src/index.js";
 import { overlap } from "../chance.js";
 import { areRelated, type Lease, Model } from "./model.js";
@@ -37,7 +38,8 @@ export class Comparison {
     const outcome = reply instanceof KiwiError ? reply.code : reply?.askAgainAt ? "waiting" : "ok";
     this.model.serveWaiters();
     assert.equal(outcome, onModel());
-    this.model.serveWaiters();
+    const inLine = await this.engine.look(listWaiters);
+    this.model.serveWaiters((wait) => !inLine.some(({ actor }) => actor === wait.actor));
     await this.compare();
     this.commands++;
     this.count(`${rule.name} ${outcome}`);

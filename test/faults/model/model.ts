@@ -26,6 +26,7 @@ export interface Wait extends Request {
   place?: number;
   /** False while it is taken for gone. It keeps its place if it asks again. */
   isInLine: boolean;
+  isBehindTurn?: boolean;
 }
 
 const isUnder = (inner: string, outer: string) => outer === "." || inner === outer || inner.startsWith(`${outer}/`);
@@ -85,9 +86,15 @@ export class Model {
     return "ok";
   }
 
-  serveWaiters() {
+  /** One that stood behind another's turn may be served at once or when it next asks, so there kiwi says which. */
+  serveWaiters(wasServed: (wait: Wait) => boolean = () => false) {
     for (const wait of this.waits) {
-      if (!wait.isInLine || !this.#isFree(wait)) continue;
+      if (!wait.isInLine) continue;
+      if (!this.#isFree(wait)) {
+        wait.isBehindTurn = this.#obstacles(wait).length === 0;
+        continue;
+      }
+      if (wait.isBehindTurn && !wasServed(wait)) continue;
       const { actor, paths, note } = wait;
       for (const path of paths) if (!this.own(actor, path)) this.#add({ path, actor, since: this.second, note });
       wait.isInLine = false;

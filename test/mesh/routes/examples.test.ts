@@ -55,3 +55,14 @@ test("release", async () => {
     meta: { callsRemaining: 1498 },
   });
 });
+
+test("a null ticket and a new file with a leading slash are accepted, and a glob is not", async () => {
+  const agent = meshApp().as("A");
+  expect((await agent.claim(["/src/new.ts"], { ticketId: null })).body.data.claims).toMatchObject([
+    { file: "src/new.ts" },
+  ]);
+  expect(await agent.claim(["src/**"])).toMatchObject({
+    status: 400,
+    body: { error: { message: expect.stringContaining("name the folder src/") } },
+  });
+});
