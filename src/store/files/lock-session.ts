@@ -131,7 +131,7 @@ export class LockSession {
       for (const marker of layout.stashMarkers()) this.#staging.remove(marker);
       layout.readTag();
     }
-    if (!fs.existsSync(layout.leases) || !layout.isIgnored()) layout.create();
+    if (![layout.leases, layout.revoked].every(fs.existsSync) || !layout.isIgnored()) layout.create();
     let keys = mirroredKeys(replica.table);
     let listing = this.#leaseFiles.compareListing(keys);
     const batch = new Batch(replica.table);
@@ -196,6 +196,7 @@ export class LockSession {
     }
     if (!segment.isSealed && !replica.needsMigration && segment.size <= longestSegment) return false;
     if (!segment.isSealed) this.#append(replica, [], [], true);
+    this.#needsAudit ||= replica.needsMigration;
     checkpoint(layout, this.#staging, replica, recovery.migrate);
     return true;
   }
