@@ -1,4 +1,4 @@
-import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
@@ -21,16 +21,6 @@ export async function cleanUp() {
   for (const step of cleanUps.splice(0).reverse()) await step();
 }
 
-/** Prints a figure, and whether it meets its target. */
-export function report(label, value, { unit = "x", atLeast, atMost, detail = "" } = {}) {
-  const target = atLeast ?? atMost;
-  const isMet = atLeast === undefined ? value <= atMost : value >= atLeast;
-  const verdict = target === undefined ? "" : `${isMet ? "ok" : "MISSED"} (${atLeast ? ">=" : "<="} ${target})`;
-  console.log(
-    `  ${label.padEnd(58)} ${`${value.toFixed(2)}${unit}`.padStart(11)}  ${verdict.padEnd(18)} ${detail}`.trimEnd(),
-  );
-}
-
 export function quantile(values, share) {
   return Float64Array.from(values).sort()[Math.min(values.length - 1, Math.floor(values.length * share))];
 }
@@ -43,11 +33,52 @@ export async function timed(work) {
   return performance.now() - started;
 }
 
-/** A git repository with these files, empty. */
+export function temporaryFolder() {
+  const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "kiwi-bench-")));
+  atCleanUp(() => fs.rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export function git(cwd, ...args) {
+  return execFileSync("git", args, { cwd, env: ENV, encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 30 });
+}
+
+/** A git repository with these files committed and checked out. */
+export function committedRepository(files) {
+  const root = repository();
+  const entries = Object.entries(files).map(
+    ([path, text]) => `M 100644 inline ${path}\ndata ${Buffer.byteLength(text)}\n${text}\n`,
+  );
+  const input = `commit refs/heads/main\ncommitter bench <> 0 +0000\ndata 0\n${entries.join("")}`;
+  execFileSync("git", ["fast-import", "--quiet"], { cwd: root, env: ENV, input });
+  git(root, "reset", "-q", "--hard");
+  return root;
+}
+
+/** One with this many files of 40 lines, at the paths that `backgroundPath` gives. */
+export function sourceRepository(size, files) {
+  const body = Array.from({ length: 39 }, (_, n) => `line ${n};\n`).join("");
+  const sources = Array.from({ length: size }, (_, n) => [backgroundPath(n), `file ${n}\n${body}`]);
+  const root = committedRepository({
+    ...Object.fromEntries(sources),
+    ".gitignore": "node_modules/\ndist/\n*.log\n",
+    ...files,
+  });
+  settle(root);
+  return root;
+}
+
+/** Git reads again each file that is no older than the index, as all are just after a checkout. */
+export function settle(...tops) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1100);
+  for (const top of tops) git(top, "update-index", "-q", "--refresh", "--force-write-index");
+}
+
+/** A git repository with these files, empty and untracked. */
 export function repository(paths = []) {
-  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "kiwi-bench-")));
-  atCleanUp(() => fs.rmSync(root, { recursive: true, force: true }));
-  execFileSync("git", ["init", "-q"], { cwd: root, env: ENV });
+  const root = temporaryFolder();
+  git(root, "init", "-q", "-b", "main");
+  fs.appendFileSync(join(root, ".git/config"), "[user]\nname = bench\nemail = bench@example.invalid\n[gc]\nauto = 0\n");
   for (const path of paths) {
     fs.mkdirSync(dirname(join(root, path)), { recursive: true });
     fs.writeFileSync(join(root, path), "");
@@ -86,21 +117,41 @@ export async function startServer(args, cwd, env = {}) {
 
 export const startKiwi = (root, args = [], env = {}) => startServer([KIWI, "serve", "--port", "0", ...args], root, env);
 
-/**
- * The median milliseconds of each named Node command, run in turn with `node -e 0`, which is `node` in the result.
- * A command is `{ args, cwd, input, env, status }`, or a function that gives one for each round.
- */
-export function timeProcesses(commands, rounds = 41) {
-  const all = Object.entries({ node: { args: ["-e", "0"] }, ...commands });
+/** Runs a program to its end. */
+export async function run(program, args, { cwd, env, input } = {}) {
+  const started = performance.now();
+  const child = spawn(program, args, { cwd, env: { ...ENV, ...env } });
+  child.stdin.on("error", () => {}).end(input);
+  const [stdout, stderr] = [child.stdout, child.stderr].map((stream) => {
+    const chunks = [];
+    stream.on("data", (chunk) => chunks.push(chunk));
+    return chunks;
+  });
+  const [status] = await once(child, "close");
+  const ms = performance.now() - started;
+  return { status, ms, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() };
+}
+
+/** The time of a run that must end with this status. */
+export async function msOf(running, expected = 0) {
+  const { status, stderr, ms } = await running;
+  if (status !== expected) throw new Error(`expected exit status ${expected}, got ${status}: ${stderr}`);
+  return ms;
+}
+
+export const gitMs = (cwd, ...args) => msOf(run("git", args, { cwd }));
+export const kiwiMs = (agent, ...args) => msOf(agent.kiwi(...args));
+
+/** The median of each named measure, which gives milliseconds. They take turns with `node -e 0`, which is `node`. */
+export async function inTurn(rounds, measures) {
+  const all = Object.entries({ node: () => msOf(run(process.execPath, ["-e", "0"])), ...measures });
   const times = all.map(() => []);
   for (let round = 0; round < rounds; round++) {
-    for (const [position, [name, command]] of all.entries()) {
-      const { args, cwd, input, env, status = 0 } = typeof command === "function" ? command(round) : command;
-      const started = performance.now();
-      const result = spawnSync(process.execPath, args, { cwd, input, env: { ...ENV, ...env }, maxBuffer: 2 ** 30 });
-      times[position].push(performance.now() - started);
-      if (result.status !== status) throw new Error(`${name} exited ${result.status}: ${result.stderr}`);
-    }
+    for (const [position, [, measure]] of all.entries()) times[position].push(await measure(round));
   }
   return Object.fromEntries(all.map(([name], position) => [name, median(times[position])]));
 }
+
+/** Linux only. */
+export const residentMiB = ({ pid }) =>
+  Number(fs.readFileSync(`/proc/${pid}/status`, "utf8").match(/VmRSS:\s*(\d+)/)[1]) / 1024;

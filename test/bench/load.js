@@ -41,7 +41,7 @@ export async function runLoad(port, { clients, ms, cycleOf = claimAndRelease }) 
 }
 
 /** Runs the named loads in turn, several times after a warm-up, and gives each one's medians. */
-export async function compareLoads(loads, { rounds = 5, ms = 1500 } = {}) {
+export async function compareLoads(loads, { rounds = 3, ms = 1000 } = {}) {
   const results = Object.keys(loads).map(() => []);
   for (let round = 0; round <= rounds; round++) {
     for (const [position, { port, ...load }] of Object.values(loads).entries()) {

@@ -1,19 +1,52 @@
-// npm run bench [-- SECTION...]. Every figure is compared with one from the same run.
+// npm run bench -- [SECTION...] [--shapes FILE] [--write]. Every figure is compared with one from the same run.
 import fs from "node:fs";
 import { cpus } from "node:os";
+import { parseArgs } from "node:util";
 import { cleanUp } from "./harness.js";
+import { takeTable } from "./table.js";
 
-const folder = new URL("sections/", import.meta.url);
-const sections = fs.readdirSync(folder).map((file) => file.replace(/\.js$/, ""));
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : sections;
+const USUAL = "hooks conflicts large sharing commands http mesh etcd coordination server".split(" ");
+/** These take minutes each, so they run only when named. */
+const LONG = "replay soak everything board".split(" ");
+const PAGE = new URL("../../docs/performance.md", import.meta.url);
+
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    shapes: { type: "string" },
+    // Puts each table in the page, under its section's comment.
+    write: { type: "boolean" },
+    // Smaller inputs and fewer rounds, to see that a section works.
+    quick: { type: "boolean" },
+  },
+});
+const unknown = positionals.find((name) => !USUAL.includes(name) && !LONG.includes(name));
+if (unknown) throw new Error(`expected one of ${[...USUAL, ...LONG].join(", ")}, got ${unknown}`);
 
 console.log(`${process.platform} ${process.arch}, ${cpus().length} cores, Node ${process.version}`);
-for (const name of chosen) {
-  if (!sections.includes(name)) throw new Error(`expected one of ${sections.join(", ")}, got ${name}`);
-  console.log(`\n${name}`);
+for (const name of positionals.length > 0 ? positionals : USUAL) {
+  const started = performance.now();
+  console.log(`\n<!-- ${name} -->`);
   try {
-    await (await import(new URL(`${name}.js`, folder))).default();
+    await (await import(`./sections/${name}.js`)).default(options);
+    publish(name, takeTable());
+  } catch (error) {
+    console.log(takeTable());
+    console.error(error);
+    process.exitCode = 1;
   } finally {
     await cleanUp();
   }
+  console.log(`(${Math.round((performance.now() - started) / 1000)} s)`);
+}
+
+function publish(name, table) {
+  console.log(table);
+  if (!options.write || !table) return;
+  const place = new RegExp(`(<!-- ${name} -->\n)(\n(\\|.*\n)+)?`);
+  const page = fs.readFileSync(PAGE, "utf8");
+  fs.writeFileSync(
+    PAGE,
+    page.replace(place, (_, comment) => `${comment}\n${table}\n`),
+  );
 }

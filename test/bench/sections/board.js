@@ -1,16 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CHROMIUM, launch, NO_CHROMIUM } from "../../browser/chromium.js";
-import {
-  addLeases,
-  atCleanUp,
-  backgroundPath,
-  median,
-  quantile,
-  report,
-  repository,
-  startKiwi,
-  timed,
-} from "../harness.js";
+import { addLeases, atCleanUp, backgroundPath, median, quantile, repository, startKiwi, timed } from "../harness.js";
+import { count, report } from "../table.js";
 
 /** Other sizes: BOARD_CLAIMS=100000. */
 const CLAIMS = Number(process.env.BOARD_CLAIMS ?? 10_000);
@@ -29,9 +20,9 @@ export default async function () {
       atMost: CLAIMS === 10_000 ? atMost : undefined,
       detail: `${(many[name] / few[name]).toFixed(1)}x that with 10 claims`,
     });
-  line(`until the claims are drawn, ${CLAIMS} claims`, "usable", 1000);
-  line("  from a key to its frame, p90, 500 changes a second", "typing", 200);
-  line("  from a claim to its row, meanwhile", "update", 1000);
+  line(`Until ${count(CLAIMS)} claims are drawn`, "usable", 1000);
+  line("From a key to its frame, p90, 500 changes a second", "typing", 200);
+  line("From a claim to its row, meanwhile", "update", 1000);
 }
 
 async function measure(browser, claims) {

@@ -2,8 +2,9 @@ import { once } from "node:events";
 import { createConnection } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect, openClaims } from "../../../dist/library/index.js";
-import { atCleanUp, median, report, repository, startKiwi, timed } from "../harness.js";
+import { atCleanUp, median, repository, startKiwi, timed } from "../harness.js";
 import { rawRequest } from "../load.js";
+import { report } from "../table.js";
 
 /** The two calls that a hand-over needs, on a raw socket as in the other server benchmarks. */
 function rawClient({ port }, actor) {
@@ -18,7 +19,7 @@ function rawClient({ port }, actor) {
 }
 
 /** The median time from sending a release to the waiter having its reply. After a pause of 25 ms the store is at rest. */
-async function handOver(holder, waiter, { rounds = 200, pauseMs = 25 } = {}) {
+async function handOver(holder, waiter, { rounds = 100, pauseMs = 25 } = {}) {
   const times = [];
   for (let round = 0; round < rounds; round++) {
     await holder.claim("a");
@@ -39,21 +40,17 @@ export default async function () {
   const [one, two] = [await startKiwi(root), await startKiwi(root)];
   const local = openClaims({ root, actor: "W" });
   atCleanUp(() => local.close());
-  report("release to waiter, two servers", await handOver(rawClient(one, "H"), rawClient(two, "W")), {
+  report("Release to waiter: two servers", await handOver(rawClient(one, "H"), rawClient(two, "W")), {
     unit: " ms",
     atMost: 10,
   });
   await two.stop();
   const [holder, waiter] = ["H", "W"].map((actor) => rawClient(one, actor));
   const target = { unit: " ms", atMost: 2 };
-  report("release to waiter, one server, fresh and at rest", await handOver(holder, waiter), target);
-  report(
-    "release to waiter, one server, back to back",
-    await handOver(holder, waiter, { rounds: 3000, pauseMs: 2 }),
-    target,
-  );
-  report("release to waiter, one server, warm and at rest", await handOver(holder, waiter), target);
-  report("release on a server to a waiter on the files", await handOver(rawClient(one, "H"), local), {
+  report("One server, freshly started", await handOver(holder, waiter), target);
+  report("One server, back to back", await handOver(holder, waiter, { rounds: 1500, pauseMs: 2 }), target);
+  report("One server, at rest", await handOver(holder, waiter), target);
+  report("A waiter on the files", await handOver(rawClient(one, "H"), local), {
     unit: " ms",
     atMost: 10,
   });
@@ -61,7 +58,7 @@ export default async function () {
   const paths = Array.from({ length: 1000 }, (_, n) => `src/m${n % 20}/file${n}.ts`);
   const claims = connect({ url: (await startKiwi(repository(paths))).url, actor: "A" });
   const [batch, singles] = [[], []];
-  for (let round = 0; round < 9; round++) {
+  for (let round = 0; round < 5; round++) {
     batch.push(await timed(() => claims.claim(paths)));
     await claims.releaseAll();
     singles.push(
@@ -71,6 +68,5 @@ export default async function () {
     );
     await claims.releaseAll();
   }
-  const detail = `${median(batch).toFixed(0)} ms against ${median(singles).toFixed(0)} ms`;
-  report("1,000 paths in one call, to 1,000 calls", median(batch) / median(singles), { atMost: 0.33, detail });
+  report("1,000 paths in one call, to 1,000 calls", median(batch) / median(singles), { atMost: 0.33 });
 }

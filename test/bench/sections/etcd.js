@@ -1,6 +1,7 @@
 import { base64, hasEtcd, startCluster } from "../../etcd/members.js";
-import { atCleanUp, report, repository, startKiwi } from "../harness.js";
+import { atCleanUp, repository, startKiwi } from "../harness.js";
 import { compareLoads, filesOf, rawRequest, workloadFiles } from "../load.js";
+import { report } from "../table.js";
 
 /** The same cycle with no kiwi: put a key if it is absent, and delete it if it is still one's own. */
 function oneTransactionPerCall(client) {
@@ -33,10 +34,9 @@ export default async function () {
       etcd: { port: server.port, clients },
       files: { port: files.port, clients },
     });
-    console.log(`  ${clients} clients, to one transaction per call on a cluster of ${size}`);
-    for (const [store, { perSecond, p99 }] of Object.entries(kiwi)) {
-      const detail = `${Math.round(perSecond)}/s against ${Math.round(plain.perSecond)}/s; p99 ${p99.toFixed(1)} ms against ${plain.p99.toFixed(1)}`;
-      report(`  kiwi on ${store}`, perSecond / plain.perSecond, { atLeast: 2, detail });
+    for (const [store, { perSecond }] of Object.entries(kiwi)) {
+      const column = size > 1 ? "Three members" : "One member";
+      report(`kiwi on ${store}, to one etcd transaction a call`, perSecond / plain.perSecond, { column, atLeast: 2 });
     }
     await server.stop();
     await cluster.stop();

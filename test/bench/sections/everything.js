@@ -1,18 +1,22 @@
-// Each route and command in a repository of 100,000 files, with few leases and with many.
+// Each route, MCP tool and command in a repository of 100,000 files, with few leases and with many.
 import { execFileSync } from "node:child_process";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { connect } from "../../../dist/library/index.js";
 import {
   addLeases,
   backgroundPath,
   ENV,
+  inTurn,
   KIWI,
   median,
-  report,
+  msOf,
   repository,
+  run,
   startKiwi,
   timed,
-  timeProcesses,
 } from "../harness.js";
+import { report } from "../table.js";
 
 const there = [{ from: "own/a", to: "own/b" }];
 const back = [{ from: "own/b", to: "own/a" }];
@@ -46,22 +50,42 @@ async function timeRoutes(root) {
   return Object.fromEntries(Object.entries(times).map(([name, each]) => [`HTTP: ${name}`, median(each)]));
 }
 
-function timeCommands(cwd, paths) {
-  const kiwi = (line, more) => ({ args: [KIWI, "--actor", "A", ...line.split(" ")], cwd, ...more });
-  const { node: _, ...times } = timeProcesses(
-    {
-      "kiwi claim FOLDER": kiwi("claim own"),
-      "kiwi transfer": kiwi("transfer own --to A"),
-      "kiwi ls FOLDER": kiwi("ls own"),
-      "kiwi release --all": kiwi("release --all"),
-      "kiwi run": kiwi("run own -- git --version"),
-      "kiwi mv": (round) => kiwi("mv --plan -", { input: JSON.stringify({ moves: round % 2 ? back : there }) }),
-      "kiwi log": kiwi("log"),
-      "kiwi ls": kiwi("ls"),
-      "kiwi check --stdin, 100,000 paths": kiwi("check --stdin", { input: paths.join("\n"), status: 1 }),
-    },
-    4,
-  );
+async function timeTools(cwd) {
+  const client = new Client({ name: "bench", version: "1" });
+  await client.connect(new StdioClientTransport({ command: process.execPath, args: [KIWI, "mcp"], cwd, env: ENV }));
+  const tools = {
+    kiwi_claim: { path: "own/a" },
+    kiwi_check: { paths: ["own/a"] },
+    mesh_ticket_begin: { ticketId: "T-1", files: ["own/c"] },
+    kiwi_release: { all: true },
+    kiwi_claims_list: {},
+  };
+  const call = (name) => async () => {
+    const result = await client.callTool({ name, arguments: { ...tools[name], actor: "bench" } });
+    if (result.isError) throw new Error(result.content[0].text);
+  };
+  const measures = Object.keys(tools).map((name) => [`MCP: ${name}`, () => timed(call(name))]);
+  const { node: _, ...times } = await inTurn(9, Object.fromEntries(measures));
+  await client.close();
+  return times;
+}
+
+async function timeCommands(cwd, paths) {
+  const kiwi =
+    (line, { input, status } = {}) =>
+    () =>
+      msOf(run(process.execPath, [KIWI, "--actor", "A", ...line.split(" ")], { cwd, input }), status);
+  const { node: _, ...times } = await inTurn(4, {
+    "kiwi claim FOLDER": kiwi("claim own"),
+    "kiwi transfer": kiwi("transfer own --to A"),
+    "kiwi ls FOLDER": kiwi("ls own"),
+    "kiwi release --all": kiwi("release --all"),
+    "kiwi run": kiwi("run own -- git --version"),
+    "kiwi mv": (round) => kiwi("mv --plan -", { input: JSON.stringify({ moves: round % 2 ? back : there }) })(),
+    "kiwi log": kiwi("log"),
+    "kiwi ls": kiwi("ls"),
+    "kiwi check --stdin, 100,000 paths": kiwi("check --stdin", { input: paths.join("\n"), status: 1 }),
+  });
   return times;
 }
 
@@ -72,12 +96,9 @@ export default async function () {
   const results = [];
   for (const leases of [10, 100_000]) {
     await addLeases(root, leases);
-    results.push({ ...(await timeRoutes(root)), ...timeCommands(root, paths) });
+    results.push({ ...(await timeRoutes(root)), ...(await timeTools(root)), ...(await timeCommands(root, paths)) });
   }
-  const [few, many] = results;
-  for (const name of Object.keys(few)) {
-    report(`${name}, 100,000 leases to 10`, many[name] / few[name], {
-      detail: `${many[name].toFixed(1)} ms against ${few[name].toFixed(1)} ms`,
-    });
+  for (const [position, column] of ["10 leases", "100,000 leases"].entries()) {
+    for (const [name, time] of Object.entries(results[position])) report(name, time, { column, unit: " ms" });
   }
 }

@@ -1,88 +1,48 @@
+// All the hooks around one tool call, and the commands on changes, with 200 changed files and a second agent at work.
 import fs from "node:fs";
 import { join } from "node:path";
-import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { addLeases, ENV, KIWI, median, report, repository, startKiwi, timed, timeProcesses } from "../harness.js";
+import { Agent, hooksOf } from "../agent.js";
+import { backgroundPath, gitMs, inTurn, kiwiMs, sourceRepository } from "../harness.js";
+import { count, ms, report } from "../table.js";
 
-const ROUNDS = 41;
-const TARGET = 1.8;
-const IGNORED = "node_modules/\ndist/\ncoverage/\n*.log\n.env*\n*.tsbuildinfo\n.DS_Store\n";
+const CHANGED = 200;
 
-const fileOf = (round) => `src/parser/file${round}.ts`;
+export default async function ({ quick }) {
+  for (const size of quick ? [2000] : [2000, 20_000, 100_000]) {
+    const top = sourceRepository(size);
+    const append = (n) => fs.appendFileSync(join(top, backgroundPath(n)), "changed\n");
+    for (let n = 0; n < CHANGED; n++) append(n);
+    const [agent, other] = [await new Agent(top, "one").begin(), await new Agent(top, "other").begin()];
+    await hooksOf(other.edit(backgroundPath(0), "line 3;", "the other's;"));
+    const free = (round, use) => backgroundPath(CHANGED + round * 3 + use);
+    const rounds = quick ? 5 : size > 20_000 ? 7 : 15;
 
-export default async function () {
-  for (const leases of [10, 10_000, 100_000]) {
-    const cwd = repository(["src/a.ts", ...Array.from({ length: ROUNDS }, (_, round) => fileOf(round))]);
-    fs.writeFileSync(join(cwd, ".gitignore"), IGNORED);
-    await addLeases(cwd, leases);
-    timeHooks(cwd, leases);
-    if (leases === 10_000) continue;
-    const stdio = new StdioClientTransport({ command: process.execPath, args: [KIWI, "mcp"], cwd, env: ENV });
-    await timeTools(stdio, `stdio, ${leases} leases`);
-    const server = await startKiwi(cwd);
-    await timeTools(new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`)), `HTTP, ${leases} leases`);
-    await server.stop();
+    const times = await inTurn(rounds, {
+      gitStatus: () => gitMs(top, "--no-optional-locks", "status", "--porcelain", "-uall"),
+      edit: (round) => hooksOf(agent.edit(free(round, 0), "line 7;", "edited;")),
+      again: (round) => hooksOf(agent.edit(free(round, 0), "line 17;", "edited again;")),
+      harmless: () => hooksOf(agent.shell("git log --oneline | head -20")),
+      command: () => hooksOf(agent.shell("npm test 2>&1 | tail -20")),
+      status: () => kiwiMs(agent, "status"),
+      commit: (round) => kiwiMs(agent, "commit", "-m", "work", free(round, 0)),
+      async gitCommit(round) {
+        fs.appendFileSync(join(top, free(round, 1)), "changed\n");
+        const time = (await gitMs(top, "add", free(round, 1))) + (await gitMs(top, "commit", "-qm", "work"));
+        // The record catches up with this commit here, and not in what is timed next.
+        await kiwiMs(agent, "status");
+        return time;
+      },
+    });
+
+    const { node, gitStatus, gitCommit } = times;
+    const column = `${count(size)} files`;
+    const line = (label, time, atMost, allowance = 0) =>
+      report(label, (time - allowance) / node, { column, atMost, detail: ms(time) });
+    line("First edit of a file", times.edit, 3.8);
+    line("Further edit", times.again, 3.8);
+    line("Harmless command", times.harmless, 2.4);
+    line("Other command, less two `git status`", times.command, 4.2, 2 * gitStatus);
+    line("`kiwi status`, less one `git status`", times.status, 2.5, gitStatus);
+    line("`kiwi commit`, less twice git's add and commit", times.commit, 3, 2 * gitCommit);
   }
-}
-
-function timeHooks(cwd, leases) {
-  const hook = (hook_event_name, tool_name, tool_input) => ({
-    args: [KIWI, "hook", "claude"],
-    cwd,
-    input: JSON.stringify({ session_id: "bench", cwd, hook_event_name, tool_name, tool_input }),
-  });
-  const edit = (path) => hook("PreToolUse", "Edit", { file_path: join(cwd, path) });
-  const shell = (command) => hook("PreToolUse", "Bash", { command });
-  const targeted = {
-    "edit of a free file": (round) => edit(fileOf(round)),
-    "harmless command": shell("npm test 2>&1 | tail -20"),
-  };
-  const others = {
-    "edit of an ignored file": edit("dist/a.js"),
-    "command that writes": shell("sed -i s/a/b/ src/a.ts"),
-    "end of a turn": hook("Stop"),
-  };
-  const times = timeProcesses({ ...targeted, ...others }, ROUNDS);
-  const start = timeProcesses({ "start of a session": hook("SessionStart") }, 5);
-  for (const { node, ...each } of [times, start]) {
-    for (const [name, ms] of Object.entries(each)) {
-      const atMost = name in targeted ? TARGET : undefined;
-      report(`hook, ${name}, ${leases} leases, to node -e 0`, ms / node, { atMost, detail: `${ms.toFixed(1)} ms` });
-    }
-  }
-}
-
-/** Each tool beside `ping`, which is what the SDK and the transport cost alone. */
-async function timeTools(transport, label) {
-  const client = new Client({ name: "bench", version: "1" });
-  await client.connect(transport);
-  const tool =
-    (name, args = {}) =>
-    async () => {
-      const result = await client.callTool({ name, arguments: { ...args, actor: "bench" } });
-      if (result.isError) throw new Error(result.content[0].text);
-    };
-  const calls = {
-    ping: () => client.ping(),
-    kiwi_claim: tool("kiwi_claim", { path: "src/a.ts" }),
-    kiwi_check: tool("kiwi_check", { paths: ["src/a.ts"] }),
-    mesh_ticket_begin: tool("mesh_ticket_begin", { ticketId: "T-1", files: ["src/b.ts"] }),
-    kiwi_release: tool("kiwi_release", { all: true }),
-  };
-  const { ping, ...times } = {
-    ...(await medians(calls, 200)),
-    ...(await medians({ kiwi_claims_list: tool("kiwi_claims_list") }, 5)),
-  };
-  await client.close();
-  for (const [name, ms] of Object.entries(times)) {
-    report(`${name}, ${label}, to ping`, ms / ping, { detail: `${ms.toFixed(2)} ms` });
-  }
-}
-
-async function medians(calls, rounds) {
-  const all = Object.entries(calls).map(([name, call]) => ({ name, call, times: [] }));
-  for (let round = 0; round < rounds; round++) {
-    for (const { call, times } of all) times.push(await timed(call));
-  }
-  return Object.fromEntries(all.map(({ name, times }) => [name, median(times)]));
 }

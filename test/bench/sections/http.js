@@ -1,5 +1,6 @@
-import { addLeases, FLOOR, report, repository, startKiwi, startServer } from "../harness.js";
+import { addLeases, FLOOR, repository, startKiwi, startServer } from "../harness.js";
 import { compareLoads, workloadFiles } from "../load.js";
+import { count, report } from "../table.js";
 
 export default async function () {
   const fullRoot = repository(workloadFiles());
@@ -15,18 +16,13 @@ export default async function () {
   ]) {
     const loads = Object.entries(servers).map(([name, { port }]) => [name, { port, clients }]);
     const { floor, kiwi, full } = await compareLoads(Object.fromEntries(loads));
-    const rates = (a, b) => `${Math.round(a.perSecond)}/s against ${Math.round(b.perSecond)}/s`;
-    report(`claim and release, ${clients} at once, to the floor`, kiwi.perSecond / floor.perSecond, {
-      atLeast,
-      detail: rates(kiwi, floor),
-    });
-    report("  p99, to the floor's", kiwi.p99 / floor.p99, {
+    const column = clients > 1 ? `${clients} clients` : "One client";
+    const detail = `${count(kiwi.perSecond)}/s`;
+    report("Claim and release, to the floor", kiwi.perSecond / floor.perSecond, { column, atLeast, detail });
+    report("99th percentile of latency, to the floor's", kiwi.p99 / floor.p99, {
+      column,
       atMost: clients > 1 ? 3 : undefined,
-      detail: `${kiwi.p99.toFixed(2)} ms`,
     });
-    report("  with 100,000 leases, to none", full.perSecond / kiwi.perSecond, {
-      atLeast: 0.8,
-      detail: rates(full, kiwi),
-    });
+    report("With 100,000 leases, to none", full.perSecond / kiwi.perSecond, { column, atLeast: 0.8 });
   }
 }

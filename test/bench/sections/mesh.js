@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { ENV, KIWI, report, repository, startKiwi } from "../harness.js";
+import { ENV, KIWI, repository, startKiwi } from "../harness.js";
 import { compareLoads, filesOf, rawRequest, workloadFiles } from "../load.js";
+import { report } from "../table.js";
 
 const UNREACHABLE = 1e9;
 
@@ -35,16 +36,15 @@ export default async function () {
     const { kiwifs, ...mesh } = await compareLoads(
       {
         kiwifs: load(KIWIFS),
-        "claim and release": load([claim, release]),
-        "claim, check and release": load([claim, check, release]),
-        "the same with a token": load([claim, check, release], bearer),
+        "Mesh claim, check and release, to `/api/kiwi`": load([claim, check, release]),
+        "With a token": load([claim, check, release], bearer),
       },
       { ms: 800 },
     );
     for (const [name, { perSecond }] of Object.entries(mesh)) {
-      report(`${name}, ${clients} at once, to KiwiFS routes`, perSecond / kiwifs.perSecond, {
+      report(name, perSecond / kiwifs.perSecond, {
+        column: clients > 1 ? `${clients} clients` : "One client",
         atLeast: 0.7,
-        detail: `${Math.round(perSecond)}/s against ${Math.round(kiwifs.perSecond)}/s`,
       });
     }
   }

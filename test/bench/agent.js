@@ -1,0 +1,80 @@
+// A scripted Claude Code. Each of its hooks is a real `kiwi hook` process.
+import fs from "node:fs";
+import { join } from "node:path";
+import { KIWI, run } from "./harness.js";
+
+export class Agent {
+  /** The milliseconds that its hooks have taken, and the longest of them. */
+  hookMs = 0;
+  slowestMs = 0;
+  #calls = 0;
+
+  constructor(top, name) {
+    this.top = top;
+    this.session = `${name}-${crypto.randomUUID()}`;
+    this.env = { CLAUDE_PROJECT_DIR: top, CLAUDE_CODE_SESSION_ID: this.session, CLAUDECODE: "1" };
+  }
+
+  async begin() {
+    await this.hook("SessionStart");
+    await this.hook("UserPromptSubmit", { prompt: "go on" });
+    return this;
+  }
+
+  async hook(hook_event_name, fields) {
+    const input = JSON.stringify({ session_id: this.session, cwd: this.top, hook_event_name, ...fields });
+    const { stdout, stderr, ms } = await run(process.execPath, [KIWI, "hook", "claude"], { ...this.#place, input });
+    this.hookMs += ms;
+    this.slowestMs = Math.max(this.slowestMs, ms);
+    const answer = stdout ? JSON.parse(stdout) : {};
+    // A hook that gave up would look fast.
+    if (stderr || /not protecting/.test(answer.systemMessage)) throw new Error(stderr || answer.systemMessage);
+    return answer.hookSpecificOutput ?? {};
+  }
+
+  /** Gives the time of the two hooks, with what they said, or the refusal. */
+  async tool(tool_name, tool_input, work) {
+    const [call, start] = [{ tool_name, tool_input, tool_use_id: `call-${++this.#calls}` }, this.hookMs];
+    const before = await this.hook("PreToolUse", call);
+    if (before.permissionDecision === "deny") return { refusal: before.permissionDecisionReason };
+    const result = await work();
+    const after = await this.hook("PostToolUse", { ...call, tool_response: {} });
+    return {
+      ms: this.hookMs - start,
+      result,
+      told: `${before.additionalContext ?? ""}${after.additionalContext ?? ""}`,
+    };
+  }
+
+  /** As the real tool does, it changes nothing unless the old text is there exactly once. */
+  edit(path, old_string, new_string, onWrite) {
+    const file_path = join(this.top, path);
+    return this.tool("Edit", { file_path, old_string, new_string }, () => {
+      const parts = fs.readFileSync(file_path, "utf8").split(old_string);
+      if (parts.length !== 2) return false;
+      fs.writeFileSync(file_path, parts.join(new_string));
+      onWrite?.();
+      return true;
+    });
+  }
+
+  /** `work` stands in for the command, since only the hooks around it are timed. */
+  shell(command, work = () => {}) {
+    return this.tool("Bash", { command }, work);
+  }
+
+  kiwi(...args) {
+    return run(process.execPath, [KIWI, ...args], this.#place);
+  }
+
+  get #place() {
+    return { cwd: this.top, env: this.env };
+  }
+}
+
+/** The time of a call's hooks. A call that was refused or failed has measured something else. */
+export async function hooksOf(call) {
+  const { ms, refusal, result } = await call;
+  if (refusal || result === false) throw new Error(refusal ?? "the edit did not apply");
+  return ms;
+}

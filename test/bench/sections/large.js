@@ -1,0 +1,74 @@
+// Large inputs. Each is timed beside a small one, and no hook may come near its time-out.
+import fs from "node:fs";
+import { join } from "node:path";
+import { Agent, hooksOf } from "../agent.js";
+import { backgroundPath, inTurn, kiwiMs, sourceRepository } from "../harness.js";
+import { report } from "../table.js";
+
+const lines = (length, line) => Array.from({ length }, (_, n) => `${line(n)}\n`).join("");
+/** The lines that the timed edits replace, spread through a file. */
+const withMarks = (length, line) =>
+  lines(length, (n) => (n % (length / 10) === 5 ? `line ${(n - 5) / (length / 10)};` : line(n)));
+
+/** Each may give files to commit first, and then prepares the repository. */
+const CASES = {
+  "Nothing large": {},
+  "5,000 files changed by one command": {
+    size: 6000,
+    prepare: (agent) =>
+      hooksOf(
+        agent.shell("./generate.sh", () => {
+          for (let n = 1; n <= 5000; n++) fs.appendFileSync(join(agent.top, backgroundPath(n)), "generated\n");
+        }),
+      ),
+  },
+  "A 10 MiB file": { text: () => withMarks(130_000, (n) => `${n}`.padEnd(79, " of a long table")) },
+  "100,000 look-alike lines": {
+    text: () => withMarks(100_000, (n) => ["{", "  0,", "}", ""][n % 4]),
+    prepare: (agent) =>
+      hooksOf(
+        agent.shell(`sed -i '0~7d' ${backgroundPath(0)}`, () => {
+          const file = join(agent.top, backgroundPath(0));
+          const kept = fs
+            .readFileSync(file, "utf8")
+            .split(/^/m)
+            .filter((line, n) => n % 7 !== 6 || line.includes(";"));
+          fs.writeFileSync(file, kept.join(""));
+        }),
+      ),
+  },
+  "20 agents at work": { prepare: ({ top }) => sessions(top, 19, async () => {}) },
+  "100 past sessions": {
+    prepare: ({ top }, quick) =>
+      sessions(top, quick ? 10 : 100, async (agent) => {
+        await kiwiMs(agent, "commit", "-m", "work");
+        await agent.hook("SessionEnd");
+      }),
+  },
+};
+
+async function sessions(top, length, finish) {
+  for (let n = 1; n <= length; n++) {
+    const agent = new Agent(top, `agent${n}`);
+    await hooksOf(agent.edit(backgroundPath(n), "line 3;", "edited;"));
+    await finish(agent);
+  }
+}
+
+export default async function ({ quick }) {
+  for (const [label, { size = 200, text, prepare }] of Object.entries(CASES)) {
+    const path = backgroundPath(0);
+    const agent = await new Agent(sourceRepository(size, text && { [path]: text() }), "one").begin();
+    await prepare?.(agent, quick);
+    const times = await inTurn(3, {
+      Edit: (round) => hooksOf(agent.edit(path, `line ${round};`, "edited;")),
+      Command: () => hooksOf(agent.shell("npm test")),
+      "`status`": () => kiwiMs(agent, "status"),
+      "`diff`": () => kiwiMs(agent, "diff"),
+    });
+    times["`commit`"] = await kiwiMs(agent, "commit", "-m", "work", "--uncertain", "include");
+    times["Slowest hook"] = agent.slowestMs;
+    const { node, ...each } = times;
+    for (const [column, time] of Object.entries(each)) report(label, time / node, { column });
+  }
+}
