@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { sanitize, sanitizeClaim } from "../core/quoting.js";
 import { describeClaim } from "../core/refusals.js";
 import { guardCommit as judgeCommit } from "../edits/commit-guard.js";
-import { sanitize, sanitizeClaim } from "../edits/quoting.js";
 import { EXIT, warn } from "./output.js";
 import type { GlobalOptions, Session } from "./session.js";
 

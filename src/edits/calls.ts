@@ -6,7 +6,7 @@ import { noteMade } from "../changes/makers.js";
 import type { ChangeRecord, OpenCall } from "../changes/model.js";
 import { postNotice } from "../changes/notices.js";
 import { blockedAmong } from "../core/refusals.js";
-import { branchOf, type Repository, repositoryAround } from "../git/repository.js";
+import { branchOf, type Repository, repositoryAround, worktreesOf } from "../git/repository.js";
 import { ancestors, findProcesses, folderOf, isGone } from "../workspace/processes.js";
 import { realPath } from "../workspace/stat.js";
 import { callIdOf, overdueCalls, type Presence } from "./check-in.js";
@@ -72,7 +72,14 @@ async function endCall(
       return [paths, surprises(hook, record, paths, foreseen)];
     });
     await reportHeld(hook, copy, unforeseen);
-    await afterChanges(hook, copy, changed);
+    if (changed.length > 0 && worktreesOf(copy).length > 1) {
+      await (await import("../changes/conflicts/notice.js")).announceConflicts(
+        copy,
+        call.actor,
+        changed,
+        hook.call.env,
+      );
+    }
   }
   hook.update(presence, (agent) => {
     if (background) agent.calls[id] = { ...pending, background, maySwitch: undefined, reflogs: undefined };
@@ -132,8 +139,6 @@ async function reportHeld(hook: Hook, copy: Repository, paths: string[]): Promis
     postNotice(copy, holder, texts.heldFilesChanged(actor, theirs));
   }
 }
-
-async function afterChanges(_hook: Hook, _copy: Repository, _changed: string[]): Promise<void> {}
 
 /** Ends the calls of others that will report no end, so that what comes later is not put down to them. */
 export function endAbandonedCalls(record: ChangeRecord, situation: AgentSituation): void {

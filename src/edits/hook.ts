@@ -2,6 +2,7 @@
 import { type AgentRecord, updateAgent } from "../changes/agents.js";
 import { type ChangeRecord, withRecord } from "../changes/record.js";
 import { messageOf } from "../core/errors.js";
+import { shortened } from "../core/quoting.js";
 import { digest } from "../digest.js";
 import type { Repository } from "../git/repository.js";
 import { printable } from "../printable.js";
@@ -11,7 +12,6 @@ import { askGate } from "./ask-gate.js";
 import { checkIn, type Presence } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
 import type { GateRequest, Verdict } from "./gate.js";
-import { shortened } from "./quoting.js";
 import { WorkspaceResolver } from "./workspace-resolver.js";
 
 /** Well inside the time-out that `kiwi init` gives a hook, since a hook that is killed protects nothing. */

@@ -5,12 +5,12 @@ import { OUTSIDE } from "../changes/model.js";
 import type { LossNote } from "../changes/notices.js";
 import { shellWord } from "../changes/selection.js";
 import type { Claim, LostLease } from "../core/model.js";
+import { lostLeases, quoted, sanitize, sanitizeClaim, sentences, shortened, some } from "../core/quoting.js";
 import { describeClaim } from "../core/refusals.js";
 import { printable } from "../printable.js";
 import { realPath } from "../workspace/stat.js";
 import type { Verdict } from "./gate.js";
 import type { Risk } from "./policy.js";
-import { lostLeases, quoted, sanitize, sanitizeClaim, sentences, shortened, some } from "./quoting.js";
 
 const DIFF_ROOM = 600;
 const MOST_IN_COMMAND = 3;

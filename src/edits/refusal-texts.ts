@@ -5,12 +5,12 @@
 import { OUTSIDE } from "../changes/model.js";
 import type { PastMove } from "../changes/moves.js";
 import type { LostLease } from "../core/model.js";
+import { lostLeases, quoted, sanitize, sanitizeClaim, sentences, some } from "../core/quoting.js";
 import { describeClaims } from "../core/refusals.js";
 import type { Busy } from "./calls.js";
 import type { Touch, Verdict } from "./gate.js";
 import { branchSwitched, type Switch } from "./notice-texts.js";
 import type { Act, Finding, Judgement, Situation } from "./policy.js";
-import { lostLeases, quoted, sanitize, sanitizeClaim, sentences, some } from "./quoting.js";
 import type { WorkAtRisk } from "./risks.js";
 
 const REFUSED = "Refused by kiwi (this is not a fault)";

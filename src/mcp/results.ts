@@ -2,8 +2,8 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Status } from "../changes/api.js";
 import { KiwiError, messageOf } from "../core/errors.js";
 import type { Claim } from "../core/model.js";
+import { sanitizeClaim, sanitizeLoss, shortened } from "../core/quoting.js";
 import { describeClaims, describeLoss } from "../core/refusals.js";
-import { sanitizeClaim, sanitizeLoss, shortened } from "../edits/quoting.js";
 import { printable } from "../printable.js";
 
 /** More than this would crowd out the model's own work. */

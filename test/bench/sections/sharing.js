@@ -1,5 +1,5 @@
 // Six agents in one working copy each build one feature of a task. An edit or a commit takes a fixed pause, and one
-// that is refused waits as the refusal advises.
+// that is refused waits with `kiwi claim --wait`.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent } from "../agent.js";
 import { git } from "../harness.js";
@@ -71,8 +71,8 @@ async function makeEdit(agent, plan) {
     const { edit, apply } = plan();
     const { refusal, result } = await agent.edit(...edit, apply);
     if (result) return;
-    const advice = refusal?.match(/kiwi (claim [^`\n]*--wait(?: \d+\w)?)/)?.[1];
-    if (advice) await agent.shell(`kiwi ${advice}`, () => agent.kiwi(...advice.split(" ")));
+    const wait = ["claim", edit[0], "--wait", "10m"];
+    if (refusal) await agent.shell(`kiwi ${wait.join(" ")}`, () => agent.kiwi(...wait));
   }
   throw new Error(`an edit of ${plan().edit[0]} never went through`);
 }

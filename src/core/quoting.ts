@@ -1,7 +1,8 @@
 /** Puts others' words in a message for a model or a person. Paths, names, notes and lines stay short, and plainly data. */
-import type { Claim, LostLease } from "../core/model.js";
-import { describeLoss } from "../core/refusals.js";
+
 import { printable } from "../printable.js";
+import type { Claim, LostLease } from "./model.js";
+import { describeLoss } from "./refusals.js";
 
 const MOST_NAMED = 5;
 const LONGEST = 200;
