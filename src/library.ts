@@ -1,13 +1,14 @@
 /** The library's two ways in. */
 import { identify } from "./agents/identity.js";
 import type * as api from "./changes/api.js";
-import { Changes, type ChangesContext } from "./changes/changes.js";
+import type { Changes, ChangesContext } from "./changes/changes.js";
 import { status } from "./changes/operations.js";
 import { serverFrom } from "./client/backend.js";
 import type { ClaimsClient } from "./client/claims.js";
 import { Client, callerFor, openClient } from "./client/client.js";
 import { remoteBackend } from "./client/remote/remote.js";
 import { badInput } from "./core/errors.js";
+import { openChanges } from "./edits/open-changes.js";
 import { findWorkspace } from "./workspace/workspace.js";
 
 export type KiwiClient = ClaimsClient & api.Changes;
@@ -43,10 +44,10 @@ export function connect({ url, token, actor, root }: ConnectOptions): KiwiClient
 }
 
 /** Without a checkout there is only `status`, which is then the server's. */
-function withChanges(claims: Client, context: Omit<ChangesContext, "claims"> | undefined): KiwiClient {
+function withChanges(claims: Client, context: Omit<ChangesContext, "claims" | "log"> | undefined): KiwiClient {
   const changes = (): Changes => {
     if (!context) throw badInput("root is required", "pass connect() the checkout whose changes are meant");
-    return new Changes({ ...context, claims });
+    return openChanges(claims, context);
   };
   return Object.assign(claims, {
     status: () => (context ? changes().status() : claims.run(status, {})),

@@ -1,6 +1,6 @@
 /** The library's types for uncommitted changes. Paths in replies are from the top of the working copy. */
 import type { AgentState } from "./agents.js";
-import type { Loss } from "./model.js";
+import type { Change, Loss } from "./model.js";
 
 export type Paths = string | string[];
 
@@ -15,6 +15,7 @@ export interface AuthorShare {
 
 export interface ChangedFile {
   path: string;
+  kind?: Change["kind"];
   authors: AuthorShare[];
 }
 

@@ -1,6 +1,7 @@
 /** `status`, `diff`, `commit`, `undo` and `restore` for one caller, behind the commands and the library. */
 import { dirname, join, relative, sep } from "node:path";
 import { isAgentName } from "../agents/names.js";
+import { isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
 import { keyOf, overlap } from "../core/keys.js";
 import type { Claim } from "../core/model.js";
@@ -14,6 +15,7 @@ import { readAgent, stateOf } from "./agents.js";
 import type * as api from "./api.js";
 import { findConflicts } from "./conflicts/conflicts.js";
 import { diffChanges } from "./diff.js";
+import { scanUnlessCommitting } from "./in-flight.js";
 import { OUTSIDE, type Rewrite, withRecord } from "./record.js";
 import { restage, whollyStaged } from "./restage.js";
 import { rewriteWhenFree } from "./rewrite-when-free.js";
@@ -24,6 +26,8 @@ export interface ChangesContext {
   workspace: Workspace;
   caller: { actor: string; isAgent: boolean };
   claims: { check(paths: string[]): Promise<Claim[]>; now(): number };
+  /** Puts in the history that the caller took others' lines out of these files. */
+  log(overwrites: { path: string; holder: string; detail: string }[]): Promise<unknown>;
   /** Decides between the workspace's repository and a submodule, where no path does. The default is the root. */
   folder?: string;
   env?: NodeJS.ProcessEnv;
@@ -33,6 +37,8 @@ export interface ChangesContext {
 interface Scope {
   repository: Repository;
   paths?: string[];
+  /** Those that are not on the disk. */
+  missing: string[];
 }
 
 export class Changes implements api.Changes {
@@ -52,16 +58,18 @@ export class Changes implements api.Changes {
   }
 
   async diff(options: api.DiffOptions = {}): Promise<api.Diff> {
-    const { repository, paths } = this.scope(options.paths);
+    const scope = this.scope(options.paths);
+    const { repository } = scope;
     const { caller, env } = this.#context;
-    return diffChanges(repository, new Selection(caller.actor, paths, options), { binary: options.binary, env });
+    return diffChanges(repository, new Selection(caller.actor, scope, options), { binary: options.binary, env });
   }
 
   async commit(message: string, options: api.CommitOptions = {}): Promise<api.Commit> {
     if (typeof message !== "string" || message.trim() === "") throw badInput("the commit message is empty");
-    const { repository, paths } = this.scope(options.paths);
+    const scope = this.scope(options.paths);
+    const { repository } = scope;
     const { caller, env } = this.#context;
-    const selection = this.#selectOwn(repository, paths, options, "commit");
+    const selection = this.#selectOwn(scope, options, "commit");
     const { commitChanges } = await import("./commit/commit.js");
     // A commit changes no file, so it is no danger to an agent that is editing one.
     const blocks = (claim: Claim): boolean => !claim.auto && !selection.owns(claim.claimed_by);
@@ -70,14 +78,15 @@ export class Changes implements api.Changes {
   }
 
   async undo(options: api.SelectOptions = {}): Promise<api.Rewritten & { warnings: string[] }> {
-    const { repository, paths } = this.scope(options.paths);
-    const selection = this.#selectOwn(repository, paths, options, "undo");
+    const scope = this.scope(options.paths);
+    const { repository, paths } = scope;
+    const selection = this.#selectOwn(scope, options, "undo");
     const { env } = this.#context;
     let staged = new Set<string>();
     const { files } = await this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(paths);
       const named = record.changes(paths);
-      selection.requireDecided(named);
+      selection.requireClear(named);
       if (!named.some(selection.picks)) throw selection.nothingTo("undo", named);
       if (!how.dryRun) staged = whollyStaged(repository, { env });
       return record.undo(selection.picks, { ...how, paths });
@@ -89,7 +98,7 @@ export class Changes implements api.Changes {
   async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {
     const { repository, paths } = this.scope(typed);
     if (!paths && by === undefined) throw badInput("give paths or an author", "kiwi status lists what was lost");
-    const selection = by === undefined ? undefined : new Selection(by, paths, { uncertain: "include" });
+    const selection = by === undefined ? undefined : new Selection(by, { paths }, { uncertain: "include" });
     return this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(paths);
       const rewrite = record.restore(selection?.picks ?? (() => true), { ...how, paths });
@@ -113,7 +122,7 @@ export class Changes implements api.Changes {
     const versions = withRecord(
       repository,
       (record) => {
-        record.scan([path]);
+        scanUnlessCommitting(record, repository, [path]);
         return record.versions(path);
       },
       this.#context,
@@ -139,14 +148,19 @@ export class Changes implements api.Changes {
       }
       const repository = requireRepository(isFolder ? file : dirname(file));
       const path = relative(repository.top, file).replaceAll(sep, "/");
-      return { repository, paths: path === "" ? ["./"] : exists && !isFolder ? [path] : [path, `${path}/`] };
+      return {
+        repository,
+        missing: exists ? [] : [path],
+        paths: path === "" ? ["./"] : exists && !isFolder ? [path] : [path, `${path}/`],
+      };
     });
     // An empty list must not come to mean everything.
     if (typed !== undefined && found.length === 0) throw badInput("paths is empty", "leave it out to mean every file");
     const repository = found[0]?.repository ?? requireRepository(folder);
     const other = found.find((each) => each.repository.top !== repository.top)?.repository;
     if (other) throw badInput("the paths are in two repositories", `${repository.top} and ${other.top}`);
-    return { repository, paths: typed === undefined ? undefined : found.flatMap(({ paths }) => paths) };
+    const missing = found.flatMap((each) => each.missing);
+    return { repository, missing, paths: typed === undefined ? undefined : found.flatMap(({ paths }) => paths) };
   }
 
   #oneFile(typed: string): { repository: Repository; path: string } {
@@ -158,13 +172,14 @@ export class Changes implements api.Changes {
   }
 
   /** An agent may act on its own changes, and on those that an ended agent has left behind. */
-  #selectOwn(repository: Repository, paths: Scope["paths"], options: api.SelectOptions, verb: string): Selection {
+  #selectOwn(scope: Scope, options: api.SelectOptions, verb: string): Selection {
+    const { repository } = scope;
     const { actor, isAgent } = this.#context.caller;
-    const selection = new Selection(actor, paths, options);
+    const selection = new Selection(actor, scope, options);
     const { author } = selection;
     const isKnownAgent = (name: string): boolean => isAgentName(name) || readAgent(repository, name) !== undefined;
     if (!isAgent && !isKnownAgent(actor)) return selection;
-    if (author !== OUTSIDE && new Selection(actor, paths, {}).owns(author)) return selection;
+    if (author !== OUTSIDE && new Selection(actor, scope, {}).owns(author)) return selection;
     const state = isKnownAgent(author) ? stateOf(repository, author, Date.now()) : "not an agent";
     if (state === "ended") return selection;
     throw new KiwiError("forbidden", `a coding agent cannot ${verb} changes by ${author}`, {
@@ -186,19 +201,32 @@ export class Changes implements api.Changes {
         !auto || !(sharesFiles || authors.get(path)?.includes(claimed_by));
       return this.#requireFree(repository, [...authors.keys()], blocks);
     };
-    return { files: await rewriteWhenFree(repository, { actor: authorOf(caller.actor), env, run, checkClaims }) };
+    const actor = authorOf(caller.actor);
+    const { files, losses } = await rewriteWhenFree(repository, { actor, env, run, checkClaims });
+    const overwrites = losses.flatMap(({ path, authors }) =>
+      authors
+        .filter((holder) => !isAtOrBelow(holder, actor))
+        .map((holder) => ({ path: this.#inWorkspace(repository, path), holder, detail: "discarded" })),
+    );
+    // An agent's next hook logs them. The files have changed, so a store that is down is no reason to fail.
+    if (overwrites.length > 0 && !caller.isAgent) await this.#context.log(overwrites).catch(() => {});
+    return { files };
+  }
+
+  #inWorkspace({ top }: Repository, path: string): string {
+    return relative(this.#context.workspace.root, join(top, path)).replaceAll(sep, "/");
   }
 
   /** Asks for all of others' claims in this copy, which is one small request however many files there are. */
   async #requireFree(
-    { top }: Repository,
+    repository: Repository,
     paths: string[],
     blocks: (claim: Claim, path: string) => boolean,
   ): Promise<void> {
     const { claims, workspace } = this.#context;
     const held = await claims.check(["./"]);
     if (held.length === 0) return;
-    const keys = paths.map((path) => workspace.fold(relative(workspace.root, join(top, path)).replaceAll(sep, "/")));
+    const keys = paths.map((path) => workspace.fold(this.#inWorkspace(repository, path)));
     const conflicts = held.filter((claim) => {
       const key = workspace.fold(keyOf(claim));
       return paths.some((path, index) => blocks(claim, path) && overlap(key, keys[index] ?? ""));

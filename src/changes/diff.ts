@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { headOf, type Repository } from "../git/repository.js";
 import { gitBytes } from "../git/run.js";
 import type { Diff } from "./api.js";
+import { scanUnlessCommitting } from "./in-flight.js";
 import { plainPatch } from "./plain-patch.js";
 import { type Share, withRecord } from "./record.js";
 import { byFile, type Selection } from "./selection.js";
@@ -20,7 +21,7 @@ export function diffChanges(repository: Repository, selection: Selection, option
   const { shares, undecided } = withRecord(
     repository,
     (record) => {
-      record.scan(selection.paths);
+      scanUnlessCommitting(record, repository, selection.paths);
       const undecided = selection.undecided(record.changes(selection.paths));
       return { shares: record.shares(selection.picks, selection.paths), undecided };
     },

@@ -14,6 +14,11 @@ export function editsInFlight(record: ChangeRecord, actor: string): OpenCall[] {
   return record.calls().filter((call) => !call.isCommand && !call.background && excludes(call.actor, { actor }));
 }
 
+/** For a reader that must not wait. Files that a commit's hooks have set aside would look lost, so the last scan stands. */
+export function scanUnlessCommitting(record: ChangeRecord, repository: Repository, paths?: string[]): void {
+  if (commitHolds(repository).length === 0) record.scan(paths);
+}
+
 /** Lets edits that have just begun land, before a commit's hooks set changes aside. An older one is waiting for a person. */
 export async function waitForEdits(repository: Repository, actor: string): Promise<void> {
   const deadline = elapsedMs() + EDIT_WAIT_MS;

@@ -12,6 +12,8 @@ export interface Authorship {
 /** The uncommitted lines that one author added or removed in one file. */
 export interface Change extends Authorship {
   path: string;
+  /** What has become of the whole file, if more than its lines changed. */
+  kind?: "new" | "deleted" | "renamed" | "mode" | "binary";
   added: number;
   removed: number;
   /** When its latest line was seen. */

@@ -28,7 +28,7 @@ export const status = operation<{ paced?: "true" }, Status>({
       agents: s.array(
         s.object({ actor: s.string(), state, branch: name, worktree: name, ...times, waiting_for: s.optional(names) }),
       ),
-      changes: s.array(s.object({ ...file, authors: s.array(author) })),
+      changes: s.array(s.object({ ...file, kind: s.optional(s.string()), authors: s.array(author) })),
       lost: s.array(s.object({ ...file, authors: names, by: names, how: s.string(), at: s.time, restore: s.string() })),
       conflicts: s.array(s.object({ path: s.string(), kind: s.string(), ...sides, lines: s.array(s.integer) })),
       worktrees: s.array(s.object({ worktree: name, branch: name })),

@@ -4,7 +4,7 @@ import { overlap, withoutSlash } from "../core/keys.js";
 import type { Repository } from "../git/repository.js";
 import { elapsedMs, sleep } from "../sleep.js";
 import { EDIT_WAIT_MS, editsInFlight, POLL_MS, waitForCommits } from "./in-flight.js";
-import { type ChangeRecord, type Rewrite, type RewriteOptions, withRecord } from "./record.js";
+import { type ChangeRecord, type Loss, type Rewrite, type RewriteOptions, withRecord } from "./record.js";
 import { listOf, shellWord } from "./selection.js";
 
 export interface RewriteRequest {
@@ -17,14 +17,17 @@ export interface RewriteRequest {
   checkClaims(files: Rewrite["files"]): Promise<void>;
 }
 
-export async function rewriteWhenFree(repository: Repository, request: RewriteRequest): Promise<Rewrite["files"]> {
+export async function rewriteWhenFree(
+  repository: Repository,
+  request: RewriteRequest,
+): Promise<{ files: Rewrite["files"]; losses: Loss[] }> {
   const { actor, env } = request;
   const deadline = elapsedMs() + EDIT_WAIT_MS;
   const checked = new Set<string>();
   for (;;) {
     await waitForCommits(repository, EDIT_WAIT_MS);
     // A hook opens its edit under the record's lock, so none can begin between this look and the writing.
-    const { files, editor, isDone } = withRecord(
+    const { files, losses, editor, isDone } = withRecord(
       repository,
       (record) => {
         const { files } = merged(request.run(record, { actor, dryRun: true }));
@@ -32,11 +35,13 @@ export async function rewriteWhenFree(repository: Repository, request: RewriteRe
           paths.some((held) => files.some(({ path }) => overlap(withoutSlash(held), path))),
         );
         const isDone = !editor && files.every(({ path }) => checked.has(path));
-        return { editor, isDone, files: isDone ? merged(request.run(record, { actor })).files : files };
+        const earlier = record.newLosses.length;
+        const done = isDone ? merged(request.run(record, { actor })).files : files;
+        return { editor, isDone, files: done, losses: record.newLosses.slice(earlier) };
       },
       { env },
     );
-    if (isDone) return files;
+    if (isDone) return { files, losses };
     const unchecked = files.filter(({ path }) => !checked.has(path));
     if (unchecked.length > 0) await request.checkClaims(unchecked);
     for (const { path } of unchecked) checked.add(path);

@@ -1,7 +1,7 @@
 /** Which changes `diff`, `commit` and `undo` are about: one author's, with its sub-agents', and perhaps only in some paths. */
 import { actorName, isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
-import type { AuthorShare, ChangedFile, SelectOptions } from "./api.js";
+import type { ChangedFile, SelectOptions } from "./api.js";
 import { type Authorship, type Change, OUTSIDE } from "./model.js";
 
 const MOST_NAMED = 20;
@@ -11,10 +11,15 @@ export class Selection {
   readonly author: string;
   /** In the record's form: a folder ends in `/`. */
   readonly paths: string[] | undefined;
+  readonly #missing: string[];
   readonly #names: string[];
   readonly #uncertain: SelectOptions["uncertain"];
 
-  constructor(caller: string, paths: string[] | undefined, { by, uncertain }: SelectOptions) {
+  constructor(
+    caller: string,
+    { paths, missing = [] }: { paths?: string[]; missing?: string[] },
+    { by, uncertain }: SelectOptions,
+  ) {
     if (uncertain !== undefined && uncertain !== "include" && uncertain !== "skip") {
       throw badInput("invalid choice for uncertain changes", `expected include or skip, and got ${uncertain}`);
     }
@@ -23,6 +28,7 @@ export class Selection {
     // What a person's `kiwi run` changes is recorded under a sub-agent of their own name.
     this.#names = [this.author, name];
     this.paths = paths;
+    this.#missing = missing;
     this.#uncertain = uncertain ?? (paths && "include");
   }
 
@@ -37,7 +43,17 @@ export class Selection {
     return this.#uncertain ? [] : changes.filter((change) => change.authors.some(this.owns) && !this.picks(change));
   }
 
-  requireDecided(changes: Change[]): void {
+  /** Throws if a path is mistyped, or the caller has yet to say what to do with uncertain changes. */
+  requireClear(changes: Change[]): void {
+    const changed = new Set(changes.map(({ path }) => path));
+    const unknown = this.#missing.find(
+      (name) => !changed.has(name) && !changes.some(({ path }) => path.startsWith(`${name}/`)),
+    );
+    if (unknown !== undefined) {
+      throw new KiwiError("not_found", "file not found", {
+        detail: `${unknown} does not exist, and has no uncommitted changes`,
+      });
+    }
     const undecided = this.undecided(changes);
     if (undecided.length === 0) return;
     const list = listOf(undecided.map(({ path, authors }) => `${path} (${authors.join(" or ")})`));
@@ -64,17 +80,17 @@ export function authorOf(actor: string): string {
 }
 
 export function byFile(changes: Change[]): ChangedFile[] {
-  const files = new Map<string, AuthorShare[]>();
-  for (const { path, authors, added, removed, certain } of changes) {
-    const shares = files.get(path) ?? [];
-    files.set(path, shares);
+  const files = new Map<string, ChangedFile>();
+  for (const { path, kind, authors, added, removed, certain } of changes) {
+    const shares = files.get(path)?.authors ?? [];
+    files.set(path, { path, kind, authors: shares });
     for (const actor of authors) {
       const same = shares.find((share) => share.actor === actor && share.certain === certain);
       if (same) Object.assign(same, { added: same.added + added, removed: same.removed + removed });
       else shares.push({ actor, added, removed, certain });
     }
   }
-  return [...files].map(([path, authors]) => ({ path, authors }));
+  return [...files.values()];
 }
 
 export function listOf(items: string[]): string {

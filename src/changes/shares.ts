@@ -89,9 +89,10 @@ export function presentWeave(copy: Copy, path: string, entry: ChangedFile): Weav
 
 export function changesAt(copy: Copy, paths?: string[]): Change[] {
   return changedFilesAt(copy, paths).flatMap(([path, entry]) =>
-    entry.tallies.map((each) =>
-      changeOf(path, each, () => describe(presentWeave(copy, path, entry), (stamp) => sameAuthors(stamp, each))),
-    ),
+    entry.tallies.map((each) => ({
+      ...changeOf(path, each, () => describe(presentWeave(copy, path, entry), (stamp) => sameAuthors(stamp, each))),
+      kind: kindOf(entry),
+    })),
   );
 }
 
@@ -111,6 +112,13 @@ export function changesHitBy(copy: Copy, path: string, edit: Edit): Change[] | u
   return tally(lost).map((each) =>
     changeOf(path, each, () => describe(weave, (stamp, line) => hit.has(line) && sameAuthors(stamp, each))),
   );
+}
+
+function kindOf({ head, file, from }: ChangedFile): Change["kind"] {
+  if (!file) return "deleted";
+  if (!head) return from ? "renamed" : "new";
+  if (head.mode !== file.mode) return "mode";
+  return file.opaque && file.mode !== "120000" && !file.blob.startsWith("unread") ? "binary" : undefined;
 }
 
 function changeOf(path: string, counts: Tally, diff: () => string): Change {

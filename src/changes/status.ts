@@ -7,6 +7,7 @@ import { branchOf, type Repository, type Worktree, worktreesOf } from "../git/re
 import { type Agent, listAgents, readAgent } from "./agents.js";
 import type { AgentStatus, Status } from "./api.js";
 import { findConflicts } from "./conflicts/conflicts.js";
+import { scanUnlessCommitting } from "./in-flight.js";
 import { withRecord } from "./record.js";
 import { byFile, shellWord } from "./selection.js";
 import { attempt } from "./small-files.js";
@@ -48,7 +49,7 @@ function scanCopy(copy: Worktree, audience: Audience, now: number): Pick<Status,
   const { changes, losses, problems } = withRecord(
     copy,
     (record) => {
-      record.scan();
+      scanUnlessCommitting(record, copy);
       return { changes: record.changes(), losses: record.losses(), problems: record.problems };
     },
     { now, readOnly },

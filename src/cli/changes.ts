@@ -26,9 +26,9 @@ export function withChanges(
   work: (changes: Changes, session: Session) => Promise<void>,
 ): Promise<void> {
   return withSession(command, async (session) => {
-    const { Changes } = await import("../changes/changes.js");
+    const { openChanges } = await import("../edits/open-changes.js");
     const { workspace, identity: caller, claims } = session;
-    await work(new Changes({ workspace, caller, claims, folder: folderIn(workspace) }), session);
+    await work(openChanges(claims, { workspace, caller, folder: folderIn(workspace) }), session);
   });
 }
 

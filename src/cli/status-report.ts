@@ -43,7 +43,7 @@ export function statusReport(status: Status, options: ReportOptions): string[] {
 }
 
 /** Each author of a file on a row of its own. Uncertain lines are shown once, with everyone who may have written them. */
-function authorRows({ path, authors }: ChangedFile): Cell[][] {
+function authorRows({ path, kind, authors }: ChangedFile): Cell[][] {
   const groups = new Map<string, typeof authors>();
   for (const author of authors) {
     const key = author.certain ? author.actor : `${author.added} ${author.removed}`;
@@ -54,6 +54,7 @@ function authorRows({ path, authors }: ChangedFile): Cell[][] {
     const names = group.map(({ actor }) => actor).join(" or ");
     return [
       [index === 0 ? path : ""],
+      [(index === 0 && kind) || "", "dim"],
       [added ? `+${added}` : "", "green"],
       [removed ? `-${removed}` : "", "red"],
       certain ? [names, "cyan"] : [`${names} (uncertain)`, "yellow"],

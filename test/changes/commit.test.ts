@@ -112,6 +112,7 @@ describe("what is committed", () => {
     for (const path of ["src/a.ts", "src2/a.ts", "a.ts"]) a.write(path, "new\n");
     await a.commit("Some", { paths: ["old", "src"] });
     expect(git("show", "--name-status", "--format=")).toBe("D\told/x\nA\tsrc/a.ts\n");
+    await expect(a.commit("None", { paths: ["a.ts", "typo.ts"] })).rejects.toThrow("typo.ts does not exist");
     await expect(a.commit("None", { paths: [] })).rejects.toThrow("paths is empty");
     await expect(a.commit("None", { paths: "src" })).rejects.toThrow("nothing to commit");
   });

@@ -15,6 +15,8 @@ describe("undo", () => {
     expect(files.map(({ path }) => path)).toEqual(["a.ts", "b.ts", "new/c.ts"]);
     expect([read("a.ts"), git("status", "-s")]).toEqual([TEN.replace("3", "three"), " M a.ts\n"]);
     expect(fs.existsSync(join(root, "new"))).toBe(false);
+    const events = await person.claims.history({ path: "a.ts" });
+    expect(events).toMatchObject([{ op: "overwrite", actor: person.actor, holder: a.actor }]);
 
     await person.restore({ by: a.actor });
     expect(git("status", "-s") + read("a.ts")).toBe(before);

@@ -41,8 +41,8 @@ describe("kiwi status", () => {
     expect(status).toBe(0);
     expect(stdout).toMatch(/claude:aaaaaa +working +main +tmux %3 .*\n +codex:bbbbbb +idle +main/);
     expect(stdout).toMatch(/a\.ts +\+1 +-1 +claude:aaaaaa\n +\+1 +-1 +codex:bbbbbb\n/);
-    expect(stdout).toMatch(/evil.*\.ts +\+1 +codex:bbbbbb or outside \(uncertain\)/);
-    expect(stdout).toMatch(/in worktree side\n +side\.ts +\+1 +gemini:cccccc/);
+    expect(stdout).toMatch(/evil.*\.ts +new +\+1 +codex:bbbbbb or outside \(uncertain\)/);
+    expect(stdout).toMatch(/in worktree side\n +side\.ts +new +\+1 +gemini:cccccc/);
     expect(stdout).not.toContain("\x1b");
     expect(stdout).not.toContain("Secret");
   });
@@ -56,6 +56,15 @@ describe("kiwi status", () => {
     for (const command of ["status", "status --json", "status --actor user:test"]) {
       expect(await onTerminal(command, { cwd, env })).toMatch(/^(?!.*Secret).*tmux %3/s);
     }
+  });
+
+  test("takes nothing for lost that a commit's hook has set aside", async () => {
+    const { a, git, hook, read } = busyCopy();
+    const status = `"${process.execPath}" "${KIWI}" status > .git/seen`;
+    hook("pre-commit", `git diff > .git/aside; git checkout -- .; ${status}; git apply .git/aside`);
+    await a.commit("a");
+    expect(read(".git/seen")).toMatch(/\+1 +-1 +codex:bbbbbb\n$/);
+    expect(git("status", "-s")).toBe(" M a.ts\n");
   });
 
   test("over HTTP has no prompt, terminal or folder", async () => {
@@ -93,7 +102,7 @@ test.runIf(canMount)("status and diff work in a sandbox where nothing can be wri
     sandboxed("diff", root),
     sandboxed("commit -m a"),
   ]);
-  expect(status).toMatchObject({ status: 0, stdout: expect.stringMatching(/unseen\.ts +\+1 +outside\n$/) });
+  expect(status).toMatchObject({ status: 0, stdout: expect.stringMatching(/unseen\.ts +new +\+1 +outside\n$/) });
   expect(diff).toMatchObject({ status: 0, stderr: "", stdout: (await a.diff()).patch.toString() });
   expect(commit).toMatchObject({ status: 3, stderr: expect.stringContaining("sandbox") });
   await start("git", ["apply", "--cached"], { cwd: root, input: plain.stdout }).done;

@@ -2,9 +2,9 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { newAgent, updateAgent } from "../../src/changes/agents.js";
-import { Changes } from "../../src/changes/changes.js";
 import { type ForeseenWrite, withRecord } from "../../src/changes/record.js";
 import { openClient } from "../../src/client/client.js";
+import { openChanges } from "../../src/edits/open-changes.js";
 import { repositoryAround } from "../../src/git/repository.js";
 import { findWorkspace } from "../../src/workspace/workspace.js";
 import { cleanEnv, git, scratchRepo } from "./scratch.js";
@@ -48,7 +48,7 @@ export function authorIn(root: string, actor: string) {
   const remove = (path: string) =>
     run([{ path, how: "remove" }], () => fs.rmSync(join(root, path), { recursive: true }));
   const tools = { actor, claims, become, begin, run, write, replace, remove };
-  return Object.assign(new Changes({ workspace, caller, claims, env }), tools);
+  return Object.assign(openChanges(claims, { workspace, caller, env }), tools);
 }
 
 /** A repository with two agents and a person. */

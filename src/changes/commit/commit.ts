@@ -75,7 +75,7 @@ class Attempt {
     [this.#shares, this.#others, this.#soleAuthorOf] = this.#inRecord((record) => {
       record.scan();
       const named = record.changes(selection.paths);
-      selection.requireDecided(named);
+      selection.requireClear(named);
       const shares = record.shares(selection.picks, selection.paths);
       if (shares.length === 0) throw selection.nothingTo("commit", named);
       const others = new OthersWork(place, selection, record.changes(), shares);

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { badInput, messageOf } from "../../core/errors.js";
 import { located, type SelectFlags, selecting, withChanges } from "../changes.js";
 import { warn } from "../output.js";
@@ -17,6 +17,8 @@ export function addCommit(program: Command): void {
     .option("-m, --message <text>", "the message; each further -m adds a paragraph", addParagraph)
     .option("-F, --file <file>", "read the message from a file, or from standard input with -")
     .option("-n, --no-verify", "skip the pre-commit and commit-msg hooks")
+    // Typed out of habit. All of the author's changes is what is committed anyway.
+    .addOption(new Option("-a, --all").hideHelp())
     .action((paths: string[], flags: Flags, command: Command) =>
       withChanges(command, async (changes, session) => {
         const message = await messageFrom(flags);
