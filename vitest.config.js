@@ -18,7 +18,13 @@ export default defineConfig({
         },
       },
       ...OPTIONAL.map((name) => ({
-        test: { ...patience, name, include: [`test/${name}/**/*.test.ts`], setupFiles: ["test/support/setup.ts"] },
+        test: {
+          ...patience,
+          ...(name === "live-agents" && { testTimeout: 180_000 }),
+          name,
+          include: [`test/${name}/**/*.test.ts`],
+          setupFiles: ["test/support/setup.ts"],
+        },
       })),
     ],
   },

@@ -1,12 +1,18 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { ModelApi, ToolCall } from "./model.js";
 import { chatCompletionsApi, generateContentApi, messagesApi, responsesApi } from "./model-apis.js";
+import { FOLDER } from "./programs.js";
 
 /** How to start one agent against a mock model, and what its tools are called. */
 export interface Driver {
   api: ModelApi;
   /** `home` has the files of its home folder. They stand for the approvals that a person would give. */
   launch(url: string, root: string): { args: string[]; env: Record<string, string>; home?: Record<string, string> };
-  create(file: string): ToolCall;
+  create(file: string, content?: string): ToolCall;
+  /** For an agent that must read a file before it may edit it. */
+  read?(file: string): ToolCall;
+  edit(file: string, old: string, replacement: string): ToolCall;
   shell(command: string): ToolCall;
   mcp(tool: string, input: object): ToolCall;
 }
@@ -23,10 +29,18 @@ const claude: Driver = {
       DISABLE_TELEMETRY: "1",
     },
   }),
-  create: (file) => ({ name: "Write", input: { file_path: file, content: "new\n" } }),
+  create: (file_path, content = "new\n") => ({ name: "Write", input: { file_path, content } }),
+  read: (file_path) => ({ name: "Read", input: { file_path } }),
+  edit: (file_path, old, next) => ({
+    name: "Edit",
+    input: { file_path, old_string: `${old}\n`, new_string: `${next}\n` },
+  }),
   shell: (command) => ({ name: "Bash", input: { command } }),
   mcp: (tool, input) => ({ name: `mcp__kiwi__${tool}`, input }),
 };
+
+const patch = (body: string) => ({ name: "apply_patch", input: `*** Begin Patch\n${body}\n*** End Patch\n` });
+const added = (text: string) => text.trimEnd().replace(/^/gm, "+");
 
 const codex: Driver = {
   api: responsesApi,
@@ -40,12 +54,14 @@ const codex: Driver = {
         check_for_update_on_startup = false
         allow_login_shell = false
         model_providers.mock = { name = "mock", base_url = "${url}/v1", env_key = "MOCK_KEY", wire_api = "responses" }
+        sandbox_workspace_write = { exclude_slash_tmp = true, exclude_tmpdir_env_var = true }
         analytics.enabled = false
         features = { plugins = false, apps = false }
         projects."${root}".trust_level = "trusted"`,
     },
   }),
-  create: (file) => ({ name: "apply_patch", input: `*** Begin Patch\n*** Add File: ${file}\n+new\n*** End Patch\n` }),
+  create: (file, content = "new\n") => patch(`*** Add File: ${file}\n${added(content)}`),
+  edit: (file, old, next) => patch(`*** Update File: ${file}\n@@\n-${old}\n${added(next)}`),
   shell: (cmd) => ({ name: "exec_command", input: { cmd } }),
   mcp: (name, input) => ({ namespace: "mcp__kiwi", name, input }),
 };
@@ -64,7 +80,11 @@ const gemini: Driver = {
       }),
     },
   }),
-  create: (file) => ({ name: "write_file", input: { file_path: file, content: "new\n" } }),
+  create: (file_path, content = "new\n") => ({ name: "write_file", input: { file_path, content } }),
+  edit: (file_path, old, next) => ({
+    name: "replace",
+    input: { file_path, instruction: "a step", old_string: `${old}\n`, new_string: `${next}\n` },
+  }),
   shell: (command) => ({ name: "run_shell_command", input: { command } }),
   mcp: (tool, input) => ({ name: `mcp_kiwi_${tool}`, input }),
 };
@@ -94,9 +114,53 @@ const opencode: Driver = {
       }),
     },
   }),
-  create: (filePath) => ({ name: "write", input: { filePath, content: "new\n" } }),
+  create: (filePath, content = "new\n") => ({ name: "write", input: { filePath, content } }),
+  read: (filePath) => ({ name: "read", input: { filePath } }),
+  edit: (filePath, old, next) => ({ name: "edit", input: { filePath, oldString: `${old}\n`, newString: `${next}\n` } }),
   shell: (command) => ({ name: "bash", input: { command, description: "a step" } }),
   mcp: (tool, input) => ({ name: `kiwi_${tool}`, input }),
 };
 
-export const DRIVERS = { claude, codex, gemini, opencode };
+const copilot: Driver = {
+  api: chatCompletionsApi,
+  launch: (url, root) => ({
+    args: ["-p", "go", "--allow-all-tools"],
+    // It unpacks itself into the cache, which takes seconds.
+    env: {
+      COPILOT_OFFLINE: "true",
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_MODEL: "m",
+      XDG_CACHE_HOME: join(FOLDER, "cache"),
+    },
+    home: { ".copilot/config.json": JSON.stringify({ trustedFolders: [root, tmpdir()] }) },
+  }),
+  create: (path, file_text = "new\n") => ({ name: "create", input: { path, file_text } }),
+  edit: (path, old, next) => ({ name: "edit", input: { path, old_str: `${old}\n`, new_str: `${next}\n` } }),
+  shell: (command) => ({ name: "bash", input: { command, description: "a step" } }),
+  mcp: (tool, input) => ({ name: `kiwi-${tool}`, input }),
+};
+
+export const DRIVERS = { claude, codex, gemini, opencode, copilot };
+
+export type Program = keyof typeof DRIVERS;
+
+export const PROGRAM_NAMES = Object.keys(DRIVERS) as Program[];
+
+export const UNSANDBOXED_CODEX = ["exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", "go"];
+
+const inScript = ({ name, input }: ToolCall) => ({
+  name: "exec",
+  input: `text(await tools.${name}(${JSON.stringify(input)}));`,
+});
+
+/** Codex with a model that calls its tools from JavaScript. */
+export const SCRIPTING_CODEX: Driver = {
+  ...codex,
+  launch(url, root) {
+    const launch = codex.launch(url, root);
+    return { ...launch, args: [...launch.args, "-m", "gpt-6-sol"] };
+  },
+  create: (...args) => inScript(codex.create(...args)),
+  edit: (...args) => inScript(codex.edit(...args)),
+  shell: (command) => inScript(codex.shell(command)),
+};

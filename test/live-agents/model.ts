@@ -18,19 +18,32 @@ export interface ModelApi {
   reply(call: ToolCall | undefined, id: string): (object | string)[];
 }
 
-/** A model that makes these calls, one a request, and then ends its turn. `look` runs before each reply. */
-export async function startModel<T>(api: ModelApi, calls: ToolCall[], look: () => Promise<T>) {
-  const seen = { opening: "", steps: [] as { result: string; state: T }[] };
-  let replies = 0;
+/** What the model has been sent: the latest tool result, and the whole of the request. */
+export interface Told {
+  result: string;
+  request: string;
+}
+
+function later<T>() {
+  let resolve!: (value: T) => void;
+  return { promise: new Promise<T>((done) => (resolve = done)), resolve };
+}
+
+/** A model that the test plays. It keeps each request waiting until it is given the reply. */
+export async function startModel(api: ModelApi) {
+  const steps: { told: ReturnType<typeof later<Told>>; reply: ReturnType<typeof later<ToolCall | undefined>> }[] = [];
+  const step = (index: number) => (steps[index] ??= { told: later(), reply: later() });
+  let [replies, calls, hasEnded] = [0, 0, false];
   const server = createServer(async (request, response) => {
     const body: any = await json(request).catch(() => ({}));
     // Requests without tools ask for titles and the like.
-    const results = body.tools?.length > 0 ? api.results(body) : undefined;
-    if (results?.length === 0) seen.opening = JSON.stringify(body);
-    else if (results) seen.steps[results.length - 1] = { result: JSON.stringify(results.at(-1)), state: await look() };
+    const results = body.tools?.length > 0 && !hasEnded ? api.results(body) : undefined;
+    const asked = results && step(results.length);
+    asked?.told.resolve({ result: JSON.stringify(results?.at(-1)), request: JSON.stringify(body) });
+    const call = await asked?.reply.promise;
 
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of api.reply(results && calls[results.length], `call_${++replies}`) as any[]) {
+    for (const event of api.reply(call, `call_${process.hrtime.bigint()}_${++replies}`) as any[]) {
       if (event.type) response.write(`event: ${event.type}\n`);
       response.write(`data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`);
     }
@@ -38,5 +51,16 @@ export async function startModel<T>(api: ModelApi, calls: ToolCall[], look: () =
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, seen };
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    opening: step(0).told.promise,
+    call(call: ToolCall) {
+      step(calls).reply.resolve(call);
+      return step(++calls).told.promise;
+    },
+    endTurn() {
+      hasEnded = true;
+      step(calls).reply.resolve(undefined);
+    },
+  };
 }

@@ -22,5 +22,6 @@ export const PROGRAMS = {
   codex: installed(".bin/codex"),
   gemini: installed(".bin/gemini"),
   opencode: installed(`opencode-linux-${process.arch}/bin/opencode`),
+  copilot: installed(`@github/copilot-linux-${process.arch}/copilot`),
   lefthook: installed(`lefthook-linux-${process.arch}/bin/lefthook`),
 };

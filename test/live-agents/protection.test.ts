@@ -4,10 +4,10 @@ import { describe, expect, test } from "vitest";
 import { newSite } from "../setup/site.js";
 import { SOME_FILES } from "../support/scratch.js";
 import { startServer } from "../support/server.js";
-import { DRIVERS } from "./drivers.js";
+import { DRIVERS, PROGRAM_NAMES, UNSANDBOXED_CODEX } from "./drivers.js";
 import { runAgent } from "./session.js";
 
-describe.each(["claude", "codex", "gemini", "opencode"] as const)("%s", (agent) => {
+describe.each(PROGRAM_NAMES)("%s", (agent) => {
   const { create, shell, mcp } = DRIVERS[agent];
   const OWN_NAME = new RegExp(`^${agent}:\\w{6}$`);
 
@@ -61,8 +61,7 @@ describe.each(["claude", "codex", "gemini", "opencode"] as const)("%s", (agent) 
     await site.kiwi("--actor", "other", "claim", "src/a.ts");
     fs.appendFileSync(site.path("src/a.ts"), "half done\n");
     // Codex's sandbox keeps every command out of .git.
-    const args =
-      agent === "codex" ? ["exec", "--dangerously-bypass-hook-trust", "-s", "danger-full-access", "go"] : undefined;
+    const args = agent === "codex" ? UNSANDBOXED_CODEX : undefined;
     const commit = "git -c user.name=test -c user.email=test@example.invalid commit -m step";
 
     const calls = [shell(`${commit} -a`), create(site.path("own.txt")), shell(`git add own.txt && ${commit}`)];

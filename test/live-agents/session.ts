@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import type { Site } from "../setup/site.js";
 import { start } from "../support/processes.js";
 import { scratch } from "../support/scratch.js";
-import { DRIVERS } from "./drivers.js";
+import { DRIVERS, type Driver, type Program } from "./drivers.js";
 import { startModel, type ToolCall } from "./model.js";
 import { PROGRAMS } from "./programs.js";
 
@@ -12,23 +12,44 @@ export interface SessionOptions {
   env?: Record<string, string>;
   /** In place of the driver's. */
   args?: string[];
+  driver?: Driver;
+}
+
+/** Starts an agent, and resolves when it has sent its prompt. It stays in that turn until it is told to finish. */
+export async function startAgent(agent: Program, site: Site, options: SessionOptions = {}) {
+  expect(Object.keys(networkInterfaces()), "start this suite with npm run test:agents").toEqual(["lo"]);
+  const { cwd = site.root, driver = DRIVERS[agent] } = options;
+  const model = await startModel(driver.api);
+  const { args, env, home } = driver.launch(model.url, site.root);
+  const own = { PATH: site.env.PATH, SHELL: "/bin/bash", HOME: scratch(home), TMPDIR: scratch(), PWD: cwd };
+  const running = start(PROGRAMS[agent], options.args ?? args, { cwd, env: { ...own, ...env, ...options.env } });
+  const early = running.done.then(({ stdout, stderr }) => Promise.reject(new Error(`it exited: ${stdout}${stderr}`)));
+  const call = (call: ToolCall) => Promise.race([model.call(call), early]);
+  return {
+    opening: (await Promise.race([model.opening, early])).request,
+    child: running.child,
+    call,
+    shell: (command: string) => call(driver.shell(command)),
+    create: (path: string, content?: string) => call(driver.create(site.path(path), content)),
+    /** Replaces one whole line. */
+    async edit(path: string, old: string, replacement: string) {
+      if (driver.read) await call(driver.read(site.path(path)));
+      return call(driver.edit(site.path(path), old, replacement));
+    },
+    endTurn: model.endTurn,
+    async finish() {
+      model.endTurn();
+      const ended = await running.done;
+      expect(ended.status, ended.stdout + ended.stderr).toBe(0);
+      return ended;
+    },
+  };
 }
 
 /** Runs an agent for one turn of these calls. Each step has what the model was told, and who then held what. */
-export async function runAgent(
-  agent: keyof typeof DRIVERS,
-  site: Site,
-  calls: ToolCall[],
-  options: SessionOptions = {},
-) {
-  expect(Object.keys(networkInterfaces()), "start this suite with npm run test:agents").toEqual(["lo"]);
-  const { cwd = site.root } = options;
-  const model = await startModel(DRIVERS[agent].api, calls, () => site.holders(options.env));
-  const { args, env, home } = DRIVERS[agent].launch(model.url, site.root);
-  const own = { PATH: site.env.PATH, SHELL: "/bin/bash", HOME: scratch(home), TMPDIR: scratch(), PWD: cwd };
-  const ended = await start(PROGRAMS[agent], options.args ?? args, { cwd, env: { ...own, ...env, ...options.env } })
-    .done;
-  expect(ended.status, ended.stdout + ended.stderr).toBe(0);
-  expect(model.seen.steps, ended.stdout + ended.stderr).toHaveLength(calls.length);
-  return { ...ended, opening: model.seen.opening, steps: model.seen.steps };
+export async function runAgent(agent: Program, site: Site, calls: ToolCall[], options: SessionOptions = {}) {
+  const session = await startAgent(agent, site, options);
+  const steps = [];
+  for (const call of calls) steps.push({ ...(await session.call(call)), state: await site.holders(options.env) });
+  return { ...(await session.finish()), opening: session.opening, steps };
 }

@@ -1,5 +1,3 @@
-import fs from "node:fs";
-import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { readText, statOf } from "../../workspace/stat.js";
 import { type GuardSite, howToReachGuard } from "../guard/guard.js";
@@ -39,17 +37,12 @@ export function faultOfGuard(project: Project, probe: Probe, site: GuardSite): s
 
 /** Stages the probe in an index of its own, with no file on disk and no new object in the repository. */
 function withProbeStaged<T>(project: Project, probe: Probe, work: (env: NodeJS.ProcessEnv) => T): T {
-  const folder = fs.mkdtempSync(join(tmpdir(), "kiwi-doctor-"));
-  const index = { GIT_INDEX_FILE: join(folder, "index") };
+  const index = { GIT_INDEX_FILE: join(probe.folder, "index") };
   const run = (...args: string[]): string =>
     git({ root: project.root, env: { ...probe.env, ...index } }, ["-c", "core.splitIndex=false", ...args]);
-  try {
-    run("read-tree", gitSucceeds(project, ["rev-parse", "--verify", "HEAD"]) ? "HEAD" : "--empty");
-    run("update-index", "--add", "--info-only", "--cacheinfo", `100644,${run("hash-object", "--stdin")},${probe.path}`);
-    // Otherwise lefthook would take the missing file for an unstaged change, and stash it.
-    run("update-index", "--skip-worktree", probe.path);
-    return work(index);
-  } finally {
-    fs.rmSync(folder, { recursive: true, force: true });
-  }
+  run("read-tree", gitSucceeds(project, ["rev-parse", "--verify", "HEAD"]) ? "HEAD" : "--empty");
+  run("update-index", "--add", "--info-only", "--cacheinfo", `100644,${run("hash-object", "--stdin")},${probe.path}`);
+  // Otherwise lefthook would take the missing file for an unstaged change, and stash it.
+  run("update-index", "--skip-worktree", probe.path);
+  return work(index);
 }

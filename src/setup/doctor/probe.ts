@@ -1,11 +1,14 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import spawn from "cross-spawn";
 import { agentFolder, liveAgents } from "../../changes/agents.js";
 import type { ServerAddress } from "../../client/backend.js";
-import { openClient } from "../../client/client.js";
+import { type Client, openClient } from "../../client/client.js";
 import { isSubAgentOf } from "../../core/actors.js";
 import { repositoryAround } from "../../git/repository.js";
+import { realPath } from "../../workspace/stat.js";
 import { everydayEnv } from "../launch.js";
 import type { Project } from "../project.js";
 
@@ -29,6 +32,8 @@ export interface Probe {
   holder: string;
   /** The id of the agent session that the probes pretend to be. */
   session: string;
+  /** A temporary folder that goes with the probe. */
+  folder: string;
   env: NodeJS.ProcessEnv;
   run(argv: string[], input?: string, env?: NodeJS.ProcessEnv): Outcome;
 }
@@ -41,25 +46,30 @@ export async function withProbe<T>(
   const { root, workspace } = project;
   const path = `doctor-probe-${randomUUID().slice(0, 8)}`;
   const holder = `doctor:${randomUUID().slice(0, 8)}`;
-  const env = { ...everydayEnv(project.env), KIWI_ACTOR: PROBING_ACTOR, KIWI_URL: server.url };
+  // Hooks keep notes in the temporary folder.
+  const folder = realPath(fs.mkdtempSync(join(tmpdir(), "kiwi-doctor-")));
+  const temporary = { TMPDIR: folder, TEMP: folder };
+  const env = { ...everydayEnv(project.env), KIWI_ACTOR: PROBING_ACTOR, KIWI_URL: server.url, ...temporary };
   const run: Probe["run"] = ([program = "", ...args], input = "", more = {}) => {
     const options = { cwd: root, env: { ...env, ...more }, input, timeout: PATIENCE_MS };
     const { status, stdout, stderr, error } = spawn.sync(program, args, options);
     return { status, stdout: String(stdout ?? ""), stderr: String(stderr ?? "") || (error?.message ?? "") };
   };
 
-  const claims = openClient(workspace, { actor: holder }, server);
+  let claims: Client | undefined;
   try {
+    claims = openClient(workspace, { actor: holder }, server);
     const leaseDuration = `${Math.max(LEASE_MS, workspace.config.minLeaseMs)}ms`;
     await claims.claim(path, { create: true, leaseDuration, note: "kiwi doctor" });
     try {
-      return await work({ path, holder, session: randomUUID(), env, run });
+      return await work({ path, holder, session: randomUUID(), folder, env, run });
     } finally {
       forgetProbingAgents(root);
       await claims.releaseAll();
     }
   } finally {
-    await claims.close();
+    fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    await claims?.close();
   }
 }
 

@@ -1,11 +1,9 @@
 /** Proving the hook after a tool takes a real write, so it is done in a repository of its own. */
 import fs from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { statusOf } from "../../changes/status.js";
 import { isSubAgentOf } from "../../core/actors.js";
 import { repositoryAround } from "../../git/repository.js";
-import { realPath } from "../../workspace/stat.js";
 import { git } from "../project.js";
 import { PROBING_ACTOR, type Probe } from "./probe.js";
 
@@ -14,19 +12,15 @@ type Send = (when: "before" | "after", call: { command: string; cwd: string; env
 
 /** Whether a write that nobody could foresee is put down to the agent, and a later one is not. */
 export function isSeen(probe: Probe, send: Send): boolean {
-  const cwd = realPath(fs.mkdtempSync(join(tmpdir(), "kiwi-doctor-")));
+  const cwd = fs.mkdtempSync(join(probe.folder, "repository-"));
   const call = { command: "./generate", cwd, env: { KIWI_ROOT: cwd, KIWI_URL: undefined } };
-  try {
-    git({ root: cwd, env: probe.env }, ["init", "--template=", "."]);
-    send("before", call);
-    fs.writeFileSync(join(cwd, "during"), "during\n");
-    send("after", call);
-    fs.writeFileSync(join(cwd, "later"), "later\n");
-    const written = statusOf(repositoryAround(cwd), "local").changes.filter(({ authors }) =>
-      authors.some(({ actor }) => isSubAgentOf(actor, PROBING_ACTOR)),
-    );
-    return written.map(({ path }) => path).join() === "during";
-  } finally {
-    fs.rmSync(cwd, { recursive: true, force: true, maxRetries: 3 });
-  }
+  git({ root: cwd, env: probe.env }, ["init", "--template=", "."]);
+  send("before", call);
+  fs.writeFileSync(join(cwd, "during"), "during\n");
+  send("after", call);
+  fs.writeFileSync(join(cwd, "later"), "later\n");
+  const written = statusOf(repositoryAround(cwd), "local").changes.filter(({ authors }) =>
+    authors.some(({ actor }) => isSubAgentOf(actor, PROBING_ACTOR)),
+  );
+  return written.map(({ path }) => path).join() === "during";
 }
