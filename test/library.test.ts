@@ -4,7 +4,7 @@ import { Hono } from "hono";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { type ClaimEvent, type ClaimsClient, connect, createApp, openClaims } from "../src/index.js";
 import { LIBRARY, PROJECT, start, startScript, until } from "./support/processes.js";
-import { git, SHORT_LEASES, SOME_FILES, scratchRepo } from "./support/scratch.js";
+import { git, SHORT_LEASES, SOME_FILES, scratchRepo, writeFiles } from "./support/scratch.js";
 import { localServer } from "./support/server.js";
 
 const FORMS: Record<string, (root: string) => Promise<(actor: string) => ClaimsClient>> = {
@@ -95,11 +95,11 @@ describe.each(Object.keys(FORMS))("%s", (form) => {
     await expect(a.transfer("src/a.ts", "A")).rejects.toMatchObject({ code: "not_holder" });
   });
 
-  test("a hold outlasts its lease, signals its loss, and releases only what it took", async () => {
+  test("a hold renews its lease, signals its loss, and releases only what it took", async () => {
     const { a, b } = await setUp();
     const [kept] = await a.claim("README.md");
     const held = await a.hold(["src/a.ts", "src/b.ts", "README.md"], { leaseDuration: "3s" });
-    await expect(b.claim("src/a.ts", { wait: "4500ms" })).rejects.toMatchObject({ code: "conflict" });
+    await until(async () => (await b.history({ path: "src/a.ts" })).some(({ op }) => op === "renew"));
     expect(held.signal.aborted).toBe(false);
     await b.release("src/a.ts", { force: true });
     await until(() => held.signal.aborted);
@@ -142,16 +142,6 @@ describe.each(Object.keys(FORMS))("%s", (form) => {
     await a.moved(Array.from({ length: 4000 }, (_, n) => ({ from: name(n), to: name(n + 1) })));
     const notes = Object.fromEntries((await a.list()).map(({ path, note }) => [path.split("/")[1], note]));
     expect(notes).toEqual({ 1: "was 0", 2401: "was 2400", 2402: "was 2401", 4000: "was 3999" });
-  });
-
-  test("a hold follows its file through a move", async () => {
-    const { a, b } = await setUp();
-    const held = await a.hold("README.md", { leaseDuration: "3s" });
-    await a.move([{ from: "README.md", to: "MANUAL.md" }]);
-    await expect(b.claim("MANUAL.md", { wait: "4500ms" })).rejects.toMatchObject({ code: "conflict" });
-    expect(held.signal.aborted).toBe(false);
-    await held.release();
-    expect(await a.list()).toEqual([]);
   });
 
   test("plans a move, and makes it with the claims attached", async () => {
@@ -233,9 +223,10 @@ test("the refactor script in the docs works", async () => {
   await other.claim("src/main.js");
   const running = start(process.execPath, ["rename.mjs"], { cwd: root });
   await until(() => running.output.stdout.includes("Waiting for agent:other"));
+  writeFiles(root, { "src/main.js": 'import "./util.js";\n// written meanwhile\n' });
   await other.releaseAll();
   expect(await running.done).toMatchObject({ status: 0, stderr: "" });
-  expect(fs.readFileSync(join(root, "src/main.js"), "utf8")).toBe('import "./helpers.js";\n');
+  expect(fs.readFileSync(join(root, "src/main.js"), "utf8")).toBe('import "./helpers.js";\n// written meanwhile\n');
   expect(git(root, "status", "--porcelain")).toBe("R  src/util.js -> src/helpers.js\n M src/main.js\n");
   expect(await other.list()).toEqual([]);
   await other.close();

@@ -4,6 +4,7 @@ import { isAtOrBelow, lineOf } from "../core/actors.js";
 import { nextFence } from "../core/counters.js";
 import { KiwiError } from "../core/errors.js";
 import { type Expiring, ExpiringTable } from "../core/expiring.js";
+import { restore } from "../core/restore.js";
 import type { Draft, View } from "../store/store.js";
 
 export const ROLES = ["generator", "orchestrator"] as const;
@@ -88,8 +89,13 @@ export function revokeTokens(draft: Draft, { name }: { name: string }, now: numb
   return dropRevokedTokens(draft, now);
 }
 
-/** Also the last step of restoring lost state, which may have brought back a token that was revoked meanwhile. */
-export function dropRevokedTokens(draft: Draft, now: number): Token[] {
+/** Restores lost state, but no token that has been revoked since. */
+export function restoreWithTokens(draft: Draft, older: View, leaseFiles: unknown[], now: number): void {
+  restore(draft, older, leaseFiles, now);
+  dropRevokedTokens(draft, now);
+}
+
+function dropRevokedTokens(draft: Draft, now: number): Token[] {
   const ended = revocations.scan(draft, "", now);
   const revoked = listTokens(draft, now).filter((token) =>
     ended.some(([, { name, serial }]) => token.serial < serial && isAtOrBelow(token.name, name)),

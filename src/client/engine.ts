@@ -1,6 +1,6 @@
+import { restoreWithTokens } from "../auth/tokens.js";
 import { KiwiError } from "../core/errors.js";
 import { migrate } from "../core/migrate.js";
-import { restore } from "../core/restore.js";
 import { decide, type Rule } from "../core/rule.js";
 import { FileStore, type FileStoreOptions } from "../store/files/file-store.js";
 import type { Draft, Store, View } from "../store/store.js";
@@ -32,7 +32,7 @@ export class Engine {
     const store = new FileStore({
       ...options,
       folder: workspace.stateFolder,
-      restore: (draft, older, leaseFiles) => restore(draft, older, leaseFiles, now()),
+      restore: (draft, older, leaseFiles) => restoreWithTokens(draft, older, leaseFiles, now()),
       migrate: (draft) => migrate(draft, now()),
     });
     return new Engine(store, now);

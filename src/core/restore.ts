@@ -1,4 +1,3 @@
-import { dropRevokedTokens } from "../auth/tokens.js";
 import { type Draft, LEASE_PREFIX, type View } from "../store/store.js";
 import { COUNTERS_KEY, countersOf, updateCounters } from "./counters.js";
 import { record } from "./events.js";
@@ -21,7 +20,6 @@ export function restore(draft: Draft, older: View, leaseFiles: unknown[], now: n
     if (draft.get(key) === undefined && !NOT_COPIED.some((prefix) => key.startsWith(prefix))) draft.put(key, value);
   }
   indexExpiringRecords(draft, now);
-  dropRevokedTokens(draft, now);
   const newestFirst = [...allLeases(older), ...leaseFiles.flatMap(leasesIn)]
     .map(withScope)
     .sort((a, b) => b.fence - a.fence || Date.parse(b.expires_at) - Date.parse(a.expires_at));

@@ -6,14 +6,13 @@ import * as claimOperations from "../client/operations.js";
 import { gate } from "../edits/ask-gate.js";
 import { beginTicket } from "../mesh/begin.js";
 import * as meshOperations from "../mesh/operations.js";
-import { repository } from "../setup/doctor/repository.js";
 import { publicRoutes } from "./public-routes.js";
 import { type Route, routesOf } from "./route.js";
 import type { ServerState } from "./state.js";
 import { eventsRoute, presenceRoute } from "./streams.js";
 
 /** Those under `/api/kiwi`. */
-const OPERATIONS: AnyOperation[] = [...Object.values(claimOperations), gate, beginTicket, status, repository];
+const OPERATIONS: AnyOperation[] = [...Object.values(claimOperations), gate, beginTicket, status];
 
 export function routesFor({ mesh }: ServerState): Route[] {
   const routes: Route[] = [

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { addToken, listTokens, NEVER, revokeTokens, tokenOwnerOf } from "../../src/auth/tokens.js";
-import { restore } from "../../src/core/restore.js";
+import { addToken, listTokens, NEVER, restoreWithTokens, revokeTokens, tokenOwnerOf } from "../../src/auth/tokens.js";
 import { World } from "../support/world.js";
 
 let minted = 0;
@@ -8,7 +7,7 @@ const create = (world: World, name: string) =>
   world.run(addToken, { hash: `h${minted++}`, name, role: "generator", scopes: [], until: NEVER });
 const namesIn = (world: World) => listTokens(world.table, world.now).map(({ name }) => name);
 const restoreFrom = (world: World, older: World) =>
-  world.run((draft, _, now) => restore(draft, older.table, [], now), {});
+  world.run((draft, _, now) => restoreWithTokens(draft, older.table, [], now), {});
 
 test("revoking ends a name's tokens and its sub-agents', and none that is made afterwards", () => {
   const world = new World();

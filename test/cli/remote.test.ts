@@ -8,13 +8,13 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { KIWI, kiwi, startScript } from "../support/processes.js";
 import { scratch, scratchRepo } from "../support/scratch.js";
-import { startServer } from "../support/server.js";
+import { localServer, startServer } from "../support/server.js";
 import { tokensOf } from "../support/tokens.js";
 
 /** A server, and another checkout with other files that has been pointed at it. */
 async function remoteCheckout() {
   const home = scratchRepo({ "on-server.ts": "" });
-  const server = await startServer(home, ["--auth"]);
+  const server = await localServer(home, { auth: true });
   const cwd = scratchRepo({ "src/here.ts": "" });
   const env = { KIWI_URL: server.url, KIWI_TOKEN: await tokensOf(home).create("laptop") };
   const holders = async () =>

@@ -158,7 +158,7 @@ test("doctor warns of a server for another repository, but not of one for a clon
   const shallow = scratch();
   git(shallow, "clone", "-q", "--depth", "1", `file://${root}`, ".");
   const isWarned = async (cwd: string) =>
-    (await kiwi(["doctor"], { cwd, env: { KIWI_URL: url } })).stdout.includes("serves another repository");
+    (await kiwi(["doctor"], { cwd, env: { KIWI_URL: url } })).stdout.includes("serves a different repository");
   expect(await Promise.all([root, shallow, scratchRepo({ other: "" })].map(isWarned))).toEqual([false, false, true]);
 });
 

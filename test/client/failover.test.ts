@@ -1,7 +1,7 @@
 // Several servers on one store, here the files of one checkout, behind one list of URLs.
 import { once } from "node:events";
 import type { Socket } from "node:net";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/index.js";
 import { sleep } from "../../src/sleep.js";
 import { mcpOverStdio } from "../support/mcp.js";
@@ -201,7 +201,9 @@ test("a long wait goes back to a server that had failed, as when all are restart
   await first.claim("agent:two", "src/a.ts");
   const waiting = client(`${restarting.url},${second.url}`).claim("src/a.ts", { wait: "1h" });
   await until(async () => (await client(first.url).waiters()).length > 0);
-  await sleep(5100);
+  const now = performance.now.bind(performance);
+  const later = vi.spyOn(performance, "now").mockImplementation(() => now() + 10 * 60_000);
+  onTestFinished(() => later.mockRestore());
   isBack = true;
   await kill(second);
   await first.release("agent:two", "src/a.ts");

@@ -48,7 +48,7 @@ export function scratchRepo(files: Record<string, string> = SOME_FILES) {
   const root = scratch(files);
   git(root, "init", "-q", "-b", "main");
   git(root, "add", "-A");
-  git(root, "commit", "-q", "--allow-empty", "-m", "start");
+  git(root, "-c", "maintenance.auto=false", "commit", "-q", "--allow-empty", "-m", "start");
   return root;
 }
 

@@ -5,11 +5,22 @@ import { listClaims } from "../../src/core/queries.js";
 import { release } from "../../src/core/release.js";
 import { decide, type Rule } from "../../src/core/rule.js";
 import { Batch } from "../../src/store/batch.js";
+import type { Store } from "../../src/store/store.js";
 import { Table } from "../../src/store/table.js";
 
 export const MINUTE = 60_000;
 export const target = (path: string) => ({ key: withoutSlash(path), path });
 export const targets = (paths: string) => paths.split(" ").map(target);
+
+/** Just enough of a store for an engine that neither waits nor reads the history. */
+export function memoryStore() {
+  const table = new Table();
+  const store: Pick<Store, "read" | "commit"> = {
+    read: async (look) => look(table),
+    commit: async (decide) => decide(new Batch(table)),
+  };
+  return store as Store;
+}
 
 /** The rules on a table in memory, with a clock that is moved by hand. Paths are separated by spaces. */
 export class World {

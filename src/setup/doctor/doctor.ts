@@ -1,10 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { AGENTS, type Agent } from "../../agents/registry.js";
 import type { ServerAddress } from "../../client/backend.js";
-import { openClient } from "../../client/client.js";
-import { repository } from "../../client/operations.js";
 import { KiwiError, messageOf } from "../../core/errors.js";
-import { firstCommits } from "../../git/first-commits.js";
 import { Uncommitted } from "../../store/store.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import { guardSiteOf } from "../guard/guard.js";
@@ -39,7 +36,6 @@ export async function examine(project: Project, server: ServerAddress, signal: A
         const detail = `${server.url} serves a different repository, so claims on paths of the same name collide. Give each repository a server of its own`;
         findings.push({ status: "note", subject: "store", detail });
       }
-      findings.push(...(await examineServer(project, server)));
       for (const agent of AGENTS) {
         findings.push(
           ...(wired.includes(agent) ? examineAgent(project, probe, agent) : unwired(project, agent, wired)),
@@ -62,16 +58,6 @@ export async function examine(project: Project, server: ServerAddress, signal: A
 function consequenceOf(error: KiwiError): string {
   if (error.code === "conflict") return "cannot probe while the root is claimed";
   return error instanceof Uncommitted ? "no new claim can be made" : "every edit and commit passes";
-}
-
-/** Paths are all that a claim names, so two repositories on one server get in each other's way. */
-async function examineServer({ workspace }: Project, server: ServerAddress): Promise<Finding[]> {
-  if (!server.url) return [];
-  const theirs = (await openClient(workspace, undefined, server).run(repository, {})).first_commits;
-  const ours = await firstCommits(workspace.root);
-  if (theirs.length === 0 || ours.length === 0 || ours.some((commit) => theirs.includes(commit))) return [];
-  const detail = `${server.url} serves another repository, whose explicit claims collide with this one's. Give each repository a server of its own`;
-  return [{ status: "note", subject: "store", detail }];
 }
 
 function examineAgent(project: Project, probe: Probe, agent: Agent): Finding[] {

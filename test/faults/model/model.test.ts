@@ -1,12 +1,10 @@
 import fs from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { Engine } from "../../../src/client/engine.js";
-import { Batch } from "../../../src/store/batch.js";
 import { Layout } from "../../../src/store/files/layout.js";
-import type { Store } from "../../../src/store/store.js";
-import { Table } from "../../../src/store/table.js";
 import { findWorkspace } from "../../../src/workspace/workspace.js";
 import { leaseFiles, scratch } from "../../support/scratch.js";
+import { memoryStore } from "../../support/world.js";
 import { chance, TORTURE } from "../chance.js";
 import { commandsFor } from "./commands.js";
 import { Comparison } from "./comparison.js";
@@ -36,12 +34,7 @@ async function play(both: Comparison, seed: number, commands: number, beforeStep
 
 test("the rules agree with the model", async () => {
   const both = new Comparison();
-  const table = new Table();
-  const inMemory: Pick<Store, "read" | "commit"> = {
-    read: async (look) => look(table),
-    commit: async (decide) => decide(new Batch(table)),
-  };
-  both.engine = new Engine(inMemory as Store, () => both.model.now);
+  both.engine = new Engine(memoryStore(), () => both.model.now);
   await play(both, 1, TORTURE ? 1_000_000 : 20_000);
   expect(Object.keys(both.outcomes).sort()).toEqual(OUTCOMES.toSorted());
 });
