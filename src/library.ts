@@ -5,7 +5,8 @@ import type { Changes, ChangesContext } from "./changes/changes.js";
 import { status } from "./changes/operations.js";
 import { serverFrom } from "./client/backend.js";
 import type { ClaimsClient } from "./client/claims.js";
-import { Client, callerFor, openClient } from "./client/client.js";
+import { type Client, callerFor } from "./client/client.js";
+import { CheckoutClient, openClient } from "./edits/checkout-client.js";
 import { remoteBackend } from "./client/remote/remote.js";
 import { badInput } from "./core/errors.js";
 import { openChanges } from "./edits/open-changes.js";
@@ -39,7 +40,7 @@ export function openClaims({ root = process.env.KIWI_ROOT, actor }: OpenOptions 
 export function connect({ url, token, actor, root }: ConnectOptions): KiwiClient {
   const workspace = root === undefined ? undefined : findWorkspace({ root });
   const caller = identify(process.env, actor);
-  const client = new Client(remoteBackend({ url, token }), { workspace, caller: callerFor({ url, token }, caller) });
+  const client = new CheckoutClient(remoteBackend({ url, token }), { workspace, caller: callerFor({ url, token }, caller) });
   return withChanges(client, workspace && { workspace, caller });
 }
 

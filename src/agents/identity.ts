@@ -1,4 +1,6 @@
-import { actorName, type Caller } from "../core/actors.js";
+import { liveAgents } from "../changes/agents.js";
+import { actorName, type Caller, isAtOrBelow } from "../core/actors.js";
+import { repositoryAround } from "../git/repository.js";
 import { ancestors } from "../workspace/processes.js";
 import { type AgentSession, nameOf, nameUnder } from "./names.js";
 import { ADAPTERS, AGENTS, type Agent } from "./registry.js";
@@ -26,7 +28,49 @@ export function identify(env: NodeJS.ProcessEnv, actorFlag?: string): Identity {
   }
   const actor = actorName(nameUnder(named, nameOf(agent)));
   const isNamed = actor === named;
-  return { actor, asFamily: (!agent.showsSubAgents && !isNamed) || undefined, isAgent: true, isNamed };
+  if (agent.showsSubAgents || isNamed) return { actor, isAgent: true, isNamed };
+  const runner = agent.ids.length > 0 ? subAgentRunning(actor) : sessionRunning(actor.replace(/unnamed$/, ""));
+  return { actor: runner ?? actor, asFamily: runner ? undefined : true, isAgent: true, isNamed };
+}
+
+/** A sub-agent's shell may look like its parent's, but its hook has noted the command that it is running. */
+function subAgentRunning(parent: string): string | undefined {
+  const runner = likeliestRunner(commandsUnderWay((actor) => isAtOrBelow(actor, parent)));
+  return runner === parent ? undefined : runner;
+}
+
+/** The same for a shell that shows only the kind of agent. */
+function sessionRunning(prefix: string): string | undefined {
+  const commands = commandsUnderWay((actor) => actor.startsWith(prefix));
+  return theOnly(commands) ?? likeliestRunner(commands);
+}
+
+interface RunningCommand {
+  actor: string;
+  command: string;
+}
+
+function commandsUnderWay(isCandidate: (actor: string) => boolean): RunningCommand[] {
+  const repository = repositoryAround(process.cwd());
+  return (repository ? liveAgents(repository) : [])
+    .filter(({ actor }) => isCandidate(actor))
+    .flatMap(({ actor, calls }) => Object.values(calls).flatMap(({ command }) => (command ? { actor, command } : [])));
+}
+
+/** Whose command calls kiwi most nearly as this process was called. */
+function likeliestRunner(commands: RunningCommand[]): string | undefined {
+  const args = process.argv.slice(2);
+  const needed = ["kiwi", args.find((arg) => !arg.startsWith("-")) ?? "kiwi"];
+  const matches = commands
+    .filter(({ command }) => needed.every((word) => command.split(/[\s;&|()'"/\\]+/).includes(word)))
+    .map(({ actor, command }) => ({ actor, score: args.filter((arg) => command.includes(arg)).length }));
+  const best = Math.max(...matches.map(({ score }) => score));
+  return theOnly(matches.filter(({ score }) => score === best));
+}
+
+function theOnly(candidates: { actor: string }[]): string | undefined {
+  const [first, ...others] = new Set(candidates.map(({ actor }) => actor));
+  return others.length === 0 ? first : undefined;
 }
 
 /** The coding agent that runs this process, from what each puts in the environment. */

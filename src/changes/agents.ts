@@ -75,7 +75,7 @@ export interface AgentRecord {
   /** When its automatic claims were last renewed. Absent while it has none. */
   renewedAt?: number;
   /** A wait for a claim is under way. */
-  waiting?: { until: number; process: ProcessId; on: string[] };
+  waiting?: { since: number; until: number; process: ProcessId; on: string[] };
 }
 
 export interface Agent {

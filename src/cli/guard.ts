@@ -12,7 +12,9 @@ export async function guardCommit({ workspace, identity, report }: Session, comm
   const { url } = command.optsWithGlobals<GlobalOptions>();
   const verdict = await judgeCommit(workspace, { ...identity, env: process.env, url });
   const { conflicts, warnings, changes, refusal, now } = verdict;
-  report({ conflicts, warnings, changes: changes.map(({ path, actor }) => ({ path, actor })) }, () => []);
+  // The line that `kiwi init` puts in git's hook goes by whether `conflicts` is empty.
+  const lines = refusal ? changes.map(({ path, actor }) => ({ path, claimed_by: actor, uncommitted: true })) : [];
+  report({ conflicts: [...conflicts, ...lines], warnings }, () => []);
 
   const claimed = new Set(warnings.map(({ path, claimed_by }) => `${path}\n${claimed_by}`));
   const unclaimed = changes.filter(({ path, actor, isAtWork }) => isAtWork && !claimed.has(`${path}\n${actor}`));

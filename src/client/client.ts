@@ -7,7 +7,7 @@ import type { Claim, ClaimEvent, Move, MovePlan, MoveResult, Waiter } from "../c
 import { pathsOf } from "../core/release.js";
 import { type PathStyle, resolvePaths } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { type Backend, openBackend, perform, type ServerAddress } from "./backend.js";
+import { type Backend, perform, type ServerAddress } from "./backend.js";
 import type * as api from "./claims.js";
 import { hold } from "./hold.js";
 import type { CallOptions, Operation } from "./operation.js";
@@ -23,11 +23,6 @@ export interface ClientOptions {
 export interface Granted extends operations.ClaimReply {
   /** The files that changed while it waited, if any did. */
   changed?: string[];
-}
-
-/** On the server if one is named, and otherwise on the workspace's own store. */
-export function openClient(workspace: Workspace, caller: ClientOptions["caller"], server: ServerAddress): Client {
-  return new Client(openBackend(workspace, server), { workspace, caller: callerFor(server, caller) });
 }
 
 /** A person who gave no name is the one that their token names, and not its sub-agent `user:LOGIN`. */

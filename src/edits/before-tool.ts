@@ -1,60 +1,25 @@
-/**
- * Decides whether a tool may run. For each copy that it reaches:
- *
- * 1. Under the record's lock: keep the files as they are, judge the lines at risk, and open the call. An open call keeps
- *    others' writes off its files, so of two agents that ask at once the second waits.
- * 2. Ask the store for the automatic claims. If it refuses, the call is taken back.
- */
+/** Decides whether a tool may run: first by the lines in each copy that it reaches, then by the claims in the store. */
 import fs from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import type { PendingCall } from "../changes/agents.js";
-import { markReflogs } from "../changes/makers.js";
-import type { ChangeRecord } from "../changes/model.js";
-import { movesFrom } from "../changes/moves.js";
 import { postNotice } from "../changes/notices.js";
 import { LIMITS } from "../core/limits.js";
-import { digest } from "../digest.js";
-import { branchOf, type Repository } from "../git/repository.js";
-import { elapsedMs, sleep } from "../sleep.js";
-import { type Busy, busyWith, committerIn, endAbandonedCalls } from "./calls.js";
+import { type Admission, admit, type Before, takeBack } from "./admit.js";
 import { callIdOf } from "./check-in.js";
-import type { Action } from "./events.js";
 import { type Mention, MOST_MENTIONED, type Touch, type Verdict, type WriteRequest } from "./gate.js";
 import type { Hook } from "./hook.js";
-import { releaseEnded } from "./lifecycle.js";
 import { joinLine, leaveLine } from "./line.js";
 import { takeSwitches, tellOfVerdict } from "./news.js";
 import * as notices from "./notice-texts.js";
-import { effectsOf, foreseenWrites, type Plan, Planner } from "./plan.js";
-import { type Act, type Finding, fingerprintOf, type Judgement, judge } from "./policy.js";
+import { effectsOf, Planner } from "./plan.js";
+import { type Act, type Finding, fingerprintOf, type Judgement } from "./policy.js";
 import * as refusals from "./refusal-texts.js";
-import { risksOf, type WorkAtRisk } from "./risks.js";
+import type { WorkAtRisk } from "./risks.js";
 import type { Glance } from "./shell/glance.js";
-import { AgentSituation } from "./situation.js";
 import { noteVisit } from "./touched-workspaces.js";
 
-const BUSY_WAIT_MS = 3000;
-const POLL_MS = 40;
-const COMMAND_LENGTH = 500;
 const MOST_UNSEEN = 1000;
-const MAY_SWITCH = /\b(?:git|gh|gt|jj)\b.*\b(?:switch|checkout|co|branch|rebase|bisect|pull|worktree|symbolic-ref)\b/s;
-const MAY_COMMIT = /\b(?:git|kiwi)\b.*\b(?:commit|stash|cherry-pick|revert|rebase|pull)\b/s;
 /** These take lines out of a file, whatever they were. */
 const DESTRUCTIVE: Act[] = ["replace", "delete", "discard"];
-
-type Before = Extract<Action, { kind: "before" }>;
-
-/** How a tool stands with the lines in one copy. */
-interface Admission {
-  plan: Plan;
-  yielding: string[];
-  situation?: AgentSituation;
-  judgement?: Judgement<WorkAtRisk>;
-  /** Why it may not run. Otherwise the call is open in the record, if there is one. */
-  refusal?: string;
-  /** The fingerprints to note, if this refusal is given and is given only once. */
-  once?: string[];
-}
 
 /** Gives the reason to refuse the tool, if there is one. */
 export async function beforeTool(hook: Hook, action: Before, seen: Glance): Promise<string | undefined> {
@@ -90,96 +55,6 @@ export async function beforeTool(hook: Hook, action: Before, seen: Glance): Prom
   } finally {
     if (refusal) for (const admission of admissions) takeBack(hook, admission, callIdOf(action));
   }
-}
-
-async function admit(hook: Hook, plan: Plan, action: Before, seen: Glance): Promise<Admission> {
-  const { repository } = plan;
-  if (!repository) return { plan, yielding: [] };
-  hook.presenceIn(repository);
-  for (const deadline = elapsedMs() + BUSY_WAIT_MS; ; await sleep(POLL_MS)) {
-    const committer = committerIn(repository);
-    const outcome: Admission | Busy =
-      committer && plan.steps.length > 0
-        ? { actor: committer }
-        : hook.inRecord(repository, (record) =>
-            tryAdmit(hook, { ...plan, repository }, record, { action, seen, committer }),
-          );
-    if ("plan" in outcome) return outcome;
-    if (outcome.isBackground || elapsedMs() > deadline) {
-      return {
-        plan,
-        yielding: new AgentSituation(repository, hook.call, hook.now).yielding(true),
-        refusal: refusals.busy(outcome),
-      };
-    }
-  }
-}
-
-function tryAdmit(
-  hook: Hook,
-  plan: Plan & { repository: Repository },
-  record: ChangeRecord,
-  { action, seen, committer }: { action: Before; seen: Glance; committer: string | undefined },
-): Admission | Busy {
-  const { repository, workspace, steps } = plan;
-  const { actor } = hook.call;
-  const { tool } = action;
-  const presence = hook.presenceIn(repository);
-  const situation = new AgentSituation(repository, { actor }, hook.now);
-  const isCommand = tool.kind === "shell" || tool.kind === "unknown";
-  const foreseen = foreseenWrites(plan);
-  const paths = foreseen.map(({ path }) => path);
-  const commits = steps.some(({ effect }) => effect.kind === "commit");
-  // While a commit's hooks run, the files may not show what is really in them.
-  if (!committer) {
-    endAbandonedCalls(record, situation);
-    const busy = steps.length > 0 && busyWith(repository, record, situation, { paths, commits });
-    if (busy) return busy;
-    record.scan(isCommand ? undefined : paths);
-  }
-
-  const judgement = judge(situation, risksOf(repository, record, steps, presence.agent.reads));
-  // Lines that the record cannot follow are guarded by the claim alone.
-  const yielding = situation.yielding(workspace.config.shareFiles && (isCommand || record.problems.length === 0));
-  const admission = { plan, situation, judgement, yielding };
-  if (judgement.decision !== "pass") {
-    const once = judgement.decision === "once" ? judgement.against.map(({ risk }) => fingerprintOf(risk)) : undefined;
-    return { ...admission, once, refusal: refusals.overLines(judgement, situation) };
-  }
-  const gone = foreseen.filter(
-    ({ path, how }) => (how === "write" || how === "edit") && !fs.existsSync(join(repository.top, path)),
-  );
-  const moves =
-    gone.length > 0
-      ? movesFrom(
-          repository,
-          gone.map(({ path }) => path),
-          situation.startedAt,
-        )
-      : [];
-  const news = moves.filter((move) => move.actor !== actor && !situation.warned.has(digest(JSON.stringify(move))));
-  if (news.length > 0)
-    return { ...admission, once: news.map((move) => digest(JSON.stringify(move))), refusal: refusals.moved(news) };
-
-  const id = callIdOf(action);
-  const { process, otherProcesses } = presence.agent;
-  const detaches = seen.detaches || (tool.kind === "shell" && tool.background);
-  record.open({ actor, id, isCommand, foreseen, commits, process: otherProcesses || detaches ? undefined : process });
-  hook.update(presence, (agent) => {
-    const pending: PendingCall = agent.calls[id] ?? { since: hook.now, tops: [] };
-    agent.calls[id] = pending;
-    agent.top = repository.top;
-    agent.branches[repository.top] ??= branchOf(repository) ?? "";
-    pending.tops = [...new Set([...pending.tops, repository.top])];
-    if (tool.kind !== "shell") return;
-    pending.command = tool.command.slice(0, COMMAND_LENGTH);
-    pending.writes ||= foreseen.length > 0 || undefined;
-    pending.detaches = detaches || undefined;
-    pending.maySwitch = MAY_SWITCH.test(tool.command) || undefined;
-    if (MAY_COMMIT.test(tool.command))
-      pending.reflogs = { ...pending.reflogs, [repository.top]: markReflogs(repository) };
-  });
-  return admission;
 }
 
 /** Puts the lines' verdicts to the store. Another's claim comes before any refusal over lines. */
@@ -219,9 +94,9 @@ async function askAbout(
   mentions: Pick<WriteRequest, "refusals" | "overrides">,
   { claims }: { claims: boolean },
 ): Promise<Verdict | undefined> {
-  const { workspace, repository } = plan;
+  const { workspace } = plan;
   if (plan.touches.length === 0 && !mentions.refusals?.length && !mentions.overrides?.length) return undefined;
-  if (repository && situation) await releaseEnded(hook, workspace, repository, situation);
+  await situation?.releaseEnded((request) => hook.ask(workspace, request));
   const parts = inRequests(plan.touches);
   // A tool that is too large for one request is only checked, so that a refusal leaves no claims behind.
   const unclaimed = (touch: Touch): Touch => (touch.kind === "claim" ? { ...touch, kind: "check" } : touch);
@@ -295,13 +170,5 @@ function notePassed(hook: Hook, { plan, situation, judgement }: Admission): void
       steps.flatMap(({ effect, path }) => (effect.kind === "write" ? path : [])),
     );
     if (touches.some(({ kind }) => kind === "claim")) agent.renewedAt = hook.now;
-  });
-}
-
-function takeBack(hook: Hook, { plan: { repository }, refusal }: Admission, id: string): void {
-  if (!repository || refusal) return;
-  hook.inRecord(repository, (record) => record.cancel({ actor: hook.call.actor, id }));
-  hook.update(hook.presenceIn(repository), (agent) => {
-    delete agent.calls[id];
   });
 }

@@ -3,7 +3,7 @@
  *
  *     check-in.ts      notes that the agent is there. Most hooks end with that
  *     calls.ts         ends tool calls, so that the record sees what they did
- *     before-tool.ts   judges a tool: plan.ts and risks.ts find what it reaches, policy.ts and gate.ts decide
+ *     before-tool.ts   judges a tool: plan.ts finds what it reaches, admit.ts judges the lines, gate.ts the claims
  *     lifecycle.ts     the start and end of turns and sessions
  *     news.ts          tells the agent what has happened meanwhile
  */

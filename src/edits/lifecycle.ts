@@ -4,7 +4,6 @@ import { type AgentRecord, forgetOldAgents, liveAgents, updateAgent } from "../c
 import { takeNotices } from "../changes/notices.js";
 import { areRelated, isAtOrBelow, isSubAgentOf } from "../core/actors.js";
 import { type Repository, repositoryAround } from "../git/repository.js";
-import type { Workspace } from "../workspace/workspace.js";
 import { committerIn } from "./calls.js";
 import { foldersOf, isRenewalDue, type Presence } from "./check-in.js";
 import type { Ending } from "./events.js";
@@ -23,7 +22,7 @@ export async function brief(hook: Hook): Promise<void> {
   let colleagues: Colleague[] = [];
   if (presence) {
     const situation = new AgentSituation(presence.repository, { actor }, hook.now);
-    await releaseEnded(hook, workspace, presence.repository, situation);
+    await situation.releaseEnded((request) => hook.ask(workspace, request));
     forgetOldAgents(presence.repository, hook.now);
     colleagues = colleaguesOf(hook, presence.repository, situation);
   }
@@ -120,25 +119,5 @@ function noteEnd(hook: Hook, presence: Presence, of: Ending): void {
   hook.update(presence, change);
   for (const other of of === "turn" ? [] : liveAgents(repository)) {
     if (isSubAgentOf(other.actor, actor)) updateAgent(repository, other.actor, change);
-  }
-}
-
-/** An agent that is killed runs no last hook, so whoever notices ends its automatic claims. */
-export async function releaseEnded(
-  asker: Pick<Hook, "ask">,
-  workspace: Workspace,
-  repository: Repository,
-  situation: AgentSituation,
-): Promise<void> {
-  const ended = situation.agents.filter(
-    ({ actor, phase }) => phase !== "ended" && situation.authorNamed(actor)?.state === "ended",
-  );
-  if (ended.length === 0) return;
-  if (!(await asker.ask(workspace, { op: "yield", touches: [], yielding: ended.map(({ actor }) => actor) }))) return;
-  for (const agent of ended) {
-    agent.phase = "ended";
-    updateAgent(repository, agent.actor, (kept) => {
-      if (kept.lastSeen === agent.lastSeen) kept.phase = "ended";
-    });
   }
 }

@@ -74,6 +74,6 @@ export function changesSince(repository: Repository, record: ChangeRecord, actor
   return committed.join("") + others.map((change) => change.diff()).join("");
 }
 
-export function fileOf({ top, path }: PlaceInLine): string {
+export function fileOf({ top, path }: Pick<PlaceInLine, "top" | "path">): string {
   return join(top, path);
 }

@@ -1,10 +1,11 @@
 /** What the policy needs to know of the caller and of the other agents, read from what hooks have kept. */
 import { join } from "node:path";
-import { type AgentRecord, agentFolder, liveAgents, readAgent, stateAmong } from "../changes/agents.js";
+import { type AgentRecord, agentFolder, liveAgents, readAgent, stateAmong, updateAgent } from "../changes/agents.js";
 import { OUTSIDE } from "../changes/model.js";
 import { readJson, writeJson } from "../changes/small-files.js";
 import { type Caller, isSubAgentOf } from "../core/actors.js";
 import type { Repository } from "../git/repository.js";
+import type { GateRequest, Verdict } from "./gate.js";
 import type { Author, Situation } from "./policy.js";
 
 /** An agent that comes back to a call after this long has forgotten the refusal. */
@@ -53,6 +54,21 @@ export class AgentSituation implements Situation {
     return this.agents
       .map(({ actor }) => actor)
       .filter((actor) => actor !== this.actor && (sharesFiles || !this.isAtWork(actor)));
+  }
+
+  /** An agent that is killed runs no last hook, so whoever notices ends its automatic claims. */
+  async releaseEnded(ask: (request: GateRequest) => Promise<Verdict | undefined>): Promise<void> {
+    const ended = this.agents.filter(
+      ({ actor, phase }) => phase !== "ended" && this.authorNamed(actor)?.state === "ended",
+    );
+    if (ended.length === 0 || !(await ask({ op: "yield", touches: [], yielding: ended.map(({ actor }) => actor) })))
+      return;
+    for (const agent of ended) {
+      agent.phase = "ended";
+      updateAgent(this.#repository, agent.actor, (kept) => {
+        if (kept.lastSeen === agent.lastSeen) kept.phase = "ended";
+      });
+    }
   }
 
   get warned(): ReadonlySet<string> {

@@ -7,8 +7,9 @@ import { fields } from "../agents/adapter.js";
 import { nameUnder, type Principal } from "../auth/permissions.js";
 import { servedStatus } from "../changes/operations.js";
 import type { Backend } from "../client/backend.js";
-import { Client } from "../client/client.js";
+import type { Client } from "../client/client.js";
 import { actorName, type Caller } from "../core/actors.js";
+import { CheckoutClient } from "../edits/checkout-client.js";
 import { API_PATHS } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { createServer } from "./server.js";
@@ -34,7 +35,11 @@ export class McpEndpoint {
 
     const cancelled = new AbortController();
     const clientFor = (named: Caller | undefined): Client =>
-      new Client(this.#backend, { workspace: this.#workspace, caller: actingAs(sender, named), style: API_PATHS });
+      new CheckoutClient(this.#backend, {
+        workspace: this.#workspace,
+        caller: actingAs(sender, named),
+        style: API_PATHS,
+      });
     const connection = {
       name: sender?.actor,
       signal: cancelled.signal,

@@ -2,7 +2,7 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { runningAgent } from "../agents/identity.js";
 import { statusOf } from "../changes/status.js";
 import { type Backend, openBackend, type ServerAddress } from "../client/backend.js";
-import { Client } from "../client/client.js";
+import { CheckoutClient } from "../edits/checkout-client.js";
 import { repositoryAround } from "../git/repository.js";
 import { API_PATHS } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -24,7 +24,7 @@ export function serveOverStdio(workspace: Workspace, server: ServerAddress, acto
     clientFor(caller) {
       // It opens with the first call, so that a fault in the store reaches the model as that call's result.
       backend ??= openBackend(workspace, server);
-      return new Client(backend, { workspace, caller, style: API_PATHS });
+      return new CheckoutClient(backend, { workspace, caller, style: API_PATHS });
     },
   };
   process.stdin.once("end", () => closing.abort());

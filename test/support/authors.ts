@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { newAgent, updateAgent } from "../../src/changes/agents.js";
 import { type ForeseenWrite, withRecord } from "../../src/changes/record.js";
-import { openClient } from "../../src/client/client.js";
+import { openClient } from "../../src/edits/checkout-client.js";
 import { openChanges } from "../../src/edits/open-changes.js";
 import { repositoryAround } from "../../src/git/repository.js";
 import { findWorkspace } from "../../src/workspace/workspace.js";

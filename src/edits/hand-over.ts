@@ -1,0 +1,227 @@
+/** What a wait and a release mean among coding agents, where uncommitted lines keep others off a file as a claim does. */
+import { dirname } from "node:path";
+import { type AgentRecord, type PlaceInLine, updateAgent } from "../changes/agents.js";
+import { postWaiter } from "../changes/notices.js";
+import { withRecord } from "../changes/record.js";
+import { watchFiles } from "../client/changed-files.js";
+import type { Client, Granted } from "../client/client.js";
+import type { CallOptions } from "../client/operation.js";
+import type { ClaimRequest, ReleaseReply, ReleaseRequest } from "../client/operations.js";
+import { type Caller, isAtOrBelow } from "../core/actors.js";
+import { typedDuration, waitMs } from "../core/duration.js";
+import { codeOf, KiwiError } from "../core/errors.js";
+import type { Claim } from "../core/model.js";
+import { sanitize, some } from "../core/quoting.js";
+import { type Repository, repositoryAround } from "../git/repository.js";
+import { sleep } from "../sleep.js";
+import { type PathStyle, type ResolvedPath, resolvePastPaths } from "../workspace/paths.js";
+import { ownProcess } from "../workspace/processes.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { gate } from "./ask-gate.js";
+import { AUTO_LEASE_MS, type GateRequest, type Verdict } from "./gate.js";
+import { authorsInTheWay, fileOf } from "./line.js";
+import { pathIn } from "./plan.js";
+import { AgentSituation } from "./situation.js";
+
+const POLL_MS = 100;
+const MOST_RELEASED = 1000;
+
+type Claimer = (request: ClaimRequest, options: CallOptions) => Promise<Granted>;
+
+interface Checkout {
+  workspace: Workspace;
+  repository: Repository;
+  caller: Caller;
+  style: PathStyle | undefined;
+}
+
+export class HandOver {
+  readonly #client: Client;
+  readonly #checkout: Checkout;
+
+  constructor(client: Client, checkout: Checkout) {
+    this.#client = client;
+    this.#checkout = checkout;
+  }
+
+  releaseEnded(): Promise<void> {
+    return this.#situation().releaseEnded((request) => this.#ask(request));
+  }
+
+  /** A wait after a refusal lasts until the lines in the way are committed, released or idle. */
+  async wait(request: ClaimRequest, options: CallOptions, claim: Claimer): Promise<Granted> {
+    const { repository, caller } = this.#checkout;
+    const since = Date.now();
+    const until = since + waitMs(typedDuration("wait", request.wait));
+    const paths = this.#resolve(request.paths);
+    const line = this.#situation().authorNamed(caller.actor)?.record.line ?? [];
+    const places = request.hold ? [] : line.filter((place) => paths.some(({ file }) => file === fileOf(place)));
+    const isAutomatic = places.length === paths.length && !request.lease_duration && !request.resources?.length;
+    const automatic = { ...request, auto: true, lease_duration: `${AUTO_LEASE_MS}ms` };
+    const left = (): string => `${Math.max(1, until - Date.now())}ms`;
+    const inStore = (asked: ClaimRequest): Promise<Granted> =>
+      this.#waitInStore({ ...asked, wait: left() }, options, claim, () => this.#clearTheWay(places, since));
+
+    this.#noteWaiting({ since, until, process: ownProcess(), on: [] });
+    try {
+      if (places.length === 0) return await inStore(request);
+      const changedFiles = watchFiles(paths);
+      const refused = places.map(fileOf);
+      for (;;) {
+        const authors = await this.#clearTheWay(places, since);
+        if (authors.length === 0) break;
+        if (Date.now() >= until) throw timedOut(places, authors);
+        // While a claim is in the way too, waiting in the store gives a place in line that everyone can see.
+        const isHeld = (await this.#client.check(refused)).length > 0;
+        await (isHeld
+          ? inStore({ ...automatic, paths: refused, resources: undefined })
+          : sleep(POLL_MS, options.signal));
+        options.signal?.throwIfAborted();
+      }
+      const granted = await inStore(isAutomatic ? automatic : request);
+      updateAgent(repository, caller.actor, (agent) => {
+        agent.line = agent.line.filter((place) => !refused.includes(fileOf(place)));
+        if (isAutomatic) agent.renewedAt ??= Date.now();
+      });
+      const changed = changedFiles();
+      return changed.length > 0 ? { ...granted, changed } : granted;
+    } finally {
+      this.#noteWaiting(undefined);
+    }
+  }
+
+  /** An agent's lines in a file that it has released count as an idle agent's, even if its claim has changed hands. */
+  async release(
+    request: ReleaseRequest,
+    release: (request: ReleaseRequest) => Promise<ReleaseReply>,
+  ): Promise<ReleaseReply> {
+    const { caller } = this.#checkout;
+    const { force, by, paths: named } = request;
+    const isMeant = (actor: string): boolean =>
+      force ? by === undefined || isAtOrBelow(actor, by) : actor === caller.actor;
+    const agents = this.#situation().agents.filter(({ actor }) => isMeant(actor));
+    if (agents.length === 0 || (!named?.length && request.resources?.length)) return release(request);
+    const files = new Map(this.#resolve(named).map((path) => [path.path, changedBy(agents, path)]));
+    let reply: ReleaseReply;
+    try {
+      reply = await release(request);
+    } catch (error) {
+      if (codeOf(error) !== "not_holder" || request.fence !== undefined) throw error;
+      const held = new Set(
+        (await this.#client.list()).filter(({ claimed_by }) => isMeant(claimed_by)).map(({ path }) => path),
+      );
+      const linesOnly = [...files].flatMap(([path, changed]) => (changed.length > 0 && !held.has(path) ? path : []));
+      if (linesOnly.length === 0) throw error;
+      const paths = [...files.keys()].filter((path) => !linesOnly.includes(path));
+      reply = paths.length > 0 || request.resources?.length ? await release({ ...request, paths }) : { released: [] };
+      reply.released.push(...linesOnly);
+    }
+    const marks = (named?.length ? [...files.values()].flat() : ["*"]).map((file) => [file, Date.now()]);
+    for (const { actor } of agents) {
+      updateAgent(this.#checkout.repository, actor, (agent) => {
+        agent.released = Object.fromEntries([...Object.entries(agent.released), ...marks].slice(-MOST_RELEASED));
+      });
+    }
+    return reply;
+  }
+
+  /** Tells the holders, and meanwhile does `tend` again and again. An error in that ends the wait. */
+  async #waitInStore(
+    request: ClaimRequest,
+    options: CallOptions,
+    claim: Claimer,
+    tend: () => Promise<unknown>,
+  ): Promise<Granted> {
+    const { repository, caller } = this.#checkout;
+    const over = new AbortController();
+    const told = new Set<string>();
+    const onWait = (obstacles: Claim[]): void => {
+      for (const { claimed_by: holder, path, resource } of obstacles) {
+        if (!resource && !told.has(`${holder}\n${path}`))
+          postWaiter(repository, holder, caller.actor || "someone", path);
+        told.add(`${holder}\n${path}`);
+      }
+      options.onWait?.(obstacles);
+    };
+    const tending = (async () => {
+      for (await sleep(POLL_MS, over.signal); !over.signal.aborted; await sleep(POLL_MS, over.signal)) await tend();
+    })().catch((error) => over.abort(error));
+    try {
+      return await claim(request, {
+        onWait,
+        signal: options.signal ? AbortSignal.any([options.signal, over.signal]) : over.signal,
+      });
+    } finally {
+      over.abort();
+      await tending;
+    }
+  }
+
+  /** Ends the automatic claims that no longer stand for anything, and gives the authors whose lines are still in the way. */
+  async #clearTheWay(places: PlaceInLine[], since: number): Promise<string[]> {
+    const situation = this.#situation();
+    await situation.releaseEnded((request) => this.#ask(request));
+    if (places.length === 0) return [];
+    const found = places.flatMap((place) => {
+      const copy = repositoryAround(place.top);
+      return copy ? withRecord(copy, (record) => authorsInTheWay(copy, record, situation, place)) : [];
+    });
+    const authors = [...new Set(found)];
+    const waiting = situation.authorNamed(situation.actor)?.record.waiting;
+    if (waiting && waiting.on.join() !== authors.join()) this.#noteWaiting({ ...waiting, on: authors });
+    refuseCycle(situation, authors, since);
+    if (authors.length > 0) return authors;
+    const touches = this.#resolve(places.map(fileOf)).map(({ path }) => ({ path, kind: "claim" as const }));
+    await this.#ask({ op: "yield", touches, yielding: situation.yielding(this.#checkout.workspace.config.shareFiles) });
+    return [];
+  }
+
+  #noteWaiting(waiting: AgentRecord["waiting"]): void {
+    updateAgent(this.#checkout.repository, this.#checkout.caller.actor, (agent) => {
+      agent.waiting = waiting;
+    });
+  }
+
+  #situation(): AgentSituation {
+    return new AgentSituation(this.#checkout.repository, this.#checkout.caller, Date.now());
+  }
+
+  #resolve(paths: string[] = []): ResolvedPath[] {
+    return resolvePastPaths(this.#checkout.workspace, paths, this.#checkout.style ?? {});
+  }
+
+  /** A caller that may only read cannot tidy up, and goes on without. */
+  #ask(request: GateRequest): Promise<Verdict | undefined> {
+    return this.#client.run(gate, request).catch(() => undefined);
+  }
+}
+
+/** The files at or under a path in which these agents have lines. */
+function changedBy(agents: AgentRecord[], { file, isFolder }: ResolvedPath): string[] {
+  const copy = repositoryAround(isFolder ? file : dirname(file));
+  if (!copy) return [];
+  return withRecord(copy, (record) => record.changes([pathIn(copy, file, isFolder)]), { readOnly: true })
+    .filter(({ authors }) => agents.some(({ actor }) => authors.includes(actor)))
+    .map(({ path }) => fileOf({ top: copy.top, path }));
+}
+
+/** Of agents that wait for each other's lines, the last to come is told, since a waiting agent commits nothing. */
+function refuseCycle(situation: AgentSituation, authors: string[], since: number): void {
+  const chains = new Map(authors.map((author) => [author, [situation.actor, author]]));
+  for (const [name, cycle] of chains) {
+    if (name === situation.actor) {
+      const detail = `${cycle.map(sanitize).join(" would wait for ")}. Commit your own lines with kiwi commit, or release their files, then wait again.`;
+      throw new KiwiError("deadlock", "deadlock", { detail, cycle });
+    }
+    const author = situation.authorNamed(name);
+    const waiting = author?.state === "waiting" ? author.record.waiting : undefined;
+    for (const next of waiting && waiting.since <= since ? waiting.on : []) {
+      if (!chains.has(next)) chains.set(next, [...cycle, next]);
+    }
+  }
+}
+
+function timedOut(places: PlaceInLine[], authors: string[]): KiwiError {
+  const detail = `${some(authors.map(sanitize))} is still at work on uncommitted lines in ${some(places.map(({ path }) => sanitize(path)))}. The wait ran out. Work on something else, or wait for longer.`;
+  return new KiwiError("conflict", "already claimed", { detail, conflicts: [], timed_out: true });
+}
