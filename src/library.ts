@@ -6,9 +6,9 @@ import { status } from "./changes/operations.js";
 import { serverFrom } from "./client/backend.js";
 import type { ClaimsClient } from "./client/claims.js";
 import { type Client, callerFor } from "./client/client.js";
-import { CheckoutClient, openClient } from "./edits/checkout-client.js";
 import { remoteBackend } from "./client/remote/remote.js";
 import { badInput } from "./core/errors.js";
+import { CheckoutClient, openClient } from "./edits/checkout-client.js";
 import { openChanges } from "./edits/open-changes.js";
 import { findWorkspace } from "./workspace/workspace.js";
 
@@ -40,7 +40,10 @@ export function openClaims({ root = process.env.KIWI_ROOT, actor }: OpenOptions 
 export function connect({ url, token, actor, root }: ConnectOptions): KiwiClient {
   const workspace = root === undefined ? undefined : findWorkspace({ root });
   const caller = identify(process.env, actor);
-  const client = new CheckoutClient(remoteBackend({ url, token }), { workspace, caller: callerFor({ url, token }, caller) });
+  const client = new CheckoutClient(remoteBackend({ url, token }), {
+    workspace,
+    caller: callerFor({ url, token }, caller),
+  });
   return withChanges(client, workspace && { workspace, caller });
 }
 

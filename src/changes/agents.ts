@@ -51,6 +51,8 @@ export interface PlaceInLine {
 /** What is kept about one session or sub-agent. Files are named by their absolute paths. */
 export interface AgentRecord {
   actor: string;
+  /** Its name in claims, where a server's token has changed it. */
+  holder?: string;
   startedAt: number;
   lastSeen: number;
   phase: "turn" | "between turns" | "ended";
@@ -153,6 +155,10 @@ export function liveAgents(repository: Repository): AgentRecord[] {
 
 export function readAgent(repository: Repository, actor: string): AgentRecord | undefined {
   return readFrom(agentFolder(repository, actor));
+}
+
+export function holderOf({ actor, holder }: AgentRecord): string {
+  return holder ?? actor;
 }
 
 export function newAgent(actor: string, top: string, now: number): AgentRecord {

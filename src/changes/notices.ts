@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { lineOf } from "../core/actors.js";
 import { digest } from "../digest.js";
 import type { Repository } from "../git/repository.js";
-import { agentFolder, readAgent } from "./agents.js";
+import { agentFolder, liveAgents, readAgent } from "./agents.js";
 import type { Loss } from "./model.js";
 import { attempt, namesIn, PRIVATE, readJson, writeJson } from "./small-files.js";
 
@@ -75,7 +75,10 @@ export function takeNotices(
 /** What is meant for a sub-agent that has finished goes to its parent. A session that has ended may yet be resumed. */
 function post(repository: Repository, actor: string, notice: Notice, mode?: number): void {
   const known = lineOf(actor).flatMap((name) => readAgent(repository, name) ?? []);
-  const reader = known.find(({ phase }) => phase !== "ended") ?? known.at(-1);
+  const reader =
+    known.find(({ phase }) => phase !== "ended") ??
+    known.at(-1) ??
+    liveAgents(repository).find(({ holder }) => holder === actor);
   if (!reader) return;
   const folder = agentFolder(repository, reader.actor);
   const ending = `-${digest(JSON.stringify(notice).slice(0, 2000))}.json`;

@@ -82,12 +82,10 @@ function tryAdmit(
   const paths = foreseen.map(({ path }) => path);
   const commits = steps.some(({ effect }) => effect.kind === "commit");
   // While a commit's hooks run, the files may not show what is really in them.
-  if (!committer) {
-    endAbandonedCalls(record, situation);
-    const busy = steps.length > 0 && busyWith(repository, record, situation, { paths, commits });
-    if (busy) return busy;
-    record.scan(isCommand ? undefined : paths);
-  }
+  if (!committer) endAbandonedCalls(record, situation);
+  const busy = steps.length > 0 ? busyWith(repository, record, situation, { paths, commits }) : undefined;
+  if (busy && !busy.isSettled) return busy;
+  if (!committer) record.scan(isCommand ? undefined : paths);
 
   const judgement = judge(situation, risksOf(repository, record, steps, presence.agent.reads));
   // Lines that the record cannot follow are guarded by the claim alone.
@@ -95,6 +93,7 @@ function tryAdmit(
   const admission = { plan, situation, judgement, yielding };
   const moves = movedAway(repository, foreseen, situation);
   if (judgement.decision === "refuse") return { ...admission, refusal: refusals.overLines(judgement, situation) };
+  if (busy) return busy;
   if (judgement.decision === "once" || moves.length > 0) {
     const once = [...judgement.against.map(({ risk }) => fingerprintOf(risk)), ...moves.map(fingerprintOfMove)];
     // A file that has moved looks deleted, and to write it again would undo that. The move is the better reason.

@@ -16,8 +16,8 @@ import * as texts from "./notice-texts.js";
 import type { Glance } from "./shell/glance.js";
 import { AgentSituation } from "./situation.js";
 
-/** How long a command that was let through is given to start git. */
-const GIT_STARTS_MS = 1500;
+/** How long a tool that was let through is given to make its write, or to start git. */
+const STARTS_MS = 1500;
 const GIT_COMMIT = /^\S*\bgit(?:\.exe)? (?:.* )?commit\b/;
 
 /** Another's write that must finish first. */
@@ -26,6 +26,8 @@ export interface Busy {
   /** Absent for a commit, whose hooks may set aside any file. */
   path?: string;
   isBackground?: boolean;
+  /** The write was let through long enough ago that the file is not caught half written. */
+  isSettled?: boolean;
 }
 
 /** Ends the call that this hook comes after, and those that it shows to be over. */
@@ -163,13 +165,13 @@ export function busyWith(
   for (const call of record.calls()) {
     const { actor, since, background: isBackground } = call;
     if (actor === situation.actor || !isUnderWay(call, situation, now)) continue;
-    if (call.commits && !isBackground && (now - since < GIT_STARTS_MS || runsGitCommit(repository))) return { actor };
-    const isFreshEdit = commits && !call.isCommand && now - since < GIT_STARTS_MS;
+    if (call.commits && !isBackground && (now - since < STARTS_MS || runsGitCommit(repository))) return { actor };
+    const isFreshEdit = commits && !call.isCommand && now - since < STARTS_MS;
     const files = call.paths.filter((path) => path !== "" && !path.endsWith("/"));
     const path = files.find(
       (file) => isFreshEdit || wanted.has(file) || folders.some((folder) => file.startsWith(folder)),
     );
-    if (path !== undefined) return { actor, path, isBackground };
+    if (path !== undefined) return { actor, path, isBackground, isSettled: !isBackground && now - since > STARTS_MS };
   }
   return undefined;
 }

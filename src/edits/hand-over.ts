@@ -1,6 +1,6 @@
 /** What a wait and a release mean among coding agents, where uncommitted lines keep others off a file as a claim does. */
 import { dirname } from "node:path";
-import { type AgentRecord, type PlaceInLine, updateAgent } from "../changes/agents.js";
+import { type AgentRecord, holderOf, type PlaceInLine, updateAgent } from "../changes/agents.js";
 import { postWaiter } from "../changes/notices.js";
 import { withRecord } from "../changes/record.js";
 import { watchFiles } from "../client/changed-files.js";
@@ -99,7 +99,7 @@ export class HandOver {
     const { force, by, paths: named } = request;
     const isMeant = (actor: string): boolean =>
       force ? by === undefined || isAtOrBelow(actor, by) : actor === caller.actor;
-    const agents = this.#situation().agents.filter(({ actor }) => isMeant(actor));
+    const agents = this.#situation().agents.filter((agent) => isMeant(agent.actor) || isMeant(holderOf(agent)));
     if (agents.length === 0 || (!named?.length && request.resources?.length)) return release(request);
     const files = new Map(this.#resolve(named).map((path) => [path.path, changedBy(agents, path)]));
     let reply: ReleaseReply;
@@ -108,7 +108,9 @@ export class HandOver {
     } catch (error) {
       if (codeOf(error) !== "not_holder" || request.fence !== undefined) throw error;
       const held = new Set(
-        (await this.#client.list()).filter(({ claimed_by }) => isMeant(claimed_by)).map(({ path }) => path),
+        (await this.#client.list())
+          .filter(({ claimed_by }) => agents.some((agent) => holderOf(agent) === claimed_by) || isMeant(claimed_by))
+          .map(({ path }) => path),
       );
       const linesOnly = [...files].flatMap(([path, changed]) => (changed.length > 0 && !held.has(path) ? path : []));
       if (linesOnly.length === 0) throw error;

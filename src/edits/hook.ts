@@ -98,6 +98,10 @@ export class Hook {
       this.warn(`kiwi uses its default in place of a bad setting: ${problem}`);
     try {
       const verdict = await askGate(workspace, { actor, env, deadline: this.#deadline }, request);
+      const holder = verdict.actor === actor ? undefined : verdict.actor;
+      for (const presence of this.presences.filter(({ agent }) => agent.holder !== holder)) {
+        this.update(presence, (agent) => Object.assign(agent, { holder }));
+      }
       if (verdict.problem)
         this.warn(`kiwi is not protecting your files with new claims: ${verdict.problem}. Run kiwi doctor.`);
       return verdict;

@@ -1,6 +1,14 @@
 /** What the policy needs to know of the caller and of the other agents, read from what hooks have kept. */
 import { join } from "node:path";
-import { type AgentRecord, agentFolder, liveAgents, readAgent, stateAmong, updateAgent } from "../changes/agents.js";
+import {
+  type AgentRecord,
+  agentFolder,
+  holderOf,
+  liveAgents,
+  readAgent,
+  stateAmong,
+  updateAgent,
+} from "../changes/agents.js";
 import { OUTSIDE } from "../changes/model.js";
 import { readJson, writeJson } from "../changes/small-files.js";
 import { type Caller, isSubAgentOf } from "../core/actors.js";
@@ -52,8 +60,8 @@ export class AgentSituation implements Situation {
   /** The agents whose automatic claims may change hands. Without sharing, those at work keep theirs. */
   yielding(sharesFiles: boolean): string[] {
     return this.agents
-      .map(({ actor }) => actor)
-      .filter((actor) => actor !== this.actor && (sharesFiles || !this.isAtWork(actor)));
+      .filter(({ actor }) => actor !== this.actor && (sharesFiles || !this.isAtWork(actor)))
+      .map(holderOf);
   }
 
   /** An agent that is killed runs no last hook, so whoever notices ends its automatic claims. */
@@ -61,8 +69,7 @@ export class AgentSituation implements Situation {
     const ended = this.agents.filter(
       ({ actor, phase }) => phase !== "ended" && this.authorNamed(actor)?.state === "ended",
     );
-    if (ended.length === 0 || !(await ask({ op: "yield", touches: [], yielding: ended.map(({ actor }) => actor) })))
-      return;
+    if (ended.length === 0 || !(await ask({ op: "yield", touches: [], yielding: ended.map(holderOf) }))) return;
     for (const agent of ended) {
       agent.phase = "ended";
       updateAgent(this.#repository, agent.actor, (kept) => {

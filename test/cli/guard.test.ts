@@ -51,16 +51,16 @@ test("a merge that only carries held files passes, but not one that changes them
   expect(await sh("git commit -m merge")).toMatchObject({ status: 0, stderr: "" });
 });
 
-test("an automatic claim refuses an agent beside it, and only warns a person or another worktree", async () => {
+test("a working agent's lines refuse an agent beside it, only warn a person, and are nothing to another worktree", async () => {
   const { root, sh } = await setUp();
   const tree = join(scratch(), "tree");
   git(root, "worktree", "add", "-q", tree);
-  await agentIn(root, "codex", "c").edit("mine.ts");
+  const write = { kind: "write" as const, path: "mine.ts", content: "by c\n" };
+  await agentIn(root, "codex", "c").use(write, () => writeFiles(root, { "mine.ts": write.content }));
   const commit = "echo x >> mine.ts; git commit -am x";
-  const warned = { status: 0, stderr: expect.stringContaining("warning: an agent is still editing: mine.ts") };
-  expect((await sh(commit)).status).toBe(1);
-  expect(await sh(commit, {})).toMatchObject(warned);
-  expect(await sh(commit, B, tree)).toMatchObject(warned);
+  expect(await sh(commit)).toMatchObject({ status: 1, stderr: expect.stringContaining("kiwi commit") });
+  expect(await sh(commit, {})).toMatchObject({ status: 0, stderr: expect.stringContaining("still editing: mine.ts") });
+  expect(await sh(commit, B, tree)).toMatchObject({ status: 0, stderr: "" });
   expect((await sh("echo x >> old.ts; git commit -am x", {}, tree)).status).toBe(1);
 });
 

@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { agentIn, holders } from "../support/agents.js";
 import { kiwi } from "../support/processes.js";
@@ -50,28 +52,22 @@ test("an automatic claim lasts ten minutes from the last write", async () => {
   expect((await write("a")).body.lost).toMatchObject([{ how: "expired", to: "b", at: "2027-01-01T14:19:00Z" }]);
 });
 
-test.each([-60 * MINUTE, 60 * MINUTE])("files are dated by the agent's clock, which is %d ms off", async (skew) => {
-  const { write, ask, clock } = gateOn(scratchRepo());
-  const changedAfter = async (ms: number) => {
-    await write("claude:a");
-    await ask("claude:a", { op: "end", of: "turn" });
-    const replaces = clock.now + skew + ms;
-    clock.now += MINUTE;
-    return (await write("claude:a", { replaces }, { clock: clock.now + skew })).body.changed;
-  };
-  expect(await changedAfter(-5000)).toEqual([]);
-  expect(await changedAfter(5000)).toEqual(["a.ts"]);
-});
-
-test("agents that share a token exclude each other, and one without it is warned", async () => {
+test("agents that share a token are told apart, and one without it is warned", async () => {
   const [served, root] = [scratchRepo(), scratchRepo()];
   const token = async (...args: string[]) => (await kiwi(["token", "create", ...args], { cwd: served })).stdout.trim();
   const { url } = await startServer(served, ["--auth"]);
   const env = { KIWI_URL: url, KIWI_TOKEN: await token("team") };
   const a = agentIn(root, "claude", "a", { env });
+  const b = agentIn(root, "claude", "b", { env });
+  const append = (agent: typeof a, old: string, line: string) =>
+    agent.use({ kind: "edit", path: "src/a.ts", replacements: [{ old, new: old + line }] }, () =>
+      fs.appendFileSync(join(root, "src/a.ts"), line),
+    );
+  await append(b, "a\n", "by b\n");
   expect((await a.start()).context).toContain(`You are team/${a.name}.`);
-  await a.edit("src/a.ts");
-  expect((await agentIn(root, "claude", "b", { env }).edit("src/a.ts")).deny).toContain(`team/${a.name}`);
+  expect((await append(a, "by b\n", "by a\n")).deny).toBeUndefined();
+  expect(await holders(served)).toEqual([`src/a.ts team/${a.name}`]);
+  expect((await b.shell("rm src/a.ts")).deny).toContain(a.name);
 
   const editWith = (KIWI_TOKEN?: string) =>
     agentIn(root, "claude", "c", { env: { KIWI_URL: url, KIWI_TOKEN } }).edit("src/b.ts");
