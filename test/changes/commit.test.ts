@@ -157,6 +157,16 @@ describe("the index", () => {
     expect(git("show", ":a.ts")).toBe(read("a.ts"));
   });
 
+  test("keeps what is in no file, and the commit says so", async () => {
+    const { a, git } = sharedCopy();
+    git("config", "core.fileMode", "false");
+    a.write("a.ts", "a\n");
+    git("add", "--chmod=+x", "a.ts");
+    git("rm", "-q", "--cached", "b.ts");
+    expect((await a.commit("a")).warnings).toEqual([expect.stringContaining("b.ts")]);
+    expect(git("diff", "--cached", "--summary")).toMatch(/100644 => 100755 a\.ts\n delete .* b\.ts/);
+  });
+
   test("drops an older draft that the author had staged", async () => {
     const { a, b, git } = sharedCopy();
     a.replace("a.ts", "2\n", "draft\n");

@@ -93,7 +93,8 @@ class Attempt {
     const tree = treeWith(place, this.#head, this.#shares);
     const own = differences(place, this.#base, tree);
     this.#requireSeparable(own);
-    const unmerged = (await this.#staged()).flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
+    const staged = await this.#staged();
+    const unmerged = staged.flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
     if (unmerged.length > 0) {
       const detail = `resolve ${listOf(unmerged)}, mark that with git add, then commit`;
       throw new KiwiError("conflict", "there are unmerged files", { detail });
@@ -120,6 +121,10 @@ class Attempt {
       return record.changes();
     });
     await tidying;
+    const known = new Set([...changes, ...left].map(({ path }) => path));
+    const unknown = staged.flatMap(({ path }) => (known.has(path) ? [] : path));
+    if (unknown.length > 0)
+      this.#warnings.push(`left changes that only the index has, for git commit: ${listOf(unknown)}`);
     return {
       commit: final,
       branch: this.#branch ?? null,

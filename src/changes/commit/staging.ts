@@ -44,7 +44,7 @@ export async function stageCommit(
     return changes.flatMap((change) => {
       const before = staged.has(change.path) ? staged.get(change.path)?.after : change.before;
       const shared = staged.has(change.path) && !isSame(before, change.after) && sharedBlob(change.path);
-      const after = shared ? combined(place, change, before, shared.blob) : change.after;
+      const after = shared ? combined(place, change, before, shared.blob) : withStagedMode(change, before);
       return isSame(before, after) ? [] : { ...change, before, after };
     });
   });
@@ -83,6 +83,12 @@ async function updateIndex(place: CommitPlace, plan: () => Promise<Difference[]>
     if (result.status === 0) return updates;
     if (!result.message.includes("index.lock") || elapsedMs() > deadline) throw gitFailure(args, result);
   }
+}
+
+/** Where files have no modes, as on Windows, a mode that was set with `git add --chmod` is in the index alone. */
+function withStagedMode({ before, after }: Difference, staged: TreeEntry | undefined): TreeEntry | undefined {
+  const isKept = staged?.mode === "100755" && before?.mode !== "100755" && after?.mode === "100644";
+  return isKept ? { ...after, mode: staged.mode } : after;
 }
 
 /** The entry with both what is staged and what is being committed. */
