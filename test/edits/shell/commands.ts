@@ -104,7 +104,7 @@ cd fresh; git clean -f
 
 /** The same for zsh, where it differs from Bash. */
 export const EXACT_IN_ZSH = [
-  ...lines(String.raw`
+  ...lines(`
 sed -i s/a/b/ src/**/*.ts
 rm **/x.ts; rm **/page.tsx
 rm src/**

@@ -11,7 +11,7 @@ const makeRepository = scratchRepositories();
 test("common ways to read are harmless, and really write nothing", () => {
   const root = makeRepository();
   const before = snapshot(root);
-  for (const command of lines(String.raw`
+  for (const command of lines(`
 ls -la src && cat a.ts | head -20
 cd src; grep -rn "a > b" . 2>/dev/null | sort | uniq -c
 sed -n '1,20p;/^a/p' a.ts
@@ -27,7 +27,7 @@ LC_ALL=C awk '{print $1}' a.ts # > b.ts`)) {
 });
 
 test.each(
-  lines(String.raw`
+  lines(`
 ./script.sh
 npm test
 cat a.ts > b.ts
