@@ -1,0 +1,125 @@
+/**
+ * Follows every line from the moment that it is written, by its unique word. It shares no code with kiwi: it looks at
+ * the files and asks git after each action, and is told who acted and which hooks ran.
+ */
+import { type Copy, FILES, type Project } from "./project.js";
+
+export const PERSON = "outside";
+
+export const wordsIn = (text = ""): string[] => text.match(/\bw\d+\b/g) ?? [];
+
+export interface Deed {
+  actor: string;
+  copy: Copy;
+  /** The actor typed the lines that appear. Otherwise git or kiwi brought them back. */
+  types?: boolean;
+  /** The text that an edit replaces. */
+  quotes?: string;
+  runsGit?: boolean;
+  /** No hook announced it, so to kiwi it is the same as a person's. */
+  unannounced?: boolean;
+  /** Other agents whose commands, by their text, are writing this file at the same time. */
+  rivals(path: string): string[];
+}
+
+export interface Line {
+  word: string;
+  /** Who wrote it, and whoever typed it again after it had gone. */
+  authors: Set<string>;
+  /** Those whose it may seem to be by all the evidence that hooks have. */
+  lookalikes: Set<string>;
+  /** A hook has run while it was in its present place. */
+  isSeen: boolean;
+  isCommitted: boolean;
+  place?: { copy: Copy; path: string };
+  /** The last time that it left a file or the stash. */
+  removal?: { by: string; isQuoted: boolean; at: number };
+}
+
+export class Checker {
+  readonly lines = new Map<string, Line>();
+  /** Counts the actions. */
+  time = 0;
+  readonly #project: Project;
+  /** For each copy, the path of each word in its files. */
+  readonly #files = new Map<Copy, Map<string, string>>();
+  readonly #heads = new Map<Copy, Set<string>>();
+  #stashed = new Set<string>();
+
+  constructor(project: Project) {
+    this.#project = project;
+  }
+
+  /** Looks at what an action did, and gives the lines that it brought into HEAD. */
+  after(deed: Deed): { committed: Line[]; forTheFirstTime: Line[] } {
+    const { actor, copy } = deed;
+    this.time++;
+    const [before, now] = [this.#files.get(copy) ?? new Map(), this.wordsInFiles(copy)];
+    const [oldHead, oldStashed] = [this.#heads.get(copy) ?? new Set(), this.#stashed];
+    this.#files.set(copy, now);
+    if (deed.runsGit) this.#askGit(copy);
+    const head = this.#heads.get(copy) ?? new Set();
+
+    for (const [word, path] of now) {
+      const isUncommittedAgain = oldHead.has(word) && !head.has(word);
+      if (before.get(word) === path && !isUncommittedAgain) continue;
+      const line = this.#line(word);
+      if (deed.types && !before.has(word)) line.authors.add(actor);
+      if (deed.unannounced) line.lookalikes.add(PERSON);
+      for (const rival of deed.rivals(path)) line.lookalikes.add(rival);
+      Object.assign(line, { isSeen: false, place: { copy, path } });
+    }
+    const left = [...before.keys()].filter((word) => !now.has(word));
+    const dropped = [...oldStashed].filter((word) => !this.#stashed.has(word) && !now.has(word));
+    for (const word of [...left, ...dropped]) {
+      this.#line(word).removal = { by: actor, isQuoted: wordsIn(deed.quotes).includes(word), at: this.time };
+    }
+    const committed = [...head].filter((word) => !oldHead.has(word)).map((word) => this.#line(word));
+    const forTheFirstTime = committed.filter((line) => !line.isCommitted);
+    for (const line of committed) line.isCommitted = true;
+    return { committed, forTheFirstTime };
+  }
+
+  /** A hook has had its chance to look at these files. */
+  hookRan(copy: Copy, paths: string[]) {
+    for (const [word, path] of this.#files.get(copy) ?? []) if (paths.includes(path)) this.#line(word).isSeen = true;
+  }
+
+  isInHead(copy: Copy, word: string) {
+    return this.#heads.get(copy)?.has(word) === true;
+  }
+
+  /** The lines that are in no file, commit or stash, and that neither an author nor an edit that quoted them removed. */
+  destroyed(): Line[] {
+    const inFiles = (word: string) => [...this.#files.values()].some((words) => words.has(word));
+    return [...this.lines.values()].filter(
+      ({ word, isCommitted, removal, authors }) =>
+        !(inFiles(word) || isCommitted || this.#stashed.has(word)) &&
+        !(removal && (removal.isQuoted || authors.has(removal.by))),
+    );
+  }
+
+  wordsInFiles(copy: Copy) {
+    return new Map(FILES.flatMap((path) => wordsIn(this.#project.read(copy, path)).map((word) => [word, path])));
+  }
+
+  #askGit(copy: Copy) {
+    // The parents of a stash entry hold what was staged and what was untracked.
+    const { output } = this.#project.shell(
+      copy,
+      `git grep -h w HEAD; echo STASH; all=$(git stash list --format='%H %P'); [ -z "$all" ] || git grep -h w $all`,
+    );
+    const [head, stash] = output.split("STASH");
+    this.#heads.set(copy, new Set(wordsIn(head)));
+    this.#stashed = new Set(wordsIn(stash));
+  }
+
+  #line(word: string): Line {
+    const line = this.lines.get(word) ?? {
+      ...{ word, isSeen: false, isCommitted: false },
+      ...{ authors: new Set<string>(), lookalikes: new Set<string>() },
+    };
+    this.lines.set(word, line);
+    return line;
+  }
+}

@@ -1,0 +1,233 @@
+/** Plays a script: it calls the real hooks around each tool, and really does whatever they let through. */
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { KiwiError } from "../../src/core/errors.js";
+import type { Action } from "../../src/edits/events.js";
+import { handleHook } from "../../src/edits/handle-hook.js";
+import { type KiwiClient, openClaims } from "../../src/library.js";
+import { processOf } from "../../src/workspace/processes.js";
+import { Checker, type Line, PERSON } from "./checker.js";
+import { type Call, MOVES, type Scene } from "./moves.js";
+import { type Copy, Project } from "./project.js";
+import { randomFrom } from "./random.js";
+import { AGENTS, type Step } from "./script.js";
+
+export interface Actor {
+  name: string;
+  copy: Copy;
+  memory: Map<string, string>;
+  /** It repeats a call that was refused. */
+  isStubborn?: boolean;
+  /** Stands for the agent's program, so that it can really be killed. */
+  process?: ChildProcess;
+  isInTurn?: boolean;
+  /** The rest of its present call, which goes on at step `due`. */
+  pending?: { rest: AsyncGenerator<number>; due: number };
+  /** The files named by its latest command, until a hook shows that the command is over. */
+  writing?: string[];
+}
+
+export class Simulation {
+  readonly project = new Project();
+  readonly checker = new Checker(this.project);
+  readonly counts = { calls: 0, refusals: 0, commits: 0, kiwiCommits: 0, mixedCommits: 0, linesMistaken: 0 };
+  /** Each broken promise. */
+  readonly faults: string[] = [];
+  readonly trace: string[] = [];
+  /** What each agent, and the person, was told. */
+  readonly heard: { actor: string; text: string; at: number }[] = [];
+  /** The agents that are running, by their places. */
+  readonly agents = new Map<number, Actor>();
+  readonly #people = this.project.copies.map((copy): Actor => ({ name: PERSON, copy, memory: new Map() }));
+  readonly #everyAgent: Actor[] = [];
+  readonly #hasKiwi: boolean;
+  #words = 0;
+
+  constructor(hasKiwi: boolean) {
+    this.#hasKiwi = hasKiwi;
+  }
+
+  async play(script: Step[]) {
+    for (const [index, step] of script.entries()) {
+      for (const agent of this.agents.values()) if (agent.pending?.due === index) await this.#goOn(agent, index);
+      await this.#finishCall(this.agents.get(step.who));
+      const actor = step.who === AGENTS ? this.#people[Number(step.seed % 3 === 0)] : await this.#agentAt(step.who);
+      actor.pending = { rest: this.#perform(actor, step), due: index };
+      await this.#goOn(actor, index);
+    }
+    for (const agent of this.agents.values()) await this.#finishCall(agent);
+  }
+
+  close() {
+    for (const agent of this.#everyAgent) agent.process?.kill("SIGKILL");
+    this.project.remove();
+  }
+
+  async hook(agent: Actor, action: Action) {
+    if (!this.#hasKiwi || agent.name === PERSON) return {};
+    agent.writing = undefined;
+    const answer = await handleHook({
+      ...{ actor: agent.name, action, cwd: agent.copy.top, env: this.project.env },
+      ...{ hearsContext: action.kind !== "end", callsInTurn: true },
+      findProcess: () => processOf(agent.process?.pid ?? 0),
+    });
+    const told = [
+      [agent.name, answer.deny],
+      [agent.name, answer.context],
+      [PERSON, answer.warning],
+    ];
+    for (const [actor = "", text] of told) {
+      if (!text) continue;
+      this.heard.push({ actor, text, at: this.checker.time });
+      this.trace.push(`    to ${actor}: ${text.replaceAll("\n", " | ").slice(0, 300)}`);
+    }
+    return answer;
+  }
+
+  /** Gives `undefined` if kiwi declines. */
+  async kiwi<T>(actor: string, { top }: Copy, work: (client: KiwiClient) => Promise<T>) {
+    const client = openClaims({ root: top, actor: actor === PERSON ? "user:person" : actor });
+    try {
+      return await work(client);
+    } catch (error) {
+      if (!(error instanceof KiwiError && error.code === "conflict")) throw error;
+      this.trace.push(`    kiwi: ${error.message}`);
+      return undefined;
+    } finally {
+      await client.close();
+    }
+  }
+
+  /** Reports the lines that kiwi has taken for an actor's, and that are not. */
+  requireAuthor(actor: string, lines: Line[], what: string) {
+    for (const { word, authors, lookalikes } of lines) {
+      if (authors.has(actor)) continue;
+      if (!lookalikes.has(actor)) this.faults.push(`${what}: ${word} is by ${[...authors]}, and not by ${actor}`);
+      else if (actor !== PERSON) this.counts.linesMistaken++;
+    }
+  }
+
+  async #agentAt(place: number) {
+    let agent = this.agents.get(place);
+    if (!agent) {
+      agent = {
+        name: `claude:a${this.#everyAgent.length + 1}`,
+        copy: this.project.copies[place < 4 ? 0 : 1],
+        memory: new Map(),
+        isStubborn: place % 2 === 1,
+        process: spawn("cat", { stdio: ["pipe", "ignore", "ignore"] }),
+      };
+      this.agents.set(place, agent);
+      this.#everyAgent.push(agent);
+      await this.hook(agent, { kind: "start" });
+    }
+    if (!agent.isInTurn) await this.hook(agent, { kind: "turn" });
+    agent.isInTurn = true;
+    return agent;
+  }
+
+  async #goOn(actor: Actor, index: number) {
+    for (let pending = actor.pending; pending?.due === index; pending = actor.pending) {
+      const { done, value } = await pending.rest.next();
+      actor.pending = done ? undefined : { ...pending, due: index + value };
+    }
+  }
+
+  async #finishCall(agent: Actor | undefined) {
+    while (agent?.pending) await this.#goOn(agent, agent.pending.due);
+  }
+
+  /** Yields the number of steps to let pass. */
+  async *#perform(actor: Actor, { who, move, seed, delays = [0, 0], mishap, ends }: Step): AsyncGenerator<number> {
+    const call = MOVES[move].call(this.#sceneOf(actor, seed));
+    const unannounced = actor.name === PERSON || mishap === "no hook before";
+    const callId = call && (await this.#announce(actor, call, unannounced));
+    if (call && callId) {
+      yield delays[0];
+      if (mishap === "killed before the tool") return await this.#kill(who, "is killed");
+      await this.#run(actor, call, unannounced);
+      yield delays[1];
+      if (mishap === "killed after the tool") return await this.#kill(who, "is killed");
+      if (mishap !== "no hook after" && actor.name !== PERSON) {
+        if (delays[1] > 0) this.trace.push(`${actor.name} reports its end`);
+        await this.hook(actor, { kind: "after", tool: call.tool, callId });
+        if (!unannounced) this.checker.hookRan(actor.copy, call.reach);
+      } else if (mishap) this.trace.push(`    ${mishap}`);
+    }
+    if (!ends) return;
+    this.trace.push(`${actor.name} ends its ${ends}`);
+    await this.hook(actor, { kind: "end", of: ends });
+    actor.isInTurn = false;
+    if (ends === "session") await this.#kill(who, "exits");
+  }
+
+  /** Gives the call's id, unless it is refused. */
+  async #announce(actor: Actor, call: Call, unannounced: boolean) {
+    const { tool } = call;
+    for (let tries = actor.isStubborn ? 2 : 1; tries > 0; tries--) {
+      const callId = `call-${actor.name === PERSON ? 0 : ++this.counts.calls}`;
+      const shown = tool.kind === "shell" ? this.project.shown(tool.command) : JSON.stringify(tool);
+      this.trace.push(`${actor.name} in ${actor.copy.name}${unannounced ? ", with no hook" : ""}: ${shown}`);
+      if (unannounced) return callId;
+      if ((await this.hook(actor, { kind: "before", tool, callId })).deny) {
+        this.counts.refusals++;
+        continue;
+      }
+      this.checker.hookRan(actor.copy, call.reach);
+      actor.writing = call.names;
+      return callId;
+    }
+    return undefined;
+  }
+
+  async #run(actor: Actor, call: Call, unannounced: boolean) {
+    const { name, copy } = actor;
+    await call.run();
+    const rivals = (path: string) =>
+      [...this.agents.values()]
+        .filter((other) => other.copy === copy && (other !== actor || unannounced) && other.writing?.includes(path))
+        .map((other) => other.name);
+    const { committed, forTheFirstTime } = this.checker.after({ ...call, actor: name, copy, unannounced, rivals });
+    if (call.reach.length > 0) this.trace.push(`    ${name} ran it: ${this.#describe(copy)}`);
+    if (!call.commits || name === PERSON || committed.length === 0) return;
+    this.counts.commits++;
+    const isOtherAgents = ({ authors }: Line) => !authors.has(name) && !authors.has(PERSON);
+    if (forTheFirstTime.some(isOtherAgents)) this.counts.mixedCommits++;
+    if (call.commits !== "with kiwi") return;
+    this.counts.kiwiCommits++;
+    this.requireAuthor(name, committed, "kiwi commit holds another's line");
+  }
+
+  async #kill(place: number, how: string) {
+    const agent = this.agents.get(place);
+    this.agents.delete(place);
+    this.trace.push(`${agent?.name} ${how}`);
+    if (agent?.process?.kill("SIGKILL")) await once(agent.process, "exit");
+  }
+
+  #sceneOf({ name, copy, memory }: Actor, seed: number): Scene {
+    const { project, checker } = this;
+    const random = randomFrom(seed);
+    return {
+      ...{ project, copy, memory, random },
+      // Lines of the second form resemble each other, as real ones do.
+      newLine: () => (random.chance(50) ? `w${++this.#words}();` : `const w${++this.#words} = make();`),
+      own() {
+        const own = [...checker.wordsInFiles(copy)].filter(
+          ([word]) => checker.lines.get(word)?.authors.has(name) && !checker.isInHead(copy, word),
+        );
+        return { words: own.map(([word]) => word), paths: [...new Set(own.map(([, path]) => path))] };
+      },
+      damaged: () =>
+        checker
+          .destroyed()
+          .flatMap(({ authors, place }) => (authors.has(name) && place?.copy === copy ? place.path : [])),
+      kiwi: this.#hasKiwi ? (work) => this.kiwi(name, copy, work) : undefined,
+    };
+  }
+
+  #describe(copy: Copy) {
+    const words = [...this.checker.wordsInFiles(copy)].filter(([word]) => !this.checker.isInHead(copy, word));
+    return words.map(([word, path], at) => (path === words[at - 1]?.[1] ? word : `[${path}] ${word}`)).join(" ");
+  }
+}

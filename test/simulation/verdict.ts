@@ -1,0 +1,104 @@
+/** Plays a script, and then holds kiwi to its promises through the commands that a user has. */
+import { type Line, PERSON, wordsIn } from "./checker.js";
+import type { Copy } from "./project.js";
+import type { Step } from "./script.js";
+import { Simulation } from "./simulation.js";
+
+export type Counts = Awaited<ReturnType<typeof simulate>>["counts"];
+
+export async function simulate(script: Step[], { hasKiwi = true } = {}) {
+  const simulation = new Simulation(hasKiwi);
+  try {
+    await simulation.play(script);
+    const destroyed = simulation.checker.destroyed();
+    const fates = { restored: 0, restoredByVersion: 0, lostUnseen: 0, lostMistaken: 0, lost: 0 };
+    if (hasKiwi) {
+      await hearEverything(simulation);
+      for (const copy of simulation.project.copies) {
+        const here = destroyed.filter(({ place }) => place?.copy === copy);
+        for (const fate of await fatesIn(simulation, copy, here)) fates[fate]++;
+      }
+    } else fates.lost = destroyed.length;
+    const { faults, trace, counts, checker } = simulation;
+    return { faults, trace, counts: { ...counts, lines: checker.lines.size, destroyed: destroyed.length, ...fates } };
+  } finally {
+    simulation.close();
+  }
+}
+
+/** Each agent runs one more command, and takes turns until it has been told all that there is. */
+async function hearEverything(simulation: Simulation) {
+  const tool = { kind: "shell", command: "npm test" } as const;
+  simulation.trace.push("the script is over");
+  for (const agent of simulation.agents.values()) {
+    await simulation.hook(agent, { kind: "before", tool, callId: "last" });
+    await simulation.hook(agent, { kind: "after", tool, callId: "last" });
+  }
+  for (const agent of simulation.agents.values()) {
+    while ((await simulation.hook(agent, { kind: "turn" })).context);
+    await simulation.hook(agent, { kind: "end", of: "turn" });
+  }
+}
+
+async function fatesIn(simulation: Simulation, copy: Copy, destroyed: Line[]) {
+  const status = await simulation.kiwi(PERSON, copy, (client) => client.status());
+  const isHere = ({ worktree }) => (worktree ?? "one") === copy.name;
+  const authors = status?.changes.filter(isHere).flatMap((file) => file.authors.filter(({ certain }) => certain));
+  for (const by of new Set(authors?.map(({ actor }) => actor))) await checkAuthor(simulation, copy, by);
+  for (const problem of status?.problems ?? []) simulation.faults.push(`the record has a problem: ${problem}`);
+
+  const listed = status?.lost.filter(isHere) ?? [];
+  const ways = await waysBack(simulation, copy, destroyed);
+  return destroyed.map((line) => {
+    const way = ways.get(line.word);
+    if (way && wasTold(simulation, line, listed)) return way;
+    if (!line.isSeen) return "lostUnseen";
+    if ([...line.lookalikes].some((actor) => actor !== PERSON || line.removal?.by === PERSON)) return "lostMistaken";
+    const what = way ? "its author was not told" : "it cannot be restored";
+    const { word, authors, place, removal } = line;
+    simulation.faults.push(`${what}: ${word} by ${[...authors]} in ${place?.path}, removed by ${removal?.by}`);
+    return "lost";
+  });
+}
+
+/** Every new line in an author's certain changes must be its own. */
+async function checkAuthor(simulation: Simulation, copy: Copy, by: string) {
+  const diff = await simulation.kiwi(PERSON, copy, (client) => client.diff({ by, uncertain: "skip" }));
+  const added = wordsIn(diff?.patch.toString().match(/^\+.*/gm)?.join("\n"));
+  const { checker } = simulation;
+  const lines = added.flatMap((word) => (!checker.isInHead(copy, word) && checker.lines.get(word)) || []);
+  simulation.requireAuthor(by, lines, "a wrong author is marked certain");
+}
+
+/** Really restores each file: first by merging, and then each kept version in turn. */
+async function waysBack(simulation: Simulation, copy: Copy, destroyed: Line[]) {
+  const ways = new Map<string, "restored" | "restoredByVersion">();
+  const look = (way: "restored" | "restoredByVersion") => {
+    for (const word of simulation.checker.wordsInFiles(copy).keys()) ways.set(word, ways.get(word) ?? way);
+  };
+  for (const path of new Set(destroyed.map(({ place }) => place?.path ?? ""))) {
+    const isMissing = () => destroyed.some(({ word, place }) => place?.path === path && !ways.has(word));
+    await simulation.kiwi(PERSON, copy, (client) => client.restore({ paths: path }));
+    look("restored");
+    for (const { id } of (await simulation.kiwi(PERSON, copy, (client) => client.versions(path))) ?? []) {
+      if (!isMissing()) break;
+      await simulation.kiwi(PERSON, copy, (client) => client.restoreVersion(path, id));
+      look("restoredByVersion");
+    }
+  }
+  return ways;
+}
+
+/** A running agent must hear it from a hook. For the person, and for an agent that is gone, `kiwi status` will do. */
+function wasTold({ heard, agents }: Simulation, line: Line, listed: { path: string; authors: string[] }[]) {
+  const { authors, lookalikes, place, removal } = line;
+  const path = place?.path ?? "";
+  // A notice names the first few files, and counts the rest.
+  const notice = new RegExp(`your uncommitted lines in [^\\n]*(?:${path}|\\d more)[^\\n]*kiwi restore`);
+  const running = [...agents.values()].map(({ name }) => name);
+  return [...authors, ...(lookalikes.has(PERSON) ? [PERSON] : [])].some(
+    (author) =>
+      heard.some(({ actor, text, at }) => actor === author && at >= (removal?.at ?? 0) && notice.test(text)) ||
+      (!running.includes(author) && listed.some((loss) => loss.path === path && loss.authors.includes(author))),
+  );
+}
