@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { byPath } from "../../src/board/page/data/groups.js";
 import { stretchesOf } from "../../src/board/page/data/lanes.js";
 import { Mirror } from "../../src/board/page/data/mirror.js";
+import type { ClaimEvent } from "../../src/core/model.js";
 import { moved } from "../../src/core/move.js";
 import { listClaims } from "../../src/core/queries.js";
 import { transfer } from "../../src/core/transfer.js";
@@ -62,6 +63,22 @@ test("the copy equals the listing, whenever after the start of the stream that w
     expect(sorted(mirror.claimsAt(world.now))).toEqual(sorted(listed(world)));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("waits that overlap each keep their own path, blocker and length", () => {
+  const at = (seconds) => new Date(seconds * 1000).toISOString();
+  const events = [
+    { op: "wait", wait_id: "1", path: "a", holder: "A", at: at(0) },
+    { op: "wait", wait_id: "2", path: "b", holder: "C", at: at(57) },
+    { op: "unwait", wait_id: "1", path: "a", holder: "A", at: at(60), waited_ms: 60_000 },
+    // A waiter that was killed is noticed later.
+    { op: "unwait", wait_id: "2", path: "b", holder: "C", at: at(900), waited_ms: 10_000 },
+  ].map((event, id) => ({ id, actor: "B", ...event }) as ClaimEvent);
+  const stretches = stretchesOf(events, [], [], 1_000_000);
+  expect(stretches.map(({ path, blocker, start, end }) => [path, blocker, (end - start) / 1000])).toEqual([
+    ["a", "A", 60],
+    ["b", "C", 10],
+  ]);
 });
 
 test("a claim that is moved or swapped has a stretch on each path, in its holder's lane", () => {

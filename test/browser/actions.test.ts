@@ -12,6 +12,7 @@ import {
   openBoard,
   openPage,
   rows,
+  signIn,
   texts,
 } from "./support.js";
 
@@ -110,20 +111,16 @@ test("under --auth it asks for a token, and forcing takes an admin's", async () 
   await cliAs("A", root)("claim", "src/a.ts");
   const server = await startServer(root, ["--auth"]);
   const page = await openPage(server.url);
-  const signIn = async (secret) => {
-    await page.getByLabel("Token", { exact: true }).fill(secret);
-    await page.keyboard.press("Enter");
-  };
-  await signIn("wrong ✓");
+  await signIn(page, "wrong ✓");
   await texts(page, "[role=alert]").toEqual([containing("That token was refused")]);
   expect(await accessibilityFindings(page)).toEqual([]);
   for (const impossible of ["kiwi_\u0001", "k".repeat(18_000)]) {
-    await signIn(impossible);
+    await signIn(page, impossible);
     await texts(page, "[role=status], [role=alert]").toEqual(["Locked", containing("too long, or has a control")]);
     expect(await page.getByLabel("Token", { exact: true }).inputValue()).toBe("");
   }
 
-  await signIn(` ${plain} `);
+  await signIn(page, ` ${plain} `);
   await texts(page, ".you .actor").toEqual(["plain"]);
   await button(page, "Claim a path").click();
   await page.getByLabel("File or folder").fill("src/b.ts");
@@ -140,7 +137,7 @@ test("under --auth it asks for a token, and forcing takes an admin's", async () 
 
   await token("revoke", "plain");
   await rows(page).toEqual([]);
-  await signIn(admin);
+  await signIn(page, admin);
   await button(page, /^Release src\/a.ts/).click();
   await button(page, "Force release").click();
   await texts(page, "#events li").toContainEqual(containing("boss forced free src/a.ts from A"));

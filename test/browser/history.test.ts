@@ -42,8 +42,16 @@ test("a lane opens to name each file and who was in the way", async () => {
   await texts(page, ".wait > p").toEqual(["B wants src/c.ts and 1 more"]);
   await page.locator(".lanes summary", { hasText: "B" }).press("Enter");
   await texts(page, ".stretches li").toEqual([expect.stringMatching(/^src\/c.ts waited .*, behind A$/)]);
+  await server.claim("C", "src/b.ts");
+  await server.claim("B", "src/b.ts", { wait: "1s" });
   await server.release("A", "src/c.ts");
   await waiting;
+  await texts(page, ".stretches li:has-text('waited')").toEqual(
+    expect.arrayContaining([
+      expect.stringMatching(/^src\/b.ts waited .*, behind C$/),
+      expect.stringMatching(/^src\/c.ts waited (?![01]s).*, behind A$/),
+    ]),
+  );
 
   await page.getByLabel("Filter").fill("./src/a.ts");
   await texts(page, ".lanes .actor").toEqual(["A"]);

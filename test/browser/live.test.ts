@@ -2,10 +2,11 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { mount } from "../store/files/support.js";
 import { cliAs, kiwi, startKiwi } from "../support/processes.js";
-import { git, SHORT_LEASES, SOME_FILES, scratch } from "../support/scratch.js";
-import { served } from "../support/server.js";
-import { containing, eventually, ME, openBoard, rows, texts } from "./support.js";
+import { git, SHORT_LEASES, SOME_FILES, scratch, scratchRepo } from "../support/scratch.js";
+import { served, startServer } from "../support/server.js";
+import { claimOnPage, containing, eventually, ME, openBoard, openPage, rows, signIn, texts } from "./support.js";
 
 test("the empty page says what to run, and that command's claim appears", async () => {
   const { root, page } = await openBoard({});
@@ -166,6 +167,26 @@ test("it says when the store is down, and recovers", async () => {
   fs.rmSync(state);
   await texts(page, "[role=status]").toEqual(["Live"]);
   await server.claim("B", "src/b.ts");
+  await rows(page).toEqual(["src/a.ts A", "src/b.ts B"]);
+});
+
+test("a disk that is full is named as the cause, and the claims stay in sight", async (context) => {
+  const root = scratchRepo();
+  const disk = join(root, ".kiwi");
+  mount(context, disk, "-t", "tmpfs", "-o", "size=256k", "tmpfs");
+  await cliAs("A", root)("claim", "src/a.ts");
+  const token = (await cliAs("A", root)("token", "create", "B")).stdout.trim();
+  expect(() => fs.writeFileSync(join(disk, "filler"), Buffer.alloc(256 * 1024))).toThrow("ENOSPC");
+  const page = await openPage((await startServer(root, ["--auth"])).url);
+  await signIn(page, token);
+  await texts(page, "[role=status], [role=alert]").toEqual(["Read-only", containing("disk is full")]);
+  await rows(page).toEqual(["src/a.ts A"]);
+  await claimOnPage(page, { "File or folder": "src/b.ts" });
+  await texts(page, "dialog [role=alert]").toEqual([containing("disk is full")]);
+
+  fs.rmSync(join(disk, "filler"));
+  await texts(page, "[role=status]").toEqual(["Live"]);
+  await claimOnPage(page, {});
   await rows(page).toEqual(["src/a.ts A", "src/b.ts B"]);
 });
 

@@ -6,20 +6,20 @@ import { launch } from "./chromium.js";
 import { openStage } from "./stage.js";
 
 const README_PICTURE = "docs/board.png";
-const WIDE = { width: 1280, height: 808 };
+const WIDE = { width: 1280, height: 1084 };
 const NARROW = { width: 390, height: 844 };
 
 const [folder] = process.argv.slice(2);
 const scratch = fs.mkdtempSync(join(tmpdir(), "kiwi-stage-"));
-const root = join(scratch, "webshop");
-fs.mkdirSync(root);
+process.env.KIWI_ACTOR = "user:dev";
 const browser = await launch();
-const stage = await openStage(root);
+const stage = await openStage(scratch);
 
 async function shoot(path, options, prepare) {
   const page = await browser.newPage({ viewport: WIDE, locale: "en-GB", ...options });
   await page.goto(stage.url);
   await page.locator("#welcome, #events li").first().waitFor();
+  await page.getByText("Loading…").first().waitFor({ state: "detached" });
   await prepare?.(page);
   await page.screenshot({ path, fullPage: path !== README_PICTURE });
   await page.close();

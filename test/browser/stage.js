@@ -1,59 +1,70 @@
-// An invented hour in a small repository, played through the real routes with the clock set back.
+// An invented hour in a small repository, played through the real routes with the clock set back, and then the real hooks.
 
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import fs from "node:fs";
+import { devNull } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { serve } from "@hono/node-server";
 import { createApp } from "../../dist/library/index.js";
 
-const [CLAUDE, TESTS, CODEX, GEMINI, CURSOR, PERSON] = [
-  "claude:7f3a",
-  "claude:7f3a/tests",
-  "codex:b21c",
-  "gemini:04de",
-  "cursor:91aa",
-  "user:dev",
+const KIWI = fileURLToPath(new URL("../../bin/kiwi.js", import.meta.url));
+const ENV = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+
+const CLAUDE = { agent: "claude", session_id: "checkout" };
+const TESTS = { ...CLAUDE, agent_id: "tests" };
+const CODEX = { agent: "codex", session_id: "orders", worktree: "orders" };
+const SECOND = { agent: "claude", session_id: "docs" };
+const PERSON = { name: "user:dev" };
+
+const FILES = ["src/api/orders.ts", "src/api/routes.ts", "src/checkout/steps.ts", "docs/payments.md", "package.json"];
+const lines = (word, count) => Array.from({ length: count }, (_, n) => `${word} ${n}\n`).join("");
+const START = lines("line", 12);
+
+/** Who then writes what, with a command that its hooks see. */
+const WRITES = [
+  [
+    CLAUDE,
+    { "src/checkout/steps.ts": START + lines("step", 84), "src/api/routes.ts": START.replace("line 4", "checkout") },
+  ],
+  [TESTS, { "src/checkout/payment.test.ts": lines("case", 41) }],
+  [CODEX, { "src/api/orders.ts": lines("page", 27), "src/api/routes.ts": START.replace("line 4", "orders") }],
+  [SECOND, { "docs/payments.md": START + lines("refund", 18), "docs/refunds.md": lines("refund", 52) }],
+  [CLAUDE, { "docs/payments.md": START }, "./generate"],
 ];
 
 /** Minutes ago, who, what, and on which path. */
 const HOUR = [
   [58, CLAUDE, "claim", "src/cart/totals.ts"],
   [55, CODEX, "claim", "src/api/routes.ts"],
-  [52, GEMINI, "claim", "docs/payments.md"],
-  [49, GEMINI, "claim", "src/api/routes.ts"],
-  [47, CURSOR, "claim", "package.json"],
+  [52, SECOND, "claim", "docs/payments.md"],
+  [49, SECOND, "claim", "src/api/routes.ts"],
   [45, CLAUDE, "release", "src/cart/totals.ts"],
-  [44, CODEX, "claim", "package.json"],
-  [43, GEMINI, "release", "docs/payments.md"],
-  [41, CURSOR, "release", "package.json"],
+  [43, SECOND, "release", "docs/payments.md"],
   [40, CLAUDE, "claim", "src/api/routes.ts"],
   [38, PERSON, "claim", "README.md"],
   [37, CODEX, "release", "src/api/routes.ts"],
-  [35, GEMINI, "claim", "src/api/routes.ts"],
-  [33, CURSOR, "claim", "src/api/routes.ts"],
+  [35, SECOND, "claim", "src/api/routes.ts"],
   [31, PERSON, "release", "README.md"],
   [30, CODEX, "claim", "src/api/auth.ts"],
-  [27, GEMINI, "release", "src/api/routes.ts"],
+  [27, SECOND, "release", "src/api/routes.ts"],
   [26, CLAUDE, "claim", "src/checkout/", { lease_duration: "45m", note: "Splitting checkout into steps" }],
-  [24, CURSOR, "claim", "src/cart/badge.tsx"],
   [22, TESTS, "claim", "src/checkout/tax.test.ts"],
   [21, CODEX, "release", "src/api/auth.ts"],
-  [19, GEMINI, "claim", "src/checkout/payment.ts"],
-  [17, CURSOR, "release", "src/cart/badge.tsx"],
+  [19, SECOND, "claim", "src/checkout/payment.ts"],
   [15, TESTS, "release", "src/checkout/tax.test.ts"],
-  [13, CURSOR, "claim", "src/checkout/payment.ts"],
-  [9.5, CODEX, "mesh", ["src/api/orders.ts", "src/api/routes.ts"], { ticketId: "SHOP-214", estimatedSeconds: 1500 }],
-  [9, PERSON, "claim", "package.json", { lease_duration: "9m45s", note: "Upgrading the router" }],
-  [8, GEMINI, "claim", "docs/payments.md", { lease_duration: "1h", note: "Describing refunds" }],
+  [9.5, CODEX, "mesh", ["src/api/orders.ts"], { ticketId: "SHOP-214", estimatedSeconds: 1500 }],
+  [9, PERSON, "claim", "package.json", { lease_duration: "15m", note: "Upgrading the router" }],
   [7, CODEX, "ledger", "Orders are paginated. Wiring the cursor into the routes next.", { ticketId: "SHOP-214" }],
   [6.5, TESTS, "claim", "src/checkout/payment.test.ts", { note: "Covering declined cards" }],
-  [5, CURSOR, "claim", "src/api/routes.ts"],
+  [5, TESTS, "resource", "db:test"],
   [4, CLAUDE, "ledger", "The address and shipping steps are done, and their tests pass."],
-  [2.5, CURSOR, "wait", "src/checkout/payment.ts"],
-  [2.45, GEMINI, "wait", "package.json"],
 ];
 
-/** Serves `root`, and gives a function that plays the hour there. */
-export async function openStage(root) {
+/** Makes a repository in `folder`, serves it, and gives a function that plays the hour there. */
+export async function openStage(folder) {
+  const root = makeRepository(folder);
   let behindMs = 0;
   const app = createApp({ root, now: () => Date.now() - behindMs });
   const server = serve({ fetch: app.fetch, hostname: "127.0.0.1", port: 0 });
@@ -66,23 +77,63 @@ export async function openStage(root) {
     release: (actor, path) => send("DELETE", "kiwi/claim", actor, { path }),
     mesh: (actor, files, options) => send("POST", "mesh/claim", actor, { files, ...options }),
     ledger: (actor, content, options) => send("POST", "mesh/ledger", actor, { type: "PROGRESS", content, ...options }),
-    wait: (actor, path) => {
-      actions.claim(actor, path, { wait: "20m" });
-      return sleep(200);
-    },
+    resource: (actor, name) => send("POST", "kiwi/claims", actor, { resources: [name] }),
   };
   return {
     url,
     async play() {
-      for (const [minutes, actor, action, ...rest] of HOUR) {
-        behindMs = minutes * 60_000;
-        await actions[action](actor, ...rest);
+      const names = new Map([[PERSON, PERSON.name]]);
+      for (const session of [CLAUDE, TESTS, CODEX, SECOND]) {
+        hook(root, session, { hook_event_name: session.agent_id ? "SubagentStart" : "SessionStart" });
+        const { agents } = await (await app.request("/api/kiwi/status")).json();
+        names.set(session, agents.at(-1).actor);
       }
-      // The clock stays behind: those who wait would be taken for gone if it jumped.
+      for (const [minutes, who, action, ...rest] of HOUR) {
+        behindMs = minutes * 60_000;
+        await actions[action](names.get(who), ...rest);
+      }
+      behindMs = 0;
+      for (const [session, files, command = `tee ${Object.keys(files).join(" ")}`] of WRITES) {
+        if (session === CLAUDE) hook(root, SECOND, { hook_event_name: "Stop" });
+        const call = { tool_name: "Bash", tool_input: { command }, tool_use_id: "call" };
+        hook(root, session, { hook_event_name: "PreToolUse", ...call });
+        write(copyOf(root, session), files);
+        hook(root, session, { hook_event_name: "PostToolUse", ...call });
+      }
+      actions.claim(names.get(CODEX), "package.json", { wait: "20m" });
     },
     async close() {
       await app.close();
       server.close().closeAllConnections();
     },
   };
+}
+
+function makeRepository(folder) {
+  const root = join(folder, "webshop");
+  const git = (...args) => execFileSync("git", args, { cwd: root, env: ENV, stdio: "pipe" });
+  write(root, Object.fromEntries(FILES.map((path) => [path, START])));
+  git("init", "-b", "main");
+  git("add", "-A");
+  git("-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "start");
+  git("worktree", "add", copyOf(root, CODEX));
+  return root;
+}
+
+function copyOf(root, { worktree }) {
+  return worktree ? join(root, "..", worktree) : root;
+}
+
+function write(copy, files) {
+  for (const [path, content] of Object.entries(files)) {
+    fs.mkdirSync(dirname(join(copy, path)), { recursive: true });
+    fs.writeFileSync(join(copy, path), content);
+  }
+}
+
+function hook(root, session, event) {
+  const { agent, session_id, agent_id } = session;
+  const cwd = copyOf(root, session);
+  const input = JSON.stringify({ session_id, agent_id, cwd, ...event });
+  execFileSync(process.execPath, [KIWI, "hook", agent], { cwd, env: ENV, input, stdio: "pipe" });
 }

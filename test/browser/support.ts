@@ -44,6 +44,11 @@ export const ME = `user:${userInfo().username}`;
 
 export const containing = (text: string) => expect.stringContaining(text);
 
+export async function signIn(page: Page, token: string) {
+  await page.getByLabel("Token", { exact: true }).fill(token);
+  await page.keyboard.press("Enter");
+}
+
 /** Opens the claim dialog, fills these fields, and submits it. */
 export async function claimOnPage(page: Page, fields: Record<string, string>) {
   if ((await page.locator("dialog").count()) === 0) await button(page, "Claim a path").click();

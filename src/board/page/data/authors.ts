@@ -6,7 +6,9 @@ export type Conflict = Status["conflicts"][number];
 export interface AuthoredFile extends AuthorShare {
   path: string;
   worktree: string | null;
-  /** Who else has uncommitted lines in it. */
+  /** Who else may have written these lines. */
+  alternatives: string[];
+  /** Who has other uncommitted lines in the file. */
   others: string[];
 }
 
@@ -25,13 +27,22 @@ export function authorsIn({ agents, changes }: Status): Author[] {
   for (const { path, worktree, authors: shares } of changes) {
     for (const share of shares) {
       const { actor } = share;
-      const others = [...new Set(shares.map((other) => other.actor))].filter((other) => other !== actor);
+      const { alternatives = [], others = [] } = Object.groupBy(
+        shares.filter((other) => other.actor !== actor),
+        (other) => (share.certain || other.certain ? "others" : "alternatives"),
+      );
       if (!authors.has(actor)) authors.set(actor, { actor, files: [] });
-      authors.get(actor)?.files.push({ ...share, path, worktree, others });
+      authors
+        .get(actor)
+        ?.files.push({ ...share, path, worktree, alternatives: namesOf(alternatives), others: namesOf(others) });
     }
   }
   const rank = ({ agent }: Author): number => (agent ? Number(agent.state === "ended") : 2);
   return [...authors.values()].sort((a, b) => rank(a) - rank(b) || (a.actor < b.actor ? -1 : 1));
+}
+
+function namesOf(shares: AuthorShare[]): string[] {
+  return [...new Set(shares.map(({ actor }) => actor))];
 }
 
 /** Those that match by themselves, and the others with only their files that match. */

@@ -15,8 +15,8 @@ const VERBS: Partial<Record<EventOp, string>> = {
   move: "moved",
   wait: "queued for",
   unwait: "gave up waiting for",
-  overwrite: "overwrote work in",
-  override: "overrode a refusal of",
+  overwrite: "overwrote",
+  override: "insisted on",
   restore: "restored",
 };
 

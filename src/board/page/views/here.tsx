@@ -90,13 +90,13 @@ function AuthorRow({ author: { actor, agent, files }, now }: { author: Author; n
 
 /** `home` is the worktree that goes without saying. */
 function FileRow({ file, home }: { file: AuthoredFile; home: string | null }): VNode {
-  const { path, worktree, added, removed, certain, others } = file;
+  const { path, worktree, added, removed, certain, alternatives, others } = file;
   return (
     <li class="file">
       <div class="what">
         <Path path={path} />
         {worktree !== home && <Tag text={worktree ? `worktree ${worktree}` : "main checkout"} />}
-        {!certain && <Tag text="uncertain" tone="outline" hint="Another author may have written these lines" />}
+        {!certain && <Tag text={["uncertain", ...alternatives].join(", or by ")} tone="outline" />}
         {others.length > 0 && <Tag text={`also ${others.join(", ")}`} tone="amber" />}
       </div>
       <p class="lines">

@@ -67,7 +67,14 @@ export function Conflicts({ conflicts }: { conflicts: Conflict[] }): VNode {
 }
 
 function Actors({ names, joint }: { names: string[]; joint: string }): VNode {
-  return <>{names.map((name, position) => [position > 0 && ` ${joint} `, <Actor key={name} name={name} />])}</>;
+  return (
+    <>
+      {names.map((name, position) => [
+        position > 0 && <span class="muted"> {joint} </span>,
+        <Actor key={name} name={name} />,
+      ])}
+    </>
+  );
 }
 
 /** A conflict about a whole file has none. */
