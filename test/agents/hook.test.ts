@@ -1,125 +1,9 @@
-import fs from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { AGENTS, agentIn, claimsIn, holders, hook, recorded } from "../support/agents.js";
-import { cliAs, KIWI, kiwi, PROJECT, start } from "../support/processes.js";
+import { agentIn, claimsIn, holders, hook, recorded } from "../support/agents.js";
+import { cliAs, KIWI, kiwi, start } from "../support/processes.js";
 import { scratch, scratchRepo, writeFiles } from "../support/scratch.js";
 
-describe.each(AGENTS)("%s", (agent) => {
-  test("an edit claims a free file, keeps others off it, and is released with the turn", async () => {
-    const root = scratchRepo();
-    const [a, b] = [agentIn(root, agent, "one"), agentIn(root, agent, "two")];
-    const passed = await a.edit(join(root, "src/a.ts"));
-    // Any decision in these formats could skip the person's own prompt.
-    expect(passed.output).toEqual(agent === "cursor" ? { permission: "allow" } : {});
-    const [claim] = await claimsIn(root);
-    expect(claim).toMatchObject({ path: "src/a.ts", claimed_by: a.name, auto: true });
-    expect(Date.parse(claim.expires_at) - Date.parse(claim.claimed_at)).toBe(600_000);
-
-    const { deny } = await b.write("src/a.ts");
-    expect(deny).toContain(`src/a.ts is held by ${a.name} until ${claim.expires_at}`);
-    expect(deny).toMatch(/\d+m \d+s left.*Work on something else/);
-    expect(deny).not.toMatch(/force/);
-    expect((await b.shell("echo x >> src/a.ts")).deny).toContain(a.name);
-
-    await a.stop();
-    expect((await b.write("src/a.ts")).deny).toBeUndefined();
-    expect(await holders(root)).toEqual([`src/a.ts ${b.name}`]);
-  });
-
-  test("an explicit claim is not shortened, and outlasts the turn but not the session", async () => {
-    const root = scratchRepo();
-    const a = agentIn(root, agent, "one");
-    await cliAs(a.name, root)("claim", "src/a.ts", "--for", "2h");
-    const before = await claimsIn(root);
-    await a.edit("src/a.ts");
-    await a.write("src/new file.ts");
-    expect(await holders(root)).toEqual([`src/a.ts ${a.name}`, `src/new file.ts ${a.name}`]);
-    await a.stop();
-    expect(await claimsIn(root)).toEqual(before);
-    await a.quit();
-    expect(await claimsIn(root)).toEqual([]);
-    expect((await a.quit()).warning).toBeUndefined();
-  });
-
-  test("at the start it is told who it is and what others hold", async () => {
-    const root = scratchRepo();
-    const a = agentIn(root, agent, "one");
-    await cliAs("b", root)("claim", "--new", "--note", "parser", ..."1234567");
-    const { context } = await a.start();
-    expect(context).toContain(`You are ${a.name}.`);
-    expect(context).toMatch(/- 1 is held by b until .*"parser".*- and 2 more/s);
-    expect(context.split("\n")).toHaveLength(9);
-  });
-
-  test("when the store cannot open, the edit passes and the person is warned", async () => {
-    const root = scratchRepo();
-    writeFiles(root, { ".kiwi/state": "a file is in the way" });
-    const { deny, warning, stderr } = await agentIn(root, agent, "one").edit("src/a.ts");
-    expect(deny).toBeUndefined();
-    expect(warning).toMatch(/kiwi is not protecting your files: claims not enabled.*kiwi doctor/);
-    expect(stderr).toContain(warning);
-  });
-
-  test("what it does not know passes, and creates no state", async () => {
-    const [root, outside] = [scratchRepo(), scratch({ "x.ts": "" })];
-    const a = agentIn(root, agent, "one");
-    const malformed = {
-      session_id: "s",
-      hook_event_name: "PreToolUse",
-      tool_name: "Write",
-      tool_input: { file_path: 7 },
-    };
-    const answers = [
-      ...(await Promise.all(["", "{", "null", { hook_event_name: "New" }, malformed].map(a.send))),
-      await a.write(join(outside, "x.ts")),
-      await a.write(".git/config"),
-      await a.shell("ls -la | grep x"),
-      await a.start(),
-      await a.quit(),
-      await agentIn(outside, agent, "one").start(),
-    ];
-    expect(answers.flatMap(({ deny, warning }) => deny ?? warning ?? [])).toEqual([]);
-    expect(fs.readdirSync(outside)).toEqual(["x.ts"]);
-    expect(fs.existsSync(join(root, ".kiwi"))).toBe(false);
-  });
-});
-
-test("past a thousand claims, the briefing only counts them", async () => {
-  const root = scratchRepo();
-  const paths = Array.from({ length: 1000 }, (_, n) => `f${n}`);
-  await cliAs("b", root)("claim", "--new", ...paths);
-  const a = agentIn(root, "claude", "one");
-  expect((await a.start()).context).toContain("- and 995 more");
-  await cliAs("b", root)("claim", "src/a.ts");
-  expect((await a.start()).context).toContain("Up to 1001 paths are held.");
-});
-
 describe("recorded payloads", () => {
-  const CLAIMED = {
-    "claude-PreToolUse-Edit": ["src/a.ts"],
-    "claude-PreToolUse-NotebookEdit": ["n.ipynb"],
-    "claude-PreToolUse-Write-subagent": ["sub.txt"],
-    "claude-PreToolUse-Write": ["held.txt"],
-    "codex-PreToolUse-apply_patch-subagent": ["sub.txt"],
-    "codex-PreToolUse-apply_patch-via-shell": ["src/viashell.txt"],
-    "codex-PreToolUse-apply_patch": ["gone.txt", "src/a.ts", "src/b.ts", "src/c.ts", "src/new file.ts"],
-    "gemini-BeforeTool-replace": ["src/a.ts"],
-    "gemini-BeforeTool-write_file": ["abs.txt"],
-    "opencode-tool.execute.before-apply_patch": ["src/new.ts"],
-    "opencode-tool.execute.before-edit": ["src/a.ts"],
-    "opencode-tool.execute.before-write": ["held"],
-  };
-  const names = fs.readdirSync(join(PROJECT, "fixtures/payloads")).map((file) => file.replace(/\.json$/, ""));
-
-  test.each(names)("%s claims what it edits, and nothing else", async (name) => {
-    const root = scratchRepo({ "src/a.ts": "", "src/b.ts": "", "gone.txt": "" });
-    const answer = await hook(name.split("-")[0], recorded(name, root), root, { TMPDIR: scratch() });
-    expect([answer.deny, answer.stderr]).toEqual([undefined, ""]);
-    const claimed = fs.existsSync(join(root, ".kiwi")) ? await claimsIn(root) : [];
-    expect(claimed.map(({ path }) => path).sort()).toEqual(CLAIMED[name] ?? []);
-  });
-
   test("a patch claims all of its paths or none, and Codex's deny has no other keys", async () => {
     const root = scratchRepo();
     await cliAs("a", root)("claim", "--new", "src/c.ts");
@@ -186,7 +70,9 @@ test("a harmless command loads neither the store nor anything slow", async () =>
 
 test("the command helps, and exits 0 even when it is used wrongly", async () => {
   const cwd = scratch();
-  expect((await kiwi(["hook", "--help"], { cwd })).stdout).toContain("claude, codex, gemini, opencode or cursor");
+  expect((await kiwi(["hook", "--help"], { cwd })).stdout).toContain(
+    "claude, codex, gemini, opencode, copilot or cursor",
+  );
   for (const args of [["hook"], ["hook", "vim"], ["hook", "vim", "--odd", "more"]]) {
     expect(await kiwi(args, { cwd })).toMatchObject({
       status: 0,

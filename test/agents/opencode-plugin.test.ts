@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { pluginSource } from "../../src/agents/opencode/plugin.js";
 import { newSite } from "../setup/site.js";
 import { KIWI } from "../support/processes.js";
+import { writeFiles } from "../support/scratch.js";
 
 async function load(directory: string, argv = [process.execPath, KIWI, "hook", "opencode"]) {
   const { Kiwi } = await import(`data:text/javascript;base64,${btoa(pluginSource(argv))}`);
@@ -10,8 +11,15 @@ async function load(directory: string, argv = [process.execPath, KIWI, "hook", "
   return {
     hooks,
     showToast,
-    write: (sessionID: string, filePath: string) =>
-      hooks["tool.execute.before"]({ tool: "write", sessionID }, { args: { filePath } }),
+    async write(sessionID: string, filePath: string) {
+      const [input, args] = [
+        { tool: "write", sessionID, callID: filePath },
+        { filePath, content: sessionID },
+      ];
+      await hooks["tool.execute.before"](input, { args });
+      writeFiles(directory, { [filePath]: sessionID });
+      await hooks["tool.execute.after"]({ ...input, args }, { output: "" });
+    },
     event: (type: string, properties: object) => hooks.event({ event: { type, properties } }),
   };
 }
@@ -23,7 +31,7 @@ test("sub-agents exclude each other, and the end of one frees only its own files
 
   await write("one", "src/a.ts");
   await write("two", "src/b.ts");
-  await expect(write("two", "src/a.ts")).rejects.toThrow(/src\/a\.ts.*opencode:\w+\/\w+/);
+  await expect(write("two", "src/a.ts")).rejects.toThrow(/src\/a\.ts \(opencode:\w+\/\w+/);
   await event("session.idle", { sessionID: "one" });
   expect(Object.keys(await site.holders())).toEqual(["src/b.ts"]);
   await hooks.dispose();

@@ -10,16 +10,16 @@ import { cleanEnv, scratch } from "./scratch.js";
 export { AGENTS, recorded };
 
 /** Runs a real hook process, and reads its answer as that agent would. */
-export async function hook(agent: string, payload: unknown, cwd: string, env = {}) {
+export async function hook(agent: string, payload: unknown, cwd: string, env = {}, named = agent) {
   const input = typeof payload === "string" ? payload : JSON.stringify(payload);
-  const { status, stdout, stderr } = await kiwi(["hook", agent], { cwd, env, input });
+  const { status, stdout, stderr } = await kiwi(["hook", named], { cwd, env, input });
   expect(status).toBe(0);
   return heard(agent, stdout, stderr);
 }
 
 /** The same without a process, which is ten times quicker. */
-export async function hookInProcess(agent: string, payload: unknown, _cwd: string, env = {}) {
-  const { output, warning = "" } = await runHook(agent as Agent, JSON.stringify(payload), cleanEnv(env));
+export async function hookInProcess(agent: string, payload: unknown, _cwd: string, env = {}, named = agent) {
+  const { output, warning = "" } = await runHook(named as Agent, JSON.stringify(payload), cleanEnv(env));
   return heard(agent, output ? JSON.stringify(output) : "", warning);
 }
 
@@ -37,6 +37,8 @@ export interface AgentOptions {
   /** The agent's process. */
   pid?: number;
   inProcess?: boolean;
+  /** The agent whose hook it runs, if not its own. */
+  hookOf?: Agent;
 }
 
 let calls = 0;
@@ -48,7 +50,9 @@ export function agentIn(cwd: string, agent: Agent, id: string, options: AgentOpt
   const session: Session = { cwd, id, sub, pid };
   const payloads = PAYLOADS[agent];
   const send = async (payload: unknown): Promise<Heard> =>
-    payload === undefined ? heard(agent, "", "") : (inProcess ? hookInProcess : hook)(agent, payload, cwd, env);
+    payload === undefined
+      ? heard(agent, "", "")
+      : (inProcess ? hookInProcess : hook)(agent, payload, cwd, env, options.hookOf);
   const callOf = (tool: Tool, callId = `call_${++calls}`): Call => ({ tool, callId });
   const before = (tool: Tool, callId?: string) => send(payloads.before(session, callOf(tool, callId)));
   const after = (tool: Tool, callId?: string, { failed = false } = {}) =>

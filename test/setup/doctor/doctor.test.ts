@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { KIWI } from "../../support/processes.js";
+import { KIWI, kiwi } from "../../support/processes.js";
 import { git, SOME_FILES, scratch, writeFiles } from "../../support/scratch.js";
 import { startServer } from "../../support/server.js";
 import { ALL_AGENTS, newSite, type Site, snapshot } from "../site.js";
@@ -42,6 +43,7 @@ test.each(["global", "local"])("it passes a %s install, and leaves nothing behin
   expect(snapshot(site.root)).toEqual(before);
   expect(fs.readdirSync(site.env.TMPDIR)).toEqual([]);
   expect(await site.holders()).toEqual({ "src/a.ts": "other" });
+  for (const command of ["log", "status"]) expect((await site.kiwi(command, "--json")).stdout).not.toContain("doctor");
 });
 
 test("it fails before kiwi init, and passes after it in a repository without commits", async () => {
@@ -79,6 +81,24 @@ test("it probes through a server that asks for a token", async () => {
   expect(await served.holders()).toEqual({});
 });
 
+test("it warns of a server for another repository, where it can be sure", async () => {
+  const [served, other] = [newSite(), newSite({ "other.txt": "" })];
+  git(served.root, "commit", "--allow-empty", "-m", "second");
+  const { url } = await startServer(served.root);
+  const warns = async (cwd: string) =>
+    (await kiwi(["doctor", "--url", url], { cwd, env: other.env })).stdout.includes("different repository");
+  const cloned = (...args: string[]) => {
+    const folder = scratch();
+    git(folder, "clone", ...args, pathToFileURL(served.root).href, ".");
+    return folder;
+  };
+  expect([await warns(other.root), await warns(cloned()), await warns(cloned("--depth=1"))]).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});
+
 test("a kiwi that only npx can find does not count", async () => {
   const site = newSite();
   await site.init("--agent", "claude");
@@ -100,6 +120,24 @@ test.each<[string, string, (site: Site) => unknown, RegExp]>([
   ["claude", "the answer is thrown away", edit(CLAUDE, " || true", " >/dev/null"), /let Write change a claimed file/],
   ["claude", "the shell is not matched", edit(CLAUDE, "|Bash", ""), /does not match the tool Bash/],
   ["claude", "turns do not release", edit(CLAUDE, '"Stop"', '"Notification"'), /no kiwi hook for Stop/],
+  [
+    "claude",
+    "nothing follows its shell",
+    edit(CLAUDE, /\|Bash(?=[\w|]*Read)/, ""),
+    /PostToolUse hook .* does not match the tool Bash/,
+  ],
+  [
+    "opencode",
+    "the plugin reports no ends",
+    edit(".opencode/plugins/kiwi.js", /if \(WRITERS.*"read"\)/, "if (false)"),
+    /did not see what a command wrote/,
+  ],
+  [
+    "copilot",
+    "hooks are off",
+    edit(".github/hooks/kiwi.json", "{", '{"disableAllHooks":true,'),
+    /Remove disableAllHooks/,
+  ],
   ["claude", "the file is broken", edit(CLAUDE, /\}\s*$/, ""), /not valid JSON/],
   ["claude", "hooks are off", inHome(".claude/settings.json", '{"disableAllHooks":true}'), /Remove disableAllHooks/],
   [
