@@ -1,7 +1,7 @@
 // Bundles the command and the library into dist/.
+
+import { hash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
 import { build } from "rolldown";
 import { buildBoard } from "./src/board/build.js";
 
@@ -31,15 +31,10 @@ const common = {
   resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
 };
 
-/** Turns a chunk into the function that bin/kiwi.js calls, and saves the bytecode of all of it. */
-function precompile(file) {
+/** Turns a chunk into the function that bin/kiwi.js calls, after a hash by which that names its bytecode. */
+function wrap(file) {
   const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(file, "utf8")}\n})`;
-  setFlagsFromString("--no-lazy");
-  const script = new Script(source, { filename: `kiwi-claims/${file}` });
-  // Bytecode is accepted only under the flags with which it was saved.
-  setFlagsFromString("--lazy");
-  writeFileSync(file, source);
-  writeFileSync(`${file}.${process.version}-${process.platform}-${process.arch}`, script.createCachedData());
+  writeFileSync(file, `/*${hash("sha256", source).slice(0, 16)}*/${source}`);
 }
 
 /** The licence of each library that the chunks hold, and of the one that the board's page is built on. */
@@ -71,7 +66,7 @@ const commandOptions = {
 const command = await build({ ...commandOptions, input: { cli: "src/cli/main.ts" } });
 // The hook is built alone: sharing code with the other commands would split it into a dozen chunks to load.
 await build({ ...commandOptions, input: { hook: "src/cli/hook-main.ts" } });
-for (const name of readdirSync("dist/cli")) precompile(`dist/cli/${name}`);
+for (const name of readdirSync("dist/cli")) wrap(`dist/cli/${name}`);
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf(command.output).join(""));
 
 await build({

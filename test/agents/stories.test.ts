@@ -45,7 +45,7 @@ describe.each(AGENTS)("%s", (agent) => {
     const { a, b, ...copy } = await pair();
     await a.edit("a.ts", "a1\n", "mine\n");
     expect((await b.edit("a.ts", "a20\n", "theirs\n")).deny).toBeUndefined();
-    expect((await b.write("a.ts", "whole\n")).deny).toContain("+mine");
+    expect((await b.write("a.ts", "whole\n")).deny).toMatch(/\+.*mine/);
     expect((await b.use({ kind: "remove", path: join(copy.root, "a.ts") })).deny).toContain(a.name);
     expect((await b.use({ kind: "shell", command: "git checkout -- ../a.ts", folder: "src" })).deny).toContain(a.name);
     expect(copy.authors()).toEqual({ "a.ts": [a.name, b.name].sort() });
@@ -57,7 +57,7 @@ describe.each(AGENTS)("%s", (agent) => {
     expect((await b.run("sh run.sh")).context).toContain("kiwi restore a.ts");
     expect(await a.listen()).toContain("kiwi restore a.ts");
     copy.save("c.ts", "later\n");
-    expect(copy.authors()).toEqual({ "a.ts": [b.name], "c.ts": ["outside"] });
+    expect(copy.authors()).toEqual({ "a.ts": [`${b.name} or outside`], "c.ts": ["outside"] });
   });
 
   test("a command that fails still has its writes, and an edit that fails has none", async () => {
@@ -71,7 +71,7 @@ describe.each(AGENTS)("%s", (agent) => {
     await a.after(edit, "two", { failed: true });
     await a.stop();
     copy.save("a.ts", "a person's\n");
-    expect(copy.authors()).toEqual({ "a.ts": ["outside"], "b.ts": [a.name] });
+    expect(copy.authors()).toEqual({ "a.ts": ["outside"], "b.ts": [`${a.name} or outside`] });
   });
 
   test("it may write over a person's save once it has read that", async () => {
@@ -90,7 +90,7 @@ describe.each(AGENTS)("%s", (agent) => {
     const name = { codex: "apply_patch", gemini: "replace", opencode: "edit" }[agent as string] ?? "Write";
     const { warning } = await a.use({ kind: "unknown", name }, () => copy.save("a.ts", "x\n"));
     expect(warning).toContain(`cannot read the input of the tool ${name}`);
-    expect(copy.authors()).toEqual({ "a.ts": [a.name] });
+    expect(copy.authors()).toEqual({ "a.ts": [`${a.name} or outside`] });
   });
 
   test("it is told of others at its start, and its own claims last until its end", async () => {

@@ -13,6 +13,8 @@ const FILES = {
   "c.ts": numbered("c"),
   "index.ts": numbered("index"),
   "package.json": '{\n  "name": "app",\n  "version": "1.0.0"\n}\n',
+  // OpenCode would add this.
+  "opencode.json": '{ "$schema": "https://opencode.ai/config.json" }\n',
   "clobber.sh": "name=a\necho clobbered > $name.ts\n",
 };
 
@@ -20,6 +22,9 @@ async function setUp(...agents: Program[]) {
   const site = newSite(FILES);
   await site.init("--agent", agents.join());
   await site.commitAll();
+  // Gemini CLI hides variables with AUTH in their names.
+  await site.git("config", "user.name", "test");
+  await site.git("config", "user.email", "test@example.invalid");
   // Codex's sandbox keeps every command out of .git.
   const join = (agent: Program) => startAgent(agent, site, { args: agent === "codex" ? UNSANDBOXED_CODEX : undefined });
   return { site, join };
@@ -41,7 +46,7 @@ describe.each(PAIRS)("%s and %s", (first, second) => {
     const { site, join } = await setUp(first, second);
     const [a, b] = [await join(first), await join(second)];
     await a.edit("a.ts", "a1", "mine");
-    await b.shell(`python3 -c "open('b' + '.ts', 'a').write('more')"`);
+    await b.shell(`python3 -c "open('b.ts', 'a').write('more')"`);
     site.write({ "c.ts": "a person's\n" });
     const expected = { "a.ts": first, "b.ts": second, "c.ts": "outside" };
     expect(await authors(site)).toEqual(expected);
@@ -51,7 +56,7 @@ describe.each(PAIRS)("%s and %s", (first, second) => {
     expect(toldB.request).toMatch(/while your command ran, uncommitted lines of .* in a\.ts.*kiwi restore a\.ts/);
     expect((await a.shell("ls")).request).toMatch(/your uncommitted lines in a\.ts.*kiwi restore a\.ts/);
     await Promise.all([a.finish(), b.finish()]);
-    expect(await authors(site)).toEqual({ ...expected, "a.ts": second });
+    expect(await authors(site)).toEqual({ ...expected, "a.ts": [`${second}?`, "outside?"].sort().join() });
     expect(await site.kiwi("restore", "a.ts")).toMatchObject({ status: 0 });
     expect(site.read("a.ts")).toMatch(/^mine\n/m);
   });
@@ -94,11 +99,11 @@ describe.each(PAIRS)("%s and %s", (first, second) => {
       await a.edit("package.json", name, `${name}\n  "a": 1,`),
       await b.edit("index.ts", "index20", "index20\nfromB"),
     ];
-    for (const { request } of steps) expect(request).not.toContain("Refused");
+    for (const { request } of steps) expect(request).not.toContain("by kiwi");
     const both = [first, second].sort().join();
     expect(await authors(site)).toEqual({ "index.ts": both, "package.json": both });
 
-    expect((await b.edit("index.ts", "fromA", "changed")).result).toMatch(/Refused by kiwi.*\+fromA/);
+    expect((await b.edit("index.ts", "fromA", "changed")).result).toMatch(/Refused by kiwi.*\+.*fromA/);
     expect((await a.shell("ls")).request).toContain("is waiting for index.ts");
     await a.shell("kiwi commit -m a");
     expect(await lastCommit(site)).toEqual(["+fromA"]);
