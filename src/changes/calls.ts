@@ -214,7 +214,12 @@ export class Evidence {
 
   /** Adds a path to what each of these actors' calls may have changed. */
   noteChange(path: string, actors: string[]): void {
-    const calls = new Set([...this.#commands(), ...this.#naming(path).map(([call]) => call)]);
+    const naming = this.#naming(path).map(([call]) => call);
+    // `kiwi commit` opens a call for its hooks, so what they format is no surprise of the command that runs it.
+    const commands = this.#commands().filter(
+      ({ actor }) => !naming.some((call) => call.actor === actor && call.process),
+    );
+    const calls = new Set([...commands, ...naming]);
     for (const call of calls) if (actors.includes(call.actor)) this.#noteChange(call, path);
   }
 

@@ -241,6 +241,19 @@ describe("hooks", () => {
     expect(await a.status()).toMatchObject({ lost: [], changes: [{ authors: [{ actor: b.actor, certain: true }] }] });
   });
 
+  test.each(["nine\n", "9\n\n"])("may format the author's lines while another's %j is set aside", async (line) => {
+    const { a, b, git, hook } = sharedCopy();
+    a.replace("a.ts", "2\n", "two  !\n");
+    b.replace("a.ts", "9\n", line);
+    const format = "git show :a.ts | tr -s ' ' > a.ts; git add a.ts";
+    hook("pre-commit", `git diff > .git/aside; ${format}; git apply .git/aside`);
+    const endCommand = a.begin([]);
+    await a.commit("a");
+    expect(endCommand()).toEqual([]);
+    expect(git("show", "HEAD:a.ts")).toBe(TEN.replace("2", "two !"));
+    expect((await a.status()).changes).toMatchObject([{ authors: [{ actor: b.actor }] }]);
+  });
+
   test("a commit that lands meanwhile is built upon", async () => {
     const { a, person, git, hook } = sharedFile();
     person.write("b.ts", "person\n");

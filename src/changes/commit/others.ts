@@ -1,6 +1,7 @@
 /** Others' uncommitted work in a copy as a commit begins, and whether the commit's hooks have staged any of it. */
 import fs from "node:fs";
 import { join } from "node:path";
+import { diffLines } from "diff";
 import { gitBytes } from "../../git/run.js";
 import { type Change, OUTSIDE, type Share } from "../model.js";
 import type { Selection } from "../selection.js";
@@ -53,7 +54,8 @@ export class OthersWork {
 
   /**
    * lint-staged sets the unstaged lines of a file aside, formats the rest and stages that. A formatter changes lines
-   * beyond recognition, but hardly their words: so the others' words must differ, and none may have come along.
+   * beyond recognition, but hardly their words: so the others' lines must all be unstaged still, or else none of
+   * their words may have come along.
    */
   #isOnlyReformatted({ path, before, after }: Difference): boolean {
     const { share, working } = this.#shared.get(path) ?? {};
@@ -62,6 +64,7 @@ export class OthersWork {
     if (!now || this.#blobOf(share, now) === after.blob) return false;
     const { top, options } = this.#place;
     const staged = gitBytes(top, ["cat-file", "--filters", `--path=${path}`, after.blob], options);
+    if (lineChanges(staged, now) === lineChanges(share.after.content, working)) return true;
     const byOthers = wordChanges(share.after.content, working);
     const byHooks = wordChanges(share.after.content, staged);
     return byOthers.size > 0 && [...byOthers].every(([word, count]) => count * (byHooks.get(word) ?? 0) <= 0);
@@ -85,6 +88,12 @@ export class OthersWork {
       return undefined;
     }
   }
+}
+
+/** The lines that went and came, without their places. */
+function lineChanges(from: Buffer, to: Buffer): string {
+  const parts = diffLines(from.toString("latin1"), to.toString("latin1")).filter((part) => part.added || part.removed);
+  return JSON.stringify(parts.map(({ added, value }) => [added, value]));
 }
 
 /** How many times more, or fewer, each word occurs. Letter case is ignored. */
