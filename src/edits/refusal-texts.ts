@@ -20,7 +20,7 @@ const WAIT = "wait with the kiwi_claim tool's wait argument";
 const DIFF_ROOM = 700;
 const MOST_SHOWN = 3;
 
-const UNDO = "To take out only your own changes, run `kiwi undo [PATH...]`";
+const UNDO = "Leave those files out. `kiwi undo [PATH...]` takes out your own changes and nobody else's";
 
 /** What a tool would do, and what to do in its place. */
 const ACTS: Record<Act, { harm: string; advice: string }> = {

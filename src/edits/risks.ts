@@ -4,6 +4,7 @@ import { makersOf } from "../changes/makers.js";
 import type { Change, ChangeRecord } from "../changes/model.js";
 import type { Repository } from "../git/repository.js";
 import { stagedLines } from "../git/staged.js";
+import { statOf } from "../workspace/stat.js";
 import type { Step } from "./plan.js";
 import type { Act, Risk } from "./policy.js";
 import type { Write } from "./shell/effects.js";
@@ -41,8 +42,11 @@ export function risksOf(
     switch (effect.kind) {
       case "write":
         return isFolder ? [] : on(...harmOf(effect, path, record));
-      case "remove":
-        return on(effect.moved ? "alter" : isFolder ? "discard" : "delete", changes());
+      case "remove": {
+        // A file that its author has deleted stays deleted when its folder goes.
+        const present = changes().filter((change) => statOf(join(repository.top, change.path), { follow: false }));
+        return on(effect.moved ? "alter" : isFolder ? "discard" : "delete", present);
+      }
       case "format": {
         const covered = changes().filter((change) => !isFolder || effect.covers(join(repository.top, change.path)));
         return on("alter", covered).map((risk) => ({ ...risk, narrower: isFolder ? effect.narrower : undefined }));

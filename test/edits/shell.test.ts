@@ -23,7 +23,7 @@ test("commands that rewrite a file with a working agent's lines are refused", as
     "mv a.ts b.ts",
     "rm a.ts",
     "cd src && sh -c 'echo | tee ../*.ts'",
-    `rm -rf ${root}`,
+    `rm -rf ${root}/*`,
   ]) {
     expect((await b.shell(command)).deny, command).toContain(`a.ts (${a.name}, working)`);
   }
@@ -72,9 +72,9 @@ test.each(["loose", "packed"])("what was committed is no longer another's, with 
   if (refs === "packed") git(root, "pack-refs", "--all");
   await a.stop();
   git(root, "commit", "-qam", "a's work");
-  writeFiles(root, { "a.ts": "b's own\n" });
+  await b.write("a.ts", "b's own\n");
   expect((await b.shell("git checkout . && touch new.ts")).deny).toBeUndefined();
-  expect(await holders(root)).toEqual([`new.ts ${b.name}`]);
+  expect(await holders(root)).toEqual([`a.ts ${b.name}`, `new.ts ${b.name}`]);
 });
 
 test("discarding only one's own files passes, and so does discarding in another worktree", async () => {
@@ -83,7 +83,7 @@ test("discarding only one's own files passes, and so does discarding in another 
   expect((await b.shell("git checkout b.ts")).stdout).toBe("");
   const tree = join(scratch(), "tree");
   git(root, "worktree", "add", "-q", tree);
-  writeFiles(tree, { "a.ts": "mine\n" });
+  await b.write(join(tree, "a.ts"), "mine\n");
   await cliAs(a.name, root)("claim", "a.ts");
   expect((await b.shell(`git -C ${tree} reset --hard`)).stdout).toBe("");
 });
