@@ -75,8 +75,7 @@ export class Copy {
   /** `undefined` if it was not kept. `lines` are those of its file, if they are at hand. */
   weaveOf(snapshot: Snapshot, lines?: string[]): Weave | undefined {
     const { file } = snapshot;
-    // There was no time to read it, so its marks say nothing of its lines.
-    if (file?.blob.startsWith(UNREAD) && file.size <= this.limits.fileBytes) return undefined;
+    if (file?.blob.startsWith(UNREAD)) return undefined;
     const known = this.weaves.get(snapshot);
     if (known) return known;
     const isOneWrite = !snapshot.marks && !snapshot.head && snapshot.tallies.length === 1;

@@ -59,10 +59,8 @@ export function obstacleToKeeping(copy: Copy, size: number): string | undefined 
 function store(copy: Copy, path: string, entry: ChangedFile, file: WorkingFile, weave: Weave): string | undefined {
   const { info, content } = file;
   const isNew = !info || !copy.versions.has(info.blob);
-  let reason = isNew ? obstacleToKeeping(copy, info?.size ?? 0) : undefined;
-  if (!reason && info && !content) reason = "there was no time to read them";
-  // A file that is too large to keep still has authors.
-  if (reason && !(info && info.size > copy.limits.fileBytes)) return reason;
+  const obstacle = isNew ? obstacleToKeeping(copy, info?.size ?? 0) : undefined;
+  if (obstacle || (info && !content)) return obstacle ?? "there was no time to read them";
 
   if (isNew) copy.versionsLeft--;
   const access = accessFor(copy, path, file.stats);
@@ -72,7 +70,7 @@ function store(copy: Copy, path: string, entry: ChangedFile, file: WorkingFile, 
     entry.marks = blobId(marks);
     isStored = copy.versions.store(entry.marks, marks, access);
   }
-  return isStored ? reason : "the record cannot be written";
+  return isStored ? undefined : "the record cannot be written";
 }
 
 /** Says what was not kept, in one sentence for each reason. */

@@ -97,9 +97,11 @@ function checkedFile(copy: Copy, { path, head, present, content }: Plan, plans: 
 function keepReplaced(copy: Copy, { path, head, present }: Plan, old: WorkingFile): void {
   const { info, content, stats } = old;
   const entry = copy.state.files.get(path);
+  copy.folder.renewLock();
   // Git has an unchanged file, however large.
   if (!info || (!content && !entry)) return;
-  if (!content || !copy.versions.storeDurably(info.blob, content, accessFor(copy, path, stats))) {
+  const store = entry ? "storeDurably" : "store";
+  if (!content || !copy.versions[store](info.blob, content, accessFor(copy, path, stats))) {
     throw cannotKeep(copy, path, content ? undefined : "it is too large");
   }
   if (!entry)
@@ -115,6 +117,7 @@ function cannotKeep(copy: Copy, what: string, cause = copy.folder.problems.at(-1
 }
 
 function stage(copy: Copy, staged: string, plan: Plan, { mode, content }: FileContent, old: WorkingFile): void {
+  copy.folder.renewLock();
   attempt(() => fs.unlinkSync(staged));
   // Where git does without links, a plain file holds the target.
   if (mode === "120000" && process.platform !== "win32") {

@@ -15,7 +15,8 @@ export interface Hunk {
 const WINDOW = 256;
 /** The steps that the library may take in one diff. What is left after that counts as replaced. */
 const EFFORT = 3_000_000;
-const DEEPEST = 8;
+/** What it counts for to search a line for anchors again. The first search is free. */
+const ANCHOR_STEPS = 8;
 
 export function diffLines(before: string[], after: string[], range: Hunk = whole(before, after)): Hunk[] {
   const hunks: Hunk[] = [];
@@ -50,7 +51,9 @@ export function diffLines(before: string[], after: string[], range: Hunk = whole
 
   const compare = (part: Hunk, depth: number): void => {
     let rest = trimmed(before, after, part);
-    const anchors = isOneSided(rest) || fitsWindow(rest) || depth > DEEPEST ? [] : anchorsOf(before, after, rest);
+    const isCut = !isOneSided(rest) && !fitsWindow(rest) && effort > 0;
+    if (isCut) effort -= ANCHOR_STEPS * depth * (rest.oldEnd - rest.oldStart + rest.newEnd - rest.newStart);
+    const anchors = isCut ? anchorsOf(before, after, rest) : [];
     for (const [oldEnd, newEnd] of anchors ?? []) {
       if (oldEnd > rest.oldStart || newEnd > rest.newStart) compare({ ...rest, oldEnd, newEnd }, depth + 1);
       rest = { ...rest, oldStart: oldEnd + 1, newStart: newEnd + 1 };

@@ -13,6 +13,8 @@ import type { FileMode } from "../model.js";
 
 /** Git looks this far for a NUL to tell binary from text. */
 const BINARY_PROBE = 8000;
+/** Following more lines than this would take a hook too long, so such a file counts as binary. */
+const MOST_LINES = 400_000;
 
 export const MODE = 0;
 export const BODY = 1;
@@ -45,14 +47,13 @@ export function resemblanceTo(lines: string[]): (line: string) => boolean {
 
 /** Without `content`, the file is one line that names its blob. */
 export function linesOf(mode: FileMode, blob: string, content?: Buffer): string[] {
-  if (!content || mode === "120000" || content.subarray(0, BINARY_PROBE).includes(0)) {
-    return [`mode ${mode}`, `blob ${blob}`];
-  }
+  const whole = [`mode ${mode}`, `blob ${blob}`];
+  if (!content || mode === "120000" || content.subarray(0, BINARY_PROBE).includes(0)) return whole;
   const text = content.toString("latin1");
   const lines = [`mode ${mode}`];
   let start = 0;
   for (let end = text.indexOf("\n"); end !== -1; end = text.indexOf("\n", start)) {
-    lines.push(text.slice(start, end + 1));
+    if (lines.push(text.slice(start, end + 1)) > MOST_LINES) return whole;
     start = end + 1;
   }
   if (start === text.length) return lines;

@@ -97,10 +97,12 @@ class Follower {
   /** Its last version was not kept, so no line can be told from another. */
   #withoutWeave(before: ChangedFile): Followed {
     const { path, head, headLines: base, file, isSame } = this.#seen;
-    const writer = this.#evidence.writerOf(
-      path,
-      this.#evidence.editsOf(path).map(({ actor }) => actor),
-    );
+    const edits = isSame ? [] : this.#evidence.editsOf(path);
+    const editors = unionOf([edits.map(({ actor }) => actor)]);
+    const isEdited = edits.length > 0 && edits.every(({ hasRun }) => hasRun);
+    const writer: Writer = isEdited
+      ? { authors: editors, by: editors, how: ["edit"] }
+      : this.#evidence.writerOf(path, editors);
     const earlier = jointStamp(before);
     const stamp = isSame ? earlier : this.#stamp(unionOf([earlier.authors, writer.authors]));
     if (sameLines(base, file.lines) || (!file.info && !isSame)) {
@@ -162,12 +164,12 @@ class Follower {
       const writer: Writer = { authors: [actor], by: [actor], how: ["edit"] };
       const write = (lines: string[]): void => {
         const stamp = this.#stamp([actor]);
-        this.#write(lines, { stamp, struck: edited?.struck }, writer);
+        this.#write(lines, { stamp, struck: edited ? edited.struck : [] }, writer);
         this.#edits.push(stamp);
         markDone();
       };
-      // A file that is too large to read cannot be checked against the input.
-      if (edited && file.content ? isAsEdited(edited.content, file.content) : file.info && !file.content) {
+      // A file that has no lines cannot be checked against the input.
+      if (edited && file.content ? isAsEdited(edited.content, file.content) : file.info?.opaque && hasRun) {
         write(file.lines);
         return undefined;
       }

@@ -6,7 +6,7 @@ import type { Repository } from "../../git/repository.js";
 import { Owner } from "../../owner.js";
 import { statOf } from "../../workspace/stat.js";
 import { attempt } from "../small-files.js";
-import { takeLock } from "./lock.js";
+import { renewLock, takeLock } from "./lock.js";
 
 /** Who may read a file: its permission bits, or `writer` if not even the checkout's owner may. */
 export type Access = number | "writer";
@@ -33,6 +33,11 @@ export class RecordFolder {
       if (!fs.existsSync(this.path)) owner.makeFolders(this.path);
       this.#held = { owner, release: takeLock(join(this.path, "lock"), owner, waitMs) };
     });
+  }
+
+  /** For work that may take longer than a scan. */
+  renewLock(): void {
+    if (this.#held) renewLock(join(this.path, "lock"));
   }
 
   unlock(): void {

@@ -17,6 +17,11 @@ const HUNG_MS = 20_000;
 const NAMELESS_MS = 1000;
 const RETRY_MS = 2;
 
+/** Shows that the holder has not hung. */
+export function renewLock(file: string): void {
+  attempt(() => fs.utimesSync(file, new Date(), new Date()));
+}
+
 /** Gives the function that releases it. Throws if it cannot be had in time. */
 export function takeLock(file: string, owner: Owner, waitMs: number): () => void {
   // Elsewhere it would take a run of `ps` to learn when this process started.

@@ -105,6 +105,25 @@ describe("past a limit", () => {
     expect(copy.losses).toMatchObject([{ path: "big", authors: ["A"], version: undefined }]);
   });
 
+  test("a large file that two authors edited could be either's", () => {
+    const copy = checkout();
+    copy.options.limits = { fileBytes: 20 };
+    copy.edit("A", "a.txt", "two", "deux");
+    copy.edit("A", "a.txt", "three", "trois!");
+    expect(copy.status()).toEqual(["a.txt A +0 -0"]);
+    copy.edit("B", "a.txt", "nine", "neuf!");
+    expect([copy.status(), copy.losses]).toEqual([["a.txt A|B +0 -0"], []]);
+  });
+
+  test("in a file of a million lines, an edit rests on all that came before", () => {
+    const copy = checkout({ "a.txt": TEN + "1\n".repeat(1_000_000) });
+    copy.edit("A", "a.txt", "two", "deux");
+    copy.edit("B", "a.txt", "nine", "neuf");
+    expect(copy.shares("B")[0]?.restsOn).toEqual(["A"]);
+    copy.undo("B");
+    expect(copy.read("a.txt")?.slice(0, TEN.length + 1)).toBe(TEN.replace("two", "deux"));
+  });
+
   test("many files have authors, and those that were left out are kept by later calls", () => {
     const copy = checkout();
     copy.options.limits = { versionsPerCall: 10 };

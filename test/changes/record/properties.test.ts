@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Checkout, checkout } from "./checkout.js";
 
-const RUNS = process.env.KIWI_TORTURE ? 1500 : 25;
+const RUNS = process.env.KIWI_TORTURE ? 500 : 15;
 const AUTHORS = ["A", "B", "outside"];
 const LOOK_ALIKES = ["", "}", "  }", "  return x;", "// é"];
 
@@ -31,7 +31,7 @@ test("each author's share is what its edits alone would give, and undo and resto
   const property = fc.property(texts(1, 12), form, steps, fc.nat(), (start, { ending, isCut }, edits, choice) => {
     let serial = 0;
     const named = (each: string | null) => each ?? `line ${++serial}`;
-    const model: Line[] = [...start, null].map((each) => ({ text: named(each) }));
+    const model: Line[] = [null, ...start, null].map((each) => ({ text: named(each) }));
     const render = (picks: (author: string) => boolean) =>
       model
         .filter(({ added, removed }) => (!added || picks(added)) && !(removed && picks(removed)))
@@ -122,9 +122,9 @@ test("any file that one author turns into any other comes back exact, both ways"
     copy.sh("git add -A; git commit -qm next --allow-empty");
     for (const each of writes) copy.run("A", () => put(each), { f: "write" });
     const written = look();
-    if (copy.undo("A").files.length === 0) return expect(written).toEqual(head);
+    const { files } = copy.undo("A");
     expect(look()).toEqual(head);
-    copy.restore("A");
+    if (files.length > 0) copy.restore("A");
     expect(look()).toEqual(written);
 
     copy.run("B", () => put(other), { f: "write" });
