@@ -54,7 +54,10 @@ test("each author's share is what its edits alone would give, and undo and resto
       if (author !== "outside") while (end - first < removes && mayGo(present[first - 1])) first--;
       const gone = present.slice(first, end);
       const fresh = adds.map((each) => ({ text: named(author === "outside" ? null : each), added: author }));
-      if (gone.length > 0 && fresh.some((line) => !line.text.startsWith("line"))) fresh.length = 0;
+      // A replacement has one right reading only if it repeats no line, and nothing was removed from that place before.
+      const isUnclear =
+        model[model.indexOf(anchor) - 1]?.removed || fresh.some((line) => !line.text.startsWith("line"));
+      if (gone.length > 0 && isUnclear) fresh.length = 0;
       const block = (list: Line[]) => [...list, anchor].map((line) => line.text).join(ending);
       const isLast = anchor === present.at(-1) && isCut;
       const [old, replacement] = [gone, fresh].map((list) => block(list) + (isLast ? "" : ending));
@@ -82,6 +85,7 @@ test("each author's share is what its edits alone would give, and undo and resto
     copy.sh(
       "git update-index --cacheinfo 100644,$(git hash-object -w .git/share),f; git commit -qm part --allow-empty",
     );
+    copy.record((record) => record.committed(author));
     for (const other of AUTHORS) {
       expect(contentOf(copy, other, "f")).toBe(render((each) => each === author || each === other));
     }
