@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** Suites that need more than Node and git, by their folder under test/. */
@@ -7,11 +8,15 @@ const patience = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 export default defineConfig({
   test: {
+    // Many tests wait for a process or a timer, so one worker more than there are cores keeps them all busy.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         test: {
           ...patience,
           name: "core",
+          // Loading the source anew for each file would take longer than most files do.
+          isolate: false,
           include: ["test/**/*.test.ts"],
           exclude: OPTIONAL.map((name) => `test/${name}/**`),
           setupFiles: ["test/support/setup.ts"],

@@ -4,7 +4,7 @@ import { openClaims } from "../../src/index.js";
 import { mcpOverHttp } from "../support/mcp.js";
 import { kiwi, PROJECT, start, until } from "../support/processes.js";
 import { scratch, scratchRepo } from "../support/scratch.js";
-import { startServer } from "../support/server.js";
+import { localServer } from "../support/server.js";
 
 const CONFORMANCE = join(PROJECT, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
 const PING = { jsonrpc: "2.0", id: 1, method: "ping" };
@@ -14,7 +14,7 @@ async function bearer(cwd: string, ...args: string[]) {
 }
 
 test.each(["server-initialize", "ping", "tools-list", "dns-rebinding-protection"])("conforms: %s", async (scenario) => {
-  const { url } = await startServer(scratchRepo());
+  const { url } = await localServer(scratchRepo());
   const args = [CONFORMANCE, "server", "--url", `${url}/mcp`, "--scenario", scenario];
   const { status, stdout } = await start(process.execPath, args, { cwd: scratch() }).done;
   expect(stdout).toMatch(/Passed: ([1-9]\d*)\/\1, 0 failed/);
@@ -22,12 +22,12 @@ test.each(["server-initialize", "ping", "tools-list", "dns-rebinding-protection"
 });
 
 test("X-Actor names the caller", async () => {
-  const { call } = await mcpOverHttp((await startServer(scratchRepo())).url, { "x-actor": "a" });
+  const { call } = await mcpOverHttp((await localServer(scratchRepo())).url, { "x-actor": "a" });
   expect((await call("kiwi_claim", { path: "/src/a.ts" })).data).toMatchObject({ path: "src/a.ts", claimed_by: "a" });
 });
 
 test("a foreign page, an oversized body and a GET are refused", async () => {
-  const { request } = await startServer(scratchRepo());
+  const { request } = await localServer(scratchRepo());
   expect((await request("POST", "/mcp", { body: PING, headers: { origin: "https://example.invalid" } })).status).toBe(
     403,
   );
@@ -40,7 +40,7 @@ test("under --auth the token decides, and actor can only name its sub-agent", as
   const team = await bearer(root, "team");
   const reader = await bearer(root, "reader", "--scope", "read:board");
   const boss = await bearer(root, "boss", "--role", "orchestrator");
-  const { url, request } = await startServer(root, ["--auth"]);
+  const { url, request } = await localServer(root, { auth: true });
   expect((await request("POST", "/mcp", { body: PING })).status).toBe(401);
 
   const { call } = await mcpOverHttp(url, team);
@@ -64,13 +64,13 @@ test("under --auth the token decides, and actor can only name its sub-agent", as
 test("a name that has a token cannot be given as actor without it", async () => {
   const root = scratchRepo();
   await bearer(root, "team");
-  const { call } = await mcpOverHttp((await startServer(root)).url);
+  const { call } = await mcpOverHttp((await localServer(root)).url);
   expect((await call("kiwi_claim", { path: "src/a.ts", actor: "team" })).text).toContain("that name has a token");
 });
 
 test("cancelling a call leaves alone another client's call with the same id", async () => {
   const root = scratchRepo();
-  const { url, claim, release } = await startServer(root);
+  const { url, claim, release } = await localServer(root);
   const watcher = openClaims({ root, actor: "watcher" });
   await claim("a", "src/a.ts");
   const [first, second] = [await mcpOverHttp(url), await mcpOverHttp(url)];
