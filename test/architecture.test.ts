@@ -28,7 +28,7 @@ const RULES = [
   ...["edits/gate.ts", "edits/policy.ts", "changes/authorship/"],
 ];
 /** Pure as well, and all else that a rule may load. */
-const HELPERS = ["digest.ts", "store/store.ts", "changes/model.ts"];
+const HELPERS = ["digest.ts", "printable.ts", "store/store.ts", "changes/model.ts"];
 const PURE_PACKAGES = ["diff"];
 const EFFECTS =
   /\b(process|crypto|performance|console|globalThis)\.|\b(Date\.now|Math\.random|new Date\(\))|\b(setTimeout|setInterval|fetch)\(|\b(async|await)\b/;

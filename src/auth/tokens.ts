@@ -25,7 +25,7 @@ export interface NewToken extends Expiring {
   name: string;
   role: Role;
   scopes: TokenScope[];
-  /** A session that was opened with only `X-Actor`, or by such a session. A server that requires tokens refuses it. */
+  /** Minted through Mesh by a caller with no token, or by such a token. A server that requires tokens refuses it. */
   mintedAnonymously?: boolean;
 }
 
@@ -38,7 +38,7 @@ export interface Token extends NewToken {
 const tokens = new ExpiringTable<Token>("token");
 /** The names that have a token, each for as long as its last one lasts. */
 const names = new ExpiringTable<Expiring>("token-name");
-/** Outlive the tokens that they end, in case a process that never saw them restores those tokens from its memory. */
+/** Kept for 30 days, since a repair may bring back a revoked token from an older copy of the state. */
 const revocations = new ExpiringTable<Expiring & { name: string; serial: number }>("revoked");
 
 export function tokenByHash(view: View, hash: string, now: number): Token | undefined {

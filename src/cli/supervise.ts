@@ -5,6 +5,7 @@ import spawn from "cross-spawn";
 import pidtree from "pidtree";
 import { codeOf, messageOf } from "../core/errors.js";
 import { sleep } from "../sleep.js";
+import { treeFromProc } from "../workspace/processes.js";
 import { warn } from "./output.js";
 import { statusOf } from "./waiting.js";
 
@@ -105,7 +106,9 @@ async function statusUnlessLost(child: ChildProcess, signal: AbortSignal): Promi
 }
 
 async function treeOf(pid: number | undefined): Promise<number[]> {
-  return pid === undefined ? [] : pidtree(pid, { root: true }).catch(() => [pid]);
+  if (pid === undefined) return [];
+  // pidtree runs `ps`, which slim containers do not have.
+  return process.platform === "linux" ? treeFromProc(pid) : pidtree(pid, { root: true }).catch(() => [pid]);
 }
 
 async function stopAll(pids: number[]): Promise<void> {

@@ -94,8 +94,9 @@ export class Client implements api.ClaimsClient {
 
   async hold(paths: api.Paths, options?: api.HoldOptions): Promise<api.Hold> {
     const held = await hold(this, paths, options);
-    this.#endings.add(held.release);
-    return { ...held, release: () => held.release().finally(() => this.#endings.delete(held.release)) };
+    const { release } = held;
+    this.#endings.add(release);
+    return Object.assign(held, { release: () => release().finally(() => this.#endings.delete(release)) });
   }
 
   async release(paths: api.Paths, { resources, force, by, fence }: api.ReleaseOptions = {}): Promise<string[]> {

@@ -36,6 +36,9 @@ export async function hold(
     clearInterval(timer);
     lost.abort(error);
   };
+  const isOverdue = (): boolean => Date.now() - renewedAt >= lease;
+  const giveUp = (cause: string): void =>
+    lose(new KiwiError("lease_lost", "lease lost", { detail: `it could not be renewed: ${lastFailure ?? cause}` }));
   const check = async (): Promise<void> => {
     const startedAt = Date.now();
     const mine = { actor: granted[0]?.claimed_by };
@@ -54,10 +57,8 @@ export async function hold(
   };
   const tick = (): void => {
     // After a freeze the first check gets its chance to say who has the path now.
-    if (Date.now() - renewedAt >= lease && (checking || lastFailure)) {
-      lose(
-        new KiwiError("lease_lost", "lease lost", { detail: `it could not be renewed: ${lastFailure ?? "no answer"}` }),
-      );
+    if (isOverdue() && (checking || lastFailure)) {
+      giveUp("no answer");
       return;
     }
     checking ??= check()
@@ -78,7 +79,11 @@ export async function hold(
     claims: granted,
     changed,
     fence: granted.reduce((highest, { fence }) => Math.max(highest, fence), 0),
-    signal: lost.signal,
+    // No timer runs while the caller blocks the event loop, so this looks at the clock itself.
+    get signal(): AbortSignal {
+      if (!releasing && isOverdue()) giveUp("the process was busy for longer than the lease");
+      return lost.signal;
+    },
     release(): Promise<void> {
       clearInterval(timer);
       releasing ??= Promise.resolve(checking).then(async () => {

@@ -3,74 +3,40 @@
  * The hooks' operation is in `edits/`, and Mesh's are in `mesh/`.
  */
 import { requireRightToForce, subAgentCalled } from "../auth/permissions.js";
-import * as tokens from "../auth/tokens.js";
 import { actorName } from "../core/actors.js";
-import { type ClaimCommand, claim as claimRule } from "../core/claim.js";
-import { leaseMs, waitMs } from "../core/duration.js";
-import { badInput } from "../core/errors.js";
+import { claim as claimRule } from "../core/claim.js";
+import { waitMs } from "../core/duration.js";
 import { isMoveGuard } from "../core/holds.js";
-import { isResource, resourceTarget } from "../core/keys.js";
+import { isResource } from "../core/keys.js";
 import { LIMITS } from "../core/limits.js";
-import type { Claim, Move, MovePlan, Target } from "../core/model.js";
-import { type MoveCommand, moveConflicts, moved as movedRule } from "../core/move.js";
+import type { Claim, Move, MovePlan } from "../core/model.js";
+import { moveConflicts, moved as movedRule } from "../core/move.js";
 import { conflictsWith, listClaims, listResources } from "../core/queries.js";
 import { describeClaim } from "../core/refusals.js";
-import { claimsToRelease, pathsOf, type ReleaseCommand, releaseClaims } from "../core/release.js";
+import { claimsToRelease, pathsOf, releaseClaims } from "../core/release.js";
 import { transfer as transferRule } from "../core/transfer.js";
 import { listWaiters } from "../core/waiters.js";
-import {
-  isResolved,
-  type PathStyle,
-  refuseGlobs,
-  resolvePastPaths,
-  resolvePaths,
-  targetAt,
-  targetsAt,
-  uniqueByKey,
-} from "../workspace/paths.js";
-import type { Workspace } from "../workspace/workspace.js";
+import { isResolved, resolvePastPaths, targetAt } from "../workspace/paths.js";
 import { eventFilter, readHistory } from "./history.js";
 import { planOnDisk, resolveMove, shownMoves } from "./move/plan.js";
 import { type Context, callerOf, operation } from "./operation.js";
+import {
+  type ClaimReply,
+  type ClaimRequest,
+  claimCommand,
+  endsOf,
+  pastPath,
+  type ReleaseReply,
+  type ReleaseRequest,
+  releaseCommand,
+  resolveClaim,
+  type Targets,
+  targetsOf,
+  withPastPaths,
+} from "./requests.js";
 import { waitForClaim } from "./waiting.js";
 
-interface Targets {
-  paths?: string[];
-  resources?: string[];
-}
-
-export interface ClaimRequest extends Targets {
-  /** Those of `paths` that do not exist where they were resolved. */
-  missing?: string[];
-  lease_duration?: string;
-  note?: string;
-  create?: boolean;
-  here?: boolean;
-  /** An automatic claim, as a hook takes. */
-  auto?: boolean;
-  wait?: string;
-  keep_place?: boolean;
-  fence?: number;
-  hold?: string;
-}
-
-export interface ClaimReply {
-  claims: Claim[];
-  resources?: Claim[];
-}
-
-export interface ReleaseRequest extends Targets {
-  all?: boolean;
-  hold?: string;
-  force?: boolean;
-  by?: string;
-  fence?: number;
-}
-
-export interface ReleaseReply {
-  released: string[];
-  resources?: string[];
-}
+export type { ClaimReply, ClaimRequest, ReleaseReply, ReleaseRequest };
 
 export const claim = operation<ClaimRequest, ClaimReply>({
   route: "POST /api/kiwi/claims",
@@ -317,87 +283,6 @@ export const repository = operation({
     first_commits: await (await import("../git/first-commits.js")).firstCommits(workspace.root),
   }),
 });
-
-export const createToken = operation<tokens.NewToken, tokens.Token>({
-  summary: "Add a token, by the hash of its secret",
-  permission: "admin",
-  run: (wanted, { engine }) => engine.run(tokens.addToken, wanted),
-});
-
-export const listTokens = operation({
-  summary: "List the tokens, oldest first",
-  permission: "admin",
-  run: (_, { engine }) => engine.look(tokens.listTokens),
-});
-
-export const revokeTokens = operation<{ name: string }, tokens.Token[]>({
-  summary: "End every token of a name and of its sub-agents",
-  permission: "admin",
-  run: (request, { engine }) => engine.run(tokens.revokeTokens, request),
-});
-
-/** KiwiFS answers 404 for any path that is missing, and so for a glob. */
-function resolveClaim(input: ClaimRequest, workspace: Workspace, style: PathStyle, isKiwiFs: boolean): ClaimRequest {
-  const resolved = resolvePaths(workspace, input.paths ?? [], style);
-  const mayHaveBeenReal = input.fence !== undefined || isMoveGuard(input.hold);
-  if (!mayHaveBeenReal && (input.create || !isKiwiFs)) refuseGlobs(resolved);
-  const elsewhere = input.here && resolved.find(({ top }) => top !== workspace.root);
-  if (elsewhere) throw badInput("path is in another working copy", `to claim it only there, run in ${elsewhere.top}`);
-  const missing = resolved.filter(({ exists }) => !exists).map(({ path }) => path);
-  return { ...input, paths: resolved.map(({ path }) => path), missing };
-}
-
-function withPastPaths<Input extends { paths?: string[] }>(
-  input: Input,
-  workspace: Workspace,
-  style: PathStyle,
-): Input {
-  return { ...input, paths: input.paths && resolvePastPaths(workspace, input.paths, style).map(({ path }) => path) };
-}
-
-function pastPath(path: string | undefined, workspace: Workspace, style: PathStyle): string | undefined {
-  return path && resolvePastPaths(workspace, [path], style)[0]?.path;
-}
-
-function targetsOf({ paths = [], resources = [] }: Targets, { workspace }: Context): Target[] {
-  if (paths.length + resources.length === 0) throw badInput("paths is required");
-  return uniqueByKey([...paths.map((path) => targetAt(workspace, path)), ...resources.map(resourceTarget)]);
-}
-
-function claimCommand(request: ClaimRequest, context: Context): ClaimCommand {
-  const { note, create, here, auto, fence, hold } = request;
-  const { workspace, origin } = context;
-  if (note && [...note].length > LIMITS.noteLength) {
-    throw badInput("note is too long", `the limit is ${LIMITS.noteLength} characters`);
-  }
-  if (fence !== undefined && !Number.isSafeInteger(fence)) throw badInput("invalid fence", "expected a whole number");
-  const missing = targetsAt(workspace, request.missing ?? []);
-  return {
-    ...callerOf(context),
-    copy: context.isOriginAssumed && !here && !auto && !isMoveGuard(hold) ? undefined : origin.copy,
-    targets: targetsOf(request, context),
-    // Renewing one grant says nothing about its file, which the holder may have deleted.
-    missing: create || fence !== undefined ? undefined : missing,
-    durationMs: leaseMs(request.lease_duration, hold ? 1000 : workspace.config.minLeaseMs),
-    details: { note, create: (create && missing.length > 0 && !hold) || undefined, worktree: origin.worktree },
-    here,
-    auto,
-    fence,
-    hold,
-  };
-}
-
-function releaseCommand(request: ReleaseRequest, context: Context): ReleaseCommand {
-  const { paths, resources, all, force, fence, hold } = request;
-  if (all && (paths || resources)) throw badInput("invalid body", "send paths or all, not both");
-  const by = request.by === undefined ? undefined : actorName(request.by);
-  const isAll = all || (by !== undefined && !paths && !resources);
-  return { ...callerOf(context), targets: isAll ? "all" : targetsOf(request, context), force, by, fence, hold };
-}
-
-function endsOf(moves: Move[], { workspace }: Context): MoveCommand["moves"] {
-  return moves.map(({ from, to }) => ({ from: targetAt(workspace, from), to: targetAt(workspace, to) }));
-}
 
 /** With the token of `team`, a search for `one` that finds nothing goes on to `team/one`. */
 async function findByActor<T>(

@@ -127,8 +127,8 @@ function renewed(held: Claim, { auto, hold, details }: ClaimCommand, expiry: str
 }
 
 /**
- * A claim that spans takes the place of the actor's claim in its own copy, which is returned. Not so for a hold or a
- * waiter's short lease, which soon end and must leave what was there; nor does it end a hold.
+ * Ends and returns the actor's claim in its own copy, when the actor claims the same path for all copies. A hold or a
+ * waiter's short lease does not replace it, since those soon end. A hold is never ended this way.
  */
 function dropNarrower(draft: Draft, command: GrantCommand, key: string, now: number): Claim | undefined {
   const { actor, hold, fence, awaitedBy } = command;

@@ -34,7 +34,7 @@ export function rememberLoss(
   losses.put(draft, key, { until: now + REMEMBERED_MS, lost });
 }
 
-/** A new grant wipes its holder's loss of the path, and tells the others who lost it there to whom it went. */
+/** On a new grant: forgets that its holder lost the path, and notes in the others' losses who has it now. */
 export function noteTaker(draft: Draft, lease: Claim, now: number): void {
   const key = keyOf(lease);
   const record = losses.get(draft, key, now);

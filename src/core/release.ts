@@ -54,12 +54,6 @@ export function claimsToRelease(view: View, command: ReleaseCommand, now: number
   return claims;
 }
 
-/** Releases, for each holder, the live claims of an actor and its sub-agents that `which` picks. */
-export function releaseWhere(draft: Draft, actor: string, which: (claim: Claim) => boolean, now: number): string[] {
-  const leases = leasesOfFamily(draft, actor).filter((lease) => isLive(lease, now) && which(lease));
-  return pathsOf(free(draft, { actor, asFamily: true }, leases, now));
-}
-
 /** Ends these leases, and returns them. Those that are not the caller's go on record as forced. */
 export function free(draft: Draft, { actor, asFamily }: Caller, leases: Claim[], now: number): Claim[] {
   for (const lease of leases) {

@@ -64,7 +64,7 @@ export function handOver(draft: Draft, lease: Claim, to: string, now: number): C
 function receive(draft: Draft, old: Claim, taker: Pick<Claim, "claimed_by" | "fence" | "auto">, now: number): Claim {
   const { path, resource, copy, made_in, worktree, note, ticket } = old;
   const to = taker.claimed_by;
-  // A gift never ends the recipient's own lease early, nor makes it automatic.
+  // A transfer never ends the recipient's own lease early, nor makes it automatic.
   const theirs = ownClaims(draft, { actor: to }, keyOf(old), now).find((lease) => lease.copy === copy);
   const { expires_at } = theirs && theirs.expires_at > old.expires_at ? theirs : old;
   const lease: Claim = { path, ...taker, claimed_at: stamp(now), expires_at, note, ticket };

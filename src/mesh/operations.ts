@@ -2,6 +2,7 @@
  * The table of Mesh's operations. A server serves each, so this module exports nothing else.
  * Mesh's clients have no checkout that kiwi knows of, so their paths are always resolved in the server's.
  */
+import { join } from "node:path";
 import * as v from "valibot";
 import { hasScope } from "../auth/permissions.js";
 import { newSecret, tokenName } from "../auth/secrets.js";
@@ -13,9 +14,10 @@ import { conflictsWith } from "../core/queries.js";
 import { describeClaims } from "../core/refusals.js";
 import type { Rule } from "../core/rule.js";
 import { API_PATHS, isResolved, refuseGlobs, resolvePath, resolvePaths, targetsAt } from "../workspace/paths.js";
+import { statOf } from "../workspace/stat.js";
 import type { MeshTerms } from "./api.js";
 import { availability, FilesHeld, meshTime } from "./conflicts.js";
-import { begin as beginRule, type MeshClaimCommand, type MeshGrant, meshClaim } from "./rules/claim.js";
+import { begin as beginRule, type MeshClaimCommand, type MeshGrant, MOST_FILES, meshClaim } from "./rules/claim.js";
 import { listEntries, report } from "./rules/ledger.js";
 import { disconnect as disconnectRule } from "./rules/presence.js";
 import { handoff as handoffRule, meshRelease, releaseIfAllHeld } from "./rules/release.js";
@@ -61,7 +63,11 @@ export const check = operation({
   reply: () => v.object({ files: v.array(schemas.availability) }),
   run({ files }, context) {
     const { actor } = callerOf(context);
-    const targets = files.map((file) => resolvePath(context.workspace, file, PAST_PATHS));
+    const named = files.flatMap((list) => filesIn(list, context));
+    if (named.length < 1 || named.length > MOST_FILES) {
+      throw badInput("invalid query", `files: expected 1 to ${MOST_FILES} paths`);
+    }
+    const targets = named.map((file) => resolvePath(context.workspace, file, PAST_PATHS));
     refuseGlobs(targets);
     return context.engine.look((view, now) => ({
       files: targets.map((target) => availability(target, conflictsWith(view, undefined, [target], now), actor, now)),
@@ -179,6 +185,12 @@ export const disconnect = operation({
     };
   },
 });
+
+/** Commas separate the files, unless the whole text is the name of one. */
+function filesIn(list: string, { workspace }: Context): string[] {
+  const isOneFile = list.includes(",") && isResolved(list) && statOf(join(workspace.root, list));
+  return isOneFile ? [list] : list.split(",").flatMap((file) => file.trim() || []);
+}
 
 async function claimBy(
   rule: Rule<MeshClaimCommand, MeshGrant>,

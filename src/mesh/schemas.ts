@@ -27,12 +27,7 @@ export const entryCount = v.pipe(
   v.minValue(1),
   v.maxValue(LEDGER_SIZE),
 );
-export const filesInQuery = v.pipe(
-  v.array(v.string()),
-  v.description("1 to 20 paths, with commas between them."),
-  v.transform((lists) => lists.flatMap((list) => list.split(",")).flatMap((file) => file.trim() || [])),
-  v.check(({ length }) => length >= 1 && length <= MOST_FILES, `expected 1 to ${MOST_FILES} paths`),
-);
+export const filesInQuery = v.pipe(v.array(v.string()), v.description("1 to 20 paths, with commas between them."));
 
 export const claimRequest = v.object({
   files,

@@ -26,12 +26,6 @@ export function copyAt(top: string): string {
   return checkout?.worktree ? `${id}/${checkout.worktree}` : id;
 }
 
-/** Another copy of the same clone: a linked worktree, or without a name the main checkout. */
-export function siblingCopy(copy: string, worktree?: string): string {
-  const [id] = copy.split("/") as [string];
-  return worktree ? `${id}/${worktree}` : id;
-}
-
 function cloneId(folder: string, noteName: string, { makesFolder }: { makesFolder: boolean }): string {
   const file = join(folder, noteName);
   const noted = readNote(file);

@@ -87,10 +87,6 @@ function namesNoFolder(path: string, file: string): boolean {
   return end === -1 || !fs.existsSync(file.slice(0, file.length - (withoutSlash(path).length - end)));
 }
 
-export function toTarget({ key, path }: Target): Target {
-  return { key, path };
-}
-
 export function uniqueByKey<T extends Target>(targets: T[]): T[] {
   return targets.length === 1 ? targets : [...new Map(targets.map((target) => [target.key, target])).values()];
 }

@@ -25,6 +25,14 @@ export function* ancestors(): Generator<Process> {
   for (let entry = find(process.ppid); entry; entry = entry.parent > 0 ? find(entry.parent) : undefined) yield entry;
 }
 
+/** A process and all below it, on Linux. */
+export function treeFromProc(pid: number): number[] {
+  const all = pidsInProc().flatMap((each) => readProc(each) ?? []);
+  const tree = new Set([pid]);
+  for (const parent of tree) for (const each of all) if (each.parent === parent) tree.add(each.pid);
+  return [...tree];
+}
+
 export function ownProcess(): ProcessId {
   return { pid: process.pid, started: processOf(process.pid)?.started ?? "" };
 }
@@ -51,10 +59,9 @@ export function findProcesses(matches: (commandLine: string) => boolean): Proces
   const own = new Set([process.pid, ...[...ancestors()].map(({ pid }) => pid)]);
   const found =
     process.platform === "linux"
-      ? fs
-          .readdirSync("/proc")
-          .filter((pid) => /^\d+$/.test(pid) && matches(readProcFile(pid, "cmdline")?.replaceAll("\0", " ") ?? ""))
-          .flatMap((pid) => readProc(Number(pid)) ?? [])
+      ? pidsInProc()
+          .filter((pid) => matches(readProcFile(pid, "cmdline")?.replaceAll("\0", " ") ?? ""))
+          .flatMap((pid) => readProc(pid) ?? [])
       : listWithPs(["-A", "-ww"], "args").filter(({ name }) => matches(name));
   return found.filter(({ pid }) => !own.has(pid)).map(({ pid, started }) => ({ pid, started }));
 }
@@ -79,6 +86,10 @@ function readProc(pid: number): Process | undefined {
   if (fields[0] === "Z") return undefined;
   const name = stat.slice(stat.indexOf("(") + 1, nameEnd);
   return { pid, name, parent: Number(fields[1]), started: `${fields[19]}@${pidNamespace()}` };
+}
+
+function pidsInProc(): number[] {
+  return fs.readdirSync("/proc").map(Number).filter(Number.isInteger);
 }
 
 function pidNamespace(): string {

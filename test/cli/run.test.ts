@@ -35,11 +35,12 @@ test("two runs by one person exclude each other, a signal reaches the command, a
   expect(leaseFiles(cwd)).toEqual({});
 });
 
-test("losing the lease stops the command and what it started, even if they ignore the request", async () => {
+test("losing the lease stops the command and what it started, even if they ignore the request and there is no ps", async () => {
   const cwd = scratchRepo();
   const stubborn = 'process.on("SIGTERM", () => {}); setInterval(() => fs.appendFileSync("beats", "."), 20)';
   const parent = `child_process.spawn(process.execPath, ["-e", ${JSON.stringify(stubborn)}], { stdio: "inherit" })`;
-  const running = startKiwi(["run", "src", ...node(parent)], { cwd });
+  const env = process.platform === "linux" ? { PATH: scratch() } : {};
+  const running = startKiwi(["run", "src", ...node(parent)], { cwd, env });
   await until(() => fs.existsSync(join(cwd, "beats")));
   await cliAs("admin", cwd)("release", "src", "--force");
   // The grandchild shares the output pipes, so they close only once it has ended too.

@@ -54,3 +54,11 @@ test("a hold outlasts a short outage, and signals one that outlasts its lease", 
   await outage(MINUTE);
   expect(held.signal.reason).toMatchObject({ code: "lease_lost", message: expect.stringContaining("disk is full") });
 });
+
+test("a script that has blocked the event loop for longer than the lease learns so before it writes", async () => {
+  const held = await setUp().a.hold("src");
+  vi.setSystemTime(Date.now() + 20_000);
+  held.signal.throwIfAborted();
+  vi.setSystemTime(Date.now() + MINUTE);
+  expect(() => held.signal.throwIfAborted()).toThrow("busy for longer than the lease");
+});

@@ -6,6 +6,7 @@ import { kiwi, PROJECT, start, until } from "../support/processes.js";
 import { scratch, scratchRepo } from "../support/scratch.js";
 import { localServer } from "../support/server.js";
 
+// The conformance suite is pinned to 0.1.13, since later versions need a newer Node than 20.
 const CONFORMANCE = join(PROJECT, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
 const PING = { jsonrpc: "2.0", id: 1, method: "ping" };
 

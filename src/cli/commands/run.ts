@@ -60,6 +60,7 @@ async function runHolding(session: Session, paths: string[], argv: string[], fla
   if (!held) return;
   tellChanged(held.changed);
   const endRecord = await beginRecord(session, paths, argv);
+  held.signal.throwIfAborted();
   await supervise(argv, {
     env: { ...process.env, KIWI_ACTOR: identity.actor, KIWI_FENCE: String(held.fence) },
     lost: held.signal,

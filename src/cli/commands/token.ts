@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { DEFAULT_SCOPES, NEVER, ROLES, SCOPES, type Token } from "../../auth/tokens.js";
 import { localBackend, REMOTE_MARKER } from "../../client/backend.js";
 import type { Operation } from "../../client/operation.js";
-import { createToken, listTokens, revokeTokens } from "../../client/operations.js";
+import { createToken, listTokens, revokeTokens } from "../../client/token-operations.js";
 import { badInput, KiwiError } from "../../core/errors.js";
 import { stamp } from "../../core/time.js";
 import { printable } from "../../printable.js";

@@ -5,7 +5,7 @@ import { codeOf, messageOf } from "../../core/errors.js";
 import { sleep } from "../../sleep.js";
 
 const PULSE_EVERY_MS = 2000;
-/** Longer than a first sign may take, because a waiter that moves goes to the back of the line. */
+/** Generous, because a waiter that moves to another server loses its place in line. */
 const PULSE_SILENCE_MS = 3000;
 
 export interface Exchange extends Manner {

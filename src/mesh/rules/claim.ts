@@ -72,7 +72,7 @@ function take(draft: Draft, command: MeshClaimCommand, now: number): MeshGrant |
 
   const held = distinct(found.flatMap(({ held }) => held ?? []));
   const inherited = held.filter((lease) => lease.claimed_by !== actor);
-  // Options are those of a whole claim, which a call with new files leaves. A sub-agent sets only the commit.
+  // A renewal applies its options to the whole group, unless it adds files. On an inherited lease it sets only the commit.
   const { ticket, allow_sub_agents, commit_sha } = details ?? {};
   const forOwn = hasNew ? {} : { ticket, allow_sub_agents, commit_sha };
   for (const lease of [...inherited, ...companionsOf(draft, held, now)]) {

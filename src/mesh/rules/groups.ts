@@ -1,7 +1,8 @@
 /**
- * What Mesh calls a claim is a group: the leases that one call took. Each lease names its group, and that is the truth.
- * To spare a look at all of the holder's leases, the group's id ends in its size, and a memo lists where it started.
- * Leases only ever leave a group, so whoever has found that many has found them all.
+ * What Mesh calls a claim is a group: the leases that one call took. Each lease names its group.
+ *
+ * To find a group without reading all of its holder's leases, its id ends in its size (`41x3`), and `starts` lists its
+ * first paths. No lease ever joins a group later, so the search can stop once it has found that many.
  */
 
 import { nextFence } from "../../core/counters.js";

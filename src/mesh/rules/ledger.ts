@@ -29,7 +29,7 @@ export class LedgerStale extends KiwiError {
   }
 }
 
-/** Adds an entry in the agent's own words, which ends its silence. */
+/** Adds an entry that the agent wrote itself, so it owes no report for the next 30 minutes. */
 export function report(draft: Draft, entry: NewEntry, now: number): LedgerEntry {
   excused.put(draft, keyFor(entry.agentName), { until: now + LONGEST_SILENCE_MS });
   return addEntry(draft, entry, now);

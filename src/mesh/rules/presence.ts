@@ -9,7 +9,7 @@ import { stamp } from "../../core/time.js";
 import type { Draft } from "../../store/store.js";
 
 const GRACE_MS = 2 * 60_000;
-/** A server that has not called the roll for this long counts as dead. Its agents keep their claims. */
+/** A server that has not reported its agents for this long counts as dead. Its agents keep their claims. */
 export const ROLL_LASTS_MS = 30_000;
 
 const rolls = new ExpiringTable<Expiring & { actors: string[] }>("presence");
@@ -29,7 +29,7 @@ export function callRoll(draft: Draft, { server, actors, left }: RollCall, now: 
   for (const actor of left) if (!present.has(actor)) disconnect(draft, { actor }, now);
 }
 
-/** Cuts the actor's claims down to the grace period, and returns them. One that renews itself shows its own life. */
+/** Cuts the actor's claims down to the grace period, and returns them. A hold is left alone, since its renewals show that it is alive. */
 export function disconnect(draft: Draft, { actor }: { actor: string }, now: number): Claim[] {
   return heldBy(draft, actor, now)
     .filter((held) => !held.hold)

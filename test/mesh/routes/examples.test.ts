@@ -1,6 +1,7 @@
 // The requests of Mesh's Claims API reference, with the replies that it shows for them.
 import { expect, test } from "vitest";
 import { meshApp } from "../../support/mesh.js";
+import { scratchRepo } from "../../support/scratch.js";
 
 const SEND = ["lib/webhooks/send.ts", "lib/webhooks/send.test.ts"];
 const ticketId = "b7d2a0f4-3c1e-4c55-9f0a-5d1f9a6b2e10";
@@ -65,4 +66,10 @@ test("a null ticket and a new file with a leading slash are accepted, and a glob
     status: 400,
     body: { error: { message: expect.stringContaining("name the folder src/") } },
   });
+});
+
+test("a file with a comma in its name can be checked", async () => {
+  const api = meshApp({}, scratchRepo({ "a,b.csv": "" }));
+  await api.as("A").claim(["a,b.csv"]);
+  expect(await api.as("B").check("a,b.csv")).toMatchObject({ file: "a,b.csv", claimant: "A" });
 });
