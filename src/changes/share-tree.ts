@@ -1,6 +1,7 @@
 /** Makes a git tree of HEAD and one author's share of the changes. No index is read, so the repository's size costs nothing. */
 import fs from "node:fs";
 import { join } from "node:path";
+import { readObjects } from "../git/objects.js";
 import { entriesOf, type GitOptions, git, gitBytes, gitFailure, startGit } from "../git/run.js";
 import type { FileContent, Share } from "./model.js";
 
@@ -99,25 +100,41 @@ export function writeBlobs(place: GitPlace, files: Written[]): string[] {
   const input = whole.map(({ path }) => `${quoted(path)}\n`).join("");
   const ids = input ? git(top, ["hash-object", "-w", "--stdin-paths"], { ...options, input }).split("\n") : [];
   const known = new Map(whole.map((file, index) => [file, isOnDisk(file) ? ids[index] : undefined]));
-  return files.map((file) => {
+  const blobs = files.map((file) => {
     const { content, mode } = file.after;
-    const blob = known.get(file) ?? writeBlob(place, content, mode === LINK ? undefined : file.path);
-    return keepsCrlf(place, file, blob) ? writeBlob(place, content) : blob;
+    return known.get(file) ?? writeBlob(place, content, mode === LINK ? undefined : file.path);
   });
+  const asTheyAre = keepingCrlf(
+    place,
+    files.filter((file, index) => hasLostCrlf(file, blobs[index] as string)),
+  );
+  return files.map((file, index) =>
+    asTheyAre.has(file) ? writeBlob(place, file.after.content) : (blobs[index] as string),
+  );
+}
+
+function hasLostCrlf({ head, after }: Written, blob: string): boolean {
+  if (!head || !after.content.includes("\r\n")) return false;
+  const withLf = Buffer.from(after.content.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
+  const hash = process.getBuiltinModule("node:crypto").createHash(blob.length === 40 ? "sha1" : "sha256");
+  return hash.update(`blob ${withLf.length}\0`).update(withLf).digest("hex") === blob;
 }
 
 /**
  * Under `core.autocrlf` or `text=auto`, `git add` leaves alone a file that was committed with CRLF. `hash-object` does
  * not look at what was committed, and would change every line.
  */
-function keepsCrlf(place: GitPlace, { path, head, after }: Written, blob: string): boolean {
-  if (!head || !after.content.includes("\r\n")) return false;
-  const withLf = Buffer.from(after.content.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
-  const hash = process.getBuiltinModule("node:crypto").createHash(blob.length === 40 ? "sha1" : "sha256");
-  if (hash.update(`blob ${withLf.length}\0`).update(withLf).digest("hex") !== blob) return false;
-  if (!readBlob(place, head.blob).includes("\r\n")) return false;
-  const [, , text, , , eol] = entriesOf(git(place.top, ["check-attr", "-z", "text", "eol", "--", path], place.options));
-  return text === "auto" || (text === "unspecified" && eol === "unspecified");
+function keepingCrlf({ top, options }: GitPlace, converted: Written[]): Set<Written> {
+  const committed = readObjects(
+    top,
+    converted.map(({ head }) => head?.blob ?? ""),
+    options,
+  );
+  const isAutomatic = ({ path }: Written): boolean => {
+    const [, , text, , , eol] = entriesOf(git(top, ["check-attr", "-z", "text", "eol", "--", path], options));
+    return text === "auto" || (text === "unspecified" && eol === "unspecified");
+  };
+  return new Set(converted.filter((file, index) => committed[index]?.includes("\r\n") && isAutomatic(file)));
 }
 
 function holds(file: string, content: Buffer): boolean {
