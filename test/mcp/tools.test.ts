@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openClaims } from "../../src/index.js";
 import { claimsIn, holders } from "../support/agents.js";
+import { authorIn } from "../support/authors.js";
 import { mcpOverHttp, mcpOverStdio } from "../support/mcp.js";
 import { cliAs, until } from "../support/processes.js";
 import { addWorktree, scratchRepo, writeFiles } from "../support/scratch.js";
@@ -54,6 +55,14 @@ describe.each(Object.entries(WAYS))("%s", (_way, connect) => {
     expect(two.data.claims).toHaveLength(2);
     expect((await call("kiwi_release", { path: "src/a.ts", actor: "a" })).data).toEqual({ released: ["src/a.ts"] });
     expect((await call("kiwi_release", { all: true, actor: "a" })).data.released).toHaveLength(2);
+  });
+
+  test("tells whose each change is, and none of its content", async () => {
+    const root = scratchRepo();
+    authorIn(root, "claude:aaaaaa").write("src/a.ts", "secret\n");
+    const { data, text } = await (await connect(root)).call("kiwi_status");
+    expect(data.changes).toMatchObject([{ path: "src/a.ts", authors: [{ actor: "claude:aaaaaa", certain: true }] }]);
+    expect(text).not.toContain("secret");
   });
 
   test("begins a ticket with all of its files, or not at all", async () => {
