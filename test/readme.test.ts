@@ -1,0 +1,32 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { PROJECT } from "./support/processes.js";
+import { stage } from "./support/stage.js";
+
+/** Apart from how lines are wrapped, and from what differs from run to run. */
+const essence = (text = "") =>
+  text
+    .replace(/\b[0-9a-f]{7,40}\b/g, "ID")
+    .replace(/\b\d+[sm]\b|just now|\d\d:\d\d|pid \d+/g, "N")
+    .replace(/\s+/g, " ")
+    .trim();
+
+test("the README's transcript is what kiwi prints", async () => {
+  const files = {
+    "config.ts": "export const retries = 1;\nexport const timeout = 10;\n",
+    "reset.sh": "git checkout -q config.ts\n",
+  };
+  const { a: claude, b: codex, sh } = await stage(files, { agents: ["claude", "codex"], processes: true, init: true });
+  await claude.edit("config.ts", "retries = 1", "retries = 3");
+  await codex.edit("config.ts", "export const timeout = 10;\n", "export const timeout = 30;\n");
+
+  const [, transcript = ""] = /```console\n(.*?)```/s.exec(fs.readFileSync(join(PROJECT, "README.md"), "utf8")) ?? [];
+  const steps = [...transcript.matchAll(/^(\w+)\$ (.*)\n((?:(?!\w+\$ ).*\n)*)/gm)];
+  expect(steps.length).toBeGreaterThan(3);
+  for (const [, who, command = "", shown] of steps) {
+    const said: any = await (who === "you" ? sh(command) : (who === "claude" ? claude : codex).run(command));
+    const output = [who === "you" ? said.stdout : "", said.deny, said.printed, said.context].join("\n");
+    expect(essence(output), command).toBe(essence(shown));
+  }
+});
