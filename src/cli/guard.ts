@@ -1,20 +1,26 @@
 import type { Command } from "commander";
+import { identify } from "../agents/identity.js";
 import { sanitize, sanitizeClaim } from "../core/quoting.js";
 import { describeClaim } from "../core/refusals.js";
 import { guardCommit as judgeCommit } from "../edits/commit-guard.js";
-import { EXIT, warn } from "./output.js";
-import type { GlobalOptions, Session } from "./session.js";
+import { findWorkspace } from "../workspace/workspace.js";
+import { EXIT, printJson, warn } from "./output.js";
+import type { GlobalOptions } from "./session.js";
 
 const MOST_NAMED = 20;
 
 /** `kiwi check --staged`, the pre-commit guard. */
-export async function guardCommit({ workspace, identity, report }: Session, command: Command): Promise<void> {
-  const { url } = command.optsWithGlobals<GlobalOptions>();
+export async function guardCommit(command: Command): Promise<void> {
+  const { root = process.env.KIWI_ROOT, actor, url, json } = command.optsWithGlobals<GlobalOptions>();
+  // A guard that stopped at a bad setting would let the commit through.
+  const workspace = findWorkspace({ root, lenient: true });
+  for (const problem of workspace.config.problems) warn(`warning: ${problem}`);
+  const identity = identify(process.env, actor);
   const verdict = await judgeCommit(workspace, { ...identity, env: process.env, url });
   const { conflicts, warnings, changes, refusal, now } = verdict;
   // The line that `kiwi init` puts in git's hook goes by whether `conflicts` is empty.
   const lines = refusal ? changes.map(({ path, actor }) => ({ path, claimed_by: actor, uncommitted: true })) : [];
-  report({ conflicts: [...conflicts, ...lines], warnings }, () => []);
+  if (json) printJson({ conflicts: [...conflicts, ...lines], warnings });
 
   const claimed = new Set(warnings.map(({ path, claimed_by }) => `${path}\n${claimed_by}`));
   const unclaimed = changes.filter(({ path, actor, isAtWork }) => isAtWork && !claimed.has(`${path}\n${actor}`));

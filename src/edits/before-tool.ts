@@ -2,10 +2,9 @@
 import fs from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { postNotice } from "../changes/notices.js";
-import { LIMITS } from "../core/limits.js";
 import { type Admission, admit, type Before, takeBack } from "./admit.js";
 import { callIdOf } from "./check-in.js";
-import { type Mention, MOST_MENTIONED, type Touch, type Verdict, type WriteRequest } from "./gate.js";
+import { type Mention, MOST_MENTIONED, type Verdict, type WriteRequest } from "./gate.js";
 import type { Hook } from "./hook.js";
 import { joinLine, leaveLine } from "./line.js";
 import { takeSwitches, tellOfVerdict } from "./news.js";
@@ -97,28 +96,10 @@ async function askAbout(
   const { workspace } = plan;
   if (plan.touches.length === 0 && !mentions.refusals?.length && !mentions.overrides?.length) return undefined;
   await situation?.releaseEnded((request) => hook.ask(workspace, request));
-  const parts = inRequests(plan.touches);
-  // A tool that is too large for one request is only checked, so that a refusal leaves no claims behind.
-  const unclaimed = (touch: Touch): Touch => (touch.kind === "claim" ? { ...touch, kind: "check" } : touch);
-  let verdict: Verdict | undefined;
-  for (const part of parts) {
-    const touches = claims && parts.length === 1 ? part : part.map(unclaimed);
-    verdict = await hook.ask(workspace, { op: "write", touches, yielding, ...(part === parts.at(-1) && mentions) });
-    if (!verdict || verdict.held.length > 0) break;
-  }
-  return verdict;
-}
-
-function inRequests(touches: Touch[]): Touch[][] {
-  const parts: Touch[][] = [[]];
-  let bytes = 0;
-  for (const touch of touches) {
-    const size = Buffer.byteLength(JSON.stringify(touch));
-    if (bytes + size > LIMITS.bodyBytes / 2) [parts[parts.length], bytes] = [[], 0];
-    parts.at(-1)?.push(touch);
-    bytes += size;
-  }
-  return parts;
+  const touches = plan.touches.map((touch) =>
+    touch.kind === "claim" && !claims ? { ...touch, kind: "check" as const } : touch,
+  );
+  return hook.ask(workspace, { op: "write", touches, yielding, ...mentions });
 }
 
 function mentionsOf(hook: Hook, { plan }: Admission, findings: Finding<WorkAtRisk>[]): Mention[] {

@@ -59,7 +59,11 @@ export async function guardCommit(
   });
   const home = places.workspaceAt(repository.top) ?? workspace;
   const yielding = isAgent ? situation.yielding(workspace.config.shareFiles) : [];
-  const { held, now } = await askGate(home, committer, { op: "look", touches, yielding });
+  // Lines are guarded even where the store cannot be reached.
+  const { held, now } = await askGate(home, committer, { op: "look", touches, yielding }).catch((error) => {
+    if (!refusal) throw error;
+    return { held: [], now: nothing.now };
+  });
 
   // A person commits what their agents wrote, often while the agents are still at work.
   const conflicts = held.filter((claim) => isAgent || !claim.auto);
@@ -69,7 +73,7 @@ export async function guardCommit(
   const verdict = { now, conflicts, warnings: held.filter((claim) => !conflicts.includes(claim)), changes };
   if (!refusal || conflicts.length > 0) return verdict;
   if (decision === "once") situation.warn(against.map(({ risk }) => fingerprintOf(risk)));
-  await askGate(home, committer, { op: "write", touches: [], refusals: mentions(against) });
+  await askGate(home, committer, { op: "write", touches: [], refusals: mentions(against) }).catch(() => {});
   return { ...verdict, refusal };
 }
 

@@ -77,6 +77,18 @@ test("it takes any number of paths through a server", async () => {
   expect((await sh("rm old.ts; git add -A; git commit -m x")).stderr).toContain("old.ts is held by a");
 });
 
+test("it goes on refusing with broken settings, and over lines with the server down", async () => {
+  const { root, sh } = await setUp();
+  const write = { kind: "write" as const, path: "mine.ts", content: "by c\n" };
+  await agentIn(root, "codex", "c").use(write, () => writeFiles(root, { "mine.ts": write.content }));
+  const server = await startServer(scratchRepo());
+  server.child.kill("SIGKILL");
+  await server.done;
+  expect((await sh("git commit -am x", { ...B, KIWI_URL: server.url })).stderr).toContain("Refused");
+  writeFiles(root, { ".kiwi/config.json": "{ nonsense" });
+  expect((await sh("git rm -q old.ts; git commit -m x")).stderr).toMatch(/config.json.*old.ts is held/s);
+});
+
 test("it works before the first commit, and says when there is no repository", async () => {
   const cwd = scratch({ "a.ts": "" });
   expect(await kiwi(["check", "--staged"], { cwd })).toMatchObject({

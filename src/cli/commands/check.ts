@@ -25,11 +25,12 @@ export function addCheck(program: Command): void {
     .option("-z", "with --stdin: paths end in NUL")
     .option("--staged", "check what is staged for the next commit, as the pre-commit guard does")
     .addHelpText("after", "\nExample:\n  git diff --name-only --relative -z | kiwi check --stdin -z")
-    .action((named: string[], flags: Flags, command: Command) =>
-      withSession(command, async (session) => {
-        if (flags.staged && (named.length > 0 || flags.stdin || flags.resource))
-          throw badInput("--staged takes no other paths");
-        if (flags.staged) return (await import("../guard.js")).guardCommit(session, command);
+    .action(async (named: string[], flags: Flags, command: Command) => {
+      if (flags.staged && (named.length > 0 || flags.stdin || flags.resource)) {
+        throw badInput("--staged takes no other paths");
+      }
+      if (flags.staged) return (await import("../guard.js")).guardCommit(command);
+      return withSession(command, async (session) => {
         const { claims, locate, report } = session;
         if (named.length === 0 && !flags.stdin && !flags.resource)
           throw badInput("name the paths to check, or give --resource, --stdin or --staged");
@@ -39,8 +40,8 @@ export function addCheck(program: Command): void {
         if (reply.conflicts.length === 0) return;
         process.exitCode = EXIT.held;
         warn("held by another. Work on something else, or get in line with kiwi claim --wait");
-      }),
-    );
+      });
+    });
 }
 
 /** Where a line can be read in two ways, both are checked: "free" must be sure. */
