@@ -58,6 +58,8 @@ const commandOptions = {
     dir: "dist/cli",
     format: "cjs",
     dynamicImportInCjs: false,
+    // Node decodes pure ASCII much faster.
+    charset: "ascii",
     comments: { legal: true, annotation: false, jsdoc: false },
     entryFileNames: "[name].cjs",
     chunkFileNames: "[name]-[hash].cjs",

@@ -1,7 +1,11 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { scratch } from "../support/scratch.js";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { init } from "../../src/setup/init.js";
+import { openProject } from "../../src/setup/project.js";
+import { findWorkspace } from "../../src/workspace/workspace.js";
+import { KIWI } from "../support/processes.js";
+import { cleanEnv, scratch } from "../support/scratch.js";
 import { ALL_AGENTS, newSite, snapshot } from "./site.js";
 
 test.each([
@@ -55,4 +59,20 @@ test("a link within the repository stays a link", async () => {
   expect(site.read("config/mcp.json")).toContain('"kiwi"');
   await site.init("--remove");
   expect(snapshot(site.root)).toEqual(before);
+});
+
+test("with a read-only git folder, init does all that it can and names the cause", () => {
+  const site = newSite();
+  const write = fs.writeFileSync;
+  const readOnly = vi.spyOn(fs, "writeFileSync").mockImplementation((file, ...rest) => {
+    if (String(file).startsWith(site.path(".git/"))) throw Object.assign(new Error("EROFS"), { code: "EROFS" });
+    write(file, ...rest);
+  });
+  onTestFinished(() => readOnly.mockRestore());
+
+  const project = openProject(findWorkspace({ root: site.root }), cleanEnv(site.env), KIWI);
+  const { changes, problems } = init(project, { agents: ["codex"], isRemote: false });
+  expect(changes.map(({ file }) => file)).toEqual([".codex/hooks.json", ".codex/config.toml"]);
+  const cause = expect.stringContaining("read-only file system");
+  expect(problems).toEqual([".git/hooks/pre-commit", ".git/kiwi-init.json"].map((file) => ({ file, cause })));
 });
