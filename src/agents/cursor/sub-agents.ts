@@ -26,11 +26,17 @@ export function notePrompted(conversation: string): void {
 
 /** As `lineageOf`, but a conversation that is new may be given a parent. */
 export function place(conversation: string, home: string): string[] {
-  if (readNote(lineageNote(conversation)) !== undefined) return lineageOf(conversation);
-  const [family, ...others] = runningIn(home);
-  if (!family || others.length > 0) return noteLineage([conversation]);
-  noteRunning(home, [{ ...family, found: [...family.found, conversation] }]);
-  return noteLineage([...family.parent, conversation]);
+  const running = runningIn(home);
+  const isNew = readNote(lineageNote(conversation)) === undefined;
+  const parent = running.length === 1 ? (running[0] as Running).parent : [];
+  const lineage = isNew ? noteLineage([...parent, conversation]) : lineageOf(conversation);
+  // A sub-agent can be resumed, and then ends anew.
+  const family = running.find((each) => each.parent.at(-1) === lineage.at(-2));
+  if (family && ![...family.ids, ...family.found].includes(conversation)) {
+    family.found.push(conversation);
+    noteRunning(home, running);
+  }
+  return lineage;
 }
 
 export function noteStart(conversation: string, id: string, home: string): void {
