@@ -24,6 +24,13 @@ const standIns = {
   load: (id) => STAND_INS[id.match(/^stand-in-(\d+)\.cjs$/)?.[1]]?.code,
 };
 
+/** For a default import, the bundler would have each chunk copy all of the module's hundred properties. */
+const plainFs = {
+  name: "plain-fs",
+  resolveId: (wanted, importer) => (wanted === "node:fs" && importer?.endsWith(".ts") ? "plain-fs.js" : null),
+  load: (id) => (id === "plain-fs.js" ? 'export default process.getBuiltinModule("node:fs");' : undefined),
+};
+
 const common = {
   platform: "node",
   plugins: [standIns],
@@ -33,7 +40,10 @@ const common = {
 
 /** Turns a chunk into the function that bin/kiwi.js calls, after a hash by which that names its bytecode. */
 function wrap(file) {
-  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(file, "utf8")}\n})`;
+  // Each start reads the source too, and a single character beyond ASCII would double its size in memory.
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const code = readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped);
+  const source = `(function (exports, require, module, __filename, __dirname) {${code}\n})`;
   writeFileSync(file, `/*${hash("sha256", source).slice(0, 16)}*/${source}`);
 }
 
@@ -54,6 +64,7 @@ await buildBoard();
 // CommonJS starts faster than ES modules, and each `import()` becomes a chunk that loads only when it is needed.
 const commandOptions = {
   ...common,
+  plugins: [standIns, plainFs],
   output: {
     dir: "dist/cli",
     format: "cjs",

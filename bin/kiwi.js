@@ -19,7 +19,7 @@ function load(name) {
 }
 
 function compile(name, filename) {
-  const source = fs.readFileSync(filename, "utf8");
+  const source = fs.readFileSync(filename, "latin1");
   // V8 checks only the length of the source, so the name has the hash with which the build starts each chunk.
   const bytecode = `${name}.${source.slice(2, 18)}-${process.version}-${process.arch}.bytecode`;
   for (const place of placesFor(bytecode)) {

@@ -8,7 +8,6 @@ import type { Repository } from "../git/repository.js";
 import { printable } from "../printable.js";
 import { elapsedMs } from "../sleep.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { askGate } from "./ask-gate.js";
 import { checkIn, type Presence } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
 import type { GateRequest, Verdict } from "./gate.js";
@@ -97,6 +96,8 @@ export class Hook {
     for (const problem of workspace.config.problems)
       this.warn(`kiwi uses its default in place of a bad setting: ${problem}`);
     try {
+      // Most hooks after a tool, and most before a command, have nothing to ask and never load the store.
+      const { askGate } = await import("./ask-gate.js");
       const verdict = await askGate(workspace, { actor, env, deadline: this.#deadline }, request);
       const holder = verdict.actor === actor ? undefined : verdict.actor;
       for (const presence of this.presences.filter(({ agent }) => agent.holder !== holder)) {

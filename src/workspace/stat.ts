@@ -47,7 +47,7 @@ export function* upwardsFrom(folder: string): Generator<string> {
 }
 
 export function readText(file: string): string | undefined {
-  return statOf(file)?.isFile() ? new TextDecoder().decode(fs.readFileSync(file)) : undefined;
+  return statOf(file)?.isFile() ? fs.readFileSync(file, "utf8").replace(/^\ufeff/, "") : undefined;
 }
 
 export function isWithin(path: string, folder: string): boolean {

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync } from "node:fs";
+import fs from "node:fs";
 import { expand } from "brace-expansion";
 import picomatch from "picomatch/posix.js";
 import { type Scope, UNKNOWN } from "./scope.js";
@@ -82,9 +82,9 @@ function toGlob(segment: string, unquote: (pattern: string) => string): string {
     .replace(/%..|[()|+"]/g, (token) => unquote(token).replace(/./s, (character) => `\\${character}`));
 }
 
-export function readFolder(folder: string | undefined): Dirent[] {
+export function readFolder(folder: string | undefined): fs.Dirent[] {
   try {
-    return folder ? readdirSync(folder, { withFileTypes: true }) : [];
+    return folder ? fs.readdirSync(folder, { withFileTypes: true }) : [];
   } catch {
     return [];
   }

@@ -58,7 +58,11 @@ async function replay(pair) {
     await agents[author].hook("Stop");
     committed.push(author);
     const expected = committed.length === 1 ? alone(pair, author) : files.texts();
-    const wrong = Object.keys(expected).filter((path) => git(top, "show", `HEAD:${path}`) !== expected[path]);
+    // An insertion among lines that the other has already replaced has no one right place.
+    const shown = (text) => (committed.length === 1 && shareLines(...pair) ? text.split("\n").sort().join() : text);
+    const wrong = Object.keys(expected).filter(
+      (path) => shown(git(top, "show", `HEAD:${path}`)) !== shown(expected[path]),
+    );
     if (status !== 0) faults.push(`kiwi commit failed: ${stderr.trim()}`);
     else if (wrong.length > 0) faults.push(`commit ${committed.length}, of agent ${author}, is wrong in ${wrong}`);
   };
