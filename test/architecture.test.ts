@@ -13,7 +13,7 @@ const LAYERS = [
   ["store/"],
   ["agents/"],
   ["changes/"],
-  ["client/"],
+  ["agents/identity.ts", "client/"],
   ["changes/operations.ts"],
   ["edits/", "mesh/"],
   ["agents/hook.ts", "setup/", "agents/*/settings.ts", "agents/opencode/plugin.ts"],
