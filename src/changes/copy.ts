@@ -1,10 +1,12 @@
 /** One working copy and its record: what every part of the record's code works on. */
+import { join } from "node:path";
 import type { Repository } from "../git/repository.js";
 import { type GitOptions, type GitResult, runGit } from "../git/run.js";
 import { linesOf } from "./authorship/lines.js";
 import { decodeMarks, type Stamp, unionOf, type Weave } from "./authorship/weave.js";
 import type { Loss } from "./model.js";
-import { RecordFolder } from "./storage/folder.js";
+import { namesIn } from "./small-files.js";
+import { RecordFolder, worktreeRecords } from "./storage/folder.js";
 import { type FileInfo, type Snapshot, State, type TreeEntry, UNREAD } from "./storage/state.js";
 import { LIMITS, type Limits, Versions } from "./storage/versions.js";
 
@@ -38,6 +40,7 @@ export class Copy {
   /** The weaves that are known without reading a version. */
   readonly weaves = new WeakMap<Snapshot, Weave>();
   versionsLeft: number;
+  #others?: Copy[];
 
   /** Takes the lock, which the caller must release. */
   constructor(repository: Repository, options: RecordOptions) {
@@ -55,6 +58,17 @@ export class Copy {
   /** The commit that was checked out at the last scan. */
   get head(): string | undefined {
     return this.state.summary.head;
+  }
+
+  /** The records of the repository's other worktrees, removed ones too. They serve only to read what is stored. */
+  others(): Copy[] {
+    const { commonFolder, gitFolder: own } = this.repository;
+    const linked = namesIn(worktreeRecords(commonFolder)).map((name) => join(commonFolder, "worktrees", name));
+    const options = { now: this.now, limits: this.limits, readOnly: true };
+    this.#others ??= [commonFolder, ...linked]
+      .filter((gitFolder) => gitFolder !== own)
+      .map((gitFolder) => new Copy({ ...this.repository, gitFolder }, options));
+    return this.#others;
   }
 
   git(args: string[], options: GitOptions = {}): GitResult {

@@ -1,9 +1,11 @@
 /** When versions go: with age, for room, or when their file is to be forgotten. */
+import fs from "node:fs";
 import { worktreesOf } from "../git/repository.js";
+import { statOf } from "../workspace/stat.js";
 import { inputFile } from "./calls.js";
-import { Copy } from "./copy.js";
-import { isRestorable } from "./losses.js";
-import { namesIn } from "./small-files.js";
+import type { Copy } from "./copy.js";
+import { departuresOf, isRestorable } from "./losses.js";
+import { attempt, namesIn } from "./small-files.js";
 import type { Departure, Snapshot } from "./storage/state.js";
 import { roomFor } from "./storage/versions.js";
 
@@ -33,16 +35,28 @@ function allowanceOf(copy: Copy): number {
   let allowance = allowances.get(copy);
   if (allowance === undefined) {
     const { totalBytes } = copy.limits;
-    const others = worktreesOf(copy.repository).filter(({ gitFolder }) => gitFolder !== copy.repository.gitFolder);
-    const taken = others.reduce((sum, other) => sum + new Copy(other, { readOnly: true }).state.summary.bytes, 0);
-    allowance = Math.max(totalBytes - taken, totalBytes / (others.length + 1));
+    const taken = copy.others().reduce((sum, other) => sum + other.state.summary.bytes, 0);
+    allowance = Math.max(totalBytes - taken, totalBytes / Math.max(1, worktreesOf(copy.repository).length));
     allowances.set(copy, allowance);
   }
   return allowance;
 }
 
 export function pruneIfDue(copy: Copy): void {
-  if (Math.abs(copy.now - copy.state.summary.prunedAt) > PRUNE_EVERY_MS) prune(copy, allowanceOf(copy));
+  if (Math.abs(copy.now - copy.state.summary.prunedAt) <= PRUNE_EVERY_MS || !copy.folder.isLocked) return;
+  for (const other of copy.others()) {
+    if (isSpent(other)) attempt(() => fs.rmSync(other.folder.path, { recursive: true }));
+  }
+  prune(copy, allowanceOf(copy));
+}
+
+/** The record of a worktree that git no longer has is kept only as long as lines that went with it can be restored. */
+function isSpent(copy: Copy): boolean {
+  const { repository, state, folder, now, limits } = copy;
+  if (fs.existsSync(repository.gitFolder)) return false;
+  const hasLost = state.departures.entries().some(([path]) => departuresOf(copy, path).some(isRestorable));
+  const isRecent = now - (statOf(folder.path)?.mtimeMs ?? 0) <= limits.keptMs;
+  return !hasLost && !(isRecent && state.files.entries().length > 0);
 }
 
 /** Keeps the present versions, then those that hold lost lines, then the others, each newest first, while they fit. */

@@ -83,14 +83,14 @@ function modeOf({ repository }: Copy, stats: fs.Stats, head: TreeEntry | undefin
 
 /** A version is private, unless users share the repository and they can all read its file. */
 export function accessFor({ repository }: Copy, path: string, stats: fs.Stats | undefined): Access {
-  const home = statOf(repository.gitFolder);
+  const home = statOf(repository.commonFolder);
   if (!stats || !home) return 0o600;
   const isShared = (home.mode & 0o022) !== 0;
   if (!isShared && stats.uid === home.uid) return 0o600;
   const folders: (fs.Stats | undefined)[] = [];
   // The folders above the git folder guard the version as they guard the file.
   for (let folder = dirname(join(repository.top, path)); folder !== dirname(folder); folder = dirname(folder)) {
-    if (repository.gitFolder.startsWith(folder + sep)) break;
+    if (repository.commonFolder.startsWith(folder + sep)) break;
     folders.push(statOf(folder));
   }
   const allows = (each: fs.Stats | undefined, bit: number, group?: number): boolean =>

@@ -30,7 +30,9 @@ export function applyEdit(content: Buffer, edit: Edit): Edited | undefined {
   let spans: Span[] = [];
   let cursor = 0;
   for (const replacement of edit.replacements) {
-    const strike = replacement.lines ? findLines(text, replacement, cursor) : findText(text, replacement);
+    const strike = replacement.lines
+      ? findLines(text, replacement, cursor)
+      : (findText(text, replacement) ?? (replacement.old.trim() ? findLines(text, replacement, 0) : undefined));
     if (!strike) return undefined;
     const { starts, length } = strike;
     const kept = [-length, ...starts].map((start, index) => text.slice(start + length, starts[index]));
@@ -41,16 +43,21 @@ export function applyEdit(content: Buffer, edit: Edit): Edited | undefined {
   return { content: Buffer.from(text, "latin1"), struck: lineRanges(spans, original, text) };
 }
 
-/** Tools tidy what they write: line endings, spaces at the ends of lines, a byte order mark, the last newline. */
-export function isAsEdited(expected: Buffer, found: Buffer): boolean {
-  const tidied = (content: Buffer): string =>
-    content
+/**
+ * Tools tidy what they write: line endings, spaces at the ends of lines, a byte order mark, the last newline. Some also
+ * fit the indentation to the file's, or take the line break along with deleted text, which counts if the tool `hasRun`.
+ */
+export function isAsEdited(expected: Buffer, found: Buffer, hasRun: boolean): boolean {
+  const tidied = (content: Buffer): string => {
+    const lines = content
       .toString()
-      .split("\n")
-      .map((line) => line.trimEnd())
-      .join("\n")
       .replace(/^\ufeff/, "")
+      .split("\n");
+    return lines
+      .map((line) => (hasRun ? line.trim() : line.trimEnd()))
+      .join(hasRun ? "" : "\n")
       .trimEnd();
+  };
   return expected.equals(found) || tidied(expected) === tidied(found);
 }
 
@@ -86,9 +93,11 @@ function findLines(text: string, replacement: Replacement, cursor: number): Stri
   const lines = split(text.slice(cursor));
   const seek = (wanted: string[], from: number): number => {
     for (const tidy of [(line: string) => line.replace(/\r?\n$/, ""), (line: string) => line.trim()]) {
-      const [have, want] = [lines.map(tidy), wanted.map(tidy)];
-      const found = have.findIndex((_, at) => at >= from && want.every((line, index) => line === have[at + index]));
-      if (found !== -1) return found;
+      // One search of the joined text stays quick among many look-alike lines.
+      const joined = (list: string[]): string => `\n${list.map((line) => `${tidy(line)}\n`).join("")}`;
+      const have = joined(lines.slice(from));
+      const found = have.indexOf(joined(wanted));
+      if (found !== -1) return from + have.slice(0, found).split("\n").length - 1;
     }
     return -1;
   };

@@ -169,7 +169,7 @@ class Follower {
         markDone();
       };
       // A file that has no lines cannot be checked against the input.
-      if (edited && file.content ? isAsEdited(edited.content, file.content) : file.info?.opaque && hasRun) {
+      if (edited && file.content ? isAsEdited(edited.content, file.content, hasRun) : file.info?.opaque && hasRun) {
         write(file.lines);
         return undefined;
       }
@@ -201,7 +201,7 @@ class Follower {
     this.#weave = welcomeBack(copy, { ...arrival, weave: this.#weave }, mayReturn);
     if (isTyped || !(how.includes("git") || stashSignature(copy) !== copy.state.summary.stashSignature)) return;
     // Worktrees share the stash.
-    for (const other of this.#removals.otherCopies()) {
+    for (const other of copy.others()) {
       this.#weave = welcomeBack(other, { ...arrival, weave: this.#weave }, (each) => each.how === "stashed");
     }
   }

@@ -2,14 +2,13 @@
  * The lines that left files during one scan. They are not yet losses: the file may turn up under another name, and the
  * lines may be in a commit that HEAD has since left, or in the stash.
  */
-import { worktreesOf } from "../../git/repository.js";
 import { elapsedMs } from "../../sleep.js";
 import { committedAmong } from "../authorship/carry.js";
 import { isDistinctive } from "../authorship/lines.js";
 import { fileLines, headLines, type Line, type Weave } from "../authorship/weave.js";
 import { weaveOf } from "../authorship/write.js";
 import type { Evidence } from "../calls.js";
-import { Copy } from "../copy.js";
+import type { Copy } from "../copy.js";
 import { commitsSince, linesOfEntries, stashSignature, treeEntries } from "../head.js";
 import { noteRemoval, type Removal } from "../losses.js";
 import { sameEntry, type TreeEntry } from "../storage/state.js";
@@ -38,7 +37,6 @@ export class Removals {
   /** The deleted files, by their content and by each of their lines. */
   readonly #byBlob = new Map<string, Source>();
   readonly #byLine = new Map<string, Source>();
-  #otherCopies?: Copy[];
 
   /** `reflogStart`: where HEAD's reflog ended at the last scan, if it has grown. */
   constructor(copy: Copy, evidence: Evidence, reflogStart: number | undefined) {
@@ -79,14 +77,6 @@ export class Removals {
   noteArrival({ removal }: Source, lines: string[]): void {
     const arrived = new Set(lines);
     if (removal) removal.lines = removal.lines.filter(({ text, removed }) => !removed && !arrived.has(text));
-  }
-
-  otherCopies(): Copy[] {
-    const { repository, now } = this.#copy;
-    this.#otherCopies ??= worktreesOf(repository)
-      .filter(({ gitFolder }) => gitFolder !== repository.gitFolder)
-      .map((other) => new Copy(other, { now, readOnly: true }));
-    return this.#otherCopies;
   }
 
   /** Looks for the lines in new commits and in the stash, and enters the rest as lost. */

@@ -11,16 +11,19 @@
  * 4. Explain the lines that went: committed, stashed or lost (`removals.ts`).
  * 5. Drop what has become ignored, or too old.
  */
+import { join } from "node:path";
 import { codeOf, messageOf } from "../../core/errors.js";
 import { headOf } from "../../git/repository.js";
 import { elapsedMs } from "../../sleep.js";
+import { statOf } from "../../workspace/stat.js";
 import { inFormOf } from "../authorship/carry.js";
 import { linesOf, sameLines, usesCrlf } from "../authorship/lines.js";
-import { fileLines, headLines } from "../authorship/weave.js";
+import { fileLines, headLines, markOf } from "../authorship/weave.js";
 import { abandonedCalls, type CallStates, Evidence, endCalls } from "../calls.js";
 import { type Copy, isFolder } from "../copy.js";
 import { linesOfEntries, reflogSize, stashSignature, type Wanted } from "../head.js";
 import { enter, reportUnkept } from "../keep.js";
+import { noteRemoval } from "../losses.js";
 import { pruneIfDue } from "../retention.js";
 import { type StoredCall, sameEntry } from "../storage/state.js";
 import { readFile, type WorkingFile } from "../working-file.js";
@@ -37,11 +40,24 @@ type Draft = Omit<Sighting, "headLines"> & { headLines?: string[] };
 export function scan(copy: Copy, paths: string[] | undefined, states: CallStates = {}): void {
   const { summary } = copy.state;
   const { head, reflogSize: size } = summary;
+  const isLinked = copy.repository.gitFolder !== copy.repository.commonFolder;
   try {
-    new Scan(copy, states).run(paths);
+    if (statOf(join(copy.repository.top, ".git"), { follow: false }) || !isLinked) new Scan(copy, states).run(paths);
+    else noteRemovedWorktree(copy, new Evidence(copy, states));
   } catch (error) {
     Object.assign(summary, { head, reflogSize: size });
     copy.folder.report(`could not look at the changes in ${copy.repository.top}: ${messageOf(error)}`);
+  }
+}
+
+/** All its changes are lost. They can be restored in a new worktree of the same name. */
+function noteRemovedWorktree(copy: Copy, evidence: Evidence): void {
+  for (const [path, before] of copy.state.files.entries()) {
+    const { by, how } = evidence.writerOf(path);
+    const weave = copy.weaveOf(before);
+    const lines = weave?.filter(markOf) ?? [];
+    noteRemoval(copy, { path, before, weave, lines, by, how: "discarded", foreseen: how.length > 0 });
+    enter(copy, { path, file: { lines: [] }, weave: [], by });
   }
 }
 

@@ -1,6 +1,6 @@
 /** The folder that holds one copy's record. Failing to read or write it is reported, and never thrown. */
 import fs from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { codeOf, messageOf } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
 import { Owner } from "../../owner.js";
@@ -11,15 +11,24 @@ import { renewLock, takeLock } from "./lock.js";
 /** Who may read a file: its permission bits, or `writer` if not even the checkout's owner may. */
 export type Access = number | "writer";
 
+/** The folder that has a record for each linked worktree, under git's name for it. */
+export function worktreeRecords(commonFolder: string): string {
+  return join(commonFolder, "kiwi", "worktree-changes");
+}
+
 export class RecordFolder {
   readonly path: string;
   readonly problems: string[] = [];
-  readonly #gitFolder: string;
+  readonly #commonFolder: string;
   #held?: { owner: Owner; release(): void };
 
-  constructor({ gitFolder }: Repository) {
-    this.#gitFolder = gitFolder;
-    this.path = join(gitFolder, "kiwi", "changes");
+  /** A linked worktree's record lies outside that worktree's git folder, which `git worktree remove` deletes. */
+  constructor({ gitFolder, commonFolder }: Repository) {
+    this.#commonFolder = commonFolder;
+    this.path =
+      gitFolder === commonFolder
+        ? join(commonFolder, "kiwi", "changes")
+        : join(worktreeRecords(commonFolder), basename(gitFolder));
   }
 
   /** Without the lock, the record is changed only in memory. */
@@ -29,7 +38,7 @@ export class RecordFolder {
 
   lock(waitMs: number): void {
     this.#tryTo("written", () => {
-      const owner = new Owner(this.#gitFolder);
+      const owner = new Owner(this.#commonFolder);
       if (!fs.existsSync(this.path)) owner.makeFolders(this.path);
       this.#held = { owner, release: takeLock(join(this.path, "lock"), owner, waitMs) };
     });

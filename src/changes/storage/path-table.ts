@@ -2,6 +2,7 @@
 export class PathTable<T> {
   /** Each line is a line feed, the path in JSON, a tab and the value in JSON. Empty once all is parsed. */
   #text: string;
+  readonly #stored: string;
   /** These override the text. */
   readonly #values = new Map<string, T | undefined>();
   readonly #isSound: (value: T) => boolean;
@@ -10,6 +11,7 @@ export class PathTable<T> {
 
   constructor(text: string, isSound: (value: T) => boolean, onDamage: () => void) {
     this.#text = text;
+    this.#stored = text;
     this.#isSound = isSound;
     this.#onDamage = onDamage;
   }
@@ -35,6 +37,7 @@ export class PathTable<T> {
   }
 
   toString(): string {
+    if (!this.isChanged) return this.#stored;
     if (this.#values.size > MOST_SEARCHES) this.#parseAll();
     let [kept, added] = [this.#text, ""];
     for (const [path, value] of this.#values) {

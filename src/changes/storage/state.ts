@@ -159,14 +159,11 @@ export class State {
       if (!folder.append("history", historyText(this.#newHistory))) return false;
       this.#newHistory = [];
     }
-    if (this.#departures?.isChanged) {
-      if (!folder.write("departures", this.#departures.toString())) return false;
-      this.#departures.isChanged = false;
-    }
+    if (this.#departures?.isChanged && !folder.write("departures", this.#departures.toString())) return false;
     const summary = JSON.stringify(this.summary);
     if (summary === this.#savedSummary && !this.files.isChanged) return folder.isLocked;
     if (!folder.write("state", summary + this.files.toString())) return false;
-    [this.#savedSummary, this.files.isChanged] = [summary, false];
+    this.#savedSummary = summary;
     return true;
   }
 }

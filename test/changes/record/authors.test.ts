@@ -66,6 +66,27 @@ describe("who wrote a change", () => {
     expect(copy.status()).toEqual(["a.txt A +1 -1", "a.txt B +1 -1"]);
   });
 
+  test.each([
+    ["takes the line break along", { old: "  two", new: "" }, "one\nthree\n", "+0 -1"],
+    ["fits the indentation", { old: "two \nthree", new: "deux\nthree" }, "one\n  deux\nthree\n", "+1 -1"],
+    ["drops spaces at the end", { old: "two", new: "deux  " }, "one\n  deux\nthree\n", "+1 -1"],
+  ])("an edit is certain though its tool %s", (_, replacement, written, counts) => {
+    const copy = checkout({ "a.txt": "one\n  two\nthree\n" });
+    const edit = copy.beginEdit("A", "a.txt", { replacements: [replacement] });
+    copy.save("a.txt", written);
+    copy.end(edit);
+    expect(copy.status()).toEqual([`a.txt A ${counts}`]);
+  });
+
+  test("a patch is followed hunk by hunk, from its heading on", () => {
+    const copy = checkout({ "a.txt": lines("f:", "  x", "g:", "  x", "  x") });
+    const hunk = { old: "  x\n", new: "  y\n", lines: true };
+    const edit = copy.beginEdit("A", "a.txt", { replacements: [{ ...hunk, after: "g:" }, hunk] });
+    copy.save("a.txt", lines("f:", "  x", "g:", "  y", "  y"));
+    copy.end(edit, false);
+    expect(copy.status()).toEqual(["a.txt A +2 -2"]);
+  });
+
   test("an edit that never ran is no author of a later save", () => {
     const copy = checkout();
     const edit = copy.beginEdit("A", "a.txt", { replacements: [{ old: "two", new: "deux" }] });

@@ -10,6 +10,7 @@ import {
   type RecordOptions,
   withRecord,
 } from "../../../src/changes/record.js";
+import { RecordFolder } from "../../../src/changes/storage/folder.js";
 import { type Repository, repositoryAround } from "../../../src/git/repository.js";
 import { cleanEnv, git, scratchRepo } from "../../support/scratch.js";
 
@@ -42,7 +43,7 @@ export class Checkout {
   constructor(top: string) {
     this.top = top;
     this.repository = repositoryAround(top)!;
-    this.folder = join(this.repository.gitFolder, "kiwi", "changes");
+    this.folder = new RecordFolder(this.repository).path;
   }
 
   record<T>(work: (record: ChangeRecord) => T) {

@@ -180,6 +180,38 @@ describe("past a limit", () => {
   });
 });
 
+describe("a removed worktree", () => {
+  function removed() {
+    const main = checkout();
+    const top = join(scratch(), "w");
+    main.git("worktree", "add", "-q", top);
+    const copy = new Checkout(top);
+    copy.edit("A", "a.txt", "two", "deux");
+    copy.write("A", "n.txt", "new\n");
+    copy.run("B", () => main.git("worktree", "remove", "--force", top), { "": "discard" });
+    return { main, copy };
+  }
+
+  test("has lost its changes, which come back in one of the same name", () => {
+    const { main, copy } = removed();
+    expect(copy.takeLosses().sort()).toEqual(["a.txt A discarded by B", "n.txt A discarded by B"]);
+    main.git("worktree", "add", "-q", copy.top);
+    copy.restore("A");
+    expect([copy.status(), copy.losses, copy.problems]).toEqual([["a.txt A +1 -1", "n.txt A +1 -0"], [], []]);
+  });
+
+  test("has no record after 7 days", () => {
+    const { main, copy } = removed();
+    main.status();
+    const isKeptAfter = (days: number) => {
+      main.options.now = Date.now() + days * DAY;
+      main.status();
+      return fs.existsSync(copy.folder);
+    };
+    expect([isKeptAfter(6), isKeptAfter(8)]).toEqual([true, false]);
+  });
+});
+
 describe("the record is no danger", () => {
   const picture = (copy: Checkout) =>
     [copy.top, ...(fs.readdirSync(copy.top, { recursive: true }) as string[]).map((name) => copy.file(name))]
