@@ -25,6 +25,8 @@ export interface PendingCall {
   since: number;
   /** The copies in whose records it is open, by their tops. */
   tops: string[];
+  /** The git folders of those that are linked worktrees, since the command may remove them. */
+  gitFolders?: Record<string, string>;
   /** The start of a command's text, by which its process is found. */
   command?: string;
   /** The command was foreseen to write some file. */

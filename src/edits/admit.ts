@@ -116,6 +116,8 @@ function tryAdmit(
     agent.branches[repository.top] ??= branchOf(repository) ?? "";
     pending.tops = [...new Set([...pending.tops, repository.top])];
     if (tool.kind !== "shell") return;
+    if (repository.gitFolder !== repository.commonFolder)
+      pending.gitFolders = { ...pending.gitFolders, [repository.top]: repository.gitFolder };
     pending.command = tool.command.slice(0, COMMAND_LENGTH);
     pending.writes ||= foreseen.length > 0 || undefined;
     pending.detaches = detaches || undefined;

@@ -57,7 +57,7 @@ async function endCall(
   how: { seen: boolean; running?: boolean },
 ): Promise<void> {
   const call = { actor: hook.call.actor, id };
-  const copies = pending.tops.flatMap((top) => repositoryAround(top) ?? []);
+  const copies = pending.tops.flatMap((top) => copyAt(top, pending.gitFolders?.[top]) ?? []);
   // Files that a commit's hooks have set aside would look lost. The call is ended at a later hook.
   if (pending.command && hook.call.action.kind !== "end" && copies.some(isCommitting)) return;
   const background = backgroundOf(hook, pending, how);
@@ -88,6 +88,15 @@ async function endCall(
     else delete agent.calls[id];
     for (const copy of pending.maySwitch ? copies : []) agent.branches[copy.top] = branchOf(copy) ?? "";
   });
+}
+
+/** A linked worktree is followed if the command moved it, and still has its record if the command removed it. */
+function copyAt(top: string, gitFolder: string | undefined): Repository | undefined {
+  const found = repositoryAround(top);
+  if (!gitFolder || found?.top === top) return found;
+  const commonFolder = resolve(gitFolder, "..", "..");
+  const worktrees = worktreesOf({ top, gitFolder: commonFolder, commonFolder });
+  return worktrees.find((each) => each.gitFolder === gitFolder) ?? { top, gitFolder, commonFolder };
 }
 
 /** A command counts as going on only for the sake of the files that it was foreseen to write. */

@@ -59,7 +59,6 @@ export function tellOfVerdict(hook: Hook, repository: Repository | undefined, ve
 
 async function tellOfLosses(hook: Hook, presence: Presence, top: string, notes: LossNote[]): Promise<void> {
   const copy = repositoryAround(top);
-  if (copy?.top !== top) return;
   const { actor, cwd } = hook.call;
   const run = texts.commandIn(top, cwd);
   const isOwn = (name: string): boolean => isAtOrBelow(name, actor);
@@ -70,7 +69,10 @@ async function tellOfLosses(hook: Hook, presence: Presence, top: string, notes: 
     (note) => !caused.includes(note) && note.authors.some(isOwn) && (note.how !== "committed" || isByAgent(note)),
   );
 
-  if (suffered.length > 0) {
+  if (copy?.top !== top) {
+    // The worktree has been removed.
+    if (suffered.length > 0) hook.say(texts.linesLost(suffered, "", run));
+  } else if (suffered.length > 0) {
     const text = hook.inRecord(copy, (record) => {
       const restorable = new Map(record.losses().map((loss) => [`${loss.at} ${loss.path}`, loss]));
       const lossOf = ({ at, path }: LossNote) => restorable.get(`${at} ${path}`);

@@ -1,4 +1,5 @@
 /** What an agent, or the person beside it, is told when nothing is refused. */
+import fs from "node:fs";
 import { resolve } from "node:path";
 import type { AgentState } from "../changes/agents.js";
 import { OUTSIDE } from "../changes/model.js";
@@ -37,7 +38,11 @@ export type CommandWriter = (...words: string[]) => string;
 
 export function commandIn(top: string, cwd: string): CommandWriter {
   const move = realPath(resolve(cwd)) === top ? "" : `cd ${shellWord(top)} && `;
-  return (...words) => printable(`\`${move}kiwi ${words.join(" ")}\``);
+  // A removed worktree's lines come back in a new one of the same name, which git gives only once it has forgotten the old.
+  const remake = fs.existsSync(top)
+    ? ""
+    : `git worktree remove ${shellWord(top)}; git worktree add ${shellWord(top)} && `;
+  return (...words) => printable(`\`${remake}${move}kiwi ${words.join(" ")}\``);
 }
 
 export function briefing(actor: string, colleagues: Colleague[], verdict: Verdict | undefined): string {

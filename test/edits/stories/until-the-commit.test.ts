@@ -262,3 +262,20 @@ test("an agent that starts beside another hears who is here, and of kiwi commit"
   );
   expect(a.briefing).toBeUndefined();
 });
+
+test.each(["rm -rf .claude/worktrees", "git worktree remove --force .claude/worktrees/w"])(
+  "when %s is repeated over an idle agent's changes, it is told how to bring them back",
+  async (command) => {
+    const { a, b, root, git, sh, text } = await stage();
+    const top = join(root, ".claude/worktrees/w");
+    git("worktree", "add", "-q", top);
+    await a.edit(".claude/worktrees/w/a.ts", "a1\n", "by a\n");
+    await a.stop();
+    expect((await b.run(command)).deny).toContain("by a");
+    expect((await b.run(command)).deny).toBeUndefined();
+    const remedy = `git worktree remove ${top}; git worktree add ${top} && cd ${top} && kiwi restore a.ts`;
+    expect(await a.listen()).toContain(remedy);
+    await sh(remedy);
+    expect(text(".claude/worktrees/w/a.ts")).toContain("by a");
+  },
+);
