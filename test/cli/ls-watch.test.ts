@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { cliAs, KIWI, type Running, start, startKiwi, until } from "../support/processes.js";
 import { SHORT_LEASES, SOME_FILES, scratch, scratchRepo } from "../support/scratch.js";
@@ -69,9 +68,7 @@ test("a claim lasts as long as the server says, though this machine's clock is a
   const clock = join(scratch({ "clock.cjs": "const { now } = Date; Date.now = () => now() + 3600e3;" }), "clock.cjs");
   const args = ["--require", clock, KIWI, "ls", "--watch", "--url", server.url];
   const watch = start(process.execPath, args, { cwd: root });
-  await shows(watch, /^1 claim/);
-  // Long enough for a look that no change has prompted.
-  await sleep(1500);
+  await shows(watch, /^1 claim.*src\/a.ts +A +(30m 00|29m \d\d)s/s);
   await server.claim("B", "src/b.ts");
   await until(() => watch.output.stdout.includes("src/b.ts"));
   expect(watch.output.stdout).not.toContain("0 claims");
