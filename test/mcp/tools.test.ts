@@ -15,7 +15,7 @@ const WAYS = {
   "HTTP, newest": async (root) => mcpOverHttp((await localServer(root)).url, {}, { modern: true }),
 };
 
-describe.each(Object.entries(WAYS))("%s", (_way, connect) => {
+describe.each(Object.entries(WAYS))("%s", (way, connect) => {
   test("lists tools that say what they are", async () => {
     const { tools } = await (await connect(scratchRepo())).client.listTools();
     expect(tools.map(({ name, annotations }) => [name, annotations.readOnlyHint])).toEqual([
@@ -61,7 +61,9 @@ describe.each(Object.entries(WAYS))("%s", (_way, connect) => {
     const root = scratchRepo();
     authorIn(root, "claude:aaaaaa").write("src/a.ts", "secret\n");
     const { data, text } = await (await connect(root)).call("kiwi_status");
-    expect(data.changes).toMatchObject([{ path: "src/a.ts", authors: [{ actor: "claude:aaaaaa", certain: true }] }]);
+    const change = { path: "src/a.ts", authors: [{ actor: "claude:aaaaaa", certain: true }] };
+    // There the tool runs in a checkout of its own, and the server has only the claims.
+    expect(data.changes).toMatchObject(way === "stdio through a server" ? [] : [change]);
     expect(text).not.toContain("secret");
   });
 
