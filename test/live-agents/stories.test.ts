@@ -12,7 +12,7 @@ const FILES = {
   "b.ts": numbered("b"),
   "c.ts": numbered("c"),
   "index.ts": numbered("index"),
-  "package.json": '{\n  "name": "app",\n  "version": "1.0.0"\n}\n',
+  "data.json": '{\n  "name": "app",\n  "version": "1.0.0"\n}\n',
   // OpenCode would add this.
   "opencode.json": '{ "$schema": "https://opencode.ai/config.json" }\n',
   "clobber.sh": "name=a\necho clobbered > $name.ts\n",
@@ -95,13 +95,13 @@ describe.each(PAIRS)("%s and %s", (first, second) => {
     const name = '  "name": "app",';
     const steps = [
       await a.edit("index.ts", "index20", "index20\nfromA"),
-      await b.edit("package.json", name, `${name}\n  "b": 1,`),
-      await a.edit("package.json", name, `${name}\n  "a": 1,`),
+      await b.edit("data.json", name, `${name}\n  "b": 1,`),
+      await a.edit("data.json", name, `${name}\n  "a": 1,`),
       await b.edit("index.ts", "index20", "index20\nfromB"),
     ];
     for (const { request } of steps) expect(request).not.toContain("by kiwi");
     const both = [first, second].sort().join();
-    expect(await authors(site)).toEqual({ "index.ts": both, "package.json": both });
+    expect(await authors(site)).toEqual({ "index.ts": both, "data.json": both });
 
     expect((await b.edit("index.ts", "fromA", "changed")).result).toMatch(/Refused by kiwi.*\+.*fromA/);
     expect((await a.shell("ls")).request).toContain("is waiting for index.ts");
