@@ -86,7 +86,11 @@ export function addToken(draft: Draft, wanted: NewToken, now: number): Token | K
 export function revokeTokens(draft: Draft, { name }: { name: string }, now: number): Token[] {
   const serial = nextFence(draft, now);
   revocations.put(draft, String(serial), { name, serial, until: now + REVOCATION_KEPT_MS });
-  return dropRevokedTokens(draft, now);
+  const revoked = dropRevokedTokens(draft, now);
+  // A repair can bring a token back for as long as it would have lasted.
+  const until = revoked.reduce((last, token) => Math.max(last, token.until), now + REVOCATION_KEPT_MS);
+  revocations.put(draft, String(serial), { name, serial, until });
+  return revoked;
 }
 
 /** Restores lost state, but no token that has been revoked since. */

@@ -4,13 +4,11 @@ import { join } from "node:path";
 import type { Caller } from "../core/actors.js";
 import { codeOf, KiwiError } from "../core/errors.js";
 import type { ClaimEvent } from "../core/model.js";
+import { REMOTE_MARKER } from "../store/files/layout.js";
 import type { PathStyle } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { Engine } from "./engine.js";
 import type { Call, CallOptions, Operation } from "./operation.js";
-
-/** A server on a shared store leaves this file in the state folder of the checkout that it serves. */
-export const REMOTE_MARKER = "remote";
 
 export interface Backend {
   isRemote?: boolean;

@@ -2,12 +2,13 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { parseDuration } from "../core/duration.js";
 import { badInput, codeOf, KiwiError, unavailable } from "../core/errors.js";
+import { allLeases } from "../core/leases.js";
 import { migrate } from "../core/migrate.js";
+import { isLive } from "../core/time.js";
 import type { Compaction } from "../store/etcd/compactor.js";
-import { Layout } from "../store/files/layout.js";
+import { Layout, REMOTE_MARKER } from "../store/files/layout.js";
 import type { Draft } from "../store/store.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { REMOTE_MARKER } from "./backend.js";
 import { Engine } from "./engine.js";
 
 const KEEP_REVISIONS_MS = 5 * 60_000;
@@ -34,7 +35,7 @@ export async function openEngine(workspace: Workspace, { store, ...options }: En
   const settings = { ...readSettings(store, process.env), migrate: (draft: Draft) => migrate(draft, Date.now()) };
   const compaction = compactionOf(settings.compact);
   if (!options.resident) return new Engine(new EtcdStore(settings));
-  mark(workspace);
+  await mark(workspace);
   return new Engine(new EtcdStore({ ...settings, compaction }));
 }
 
@@ -47,7 +48,9 @@ export function refuseIfMarked({ stateFolder }: Workspace): void {
   });
 }
 
-function mark({ stateFolder }: Workspace): void {
+/** Claims in files are not carried over, so the switch is refused while there are any. */
+async function mark(workspace: Workspace): Promise<void> {
+  const { stateFolder } = workspace;
   const marker = join(stateFolder, REMOTE_MARKER);
   if (fs.existsSync(marker)) return;
   try {
@@ -58,6 +61,20 @@ function mark({ stateFolder }: Workspace): void {
   } catch (error) {
     // Nobody can claim locally on a read-only disk.
     if (codeOf(error) !== "EROFS") throw unavailable(error);
+  }
+  // The marker comes first, since it stops any further grant in files.
+  const files = Engine.onFiles(workspace);
+  try {
+    const { length } = await files.look((view, now) => allLeases(view).filter((lease) => isLive(lease, now)));
+    if (length === 0) return;
+    throw new KiwiError("unavailable", "this checkout has claims in files", {
+      detail: `etcd would grant their paths again. Wait for them to end, or release them first (live claims: ${length})`,
+    });
+  } catch (error) {
+    fs.rmSync(marker, { force: true });
+    throw error;
+  } finally {
+    await files.store.close();
   }
 }
 

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readSettings } from "../../src/store/etcd/settings.js";
 import { until } from "../support/processes.js";
 import { scratch } from "../support/scratch.js";
 import { rangeOf } from "./members.js";
@@ -68,4 +69,11 @@ test("a user with rights to one workspace is enough, logs in again by itself, an
   for (const { output, request } of servers) {
     expect(JSON.stringify([replies, output, (await request("GET", "/health")).body])).not.toContain("horse");
   }
+});
+
+test("a password leaves the machine unencrypted only if that is asked for", () => {
+  const env = { KIWI_ETCD_USER: "kiwi", KIWI_ETCD_PASSWORD: "secret" };
+  expect(() => readSettings("etcd://127.0.0.1:2379,etcd.invalid:2379/w", env)).toThrow("unencrypted");
+  expect(readSettings("etcd://etcd.invalid:2379/w", { ...env, KIWI_ETCD_INSECURE: "1" }).user).toBeDefined();
+  expect(readSettings("etcds://etcd.invalid:2379/w", env).user).toBeDefined();
 });

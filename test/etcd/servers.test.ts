@@ -6,6 +6,7 @@ import { connect, createApp } from "../../src/index.js";
 import { upTo } from "../store/shared-suite.js";
 import { cliAs, kiwi, until } from "../support/processes.js";
 import { git, scratchRepo } from "../support/scratch.js";
+import { startServer } from "../support/server.js";
 import { newWorkspace, serverOn, sharedCluster } from "./support.js";
 
 const cluster = sharedCluster();
@@ -88,6 +89,24 @@ test("a checkout that is served from etcd never keeps claims in files by acciden
   }
   expect(() => createApp({ root })).toThrow("keeps its claims in etcd");
   expect(fs.readdirSync(join(root, ".kiwi/state")).sort()).toEqual([".gitignore", "remote"]);
+});
+
+test("a checkout switches to etcd only when nothing is held in files, and its server on files then stops granting", async () => {
+  const root = scratchRepo();
+  const [run, store] = [cliAs("agent:one", root), ["--store", cluster.url(newWorkspace())]];
+  const onFiles = await startServer(root);
+  await onFiles.claim("agent:one", "src/a.ts");
+  expect(await run("serve", "--port", "0", ...store)).toMatchObject({
+    status: 3,
+    stderr: expect.stringContaining("has claims in files"),
+  });
+  expect((await run("release", "src/a.ts")).status).toBe(0);
+  const onEtcd = await startServer(root, store);
+  expect((await onEtcd.claim("agent:one", "src/a.ts")).status).toBe(200);
+  expect(await onFiles.claim("agent:two", "src/a.ts")).toMatchObject({
+    status: 503,
+    body: { detail: expect.stringContaining("in etcd") },
+  });
 });
 
 test.each([

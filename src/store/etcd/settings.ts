@@ -34,7 +34,18 @@ export function readSettings(url: string, env: NodeJS.ProcessEnv): Settings {
     if (HOST_AND_PORT.test(host.trim()) && URL.canParse(origin)) return origin;
     throw badInput("invalid store", `endpoint ${position + 1} is not HOST:PORT`);
   });
-  return { origins, workspace, compact, user: readUser(env), secureContext: readTls(env, Boolean(secure)) };
+  const user = readUser(env);
+  if (user && !secure && !origins.every(isOnThisMachine) && env.KIWI_ETCD_INSECURE !== "1") {
+    throw badInput(
+      "invalid store",
+      "etcd:// would send the password unencrypted. Use etcds://, or set KIWI_ETCD_INSECURE=1 if the network is trusted",
+    );
+  }
+  return { origins, workspace, compact, user, secureContext: readTls(env, Boolean(secure)) };
+}
+
+function isOnThisMachine(origin: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(origin).hostname);
 }
 
 function readUser({ KIWI_ETCD_USER: name, KIWI_ETCD_PASSWORD: password }: NodeJS.ProcessEnv): Settings["user"] {

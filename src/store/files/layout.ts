@@ -1,9 +1,11 @@
 import fs from "node:fs";
 import { dirname, extname, join, sep } from "node:path";
-import { codeOf, KiwiError } from "../../core/errors.js";
+import { codeOf, unavailable } from "../../core/errors.js";
 import { Owner } from "../../owner.js";
 import { makeWayForStash } from "./git-stash.js";
 
+/** A server on etcd leaves this file in the state folder of the checkout that it serves. */
+export const REMOTE_MARKER = "remote";
 const STASH_MARKER = "stashed.";
 
 /** Where things are in the state folder. `docs/stored-format.md` describes each. Folders end in a separator. */
@@ -50,8 +52,16 @@ export class Layout {
     const inode = inodeOf(this.root);
     const { inode: expected = inode, hasGit = false } = this.#pinned ?? {};
     if (inode === undefined || inode !== expected || (hasGit && !fs.existsSync(join(this.root, ".git")))) {
-      throw rootIsGone(this.root);
+      throw unavailable(
+        `${this.root} has been moved, deleted or replaced. Start kiwi again where the repository is now`,
+      );
     }
+  }
+
+  /** Throws if this state may no longer be changed. */
+  checkInUse(): void {
+    this.checkRoot();
+    if (fs.existsSync(this.state + REMOTE_MARKER)) throw unavailable("this checkout now keeps its claims in etcd");
   }
 
   /** Makes whatever is missing below the root, and keeps it out of `git status`. */
@@ -95,12 +105,6 @@ export class Layout {
       fs.closeSync(fd);
     }
   }
-}
-
-export function rootIsGone(root: string): KiwiError {
-  return new KiwiError("unavailable", "claims not enabled", {
-    detail: `${root} has been moved, deleted or replaced. Start kiwi again where the repository is now`,
-  });
 }
 
 function inodeOf(path: string): number | undefined {

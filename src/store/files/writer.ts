@@ -110,7 +110,7 @@ export class Writer {
   }
 
   async #beginSession(deadline: () => number): Promise<LockSession> {
-    this.#context.layout.checkRoot();
+    this.#context.layout.checkInUse();
     await this.#lock.acquire(deadline);
     this.#session = this.#lastSession = new LockSession(this.#context, this.#lastSession);
     this.#courteousAt = this.#touchedAt = elapsedMs();

@@ -86,6 +86,15 @@ describe("a revoked token", () => {
     harm(root, backup);
     expect(await openEngine(root).look(listTokens)).toMatchObject([{ name: "kept" }]);
   });
+
+  test("stays revoked when the journal is damaged a year later", async () => {
+    const root = scratch();
+    for (const verb of ["create", "revoke"]) await cliAs("A", root)("token", verb, "gone");
+    const now = () => Date.now() + 365 * 24 * 3_600_000;
+    await openEngine(root, { now }).run(() => {}, undefined);
+    eachIn("journal", dropRevocation)(root);
+    expect(await openEngine(root, { now }).look(listTokens)).toEqual([]);
+  });
 });
 
 describe("a running server", () => {

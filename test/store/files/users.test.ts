@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, type TestContext, test } from "vitest";
+import { agentIn } from "../../support/agents.js";
 import { KIWI, until } from "../../support/processes.js";
 import { cleanEnv, leaseFiles, scratch, scratchRepo } from "../../support/scratch.js";
 import { startServer } from "../../support/server.js";
@@ -43,6 +44,17 @@ test("after root has used a checkout, all of the state is its owner's", async (c
   expect(ownersBelow(join(root, ".kiwi"))).toEqual(new Set([ONE]));
   expect(kiwiAs(ONE, "claim", "new/1", "--new").status).toBe(1);
   expect(kiwiAs(ONE, "claim", "src/a.ts")).toMatchObject({ status: 0, stderr: "" });
+});
+
+test("after an agent of root's has edited in a checkout, the record of changes is its owner's too", async (context) => {
+  const { root, kiwiAs } = checkout(context);
+  const trusting = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "safe.directory", GIT_CONFIG_VALUE_0: "*" };
+  const agent = agentIn(root, "claude", "session", { env: { ...trusting, HOME: scratch(), TMPDIR: scratch() } });
+  const path = join(root, "src/a.ts");
+  await agent.use({ kind: "write", path, content: "new\n" }, () => fs.writeFileSync(path, "new\n"));
+  expect(ownersBelow(join(root, ".git/kiwi"))).toEqual(new Set([ONE]));
+  expect(ownersBelow(root)).toEqual(new Set([ONE]));
+  expect(kiwiAs(ONE, "status")).toMatchObject({ status: 0, stdout: expect.stringMatching(/claude:.*src\/a.ts/s) });
 });
 
 test("the owner carries on after a server of root's was killed", async (context) => {
