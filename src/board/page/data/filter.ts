@@ -1,4 +1,4 @@
-import { overlap, ROOT_KEY } from "../../../core/keys.js";
+import { overlap, ROOT_KEY, withoutSlash } from "../../../core/keys.js";
 import type { Claim, ClaimEvent, LedgerEntry, Waiter } from "../../../core/model.js";
 import { fold, keyFor } from "./paths.js";
 
@@ -47,7 +47,7 @@ export class Filter {
       const { paths, texts } = subjectOf(item);
       folded = {
         text: fold([...paths, ...texts].join("\n")),
-        keys: paths.flatMap((path) => (path ? keyFor(path) : [])),
+        keys: paths.flatMap((path) => (path ? withoutSlash(fold(path)) : [])),
       };
       foldedSubjects.set(item, folded);
     }
@@ -62,7 +62,9 @@ const foldedSubjects = new WeakMap<object, { text: string; keys: string[] }>();
 
 /** Any word could be a file in the root, so a claim on the root matches only those that look like one. */
 function reaches(word: Word, key: string): boolean {
-  return overlap(word.key, key) && (key !== ROOT_KEY || !word.text || /[./]/.test(word.text));
+  if (key === ROOT_KEY) return !word.text || /[./]/.test(word.text);
+  // This runs for every item on every key press, and most are ruled out without building a string.
+  return (word.key === ROOT_KEY || key.startsWith(word.key) || word.key.startsWith(key)) && overlap(word.key, key);
 }
 
 /** The query that finds this path and no other of the same name. */
