@@ -63,6 +63,8 @@ export interface AgentRecord {
   process?: ProcessId;
   /** Where the same session is open in further terminals. */
   otherProcesses?: ProcessId[];
+  /** The pids of those of its processes that are in a turn. */
+  inTurn?: number[];
   terminal?: string;
   calls: Record<string, PendingCall>;
   /** For each copy, the branch that it last knew. A detached `HEAD` is an empty name. */

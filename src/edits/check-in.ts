@@ -92,7 +92,7 @@ export function switchedCopies({ branches, calls }: AgentRecord): { top: string;
 }
 
 /** One session can be open in two terminals, and lasts as long as either does. */
-function noteProcess({ findProcess, env }: HookCall, agent: AgentRecord): void {
+function noteProcess({ findProcess, env, action }: HookCall, agent: AgentRecord): void {
   const found = findProcess?.();
   const known = [...(agent.otherProcesses ?? []), ...(agent.process ? [agent.process] : [])];
   const others = known.filter((each) => each.pid !== found?.pid && !isGone(each));
@@ -101,6 +101,9 @@ function noteProcess({ findProcess, env }: HookCall, agent: AgentRecord): void {
   }
   agent.process = found ? { pid: found.pid, started: found.started } : others.pop();
   agent.otherProcesses = others.length > 0 ? others : undefined;
+  if (!found || action.kind === "start") return;
+  const elsewhere = others.filter(({ pid }) => agent.inTurn?.includes(pid)).map(({ pid }) => pid);
+  agent.inTurn = action.kind === "end" ? elsewhere : [...elsewhere, found.pid];
 }
 
 function noteRead({ reads }: AgentRecord, file: string): void {

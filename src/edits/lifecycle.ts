@@ -76,6 +76,8 @@ export async function end(hook: Hook, of: Ending): Promise<void> {
     for (const presence of hook.presences) hook.update(presence, leaveToOtherProcess);
     return;
   }
+  // So does a turn.
+  if (hook.presences.some(({ agent }) => agent.otherProcesses?.some(({ pid }) => agent.inTurn?.includes(pid)))) return;
   const inBackground = hook.presences.flatMap((presence) => backgroundFiles(hook, presence));
   for (const presence of hook.presences) noteEnd(hook, presence, of);
   if (of === "session") forgetVisits(actor);

@@ -146,3 +146,16 @@ test.skipIf(process.platform === "win32")("an agent started from another's shell
   // In Codex's sandbox no agent is among the ancestors.
   expect(identify({ ...CLAUDE, CLAUDE_PID: "0", CODEX_SESSION_ID: "inner" }).actor).toMatch(/^codex:/);
 });
+
+test.skipIf(process.platform === "win32")(
+  "a Copilot sub-agent's shell, whose id is new, is of its session",
+  async () => {
+    const [cwd, TMPDIR] = [scratchRepo(), scratch()];
+    const started = recorded("copilot-SessionStart", cwd);
+    await runAgent(cwd, { TMPDIR, COPILOT_CLI: "1" }, [
+      [command("hook copilot"), {}, JSON.stringify(started)],
+      [command("claim src/a.ts"), { COPILOT_AGENT_SESSION_ID: "never seen by a hook" }],
+    ]);
+    expect(await holders(cwd)).toEqual([`src/a.ts ${nameOf({ agent: "copilot", ids: [started.session_id] })}`]);
+  },
+);

@@ -165,6 +165,20 @@ test.each(["claude", "opencode"] as const)("the claims of %s end with its proces
   expect((await b.edit("a.ts", "mine\n", "theirs\n")).deny).toBeUndefined();
 });
 
+test("a session that is open in two terminals keeps its claims while either is in a turn", async () => {
+  const copy = await stage();
+  const [one, two] = [
+    await copy.newcomer("claude", { id: "same", pid: process.pid }),
+    await copy.newcomer("claude", { id: "same", pid: process.ppid }),
+  ];
+  await one.edit("a.ts", "a1\n", "mine\n");
+  await two.stop();
+  await two.quit();
+  expect(await copy.claims()).toEqual([`a.ts ${one.name}`]);
+  await one.stop();
+  expect(await copy.claims()).toEqual([]);
+});
+
 test.each(AGENTS.filter((agent) => ADAPTERS[agent].borrower))(
   "%s is judged by Claude Code's hook, unless it has one of its own",
   async (agent) => {

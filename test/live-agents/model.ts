@@ -37,7 +37,8 @@ export async function startModel(api: ModelApi) {
   const server = createServer(async (request, response) => {
     const body: any = await json(request).catch(() => ({}));
     // Requests without tools ask for titles and the like.
-    const results = body.tools?.length > 0 && !hasEnded ? api.results(body) : undefined;
+    const hasTools = body.tools?.length > 0 || body.input?.some?.((item: any) => item.tools?.length > 0);
+    const results = hasTools && !hasEnded ? api.results(body) : undefined;
     const asked = results && step(results.length);
     asked?.told.resolve({ result: JSON.stringify(results?.at(-1)), request: JSON.stringify(body) });
     const call = await asked?.reply.promise;

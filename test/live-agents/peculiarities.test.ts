@@ -62,7 +62,7 @@ test("a Claude Code session that is open twice keeps its claims until both have 
   await one.shell("kiwi claim src/a.ts");
   await one.create("new.ts");
   await two.finish();
-  expect(Object.keys(await site.holders())).toEqual(["new.ts", "src/a.ts"]);
+  expect(Object.keys(await site.holders()).sort()).toEqual(["new.ts", "src/a.ts"]);
   await one.finish();
   expect(await site.holders()).toEqual({});
 });
