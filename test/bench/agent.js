@@ -23,12 +23,12 @@ export class Agent {
 
   async hook(hook_event_name, fields) {
     const input = JSON.stringify({ session_id: this.session, cwd: this.top, hook_event_name, ...fields });
-    const { stdout, stderr, ms } = await run(process.execPath, [KIWI, "hook", "claude"], { ...this.#place, input });
+    const { status, stdout, stderr, ms } = await run(process.execPath, [KIWI, "hook", "claude"], { ...this.#place, input });
     this.hookMs += ms;
     this.slowestMs = Math.max(this.slowestMs, ms);
     const answer = stdout ? JSON.parse(stdout) : {};
     // A hook that gave up would look fast.
-    if (stderr || /not protecting/.test(answer.systemMessage)) throw new Error(stderr || answer.systemMessage);
+    if (status !== 0 || /not protecting|Error/.test(stderr)) throw new Error(stderr);
     return answer.hookSpecificOutput ?? {};
   }
 
