@@ -23,7 +23,10 @@ export class Agent {
 
   async hook(hook_event_name, fields) {
     const input = JSON.stringify({ session_id: this.session, cwd: this.top, hook_event_name, ...fields });
-    const { status, stdout, stderr, ms } = await run(process.execPath, [KIWI, "hook", "claude"], { ...this.#place, input });
+    const { status, stdout, stderr, ms } = await run(process.execPath, [KIWI, "hook", "claude"], {
+      ...this.#place,
+      input,
+    });
     this.hookMs += ms;
     this.slowestMs = Math.max(this.slowestMs, ms);
     const answer = stdout ? JSON.parse(stdout) : {};

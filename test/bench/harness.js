@@ -35,7 +35,7 @@ export async function timed(work) {
 
 export function temporaryFolder() {
   const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "kiwi-bench-")));
-  atCleanUp(() => fs.rmSync(folder, { recursive: true, force: true }));
+  atCleanUp(() => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
 }
 
