@@ -6,6 +6,7 @@ import type { Copy } from "./copy.js";
 import { type Loss, OUTSIDE } from "./model.js";
 import {
   type Departure,
+  type DepartureKind,
   type FileInfo,
   type Snapshot,
   sameEntry,
@@ -39,12 +40,12 @@ export function noteRemoval(copy: Copy, { path, before, weave, lines, ...event }
     // Rewriting one's own lines is ordinary work.
     const isOrdinary = own && (event.how === "edited" || (event.how === "overwritten" && event.by.length === 1));
     if (!weave || before.unkept || isOrdinary) continue;
-    const others = departuresOf(copy, path).filter(
+    const others = departuresOf(copy, path, kindOf(event)).filter(
       (each) => !(sameEntry(each.before.file, before.file) && sameAuthors(each, departure) && each.how === event.how),
     );
     const all = [...others, departure];
     const surplus = all.length > MOST_PER_FILE ? (all.find((each) => !isRestorable(each)) ?? all[0]) : undefined;
-    copy.state.departures.set(
+    copy.state.departures(kindOf(event)).set(
       path,
       all.filter((each) => each !== surplus),
     );
@@ -59,15 +60,30 @@ function isOwnDoing(authors: string[], { by, how }: Pick<Departure, "by" | "how"
 }
 
 /** Oldest first. */
-export function departuresOf(copy: Copy, path: string): Departure[] {
-  return (copy.state.departures.get(path) ?? []).filter(({ at }) => copy.now - at <= copy.limits.keptMs);
+export function departuresOf(copy: Copy, path: string, kind: DepartureKind = "lost"): Departure[] {
+  return (copy.state.departures(kind).get(path) ?? []).filter(({ at }) => copy.now - at <= copy.limits.keptMs);
+}
+
+function kindOf({ how }: Pick<Departure, "how">): DepartureKind {
+  return how === "committed" ? "committed" : "lost";
+}
+
+/** Newest first. */
+export function restorableLosses(copy: Copy): Loss[] {
+  const lossesAt = (path: string): Loss[] =>
+    departuresOf(copy, path)
+      .filter(isRestorable)
+      .reverse()
+      .map((each) => lossOf(copy, path, each));
+  const paths = copy.state.departures("lost").entries();
+  return paths.flatMap(([path]) => lossesAt(path)).sort((a, b) => b.at - a.at);
 }
 
 export function isRestorable({ how, own, returned }: Departure): boolean {
   return how !== "committed" && !own && !returned;
 }
 
-export function lossOf(copy: Copy, path: string, departure: Departure): Loss {
+function lossOf(copy: Copy, path: string, departure: Departure): Loss {
   const { authors, by, how, foreseen, at, before } = departure;
   return {
     path,
@@ -104,13 +120,13 @@ export interface Arrival {
 }
 
 /** Gives lines that have come back to their authors, and withdraws their loss. `source` is the copy that they left. */
-export function welcomeBack(source: Copy, arrival: Arrival, mayReturn: (departure: Departure) => boolean): Weave {
+export function welcomeBack(source: Copy, arrival: Arrival, departures: Departure[]): Weave {
   const { path, head, file, unknown } = arrival;
   let { weave } = arrival;
   const hasUnknown = (): boolean => weave.some((line) => markOf(line) === unknown);
-  if (!hasUnknown()) return weave;
+  if (departures.length === 0 || !hasUnknown()) return weave;
 
-  const candidates = departuresOf(source, path).filter(mayReturn).reverse();
+  const candidates = departures.toSorted((a, b) => a.at - b.at).reverse();
   const same = candidates.filter(({ before }) => sameEntry(before.head, head) && sameEntry(before.file, file));
   const asItWas = same[0] && source.weaveOf(same[0].before);
   if (asItWas) {
@@ -135,11 +151,13 @@ export function welcomeBack(source: Copy, arrival: Arrival, mayReturn: (departur
 
 /** A stash can be applied again, so what it holds is remembered. `rest` is what is still missing. */
 export function withdraw(copy: Copy, path: string, departures: Departure[], rest?: Departure): void {
-  const left = departuresOf(copy, path).flatMap((each): Departure | [] => {
-    if (!departures.includes(each)) return each;
-    return rest ?? (each.how === "stashed" ? { ...each, returned: true } : []);
-  });
-  copy.state.departures.set(path, left.length > 0 ? left : undefined);
+  for (const kind of new Set(departures.map(kindOf))) {
+    const left = departuresOf(copy, path, kind).flatMap((each): Departure | [] => {
+      if (!departures.includes(each)) return each;
+      return rest ?? (each.how === "stashed" ? { ...each, returned: true } : []);
+    });
+    copy.state.departures(kind).set(path, left.length > 0 ? left : undefined);
+  }
 }
 
 function rangesOf(weave: Weave, picks: (line: Line) => boolean): Departure["lines"] {

@@ -4,16 +4,17 @@
  * It is never a danger itself. Apart from `undo` and `restore`, it writes only in its own folder and takes none of git's
  * locks. Where it cannot lock, read or write, it works in memory and says why in `problems`.
  *
- *     authorship/   the pure rules: weaves, and how a write, a commit or a merge changes one
- *     scan/         compares the working tree with the record, using the open tool calls as evidence
- *     storage/      the files in which it lies
+ *     authorship/       the pure rules: weaves, and how a write, a commit or a merge changes one
+ *     record/           what only this file calls: open tool calls, losses, shares, undo, restore and retention
+ *     record/scan/      compares the working tree with the record, using the open tool calls as evidence
+ *     record/storage/   the files in which it lies
  */
 import { KiwiError } from "../core/errors.js";
 import type { Repository } from "../git/repository.js";
 import { describeCall, endCalls, findCalls, openCall } from "./calls.js";
 import { Copy, covers, type RecordOptions } from "./copy.js";
-import { departuresOf, isRestorable, lossOf } from "./losses.js";
-import type { CallId, ChangeRecord, Loss, ToolCall } from "./model.js";
+import { restorableLosses } from "./losses.js";
+import type { CallId, ChangeRecord, ToolCall } from "./model.js";
 import { postLosses } from "./notices.js";
 import { listVersions, restore, restoreVersion } from "./restore.js";
 import { forgetVersions } from "./retention.js";
@@ -58,7 +59,10 @@ function recordOf(copy: Copy): ChangeRecord {
     scan: (paths) => scan(copy, paths),
     changes: (paths) => changesAt(copy, paths),
     changesHitBy: (path, edit) => changesHitBy(copy, path, edit),
-    open: (call) => begin(copy, call),
+    open: (call) => {
+      keepForgotten(copy, call);
+      openCall(copy, withoutIgnoredContent(copy, call));
+    },
     close: (calls, { seen }) => close(copy, calls, seen),
     cancel: (call) => endCalls(copy, findCalls(copy, [call])),
     toBackground: (call) => {
@@ -79,30 +83,26 @@ function recordOf(copy: Copy): ChangeRecord {
 }
 
 /** A file that was forgotten is kept again before a tool can touch it. */
-function begin(copy: Copy, call: ToolCall): void {
+function keepForgotten(copy: Copy, call: ToolCall): void {
   const { files, summary } = copy.state;
-  if (summary.hasForgotten) {
-    const forgotten = files.entries().filter(([, entry]) => entry.forgotten);
-    const reached = forgotten.filter(
-      ([path]) => call.isCommand || call.foreseen.some((each) => covers(each.path, path)),
-    );
-    for (const [path, entry] of reached) files.set(path, { ...entry, forgotten: undefined });
-    if (reached.length === forgotten.length) summary.hasForgotten = undefined;
-    scan(
-      copy,
-      reached.map(([path]) => path),
-    );
-  }
-  const untracked = call.foreseen.filter(
-    ({ path, edit }) => edit && !files.get(path) && !copy.cleanFiles.get(path)?.entry,
-  );
-  // An edit's input holds the file's content, which is not kept of an ignored file even for the length of a call.
-  const ignored = ignoredOf(
-    copy,
-    untracked.map(({ path }) => path),
-  );
-  const foreseen = call.foreseen.map((write) => (ignored.has(write.path) ? { ...write, edit: undefined } : write));
-  openCall(copy, { ...call, foreseen });
+  if (!summary.hasForgotten) return;
+  const isReached = (path: string): boolean => call.isCommand || call.foreseen.some((each) => covers(each.path, path));
+  const forgotten = files.entries().filter(([, entry]) => entry.forgotten);
+  const reached = new Map(forgotten.filter(([path]) => isReached(path)));
+  for (const [path, entry] of reached) files.set(path, { ...entry, forgotten: undefined });
+  if (reached.size === forgotten.length) summary.hasForgotten = undefined;
+  scan(copy, [...reached.keys()]);
+}
+
+/** An edit's input holds the file's content, which is not kept of an ignored file even for the length of a call. */
+function withoutIgnoredContent(copy: Copy, call: ToolCall): ToolCall {
+  const isKnown = (path: string): boolean => Boolean(copy.state.files.get(path) ?? copy.cleanFiles.get(path)?.entry);
+  const untracked = call.foreseen.flatMap(({ path, edit }) => (edit && !isKnown(path) ? path : []));
+  const ignored = ignoredOf(copy, untracked);
+  return {
+    ...call,
+    foreseen: call.foreseen.map((each) => (ignored.has(each.path) ? { ...each, edit: undefined } : each)),
+  };
 }
 
 function close(copy: Copy, ids: CallId[], seen: boolean): string[] {
@@ -113,18 +113,6 @@ function close(copy: Copy, ids: CallId[], seen: boolean): string[] {
   scan(copy, reachesAll ? undefined : paths, { finished: seen ? calls : [] });
   endCalls(copy, calls);
   return [...new Set(calls.flatMap(({ changed }) => changed))];
-}
-
-function restorableLosses(copy: Copy): Loss[] {
-  return copy.state.departures
-    .entries()
-    .flatMap(([path]) =>
-      departuresOf(copy, path)
-        .filter(isRestorable)
-        .reverse()
-        .map((each) => lossOf(copy, path, each)),
-    )
-    .sort((a, b) => b.at - a.at);
 }
 
 function forget(copy: Copy, scope: string): number {

@@ -86,12 +86,13 @@ function keptVersions({ state, versions, now, limits }: Copy, path: string): (Sn
  * away themselves counts only where nothing else is lost, and then only the last time.
  */
 function wantedDepartures(copy: Copy, filter: ChangeFilter, paths?: string[]): Map<string, Departure[][]> {
-  const all = copy.state.departures
+  const all = copy.state
+    .departures("lost")
     .entries()
     .filter(([path]) => !paths || paths.some((scope) => covers(scope, path)))
     .map(([path]): [string, Departure[]] => {
       const picked = departuresOf(copy, path).filter(stampFilter(filter, path));
-      return [path, picked.filter(({ how, returned }) => how !== "committed" && !returned).reverse()];
+      return [path, picked.filter(({ returned }) => !returned).reverse()];
     });
   const departures = all.flatMap(([, list]) => list);
   const lastOwn = departures.some(isRestorable) ? undefined : departures.reduce((at, each) => Math.max(at, each.at), 0);

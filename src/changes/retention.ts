@@ -4,9 +4,10 @@ import { worktreesOf } from "../git/repository.js";
 import { statOf } from "../workspace/stat.js";
 import { inputFile } from "./calls.js";
 import type { Copy } from "./copy.js";
-import { departuresOf, isRestorable } from "./losses.js";
+import { isRestorable, restorableLosses } from "./losses.js";
 import { attempt, namesIn } from "./small-files.js";
-import type { Departure, Snapshot } from "./storage/state.js";
+import type { PathTable } from "./storage/path-table.js";
+import { DEPARTURE_KINDS, type Departure, type Snapshot } from "./storage/state.js";
 import { roomFor } from "./storage/versions.js";
 
 const PRUNE_EVERY_MS = 6 * 60 * 60 * 1000;
@@ -54,15 +55,14 @@ export function pruneIfDue(copy: Copy): void {
 function isSpent(copy: Copy): boolean {
   const { repository, state, folder, now, limits } = copy;
   if (fs.existsSync(repository.gitFolder)) return false;
-  const hasLost = state.departures.entries().some(([path]) => departuresOf(copy, path).some(isRestorable));
   const isRecent = now - (statOf(folder.path)?.mtimeMs ?? 0) <= limits.keptMs;
-  return !hasLost && !(isRecent && state.files.entries().length > 0);
+  return restorableLosses(copy).length === 0 && !(isRecent && state.files.entries().length > 0);
 }
 
 /** Keeps the present versions, then those that hold lost lines, then the others, each newest first, while they fit. */
 function prune(copy: Copy, room: number): void {
   const { state, versions, folder, now, limits } = copy;
-  const [history, departures] = [state.history(), state.departures.entries()];
+  const [history, departures] = [state.history(), allDepartures(copy)];
   if (!folder.isLocked) return;
   const kept = new Set<string>();
   let bytes = 0;
@@ -78,7 +78,7 @@ function prune(copy: Copy, room: number): void {
 
   for (const [, entry] of state.files.entries()) keep(idsOf(entry), Number.POSITIVE_INFINITY);
   for (const id of versions.inUse) keep([id], Number.POSITIVE_INFINITY);
-  const newestFirst = departures.flatMap(([, list]) => list).sort((a, b) => b.at - a.at);
+  const newestFirst = departures.flatMap(({ list }) => list).sort((a, b) => b.at - a.at);
   const stays = (departure: Departure): boolean => isRecent(departure.at) && keep(idsOfDeparture(departure), room);
   const staying = new Set(newestFirst.filter((each) => isRestorable(each) && stays(each)));
   const recent = history.toReversed().filter((each) => isRecent(each.until) && keep(idsOf(each), room));
@@ -86,9 +86,9 @@ function prune(copy: Copy, room: number): void {
 
   for (const name of versions.names()) if (!kept.has(name)) versions.remove(name);
   state.replaceHistory(recent.reverse());
-  for (const [path, list] of departures) {
+  for (const { table, path, list } of departures) {
     const left = list.filter((each) => staying.has(each));
-    if (left.length < list.length) state.departures.set(path, left.length > 0 ? left : undefined);
+    if (left.length < list.length) table.set(path, left.length > 0 ? left : undefined);
   }
   removeLeftovers(copy);
   Object.assign(state.summary, { bytes, prunedAt: now });
@@ -105,9 +105,9 @@ export function forgetVersions(copy: Copy, picks: (path: string) => boolean): nu
     else if (snapshot.file && versions.has(snapshot.file.blob)) forgotten.add(snapshot.file.blob);
   };
   for (const snapshot of history) sort(snapshot.path, snapshot);
-  for (const [path, list] of state.departures.entries()) {
+  for (const { table, path, list } of allDepartures(copy)) {
     for (const departure of list) sort(path, departure.before, idsOfDeparture(departure));
-    if (picks(path)) state.departures.set(path, undefined);
+    if (picks(path)) table.set(path, undefined);
   }
   for (const [path, entry] of state.files.entries()) {
     sort(path, entry);
@@ -133,6 +133,11 @@ function removeLeftovers({ folder, state }: Copy): void {
   for (const name of namesIn(folder.path)) {
     if (name.endsWith(".tmp") || (name.startsWith("call-") && !inputs.includes(name))) folder.remove(name);
   }
+}
+
+function allDepartures({ state }: Copy): { table: PathTable<Departure[]>; path: string; list: Departure[] }[] {
+  const tables = DEPARTURE_KINDS.map((kind) => state.departures(kind));
+  return tables.flatMap((table) => table.entries().map(([path, list]) => ({ table, path, list })));
 }
 
 function idsOf({ file, marks }: Snapshot): string[] {

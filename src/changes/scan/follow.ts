@@ -26,7 +26,7 @@ import { applyWrite, type Write, weaveOf } from "../authorship/write.js";
 import type { Evidence, Writer } from "../calls.js";
 import { type Copy, jointStamp } from "../copy.js";
 import { stashSignature } from "../head.js";
-import { type Removal, welcomeBack } from "../losses.js";
+import { departuresOf, type Removal, welcomeBack } from "../losses.js";
 import { OUTSIDE } from "../model.js";
 import { type ChangedFile, type Departure, sameEntry, type TreeEntry } from "../storage/state.js";
 import type { WorkingFile } from "../working-file.js";
@@ -193,16 +193,17 @@ class Follower {
     const isUncommitted =
       (copy.state.summary.headMoved || how.includes("git")) && !(before && sameEntry(before.head, head));
     // Lines that were committed, or thrown away by their own author, are new if someone writes them again.
-    const mayReturn = ({ how: left, own, foreseen, returned }: Departure): boolean => {
-      if (left === "committed") return isUncommitted && !isTyped;
-      return isTyped ? !own && !returned : !(own && foreseen) || left === "stashed";
-    };
+    const mayReturn = ({ how: left, own, foreseen, returned }: Departure): boolean =>
+      isTyped ? !own && !returned : !(own && foreseen) || left === "stashed";
+    const committed = isUncommitted && !isTyped ? departuresOf(copy, path, "committed") : [];
+    const candidates = [...committed, ...departuresOf(copy, path).filter(mayReturn)];
     const arrival = { path, head, file: file.info, unknown };
-    this.#weave = welcomeBack(copy, { ...arrival, weave: this.#weave }, mayReturn);
+    this.#weave = welcomeBack(copy, { ...arrival, weave: this.#weave }, candidates);
     if (isTyped || !(how.includes("git") || stashSignature(copy) !== copy.state.summary.stashSignature)) return;
     // Worktrees share the stash.
     for (const other of copy.others()) {
-      this.#weave = welcomeBack(other, { ...arrival, weave: this.#weave }, (each) => each.how === "stashed");
+      const stashed = departuresOf(other, path).filter((each) => each.how === "stashed");
+      this.#weave = welcomeBack(other, { ...arrival, weave: this.#weave }, stashed);
     }
   }
 

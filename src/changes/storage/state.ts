@@ -66,6 +66,10 @@ export interface Departure extends Omit<Loss, "path" | "diff" | "version"> {
   returned?: true;
 }
 
+/** Most lines leave by a commit, and matter again only if that is undone. They lie apart, so that edits need not read them. */
+export const DEPARTURE_KINDS = ["lost", "committed"] as const;
+export type DepartureKind = (typeof DEPARTURE_KINDS)[number];
+
 export interface StoredCall extends Omit<ToolCall, "foreseen"> {
   serial: number;
   since: number;
@@ -101,7 +105,7 @@ export class State {
   readonly files: PathTable<ChangedFile>;
   readonly #folder: RecordFolder;
   #savedSummary: string;
-  #departures?: PathTable<Departure[]>;
+  readonly #departures = new Map<DepartureKind, PathTable<Departure[]>>();
   #newHistory: Superseded[] = [];
 
   constructor(folder: RecordFolder, now: number) {
@@ -123,13 +127,17 @@ export class State {
   }
 
   /** For each path, oldest first. */
-  get departures(): PathTable<Departure[]> {
-    this.#departures ??= new PathTable(
-      this.#folder.read("departures", { vital: true })?.toString() ?? "",
-      (list) => list.every((each) => isSoundSnapshot(each.before) && [each.lines, each.by, each.authors].every(isList)),
-      () => this.#folder.reportDamage(),
-    );
-    return this.#departures;
+  departures(kind: DepartureKind): PathTable<Departure[]> {
+    const table =
+      this.#departures.get(kind) ??
+      new PathTable<Departure[]>(
+        this.#folder.read(kind, { vital: true })?.toString() ?? "",
+        (list) =>
+          list.every((each) => isSoundSnapshot(each.before) && [each.lines, each.by, each.authors].every(isList)),
+        () => this.#folder.reportDamage(),
+      );
+    this.#departures.set(kind, table);
+    return table;
   }
 
   /** Oldest first. */
@@ -159,7 +167,9 @@ export class State {
       if (!folder.append("history", historyText(this.#newHistory))) return false;
       this.#newHistory = [];
     }
-    if (this.#departures?.isChanged && !folder.write("departures", this.#departures.toString())) return false;
+    for (const [kind, table] of this.#departures) {
+      if (table.isChanged && !folder.write(kind, table.toString())) return false;
+    }
     const summary = JSON.stringify(this.summary);
     if (summary === this.#savedSummary && !this.files.isChanged) return folder.isLocked;
     if (!folder.write("state", summary + this.files.toString())) return false;
