@@ -11,20 +11,20 @@
  */
 import { KiwiError } from "../core/errors.js";
 import type { Repository } from "../git/repository.js";
-import { describeCall, endCalls, findCalls, openCall } from "./calls.js";
-import { Copy, covers, type RecordOptions } from "./copy.js";
-import { restorableLosses } from "./losses.js";
 import type { CallId, ChangeRecord, ToolCall } from "./model.js";
 import { postLosses } from "./notices.js";
-import { listVersions, restore, restoreVersion } from "./restore.js";
-import { forgetVersions } from "./retention.js";
-import { ignoredOf } from "./scan/ignored.js";
-import { scan } from "./scan/scan.js";
-import { changesAt, changesHitBy, sharesOf } from "./shares.js";
-import { undo } from "./undo.js";
+import { describeCall, endCalls, findCalls, openCall } from "./record/calls.js";
+import { Copy, covers, type RecordOptions } from "./record/copy.js";
+import { restorableLosses } from "./record/losses.js";
+import { listVersions, restore, restoreVersion } from "./record/restore.js";
+import { forgetVersions } from "./record/retention.js";
+import { ignoredOf } from "./record/scan/ignored.js";
+import { scan } from "./record/scan/scan.js";
+import { changesAt, changesHitBy, sharesOf } from "./record/shares.js";
+import { undo } from "./record/undo.js";
 
-export type { RecordOptions } from "./copy.js";
 export * from "./model.js";
+export type { RecordOptions } from "./record/copy.js";
 
 /** The records that this process has open, by git folder. */
 const open = new Map<string, ChangeRecord>();

@@ -1,5 +1,5 @@
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
-import { Versions } from "../../src/changes/storage/versions.js";
+import { Versions } from "../../src/changes/record/storage/versions.js";
 import { cleanEnv } from "../support/scratch.js";
 import { type Step, scriptFor, shrink } from "./script.js";
 import { type Counts, simulate } from "./verdict.js";

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
+import { RecordFolder } from "../../../src/changes/record/storage/folder.js";
 import {
   type ChangeFilter,
   type ChangeRecord,
@@ -10,7 +11,6 @@ import {
   type RecordOptions,
   withRecord,
 } from "../../../src/changes/record.js";
-import { RecordFolder } from "../../../src/changes/storage/folder.js";
 import { type Repository, repositoryAround } from "../../../src/git/repository.js";
 import { cleanEnv, git, scratchRepo } from "../../support/scratch.js";
 

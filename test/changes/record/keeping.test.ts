@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { LIMITS } from "../../../src/changes/storage/versions.js";
+import { LIMITS } from "../../../src/changes/record/storage/versions.js";
 import { scratch } from "../../support/scratch.js";
 import { Checkout, checkout, filesIn, lines, TEN } from "./checkout.js";
 

@@ -1,9 +1,9 @@
 /** Takes some authors' changes out of the files, and leaves the others'. */
-import { sameLines } from "./authorship/lines.js";
-import { afterUndo, fileLines, headLines, markOf, restsOn, sameAuthors, unionOf } from "./authorship/weave.js";
+import { sameLines } from "../authorship/lines.js";
+import { afterUndo, fileLines, headLines, markOf, restsOn, sameAuthors, unionOf } from "../authorship/weave.js";
+import type { ChangeFilter, FileContent, Rewrite, RewriteOptions } from "../model.js";
 import type { Copy } from "./copy.js";
 import { checkedOut } from "./head.js";
-import type { ChangeFilter, FileContent, Rewrite, RewriteOptions } from "./model.js";
 import { type Plan, rewrite } from "./rewrite.js";
 import { contentOf, type PickedFile, pickedFiles } from "./shares.js";
 

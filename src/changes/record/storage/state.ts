@@ -1,6 +1,6 @@
 /** What the record knows of a copy, and the files in which that is stored. None of them holds any of a file's content. */
-import type { Tally } from "../authorship/weave.js";
-import type { FileMode, ForeseenWrite, Loss, ToolCall } from "../model.js";
+import type { Tally } from "../../authorship/weave.js";
+import type { FileMode, ForeseenWrite, Loss, ToolCall } from "../../model.js";
 import type { RecordFolder } from "./folder.js";
 import { PathTable } from "./path-table.js";
 

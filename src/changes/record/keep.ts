@@ -1,5 +1,5 @@
 /** Enters a file's new state in the record, and keeps its version if the limits allow. */
-import { encodeMarks, markOf, stampsOf, tally, type Weave } from "./authorship/weave.js";
+import { encodeMarks, markOf, stampsOf, tally, type Weave } from "../authorship/weave.js";
 import type { Copy } from "./copy.js";
 import { hasRoom } from "./retention.js";
 import { type ChangedFile, sameEntry, snapshotOf, type TreeEntry } from "./storage/state.js";

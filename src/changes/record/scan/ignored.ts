@@ -1,8 +1,8 @@
 /** Ignored files are never kept, and a file's versions go once it becomes ignored. */
 import { join } from "node:path";
-import { digest } from "../../digest.js";
-import { excludesFiles, ignoredAmong } from "../../git/ignored.js";
-import { statOf } from "../../workspace/stat.js";
+import { digest } from "../../../digest.js";
+import { excludesFiles, ignoredAmong } from "../../../git/ignored.js";
+import { statOf } from "../../../workspace/stat.js";
 import type { Copy } from "../copy.js";
 import { forgetVersions } from "../retention.js";
 import { signatureOf } from "../working-file.js";

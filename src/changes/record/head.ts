@@ -1,11 +1,11 @@
 /** What git has: the files that differ from HEAD, a commit's files, and where HEAD has been. All of it only reads. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { entriesOf, type GitOptions, gitFailure } from "../git/run.js";
-import { statOf } from "../workspace/stat.js";
-import { linesOf } from "./authorship/lines.js";
+import { entriesOf, type GitOptions, gitFailure } from "../../git/run.js";
+import { statOf } from "../../workspace/stat.js";
+import { linesOf } from "../authorship/lines.js";
+import type { FileMode } from "../model.js";
 import type { Copy } from "./copy.js";
-import type { FileMode } from "./model.js";
 import type { TreeEntry } from "./storage/state.js";
 import { blobId } from "./storage/versions.js";
 import type { WorkingFile } from "./working-file.js";

@@ -1,9 +1,9 @@
 /** Lines that left a file: who must be told, what is remembered of them, and how they are known when they come back. */
-import { recognise } from "./authorship/carry.js";
-import { isDistinctive, sameLines } from "./authorship/lines.js";
-import { describe, type Line, markOf, type Stamp, sameAuthors, type Weave } from "./authorship/weave.js";
+import { recognise } from "../authorship/carry.js";
+import { isDistinctive, sameLines } from "../authorship/lines.js";
+import { describe, type Line, markOf, type Stamp, sameAuthors, type Weave } from "../authorship/weave.js";
+import { type Loss, OUTSIDE } from "../model.js";
 import type { Copy } from "./copy.js";
-import { type Loss, OUTSIDE } from "./model.js";
 import {
   type Departure,
   type DepartureKind,

@@ -7,10 +7,10 @@
  * 3. Credit each edit tool with what its input gives, and the rest to whoever the open calls point to.
  * 4. Give lines that had left the file, and are back, to their first authors.
  */
-import { afterMove, committedAmong, committedShare, recognise } from "../authorship/carry.js";
-import { applyEdit, isAsEdited } from "../authorship/edit.js";
-import { diffLines } from "../authorship/line-diff.js";
-import { linesOf, sameLines, textOf } from "../authorship/lines.js";
+import { afterMove, committedAmong, committedShare, recognise } from "../../authorship/carry.js";
+import { applyEdit, isAsEdited } from "../../authorship/edit.js";
+import { diffLines } from "../../authorship/line-diff.js";
+import { linesOf, sameLines, textOf } from "../../authorship/lines.js";
 import {
   afterCommit,
   fileLines,
@@ -21,13 +21,13 @@ import {
   unionOf,
   unmarked,
   type Weave,
-} from "../authorship/weave.js";
-import { applyWrite, type Write, weaveOf } from "../authorship/write.js";
+} from "../../authorship/weave.js";
+import { applyWrite, type Write, weaveOf } from "../../authorship/write.js";
+import { OUTSIDE } from "../../model.js";
 import type { Evidence, Writer } from "../calls.js";
 import { type Copy, jointStamp } from "../copy.js";
 import { stashSignature } from "../head.js";
 import { departuresOf, type Removal, welcomeBack } from "../losses.js";
-import { OUTSIDE } from "../model.js";
 import { type ChangedFile, type Departure, sameEntry, type TreeEntry } from "../storage/state.js";
 import type { WorkingFile } from "../working-file.js";
 import type { Removals } from "./removals.js";

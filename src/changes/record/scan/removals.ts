@@ -2,11 +2,11 @@
  * The lines that left files during one scan. They are not yet losses: the file may turn up under another name, and the
  * lines may be in a commit that HEAD has since left, or in the stash.
  */
-import { elapsedMs } from "../../sleep.js";
-import { committedAmong } from "../authorship/carry.js";
-import { isDistinctive } from "../authorship/lines.js";
-import { fileLines, headLines, type Line, type Weave } from "../authorship/weave.js";
-import { weaveOf } from "../authorship/write.js";
+import { elapsedMs } from "../../../sleep.js";
+import { committedAmong } from "../../authorship/carry.js";
+import { isDistinctive } from "../../authorship/lines.js";
+import { fileLines, headLines, type Line, type Weave } from "../../authorship/weave.js";
+import { weaveOf } from "../../authorship/write.js";
 import type { Evidence } from "../calls.js";
 import type { Copy } from "../copy.js";
 import { commitsSince, linesOfEntries, stashSignature, treeEntries } from "../head.js";

@@ -1,11 +1,11 @@
 /** Reads a file of the working tree: its bytes, its mode as git sees it, and who may read it. */
 import fs from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { codeOf } from "../core/errors.js";
-import { readText, statOf } from "../workspace/stat.js";
-import { blobOf, linesOf } from "./authorship/lines.js";
+import { codeOf } from "../../core/errors.js";
+import { readText, statOf } from "../../workspace/stat.js";
+import { blobOf, linesOf } from "../authorship/lines.js";
+import type { FileMode } from "../model.js";
 import type { Copy } from "./copy.js";
-import type { FileMode } from "./model.js";
 import type { Access } from "./storage/folder.js";
 import { type FileInfo, type TreeEntry, UNREAD } from "./storage/state.js";
 import { blobId } from "./storage/versions.js";

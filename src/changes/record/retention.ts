@@ -1,11 +1,11 @@
 /** When versions go: with age, for room, or when their file is to be forgotten. */
 import fs from "node:fs";
-import { worktreesOf } from "../git/repository.js";
-import { statOf } from "../workspace/stat.js";
+import { worktreesOf } from "../../git/repository.js";
+import { statOf } from "../../workspace/stat.js";
+import { attempt, namesIn } from "../small-files.js";
 import { inputFile } from "./calls.js";
 import type { Copy } from "./copy.js";
 import { isRestorable, restorableLosses } from "./losses.js";
-import { attempt, namesIn } from "./small-files.js";
 import type { PathTable } from "./storage/path-table.js";
 import { DEPARTURE_KINDS, type Departure, type Snapshot } from "./storage/state.js";
 import { roomFor } from "./storage/versions.js";

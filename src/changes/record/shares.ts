@@ -1,7 +1,7 @@
 /** Reads the record: whose each change is, what an edit would hit, and HEAD with only some authors' changes. */
-import { badInput } from "../core/errors.js";
-import { applyEdit } from "./authorship/edit.js";
-import { blobOf, linesOf, modeOf, sameLines, textOf } from "./authorship/lines.js";
+import { badInput } from "../../core/errors.js";
+import { applyEdit } from "../authorship/edit.js";
+import { blobOf, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
 import {
   describe,
   fileLines,
@@ -14,11 +14,11 @@ import {
   tally,
   unionOf,
   type Weave,
-} from "./authorship/weave.js";
-import { applyWrite, weaveOf } from "./authorship/write.js";
+} from "../authorship/weave.js";
+import { applyWrite, weaveOf } from "../authorship/write.js";
+import type { Change, ChangeFilter, Edit, FileContent, Share } from "../model.js";
 import { type Copy, covers, isFolder, jointStamp } from "./copy.js";
 import { checkedOut, linesOfEntries } from "./head.js";
-import type { Change, ChangeFilter, Edit, FileContent, Share } from "./model.js";
 import { type ChangedFile, type Snapshot, UNREAD } from "./storage/state.js";
 import { blobId } from "./storage/versions.js";
 import { readContent, readFile, statFile } from "./working-file.js";

@@ -12,13 +12,13 @@
  * 5. Drop what has become ignored, or too old.
  */
 import { join } from "node:path";
-import { codeOf, messageOf } from "../../core/errors.js";
-import { headOf } from "../../git/repository.js";
-import { elapsedMs } from "../../sleep.js";
-import { statOf } from "../../workspace/stat.js";
-import { inFormOf } from "../authorship/carry.js";
-import { linesOf, sameLines, usesCrlf } from "../authorship/lines.js";
-import { fileLines, headLines, markOf } from "../authorship/weave.js";
+import { codeOf, messageOf } from "../../../core/errors.js";
+import { headOf } from "../../../git/repository.js";
+import { elapsedMs } from "../../../sleep.js";
+import { statOf } from "../../../workspace/stat.js";
+import { inFormOf } from "../../authorship/carry.js";
+import { linesOf, sameLines, usesCrlf } from "../../authorship/lines.js";
+import { fileLines, headLines, markOf } from "../../authorship/weave.js";
 import { abandonedCalls, type CallStates, Evidence, endCalls } from "../calls.js";
 import { type Copy, isFolder } from "../copy.js";
 import { linesOfEntries, reflogSize, stashSignature, type Wanted } from "../head.js";

@@ -1,7 +1,7 @@
 /** Files' contents and weaves' marks, each stored whole under its hash, within the limits. */
 import { join } from "node:path";
-import { statOf } from "../../workspace/stat.js";
-import { namesIn } from "../small-files.js";
+import { statOf } from "../../../workspace/stat.js";
+import { namesIn } from "../../small-files.js";
 import type { Access, RecordFolder } from "./folder.js";
 import type { Summary } from "./state.js";
 

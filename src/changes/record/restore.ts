@@ -1,14 +1,14 @@
 /** Brings back lost changes, or a whole version. The lines that come back are their first authors' again. */
-import { KiwiError } from "../core/errors.js";
-import { recognise } from "./authorship/carry.js";
-import { sameLines } from "./authorship/lines.js";
-import { reapply, revertOverwrite } from "./authorship/merge.js";
-import { fileLines, headLines, markOf, unionOf, unmarked, type Weave } from "./authorship/weave.js";
-import { applyWrite } from "./authorship/write.js";
+import { KiwiError } from "../../core/errors.js";
+import { recognise } from "../authorship/carry.js";
+import { sameLines } from "../authorship/lines.js";
+import { reapply, revertOverwrite } from "../authorship/merge.js";
+import { fileLines, headLines, markOf, unionOf, unmarked, type Weave } from "../authorship/weave.js";
+import { applyWrite } from "../authorship/write.js";
+import type { ChangeFilter, Rewrite, RewriteOptions, Version } from "../model.js";
 import { type Copy, covers } from "./copy.js";
 import { linesOfEntries, treeEntries } from "./head.js";
 import { departedLines, departuresOf, isRestorable, versionId, withdraw } from "./losses.js";
-import type { ChangeFilter, Rewrite, RewriteOptions, Version } from "./model.js";
 import { type Plan, rewrite } from "./rewrite.js";
 import { contentOf, presentWeave, stampFilter } from "./shares.js";
 import { type Departure, type FileInfo, type Snapshot, sameEntry, type TreeEntry } from "./storage/state.js";

@@ -1,11 +1,11 @@
 /** One working copy and its record: what every part of the record's code works on. */
 import { join } from "node:path";
-import type { Repository } from "../git/repository.js";
-import { type GitOptions, type GitResult, runGit } from "../git/run.js";
-import { linesOf } from "./authorship/lines.js";
-import { decodeMarks, type Stamp, unionOf, type Weave } from "./authorship/weave.js";
-import type { Loss } from "./model.js";
-import { namesIn } from "./small-files.js";
+import type { Repository } from "../../git/repository.js";
+import { type GitOptions, type GitResult, runGit } from "../../git/run.js";
+import { linesOf } from "../authorship/lines.js";
+import { decodeMarks, type Stamp, unionOf, type Weave } from "../authorship/weave.js";
+import type { Loss } from "../model.js";
+import { namesIn } from "../small-files.js";
 import { RecordFolder, worktreeRecords } from "./storage/folder.js";
 import { type FileInfo, type Snapshot, State, type TreeEntry, UNREAD } from "./storage/state.js";
 import { LIMITS, type Limits, Versions } from "./storage/versions.js";
