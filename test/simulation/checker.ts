@@ -8,6 +8,10 @@ export const PERSON = "outside";
 
 export const wordsIn = (text = ""): string[] => text.match(/\bw\d+\b/g) ?? [];
 
+/** What a sub-agent does also counts as its parent's. */
+export const includes = (actors: Iterable<string>, actor: string) =>
+  [...actors].some((each) => each === actor || each.startsWith(`${actor}/`));
+
 export interface Deed {
   actor: string;
   copy: Copy;
@@ -15,6 +19,7 @@ export interface Deed {
   types?: boolean;
   /** The text that an edit replaces. */
   quotes?: string;
+  onlyAdds?: boolean;
   runsGit?: boolean;
   /** No hook announced it, so to kiwi it is the same as a person's. */
   unannounced?: boolean;
@@ -28,6 +33,8 @@ export interface Line {
   authors: Set<string>;
   /** Those whose it may seem to be by all the evidence that hooks have. */
   lookalikes: Set<string>;
+  /** Once it is committed: who took it out of a file, or may seem to have. */
+  removers: Set<string>;
   /** A hook has run while it was in its present place. */
   isSeen: boolean;
   isCommitted: boolean;
@@ -44,14 +51,17 @@ export class Checker {
   /** For each copy, the path of each word in its files. */
   readonly #files = new Map<Copy, Map<string, string>>();
   readonly #heads = new Map<Copy, Set<string>>();
+  /** For each copy and path, the content and the time of its last change. */
+  readonly #contents = new Map<string, { text?: string; at: number }>();
   #stashed = new Set<string>();
 
   constructor(project: Project) {
     this.#project = project;
+    for (const copy of project.copies) this.after({ actor: PERSON, copy, runsGit: true, rivals: () => [] });
   }
 
-  /** Looks at what an action did, and gives the lines that it brought into HEAD. */
-  after(deed: Deed): { committed: Line[]; forTheFirstTime: Line[] } {
+  /** Looks at what an action did, and gives the files that it changed and the lines that entered and left HEAD. */
+  after(deed: Deed) {
     const { actor, copy } = deed;
     this.time++;
     const [before, now] = [this.#files.get(copy) ?? new Map(), this.wordsInFiles(copy)];
@@ -74,15 +84,28 @@ export class Checker {
     for (const word of [...left, ...dropped]) {
       this.#line(word).removal = { by: actor, isQuoted: wordsIn(deed.quotes).includes(word), at: this.time };
     }
+    const changed = FILES.filter((path) => this.#noteContent(copy, path));
+    this.#noteRemovers(
+      deed,
+      changed,
+      [...head].filter((word) => !now.has(word)),
+      oldHead,
+    );
+    const deleted = [...oldHead].filter((word) => !head.has(word)).map((word) => this.#line(word));
     const committed = [...head].filter((word) => !oldHead.has(word)).map((word) => this.#line(word));
     const forTheFirstTime = committed.filter((line) => !line.isCommitted);
     for (const line of committed) line.isCommitted = true;
-    return { committed, forTheFirstTime };
+    return { changed, committed, forTheFirstTime, deleted };
   }
 
   /** A hook has had its chance to look at these files. */
   hookRan(copy: Copy, paths: string[]) {
     for (const [word, path] of this.#files.get(copy) ?? []) if (paths.includes(path)) this.#line(word).isSeen = true;
+  }
+
+  /** Whether nothing has happened to its file since it was removed. */
+  wasJustRemoved({ place, removal }: Line) {
+    return this.#contents.get(`${place?.copy.name}/${place?.path}`)?.at === removal?.at;
   }
 
   isInHead(copy: Copy, word: string) {
@@ -95,12 +118,29 @@ export class Checker {
     return [...this.lines.values()].filter(
       ({ word, isCommitted, removal, authors }) =>
         !(inFiles(word) || isCommitted || this.#stashed.has(word)) &&
-        !(removal && (removal.isQuoted || authors.has(removal.by))),
+        !(removal && (removal.isQuoted || includes(authors, removal.by))),
     );
   }
 
   wordsInFiles(copy: Copy) {
     return new Map(FILES.flatMap((path) => wordsIn(this.#project.read(copy, path)).map((word) => [word, path])));
+  }
+
+  #noteContent(copy: Copy, path: string) {
+    const [key, text] = [`${copy.name}/${path}`, this.#project.read(copy, path)];
+    const isChanged = this.#contents.get(key)?.text !== text;
+    if (isChanged) this.#contents.set(key, { text, at: this.time });
+    return isChanged;
+  }
+
+  /** Whoever overwrites the line that took a missing one's place has taken over its removal. An insertion does not. */
+  #noteRemovers(deed: Deed, changed: string[], missing: string[], oldHead: Set<string>) {
+    for (const word of missing) {
+      const { removal, removers, place } = this.#line(word);
+      const isTakenOver = changed.length > 0 && !deed.onlyAdds;
+      if (removal?.at !== this.time && oldHead.has(word) && !isTakenOver) continue;
+      for (const actor of [deed.actor, ...deed.rivals(place?.path ?? "")]) removers.add(actor);
+    }
   }
 
   #askGit(copy: Copy) {
@@ -117,7 +157,7 @@ export class Checker {
   #line(word: string): Line {
     const line = this.lines.get(word) ?? {
       ...{ word, isSeen: false, isCommitted: false },
-      ...{ authors: new Set<string>(), lookalikes: new Set<string>() },
+      ...{ authors: new Set<string>(), lookalikes: new Set<string>(), removers: new Set<string>() },
     };
     this.lines.set(word, line);
     return line;

@@ -9,6 +9,7 @@ export interface Scene {
   project: Project;
   copy: Copy;
   random: Random;
+  usesPatches?: boolean;
   /** A line that has never been written before. */
   newLine(): string;
   /** Each file as the actor last read or wrote it. */
@@ -30,6 +31,7 @@ export interface Call {
   names?: string[];
   types?: boolean;
   quotes?: string;
+  onlyAdds?: boolean;
   runsGit?: boolean;
   commits?: "with git" | "with kiwi";
 }
@@ -65,11 +67,20 @@ function target({ project, copy, random }: Scene) {
 function edit(scene: Scene, path: string, old: string, replacement: string): Call {
   const { project, copy } = scene;
   const run = () => {
-    const parts = project.read(copy, path)?.split(old);
-    if (parts?.length === 2) project.write(copy, path, parts.join(replacement));
+    const parts = `\n${project.read(copy, path)}`.split(`\n${old}`);
+    if (parts.length === 2) project.write(copy, path, parts.join(`\n${replacement}`).slice(1));
   };
-  const tool: Tool = { kind: "edit", path, replacements: [{ old, new: replacement }] };
-  return { tool, run, reach: [path], types: true, quotes: old };
+  const tool: Tool = scene.usesPatches
+    ? { kind: "patch", text: patchFor(path, old, replacement) }
+    : { kind: "edit", path, replacements: [{ old, new: replacement }] };
+  return { tool, run, reach: [path], types: true, quotes: old, onlyAdds: replacement.startsWith(old) };
+}
+
+function patchFor(path: string, old: string, replacement: string) {
+  const marked = (sign: string, text: string) => text.replace(/^.*\n/gm, `${sign}$&`);
+  const isKept = replacement.startsWith(old);
+  const hunk = marked(isKept ? " " : "-", old) + marked("+", replacement.slice(isKept ? old.length : 0));
+  return `*** Begin Patch\n*** Update File: ${path}\n@@\n${hunk}*** End Patch\n`;
 }
 
 function write({ project, copy, memory }: Scene, path: string, content: string): Call {
@@ -87,7 +98,7 @@ function create(scene: Scene) {
 /** A shell command that changes one file. */
 function shellWrite(scene: Scene) {
   const { path, line } = target(scene);
-  const word = wordsIn(line)[0] ?? "base0_1";
+  const word = wordsIn(line)[0] ?? "w001";
   const text = scene.random.pick([
     `echo '${scene.newLine()}' >> ${path}`,
     `sed -i '/\\b${word}\\b/a ${scene.newLine()}' ${path}`,
@@ -116,7 +127,7 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
     byPerson: true,
     call(scene) {
       const { path, line } = target(scene);
-      return line ? edit(scene, path, line, `${line}\n${block(scene)}`) : create(scene);
+      return line ? edit(scene, path, `${line}\n`, `${line}\n${block(scene)}\n`) : create(scene);
     },
   },
   change: {

@@ -30,7 +30,7 @@ export class Project {
 
   constructor() {
     const [one] = this.copies;
-    const start = (file: number) => [1, 2, 3].map((n) => `base${file}_${n}();\n}\n\n`).join("");
+    const start = (file: number) => [1, 2, 3].map((n) => `w0${file}${n}();\n}\n\n`).join("");
     writeFiles(one.top, Object.fromEntries(TRACKED.map((path, index) => [path, start(index)])));
     writeFiles(this.folder, { "bin/prettier": FORMATTER });
     fs.chmodSync(join(this.folder, "bin/prettier"), 0o755);

@@ -6,11 +6,13 @@ import type { Action } from "../../src/edits/events.js";
 import { handleHook } from "../../src/edits/handle-hook.js";
 import { type KiwiClient, openClaims } from "../../src/library.js";
 import { processOf } from "../../src/workspace/processes.js";
-import { Checker, type Line, PERSON } from "./checker.js";
+import { Checker, includes, type Line, PERSON } from "./checker.js";
 import { type Call, MOVES, type Scene } from "./moves.js";
 import { type Copy, Project } from "./project.js";
 import { randomFrom } from "./random.js";
 import { AGENTS, type Step } from "./script.js";
+
+const [PARENT, SUB_AGENT] = [2, 3];
 
 export interface Actor {
   name: string;
@@ -23,8 +25,10 @@ export interface Actor {
   isInTurn?: boolean;
   /** The rest of its present call, which goes on at step `due`. */
   pending?: { rest: AsyncGenerator<number>; due: number };
-  /** The files named by its latest command, until a hook shows that the command is over. */
-  writing?: string[];
+  /** As Codex does, it edits with patches and may run calls side by side. */
+  isLikeCodex?: boolean;
+  /** The files named by each of its commands, until a hook shows that the command is over. */
+  writing: Map<string, string[]>;
 }
 
 export class Simulation {
@@ -38,7 +42,9 @@ export class Simulation {
   readonly heard: { actor: string; text: string; at: number }[] = [];
   /** The agents that are running, by their places. */
   readonly agents = new Map<number, Actor>();
-  readonly #people = this.project.copies.map((copy): Actor => ({ name: PERSON, copy, memory: new Map() }));
+  readonly #people = this.project.copies.map(
+    (copy): Actor => ({ name: PERSON, copy, memory: new Map(), writing: new Map() }),
+  );
   readonly #everyAgent: Actor[] = [];
   readonly #hasKiwi: boolean;
   #words = 0;
@@ -65,10 +71,11 @@ export class Simulation {
 
   async hook(agent: Actor, action: Action) {
     if (!this.#hasKiwi || agent.name === PERSON) return {};
-    agent.writing = undefined;
+    if (!agent.isLikeCodex || action.kind === "end") agent.writing.clear();
+    else if (action.kind === "after") agent.writing.delete(action.callId ?? "");
     const answer = await handleHook({
       ...{ actor: agent.name, action, cwd: agent.copy.top, env: this.project.env },
-      ...{ hearsContext: action.kind !== "end", callsInTurn: true },
+      ...{ hearsContext: action.kind !== "end", callsInTurn: !agent.isLikeCodex },
       findProcess: () => processOf(agent.process?.pid ?? 0),
     });
     const told = [
@@ -101,21 +108,26 @@ export class Simulation {
   /** Reports the lines that kiwi has taken for an actor's, and that are not. */
   requireAuthor(actor: string, lines: Line[], what: string) {
     for (const { word, authors, lookalikes } of lines) {
-      if (authors.has(actor)) continue;
-      if (!lookalikes.has(actor)) this.faults.push(`${what}: ${word} is by ${[...authors]}, and not by ${actor}`);
+      if (includes(authors, actor)) continue;
+      if (!includes(lookalikes, actor)) this.faults.push(`${what}: ${word} is by ${[...authors]}, and not by ${actor}`);
       else if (actor !== PERSON) this.counts.linesMistaken++;
     }
   }
 
-  async #agentAt(place: number) {
+  async #agentAt(place: number): Promise<Actor> {
     let agent = this.agents.get(place);
+    const parent = place === SUB_AGENT ? await this.#agentAt(PARENT) : undefined;
     if (!agent) {
+      const isLikeCodex = place === 1 || place === 4;
+      const id = `a${this.#everyAgent.length + 1}`;
       agent = {
-        name: `claude:a${this.#everyAgent.length + 1}`,
+        name: parent ? `${parent.name}/${id}` : `${isLikeCodex ? "codex" : "claude"}:${id}`,
+        isLikeCodex,
+        writing: new Map(),
         copy: this.project.copies[place < 4 ? 0 : 1],
         memory: new Map(),
         isStubborn: place % 2 === 1,
-        process: spawn("cat", { stdio: ["pipe", "ignore", "ignore"] }),
+        process: parent?.process ?? spawn("cat", { stdio: ["pipe", "ignore", "ignore"] }),
       };
       this.agents.set(place, agent);
       this.#everyAgent.push(agent);
@@ -154,11 +166,12 @@ export class Simulation {
         if (!unannounced) this.checker.hookRan(actor.copy, call.reach);
       } else if (mishap) this.trace.push(`    ${mishap}`);
     }
-    if (!ends) return;
+    if (!ends || (who === PARENT && this.agents.has(SUB_AGENT))) return;
     this.trace.push(`${actor.name} ends its ${ends}`);
-    await this.hook(actor, { kind: "end", of: ends });
+    await this.hook(actor, { kind: "end", of: who === SUB_AGENT ? "session" : ends });
     actor.isInTurn = false;
-    if (ends === "session") await this.#kill(who, "exits");
+    if (who === SUB_AGENT) this.agents.delete(who);
+    else if (ends === "session") await this.#kill(who, "exits");
   }
 
   /** Gives the call's id, unless it is refused. */
@@ -174,7 +187,7 @@ export class Simulation {
         continue;
       }
       this.checker.hookRan(actor.copy, call.reach);
-      actor.writing = call.names;
+      actor.writing.set(callId, call.names ?? []);
       return callId;
     }
     return undefined;
@@ -185,36 +198,43 @@ export class Simulation {
     await call.run();
     const rivals = (path: string) =>
       [...this.agents.values()]
-        .filter((other) => other.copy === copy && (other !== actor || unannounced) && other.writing?.includes(path))
+        .filter((other) => other.copy === copy && [...other.writing.values()].flat().includes(path))
         .map((other) => other.name);
-    const { committed, forTheFirstTime } = this.checker.after({ ...call, actor: name, copy, unannounced, rivals });
+    const deed = { ...call, actor: name, copy, unannounced, rivals };
+    const { changed, committed, forTheFirstTime, deleted } = this.checker.after(deed);
     if (call.reach.length > 0) this.trace.push(`    ${name} ran it: ${this.#describe(copy)}`);
-    if (!call.commits || name === PERSON || committed.length === 0) return;
+    if (!call.commits || name === PERSON || committed.length + deleted.length === 0) return;
     this.counts.commits++;
-    const isOtherAgents = ({ authors }: Line) => !authors.has(name) && !authors.has(PERSON);
+    const isOtherAgents = ({ authors }: Line) =>
+      ![...authors].some((by) => by === PERSON || by.split("/")[0] === name.split("/")[0]);
     if (forTheFirstTime.some(isOtherAgents)) this.counts.mixedCommits++;
     if (call.commits !== "with kiwi") return;
     this.counts.kiwiCommits++;
     this.requireAuthor(name, committed, "kiwi commit holds another's line");
+    for (const { word, removers } of deleted) {
+      if (!includes(removers, name))
+        this.faults.push(`kiwi commit holds another's removal: ${word}, by ${[...removers]}`);
+    }
+    if (changed.length > 0) this.faults.push(`kiwi commit changed files: ${changed}`);
   }
 
   async #kill(place: number, how: string) {
     const agent = this.agents.get(place);
-    this.agents.delete(place);
+    for (const [at, other] of this.agents) if (other.process === agent?.process) this.agents.delete(at);
     this.trace.push(`${agent?.name} ${how}`);
     if (agent?.process?.kill("SIGKILL")) await once(agent.process, "exit");
   }
 
-  #sceneOf({ name, copy, memory }: Actor, seed: number): Scene {
+  #sceneOf({ name, copy, memory, isLikeCodex }: Actor, seed: number): Scene {
     const { project, checker } = this;
     const random = randomFrom(seed);
     return {
-      ...{ project, copy, memory, random },
+      ...{ project, copy, memory, random, usesPatches: isLikeCodex },
       // Lines of the second form resemble each other, as real ones do.
       newLine: () => (random.chance(50) ? `w${++this.#words}();` : `const w${++this.#words} = make();`),
       own() {
         const own = [...checker.wordsInFiles(copy)].filter(
-          ([word]) => checker.lines.get(word)?.authors.has(name) && !checker.isInHead(copy, word),
+          ([word]) => includes(checker.lines.get(word)?.authors ?? [], name) && !checker.isInHead(copy, word),
         );
         return { words: own.map(([word]) => word), paths: [...new Set(own.map(([, path]) => path))] };
       },

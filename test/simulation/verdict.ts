@@ -1,5 +1,5 @@
 /** Plays a script, and then holds kiwi to its promises through the commands that a user has. */
-import { type Line, PERSON, wordsIn } from "./checker.js";
+import { includes, type Line, PERSON, wordsIn } from "./checker.js";
 import type { Copy } from "./project.js";
 import type { Step } from "./script.js";
 import { Simulation } from "./simulation.js";
@@ -20,7 +20,16 @@ export async function simulate(script: Step[], { hasKiwi = true } = {}) {
       }
     } else fates.lost = destroyed.length;
     const { faults, trace, counts, checker } = simulation;
-    return { faults, trace, counts: { ...counts, lines: checker.lines.size, destroyed: destroyed.length, ...fates } };
+    return {
+      faults,
+      trace,
+      counts: {
+        ...counts,
+        lines: [...checker.lines.values()].filter(({ authors }) => authors.size > 0).length,
+        destroyed: destroyed.length,
+        ...fates,
+      },
+    };
   } finally {
     simulation.close();
   }
@@ -51,10 +60,11 @@ async function fatesIn(simulation: Simulation, copy: Copy, destroyed: Line[]) {
   const ways = await waysBack(simulation, copy, destroyed);
   return destroyed.map((line) => {
     const way = ways.get(line.word);
-    if (way && wasTold(simulation, line, listed)) return way;
+    const isEnough = way === "restored" || (way && !simulation.checker.wasJustRemoved(line));
+    if (isEnough && wasTold(simulation, line, listed)) return way;
     if (!line.isSeen) return "lostUnseen";
     if ([...line.lookalikes].some((actor) => actor !== PERSON || line.removal?.by === PERSON)) return "lostMistaken";
-    const what = way ? "its author was not told" : "it cannot be restored";
+    const what = isEnough ? "its author was not told" : way ? "a plain restore misses it" : "it cannot be restored";
     const { word, authors, place, removal } = line;
     simulation.faults.push(`${what}: ${word} by ${[...authors]} in ${place?.path}, removed by ${removal?.by}`);
     return "lost";
@@ -98,7 +108,7 @@ function wasTold({ heard, agents }: Simulation, line: Line, listed: { path: stri
   const running = [...agents.values()].map(({ name }) => name);
   return [...authors, ...(lookalikes.has(PERSON) ? [PERSON] : [])].some(
     (author) =>
-      heard.some(({ actor, text, at }) => actor === author && at >= (removal?.at ?? 0) && notice.test(text)) ||
+      heard.some(({ actor, text, at }) => includes([author], actor) && at >= (removal?.at ?? 0) && notice.test(text)) ||
       (!running.includes(author) && listed.some((loss) => loss.path === path && loss.authors.includes(author))),
   );
 }
