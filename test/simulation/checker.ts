@@ -25,6 +25,8 @@ export interface Deed {
   unannounced?: boolean;
   /** Other agents whose commands, by their text, are writing this file at the same time. */
   rivals(path: string): string[];
+  /** The agents that have a command of any kind under way in the copy. */
+  running: string[];
 }
 
 export interface Line {
@@ -33,6 +35,8 @@ export interface Line {
   authors: Set<string>;
   /** Those whose it may seem to be by all the evidence that hooks have. */
   lookalikes: Set<string>;
+  /** The agents that were running a command when it appeared. */
+  bystanders: string[];
   /** Once it is committed: who took it out of a file, or may seem to have. */
   removers: Set<string>;
   /** A hook has run while it was in its present place. */
@@ -40,7 +44,7 @@ export interface Line {
   isCommitted: boolean;
   place?: { copy: Copy; path: string };
   /** The last time that it left a file or the stash. */
-  removal?: { by: string; isQuoted: boolean; at: number };
+  removal?: { by: string; isQuoted: boolean; at: number; bystanders: string[] };
 }
 
 export class Checker {
@@ -57,7 +61,8 @@ export class Checker {
 
   constructor(project: Project) {
     this.#project = project;
-    for (const copy of project.copies) this.after({ actor: PERSON, copy, runsGit: true, rivals: () => [] });
+    for (const copy of project.copies)
+      this.after({ actor: PERSON, copy, runsGit: true, rivals: () => [], running: [] });
   }
 
   /** Looks at what an action did, and gives the files that it changed and the lines that entered and left HEAD. */
@@ -77,12 +82,13 @@ export class Checker {
       if (deed.types && !before.has(word)) line.authors.add(actor);
       if (deed.unannounced) line.lookalikes.add(PERSON);
       for (const rival of deed.rivals(path)) line.lookalikes.add(rival);
-      Object.assign(line, { isSeen: false, place: { copy, path } });
+      Object.assign(line, { isSeen: false, place: { copy, path }, bystanders: [...line.bystanders, ...deed.running] });
     }
     const left = [...before.keys()].filter((word) => !now.has(word));
     const dropped = [...oldStashed].filter((word) => !this.#stashed.has(word) && !now.has(word));
     for (const word of [...left, ...dropped]) {
-      this.#line(word).removal = { by: actor, isQuoted: wordsIn(deed.quotes).includes(word), at: this.time };
+      const isQuoted = wordsIn(deed.quotes).includes(word);
+      this.#line(word).removal = { by: actor, isQuoted, at: this.time, bystanders: deed.running };
     }
     const changed = FILES.filter((path) => this.#noteContent(copy, path));
     this.#noteRemovers(
@@ -156,7 +162,7 @@ export class Checker {
 
   #line(word: string): Line {
     const line = this.lines.get(word) ?? {
-      ...{ word, isSeen: false, isCommitted: false },
+      ...{ word, isSeen: false, isCommitted: false, bystanders: [] },
       ...{ authors: new Set<string>(), lookalikes: new Set<string>(), removers: new Set<string>() },
     };
     this.lines.set(word, line);

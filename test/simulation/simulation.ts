@@ -187,7 +187,7 @@ export class Simulation {
         continue;
       }
       this.checker.hookRan(actor.copy, call.reach);
-      actor.writing.set(callId, call.names ?? []);
+      if (tool.kind === "shell" && call.reach.length > 0) actor.writing.set(callId, call.names ?? []);
       return callId;
     }
     return undefined;
@@ -196,11 +196,10 @@ export class Simulation {
   async #run(actor: Actor, call: Call, unannounced: boolean) {
     const { name, copy } = actor;
     await call.run();
+    const busy = [...this.agents.values()].filter((agent) => agent.copy === copy && agent.writing.size > 0);
     const rivals = (path: string) =>
-      [...this.agents.values()]
-        .filter((other) => other.copy === copy && [...other.writing.values()].flat().includes(path))
-        .map((other) => other.name);
-    const deed = { ...call, actor: name, copy, unannounced, rivals };
+      busy.flatMap((agent) => ([...agent.writing.values()].flat().includes(path) ? agent.name : []));
+    const deed = { ...call, actor: name, copy, unannounced, rivals, running: busy.map((agent) => agent.name) };
     const { changed, committed, forTheFirstTime, deleted } = this.checker.after(deed);
     if (call.reach.length > 0) this.trace.push(`    ${name} ran it: ${this.#describe(copy)}`);
     if (!call.commits || name === PERSON || committed.length + deleted.length === 0) return;

@@ -11,7 +11,7 @@ export async function simulate(script: Step[], { hasKiwi = true } = {}) {
   try {
     await simulation.play(script);
     const destroyed = simulation.checker.destroyed();
-    const fates = { restored: 0, restoredByVersion: 0, lostUnseen: 0, lostMistaken: 0, lost: 0 };
+    const fates = { restored: 0, restoredByVersion: 0, restoredUntold: 0, lostUnseen: 0, lostMistaken: 0, lost: 0 };
     if (hasKiwi) {
       await hearEverything(simulation);
       for (const copy of simulation.project.copies) {
@@ -62,6 +62,7 @@ async function fatesIn(simulation: Simulation, copy: Copy, destroyed: Line[]) {
     const way = ways.get(line.word);
     const isEnough = way === "restored" || (way && !simulation.checker.wasJustRemoved(line));
     if (isEnough && wasTold(simulation, line, listed)) return way;
+    if (isEnough && seemsOwnDoing(line)) return "restoredUntold";
     if (!line.isSeen) return "lostUnseen";
     if ([...line.lookalikes].some((actor) => actor !== PERSON || line.removal?.by === PERSON)) return "lostMistaken";
     const what = isEnough ? "its author was not told" : way ? "a plain restore misses it" : "it cannot be restored";
@@ -97,6 +98,13 @@ async function waysBack(simulation: Simulation, copy: Copy, destroyed: Line[]) {
     }
   }
   return ways;
+}
+
+/** An agent that works alone must hear nothing, so nobody is told if one agent may have both written and removed it. */
+function seemsOwnDoing({ authors, bystanders, removal }: Line) {
+  return [...authors, ...bystanders].some(
+    (agent) => agent !== PERSON && removal?.bystanders.concat(removal.by).includes(agent),
+  );
 }
 
 /** A running agent must hear it from a hook. For the person, and for an agent that is gone, `kiwi status` will do. */

@@ -37,8 +37,9 @@ export function noteRemoval(copy: Copy, { path, before, weave, lines, ...event }
     const departure: Departure = { ...event, authors, at: copy.now, before: snapshotOf(before), lines: ranges, own };
     if (weave) copy.weaves.set(departure.before, weave);
     if (!own) copy.newLosses.push(lossOf(copy, path, departure));
-    // Rewriting one's own lines is ordinary work.
-    const isOrdinary = own && (event.how === "edited" || (event.how === "overwritten" && event.by.length === 1));
+    // Rewriting one's own lines is ordinary work. Where either side may have been a person, they can be restored.
+    const isCertain = authors.length === 1 && event.by.length === 1;
+    const isOrdinary = own && (event.how === "edited" || (event.how === "overwritten" && isCertain));
     if (!weave || before.unkept || isOrdinary) continue;
     const others = departuresOf(copy, path, kindOf(event)).filter(
       (each) => !(sameEntry(each.before.file, before.file) && sameAuthors(each, departure) && each.how === event.how),
@@ -55,7 +56,7 @@ export function noteRemoval(copy: Copy, { path, before, weave, lines, ...event }
 /** Whether no other agent is involved, on either side. A person's lines are there to be committed by anyone. */
 function isOwnDoing(authors: string[], { by, how }: Pick<Departure, "by" | "how">): boolean {
   const agentsIn = (actors: string[]): string[] => actors.filter((actor) => actor !== OUTSIDE);
-  if (how !== "committed") return sameLines(agentsIn(authors), agentsIn(by));
+  if (how !== "committed") return agentsIn(by).length <= 1 && sameLines(agentsIn(authors), agentsIn(by));
   return agentsIn(authors).length === 0 || agentsIn(authors).some((author) => by.includes(author));
 }
 
