@@ -1,4 +1,4 @@
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { badInput, type ErrorCode, isSystemError, KiwiError, messageOf } from "../core/errors.js";
 import { VERSION } from "../version.js";
 import { addCheck } from "./commands/check.js";
@@ -60,19 +60,34 @@ const COMMANDS = [
   addMcp,
 ];
 
+const GLOBAL_OPTIONS = {
+  "-r, --root <folder>": "the workspace (default: KIWI_ROOT, or the enclosing git checkout)",
+  "--actor <name>": "who you are (default: KIWI_ACTOR, the coding agent, or user:LOGIN)",
+  "--url <url>": "use this server and not the local store (default: KIWI_URL)",
+  "--json": "print the result as JSON",
+};
+
 const program = new Command("kiwi")
   .description("Time-limited claims on files, so that agents, people and tools never overwrite each other's work.")
-  // The program's options are read wherever they stand, and `restore` has a `--version` of its own.
-  .version(VERSION, process.argv.includes("restore") ? "-V" : "-V, --version")
-  .option("-r, --root <folder>", "the workspace (default: KIWI_ROOT, or the enclosing git checkout)")
-  .option("--actor <name>", "who you are (default: KIWI_ACTOR, the coding agent, or user:LOGIN)")
-  .option("--url <url>", "use this server and not the local store (default: KIWI_URL)")
-  .option("--json", "print the result as JSON")
+  .version(VERSION)
   .configureHelp({ showGlobalOptions: true })
   .addHelpText("afterAll", "\nExit status: 0 done or free, 1 held by another or not yours, 2 bad input, 3 unavailable.")
   .showHelpAfterError("Add --help to see the usage.")
   .exitOverride();
+for (const [flags, description] of Object.entries(GLOBAL_OPTIONS)) program.option(flags, description);
 for (const add of COMMANDS) add(program);
+// Set last, or the commands would inherit it.
+program.enablePositionalOptions().hook("preSubcommand", (_, command) => acceptGlobalOptions(command));
+
+/** Each command reads them itself. The program would take the text of `-m --json` or `--note -retry` for one of them. */
+function acceptGlobalOptions(command: Command): void {
+  for (const flags of Object.keys(GLOBAL_OPTIONS)) {
+    const option = new Option(flags).hideHelp();
+    command
+      .addOption(option)
+      .on(`option:${option.name()}`, (value = true) => program.setOptionValue(option.name(), value));
+  }
+}
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

@@ -196,3 +196,12 @@ test("with claims on a server, the commands and the library work on this machine
   await expect(rootless.undo()).rejects.toThrow("root is required");
   await Promise.all([remote, local, rootless].map((client) => client.close()));
 });
+
+test("an option's value is never taken for a global option, which may still stand anywhere", async () => {
+  const { root, person, git } = sharedCopy();
+  for (const message of ["-remove the flag", "--json", "--version"]) {
+    person.write("a.ts", `${message}\n`);
+    const { stdout } = await kiwi(["commit", "-m", message, "-r", root, "--json"], { cwd: scratch() });
+    expect([JSON.parse(stdout).subject, git("log", "-1", "--format=%s")]).toEqual([message, `${message}\n`]);
+  }
+});
