@@ -226,6 +226,30 @@ describe("hooks", () => {
     expect([git("log", "--format=%s"), git("diff", "--cached")]).toEqual(["start\n", ""]);
   });
 
+  test.each(["git add -A", "git add -u", "git add .", 'git add "$PWD"'])(
+    "cannot slip in what a person saves meanwhile with: %s",
+    async (sweep) => {
+      const { a, git, hook } = sharedCopy();
+      a.write("a.ts", "a\n");
+      hook("pre-commit", `echo saved >> b.ts; ${sweep}`);
+      await expect(a.commit("a")).rejects.toThrow(/may be another's: b\.ts .*--uncertain include/);
+      expect([git("log", "--format=%s"), git("status", "-s")]).toEqual(["start\n", " M a.ts\n M b.ts\n"]);
+    },
+  );
+
+  test.each([
+    ["git add out", {}],
+    ["cd out; git add ./stamp", {}],
+    ['git -C out add -- "$PWD/out/stamp"', {}],
+    ["git add -A", { uncertain: "include" }],
+  ] as const)("may add a file that they make with: %s", async (add, options) => {
+    const { a, git, hook } = sharedCopy();
+    a.write("a.ts", "a\n");
+    hook("pre-commit", `mkdir out; echo 1 > out/stamp; ${add}`);
+    await a.commit("a", options);
+    expect(git("show", "--name-only", "--format=")).toBe("a.ts\nout/stamp\n");
+  });
+
   test("cannot slip it in by amending afterwards", async () => {
     const { a, git, hook, onlyA } = sharedFile();
     hook("post-commit", '[ "$AGAIN" ] || AGAIN=1 git commit -qa --amend --no-edit');

@@ -15,7 +15,7 @@ import { ownProcess } from "../../workspace/processes.js";
 import type { Commit, CommitOptions } from "../api.js";
 import { holdForCommit } from "../commit-hold.js";
 import { waitForCommits, waitForEdits } from "../in-flight.js";
-import { type Change, type ChangeRecord, type Share, withRecord } from "../record.js";
+import { type Change, type ChangeRecord, OUTSIDE, type Share, withRecord } from "../record.js";
 import { byFile, listOf, type Selection } from "../selection.js";
 import { type Difference, differences, emptyTree, inseparable, treeWith } from "../share-tree.js";
 import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
@@ -105,7 +105,7 @@ class Attempt {
     const prepare = () => git.prepare(tree, request.message);
     const prepared = await (git.hasHooks ? this.#whileHooksRun(prepare) : prepare());
     if (this.#hasMoved()) return undefined;
-    await this.#requireOnlyOwn(tree, prepared.tree);
+    await this.#requireOnlyOwn(git, tree, prepared.tree);
     const changes = prepared.tree === tree ? own : differences(place, this.#base, prepared.tree);
     if (changes.length === 0) {
       throw new KiwiError("conflict", "nothing to commit", { detail: "the pre-commit hook took back every change" });
@@ -150,7 +150,7 @@ class Attempt {
     });
   }
 
-  async #requireOnlyOwn(tree: string, afterHooks: string): Promise<void> {
+  async #requireOnlyOwn(git: GitCommit, tree: string, afterHooks: string): Promise<void> {
     if (tree === afterHooks) return;
     const byHooks = differences(this.#place, tree, afterHooks);
     const paths = byHooks.map(({ path }) => path);
@@ -159,12 +159,28 @@ class Attempt {
       return record.changes(paths);
     });
     const staged = this.#others.stagedIn(byHooks, latest);
-    if (staged.length === 0) return this.#request.checkClaims(paths);
-    const list = listOf(staged.map(({ path, authors }) => `${path} (${authors.join(", ")})`));
-    throw new KiwiError("conflict", "a commit hook staged another's changes", {
-      detail: `${list}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`,
-      files: staged,
+    if (staged.length > 0) {
+      const list = listOf(staged.map(({ path, authors }) => `${path} (${authors.join(", ")})`));
+      throw new KiwiError("conflict", "a commit hook staged another's changes", {
+        detail: `${list}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`,
+        files: staged,
+      });
+    }
+    const swept = this.#sweptUp(git, byHooks);
+    if (swept.length === 0) return this.#request.checkClaims(paths);
+    throw new KiwiError("conflict", "a commit hook staged changes that may be another's", {
+      detail: `${listOf(swept)} changed while it ran, by the hook or by a person's save. Nothing was committed. If they are the hook's, add --uncertain include`,
+      files: swept.map((path) => ({ path, authors: [this.#request.selection.author, OUTSIDE] })),
     });
+  }
+
+  /** The files that were unchanged before the hooks, which staged them without naming them. A person may have saved those. */
+  #sweptUp(git: GitCommit, byHooks: Difference[]): string[] {
+    const { selection, uncertain } = this.#request;
+    if (uncertain === "include" || selection.owns(OUTSIDE)) return [];
+    const own = new Set(this.#shares.map(({ path }) => path));
+    const isNamed = git.stagedByName();
+    return byHooks.map(({ path }) => path).filter((path) => !own.has(path) && !isNamed(path));
   }
 
   /** Hooks may set uncommitted changes aside, so others' edits wait. What they reformat stays with its authors. */
@@ -218,10 +234,13 @@ class Attempt {
     const isByHook = head !== commit && !differences(place, head, git.hooksTree()).length;
     if (isByHook) {
       const byHook = differences(place, commit, head);
-      const staged = this.#others.stagedIn(byHook, []).map(({ path }) => path);
+      const known = this.#others.stagedIn(byHook, []).map(({ path }) => path);
+      const staged = [...new Set([...known, ...this.#sweptUp(git, byHook)])];
       if (staged.length === 0) await this.#stage(watchStaged(place, commit), byHook);
       else if ((await git.moveHead(head, commit, "reset: undo the post-commit hook")).status === 0) {
-        this.#warnings.push(`the post-commit hook committed another's changes to ${listOf(staged)}: that was undone`);
+        this.#warnings.push(
+          `the post-commit hook committed what may be another's changes to ${listOf(staged)}: that was undone`,
+        );
         head = commit;
       }
     }

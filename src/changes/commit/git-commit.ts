@@ -3,15 +3,17 @@
  * where kiwi must look at what the hooks staged.
  */
 import fs from "node:fs";
-import { join, resolve } from "node:path";
+import { join, posix, resolve } from "node:path";
 import { badInput, KiwiError } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
 import { entriesOf, type GitResult, git, gitBytes, gitFailure, startGit, tryGit } from "../../git/run.js";
+import { readText } from "../../workspace/stat.js";
 import type { CommitOptions } from "../api.js";
 import type { CommitPlace } from "./place.js";
 
 const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"] as const;
 const SKIPPED_BY_NO_VERIFY: Hook[] = ["pre-commit", "commit-msg"];
+const STAGES = ["add", "stage", "rm", "mv", "update-index"];
 const SETTINGS = "^(commit\\.(gpgsign|cleanup)|core\\.hookspath|maintenance\\.auto|hook\\..*\\.event)$";
 /** What git keeps in its folder during each operation, and the command that it belongs to. */
 const UNFINISHED = {
@@ -46,6 +48,8 @@ export class GitCommit {
   readonly #messageFile: string;
   /** The hooks' own index. */
   readonly #index: string;
+  /** Where each git that a hook runs notes its arguments. */
+  readonly #trace: string;
   #author: NodeJS.ProcessEnv = {};
   #hasIndex = false;
 
@@ -69,6 +73,7 @@ export class GitCommit {
     this.#hooks = HOOKS.filter((hook) => exists(hook) && !(noVerify && SKIPPED_BY_NO_VERIFY.includes(hook)));
     this.#messageFile = join(place.gitFolder, "COMMIT_EDITMSG");
     this.#index = join(place.scratch, "index");
+    this.#trace = join(place.scratch, "trace");
   }
 
   get hasHooks(): boolean {
@@ -97,6 +102,19 @@ export class GitCommit {
   /** What the hooks' index holds. */
   hooksTree(): string {
     return this.#onIndex(["write-tree"]).trim();
+  }
+
+  /** Whether a hook has staged a file by its name or its folder's, and not by a sweep such as `git add -A`. */
+  stagedByName(): (path: string) => boolean {
+    const commands = (readText(this.#trace)?.match(/(?<="event":"start".*"argv":)\[.*\](?=\}$)/gm) ?? [])
+      .map((argv): string[] => JSON.parse(argv))
+      .filter((argv) => argv.some((word) => STAGES.includes(word)));
+    const top = `${this.#place.top.replaceAll("\\", "/")}/`;
+    const names = commands.flatMap((argv) => argv.slice(argv.findIndex((word) => STAGES.includes(word)) + 1));
+    // A hook may have changed its folder, so a name may stand for any part of a path.
+    const parts = new Set(names.map((name) => posix.join("/", name.replaceAll("\\", "/").replace(top, ""), "/")));
+    parts.delete("/");
+    return (path) => [...parts].some((part) => `/${path}/`.includes(part));
   }
 
   /** Makes the commit object, with the prepared message. No ref points to it yet. */
@@ -158,7 +176,13 @@ export class GitCommit {
 
   async #run(hook: Hook, args: string[]): Promise<GitResult | undefined> {
     if (!this.#hooks.includes(hook)) return undefined;
-    const extraEnv = { ...this.#author, GIT_INDEX_FILE: this.#index, GIT_EDITOR: ":", KIWI_COMMIT: "1" };
+    const extraEnv = {
+      ...this.#author,
+      GIT_INDEX_FILE: this.#index,
+      GIT_EDITOR: ":",
+      KIWI_COMMIT: "1",
+      GIT_TRACE2_EVENT: this.#trace,
+    };
     const options = { ...this.#place.options, extraEnv, writes: true, inheritStdio: this.#inheritStdio };
     return startGit(this.#place.top, ["hook", "run", "--ignore-missing", hook, "--", ...args], options);
   }

@@ -38,7 +38,7 @@ export class OthersWork {
 
   /**
    * Those of the hooks' changes to the commit that hold another's work, with its authors. `latest` are the changes in
-   * those files now: an agent may have finished an edit meanwhile, while whatever else is new is the hooks' own.
+   * those files now: an agent may have finished an edit meanwhile.
    */
   stagedIn(byHooks: Difference[], latest: Change[]): { path: string; authors: string[] }[] {
     const isAgent = (actor: string): boolean => actor !== OUTSIDE && !this.#selection.owns(actor);
