@@ -44,8 +44,10 @@ test("a reader that falls far behind gets a reset, then new events", async () =>
   const api = testApp(scratchRepo());
   const stream = await listen(api);
   const paths = Array.from({ length: 1000 }, (_, n) => `new/${n}`);
+  await api.claim("A", "new/", { create: true });
+  // Each refused path is an event.
   for (let round = 0; round < 20; round++) {
-    await api.request("POST", "/api/kiwi/claims", { actor: "A", body: { paths, create: true } });
+    await api.request("POST", "/api/kiwi/claims", { actor: "B", body: { paths, create: true } });
   }
   expect((await stream.readUntil("reset")).length).toBeLessThan(10_000);
   await api.claim("B", "README.md");
