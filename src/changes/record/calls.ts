@@ -154,6 +154,12 @@ export class Evidence {
     return this.#naming(path).length > 0;
   }
 
+  /** Whether a call that has not ended is to write this very file. */
+  isBeingWritten(path: string): boolean {
+    const { finished = [], abandoned = [] } = this.#states;
+    return (this.#byPath.get(path) ?? []).some(([call]) => !finished.includes(call) && !abandoned.includes(call));
+  }
+
   /** The edits that may have been made to a file, oldest first. */
   editsOf(path: string): PendingEdit[] {
     return this.#naming(path)

@@ -161,3 +161,16 @@ test("what a kiwi run changes belongs to its actor", async () => {
   await until(() => authors()["a.ts"]);
   expect(authors()["a.ts"]?.[0]).toMatch(/^tool/);
 });
+
+test("a file that another's hook finds empty, in the middle of an edit's write, keeps its authors", async () => {
+  const { a, b, root, text, save, authors } = await stage();
+  await b.edit("a.ts", "a15\n", "from b\n");
+  const replacements = [{ old: "a5\n", new: "from a\n" }];
+  await a.use({ kind: "edit", path: `${root}/a.ts`, replacements }, async () => {
+    const edited = text("a.ts")!.replace("a5\n", "from a\n");
+    save("a.ts", "");
+    expect((await b.run("./missing.sh")).context).toBeUndefined();
+    save("a.ts", edited);
+  });
+  expect(authors()).toEqual({ "a.ts": [a.name, b.name].sort() });
+});

@@ -32,6 +32,7 @@ import { dropIgnored, haveRulesChanged, isIgnoreFile } from "./ignored.js";
 import { Removals } from "./removals.js";
 import { findSuspects, isSettled, type Suspect, wantsKeeping } from "./suspects.js";
 
+const LONGEST_WRITE_MS = 10_000;
 const BATCH_FILES = 500;
 const BATCH_BYTES = 16 * 1024 * 1024;
 
@@ -115,7 +116,7 @@ class Scan {
       if (isSettled(suspect) && (isLate || !wantsKeeping(copy, suspect))) continue;
       const skims = isLate && (!before || before.unkept === true);
       const file = this.#tryOn(path, () => readFile(copy, path, head, skims));
-      const sighting = file && this.#sightingOf(suspect, file, skims);
+      const sighting = file && !this.#isHalfWritten(path, file) && this.#sightingOf(suspect, file, skims);
       if (!sighting) continue;
       sightings.push(sighting);
       if (head && !sighting.headLines) wanted.push({ path, entry: head, file });
@@ -128,6 +129,12 @@ class Scan {
       const weave = isNewForm ? inFormOf(earlier, lines) : earlier;
       this.#tryOn(path, () => this.#update({ ...sighting, earlier: weave, headLines: lines }));
     }
+  }
+
+  /** Most programs empty a file before they write it. Seen in between, all its lines would count as lost. */
+  #isHalfWritten(path: string, { content, stats }: WorkingFile): boolean {
+    const isFresh = Date.now() - (stats?.ctimeMs ?? 0) < LONGEST_WRITE_MS;
+    return content?.length === 0 && isFresh && this.#evidence.isBeingWritten(path);
   }
 
   /** `undefined` if it turns out unchanged. HEAD's lines are filled in where git need not be asked for them. */
