@@ -124,7 +124,7 @@ const opencode: Driver = {
 const copilot: Driver = {
   api: chatCompletionsApi,
   launch: (url, root) => ({
-    args: ["-p", "go", "--allow-all-tools"],
+    args: ["-p", "go", "--allow-all-tools", "--allow-all-paths"],
     // It unpacks itself into the cache, which takes seconds.
     env: {
       COPILOT_OFFLINE: "true",
