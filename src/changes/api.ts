@@ -1,8 +1,13 @@
-/** The library's types for uncommitted changes. Paths in replies are from the top of the working copy. */
+/** The library's types for uncommitted changes. Paths in replies are from the top of the working copy. They must compile without Node's types. */
 import type { AgentState } from "./agents.js";
-import type { Change, Loss } from "./model.js";
 
 export type Paths = string | string[];
+
+/** What has become of a whole file, if more than its lines changed. */
+export type FileChange = "new" | "deleted" | "renamed" | "mode" | "binary";
+
+/** `edited`: by an edit that quoted the lines. */
+export type LossKind = "edited" | "overwritten" | "discarded" | "stashed" | "committed";
 
 /** One author's part in one file. */
 export interface AuthorShare {
@@ -15,7 +20,7 @@ export interface AuthorShare {
 
 export interface ChangedFile {
   path: string;
-  kind?: Change["kind"];
+  kind?: FileChange;
   authors: AuthorShare[];
 }
 
@@ -40,7 +45,12 @@ export interface AgentStatus {
   command?: string;
 }
 
-export interface LostWork extends Pick<Loss, "path" | "authors" | "by" | "how"> {
+export interface LostWork {
+  path: string;
+  authors: string[];
+  /** Who did it, or each one who may have. */
+  by: string[];
+  how: LossKind;
   worktree: WorktreeName;
   at: string;
   /** The command that brings it back, when run at the top of that worktree. */
@@ -90,8 +100,8 @@ export interface DiffOptions extends SelectOptions {
 
 export interface Diff {
   author: string;
-  /** What `git apply` takes on HEAD. It is bytes, since a file need not be UTF-8. */
-  patch: Buffer;
+  /** What `git apply` takes on HEAD. It is a `Buffer`, since a file need not be UTF-8. */
+  patch: Uint8Array;
   /** Changes that may be the author's, and are left out. */
   uncertain: ChangedFile[];
   /** Files in which the author's lines rest on these others', so that its part cannot stand alone. */

@@ -1,4 +1,5 @@
 /** The words of the record of changes. Paths are from the copy's top, with `/`; one that ends in `/` is a folder. */
+import type { FileChange, LossKind } from "./api.js";
 
 /** The author of whatever no hook saw: a person's editor, or any program without hooks. */
 export const OUTSIDE = "outside";
@@ -12,8 +13,7 @@ export interface Authorship {
 /** The uncommitted lines that one author added or removed in one file. */
 export interface Change extends Authorship {
   path: string;
-  /** What has become of the whole file, if more than its lines changed. */
-  kind?: "new" | "deleted" | "renamed" | "mode" | "binary";
+  kind?: FileChange;
   added: number;
   removed: number;
   /** When its latest line was seen. */
@@ -30,8 +30,7 @@ export interface Loss {
   authors: string[];
   /** Who did it, or each one who may have. */
   by: string[];
-  /** `edited`: by an edit that quoted them. */
-  how: "edited" | "overwritten" | "discarded" | "stashed" | "committed";
+  how: LossKind;
   foreseen: boolean;
   at: number;
   /** The version that still has them, if it was kept. */

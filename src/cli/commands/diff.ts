@@ -12,9 +12,14 @@ export function addDiff(program: Command): void {
         const isRead = isScreen() && !session.isJson;
         const diff = await changes.diff({ ...flags, paths: located(session, paths), binary: !isRead });
         if (session.isJson) return printJson({ ...diff, patch: diff.patch.toString() });
-        if (!isRead) write(diff.patch);
+        if (!isRead) write(Buffer.from(diff.patch));
         else if (diff.patch.length === 0) warn(`${diff.author} has no changes to show. kiwi status lists who has`);
-        else await (await import("../patch-output.js")).showOnTerminal(diff.patch, session.workspace.root, flags);
+        else
+          await (await import("../patch-output.js")).showOnTerminal(
+            Buffer.from(diff.patch),
+            session.workspace.root,
+            flags,
+          );
 
         const uncertain = listOf(diff.uncertain.map(({ path }) => path));
         if (uncertain) warn(`left out uncertain changes in ${uncertain}. Add --uncertain include to see them`);
