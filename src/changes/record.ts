@@ -110,7 +110,7 @@ function close(copy: Copy, ids: CallId[], seen: boolean): string[] {
   if (calls.length === 0) return [];
   const reachesAll = calls.some(({ isCommand, background }) => isCommand && !background);
   const paths = calls.flatMap(({ foreseen }) => foreseen.flatMap(({ path, from }) => (from ? [from, path] : path)));
-  scan(copy, reachesAll ? undefined : paths, { finished: seen ? calls : [] });
+  scan(copy, reachesAll ? undefined : paths, { ending: calls, finished: seen ? calls : [] });
   endCalls(copy, calls);
   return [...new Set(calls.flatMap(({ changed }) => changed))];
 }

@@ -123,7 +123,9 @@ function storable(edit: Edit): Input["edits"][number] {
 }
 
 export interface CallStates {
-  /** Their after-event has just come. */
+  /** They end with this scan. */
+  ending?: StoredCall[];
+  /** Those of them whose after-event has just come. */
   finished?: StoredCall[];
   /** They ended at some unknown time, so even a file that they were foreseen to write may be another's since. */
   abandoned?: StoredCall[];
@@ -156,8 +158,8 @@ export class Evidence {
 
   /** Whether a call that has not ended is to write this very file. */
   isBeingWritten(path: string): boolean {
-    const { finished = [], abandoned = [] } = this.#states;
-    return (this.#byPath.get(path) ?? []).some(([call]) => !finished.includes(call) && !abandoned.includes(call));
+    const { ending = [], abandoned = [] } = this.#states;
+    return (this.#byPath.get(path) ?? []).some(([call]) => !ending.includes(call) && !abandoned.includes(call));
   }
 
   /** The edits that may have been made to a file, oldest first. */
