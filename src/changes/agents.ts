@@ -46,8 +46,10 @@ export interface PlaceInLine {
   path: string;
   since: number;
   head?: string;
-  /** Those whose lines were in the way. With none, a claim was. */
+  /** Those whose lines or background commands were in the way. With none, a claim was. */
   authors: string[];
+  /** There is nothing to tell, or it has been told. The place is kept for a wait that may follow. */
+  isSilent?: boolean;
 }
 
 /** What is kept about one session or sub-agent. Files are named by their absolute paths. */
@@ -80,6 +82,8 @@ export interface AgentRecord {
   told: string[];
   /** When its automatic claims were last renewed. Absent while it has none. */
   renewedAt?: number;
+  /** Some automatic claims outlasted its last turn, for the sake of commands in the background. */
+  keepsClaims?: boolean;
   /** A wait for a claim is under way. */
   waiting?: { since: number; until: number; process: ProcessId; on: string[] };
 }
@@ -151,7 +155,7 @@ export function runner(command: string): ProcessId | undefined {
   );
 }
 
-/** Those whose end has not been noted. Some may have died. */
+/** Those that may have claims. Some may have ended. */
 export function liveAgents(repository: Repository): AgentRecord[] {
   const folder = shelf(repository, "live");
   return namesIn(folder).flatMap((name) => readFrom(join(folder, name)) ?? []);
@@ -186,7 +190,8 @@ export function updateAgent(
   if (!agent) return undefined;
   change(agent);
   writeJson(repository, join(folder, "agent.json"), agent);
-  const place = join(shelf(repository, agent.phase === "ended" ? "ended" : "live"), basename(folder));
+  const isOver = agent.phase === "ended" && !agent.keepsClaims;
+  const place = join(shelf(repository, isOver ? "ended" : "live"), basename(folder));
   if (place !== folder) {
     attempt(() => {
       new Owner(repository.commonFolder).makeFolders(dirname(place));

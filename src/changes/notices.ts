@@ -17,10 +17,19 @@ export interface LossNote extends Omit<Loss, "version" | "diff"> {
   isKept: boolean;
 }
 
+/** `waiter` wants a file that the agent holds, or has work in. */
+export interface WaiterNote {
+  waiter: string;
+  path: string;
+  /** The path of the explicit claim that is in the way, which no commit hands over. */
+  claim?: string;
+  /** The waiter has a place in line for it, and waits no longer once that is gone. */
+  isInLine?: boolean;
+}
+
 export type Notice =
   | { kind: "text"; text: string }
-  /** `waiter` wants a file that the agent holds, or has work in. */
-  | { kind: "waiter"; waiter: string; path: string }
+  | ({ kind: "waiter" } & WaiterNote)
   /** The agent is an author of these, or may have caused them. */
   | { kind: "losses"; top: string; losses: LossNote[] };
 
@@ -29,8 +38,8 @@ export function postNotice(repository: Repository, actor: string, text: string):
   post(repository, actor, { kind: "text", text }, PRIVATE);
 }
 
-export function postWaiter(repository: Repository, holder: string, waiter: string, path: string): void {
-  post(repository, holder, { kind: "waiter", waiter, path });
+export function postWaiter(repository: Repository, holder: string, note: WaiterNote): void {
+  post(repository, holder, { kind: "waiter", ...note });
 }
 
 /** Tells both sides of each loss, whoever's look at the files found it. */

@@ -133,12 +133,15 @@ export interface AutomaticBlockers {
   automatic: Claim[];
 }
 
+/** Only files are shared, and one that was just handed to a waiter is kept for it. */
+export function canChangeHands({ auto, path, awaited_by }: Claim): boolean {
+  return auto === true && !path.endsWith("/") && awaited_by === undefined;
+}
+
 /** What stands between the caller and automatic claims on these paths in its copy. */
 export function blockersOfAutomatic(view: View, caller: Caller, targets: Target[], now: number): AutomaticBlockers {
   const claimant = { actor: caller.actor, asFamily: caller.asFamily, copy: caller.copy, auto: true };
   const blockers = blockersOf(view, claimant, targets, now);
-  // One that was just handed to a waiter is kept for it.
-  const canChangeHands = (claim: Claim): boolean => claim.auto === true && claim.awaited_by === undefined;
   const explicit = blockers.filter((claim) => !canChangeHands(claim));
   return {
     refusing: explicit.length > 0 ? explicit : turnAhead(view, claimant, targets, now),
@@ -168,7 +171,8 @@ function* waitersWithTurn(view: View, claimant: Contender, wanted: Target[], now
     if (Math.min(waiter.until, waiter.deadline) <= now || areRelated(waiter.actor, claimant.actor)) continue;
     if (!isSameScope(waiter) && !waiter.targets.some(({ key }) => resources.has(key))) continue;
     // An agent that waits to edit one file does not stop the others from sharing it.
-    if (claimant.auto && waiter.auto && waiter.targets.length === 1) continue;
+    const isForOneFile = waiter.targets.length === 1 && !waiter.targets[0]?.path.endsWith("/");
+    if (claimant.auto && waiter.auto && isForOneFile) continue;
     const blockers = blockersOf(view, waiter, waiter.targets, now);
     if (blockers.every(({ auto, fence }) => auto || fence > waiter.place)) yield waiter;
   }

@@ -16,6 +16,7 @@ import { type Busy, busyWith, committerIn, endAbandonedCalls } from "./calls.js"
 import { callIdOf } from "./check-in.js";
 import type { Action } from "./events.js";
 import type { Hook } from "./hook.js";
+import type { Refused } from "./line.js";
 import { foreseenWrites, type Plan } from "./plan.js";
 import { fingerprintOf, type Judgement, judge } from "./policy.js";
 import * as refusals from "./refusal-texts.js";
@@ -41,6 +42,8 @@ export interface Admission {
   refusal?: string;
   /** The fingerprints to note, if this refusal is given and is given only once. */
   once?: string[];
+  /** The file that it is refused because another writes it in the background. */
+  inBackground?: Refused[];
 }
 
 export async function admit(hook: Hook, plan: Plan, action: Before, seen: Glance): Promise<Admission> {
@@ -61,6 +64,9 @@ export async function admit(hook: Hook, plan: Plan, action: Before, seen: Glance
         plan,
         yielding: new AgentSituation(repository, hook.call, hook.now).yielding(true),
         refusal: refusals.busy(outcome),
+        inBackground: outcome.isBackground
+          ? [{ file: join(repository.top, outcome.path ?? ""), holder: outcome.actor }]
+          : undefined,
       };
     }
   }

@@ -6,7 +6,7 @@ import { type Admission, admit, type Before, takeBack } from "./admit.js";
 import { callIdOf } from "./check-in.js";
 import { type Mention, MOST_MENTIONED, type Verdict, type WriteRequest } from "./gate.js";
 import type { Hook } from "./hook.js";
-import { joinLine, leaveLine } from "./line.js";
+import { joinLine, leaveLine, type Refused } from "./line.js";
 import { takeSwitches, tellOfVerdict } from "./news.js";
 import * as notices from "./notice-texts.js";
 import { effectsOf, Planner } from "./plan.js";
@@ -73,7 +73,8 @@ async function decide(hook: Hook, admissions: Admission[]): Promise<string | und
   if (refused) {
     const { plan, situation, judgement, once } = refused;
     if (once) situation?.warn(once);
-    else if (plan.repository && judgement) joinLine(hook, plan.repository, linePlaces(judgement));
+    else if (plan.repository)
+      joinLine(hook, plan.repository, judgement ? linePlaces(judgement) : (refused.inBackground ?? []));
     return refused.refusal;
   }
   for (const admission of admissions) {
@@ -115,28 +116,31 @@ function refuseAsHeld(hook: Hook, { plan }: Admission, verdict: Verdict): string
   const wipes = touches.some(({ kind }) => kind === "wipe");
   if (repository && !wipes) {
     const files = touches.filter(({ kind }) => kind === "claim").map(({ path }) => path);
-    const places = verdict.held.flatMap(({ path: held, claimed_by: holder }) =>
-      files
+    const places = verdict.held.flatMap((claim) => {
+      const { path: held, claimed_by: holder } = claim;
+      return files
         .filter((path) => path === held || held === "./" || (held.endsWith("/") && path.startsWith(held)))
-        .map((path) => ({ file: join(workspace.root, path), holder })),
-    );
+        .map((path) => ({ file: join(workspace.root, path), holder, claim }));
+    });
     joinLine(hook, repository, places);
   }
   return refusals.overClaims(verdict, touches);
 }
 
-function linePlaces({ against }: Judgement<WorkAtRisk>): { file: string; holder: string; hasLines: true }[] {
-  return against
-    .filter(({ risk }) => risk.act === "quote" || risk.act === "alter" || risk.act === "replace")
-    .map(({ risk, author }) => ({ file: risk.subject, holder: author, hasLines: true }));
+function linePlaces({ against }: Judgement<WorkAtRisk>): Refused[] {
+  return against.map(({ risk: { subject, act }, author }) => ({
+    file: subject,
+    holder: author,
+    isSilent: !(act === "quote" || act === "alter" || act === "replace"),
+  }));
 }
 
 function notePassed(hook: Hook, { plan, situation, judgement }: Admission): void {
   const { repository, steps, touches } = plan;
-  if (!repository || !judgement || steps.length === 0) return;
+  if (!repository || !situation || !judgement || steps.length === 0) return;
   const { findings, repeated } = judgement;
   // The commit guard is yet to judge the same commit, and it may fail and be tried again.
-  situation?.unwarn(repeated.filter(({ risk }) => risk.act !== "commit").map(({ risk }) => fingerprintOf(risk)));
+  situation.unwarn(repeated.filter(({ risk }) => risk.act !== "commit").map(({ risk }) => fingerprintOf(risk)));
   for (const { risk, author } of repeated.filter((each) => each.risk.path === undefined)) {
     postNotice(repository, author, notices.historyTaken(hook.call.actor, risk));
   }
@@ -145,11 +149,8 @@ function notePassed(hook: Hook, { plan, situation, judgement }: Admission): void
   );
   hook.update(hook.presenceIn(repository), (agent) => {
     agent.unseen = [...new Set([...agent.unseen, ...unseen.map(({ risk }) => risk.subject)])].slice(-MOST_UNSEEN);
-    leaveLine(
-      agent,
-      repository,
-      steps.flatMap(({ effect, path }) => (effect.kind === "write" ? path : [])),
-    );
     if (touches.some(({ kind }) => kind === "claim")) agent.renewedAt = hook.now;
   });
+  const written = steps.flatMap(({ effect, path }) => (effect.kind === "write" ? path : []));
+  leaveLine(hook, repository, situation, written);
 }

@@ -30,8 +30,13 @@ export interface Busy {
   isSettled?: boolean;
 }
 
-/** Ends the call that this hook comes after, and those that it shows to be over. */
-export async function endCalls(hook: Hook, seen: Glance): Promise<void> {
+/** Ends the call that this hook comes after, and those that it shows to be over. Gives the copies where they may have committed. */
+export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> {
+  const committing = (): string[] =>
+    hook.presences.flatMap(({ agent }) =>
+      Object.values(agent.calls).flatMap(({ reflogs = {} }) => Object.keys(reflogs)),
+    );
+  const before = committing();
   const { action, cwd } = hook.call;
   const after = action.kind === "after" && !seen.harmless ? action : undefined;
   const id = after && callIdOf(after);
@@ -47,6 +52,7 @@ export async function endCalls(hook: Hook, seen: Glance): Promise<void> {
   // Two hooks of one agent that ran at once may have lost the note of a call. The record still has it.
   const here = id !== undefined && !isKnown ? repositoryAround(realPath(resolve(cwd))) : undefined;
   if (here && id) await endCall(hook, hook.presenceIn(here), id, { since: hook.now, tops: [here.top] }, { seen: true });
+  return before.filter((top) => !committing().includes(top)).flatMap((top) => repositoryAround(top) ?? []);
 }
 
 async function endCall(
@@ -177,9 +183,9 @@ export function busyWith(
     if (call.commits && !isBackground && (now - since < STARTS_MS || runsGitCommit(repository))) return { actor };
     const isFreshEdit = commits && !call.isCommand && now - since < STARTS_MS;
     const files = call.paths.filter((path) => path !== "" && !path.endsWith("/"));
-    const path = files.find(
-      (file) => isFreshEdit || wanted.has(file) || folders.some((folder) => file.startsWith(folder)),
-    );
+    const path = files
+      .filter((file) => isFreshEdit || wanted.has(file) || folders.some((folder) => file.startsWith(folder)))
+      .find((file) => !isGivenUp(call, situation, join(repository.top, file)));
     if (path !== undefined) return { actor, path, isBackground, isSettled: !isBackground && now - since > STARTS_MS };
   }
   return undefined;
@@ -201,6 +207,13 @@ function isUnderWay({ actor, id, isCommand, since }: OpenCall, situation: AgentS
   if (pending.background?.process) return !isGone(pending.background.process);
   if (pending.background) return author.state !== "ended" && now - author.lastSeen < AUTO_LEASE_MS;
   return situation.isAtWork(actor) && (isCommand || now - since < AUTO_LEASE_MS);
+}
+
+/** As when a person clears out an agent that sits at a permission prompt. A command may release a file and then write it. */
+function isGivenUp({ actor, id, since, background }: OpenCall, situation: AgentSituation, file: string): boolean {
+  const { calls = {}, released = {} } = situation.authorNamed(actor)?.record ?? {};
+  if (background || calls[id]?.command?.includes("release")) return false;
+  return Math.max(released[file] ?? 0, released["*"] ?? 0) > since;
 }
 
 /** pre-commit sets changes aside before kiwi's guard runs, and so before the guard can mark the copy. */

@@ -7,7 +7,7 @@ import { type ClaimCommand, extend, grant, lackOfRoom } from "../core/claim.js";
 import { countersOf } from "../core/counters.js";
 import type { KiwiError } from "../core/errors.js";
 import { recordOn } from "../core/events.js";
-import { foldersAbove, isResource, keyOf, overlap } from "../core/keys.js";
+import { foldersAbove, isResource, keyOf } from "../core/keys.js";
 import { distinct, leasesOfFamily } from "../core/leases.js";
 import { lossBy } from "../core/losses.js";
 import type { Claim, LostLease, Target } from "../core/model.js";
@@ -17,7 +17,7 @@ import { free } from "../core/release.js";
 import { inAnyClone, madeIn, scopesMeet } from "../core/scope.js";
 import { endOf, expiryAfter, isLive } from "../core/time.js";
 import { handOver } from "../core/transfer.js";
-import { blockersOfAutomatic, hasWaiters, waitersFor } from "../core/waiters.js";
+import { blockersOfAutomatic, canChangeHands, hasWaiters, waitersFor } from "../core/waiters.js";
 import type { Draft, View } from "../store/store.js";
 import type { Ending } from "./events.js";
 
@@ -90,7 +90,7 @@ export interface Verdict {
   elsewhere: Claim[];
   lost: LostLease[];
   /** Those who wait for a claim of the caller. */
-  waiters: { actor: string; path: string }[];
+  waiters: { actor: string; path: string; isExplicit?: boolean }[];
   /** Why the store could not be written. The verdict then comes from what could be read. */
   problem?: string;
 }
@@ -190,7 +190,7 @@ export function yieldedBy(
   const isMeant = (lease: Claim): boolean =>
     touches.length === 0
       ? isSameClone(lease.copy, copy)
-      : scopesMeet(lease.copy, copy) && touches.some(({ key }) => overlap(key, keyOf(lease)));
+      : scopesMeet(lease.copy, copy) && touches.some(({ key }) => key === keyOf(lease));
   return yielding.flatMap((actor) => heldBy(view, actor, now)).filter((lease) => lease.auto && isMeant(lease));
 }
 
@@ -207,7 +207,7 @@ export function brief(view: View, caller: Caller, now: number): Verdict {
 function blockersOf(view: View, command: Command<Touches<Placed>>, now: number): { held: Claim[]; yielded: Claim[] } {
   const { actor, asFamily, copy, touches } = command;
   const yielding = new Set(command.yielding);
-  const yields = (lease: Claim): boolean => lease.auto === true && yielding.has(lease.claimed_by);
+  const yields = (lease: Claim): boolean => canChangeHands(lease) && yielding.has(lease.claimed_by);
   const of = (kind: Touch["kind"]): Target[] => touches.filter((touch) => touch.kind === kind);
   const isMadeHere = (lease: Claim): boolean => scopesMeet(madeIn(lease) ?? inAnyClone(lease.worktree), copy);
 
@@ -232,7 +232,11 @@ function waitersOn(view: View, actor: string, own: Claim[], now: number): Verdic
       const reachable = own.filter(
         (lease) => !isResource(lease) && !((waiter.auto || waiter.here) && !scopesMeet(lease.copy, waiter.copy)),
       );
-      return blockedAmong(waiter.targets, reachable).map(([, { path }]) => ({ actor: waiter.actor, path }));
+      return blockedAmong(waiter.targets, reachable).map(([, { path, auto }]) => ({
+        actor: waiter.actor,
+        path,
+        isExplicit: !auto,
+      }));
     });
 }
 

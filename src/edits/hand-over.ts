@@ -1,6 +1,6 @@
 /** What a wait and a release mean among coding agents, where uncommitted lines keep others off a file as a claim does. */
 import { dirname } from "node:path";
-import { type AgentRecord, holderOf, type PlaceInLine, updateAgent } from "../changes/agents.js";
+import { type AgentRecord, holderOf, liveAgents, type PlaceInLine, updateAgent } from "../changes/agents.js";
 import { postWaiter } from "../changes/notices.js";
 import { withRecord } from "../changes/record.js";
 import { watchFiles } from "../client/changed-files.js";
@@ -16,10 +16,11 @@ import { type Repository, repositoryAround } from "../git/repository.js";
 import { sleep } from "../sleep.js";
 import { type PathStyle, type ResolvedPath, resolvePastPaths } from "../workspace/paths.js";
 import { ownProcess } from "../workspace/processes.js";
+import { isWithin } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { gate } from "./ask-gate.js";
 import { AUTO_LEASE_MS, type GateRequest, type Verdict } from "./gate.js";
-import { authorsInTheWay, fileOf } from "./line.js";
+import { authorsInTheWay, fileOf, IN_LINE_MS } from "./line.js";
 import { pathIn } from "./plan.js";
 import { AgentSituation } from "./situation.js";
 
@@ -41,7 +42,10 @@ export class HandOver {
 
   constructor(client: Client, checkout: Checkout) {
     this.#client = client;
-    this.#checkout = checkout;
+    // On the server, a token's name has been put before the agent's.
+    const { repository, caller } = checkout;
+    const actor = liveAgents(repository).find(({ holder }) => holder === caller.actor)?.actor ?? caller.actor;
+    this.#checkout = { ...checkout, caller: { ...caller, actor } };
   }
 
   releaseEnded(): Promise<void> {
@@ -55,12 +59,15 @@ export class HandOver {
     const until = since + waitMs(typedDuration("wait", request.wait));
     const paths = this.#resolve(request.paths);
     const line = this.#situation().authorNamed(caller.actor)?.record.line ?? [];
-    const places = request.hold ? [] : line.filter((place) => paths.some(({ file }) => file === fileOf(place)));
-    const isAutomatic = places.length === paths.length && !request.lease_duration && !request.resources?.length;
+    const isAskedFor = (place: PlaceInLine): boolean => paths.some(({ file }) => isWithin(fileOf(place), file));
+    const places = request.hold ? [] : line.filter((place) => since - place.since < IN_LINE_MS && isAskedFor(place));
+    const isAutomatic = !request.lease_duration && !request.resources?.length;
     const automatic = { ...request, auto: true, lease_duration: `${AUTO_LEASE_MS}ms` };
+    const shared = [...places.map(fileOf), ...paths.flatMap(({ file, isFolder }) => (isFolder ? [] : file))];
+    const clearTheWay = (): Promise<string[]> => this.#clearTheWay(places, shared, since);
     const left = (): string => `${Math.max(1, until - Date.now())}ms`;
     const inStore = (asked: ClaimRequest): Promise<Granted> =>
-      this.#waitInStore({ ...asked, wait: left() }, options, claim, () => this.#clearTheWay(places, since));
+      this.#waitInStore({ ...asked, wait: left() }, options, claim, clearTheWay);
 
     this.#noteWaiting({ since, until, process: ownProcess(), on: [] });
     try {
@@ -68,7 +75,7 @@ export class HandOver {
       const changedFiles = watchFiles(paths);
       const refused = places.map(fileOf);
       for (;;) {
-        const authors = await this.#clearTheWay(places, since);
+        const authors = await clearTheWay();
         if (authors.length === 0) break;
         if (Date.now() >= until) throw timedOut(places, authors);
         // While a claim is in the way too, waiting in the store gives a place in line that everyone can see.
@@ -80,7 +87,7 @@ export class HandOver {
       }
       const granted = await inStore(isAutomatic ? automatic : request);
       updateAgent(repository, caller.actor, (agent) => {
-        agent.line = agent.line.filter((place) => !refused.includes(fileOf(place)));
+        for (const place of agent.line.filter(isAskedFor)) place.isSilent = true;
         if (isAutomatic) agent.renewedAt ??= Date.now();
       });
       const changed = changedFiles();
@@ -96,12 +103,16 @@ export class HandOver {
     release: (request: ReleaseRequest) => Promise<ReleaseReply>,
   ): Promise<ReleaseReply> {
     const { caller } = this.#checkout;
-    const { force, by, paths: named } = request;
+    const { force, fence, paths: named } = request;
+    const granted = force && fence !== undefined ? await this.#client.list() : [];
+    const by = granted.find((claim) => claim.fence === fence)?.claimed_by ?? request.by;
     const isMeant = (actor: string): boolean =>
       force ? by === undefined || isAtOrBelow(actor, by) : actor === caller.actor;
     const agents = this.#situation().agents.filter((agent) => isMeant(agent.actor) || isMeant(holderOf(agent)));
     if (agents.length === 0 || (!named?.length && request.resources?.length)) return release(request);
-    const files = new Map(this.#resolve(named).map((path) => [path.path, changedBy(agents, path)]));
+    // A person who names the agent means whichever worktree that is in.
+    const tops = by === undefined ? [] : [...new Set(agents.map(({ top }) => top))];
+    const files = new Map(this.#resolve(named).map((path) => [path.path, changedBy(agents, path, tops)]));
     let reply: ReleaseReply;
     try {
       reply = await release(request);
@@ -138,9 +149,9 @@ export class HandOver {
     const over = new AbortController();
     const told = new Set<string>();
     const onWait = (obstacles: Claim[]): void => {
-      for (const { claimed_by: holder, path, resource } of obstacles) {
-        if (!resource && !told.has(`${holder}\n${path}`))
-          postWaiter(repository, holder, caller.actor || "someone", path);
+      for (const { claimed_by: holder, path, resource, auto, status } of obstacles) {
+        const note = { waiter: caller.actor || "someone", path, claim: auto ? undefined : path };
+        if (!resource && status !== "waiting" && !told.has(`${holder}\n${path}`)) postWaiter(repository, holder, note);
         told.add(`${holder}\n${path}`);
       }
       options.onWait?.(obstacles);
@@ -160,7 +171,7 @@ export class HandOver {
   }
 
   /** Ends the automatic claims that no longer stand for anything, and gives the authors whose lines are still in the way. */
-  async #clearTheWay(places: PlaceInLine[], since: number): Promise<string[]> {
+  async #clearTheWay(places: PlaceInLine[], shared: string[], since: number): Promise<string[]> {
     const situation = this.#situation();
     await situation.releaseEnded((request) => this.#ask(request));
     if (places.length === 0) return [];
@@ -173,7 +184,7 @@ export class HandOver {
     if (waiting && waiting.on.join() !== authors.join()) this.#noteWaiting({ ...waiting, on: authors });
     refuseCycle(situation, authors, since);
     if (authors.length > 0) return authors;
-    const touches = this.#resolve(places.map(fileOf)).map(({ path }) => ({ path, kind: "claim" as const }));
+    const touches = this.#resolve([...new Set(shared)]).map(({ path }) => ({ path, kind: "claim" as const }));
     await this.#ask({ op: "yield", touches, yielding: situation.yielding(this.#checkout.workspace.config.shareFiles) });
     return [];
   }
@@ -198,13 +209,16 @@ export class HandOver {
   }
 }
 
-/** The files at or under a path in which these agents have lines. */
-function changedBy(agents: AgentRecord[], { file, isFolder }: ResolvedPath): string[] {
-  const copy = repositoryAround(isFolder ? file : dirname(file));
-  if (!copy) return [];
-  return withRecord(copy, (record) => record.changes([pathIn(copy, file, isFolder)]), { readOnly: true })
-    .filter(({ authors }) => agents.some(({ actor }) => authors.includes(actor)))
-    .map(({ path }) => fileOf({ top: copy.top, path }));
+/** The files at or under a path in which these agents have lines, in the path's copy and in those at `tops`. */
+function changedBy(agents: AgentRecord[], { file, isFolder }: ResolvedPath, tops: string[]): string[] {
+  const own = repositoryAround(isFolder ? file : dirname(file));
+  if (!own) return [];
+  const others = tops.flatMap((top) => (top === own.top ? [] : (repositoryAround(top) ?? [])));
+  return [own, ...others].flatMap((copy) =>
+    withRecord(copy, (record) => record.changes([pathIn(own, file, isFolder)]), { readOnly: true })
+      .filter(({ authors }) => agents.some(({ actor }) => authors.includes(actor)))
+      .map(({ path }) => fileOf({ top: copy.top, path })),
+  );
 }
 
 /** Of agents that wait for each other's lines, the last to come is told, since a waiting agent commits nothing. */
@@ -224,6 +238,6 @@ function refuseCycle(situation: AgentSituation, authors: string[], since: number
 }
 
 function timedOut(places: PlaceInLine[], authors: string[]): KiwiError {
-  const detail = `${some(authors.map(sanitize))} is still at work on uncommitted lines in ${some(places.map(({ path }) => sanitize(path)))}. The wait ran out. Work on something else, or wait for longer.`;
+  const detail = `${some(authors.map(sanitize))} is still at work in ${some(places.map(({ path }) => sanitize(path)))}. The wait ran out. Work on something else, or wait for longer.`;
   return new KiwiError("conflict", "already claimed", { detail, conflicts: [], timed_out: true });
 }

@@ -35,5 +35,6 @@ function glanceAt({ action, cwd }: HookCall): Glance {
 function isQuiet(call: HookCall, { repository, agent }: Presence, now: number): boolean {
   if (isRenewalDue(agent, now) || overdueCalls(call, agent, now).length > 0) return false;
   if (!call.hearsContext) return true;
-  return agent.line.length === 0 && !hasNotices(repository, agent.actor) && switchedCopies(agent).length === 0;
+  const awaitsNothing = agent.line.every(({ isSilent }) => isSilent);
+  return awaitsNothing && !hasNotices(repository, agent.actor) && switchedCopies(agent).length === 0;
 }

@@ -78,8 +78,11 @@ export async function end(hook: Hook, of: Ending): Promise<void> {
   }
   // So does a turn.
   if (hook.presences.some(({ agent }) => agent.otherProcesses?.some(({ pid }) => agent.inTurn?.includes(pid)))) return;
-  const inBackground = hook.presences.flatMap((presence) => backgroundFiles(hook, presence));
-  for (const presence of hook.presences) noteEnd(hook, presence, of);
+  const inBackground = hook.presences.flatMap((presence) => {
+    const files = backgroundFiles(hook, presence);
+    noteEnd(hook, presence, of, files.length > 0);
+    return files;
+  });
   if (of === "session") forgetVisits(actor);
   // One store that is down must not keep the claims in the others.
   const asked = hook.places.workspacesFor(folders).map((workspace) => {
@@ -108,12 +111,14 @@ function backgroundFiles(hook: Hook, { agent }: Presence): string[] {
   });
 }
 
-function noteEnd(hook: Hook, presence: Presence, of: Ending): void {
+function noteEnd(hook: Hook, presence: Presence, of: Ending, keepsClaims: boolean): void {
   const { repository } = presence;
   const { actor } = hook.call;
   const change = (agent: AgentRecord): void => {
     if (agent.phase !== "ended") agent.phase = of === "session" ? "ended" : "between turns";
     agent.renewedAt = undefined;
+    agent.keepsClaims = (agent.actor === actor && keepsClaims) || undefined;
+    agent.line = agent.line.filter(({ isSilent }) => !isSilent);
     // Nobody waits for an agent that has stopped, and a later wait is news again.
     agent.told = agent.told.filter((key) => !key.startsWith("waiter:"));
   };

@@ -1,10 +1,13 @@
 /** An agent that was refused a file is in line for it: the holder hears of that, and the agent hears when it is free. */
 import { join } from "node:path";
-import type { AgentRecord, PlaceInLine } from "../changes/agents.js";
+import { holderOf, liveAgents, type PlaceInLine } from "../changes/agents.js";
 import type { ChangeRecord } from "../changes/model.js";
-import { postWaiter } from "../changes/notices.js";
+import { hasNotices, postWaiter } from "../changes/notices.js";
+import type { Claim } from "../core/model.js";
 import { headOf, type Repository } from "../git/repository.js";
 import { tryGit } from "../git/run.js";
+import { busyWith } from "./calls.js";
+import type { Touch } from "./gate.js";
 import type { Hook } from "./hook.js";
 import { pathIn } from "./plan.js";
 import { judge } from "./policy.js";
@@ -15,43 +18,87 @@ const MOST_PLACES = 20;
 /** By then the agent has moved on. */
 export const IN_LINE_MS = 3_600_000;
 
-/** `hasLines`: it is the holder's uncommitted lines that are in the way, and not its claim. */
-export function joinLine(
-  hook: Hook,
-  repository: Repository,
-  refused: { file: string; holder: string; hasLines?: boolean }[],
-): void {
+export interface Refused {
+  file: string;
+  holder: string;
+  /** The holder's claim that is in the way. With none, its lines or its command are. */
+  claim?: Claim;
+  /** The agent was not promised the file, as when it wanted to delete it. */
+  isSilent?: boolean;
+}
+
+export function joinLine(hook: Hook, repository: Repository, refused: Refused[]): void {
   if (refused.length === 0) return;
   const { top } = repository;
   const head = headOf(repository);
   hook.update(hook.presenceIn(repository), (agent) => {
-    for (const { file, holder, hasLines } of refused.slice(0, MOST_PLACES)) {
+    for (const { file, holder, claim, isSilent } of refused.slice(0, MOST_PLACES)) {
       const path = pathIn(repository, file);
-      const known = agent.line.find((place) => place.top === top && place.path === path);
-      const place = known ?? { top, path, since: hook.now, head, authors: [] };
-      if (!known) agent.line = [...agent.line, place].slice(-MOST_PLACES);
-      if (hasLines && !place.authors.includes(holder)) place.authors.push(holder);
-      postWaiter(repository, holder, agent.actor, path);
+      const known = agent.line.find((place) => place.top === top && place.path === path && !place.isSilent);
+      const place = known ?? { top, path, since: hook.now, head, authors: [], isSilent };
+      if (!known) agent.line = [...agent.line.filter((other) => fileOf(other) !== fileOf(place)), place];
+      if (!claim && !place.authors.includes(holder)) place.authors.push(holder);
+      const note = { waiter: agent.actor, path, claim: claim?.auto ? undefined : claim?.path, isInLine: true };
+      if (!isSilent) postWaiter(repository, holder, note);
     }
+    agent.line = agent.line.sort((a, b) => Number(!a.isSilent) - Number(!b.isSilent)).slice(-MOST_PLACES);
   });
 }
 
-export function leaveLine(agent: AgentRecord, { top }: Repository, paths: string[]): void {
-  agent.line = agent.line.filter((place) => place.top !== top || !paths.includes(place.path));
+/** After a write that passed. One that only went round the lines in the way keeps its place. */
+export function leaveLine(hook: Hook, repository: Repository, situation: AgentSituation, written: string[]): void {
+  const presence = hook.presenceIn(repository);
+  const places = presence.agent.line.filter(({ top, path }) => top === repository.top && written.includes(path));
+  if (places.length === 0) return;
+  const free = hook.inRecord(repository, (record) =>
+    places.filter((place) => authorsInTheWay(repository, record, situation, place).length === 0).map(fileOf),
+  );
+  hook.update(presence, (agent) => {
+    agent.line = agent.line.filter((place) => !free.includes(fileOf(place)));
+  });
 }
 
-/** Those that it was refused for, and whose lines in the file are still not committed, released or idle. */
+/**
+ * Those that it was refused for, and whose lines in the file are still not committed, released or idle; and whoever
+ * writes the file in the background.
+ */
 export function authorsInTheWay(
   repository: Repository,
   record: ChangeRecord,
   situation: AgentSituation,
   { path, authors }: PlaceInLine,
 ): string[] {
+  const busy = busyWith(repository, record, situation, { paths: [path], commits: false });
+  if (busy?.isBackground) return [busy.actor];
   record.scan([path]);
   const risks = record.changes([path]).map((change) => riskTo(repository, "alter", change));
   return judge(situation, risks)
     .findings.filter(({ standing, author }) => standing === "working" && authors.includes(author))
     .map(({ author }) => author);
+}
+
+/** After a commit: ends the agent's automatic claims on the files that others wait for, where it has no lines left. */
+export async function handOverCommitted(hook: Hook, copy: Repository): Promise<void> {
+  const { actor } = hook.call;
+  const { agent } = hook.presenceIn(copy);
+  const mayBeAwaited = agent.told.some((key) => key.startsWith("waiter:")) || hasNotices(copy, actor);
+  const workspace = mayBeAwaited && agent.renewedAt !== undefined && hook.places.workspaceAt(copy.top);
+  if (!workspace) return;
+  const inLine = liveAgents(copy)
+    .flatMap((other) => (other.actor === actor ? [] : other.line))
+    .filter(({ top, isSilent }) => top === copy.top && !isSilent);
+  const inStore = (await hook.ask(workspace, { op: "renew" }))?.waiters ?? [];
+  const wanted = [...inLine.map(fileOf), ...inStore.map(({ path }) => join(workspace.root, path))];
+  const committed = hook.inRecord(copy, (record) =>
+    wanted.filter((file) => !record.changes([pathIn(copy, file)]).some(({ authors }) => authors.includes(actor))),
+  );
+  const touches = committed.flatMap((file) => touchOf(hook, file) ?? []);
+  if (touches.length > 0) await hook.ask(workspace, { op: "yield", touches, yielding: [holderOf(agent)] });
+}
+
+function touchOf(hook: Hook, file: string): Touch | undefined {
+  const target = hook.places.locate(file, { keepLink: false })?.target;
+  return target && { path: target.path, kind: target.isFolder ? "check" : "claim" };
 }
 
 /** What has been committed to the file since the refusal, and others' lines in it now. */

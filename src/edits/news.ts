@@ -1,15 +1,23 @@
 /** Tells an agent, once, what has happened to its work and to the files that it waits for. */
 import { join } from "node:path";
-import type { PlaceInLine } from "../changes/agents.js";
+import { holderOf, type PlaceInLine } from "../changes/agents.js";
 import { OUTSIDE } from "../changes/model.js";
-import { type LossNote, type Notice, postNotice, postWaiter, takeNotices } from "../changes/notices.js";
+import {
+  type LossNote,
+  type Notice,
+  postNotice,
+  postWaiter,
+  takeNotices,
+  type WaiterNote,
+} from "../changes/notices.js";
 import { isAtOrBelow } from "../core/actors.js";
+import { blockedAmong } from "../core/refusals.js";
 import { type Repository, repositoryAround } from "../git/repository.js";
 import { committerIn } from "./calls.js";
 import { type Presence, switchedCopies } from "./check-in.js";
-import { MOST_MENTIONED, type Verdict } from "./gate.js";
+import { MOST_MENTIONED, type Touch, type Verdict } from "./gate.js";
 import type { Hook } from "./hook.js";
-import { authorsInTheWay, changesSince, fileOf, IN_LINE_MS, leaveLine } from "./line.js";
+import { authorsInTheWay, changesSince, fileOf, IN_LINE_MS } from "./line.js";
 import * as texts from "./notice-texts.js";
 import { AgentSituation } from "./situation.js";
 
@@ -22,13 +30,18 @@ export async function tellNews(hook: Hook): Promise<void> {
     const { repository, agent } = presence;
     // What a commit's hooks have set aside may be back in a moment.
     const isDue = ({ kind }: Notice): boolean => kind !== "losses" || !committerIn(repository);
+    const waiters = takeNotices(repository, agent.actor, { most: Infinity, isDue: ({ kind }) => kind === "waiter" });
     for (const notice of takeNotices(repository, agent.actor, { most: MOST_AT_ONCE, isDue })) {
       if (notice.kind === "text") hook.say(notice.text);
       else if (notice.kind === "losses") await tellOfLosses(hook, presence, notice.top, notice.losses);
-      else if (hook.isNews(presence, "waiter", `${notice.waiter}\n${notice.path}`))
-        hook.say(texts.someoneWaits(notice));
+      else waiters.push(notice);
     }
-    for (const place of presence.agent.line) await tellIfFree(hook, presence, place);
+    tellOfWaiters(
+      hook,
+      presence,
+      waiters.filter((notice) => notice.kind === "waiter"),
+    );
+    for (const top of new Set(agent.line.map((place) => place.top))) await tellWhatIsFree(hook, presence, top);
   }
 }
 
@@ -49,7 +62,9 @@ export function tellOfVerdict(hook: Hook, repository: Repository | undefined, ve
   const { actor } = hook.call;
   if (verdict.lost.length > 0) hook.say(texts.claimRegained(verdict.lost));
   if (!repository) return;
-  for (const waiter of verdict.waiters) postWaiter(repository, actor, waiter.actor, waiter.path);
+  for (const { actor: waiter, path, isExplicit } of verdict.waiters) {
+    postWaiter(repository, actor, { waiter, path, claim: isExplicit ? path : undefined });
+  }
   const presence = hook.presenceIn(repository);
   const news = verdict.elsewhere.filter(({ claimed_by, path }) =>
     hook.isNews(presence, "clone", `${claimed_by}\n${path}`),
@@ -116,27 +131,70 @@ async function logLosses(hook: Hook, top: string, losses: LossNote[]): Promise<v
   await hook.ask(workspace, { op: "report", touches: [], overwrites });
 }
 
-async function tellIfFree(hook: Hook, presence: Presence, place: PlaceInLine): Promise<void> {
-  // It was refused by this very hook.
-  if (place.since === hook.now) return;
+/** In one notice, and only of those who still wait. */
+function tellOfWaiters(hook: Hook, presence: Presence, notes: WaiterNote[]): void {
+  if (notes.length === 0) return;
+  const { actor, cwd } = hook.call;
+  const { repository } = presence;
+  const { agents, authorNamed } = new AgentSituation(repository, { actor }, hook.now);
+  const isHandedOver = (waiter: string, place: PlaceInLine): boolean => {
+    const copy = repositoryAround(place.top);
+    if (!copy || !place.authors.includes(actor)) return false;
+    const theirs = new AgentSituation(copy, { actor: waiter }, hook.now);
+    return !hook.inRecord(copy, (record) => authorsInTheWay(copy, record, theirs, place)).includes(actor);
+  };
+  const news = notes.flatMap((note) => {
+    const waiter = agents.find((agent) => holderOf(agent) === note.waiter)?.actor ?? note.waiter;
+    const { state, record } = authorNamed(waiter) ?? {};
+    const isWanted = ({ path }: PlaceInLine): boolean => path === note.path || path.startsWith(note.claim ?? "/");
+    const place = record?.line.find((each) => !each.isSilent && isWanted(each));
+    if (state === "ended" || (note.isInLine && !place)) return [];
+    if (place && !note.claim && isHandedOver(waiter, place)) return [];
+    const isNews = hook.isNews(presence, "waiter", [waiter, note.claim ?? note.path, place?.since].join("\n"));
+    return isNews ? { ...note, top: note.claim ? undefined : place?.top } : [];
+  });
+  if (news.length > 0) hook.say(texts.someoneWaits(news, texts.commandIn(news[0]?.top ?? presence.agent.top, cwd)));
+}
+
+async function tellWhatIsFree(hook: Hook, presence: Presence, top: string): Promise<void> {
   const { actor } = hook.call;
-  const copy = repositoryAround(place.top) ?? presence.repository;
-  const { workspace, target } = hook.places.locate(fileOf(place), { keepLink: false }) ?? {};
-  if (workspace && target && copy.top === place.top && hook.now - place.since < IN_LINE_MS) {
-    if (committerIn(copy)) return;
-    const situation = new AgentSituation(copy, { actor }, hook.now);
-    const changes = hook.inRecord(copy, (record) =>
-      authorsInTheWay(copy, record, situation, place).length > 0 ? undefined : changesSince(copy, record, actor, place),
+  const copy = repositoryAround(top);
+  const isStale = (place: PlaceInLine): boolean =>
+    place.top === top && (copy?.top !== top || hook.now - place.since >= IN_LINE_MS);
+  // One that was refused by this very hook is left out.
+  const places = presence.agent.line.filter(
+    (place) => place.top === top && !place.isSilent && place.since !== hook.now && !isStale(place),
+  );
+  const free = copy && places.length > 0 && !committerIn(copy) ? await freeAmong(hook, copy, places) : [];
+  if (copy && free.length > 0) {
+    const files = hook.inRecord(copy, (record) =>
+      free.map((place) => ({ path: place.path, changes: changesSince(copy, record, actor, place) })),
     );
-    if (changes === undefined) return;
-    const touches = [{ path: target.path, kind: "claim" as const }];
-    const verdict = await hook.ask(workspace, {
-      op: "look",
-      touches,
-      yielding: situation.yielding(workspace.config.shareFiles),
-    });
-    if (!verdict || verdict.held.length > 0) return;
-    hook.say(texts.fileIsFree(place.path, changes));
-  }
-  hook.update(presence, (agent) => leaveLine(agent, { ...copy, top: place.top }, [place.path]));
+    hook.say(texts.filesAreFree(files));
+  } else if (!presence.agent.line.some(isStale)) return;
+  hook.update(presence, (agent) => {
+    agent.line = agent.line.filter((place) => !isStale(place));
+    for (const place of agent.line) if (free.some((each) => fileOf(each) === fileOf(place))) place.isSilent = true;
+  });
+}
+
+/** Neither lines nor claims are in the way of these. */
+async function freeAmong(hook: Hook, copy: Repository, places: PlaceInLine[]): Promise<PlaceInLine[]> {
+  const situation = new AgentSituation(copy, { actor: hook.call.actor }, hook.now);
+  const clear = hook.inRecord(copy, (record) =>
+    places.filter((place) => authorsInTheWay(copy, record, situation, place).length === 0),
+  );
+  const workspace = clear[0] && hook.places.locate(fileOf(clear[0]), { keepLink: false })?.workspace;
+  if (!workspace) return [];
+  await situation.releaseEnded((request) => hook.ask(workspace, request));
+  const targets = clear.flatMap((place) => {
+    const target = hook.places.locate(fileOf(place), { keepLink: false })?.target;
+    return target ? { ...target, place } : [];
+  });
+  const touches = targets.map(({ path }): Touch => ({ path, kind: "claim" }));
+  const yielding = situation.yielding(workspace.config.shareFiles);
+  const verdict = await hook.ask(workspace, { op: "look", touches, yielding });
+  if (!verdict) return [];
+  const held = new Set(blockedAmong(targets, verdict.held).map(([{ key }]) => key));
+  return targets.filter(({ key }) => !held.has(key)).map(({ place }) => place);
 }

@@ -3,10 +3,10 @@ import fs from "node:fs";
 import { resolve } from "node:path";
 import type { AgentState } from "../changes/agents.js";
 import { OUTSIDE } from "../changes/model.js";
-import type { LossNote } from "../changes/notices.js";
+import type { LossNote, WaiterNote } from "../changes/notices.js";
 import { shellWord } from "../changes/selection.js";
 import type { Claim, LostLease } from "../core/model.js";
-import { lostLeases, quoted, sanitize, sanitizeClaim, sentences, shortened, some } from "../core/quoting.js";
+import { lostLeases, quoted, sanitize, sanitizeClaim, sentences, some } from "../core/quoting.js";
 import { describeClaim } from "../core/refusals.js";
 import { printable } from "../printable.js";
 import { realPath } from "../workspace/stat.js";
@@ -79,18 +79,32 @@ export function briefing(actor: string, colleagues: Colleague[], verdict: Verdic
   ].join("\n");
 }
 
-export function someoneWaits({ waiter, path }: { waiter: string; path: string }): string {
-  const word = printable(shellWord(shortened(path)));
+export function someoneWaits(notes: WaiterNote[], run: CommandWriter): string {
+  const waiters = new Set(notes.map(({ waiter }) => sanitize(waiter)));
+  const wanted = new Set(notes.map(({ path }) => sanitize(path)));
+  const held = [...new Set(notes.map(({ path, claim }) => shellWord(claim ?? path)))];
+  const words = held.join().length < 300 ? held : ["PATH..."];
+  const [commit, release] = [run('commit -m "..."', ...words), run("release", ...words)];
+  const it = wanted.size > 1 ? "them" : "it";
+  const how = notes.some(({ claim }) => claim)
+    ? `run ${release}, after ${commit} if you have lines to commit`
+    : `commit your lines with ${commit}, or run ${release}`;
   return sentences(
-    `kiwi: ${sanitize(waiter)} is waiting for ${sanitize(path)}`,
-    `If you are done with it, hand it over now: commit your lines with \`kiwi commit -m "..." ${word}\`, or run \`kiwi release ${word}\``,
+    `kiwi: ${some([...waiters], MOST_IN_COMMAND)} ${waiters.size > 1 ? "are" : "is"} waiting for ${some([...wanted], MOST_IN_COMMAND)}`,
+    `If you are done with ${it}, hand ${it} over now: ${how}`,
     "Otherwise carry on",
   );
 }
 
-export function fileIsFree(path: string, changes: string): string {
-  const text = `kiwi: ${sanitize(path)}, which you were refused, is free now. Others have changed it, so read it again before you edit it.`;
-  return changes ? text + quoted(changes, DIFF_ROOM) : `kiwi: ${sanitize(path)}, which you were refused, is free now.`;
+export function filesAreFree(files: { path: string; changes: string }[]): string {
+  const [is, it] = files.length > 1 ? ["are", "them"] : ["is", "it"];
+  const changed = files.filter(({ changes }) => changes);
+  const text = sentences(
+    `kiwi: ${some(files.map(({ path }) => sanitize(path)))}, which you were refused, ${is} free now`,
+    changed.length > 0 && `Others have changed ${it}, so read ${it} again before you edit ${it}`,
+  );
+  const diffs = changed.map(({ path, changes }) => (files.length > 1 ? `${path}:\n${changes}` : changes));
+  return text + quoted(diffs.join(""), DIFF_ROOM);
 }
 
 export function branchSwitched({ top, from, to }: Switch): string {

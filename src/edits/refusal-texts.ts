@@ -97,7 +97,7 @@ export function busy({ actor, path, isBackground }: Busy): string {
     return `${REFUSED}: ${name} is making a commit, and its hooks may set uncommitted changes aside. Try again in a few seconds.`;
   }
   return isBackground
-    ? `${REFUSED}: a command that ${name} runs in the background writes ${sanitize(path)}. Work on something else, and try again when it has ended.`
+    ? `${REFUSED}: a command that ${name} runs in the background writes ${sanitize(path)}. You will be told when it has ended. Until then work on something else, or ${WAIT}.`
     : `${REFUSED}: ${name} is writing ${sanitize(path)} right now. Read it again, and try again in a few seconds.`;
 }
 

@@ -4,6 +4,7 @@ import type { Presence } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
 import { Hook } from "./hook.js";
 import { brief, end, renewIfDue } from "./lifecycle.js";
+import { handOverCommitted } from "./line.js";
 import { tellNews } from "./news.js";
 import type { Glance } from "./shell/glance.js";
 
@@ -11,11 +12,12 @@ import type { Glance } from "./shell/glance.js";
 export async function respond(call: HookCall, presences: Presence[], seen: Glance, now: number): Promise<Answer> {
   const hook = new Hook(call, presences, now);
   const { action } = call;
-  await endCalls(hook, seen);
+  const committedIn = await endCalls(hook, seen);
   if (action.kind === "end") {
     await end(hook, action.of);
     return hook.answer();
   }
+  for (const copy of committedIn) await handOverCommitted(hook, copy);
   const deny = action.kind === "before" && !seen.harmless ? await beforeTool(hook, action, seen) : undefined;
   if (action.kind === "start") await brief(hook);
   await renewIfDue(hook);

@@ -13,7 +13,8 @@ import { OUTSIDE } from "../changes/model.js";
 import { readJson, writeJson } from "../changes/small-files.js";
 import { type Caller, isSubAgentOf } from "../core/actors.js";
 import type { Repository } from "../git/repository.js";
-import type { GateRequest, Verdict } from "./gate.js";
+import { isGone } from "../workspace/processes.js";
+import { AUTO_LEASE_MS, type GateRequest, type Verdict } from "./gate.js";
 import type { Author, Situation } from "./policy.js";
 
 /** An agent that comes back to a call after this long has forgotten the refusal. */
@@ -23,7 +24,7 @@ export class AgentSituation implements Situation {
   readonly actor: string;
   readonly asFamily: boolean | undefined;
   readonly startedAt: number;
-  /** The agents whose end has not been noted, the caller too. */
+  /** The agents that may have claims, the caller too. */
   readonly agents: AgentRecord[];
   readonly #repository: Repository;
   readonly #now: number;
@@ -64,16 +65,23 @@ export class AgentSituation implements Situation {
       .map(holderOf);
   }
 
-  /** An agent that is killed runs no last hook, so whoever notices ends its automatic claims. */
+  /** No hook comes when an agent is killed or its background command ends, so whoever notices ends the automatic claims. */
   async releaseEnded(ask: (request: GateRequest) => Promise<Verdict | undefined>): Promise<void> {
-    const ended = this.agents.filter(
-      ({ actor, phase }) => phase !== "ended" && this.authorNamed(actor)?.state === "ended",
-    );
-    if (ended.length === 0 || !(await ask({ op: "yield", touches: [], yielding: ended.map(holderOf) }))) return;
-    for (const agent of ended) {
-      agent.phase = "ended";
+    const hasDied = ({ actor, phase }: AgentRecord): boolean =>
+      phase !== "ended" && this.authorNamed(actor)?.state === "ended";
+    const isDone = ({ keepsClaims, phase, calls, lastSeen }: AgentRecord): boolean =>
+      keepsClaims === true &&
+      phase !== "turn" &&
+      Object.values(calls).every(({ background }) =>
+        background?.process ? isGone(background.process) : phase === "ended" || this.#now - lastSeen > AUTO_LEASE_MS,
+      );
+    const over = this.agents.filter((agent) => hasDied(agent) || isDone(agent));
+    if (over.length === 0 || !(await ask({ op: "yield", touches: [], yielding: over.map(holderOf) }))) return;
+    for (const agent of over) {
+      const change = { keepsClaims: undefined, phase: hasDied(agent) ? "ended" : agent.phase };
+      Object.assign(agent, change);
       updateAgent(this.#repository, agent.actor, (kept) => {
-        if (kept.lastSeen === agent.lastSeen) kept.phase = "ended";
+        if (kept.lastSeen === agent.lastSeen) Object.assign(kept, change);
       });
     }
   }

@@ -3,9 +3,11 @@ import * as v from "valibot";
 import type { Permission, Principal } from "../auth/permissions.js";
 import { perform } from "../client/backend.js";
 import type { AnyOperation, Method } from "../client/operation.js";
+import { type ReleaseRequest, release } from "../client/operations.js";
 import { HEADERS } from "../client/remote/protocol.js";
 import * as schemas from "../client/schemas.js";
 import { badInput, type ErrorCode, KiwiError } from "../core/errors.js";
+import { CheckoutClient } from "../edits/checkout-client.js";
 import { API_PATHS } from "../workspace/paths.js";
 import { admit } from "./access.js";
 import { type Incoming, isFromOwnClient, readInput } from "./incoming.js";
@@ -86,7 +88,15 @@ export function routesOf(operation: AnyOperation, dialect?: Dialect): Route[] {
     const signal = operation.patienceMs?.(input) ? request.signal() : undefined;
     const origin = originOf(request);
     if (origin) return server.backend.run(operation, input, { caller, signal, origin });
-    return perform(server.backend, operation, input, { caller, signal, origin: server.workspace }, API_PATHS);
+    const { backend, workspace } = server;
+    const { force, fence } = (input ?? {}) as ReleaseRequest;
+    // The board's button takes one grant from its holder, whose uncommitted lines must then give way too.
+    if (operation === release && force && fence !== undefined) {
+      return new CheckoutClient(backend, { workspace, caller, style: API_PATHS }).requestRelease(
+        input as ReleaseRequest,
+      );
+    }
+    return perform(backend, operation, input, { caller, signal, origin: workspace }, API_PATHS);
   };
   const [input, reply] = [operation.request?.(schemas), operation.reply?.(schemas)];
   return [{ method, path, summary, permission, dialect, input, reply, handle }];
