@@ -12,6 +12,7 @@ import type { Touch, Verdict } from "./gate.js";
 import { branchSwitched, type Switch } from "./notice-texts.js";
 import type { Act, Finding, Judgement, Situation } from "./policy.js";
 import type { WorkAtRisk } from "./risks.js";
+import type { AgentSituation } from "./situation.js";
 
 const REFUSED = "Refused by kiwi (this is not a fault)";
 const REFUSED_ONCE = "Refused once by kiwi (this is not a fault)";
@@ -39,16 +40,24 @@ const ACTS: Record<Act, { harm: string; advice: string }> = {
   unstash: { harm: "take", advice: "Find your own entry with `git stash list`, and name it" },
 };
 
-export function overLines({ decision, against }: Judgement<WorkAtRisk>, situation: Situation): string {
+const WITHOUT_KIWI_COMMIT = {
+  unfinished: "Leave those files unstaged, add the ones that you resolved by name, and commit without -a",
+  failed: "Leave those files uncommitted until their author has committed, and tell the user",
+};
+
+export function overLines({ decision, against }: Judgement<WorkAtRisk>, situation: AgentSituation): string {
   const [first] = against as [Finding<WorkAtRisk>];
   const { act, command, narrower } = first.risk;
-  const { harm, advice } = ACTS[act];
+  const { harm } = ACTS[act];
+  const obstacle = act === "commit" && situation.commitObstacle;
+  const advice = obstacle ? WITHOUT_KIWI_COMMIT[obstacle] : ACTS[act].advice;
+  const mayBeOwn = against.every(({ risk }) => risk.authors.includes(situation.actor));
   const work =
     act === "rewrite"
       ? "another's commit"
       : act === "unstash"
         ? "another's stash entry"
-        : "uncommitted lines that are not yours";
+        : `uncommitted lines that ${mayBeOwn ? "may not be" : "are not"} yours`;
   const named = against.map(
     ({ risk, author }) => `${sanitize(risk.path ?? risk.subject.slice(0, 12))} (${authorOf(risk, author, situation)})`,
   );

@@ -1,9 +1,10 @@
 /** Finds the uncommitted work, commits and stashes that a tool could harm, for the policy to judge. */
 import { join } from "node:path";
 import { makersOf } from "../changes/makers.js";
-import type { Change, ChangeRecord } from "../changes/model.js";
+import { type Change, type ChangeRecord, OUTSIDE } from "../changes/model.js";
 import type { Repository } from "../git/repository.js";
-import { stagedLines } from "../git/staged.js";
+import { stagedLines, stagedPaths } from "../git/staged.js";
+import { unfinishedIn } from "../git/unfinished.js";
 import { statOf } from "../workspace/stat.js";
 import type { Step } from "./plan.js";
 import type { Act, Risk } from "./policy.js";
@@ -25,6 +26,7 @@ export function risksOf(
   reads: Record<string, number>,
 ): WorkAtRisk[] {
   const staged = lazily(() => stagedLines(repository.top));
+  const authorsOf = authorsDuringMerge(repository);
   const fromIndex = new Set(
     steps.flatMap(({ effect, path }) => (effect.kind === "commit" && !path ? effect.fromIndex : [])),
   );
@@ -36,7 +38,7 @@ export function risksOf(
     const on = (act: Act, found: Change[]): WorkAtRisk[] =>
       found.map((change) => {
         const risk = riskTo(repository, act, change);
-        return { ...risk, command, isRead: (reads[risk.subject] ?? -1) >= change.ctime };
+        return { ...risk, authors: authorsOf(change), command, isRead: (reads[risk.subject] ?? -1) >= change.ctime };
       });
 
     switch (effect.kind) {
@@ -81,6 +83,17 @@ export function isAmong(change: Change, staged: Map<string, Set<string>>): boole
   // Neither a binary file nor a mode has lines to go by.
   if (lines.length === 0 || inIndex.size === 0) return true;
   return (telling.length > 0 ? telling : lines).some((line) => inIndex.has(line));
+}
+
+/**
+ * What a stopped merge or rebase left in the files, conflict markers too, appeared while a command ran, and so is
+ * uncertain. But if it is staged or unmerged, and no newer than the stop, it is no person's save.
+ */
+function authorsDuringMerge(repository: Repository): (change: Change) => string[] {
+  const stoppedAt = lazily(() => unfinishedIn(repository)?.stoppedAt ?? 0);
+  const merged = lazily(() => new Set(stagedPaths(repository.top)));
+  return ({ authors, certain, ctime, path }) =>
+    !certain && ctime <= stoppedAt() && merged().has(path) ? authors.filter((name) => name !== OUTSIDE) : authors;
 }
 
 function harmOf(write: Write, path: string, record: ChangeRecord): [Act, Change[]] {

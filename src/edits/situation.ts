@@ -9,10 +9,12 @@ import {
   stateAmong,
   updateAgent,
 } from "../changes/agents.js";
+import { hasFailedCommit } from "../changes/failed-commit.js";
 import { OUTSIDE } from "../changes/model.js";
 import { readJson, writeJson } from "../changes/small-files.js";
 import { type Caller, isSubAgentOf } from "../core/actors.js";
 import type { Repository } from "../git/repository.js";
+import { unfinishedIn } from "../git/unfinished.js";
 import { isGone } from "../workspace/processes.js";
 import { AUTO_LEASE_MS, type GateRequest, type Verdict } from "./gate.js";
 import type { Author, Situation } from "./policy.js";
@@ -93,6 +95,12 @@ export class AgentSituation implements Situation {
       : [];
     this.#warned ??= new Set([this.actor, ...family].flatMap((actor) => this.#warningsOf(actor).map(([id]) => id)));
     return this.#warned;
+  }
+
+  /** Why `kiwi commit` is no way out for the caller now, if it is not. */
+  get commitObstacle(): "unfinished" | "failed" | undefined {
+    if (unfinishedIn(this.#repository)) return "unfinished";
+    return hasFailedCommit(this.#repository, this.actor) ? "failed" : undefined;
   }
 
   /** Notes that the caller was refused once for these fingerprints. */

@@ -25,10 +25,17 @@ export function stagedFiles(cwd: string): string[] {
   return files.map((file) => join(top, file));
 }
 
+/** The files that are staged or unmerged, from the top. */
+export function stagedPaths(top: string): string[] {
+  return entriesOf(tryGit(top, DIFF));
+}
+
 /** For each staged file, its added and removed lines as `+text` and `-text`, without the white space around the text. */
 export function stagedLines(top: string, options: GitOptions = {}): Map<string, Set<string>> {
   const args = ["diff", "--cached", "--raw", "-z", "-p", "-U0", "--no-color", "--no-ext-diff", "--no-textconv"];
-  const output = tryGit(top, [...args, "--no-renames", "--no-relative", "--ignore-submodules=all"], options) ?? "";
+  // An unmerged file would have a name and no patch.
+  const files = ["--no-renames", "--no-relative", "--ignore-submodules=all", "--diff-filter=u"];
+  const output = tryGit(top, [...args, ...files], options) ?? "";
   // First come the names, each after its status. Then come the patches, in the same order.
   const [names = "", patches = ""] = output.split(/\0\0(.*)/s);
   const paths = names.split("\0").filter((_, position) => position % 2 === 1);

@@ -12,11 +12,13 @@ import { KiwiError } from "../../core/errors.js";
 import { branchOf, headOf, type Repository } from "../../git/repository.js";
 import { gitFailure } from "../../git/run.js";
 import { ownProcess } from "../../workspace/processes.js";
+import { stateOf } from "../agents.js";
 import type { Commit, CommitOptions } from "../api.js";
 import { holdForCommit } from "../commit-hold.js";
+import { noteFailedCommit } from "../failed-commit.js";
 import { waitForCommits, waitForEdits } from "../in-flight.js";
 import { type Change, type ChangeRecord, OUTSIDE, type Share, withRecord } from "../record.js";
-import { byFile, listOf, type Selection } from "../selection.js";
+import { byFile, listOf, type Selection, shellWord } from "../selection.js";
 import { type Difference, differences, emptyTree, inseparable, treeWith } from "../share-tree.js";
 import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
 import { OthersWork } from "./others.js";
@@ -143,11 +145,15 @@ class Attempt {
     const resting = inseparable(this.#shares, own, (path) => this.#others.authorsOf(path));
     if (resting.length === 0) return;
     const list = listOf(resting.map(({ path, authors }) => `${path} (on ${authors.join(", ")})`));
-    const advice = "Those must be committed first. Until then, name the other files to commit them";
-    throw new KiwiError("conflict", "cannot be separated", {
-      detail: `changes by ${this.#request.selection.author} rest on another's uncommitted lines: ${list}. ${advice}`,
-      files: resting,
-    });
+    const authors = [...new Set(resting.flatMap(({ authors }) => authors))];
+    const ended = authors.find((name) => name !== OUTSIDE && stateOf(this.#place, name, Date.now()) === "ended");
+    const advice = ended
+      ? `${ended} has ended, so commit its changes first, with --by ${shellWord(ended)}`
+      : authors.every((name) => name === OUTSIDE)
+        ? "git add and git commit take such a file with both. Or name the other files to commit them"
+        : "Those must be committed first. Until then, name the other files to commit them";
+    const detail = `changes by ${this.#request.selection.author} rest on another's uncommitted lines: ${list}. ${advice}`;
+    throw this.#mixed("cannot be separated", detail, resting);
   }
 
   async #requireOnlyOwn(git: GitCommit, tree: string, afterHooks: string): Promise<void> {
@@ -161,10 +167,8 @@ class Attempt {
     const staged = this.#others.stagedIn(byHooks, latest);
     if (staged.length > 0) {
       const list = listOf(staged.map(({ path, authors }) => `${path} (${authors.join(", ")})`));
-      throw new KiwiError("conflict", "a commit hook staged another's changes", {
-        detail: `${list}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`,
-        files: staged,
-      });
+      const detail = `${list}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`;
+      throw this.#mixed("a commit hook staged another's changes", detail, staged);
     }
     const swept = this.#sweptUp(git, byHooks);
     if (swept.length === 0) return this.#request.checkClaims(paths);
@@ -172,6 +176,11 @@ class Attempt {
       detail: `${listOf(swept)} changed while it ran, by the hook or by a person's save. Nothing was committed. If they are the hook's, add --uncertain include`,
       files: swept.map((path) => ({ path, authors: [this.#request.selection.author, OUTSIDE] })),
     });
+  }
+
+  #mixed(summary: string, detail: string, files: { path: string; authors: string[] }[]): KiwiError {
+    noteFailedCommit(this.#place, this.#request.actor);
+    return new KiwiError("conflict", summary, { detail, files });
   }
 
   /** The files that were unchanged before the hooks, which staged them without naming them. A person may have saved those. */

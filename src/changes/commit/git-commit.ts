@@ -6,7 +6,8 @@ import fs from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { badInput, KiwiError } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
-import { entriesOf, type GitResult, git, gitBytes, gitFailure, startGit, tryGit } from "../../git/run.js";
+import { entriesOf, type GitResult, git, gitBytes, gitFailure, startGit } from "../../git/run.js";
+import { unfinishedIn } from "../../git/unfinished.js";
 import { readText } from "../../workspace/stat.js";
 import type { CommitOptions } from "../api.js";
 import type { CommitPlace } from "./place.js";
@@ -15,29 +16,16 @@ const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"] 
 const SKIPPED_BY_NO_VERIFY: Hook[] = ["pre-commit", "commit-msg"];
 const STAGES = ["add", "stage", "rm", "mv", "update-index"];
 const SETTINGS = "^(commit\\.(gpgsign|cleanup)|core\\.hookspath|maintenance\\.auto|hook\\..*\\.event)$";
-/** What git keeps in its folder during each operation, and the command that it belongs to. */
-const UNFINISHED = {
-  "rebase-merge": "rebase",
-  "rebase-apply/applying": "am",
-  "rebase-apply": "rebase",
-  MERGE_HEAD: "merge",
-  CHERRY_PICK_HEAD: "cherry-pick",
-  REVERT_HEAD: "revert",
-  sequencer: "cherry-pick",
-};
 
 type Hook = (typeof HOOKS)[number];
 
 /** A commit now would become part of that operation, with everything that it has staged. */
-export function refuseIfUnfinished({ top, gitFolder, commonFolder }: Repository): void {
-  const hasReftable = fs.existsSync(join(commonFolder, "reftable"));
-  for (const [name, command] of Object.entries(UNFINISHED)) {
-    const isRef = hasReftable && name.endsWith("_HEAD") && tryGit(top, ["rev-parse", "-q", "--verify", name]);
-    if (!isRef && !fs.existsSync(join(gitFolder, name))) continue;
-    throw new KiwiError("conflict", `a git ${command} is in progress`, {
-      detail: `its commit cannot be split by author. End it with git ${command} --continue or --abort, then commit`,
-    });
-  }
+export function refuseIfUnfinished(repository: Repository): void {
+  const { command } = unfinishedIn(repository) ?? {};
+  if (!command) return;
+  throw new KiwiError("conflict", `a git ${command} is in progress`, {
+    detail: `its commit cannot be split by author. End it with git ${command} --continue or --abort, then commit`,
+  });
 }
 
 export class GitCommit {

@@ -243,6 +243,56 @@ test.each(["claude", "codex", "gemini"] as const)(
   },
 );
 
+/** `main` and `side` have each changed the first line of `a.ts`, and `side` has changed `b.ts` too. */
+async function withConflict() {
+  const day = await stage();
+  day.git("branch", "side");
+  for (const branch of ["side", "main"]) {
+    day.git("switch", "-q", branch);
+    day.save("a.ts", FILES["a.ts"].replace("a1", branch));
+    if (branch === "side") day.save("b.ts", "side\n");
+    day.git("commit", "-qam", branch);
+  }
+  return day;
+}
+
+test.each([
+  ["git merge side", "git merge --abort"],
+  ["git pull --no-rebase . side", "git reset --hard"],
+  ["git rebase side", "git rebase --abort"],
+  ["git cherry-pick side", "echo resolved > a.ts"],
+])("after a conflict in its own %s, an agent may %s", async (merge, way) => {
+  const { a } = await withConflict();
+  expect((await a.run(merge)).printed).toContain("CONFLICT");
+  expect(await a.run(way)).toMatchObject({ deny: undefined, context: undefined, warning: undefined, status: 0 });
+});
+
+test("a person's resolution of a conflict is guarded, even if saved during a command", async () => {
+  const { a, save } = await withConflict();
+  await a.run("git merge side");
+  await a.use({ kind: "shell", command: "npm test" }, () => save("a.ts", "resolved\n"));
+  expect((await a.run("git merge --abort")).deny).toMatch(/once.*may not be yours.*resolved/s);
+});
+
+test("a refusal does not advise kiwi commit in a merge, or when that has just failed", async () => {
+  const { a, b } = await withConflict();
+  await a.write("new.ts", "one\ntwo\n");
+  await b.edit("new.ts", "two\n", "two\nthree\n");
+  const sweep = async () => (await b.run("git add -A && git commit -qm all")).deny;
+  expect(await sweep()).toContain("kiwi commit");
+  expect((await b.run("kiwi commit -m mine")).printed).toContain("cannot be separated");
+  expect(await sweep()).toContain("until their author has committed");
+  await a.quit();
+  expect((await b.run("kiwi commit -m mine")).printed).toContain(`--by ${a.name}`);
+  expect((await b.run(`kiwi commit -m theirs --by ${a.name} && kiwi commit -m mine`)).status).toBe(0);
+
+  await a.turn();
+  await a.edit("c.ts", "c1\n", "by a\n");
+  await b.run("git merge side; echo resolved > a.ts");
+  expect(await sweep()).toContain("add the ones that you resolved by name");
+  expect((await b.run("git add a.ts && git commit -qm merged")).status).toBe(0);
+});
+
 test("a write to a path that kiwi mv has moved is refused once, with the new one", async () => {
   const { a, cli } = await stage();
   await a.edit("a.ts", "a1\n", "by a\n");
