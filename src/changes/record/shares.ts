@@ -24,7 +24,7 @@ import { blobId } from "./storage/versions.js";
 import { readContent, readFile, statFile } from "./working-file.js";
 
 /** Sorted by path. */
-export function changedFilesAt({ state }: Copy, paths?: string[]): [string, ChangedFile][] {
+function changedFilesAt({ state }: Copy, paths?: string[]): [string, ChangedFile][] {
   const named = new Set(paths);
   const folders = paths?.filter(isFolder) ?? [""];
   const entries =
@@ -64,7 +64,7 @@ export function stampFilter(filter: ChangeFilter, path: string): StampFilter {
 }
 
 /** What was not kept is made again from the file itself, and from HEAD. */
-export function presentWeaves(copy: Copy, files: { path: string; entry: ChangedFile }[]): Map<string, Weave> {
+function presentWeaves(copy: Copy, files: { path: string; entry: ChangedFile }[]): Map<string, Weave> {
   const weaves = new Map<string, Weave>();
   const missing = files.flatMap(({ path, entry }) => {
     const kept = copy.weaveOf(entry);

@@ -58,6 +58,8 @@ test("each author's share is what its edits alone would give, and undo and resto
       const isUnclear =
         model[model.indexOf(anchor) - 1]?.removed || fresh.some((line) => !line.text.startsWith("line"));
       if (gone.length > 0 && isUnclear) fresh.length = 0;
+      // To write a line where another removed the same one is to put it back.
+      if (fresh.some((line) => model.some((other) => other.removed && other.text === line.text))) fresh.length = 0;
       const block = (list: Line[]) => [...list, anchor].map((line) => line.text).join(ending);
       const isLast = anchor === present.at(-1) && isCut;
       const [old, replacement] = [gone, fresh].map((list) => block(list) + (isLast ? "" : ending));
@@ -132,8 +134,7 @@ test("any file that one author turns into any other comes back exact, both ways"
     expect(look()).toEqual(written);
 
     copy.run("B", () => put(other), { f: "write" });
-    const version = copy.versions("f").find(({ actor }) => actor === "A");
-    if (version && written) {
+    if (files.length > 0 && written) {
       const ids = copy.versions("f").map(({ id }) => id);
       const results = ids.map(
         (id) => copy.scanned((record) => record.restoreVersion("f", id, { actor: "A" })) && look(),
