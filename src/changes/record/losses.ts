@@ -16,8 +16,8 @@ import {
 
 const LONGEST_DIFF = 600;
 const MOST_PER_FILE = 50;
-/** Each one costs a read and a diff whenever a command changes the file. */
-const MOST_RECOGNISED = 10;
+/** Each departure costs a read and a diff whenever the file changes, so a long file gets fewer. */
+const MOST_RECOGNISED = { departures: 10, lines: 200_000 };
 
 /** Lines that one write, or one commit, took out of a file's changes. */
 export interface Removal extends Pick<Departure, "by" | "how" | "foreseen" | "after"> {
@@ -134,7 +134,8 @@ export function welcomeBack(source: Copy, arrival: Arrival, departures: Departur
     withdraw(source, path, same);
     return asItWas;
   }
-  for (const departure of candidates.slice(0, MOST_RECOGNISED)) {
+  const most = Math.min(MOST_RECOGNISED.departures, Math.ceil(MOST_RECOGNISED.lines / weave.length));
+  for (const departure of candidates.slice(0, most)) {
     const earlier = hasUnknown() ? source.weaveOf(departure.before) : undefined;
     if (!earlier) continue;
     const departed = departedLines(departure, earlier);
