@@ -7,7 +7,6 @@ import { Files, NO_SHAPES, readTasks } from "../shapes.js";
 import { report } from "../table.js";
 
 const AGENTS = 6;
-const TASKS = 4;
 const PAUSE_MS = 1500;
 const MOST_REFUSALS = 50;
 
@@ -19,14 +18,17 @@ export default async function ({ shapes, quick }) {
   const fitting = readTasks(shapes).flatMap((features) =>
     features.length < AGENTS ? [] : [features.slice(0, AGENTS)],
   );
-  const tasks = fitting.slice(quick ? -1 : -TASKS);
-  // Without sharing most agents are waiting, so those runs can go side by side.
-  const inTurn = async () => {
-    const times = [];
-    for (const features of tasks) times.push(await build(features, true));
+  const tasks = fitting.slice(quick ? -1 : 0).sort((a, b) => idealMs(b) - idealMs(a));
+  // Agents pause or wait most of the time, so several tasks can run side by side.
+  const buildAll = async (shareFiles, lanes) => {
+    const [queue, times] = [tasks.values(), []];
+    const lane = async () => {
+      for (const features of queue) times.push(await build(features, shareFiles));
+    };
+    await Promise.all(Array.from({ length: lanes }, lane));
     return times;
   };
-  const [shared, ...exclusive] = await Promise.all([inTurn(), ...tasks.map((features) => build(features, false))]);
+  const [shared, exclusive] = [await buildAll(true, 4), await buildAll(false, 6)];
   const perMinute = (times) => (tasks.length * AGENTS * 60_000) / times.reduce((sum, time) => sum + time);
   const most = perMinute(tasks.map(idealMs));
   for (const [label, rate, atLeast] of [
