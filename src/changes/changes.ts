@@ -13,14 +13,12 @@ import { topOf } from "../workspace/top.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { readAgent, stateOf } from "./agents.js";
 import type * as api from "./api.js";
-import { findConflicts } from "./conflicts/conflicts.js";
 import { diffChanges } from "./diff.js";
 import { scanUnlessCommitting } from "./in-flight.js";
 import { OUTSIDE, type Rewrite, withRecord } from "./record.js";
 import { restage, whollyStaged } from "./restage.js";
 import { rewriteWhenFree } from "./rewrite-when-free.js";
 import { authorOf, Selection, shellWord } from "./selection.js";
-import { statusOf } from "./status.js";
 
 export interface ChangesContext {
   workspace: Workspace;
@@ -50,10 +48,12 @@ export class Changes implements api.Changes {
 
   async status(): Promise<api.Status> {
     const { workspace, folder = workspace.root } = this.#context;
+    const { statusOf } = await import("./status.js");
     return statusOf(repositoryAround(folder), "local");
   }
 
   async conflicts({ sides }: { sides?: boolean } = {}): Promise<api.MergeConflict[]> {
+    const { findConflicts } = await import("./conflicts/conflicts.js");
     return findConflicts(this.scope(undefined).repository, { sides, env: this.#context.env });
   }
 
