@@ -79,10 +79,15 @@ async function tellOfLosses(hook: Hook, presence: Presence, top: string, notes: 
   const isOwn = (name: string): boolean => isAtOrBelow(name, actor);
   const isByAgent = ({ by }: LossNote): boolean => by.some((name) => name !== OUTSIDE);
   const caused = notes.filter(({ by, authors }) => by.some(isOwn) && !authors.every(isOwn));
+  // Between an agent and its sub-agents, the only news is a sub-agent's overwrite or discard of the agent's own lines.
+  const isInFamily = ({ authors, by, how }: LossNote): boolean =>
+    by.some(isOwn) &&
+    by.every((name) => isOwn(name) || name === OUTSIDE) &&
+    (how === "edited" || how === "committed" || !authors.includes(actor));
   // A person commits what their agents wrote as a matter of course.
-  const suffered = notes.filter(
-    (note) => !caused.includes(note) && note.authors.some(isOwn) && (note.how !== "committed" || isByAgent(note)),
-  );
+  const suffered = notes
+    .filter((note) => !caused.includes(note) && note.authors.some(isOwn) && !isInFamily(note))
+    .filter((note) => note.how !== "committed" || isByAgent(note));
 
   if (copy?.top !== top) {
     // The worktree has been removed.

@@ -140,8 +140,11 @@ export function personsLinesLost(actor: string, losses: LossNote[], run: Command
   const kept = losses.filter(({ isKept }) => isKept);
   const isCertain = losses.every(({ by }) => by.length === 1);
   const cause = isCertain ? `by ${sanitize(actor)}` : `while a command of ${sanitize(actor)} ran`;
+  const lines = losses.some(({ authors }) => authors.length === 1)
+    ? "your uncommitted lines"
+    : "lines that may be yours";
   return sentences(
-    `kiwi: your uncommitted lines in ${filesOf(losses)} were ${some(losses.map(({ how }) => how))} ${cause}`,
+    `kiwi: ${lines} in ${filesOf(losses)} were ${some(losses.map(({ how }) => how))} ${cause}`,
     kept.length > 0 ? `To bring them back, run ${restoreCommand(kept, run)}` : "kiwi could not keep a version of them",
   );
 }

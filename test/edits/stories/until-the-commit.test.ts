@@ -243,6 +243,25 @@ test.each(["claude", "codex", "gemini"] as const)(
   },
 );
 
+test("an agent hears nothing of the work that it shares with its sub-agents", async () => {
+  const { a } = await stage(FILES, { init: true });
+  await a.edit("a.ts", "a1\n", "by parent\n");
+  for (const id of ["one", "two"]) {
+    const sub = await a.subAgent(id);
+    await sub.edit("a.ts", "by parent\n", `by parent, ${id}\nby parent\n`);
+    await sub.run("sed -i s/one/1/ a.ts");
+    await sub.write(`${id}.ts`, "by child\n");
+    await sub.stop();
+  }
+  const heard = [
+    await a.write("one.ts", "rewritten\n"),
+    await a.edit("a.ts", "two", "2"),
+    await a.run("git add -A && git commit -qm all"),
+    await a.turn(),
+  ];
+  expect(heard.flatMap(({ deny, context, warning }) => deny ?? context ?? warning ?? [])).toEqual([]);
+});
+
 /** `main` and `side` have each changed the first line of `a.ts`, and `side` has changed `b.ts` too. */
 async function withConflict() {
   const day = await stage();
