@@ -80,7 +80,7 @@ export interface AgentRecord {
   unseen: string[];
   /** The keys of the notices that it was given lately. */
   told: string[];
-  /** When its automatic claims were last renewed. Absent while it has none. */
+  /** When its automatic claims and its parent's were last renewed. Absent while there are none. */
   renewedAt?: number;
   /** Some automatic claims outlasted its last turn, for the sake of commands in the background. */
   keepsClaims?: boolean;

@@ -13,6 +13,7 @@ import { callIdOf, overdueCalls, type Presence } from "./check-in.js";
 import { AUTO_LEASE_MS, type Touch } from "./gate.js";
 import type { Hook } from "./hook.js";
 import * as texts from "./notice-texts.js";
+import { collectReleased } from "./releases.js";
 import type { Glance } from "./shell/glance.js";
 import { AgentSituation } from "./situation.js";
 
@@ -79,6 +80,8 @@ async function endCall(
       const paths = record.close([call], { seen: how.seen });
       return [paths, surprises(hook, record, paths, foreseen)];
     });
+    const workspace = pending.command?.includes("release") && hook.places.workspaceAt(copy.top);
+    if (workspace) collectReleased(copy, workspace, call.actor);
     await reportHeld(hook, copy, unforeseen);
     if (changed.length > 0 && worktreesOf(copy).length > 1) {
       await (await import("../changes/conflicts/notice.js")).announceConflicts(

@@ -1,6 +1,7 @@
 /** What every hook does first, however harmless its tool: it notes that the agent is there. It loads neither store nor record. */
 import { resolve } from "node:path";
-import { type AgentRecord, newAgent, notePrompt, type PendingCall, updateAgent } from "../changes/agents.js";
+import { type AgentRecord, newAgent, notePrompt, type PendingCall, readAgent, updateAgent } from "../changes/agents.js";
+import { lineOf } from "../core/actors.js";
 import { digest } from "../digest.js";
 import { branchOf, type Repository, repositoryAround } from "../git/repository.js";
 import { isGone, terminalOf } from "../workspace/processes.js";
@@ -45,6 +46,7 @@ export function checkIn(call: HookCall, repository: Repository, now: number, rea
     if (agent === fresh || isEdge || (agent.process && isGone(agent.process))) noteProcess(call, agent);
     if (isBack) Object.assign(agent, { startedAt: now, phase: "between turns", branches: {} });
     if (action.kind === "start") agent.top = top;
+    if (agent === fresh || isBack) agent.renewedAt ??= parentOf(repository, actor)?.renewedAt;
     if (action.kind === "turn" || action.kind === "before") agent.phase = "turn";
     agent.lastSeen = now;
     agent.branches[top] ??= branchOf(repository) ?? "";
@@ -89,6 +91,11 @@ export function switchedCopies({ branches, calls }: AgentRecord): { top: string;
     const isOwn = Object.values(calls).some(({ maySwitch, tops }) => maySwitch && tops.includes(top));
     return to === from || isOwn ? [] : { top, from, to };
   });
+}
+
+function parentOf(repository: Repository, actor: string): AgentRecord | undefined {
+  const [, parent] = lineOf(actor);
+  return parent === undefined ? undefined : readAgent(repository, parent);
 }
 
 /** One session can be open in two terminals, and lasts as long as either does. */

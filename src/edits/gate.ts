@@ -2,7 +2,7 @@
  * The store's side of a hook: which claims are in a tool's way, and the automatic claims that it takes. These are pure
  * rules, and their requests and verdicts cross HTTP as they are. Whose lines a tool would harm is for `policy.ts`.
  */
-import { type Caller, excludes, isSubAgentOf } from "../core/actors.js";
+import { type Caller, excludes, isSubAgentOf, lineOf } from "../core/actors.js";
 import { type ClaimCommand, extend, grant, lackOfRoom } from "../core/claim.js";
 import { countersOf } from "../core/counters.js";
 import type { KiwiError } from "../core/errors.js";
@@ -155,9 +155,10 @@ export function report(
   return verdictFor(command, now, { held });
 }
 
+/** A parent runs no hook while its sub-agent works, so its claims are renewed too. */
 export function renew(draft: Draft, caller: Caller, now: number): Verdict {
-  const own = heldBy(draft, caller.actor, now);
-  for (const lease of own) {
+  const [own = [], ...parents] = lineOf(caller.actor).map((actor) => heldBy(draft, actor, now));
+  for (const lease of own.concat(...parents)) {
     if (lease.auto && endOf(lease) - now < AUTO_LEASE_MS - RENEWED_AFTER_MS) extend(draft, lease, AUTO_LEASE_MS, now);
   }
   return verdictFor(caller, now, { waiters: waitersOn(draft, caller.actor, own, now) });

@@ -22,10 +22,10 @@ import { gate } from "./ask-gate.js";
 import { AUTO_LEASE_MS, type GateRequest, type Verdict } from "./gate.js";
 import { authorsInTheWay, fileOf, IN_LINE_MS } from "./line.js";
 import { pathIn } from "./plan.js";
+import { noteReleased } from "./releases.js";
 import { AgentSituation } from "./situation.js";
 
 const POLL_MS = 100;
-const MOST_RELEASED = 1000;
 
 type Claimer = (request: ClaimRequest, options: CallOptions) => Promise<Granted>;
 
@@ -102,7 +102,7 @@ export class HandOver {
     request: ReleaseRequest,
     release: (request: ReleaseRequest) => Promise<ReleaseReply>,
   ): Promise<ReleaseReply> {
-    const { caller } = this.#checkout;
+    const { repository, workspace, caller } = this.#checkout;
     const { force, fence, paths: named } = request;
     const granted = force && fence !== undefined ? await this.#client.list() : [];
     const by = granted.find((claim) => claim.fence === fence)?.claimed_by ?? request.by;
@@ -129,12 +129,8 @@ export class HandOver {
       reply = paths.length > 0 || request.resources?.length ? await release({ ...request, paths }) : { released: [] };
       reply.released.push(...linesOnly);
     }
-    const marks = (named?.length ? [...files.values()].flat() : ["*"]).map((file) => [file, Date.now()]);
-    for (const { actor } of agents) {
-      updateAgent(this.#checkout.repository, actor, (agent) => {
-        agent.released = Object.fromEntries([...Object.entries(agent.released), ...marks].slice(-MOST_RELEASED));
-      });
-    }
+    const released = named?.length ? [...files.values()].flat() : ["*"];
+    for (const { actor } of agents) noteReleased(repository, workspace, actor, released);
     return reply;
   }
 

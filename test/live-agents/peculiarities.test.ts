@@ -56,6 +56,24 @@ test("in Codex's sandbox, status and diff work, and a claim from a subfolder say
   await codex.finish();
 });
 
+test("in Codex's sandbox, a release hands over its lines, and a wait gives an automatic claim", async () => {
+  const site = newSite();
+  await site.init("--agent", "codex,claude");
+  const [codex, claude] = [await startAgent("codex", site), await startAgent("claude", site)];
+
+  await codex.edit("src/a.ts", "a", "mine");
+  expect((await claude.edit("src/a.ts", "mine", "theirs")).result).toContain("Refused by kiwi");
+  expect((await codex.shell("kiwi release src/a.ts")).result).toContain("released src/a.ts");
+  await claude.edit("src/a.ts", "mine", "theirs");
+  expect(site.read("src/a.ts")).toBe("theirs\n");
+
+  await codex.edit("src/a.ts", "theirs", "back");
+  expect((await codex.shell("kiwi claim src/a.ts --wait 1s")).result).toContain("The wait ran out");
+  await claude.finish();
+  expect((await codex.shell("kiwi claim src/a.ts --wait 5s --json")).result).toMatch(/auto\\*":true/);
+  await codex.finish();
+});
+
 test("a Claude Code session that is open twice keeps its claims until both have gone", async () => {
   const { site, open } = await savedClaudeSession();
   const [one, two] = [await open(), await open()];

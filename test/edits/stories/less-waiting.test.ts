@@ -132,6 +132,17 @@ test.each([
   expect(await a.listen()).toMatch(new RegExp(`a.ts were edited by ${b.name}`));
 });
 
+test("a sub-agent's hooks renew its parent's claims", async () => {
+  const { a, b } = await stage(NO_SHARING);
+  await a.edit("a.ts", "a1\n", "by a\n");
+  const sub = await a.subAgent("one");
+  for (let step = 0; step < 3; step++) {
+    later(7 * MINUTE);
+    await sub.listen();
+  }
+  expect((await b.edit("a.ts", "a9\n", "by b\n")).deny).toContain(`held by ${a.name}`);
+});
+
 test.each(["claude", "codex", "gemini"] as const)(
   "a command of %s in the background keeps its files until it ends",
   async (agent) => {
