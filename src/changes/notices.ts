@@ -28,14 +28,22 @@ export interface WaiterNote {
 }
 
 export type Notice =
-  | { kind: "text"; text: string }
+  /** `about` names its subjects, so that it can be withdrawn. */
+  | { kind: "text"; text: string; about?: string[] }
   | ({ kind: "waiter" } & WaiterNote)
   /** The agent is an author of these, or may have caused them. */
   | { kind: "losses"; top: string; losses: LossNote[] };
 
 /** The text must be ready for a model to read: short, and with others' words marked as data. */
-export function postNotice(repository: Repository, actor: string, text: string): void {
-  post(repository, actor, { kind: "text", text }, PRIVATE);
+export function postNotice(repository: Repository, actor: string, text: string, about?: string[]): void {
+  post(repository, actor, { kind: "text", text, about }, PRIVATE);
+}
+
+/** Takes back what the agent has not yet heard, and is about nothing but these subjects. */
+export function withdrawNotices(repository: Repository, actor: string, subjects: Set<string>): void {
+  const isDue = (notice: Notice): boolean =>
+    notice.kind === "text" && notice.about?.every((subject) => subjects.has(subject)) === true;
+  takeNotices(repository, actor, { most: Number.POSITIVE_INFINITY, isDue });
 }
 
 export function postWaiter(repository: Repository, holder: string, note: WaiterNote): void {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { digest } from "../../digest.js";
 import { liveAgents } from "../agents.js";
 import { OUTSIDE } from "../model.js";
-import { postNotice } from "../notices.js";
+import { postNotice, withdrawNotices } from "../notices.js";
 import { readList, writeJson } from "../small-files.js";
 import { type FileConflict, mergeOnTrial } from "./find.js";
 import { commitsTouching, isCopiedInto } from "./history.js";
@@ -77,7 +77,15 @@ export function announce(suspects: Suspect[], { actor, paths, sides }: Occasion,
     }
     for (const [reader, regions] of fresh) news.set(reader, [...(news.get(reader) ?? []), { ...conflict, regions }]);
   }
-  for (const [reader, found] of news) postNotice(repository, reader, conflictNotice(found, reader === actor ? 0 : 1));
+  const standing = new Set(after.map(subjectOf));
+  const resolved = before.filter((told) => !standing.has(subjectOf(told)));
+  for (const reader of new Set(resolved.flatMap(({ actors }) => actors))) {
+    withdrawNotices(repository, reader, new Set(resolved.map(subjectOf)));
+  }
+  for (const [reader, found] of news) {
+    const about = found.map((conflict) => subjectOf({ pair: keyOf(conflict), path: conflict.path }));
+    postNotice(repository, reader, conflictNotice(found, reader === actor ? 0 : 1), about);
+  }
   if (before.length + after.length > 0) writeJson(repository, file, after);
 }
 
@@ -115,6 +123,10 @@ function isLeftBehind(side: Side, sides: Side[], options: Options): boolean {
     return withTrial(main, options, (trial) => isCopiedInto(history, work, trial));
   };
   return (pair.bases.includes(side.head) || isLanded()) && uncommittedPaths(side.worktree, options).length === 0;
+}
+
+function subjectOf({ pair, path }: Pick<Told, "pair" | "path">): string {
+  return `${pair} ${path}`;
 }
 
 function keyOf({ sides }: Pick<Pair, "sides">): string {

@@ -2,10 +2,11 @@
 import { join } from "node:path";
 import { statOf } from "../../workspace/stat.js";
 import { listAgents } from "../agents.js";
+import { scanUnlessCommitting } from "../in-flight.js";
 import { makersOf } from "../makers.js";
-import { type Change, OUTSIDE, withRecord } from "../record.js";
+import { type Change, type ChangeRecord, OUTSIDE, withRecord } from "../record.js";
 import { type Commit, commitsTouching, isCopiedInto } from "./history.js";
-import type { Comparison, Options, Side } from "./pairs.js";
+import type { Comparison, Options, Side, Work } from "./pairs.js";
 import { type Excerpt, excerptOf, linesOf, type Region, regionsOf } from "./regions.js";
 import { type ConflictedFile, type Merge, type Trial, withTrial } from "./trial.js";
 
@@ -14,6 +15,8 @@ const LARGEST_RENAMED = 10 * 2 ** 20;
 
 export interface FileConflict extends Pick<ConflictedFile, "path" | "kind" | "aliases" | "blobs"> {
   sides: [Side, Side];
+  /** What each side calls the file, since one may have renamed it. */
+  names: [string, string];
   /** Whose the lines are, on each side. */
   actors: [string[], string[]];
   /** At least one. If it is not lines that conflict, it is the whole file. */
@@ -72,7 +75,10 @@ function review(
   options: Options,
 ): Outcome {
   const { work, bases } = comparison;
-  const conflicted = merge.conflicts.flatMap(({ path, aliases }) => [path, ...aliases]);
+  // A file that one side has deleted may be a conflicted one under its old name.
+  const conflicted = merge.conflicts
+    .flatMap(({ path, aliases }) => [path, ...aliases])
+    .concat(...work.map(({ deleted }) => deleted));
   const historyOf = (one: 0 | 1, other: 0 | 1): Commit[] =>
     commitsTouching(work[one].side, bases[0] ?? "", [...conflicted, ...work[other].committed], options);
   const histories: Outcome["histories"] = [historyOf(0, 1), historyOf(1, 0)];
@@ -101,8 +107,17 @@ function locate(outcomes: Outcome[], trial: Trial): Located[] {
     const [merged = [], base = [], ours = [], theirs = []] = namesOf(each).map((name) => contents.get(name));
     const regions = regionsOf(merged, each.commits, [base, ours, theirs]);
     if (regions.length === 0) regions.push({ sides: [excerptOf(ours), excerptOf(theirs)], base: [0, base.length] });
-    return { ...each.file, sides: each.comparison.sides, histories: each.histories, regions };
+    const { file, comparison, histories } = each;
+    const nameOn = (one: 0 | 1): string => nameIn(comparison.work[one], each.commits[one], file, one, trial);
+    const names: Located["names"] = [nameOn(0), nameOn(1)];
+    return { ...file, names, aliases: [...file.aliases, ...names], sides: comparison.sides, histories, regions };
   });
+}
+
+/** Git shows a conflict in a renamed file under the new name alone, so the other is found by the side's content. */
+function nameIn({ paths }: Work, commit: string, { path, blobs }: ConflictedFile, one: 0 | 1, trial: Trial): string {
+  const blob = blobs[one + 1];
+  return (blob && !paths.has(path) && trial.pathsOf(commit, blob).find((each) => paths.has(each))) || path;
 }
 
 /** Whoever wrote the lines, or else committed the file, or else is at work in that worktree. */
@@ -112,9 +127,14 @@ function attribute(found: Located[], { env }: Options): FileConflict[] {
   const agents = listAgents(repository, Date.now());
   const changes = new Map<Side, Change[]>();
   for (const side of new Set(found.flatMap(({ sides }) => sides))) {
-    const paths = found.flatMap(({ sides, path, aliases }) => (sides.includes(side) ? [path, ...aliases] : []));
-    const all = withRecord(side.worktree, (record) => record.changes([...new Set(paths)]), { env, readOnly: true });
-    changes.set(side, all);
+    const named = found.flatMap(({ sides, path, aliases }) => (sides.includes(side) ? [path, ...aliases] : []));
+    const paths = [...new Set(named)];
+    const read = (record: ChangeRecord): Change[] => {
+      // No hook may have seen a person's save yet.
+      scanUnlessCommitting(record, side.worktree, paths);
+      return record.changes(paths);
+    };
+    changes.set(side, withRecord(side.worktree, read, { env, readOnly: true }));
   }
   return found.map(({ histories, ...conflict }) => {
     const names = [conflict.path, ...conflict.aliases];

@@ -18,7 +18,7 @@ export function conflictNotice(conflicts: FileConflict[], reader: 0 | 1): string
   return `${shortened(parts.join("\n"), ROOM)}\n${rest > 0 ? `There are ${rest} more. ` : ""}${ADVICE}`;
 }
 
-function describe({ path, kind, sides, actors, regions, blobs }: FileConflict, reader: 0 | 1, room: number): string {
+function describe({ names, kind, sides, actors, regions, blobs }: FileConflict, reader: 0 | 1, room: number): string {
   const other = reader === 0 ? 1 : 0;
   const agents = actors[other].filter((actor) => actor !== OUTSIDE).map(sanitize);
   const whose = `branch ${sanitize(labelOf(sides[other]))}${agents.length > 0 ? ` (${some(agents, 3)})` : ""}`;
@@ -28,7 +28,7 @@ function describe({ path, kind, sides, actors, regions, blobs }: FileConflict, r
     excerpt.text.slice(0, room).map((line, offset) => `${excerpt.lines[0] + offset}: ${line}`),
   );
   const heading = sentences(
-    `kiwi: ${sanitize(path)} now has a merge conflict with ${whose} in another worktree` +
+    `kiwi: ${sanitize(names[reader])} now has a merge conflict with ${whose} in another worktree` +
       (isInLines ? `, at your line ${some(places)}` : `: ${kind}`),
     blobs[other + 1] === undefined && "That branch has no file of this name",
     isInLines && (lines.length > 0 ? "Theirs follow" : "They deleted those lines"),

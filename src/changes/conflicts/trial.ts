@@ -54,6 +54,7 @@ export class Trial {
   readonly #inside: GitOptions;
   /** For git in a real worktree. */
   readonly #outside: GitOptions;
+  readonly #trees: Record<string, string[]> = {};
 
   constructor(folder: string, { worktree: { commonFolder }, head }: Side, options: Options) {
     this.#top = join(folder, "tree");
@@ -125,6 +126,12 @@ export class Trial {
   /** By id, or by `TREE:PATH`. */
   read(names: string[]): (Buffer | undefined)[] {
     return readObjects(this.#top, names, this.#inside);
+  }
+
+  /** The files of a commit that have this content. */
+  pathsOf(commit: string, blob: string): string[] {
+    this.#trees[commit] ??= entriesOf(git(this.#top, ["ls-tree", "-r", "-z", commit], this.#inside));
+    return this.#trees[commit].flatMap((entry) => entry.split(` ${blob}\t`)[1] ?? []);
   }
 
   /** Stores files as `git add` would, and gives the changes that put them in a commit. */

@@ -57,6 +57,37 @@ test("only the author of the lines in conflict is named and told", async () => {
   expect(await neighbour.listen()).toBeUndefined();
 });
 
+test("a person's lines are not put down to the agents beside them", async () => {
+  const { b, topic, json } = await apart();
+  topic.save("a.ts", FILES["a.ts"].replace("a5\n", "saved\n"));
+  expect((await b.edit("a.ts", "a5\n", "from b\n")).context).toContain("branch topic in another worktree");
+  expect((await json("conflicts")).conflicts).toMatchObject([{ actors: [b.name, "outside"] }]);
+});
+
+test.each(["uncommitted", "committed"])(
+  "each hears of a renamed file by its own name, with %s lines",
+  async (state) => {
+    const { a, b, topic } = await apart();
+    const neighbour = await topic.newcomer();
+    await a.edit("a.ts", "a5\n", "from a\n");
+    if (state === "committed") await a.run("git commit -qam work");
+    await b.run("git mv a.ts moved.ts");
+    expect((await b.edit("moved.ts", "a5\n", "from b\n")).context).toContain(
+      `moved.ts now has a merge conflict with branch topic (${a.name})`,
+    );
+    expect(await a.listen()).toContain("kiwi: a.ts now has");
+    expect(await neighbour.listen()).toBeUndefined();
+  },
+);
+
+test("the other side does not hear of a conflict that has been resolved meanwhile", async () => {
+  const { a, b } = await apart();
+  await a.edit("a.ts", "a5\n", "from a\n");
+  await b.edit("a.ts", "a5\n", "from b\n");
+  await b.edit("a.ts", "from b\n", "a5\n");
+  expect(await a.listen()).toBeUndefined();
+});
+
 test("nobody hears of lines far apart, or of the same change", async () => {
   const { a, b, cli } = await apart();
   await a.edit("a.ts", "a2\n", "from a\n");
