@@ -15,7 +15,7 @@ import { cliAs, PROJECT } from "../../support/processes.js";
 import { scratch } from "../../support/scratch.js";
 import { testApp } from "../../support/server.js";
 import { MINUTE, World } from "../../support/world.js";
-import { filesIn, openEngine, stateOf } from "./support.js";
+import { ageLock, filesIn, openEngine, stateOf } from "./support.js";
 
 const SAMPLES = [
   { format: 1, ...format1, now: () => Date.parse(format1.now) },
@@ -94,7 +94,7 @@ test("format 1 opens whole wherever its migration is killed", async () => {
   expect(images.length).toBeGreaterThan(10);
   for (const image of images) {
     restore(stateOf(root), image);
-    if (fs.existsSync(stateOf(root, "lock"))) fs.utimesSync(stateOf(root, "lock"), 1, 1);
+    ageLock(root);
     await expectWhole(root, SAMPLES[0]);
   }
 });

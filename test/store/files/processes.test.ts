@@ -2,19 +2,30 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { claim } from "../../../src/core/claim.js";
 import { cliAs, KIWI, start, startScript, until } from "../../support/processes.js";
-import { leaseFiles, SHORT_LEASES, SOME_FILES, scratch, scratchRepo } from "../../support/scratch.js";
+import { leaseFiles, scratch, scratchRepo } from "../../support/scratch.js";
 import { served, startServer } from "../../support/server.js";
+import { MINUTE, targets } from "../../support/world.js";
+import { ageLock, openEngine, stateOf } from "./support.js";
 
 test("of 50 actors in five processes, over a dead process's lock, exactly one gets an expired path", async () => {
-  const root = scratchRepo({ ...SOME_FILES, ...SHORT_LEASES });
-  await cliAs("old", root)("claim", "src/a.ts", "--for", "1s");
-  await sleep(2000);
-  fs.mkdirSync(join(root, ".kiwi/state/lock"));
+  const root = scratchRepo();
+  const anHourAgo = openEngine(root, { now: () => Date.now() - 60 * MINUTE });
+  await anHourAgo.run(claim, { actor: "old", targets: targets("src/a.ts"), durationMs: MINUTE });
+  const lock = stateOf(root, "lock");
+  fs.mkdirSync(lock);
+  // It goes stale for all of them at once, when each has begun to wait.
+  const later = new Date(Date.now() + 60 * MINUTE);
+  fs.utimesSync(lock, later, later);
   const script = `
+    setTimeout(() => console.error("waiting"));
     const claim = (_, n) => kiwi.openClaims({ actor: process.pid + ":" + n }).claim("src/a.ts").then(() => "won", (error) => error.code);
     console.log((await Promise.all(Array.from({ length: 10 }, claim))).join("\\n"));`;
-  const runs = await Promise.all(Array.from({ length: 5 }, () => startScript(script, { cwd: root }).done));
+  const started = Array.from({ length: 5 }, () => startScript(script, { cwd: root }));
+  await until(() => started.every(({ output }) => output.stderr));
+  ageLock(root);
+  const runs = await Promise.all(started.map(({ done }) => done));
   const outcomes = runs.flatMap(({ stdout }) => stdout.trim().split("\n"));
   expect(outcomes.sort()).toEqual([...Array(49).fill("conflict"), "won"]);
 });
@@ -77,6 +88,7 @@ test.each([
   await expect(
     server.request("POST", "/api/kiwi/claims", { actor: "A", body: { paths, create: true } }),
   ).rejects.toThrow();
+  ageLock(root);
   expect(JSON.parse((await cliAs("B", root)("ls", "--json")).stdout).claims).toHaveLength(held);
   await cliAs("B", root)("claim", "README.md");
   expect(Object.keys(leaseFiles(root))).toHaveLength(held + 1);

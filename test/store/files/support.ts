@@ -11,6 +11,11 @@ export const stateOf = (root: string, ...names: string[]) => join(root, ".kiwi/s
 export const filesIn = (root: string, folder: string) =>
   fs.readdirSync(stateOf(root, folder)).map((name) => stateOf(root, folder, name));
 
+/** Spares the next writer the wait for a lock that was left behind. */
+export function ageLock(root: string) {
+  if (fs.existsSync(stateOf(root, "lock"))) fs.utimesSync(stateOf(root, "lock"), 1, 1);
+}
+
 /** As one command would: it opens the store, acts and closes it. */
 export async function as<T>(
   actor: string,

@@ -5,13 +5,13 @@ import { claim } from "../../../src/core/claim.js";
 import { fail, type Interceptor, intercepting, unseen } from "../../faults/disk/calls.js";
 import { leaseFiles, scratch } from "../../support/scratch.js";
 import { MINUTE, targets } from "../../support/world.js";
-import { as, claimAs, filesIn, held, heldBy, openEngine, stateOf } from "./support.js";
+import { ageLock, as, claimAs, filesIn, held, heldBy, openEngine, stateOf } from "./support.js";
 
 test.for(["mkdirSync", "statSync"])("EPERM from %s on a lock that is being deleted is waited out", async (name) => {
   const root = scratch();
   await claimAs("A", root, "a");
   fs.mkdirSync(stateOf(root, "lock"));
-  fs.utimesSync(stateOf(root, "lock"), 1, 1);
+  ageLock(root);
   let refusals = 0;
   const deleting: Interceptor = (call) =>
     call.name === name && call.args[0] === stateOf(root, "lock") && refusals++ < 3

@@ -6,7 +6,7 @@ import { agentIn } from "../../support/agents.js";
 import { KIWI, until } from "../../support/processes.js";
 import { cleanEnv, leaseFiles, scratch, scratchRepo } from "../../support/scratch.js";
 import { startServer } from "../../support/server.js";
-import { claimAs, held, mount, stateOf } from "./support.js";
+import { ageLock, claimAs, held, mount, stateOf } from "./support.js";
 
 const GROUP = 61_000;
 const [ONE, TWO] = [61_001, 61_002];
@@ -64,7 +64,7 @@ test("the owner carries on after a server of root's was killed", async (context)
   server.child.kill("SIGKILL");
   await server.done;
   expect(ownersBelow(join(root, ".kiwi"))).toEqual(new Set([ONE]));
-  if (fs.existsSync(stateOf(root, "lock"))) fs.utimesSync(stateOf(root, "lock"), 1, 1);
+  ageLock(root);
   expect(kiwiAs(ONE, "claim", "src/b.ts")).toMatchObject({ status: 0, stderr: "" });
 });
 
@@ -102,7 +102,7 @@ test("a file manager's file in a stale lock, or in any folder of the state, stop
     fs.mkdirSync(stateOf(root, folder), { recursive: true });
     fs.writeFileSync(stateOf(root, folder, ".DS_Store"), "x");
   }
-  fs.utimesSync(stateOf(root, "lock"), 1, 1);
+  ageLock(root);
   await claimAs("B", root, "b");
   expect(await held(root)).toEqual(["a A", "b B"]);
 });
@@ -116,7 +116,7 @@ test("a dead writer's folders in a lower layer of overlayfs stop nothing", async
   fs.mkdirSync(stateOf(lower!, "staging/0123456789"));
   fs.writeFileSync(stateOf(lower!, "staging/0123456789/0"), "");
   fs.mkdirSync(stateOf(lower!, "lock"));
-  fs.utimesSync(stateOf(lower!, "lock"), 1, 1);
+  ageLock(lower!);
   mount(context, root!, "-t", "overlay", "-o", `lowerdir=${lower},upperdir=${upper},workdir=${work}`, "overlay");
 
   const server = await startServer(root!);
