@@ -59,8 +59,7 @@ describe.for(scenarios)("$name", (scenario) => {
       site.restore(image);
       const holders = await site.holders({ resident: position % 3 === 2 });
       expect(holders, call).toBeOneOf(isSafe ? [after] : [before, after]);
-      // After a power cut it takes a server to look over every lease file. No answer depends on them.
-      await site.expectToCarryOn(holders, call, { mayKeepOldFiles: isPowerCut });
+      await site.expectToCarryOn(holders, call, isPowerCut ? after : undefined);
     }
     if (TORTURE) console.log(`${name}: ${crashes.length} states`);
   }

@@ -63,11 +63,15 @@ export class Site {
     return Object.fromEntries(Object.values(leaseFiles(this.root)).map((lease) => [lease.path, lease.claimed_by]));
   }
 
-  /** The next command must work, change nothing else, and leave the lease files right. */
-  async expectToCarryOn(holders: Holders, context: string, { mayKeepOldFiles = false } = {}) {
+  /**
+   * The next command must work, change nothing else, and leave the lease files right. After a power cut it may also
+   * bring back the `interrupted` change, whole, from lease files that outlived their entry.
+   */
+  async expectToCarryOn(holders: Holders, context: string, interrupted?: Holders) {
     this.ageLock();
     await this.as("next", (claims) => claims.claim("later"));
-    expect(await this.holders(), context).toEqual({ ...holders, later: "next" });
-    if (!mayKeepOldFiles) expect(this.filed(), `lease files, ${context}`).toEqual({ ...holders, later: "next" });
+    const allowed = [holders, interrupted ?? holders].map((each) => ({ ...each, later: "next" }));
+    expect(await this.holders(), context).toBeOneOf(allowed);
+    if (!interrupted) expect(this.filed(), `lease files, ${context}`).toEqual(allowed[0]);
   }
 }
