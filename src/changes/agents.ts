@@ -9,8 +9,8 @@ import { digest } from "../digest.js";
 import { branchOf, type Repository, repositoryAround } from "../git/repository.js";
 import { Owner } from "../owner.js";
 import { findProcesses, isGone, type ProcessId } from "../workspace/processes.js";
-import { statOf } from "../workspace/stat.js";
-import { attempt, namesIn, PRIVATE, readJson, writeJson } from "./small-files.js";
+import { namesIn, statOf } from "../workspace/stat.js";
+import { attempt, PRIVATE, readJson, writeJson } from "./small-files.js";
 
 const IDLE_AFTER_MS = 10 * 60_000;
 /** An agent that gives no signal when it is killed counts as ended after this long without a hook. */

@@ -6,7 +6,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../git/repository.js";
 import { isGone, type ProcessId } from "../workspace/processes.js";
-import { attempt, namesIn, readJson, writeJson } from "./small-files.js";
+import { namesIn } from "../workspace/stat.js";
+import { attempt, readJson, writeJson } from "./small-files.js";
 
 export interface CommitHold {
   actor: string;

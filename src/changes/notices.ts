@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { lineOf } from "../core/actors.js";
 import { digest } from "../digest.js";
 import type { Repository } from "../git/repository.js";
+import { namesIn } from "../workspace/stat.js";
 import { agentFolder, liveAgents, readAgent } from "./agents.js";
 import type { Loss } from "./model.js";
-import { attempt, namesIn, PRIVATE, readJson, writeJson } from "./small-files.js";
+import { attempt, PRIVATE, readJson, writeJson } from "./small-files.js";
 
 const MOST_WAITING = 50;
 const MOST_LOSSES = 1000;

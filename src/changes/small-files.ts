@@ -28,14 +28,6 @@ export function writeJson({ commonFolder }: Repository, file: string, value: unk
   });
 }
 
-export function namesIn(folder: string): string[] {
-  try {
-    return fs.readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
-
 /** Whether it worked. */
 export function attempt(change: () => void): boolean {
   try {

@@ -78,9 +78,10 @@ export async function perform<Request, Reply>(
   call: Call & { origin: Workspace },
   style: PathStyle = {},
 ): Promise<Reply> {
-  if (operation.triesAsTyped?.(input)) {
+  const asHeld = operation.resolveAsHeld?.(input, call.origin, style);
+  if (asHeld) {
     try {
-      return await backend.run(operation, input, call);
+      return await backend.run(operation, asHeld, call);
     } catch (error) {
       if (codeOf(error) !== "not_holder") throw error;
     }

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { entriesOf, tryGit } from "../git/run.js";
 import { isResolved, type ResolvedPath } from "../workspace/paths.js";
+import { namesIn } from "../workspace/stat.js";
 
 /** Notes how these files, and those in these folders, are now. The function that it returns lists those that differ. */
 export function watchFiles(paths: ResolvedPath[]): () => string[] {
@@ -20,7 +21,7 @@ function stampsOf(paths: ResolvedPath[]): Map<string, string> {
     const stats = lookAt(file);
     if (stats?.isDirectory()) {
       const folder = path === "./" ? "" : path.replace(/\/?$/, "/");
-      for (const name of namesIn(file)) if (isResolved(folder + name)) note(folder + name, join(file, name));
+      for (const name of filesIn(file)) if (isResolved(folder + name)) note(folder + name, join(file, name));
     } else if (stats) {
       stamps.set(path, `${stats.ino} ${stats.size} ${stats.mtimeNs} ${stats.ctimeNs}`);
     }
@@ -30,18 +31,10 @@ function stampsOf(paths: ResolvedPath[]): Map<string, string> {
 }
 
 /** In a repository, the files that git does not ignore, at any depth. */
-function namesIn(folder: string): string[] {
+function filesIn(folder: string): string[] {
   const listed = tryGit(folder, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
   // A submodule that is not checked out lists itself, as `./`.
-  return listed === undefined ? entriesIn(folder) : entriesOf(listed).filter((name) => name !== "./");
-}
-
-function entriesIn(folder: string): string[] {
-  try {
-    return fs.readdirSync(folder);
-  } catch {
-    return [];
-  }
+  return listed === undefined ? namesIn(folder) : entriesOf(listed).filter((name) => name !== "./");
 }
 
 function lookAt(file: string): fs.BigIntStats | undefined {

@@ -55,6 +55,8 @@ export interface ListFilter {
 export interface HistoryFilter {
   /** Events on this path, under it, or on a folder above it. */
   path?: string;
+  /** Events on this resource. */
+  resource?: string;
   actor?: string;
   /** 100 by default. */
   limit?: number;

@@ -100,11 +100,11 @@ export class Client implements api.ClaimsClient {
   }
 
   async release(paths: api.Paths, { resources, force, by, fence }: api.ReleaseOptions = {}): Promise<string[]> {
-    return namesIn(await this.requestRelease({ paths: asList(paths), resources, force, by, fence }));
+    return freedBy(await this.requestRelease({ paths: asList(paths), resources, force, by, fence }));
   }
 
   async releaseAll({ force, by, hold }: api.ReleaseAllOptions = {}): Promise<string[]> {
-    return namesIn(await this.requestRelease({ all: true, force, by, hold }));
+    return freedBy(await this.requestRelease({ all: true, force, by, hold }));
   }
 
   /** A release with its whole reply. */
@@ -152,8 +152,8 @@ export class Client implements api.ClaimsClient {
     return (await this.run(operations.moved, { moves })).claims;
   }
 
-  async history({ path, actor, limit }: api.HistoryFilter = {}): Promise<ClaimEvent[]> {
-    return (await this.run(operations.history, { path, actor, limit })).events;
+  async history({ path, resource, actor, limit }: api.HistoryFilter = {}): Promise<ClaimEvent[]> {
+    return (await this.run(operations.history, { path, resource, actor, limit })).events;
   }
 
   events({ after, signal }: api.EventOptions = {}): Promise<AsyncIterable<ClaimEvent>> {
@@ -191,6 +191,6 @@ function asList(paths: api.Paths): string[] {
   return Array.isArray(paths) ? paths : [paths];
 }
 
-function namesIn({ released, resources = [] }: operations.ReleaseReply): string[] {
+function freedBy({ released, resources = [] }: operations.ReleaseReply): string[] {
   return released.concat(resources);
 }

@@ -1,5 +1,5 @@
 import { badInput } from "../core/errors.js";
-import { overlap, withoutSlash } from "../core/keys.js";
+import { overlap, resourceKey, resourceTarget, withoutSlash } from "../core/keys.js";
 import { LIMITS } from "../core/limits.js";
 import type { ClaimEvent } from "../core/model.js";
 import type { Entry, Store } from "../store/store.js";
@@ -12,13 +12,19 @@ export function eventsOf({ seq, events }: Entry): ClaimEvent[] {
 }
 
 /** `path` has been resolved. */
-export function eventFilter(workspace: Workspace, { path, actor }: HistoryFilter): (event: ClaimEvent) => boolean {
+export function eventFilter(
+  workspace: Workspace,
+  { path, resource, actor }: HistoryFilter,
+): (event: ClaimEvent) => boolean {
   const key = path ? targetAt(workspace, path).key : undefined;
+  const wanted = resource ? resourceTarget(resource).key : undefined;
   const touches = (shown: string | undefined): boolean =>
-    key === undefined || (!!shown && overlap(key, workspace.fold(withoutSlash(shown))));
-  const isOnPath = (event: ClaimEvent): boolean =>
-    event.resource ? !path || path === event.resource : touches(event.path) || touches(event.from);
-  return (event) => (!actor || event.actor === actor) && isOnPath(event);
+    !!key && !!shown && overlap(key, workspace.fold(withoutSlash(shown)));
+  const isWanted = (event: ClaimEvent): boolean =>
+    event.resource
+      ? event.resource === path || (!!wanted && resourceKey(event.resource) === wanted)
+      : touches(event.path) || touches(event.from);
+  return (event) => (!actor || event.actor === actor) && (!(path || resource) || isWanted(event));
 }
 
 /** The latest events that match and have an id below `before`, newest first. */

@@ -33,8 +33,8 @@ export interface Operation<Request, Reply> {
   /** What else a server asks of this caller. It runs in the commit, and throws to refuse. */
   authorize?(request: NoInfer<Request>, context: Context, view: View, now: number): void;
   resolve?(input: NoInfer<Request>, workspace: Workspace, style: PathStyle): NoInfer<Request>;
-  /** Whether to try the input unresolved first, and resolve it only if the caller is then not the holder. */
-  triesAsTyped?(input: NoInfer<Request>): boolean;
+  /** Another reading of the input, which is tried first. `resolve` follows only if the caller is not its holder. */
+  resolveAsHeld?(input: NoInfer<Request>, workspace: Workspace, style: PathStyle): NoInfer<Request> | undefined;
   /** Whether a change may be sent again when no answer came. A read always may. */
   isRepeatable?(request: NoInfer<Request>): boolean;
   /** How long it may wait in line. */

@@ -16,7 +16,7 @@ import { describeClaim } from "../core/refusals.js";
 import { claimsToRelease, pathsOf, releaseClaims } from "../core/release.js";
 import { transfer as transferRule } from "../core/transfer.js";
 import { listWaiters } from "../core/waiters.js";
-import { isResolved, resolvePastPaths, targetAt } from "../workspace/paths.js";
+import { resolvePastPaths, targetAt } from "../workspace/paths.js";
 import { eventFilter, readHistory } from "./history.js";
 import { planOnDisk, resolveMove, shownMoves } from "./move/plan.js";
 import { type Context, callerOf, operation } from "./operation.js";
@@ -32,6 +32,7 @@ import {
   resolveClaim,
   type Targets,
   targetsOf,
+  withHeldPaths,
   withPastPaths,
 } from "./requests.js";
 import { waitForClaim } from "./waiting.js";
@@ -92,8 +93,7 @@ export const release = operation<ReleaseRequest, ReleaseReply>({
     }),
   reply: (s) => s.object({ released: s.paths, resources: s.optional(s.paths) }),
   resolve: withPastPaths,
-  // A path as its claim shows it releases that claim, even if a link has since taken the file's place.
-  triesAsTyped: ({ paths }) => paths?.every(isResolved) === true,
+  resolveAsHeld: withHeldPaths,
   // Any other release would be refused because of its own first success, or would free claims that were made since.
   isRepeatable: ({ hold }) => Boolean(hold),
   async run(request, context) {
@@ -201,16 +201,18 @@ export const history = operation({
   request: (s) =>
     s.object({
       path: s.optional(s.string()),
+      resource: s.optional(s.string()),
       actor: s.optional(s.string()),
       limit: s.optional(s.count),
       before: s.maybe(s.count, "Only events with a lower id, for the next page."),
     }),
   reply: (s) => s.object({ events: s.array(s.event) }),
   resolve: (input, workspace, style) => ({ ...input, path: pastPath(input.path, workspace, style) }),
-  run: async ({ path, actor, limit, before }, context) => ({
+  run: async ({ actor, limit, before, ...subject }, context) => ({
     events: await findByActor(
       actor,
-      (actor) => readHistory(context.engine.store, eventFilter(context.workspace, { path, actor }), limit, before),
+      (actor) =>
+        readHistory(context.engine.store, eventFilter(context.workspace, { ...subject, actor }), limit, before),
       context,
     ),
   }),
@@ -223,7 +225,7 @@ export const transfer = operation({
   request: (s) => s.object({ paths: s.fewPaths, to: s.string() }),
   reply: (s) => s.object({ claims: s.claims }),
   resolve: withPastPaths,
-  triesAsTyped: ({ paths }) => paths.every(isResolved),
+  resolveAsHeld: withHeldPaths,
   async run({ paths, to: given }, context) {
     const { engine, caller, requiresTokens } = context;
     const name = actorName(given);

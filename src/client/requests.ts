@@ -16,6 +16,7 @@ import {
   targetAt,
   targetsAt,
   uniqueByKey,
+  withLinksKept,
 } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Context, callerOf } from "./operation.js";
@@ -81,6 +82,15 @@ export function withPastPaths<Input extends { paths?: string[] }>(
   style: PathStyle,
 ): Input {
   return { ...input, paths: input.paths && resolvePastPaths(workspace, input.paths, style).map(({ path }) => path) };
+}
+
+export function withHeldPaths<Input extends { paths?: string[] }>(
+  input: Input,
+  workspace: Workspace,
+  style: PathStyle,
+): Input | undefined {
+  const paths = input.paths && withLinksKept(workspace, input.paths, style);
+  return paths && { ...input, paths };
 }
 
 export function pastPath(path: string | undefined, workspace: Workspace, style: PathStyle): string | undefined {

@@ -15,7 +15,11 @@ export function resourceTarget(text: string): Target {
   if ([...name].length > LIMITS.resourceLength) {
     throw badInput("resource name is too long", `the limit is ${LIMITS.resourceLength} characters`);
   }
-  return { key: `/${encodeURIComponent(name.normalize().toLowerCase())}`, path: name };
+  return { key: resourceKey(name), path: name };
+}
+
+export function resourceKey(name: string): string {
+  return `/${encodeURIComponent(name.normalize().toLowerCase())}`;
 }
 
 export function isResourceKey(key: string): boolean {

@@ -2,9 +2,8 @@
 
 import { printable } from "../printable.js";
 import type { Claim, LostLease } from "./model.js";
-import { describeLoss } from "./refusals.js";
 
-const MOST_NAMED = 5;
+export const MOST_NAMED = 5;
 const LONGEST = 200;
 const LONGEST_LINE = 160;
 
@@ -23,10 +22,6 @@ export function sanitizeClaim(claim: Claim): Claim {
 
 export function sanitizeLoss(loss: LostLease): LostLease {
   return { ...loss, path: sanitize(loss.path), to: loss.to && sanitize(loss.to), by: loss.by && sanitize(loss.by) };
-}
-
-export function lostLeases(lost: LostLease[]): string[] {
-  return lost.slice(0, MOST_NAMED).map((loss) => describeLoss(sanitizeLoss(loss)));
 }
 
 export function shortened(text: string, most = LONGEST): string {

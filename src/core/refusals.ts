@@ -8,11 +8,11 @@ import { foldersAbove, keyOf } from "./keys.js";
 import { LIMITS } from "./limits.js";
 import { lossBy } from "./losses.js";
 import type { Claim, LostLease, Target } from "./model.js";
+import { MOST_NAMED, sanitizeLoss, sentences } from "./quoting.js";
 import { timeLeft } from "./time.js";
 
 export const WILDCARD = /[*?]/;
 
-const MOST_NAMED = 5;
 const WAIT_ADVICE = "Work on something else, or claim again with a wait to be next in line";
 const TIMEOUT_ADVICE = "The wait ran out. Work on something else, ask the holder to release it, or wait for longer";
 
@@ -37,6 +37,11 @@ export function describeLoss(loss: LostLease): string {
     transferred: "you transferred it",
   }[loss.how];
   return `You lost your lease on ${loss.path}${loss.to ? ` to ${loss.to}` : ""}: ${how} at ${loss.at}`;
+}
+
+/** The first few, for a model. */
+export function lostLeases(lost: LostLease[]): string[] {
+  return lost.slice(0, MOST_NAMED).map((loss) => describeLoss(sanitizeLoss(loss)));
 }
 
 /** Records, once for each path that the actor was kept off, who was in the way. With `waitId` it got in line. */
@@ -111,8 +116,4 @@ export function notHeld(
   );
   const summary = code === "lease_lost" ? "lease lost" : "not the current claim holder";
   return new KiwiError(code, summary, { detail, conflicts, lost });
-}
-
-function sentences(...parts: (string | undefined)[]): string {
-  return `${parts.filter(Boolean).join(". ")}.`;
 }

@@ -2,11 +2,11 @@ import type { Draft, View } from "../store/store.js";
 import { type Caller, isAtOrBelow, isSubAgentOf } from "./actors.js";
 import { badInput, KiwiError } from "./errors.js";
 import { recordOn } from "./events.js";
-import { keyOf } from "./keys.js";
+import { isResourceKey, keyOf, resourceKey } from "./keys.js";
 import { allLeases, leasesAt, leasesOfFamily, removeLease } from "./leases.js";
 import { lossBy, rememberLoss } from "./losses.js";
 import type { Claim, Target } from "./model.js";
-import { conflictsWith, heldBy, oldestFirst } from "./queries.js";
+import { conflictsWith, heldBy, oldestFirst, ownClaims } from "./queries.js";
 import { notHeld } from "./refusals.js";
 import { scopesMeet } from "./scope.js";
 import { isLive } from "./time.js";
@@ -79,7 +79,10 @@ export function notHolder(view: View, caller: Caller & { force?: boolean }, targ
   const meant = conflictsWith(view, undefined, [target], now).find(
     (lease) => keyOf(lease) !== target.key && (caller.force || lease.claimed_by === caller.actor),
   );
-  const advice = meant && `The claim is on ${meant.path}, so name that path`;
+  const [resource] = isResourceKey(target.key) ? [] : ownClaims(view, caller, resourceKey(target.path), now);
+  const advice = resource
+    ? `Your claim is on the resource ${resource.path}, so name it with --resource (or "resources")`
+    : meant && `The claim is on ${meant.path}, so name that path`;
   return notHeld("not_holder", { path: target.path, lost, conflicts, advice }, now);
 }
 

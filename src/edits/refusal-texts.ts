@@ -5,8 +5,8 @@
 import { OUTSIDE } from "../changes/model.js";
 import type { PastMove } from "../changes/moves.js";
 import type { LostLease } from "../core/model.js";
-import { lostLeases, quoted, sanitize, sanitizeClaim, sentences, some } from "../core/quoting.js";
-import { describeClaims } from "../core/refusals.js";
+import { quoted, sanitize, sanitizeClaim, sentences, some } from "../core/quoting.js";
+import { describeClaims, lostLeases } from "../core/refusals.js";
 import type { Busy } from "./calls.js";
 import type { Touch, Verdict } from "./gate.js";
 import { branchSwitched, type Switch } from "./notice-texts.js";

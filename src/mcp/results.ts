@@ -2,7 +2,7 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Status } from "../changes/api.js";
 import { KiwiError, messageOf } from "../core/errors.js";
 import type { Claim } from "../core/model.js";
-import { sanitizeClaim, sanitizeLoss, shortened } from "../core/quoting.js";
+import { sanitizeClaim, sanitizeLoss, sentences, shortened } from "../core/quoting.js";
 import { describeClaims, describeLoss } from "../core/refusals.js";
 import { printable } from "../printable.js";
 
@@ -55,7 +55,7 @@ function explain(error: unknown, now: number): string {
   }
   const { conflicts, lost } = error.facts;
   const holders = describeClaims(conflicts.map(sanitizeClaim), now);
-  return `${[error.summary, lost && describeLoss(sanitizeLoss(lost)), holders, adviceOn(error)].filter(Boolean).join(". ")}.`;
+  return sentences(error.summary, lost && describeLoss(sanitizeLoss(lost)), holders, adviceOn(error));
 }
 
 function adviceOn({ code, facts }: KiwiError): string {

@@ -1,11 +1,7 @@
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
-import { LIMITS } from "../core/limits.js";
+import { fewPaths, maybe } from "../client/schemas.js";
 import { MOST_FILES, TICKET_LENGTH } from "../mesh/rules/claim.js";
-
-function optional<Schema extends v.GenericSchema>(schema: Schema, description: string) {
-  return v.optional(v.pipe(schema, v.description(description)));
-}
 
 /** Over HTTP the SDK builds a server for each request and asks again, so each conversion is kept. */
 function forSdk<Schema extends v.GenericSchema>(schema: Schema): ReturnType<typeof toStandardJsonSchema<Schema>> {
@@ -22,40 +18,36 @@ function forSdk<Schema extends v.GenericSchema>(schema: Schema): ReturnType<type
   return { "~standard": { ...standard, jsonSchema } };
 }
 
-const actor = optional(v.string(), "Your name. Leave it out unless an error asks for it.");
-const path = optional(v.string(), "A file or folder, from the repository's root. Never a glob.");
-const paths = v.pipe(
-  v.array(v.string()),
-  v.maxLength(LIMITS.pathsPerRequest, `the limit is ${LIMITS.pathsPerRequest} paths`),
-);
+const actor = maybe(v.string(), "Your name. Leave it out unless an error asks for it.");
+const path = maybe(v.string(), "A file or folder, from the repository's root. Never a glob.");
 
-const resources = optional(v.array(v.string()), "Things that are no files, such as db:test or port:3000.");
+const resources = maybe(v.array(v.string()), "Things that are no files, such as db:test or port:3000.");
 
 export const inputs = {
   claim: forSdk(
     v.object({
       path,
-      paths: optional(paths, "Several paths, in place of path: all are claimed, or none."),
+      paths: maybe(fewPaths, "Several paths, in place of path: all are claimed, or none."),
       resources,
-      here: optional(v.boolean(), "Claim in this working copy only, and not in all worktrees."),
-      lease_duration: optional(v.string(), "Such as 45m or 2h. The default is 30m."),
-      note: optional(v.string(), "What you are doing. Everyone who is refused sees it."),
-      create: optional(v.boolean(), "True if the path does not exist yet."),
-      wait: optional(v.string(), "How long to wait in line if it is held, such as 45s."),
+      here: maybe(v.boolean(), "Claim in this working copy only, and not in all worktrees."),
+      lease_duration: maybe(v.string(), "Such as 45m or 2h. The default is 30m."),
+      note: maybe(v.string(), "What you are doing. Everyone who is refused sees it."),
+      create: maybe(v.boolean(), "True if the path does not exist yet."),
+      wait: maybe(v.string(), "How long to wait in line if it is held, such as 45s."),
       actor,
     }),
   ),
   release: forSdk(
     v.object({
       path,
-      paths: optional(paths, "Several paths, in place of path."),
+      paths: maybe(fewPaths, "Several paths, in place of path."),
       resources,
-      all: optional(v.boolean(), "Everything that you hold."),
+      all: maybe(v.boolean(), "Everything that you hold."),
       actor,
     }),
   ),
   list: forSdk(v.object({})),
-  check: forSdk(v.object({ paths: optional(paths, "From the repository's root."), resources, actor })),
+  check: forSdk(v.object({ paths: maybe(fewPaths, "From the repository's root."), resources, actor })),
   begin: forSdk(
     v.object({
       ticketId: v.pipe(v.string(), v.minLength(1), v.maxLength(TICKET_LENGTH)),

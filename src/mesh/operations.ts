@@ -13,7 +13,15 @@ import { LIMITS } from "../core/limits.js";
 import { conflictsWith } from "../core/queries.js";
 import { describeClaims } from "../core/refusals.js";
 import type { Rule } from "../core/rule.js";
-import { API_PATHS, isResolved, refuseGlobs, resolvePath, resolvePaths, targetsAt } from "../workspace/paths.js";
+import {
+  API_PATHS,
+  isResolved,
+  refuseGlobs,
+  resolvePath,
+  resolvePaths,
+  targetsAt,
+  withLinksKept,
+} from "../workspace/paths.js";
 import { statOf } from "../workspace/stat.js";
 import type { MeshTerms } from "./api.js";
 import { availability, FilesHeld, meshTime } from "./conflicts.js";
@@ -87,10 +95,9 @@ export const release = operation({
     if (!files === !all) throw badInput("invalid body", "send either files or all: true");
     const { engine, workspace } = context;
     const { actor } = callerOf(context);
-    // A path as its claim shows it releases that claim, even if a link has since taken the file's place.
-    const asTyped = files?.every(isResolved) && { actor, targets: targetsAt(workspace, files) };
-    const releasedAsTyped = asTyped && (await engine.run(releaseIfAllHeld, asTyped));
-    if (releasedAsTyped) return { released: releasedAsTyped };
+    const asHeld = files && withLinksKept(workspace, files, PAST_PATHS);
+    const held = asHeld && (await engine.run(releaseIfAllHeld, { actor, targets: targetsAt(workspace, asHeld) }));
+    if (held) return { released: held };
 
     const targets = files && resolvePaths(workspace, files, PAST_PATHS);
     const released = await engine.run(meshRelease, { actor, targets: targets ?? ("all" as const) });

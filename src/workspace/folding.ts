@@ -1,6 +1,5 @@
-import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { statOf } from "./stat.js";
+import { namesIn, statOf } from "./stat.js";
 
 /** Gives the same text for all the spellings that a file system takes for one name. */
 export type Fold = (path: string) => string;
@@ -36,12 +35,4 @@ function probeCase(path: string): boolean | undefined {
   // FUSE may give each spelling of one file its own number. Two real files are both listed.
   const names = namesIn(dirname(path));
   return !(names.includes(name) && names.includes(flipped));
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return fs.readdirSync(folder);
-  } catch {
-    return [];
-  }
 }

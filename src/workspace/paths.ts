@@ -58,6 +58,20 @@ export function resolvePastPaths(workspace: Workspace, inputs: string[], style: 
   return resolvePaths(workspace, inputs, lenient);
 }
 
+/**
+ * The paths as their claims would show them if a link has since taken a file's place, where resolving would lead away
+ * from the claim. `undefined` if one of them cannot be read that way.
+ */
+export function withLinksKept(workspace: Workspace, inputs: string[], style: PathStyle): string[] | undefined {
+  const kept = (input: string): ResolvedPath[] =>
+    resolvePastPaths(workspace, [withoutSlash(input)], { ...style, keepLink: true });
+  try {
+    return inputs.flatMap((input) => (isResolved(input) ? input : kept(input).map(({ path }) => path)));
+  } catch {
+    return undefined;
+  }
+}
+
 /** Whether a path is spelled as a claim would show it. */
 export function isResolved(path: string): boolean {
   if (typeof path !== "string" || Buffer.byteLength(path) > LIMITS.pathBytes) return false;

@@ -50,6 +50,15 @@ export function readText(file: string): string | undefined {
   return statOf(file)?.isFile() ? fs.readFileSync(file, "utf8").replace(/^\ufeff/, "") : undefined;
 }
 
+/** None if the folder cannot be read. */
+export function namesIn(folder: string): string[] {
+  try {
+    return fs.readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }

@@ -88,12 +88,35 @@ describe.each(["on the store", "through a server"])("%s", (way) => {
     expect(await as("B").claim("next.ts")).toMatchObject([{ fence: claims[0]!.fence }]);
   });
 
-  test("a claim whose file became a link is released", async () => {
+  test.each(["b.ts", "../../outside"])(
+    "a claim whose file became a link to %s is released, however it is spelled",
+    async (to) => {
+      const { root, as } = await setUp();
+      const file = join(root, "src/a.ts");
+      for (const spelling of ["src/a.ts", "./src/a.ts", "src/../src/a.ts", file]) {
+        await as("A").claim("src/a.ts");
+        fs.rmSync(file);
+        fs.symlinkSync(to, file);
+        expect(await as("A").release(spelling)).toEqual(["src/a.ts"]);
+        fs.rmSync(file);
+        fs.writeFileSync(file, "");
+      }
+    },
+  );
+
+  test("a claim that was made through a link is released through it", async () => {
     const { root, as } = await setUp();
-    await as("A").claim("src/a.ts");
-    fs.rmSync(join(root, "src/a.ts"));
-    fs.symlinkSync("b.ts", join(root, "src/a.ts"));
-    expect(await as("A").release("src/a.ts")).toEqual(["src/a.ts"]);
+    fs.symlinkSync("src/a.ts", join(root, "link.ts"));
+    await as("A").claim("./link.ts");
+    expect(await as("A").release("./link.ts")).toEqual(["src/a.ts"]);
+  });
+
+  test("a resource has its own history, and one that is released as a path is pointed out", async () => {
+    const { as } = await setUp();
+    await as("A").claim("src/a.ts", { resources: ["db:test", "port:80"] });
+    await expect(as("B").claim([], { resources: ["DB:test"] })).rejects.toMatchObject({ code: "conflict" });
+    expect(await as("B").history({ resource: "Db:Test" })).toMatchObject([{ op: "refuse" }, { op: "claim" }]);
+    await expect(as("A").release("db:test")).rejects.toThrow("name it with --resource");
   });
 
   test("a resource spans all copies, overlaps no path, and is waited for and held like one", async () => {

@@ -9,9 +9,9 @@ import type { Repository } from "../../git/repository.js";
 import { Owner } from "../../owner.js";
 import { sleep } from "../../sleep.js";
 import { ancestors, isGone, ownProcess, type ProcessId } from "../../workspace/processes.js";
-import { statOf } from "../../workspace/stat.js";
+import { namesIn, statOf } from "../../workspace/stat.js";
 import type { GitPlace } from "../share-tree.js";
-import { attempt, namesIn, readJson } from "../small-files.js";
+import { attempt, readJson } from "../small-files.js";
 
 const HEARTBEAT_MS = 1000;
 /** For a holder whose process cannot be seen, as in another sandbox. */

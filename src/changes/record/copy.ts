@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.js";
 import { type GitOptions, type GitResult, runGit } from "../../git/run.js";
+import { namesIn } from "../../workspace/stat.js";
 import { linesOf } from "../authorship/lines.js";
 import { decodeMarks, type Stamp, unionOf, type Weave } from "../authorship/weave.js";
 import type { Loss } from "../model.js";
-import { namesIn } from "../small-files.js";
 import { RecordFolder, worktreeRecords } from "./storage/folder.js";
 import { type FileInfo, type Snapshot, State, type TreeEntry, UNREAD } from "./storage/state.js";
 import { LIMITS, type Limits, Versions } from "./storage/versions.js";

@@ -6,6 +6,7 @@ import { type Session, withSession } from "../session.js";
 import { untilSignalled } from "../waiting.js";
 
 interface Flags {
+  resource?: string;
   follow?: boolean;
   by?: string;
   limit?: number;
@@ -16,6 +17,7 @@ export function addLog(program: Command): void {
     .command("log")
     .description("show recent claims, refusals, releases and expiries, the latest last")
     .argument("[path]", "only events on this path, under it or above it")
+    .option("--resource <name>", "only events on this resource")
     .option("-f, --follow", "keep showing events as they happen")
     .option("--by <actor>", "only what this actor did")
     .option("-n, --limit <count>", "how many past events (default: 100)", Number)
@@ -25,7 +27,7 @@ export function addLog(program: Command): void {
 }
 
 async function showLog({ claims, workspace, report }: Session, path: string | undefined, flags: Flags): Promise<void> {
-  const filter = { path, actor: flags.by, limit: flags.limit };
+  const filter = { path, resource: flags.resource, actor: flags.by, limit: flags.limit };
   if (!flags.follow) {
     const events = await claims.history(filter);
     return report({ events }, () => events.toReversed().map((event) => eventLine(event)));

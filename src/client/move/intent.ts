@@ -1,9 +1,9 @@
 /** A note of the moves under way, so that after a kill the next run can say where each file is. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { codeOf } from "../../core/errors.js";
 import type { Move } from "../../core/model.js";
 import { Layout, namesIn } from "../../store/files/layout.js";
+import { isGone } from "../../workspace/processes.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
 
@@ -47,7 +47,8 @@ export function takeInterrupted(workspace: Workspace): Interrupted[] {
   return namesIn(folderOf(workspace), /^[0-9a-f-]{36}\.json$/).flatMap((name) => {
     const file = join(folderOf(workspace), name);
     const intent = parse(readText(file));
-    if (intent && Date.now() - intent.startedAt < LONGEST_MOVE_MS && isRunning(intent.pid)) return [];
+    if (intent && Date.now() - intent.startedAt < LONGEST_MOVE_MS && !isGone({ pid: intent.pid, started: "" }))
+      return [];
     fs.rmSync(file, { force: true });
     const { steps = [] } = intent ?? {};
     const arrived = steps.some(({ via }) => via) ? [] : steps.filter((step) => stateOf(step) === "moved");
@@ -82,14 +83,6 @@ function parse(text: string | undefined): Intent | undefined {
     return JSON.parse(text ?? "");
   } catch {
     return undefined;
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
   }
 }
 

@@ -13,5 +13,5 @@ export const HEADERS = {
   time: "x-kiwi-time",
 } as const;
 
-/** A move or a patch is one request however many paths it has, so that it is all or nothing. */
+/** A move is one request however many paths it has, so that it is all or nothing. */
 export const CLIENT_BODY_BYTES = 32 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import type { Claim } from "../../../core/model.js";
-import { madeIn } from "../../../core/scope.js";
+import { cloneOf, madeIn } from "../../../core/scope.js";
 
 /** Names the copy that a claim applies to, in as few words as tell it from the copies of the other claims. */
 export function placesAmong(claims: Claim[]): (claim: Claim) => string | undefined {
@@ -11,8 +11,4 @@ export function placesAmong(claims: Claim[]): (claim: Claim) => string | undefin
     const checkout = worktree ? `worktree ${worktree}` : copies.length > 1 ? "main checkout" : undefined;
     return hasClones ? `clone ${cloneOf(copy).slice(0, 6)}, ${checkout}` : checkout;
   };
-}
-
-function cloneOf(copy: string): string {
-  return copy.split("/")[0] as string;
 }

@@ -1,5 +1,5 @@
 /** Why a change was not made, in the page's words. The server's own speak of flags and fields, and in UTC. */
-import { parseDuration } from "../../../core/duration.js";
+import { parseDuration, withoutSpaces } from "../../../core/duration.js";
 import { badInput, KiwiError, messageOf } from "../../../core/errors.js";
 import { LIMITS } from "../../../core/limits.js";
 import type { Claim } from "../../../core/model.js";
@@ -8,12 +8,7 @@ import { count, when } from "./words.js";
 
 /** Milliseconds in what the person typed, such as `1h 30m`. */
 export function durationFrom(text: string): number {
-  const ms = parseDuration(
-    text
-      .trim()
-      .toLowerCase()
-      .replace(/(?<=[a-z])\s+|\s+(?=[a-z])/g, ""),
-  );
+  const ms = parseDuration(withoutSpaces(text).toLowerCase());
   if (ms === undefined) throw badInput("Give a length of time such as 45m, 2h or 1h 30m.");
   if (ms <= 0) throw badInput("Give a length of time that is more than zero.");
   if (ms > LIMITS.leaseMs) throw badInput("A claim can last for 24 hours at most.");

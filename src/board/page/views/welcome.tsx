@@ -4,7 +4,7 @@ const STEPS = [
   [
     "Let your coding agents claim as they edit",
     "kiwi init",
-    "For Claude Code, Codex, Gemini CLI, OpenCode and Cursor.",
+    "For Claude Code, Codex, Gemini CLI, Copilot CLI, OpenCode and Cursor.",
   ],
   [
     "Take a file yourself",

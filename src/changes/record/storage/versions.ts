@@ -1,7 +1,6 @@
 /** Files' contents and weaves' marks, each stored whole under its hash, within the limits. */
 import { join } from "node:path";
-import { statOf } from "../../../workspace/stat.js";
-import { namesIn } from "../../small-files.js";
+import { namesIn, statOf } from "../../../workspace/stat.js";
 import type { Access, RecordFolder } from "./folder.js";
 import type { Summary } from "./state.js";
 
