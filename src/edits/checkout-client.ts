@@ -1,4 +1,4 @@
-import { liveAgents } from "../changes/agents.js";
+import { type AgentRecord, liveAgents, stateAmong } from "../changes/agents.js";
 import { type Backend, openBackend, type ServerAddress } from "../client/backend.js";
 import { Client, type ClientOptions, callerFor, type Granted } from "../client/client.js";
 import type { CallOptions, Operation } from "../client/operation.js";
@@ -37,7 +37,7 @@ export class CheckoutClient extends Client {
     input: Request,
     options?: CallOptions,
   ): Promise<Reply> {
-    if (MEET_CLAIMS.includes(operation)) await (await this.#handOver())?.releaseEnded();
+    if (MEET_CLAIMS.includes(operation)) await (await this.#handOver(mayHaveLeftClaims))?.releaseEnded();
     return super.run(operation, input, options);
   }
 
@@ -53,12 +53,16 @@ export class CheckoutClient extends Client {
     return handOver ? handOver.release(request, ask) : ask(request);
   }
 
-  /** Where there are no agents, nothing more is loaded. */
-  async #handOver(): Promise<HandOver | undefined> {
+  /** Where no agent matters, nothing more is loaded. */
+  async #handOver(matters: typeof mayHaveLeftClaims = () => true): Promise<HandOver | undefined> {
     const { workspace, caller, style } = this.#options;
     const repository = workspace && repositoryAround(workspace.root);
-    if (!repository || liveAgents(repository).length === 0) return undefined;
+    if (!repository || !liveAgents(repository).some(matters)) return undefined;
     const { HandOver } = await import("./hand-over.js");
     return new HandOver(this, { workspace, repository, caller: caller ?? { actor: "" }, style });
   }
+}
+
+function mayHaveLeftClaims(agent: AgentRecord, _position: number, all: AgentRecord[]): boolean {
+  return agent.keepsClaims === true || stateAmong(agent, all, Date.now()) === "ended";
 }
