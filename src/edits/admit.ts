@@ -93,7 +93,7 @@ function tryAdmit(
   if (busy && !busy.isSettled) return busy;
   if (!committer) record.scan(isCommand ? undefined : paths);
 
-  const judgement = judge(situation, risksOf(repository, record, steps, presence.agent.reads));
+  const judgement = judge(situation, risksOf(repository, record, steps, presence.agent));
   // Lines that the record cannot follow are guarded by the claim alone.
   const yielding = situation.yielding(workspace.config.shareFiles && (isCommand || record.problems.length === 0));
   const admission = { plan, situation, judgement, yielding };

@@ -140,7 +140,8 @@ function notePassed(hook: Hook, { plan, situation, judgement }: Admission): void
   if (!repository || !situation || !judgement || steps.length === 0) return;
   const { findings, repeated } = judgement;
   // The commit guard is yet to judge the same commit, and it may fail and be tried again.
-  situation.unwarn(repeated.filter(({ risk }) => risk.act !== "commit").map(({ risk }) => fingerprintOf(risk)));
+  const spent = repeated.filter(({ risk }) => risk.act !== "commit" && risk.act !== "rewrite");
+  situation.unwarn(spent.map(({ risk }) => fingerprintOf(risk)));
   for (const { risk, author } of repeated.filter((each) => each.risk.path === undefined)) {
     postNotice(repository, author, notices.historyTaken(hook.call.actor, risk));
   }

@@ -1,18 +1,20 @@
 /** What `kiwi check --staged` decides in git's pre-commit hook. It uses the same policy as an agent's hook. */
 import { holdForCommit } from "../changes/commit-hold.js";
 import { waitForEdits } from "../changes/in-flight.js";
+import { postNotice } from "../changes/notices.js";
 import { withRecord } from "../changes/record.js";
 import type { Claim } from "../core/model.js";
-import { type Repository, repositoryAround } from "../git/repository.js";
+import { headOf, type Repository, repositoryAround } from "../git/repository.js";
 import { stagedFiles, stagedLines } from "../git/staged.js";
-import { ancestors } from "../workspace/processes.js";
+import { ancestors, argumentsOf, type ProcessId } from "../workspace/processes.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Asker, askGate } from "./ask-gate.js";
 import { type Mention, MOST_MENTIONED, type Touch } from "./gate.js";
+import { historyTaken } from "./notice-texts.js";
 import { pathIn } from "./plan.js";
 import { type Finding, fingerprintOf, judge } from "./policy.js";
 import { harmOf, overLines } from "./refusal-texts.js";
-import { isAmong, riskTo, type WorkAtRisk } from "./risks.js";
+import { isAmong, madeByAgents, riskTo, type WorkAtRisk } from "./risks.js";
 import { AgentSituation } from "./situation.js";
 import { WorkspaceResolver } from "./workspace-resolver.js";
 
@@ -43,11 +45,13 @@ export async function guardCommit(
   const files = stagedFiles(folder);
   const repository = repositoryAround(folder);
   if (!repository) return nothing;
-  await holdCopy(repository, actor);
+  const git = [...ancestors()].find(({ name }) => name === "git");
+  if (git) await holdCopy(repository, actor, git);
 
   const situation = new AgentSituation(repository, committer, nothing.now);
-  const [judgement, refusal] = judgeStaged(repository, files, situation, committer);
-  const { decision, against, findings } = judgement;
+  const amended = isAgent && git ? amendedBy(git, repository) : [];
+  const [judgement, refusal] = judgeStaged(repository, files, amended, situation, committer);
+  const { decision, against, findings, repeated } = judgement;
   const pathOf = (file: string): string | undefined => places.locate(file, { keepLink: true })?.target?.path;
   const mentions = (found: Finding<WorkAtRisk>[]): Mention[] =>
     found
@@ -71,23 +75,33 @@ export async function guardCommit(
     .filter(({ standing }) => standing !== "outside")
     .map(({ risk, author, standing }) => ({ path: risk.path ?? "", actor: author, isAtWork: standing === "working" }));
   const verdict = { now, conflicts, warnings: held.filter((claim) => !conflicts.includes(claim)), changes };
-  if (!refusal || conflicts.length > 0) return verdict;
+  if (conflicts.length > 0) return verdict;
+  for (const { risk, author } of repeated.filter((each) => each.risk.act === "rewrite")) {
+    postNotice(repository, author, historyTaken(actor, risk));
+  }
+  if (!refusal) return verdict;
   if (decision === "once") situation.warn(against.map(({ risk }) => fingerprintOf(risk)));
   await askGate(home, committer, { op: "write", touches: [], refusals: mentions(against) }).catch(() => {});
   return { ...verdict, refusal };
 }
 
 /** Others' edits wait until git exits, since the hooks that come after this one may set their changes aside. */
-async function holdCopy(repository: Repository, actor: string): Promise<void> {
-  const git = [...ancestors()].find(({ name }) => name === "git");
-  if (!git) return;
+async function holdCopy(repository: Repository, actor: string, git: ProcessId): Promise<void> {
   holdForCommit(repository, actor, git);
   await waitForEdits(repository, actor);
+}
+
+/** Git does not tell its hooks of an amend, but its arguments show one. */
+function amendedBy(git: ProcessId, repository: Repository): WorkAtRisk[] {
+  const head = headOf(repository);
+  const amends = head && argumentsOf(git.pid).includes("--amend");
+  return amends ? madeByAgents(repository, "rewrite", [head], "git commit --amend") : [];
 }
 
 function judgeStaged(
   repository: Repository,
   files: string[],
+  amended: WorkAtRisk[],
   situation: AgentSituation,
   { isAgent, env }: { isAgent: boolean; env: NodeJS.ProcessEnv },
 ): [ReturnType<typeof judge<WorkAtRisk>>, string | undefined] {
@@ -99,10 +113,8 @@ function judgeStaged(
       const all = record.changes(paths).map((change) => ({ ...riskTo(repository, "commit", change), change }));
       const others = judge(situation, all).findings.filter(({ standing }) => standing !== "outside");
       const staged = others.length > 0 ? stagedLines(repository.top, { inheritRepository: true }) : new Map();
-      const judgement = judge<WorkAtRisk>(
-        situation,
-        others.map(({ risk }) => risk).filter(({ change }) => isAmong(change, staged)),
-      );
+      const taken = others.map(({ risk }) => risk).filter(({ change }) => isAmong(change, staged));
+      const judgement = judge<WorkAtRisk>(situation, [...taken, ...amended]);
       return [judgement, isAgent && judgement.decision !== "pass" ? overLines(judgement, situation) : undefined];
     },
     // A hook that ran before this one may have set changes aside, and the record must not take them for lost.

@@ -20,6 +20,7 @@ const REPEAT = "If it really is meant, ask the user, then repeat it and it will 
 const WAIT = "wait with the kiwi_claim tool's wait argument";
 const DIFF_ROOM = 700;
 const MOST_SHOWN = 3;
+const MOST_HARMS = 2;
 
 const UNDO = "Leave those files out. `kiwi undo [PATH...]` takes out your own changes and nobody else's";
 
@@ -45,30 +46,24 @@ const WITHOUT_KIWI_COMMIT = {
   failed: "Leave those files uncommitted until their author has committed, and tell the user",
 };
 
-export function overLines({ decision, against }: Judgement<WorkAtRisk>, situation: AgentSituation): string {
-  const [first] = against as [Finding<WorkAtRisk>];
-  const { act, command, narrower } = first.risk;
-  const { harm } = ACTS[act];
-  const obstacle = act === "commit" && situation.commitObstacle;
-  const advice = obstacle ? WITHOUT_KIWI_COMMIT[obstacle] : ACTS[act].advice;
-  const mayBeOwn = against.every(({ risk }) => risk.authors.includes(situation.actor));
-  const work =
-    act === "rewrite"
-      ? "another's commit"
-      : act === "unstash"
-        ? "another's stash entry"
-        : `uncommitted lines that ${mayBeOwn ? "may not be" : "are not"} yours`;
-  const named = against.map(
-    ({ risk, author }) => `${sanitize(risk.path ?? risk.subject.slice(0, 12))} (${authorOf(risk, author, situation)})`,
-  );
-  const isInLine = decision === "refuse" && (act === "quote" || act === "alter" || act === "replace");
+export function overLines({ decision, against: all }: Judgement<WorkAtRisk>, situation: AgentSituation): string {
+  // One line may reach the same work twice, and harm several kinds of work, as `git commit -a --amend` does.
+  const against = [
+    ...new Map(all.map((each) => [[each.risk.act, each.risk.subject, each.author].join(), each])).values(),
+  ];
+  const acts = [...new Set(against.map(({ risk }) => risk.act))];
+  const harms = acts.slice(0, MOST_HARMS).map((act) => {
+    const findings = against.filter(({ risk }) => risk.act === act);
+    return harmAndAdvice(findings, situation);
+  });
+  const isInLine = decision === "refuse" && acts.some((act) => act === "quote" || act === "alter" || act === "replace");
   const text = sentences(
-    `${decision === "once" ? REFUSED_ONCE : REFUSED}: ${command ? sanitize(command) : "this"} would ${harm} ${work}: ${some(named)}`,
-    narrower ? `Run it on your own files only: ${sanitize(narrower)}` : advice,
+    `${decision === "once" ? REFUSED_ONCE : REFUSED}: ${harms.map(({ harm }) => harm).join("; and ")}`,
+    ...new Set(harms.map(({ advice }) => advice)),
     isInLine && `You will be told when those lines are free. Until then work on something else, or ${WAIT}`,
     decision === "once" ? REPEAT : "Do not do it another way",
   );
-  const shown = against.slice(0, MOST_SHOWN).filter(({ risk }) => risk.diff);
+  const shown = against.filter(({ risk }) => risk.diff).slice(0, MOST_SHOWN);
   const room = DIFF_ROOM / Math.max(1, shown.length);
   const diffs = shown.map(({ risk }) => {
     const diff = risk.diff?.() ?? "";
@@ -76,6 +71,23 @@ export function overLines({ decision, against }: Judgement<WorkAtRisk>, situatio
     return shown.length > 1 ? `${sanitize(risk.path ?? "")}:\n${start}` : start;
   });
   return text + quoted(diffs.join(""), DIFF_ROOM * 1.3);
+}
+
+/** For findings of one act. */
+function harmAndAdvice(findings: Finding<WorkAtRisk>[], situation: AgentSituation): { harm: string; advice: string } {
+  const { act, command, narrower } = (findings[0] as Finding<WorkAtRisk>).risk;
+  const mayBeOwn = findings.every(({ risk }) => risk.authors.includes(situation.actor));
+  const lines = `uncommitted lines that ${mayBeOwn ? "may not be" : "are not"} yours`;
+  const work = act === "rewrite" ? "another's commit" : act === "unstash" ? "another's stash entry" : lines;
+  const named = findings.map(
+    ({ risk, author }) => `${sanitize(risk.path ?? risk.subject.slice(0, 12))} (${authorOf(risk, author, situation)})`,
+  );
+  const obstacle = act === "commit" && situation.commitObstacle;
+  const advice = obstacle ? WITHOUT_KIWI_COMMIT[obstacle] : ACTS[act].advice;
+  return {
+    harm: `${command ? sanitize(command) : "this"} would ${ACTS[act].harm} ${work}: ${some(named)}`,
+    advice: narrower ? `Run it on your own files only: ${sanitize(narrower)}` : advice,
+  };
 }
 
 /** For the history. It holds nothing of the command but git's verb, and no content. */

@@ -1,5 +1,7 @@
 /** Finds the uncommitted work, commits and stashes that a tool could harm, for the policy to judge. */
 import { join } from "node:path";
+import type { AgentRecord } from "../changes/agents.js";
+import { hasFailedCommit } from "../changes/failed-commit.js";
 import { makersOf } from "../changes/makers.js";
 import { type Change, type ChangeRecord, OUTSIDE } from "../changes/model.js";
 import type { Repository } from "../git/repository.js";
@@ -18,15 +20,17 @@ export interface WorkAtRisk extends Risk {
   narrower?: string;
 }
 
-/** The record must have scanned all that the steps reach. `reads` is the agent's. */
+/** The record must have scanned all that the steps reach. */
 export function risksOf(
   repository: Repository,
   record: ChangeRecord,
   steps: Step[],
-  reads: Record<string, number>,
+  { actor, reads }: Pick<AgentRecord, "actor" | "reads">,
 ): WorkAtRisk[] {
   const staged = lazily(() => stagedLines(repository.top));
   const authorsOf = authorsDuringMerge(repository);
+  // A commit hook that has just staged more than `kiwi commit` gave it will do so again, after the guard has run.
+  const mayStageMore = lazily(() => hasFailedCommit(repository, actor));
   const fromIndex = new Set(
     steps.flatMap(({ effect, path }) => (effect.kind === "commit" && !path ? effect.fromIndex : [])),
   );
@@ -57,7 +61,7 @@ export function risksOf(
         return on(effect.stash ? "stash" : effect.byName && !isFolder ? "delete" : "discard", changes());
       case "commit": {
         const taken = isFolder ? [] : changes();
-        const isStaged = fromIndex.has(join(repository.top, path));
+        const isStaged = fromIndex.has(join(repository.top, path)) && !mayStageMore();
         return on("commit", isStaged ? taken.filter((change) => isAmong(change, staged())) : taken);
       }
       case "move-head":
@@ -106,7 +110,7 @@ function harmOf(write: Write, path: string, record: ChangeRecord): [Act, Change[
   return [write.whole ? "replace" : hit ? "quote" : "alter", hit ?? all];
 }
 
-function madeByAgents(repository: Repository, act: Act, ids: string[], command: string): WorkAtRisk[] {
+export function madeByAgents(repository: Repository, act: Act, ids: string[], command: string): WorkAtRisk[] {
   const made = makersOf(repository, ids);
   return [...new Set(made.map(({ id }) => id))].map((subject) => {
     const makers = made.filter(({ id }) => id === subject);

@@ -66,6 +66,12 @@ export function findProcesses(matches: (commandLine: string) => boolean): Proces
   return found.filter(({ pid }) => !own.has(pid)).map(({ pid, started }) => ({ pid, started }));
 }
 
+/** The words with which a process was started. Outside Linux, one that holds a space comes as several. */
+export function argumentsOf(pid: number): string[] {
+  if (process.platform === "linux") return readProcFile(pid, "cmdline")?.split("\0") ?? [];
+  return listWithPs(["-ww", "-p", String(pid)], "args")[0]?.name.split(" ") ?? [];
+}
+
 /** A process's current folder, on Linux. */
 export function folderOf(pid: number): string | undefined {
   return readProcLink(pid, "cwd");

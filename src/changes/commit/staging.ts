@@ -5,6 +5,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { diffArrays } from "diff";
+import { KiwiError } from "../../core/errors.js";
 import { gitFailure, runGit, startGit } from "../../git/run.js";
 import { elapsedMs, sleep } from "../../sleep.js";
 import { statOf } from "../../workspace/stat.js";
@@ -81,7 +82,10 @@ async function updateIndex(place: CommitPlace, plan: () => Promise<Difference[]>
     const result = await startGit(place.top, args, { ...place.options, inputFile, writes: true, detached: true });
     fs.closeSync(inputFile);
     if (result.status === 0) return updates;
-    if (!result.message.includes("index.lock") || elapsedMs() > deadline) throw gitFailure(args, result);
+    if (!result.message.includes("index.lock")) throw gitFailure(args, result);
+    if (elapsedMs() < deadline) continue;
+    const detail = `try again. If no git is running, delete ${join(place.gitFolder, "index.lock")}`;
+    throw new KiwiError("unavailable", "another git has the index locked", { detail });
   }
 }
 

@@ -164,6 +164,44 @@ test.each(["git commit -q --amend -m other", "git reset -q --hard HEAD^"])(
   },
 );
 
+test("the guard refuses an amend that a script makes once, and once counts for it and the hook together", async () => {
+  const { a, b } = await stage(FILES, { init: true });
+  const amend = "git commit -q --amend -m other";
+  const hidden = `sh ${join(scratch({ "amend.sh": amend }), "amend.sh")}`;
+  for (const [line, command] of [
+    ["b1", hidden],
+    ["b2", amend],
+  ] as const) {
+    await b.edit("b.ts", `${line}\n`, "by b\n");
+    await b.run("git commit -qam mine");
+    const { deny, printed } = await a.run(command);
+    expect(deny ?? printed).toMatch(/once.*another's commit/);
+    expect((await a.run(command)).status).toBe(0);
+    expect((await b.listen())?.match(/git cherry-pick/g)).toHaveLength(1);
+  }
+});
+
+test("a refusal names each kind of work at stake", async () => {
+  const { a, b } = await stage();
+  await b.edit("b.ts", "b1\n", "by b\n");
+  await b.run("git commit -qam mine");
+  await b.edit("b.ts", "b2\n", "more\n");
+  await b.stop();
+  expect((await a.run("git commit -qa --amend -m all")).deny).toMatch(
+    /not yours: b\.ts \([^)]*\); and .*another's commit/,
+  );
+});
+
+test("a commit hook that kiwi commit has caught staging another's lines does not get them into a plain commit", async () => {
+  const { a, b, root } = await stage(FILES, { init: true });
+  fs.appendFileSync(join(root, ".git/hooks/pre-commit"), "\ngit add a.ts\n");
+  await b.edit("a.ts", "a9\n", "by b\n");
+  await b.run("git add a.ts");
+  await a.edit("a.ts", "a1\n", "by a\n");
+  expect((await b.run("kiwi commit -m mine")).printed).toContain("staged another's changes");
+  expect((await b.run("git commit -m mine")).deny).toMatch(/until their author has committed.*by a/s);
+});
+
 test("another worktree's stash entry is refused once", async () => {
   const { b, worktree } = await stage();
   const a = await worktree("w").newcomer();
