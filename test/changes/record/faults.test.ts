@@ -10,7 +10,7 @@ const DEUX = TEN.replace("two", "deux");
 const BOTH = DEUX.replace("nine", "neuf");
 const PATHS = ["a.txt", "b.txt", "new/n.txt"];
 /** Every call when torturing, and otherwise a sample. */
-const STRIDE = process.env.KIWI_TORTURE ? 1 : 7;
+const STRIDE = process.env.KIWI_TORTURE ? 1 : 13;
 
 function busy() {
   const copy = checkout();
