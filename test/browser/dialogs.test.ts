@@ -101,6 +101,17 @@ test("what cannot be claimed is explained in the page's words and local time", a
   const name = Object.keys(files).at(-1) as string;
   await claimOnPage(page, { [PATH]: name, "For how long": " 1H 30 m" });
   await texts(page, ".claim").toContainEqual(expect.stringMatching(`^${name.replace(" ", "␣")} .* 1h (29|30)m left`));
+  await texts(page, ".notice p").toEqual([containing(`Claimed ${name.replace(" ", "␣")} until`)]);
+
+  await claimOnPage(page, { [PATH]: "src/a.ts", "Your name": " " });
+  await texts(page, "dialog [role=alert]").toEqual(["Give your name."]);
+});
+
+test("a claim of one's own that holds in one copy only is not taken for one that spans", async () => {
+  const { server, page } = await openBoard();
+  await server.claim(ME, "src/a.ts", { here: true });
+  await claimOnPage(page, { [PATH]: "src/a.ts" });
+  await texts(page, "dialog .subject").toEqual([containing("You already hold it only in one checkout, until")]);
 });
 
 test("a slow claim shows that it is busy, and its outcome is told after the dialog has gone", async () => {

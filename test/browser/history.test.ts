@@ -21,6 +21,15 @@ test("a path in the filter finds the folder's claim in every panel, however it i
   await texts(page, "#events li p").toContain("A released src/");
 });
 
+test("a path with a space is found without quotes", async () => {
+  const { server, page } = await openBoard({ "my notes/a.md": "x", "my/b.md": "x" });
+  await server.claim("A", "my notes");
+  await server.claim("B", "my");
+  await rows(page).toHaveLength(2);
+  await page.getByLabel("Filter").fill("./my notes/a.md");
+  await rows(page).toEqual(["my notes/ A"]);
+});
+
 test("picking a contested path shows that file alone", async () => {
   const paths = ["README.md", "docs/README.md", "my notes.md", "docs/my notes.md"];
   const { server, page } = await openBoard(Object.fromEntries(paths.map((path) => [path, "x"])));

@@ -22,13 +22,14 @@ const WORD = /"((?:[^"]|"")+)"|\S+/g;
  */
 export class Filter {
   readonly #words: Word[];
+  /** The whole query as one path, for a name with spaces that was typed without quotes. */
+  readonly #path: Word;
 
   constructor(query: string, root?: string) {
-    this.#words = [...query.matchAll(WORD)].map(([whole, quoted]) => {
-      const word = quoted?.replaceAll('""', '"') ?? whole;
-      const path = root && word.startsWith(root) ? `.${word.slice(root.length)}` : word;
-      return { text: /^\.[\\/]/.test(path) ? undefined : fold(word), key: keyFor(path) };
-    });
+    this.#words = [...query.matchAll(WORD)].map(([whole, quoted]) =>
+      wordOf(quoted?.replaceAll('""', '"') ?? whole, root),
+    );
+    this.#path = wordOf(query.trim(), root);
   }
 
   get isOn(): boolean {
@@ -52,10 +53,16 @@ export class Filter {
       foldedSubjects.set(item, folded);
     }
     const { text, keys } = folded;
+    if (this.#words.length > 1 && keys.some((key) => key.includes(" ") && reaches(this.#path, key))) return true;
     return this.#words.every(
       (word) => (word.text && text.includes(word.text)) || keys.some((key) => reaches(word, key)),
     );
   }
+}
+
+function wordOf(word: string, root: string | undefined): Word {
+  const path = root && word.startsWith(root) ? `.${word.slice(root.length)}` : word;
+  return { text: /^\.[\\/]/.test(path) ? undefined : fold(word), key: keyFor(path) };
 }
 
 const foldedSubjects = new WeakMap<object, { text: string; keys: string[] }>();

@@ -8,7 +8,7 @@ import { Dialog, type Host } from "./dialog.js";
 import { Note } from "./labels.js";
 import type { Outcome } from "./notice.js";
 import { durationFrom } from "./problems.js";
-import { when } from "./words.js";
+import { prose, when, withSpacesShown } from "./words.js";
 
 interface Props {
   host: Host;
@@ -44,12 +44,12 @@ export function ClaimDialog({ host, claims, extending }: Props): VNode {
         ...terms,
         durationMs: Math.min(leftMs + terms.durationMs, LIMITS.leaseMs),
       });
-      return { text: `You hold ${claim.path} ${until(claim)}.`, claim };
+      return { text: `You hold ${withSpacesShown(claim.path)} ${until(claim)}.`, claim };
     }
     const own = await api.claimOf(actor, form.path);
     if (own) return void setFound(own);
     const claim = await api.claim(actor, form.path, isNew, terms);
-    return { text: `Claimed ${claim.path} ${until(claim)}.`, claim };
+    return { text: `Claimed ${withSpacesShown(claim.path)} ${until(claim)}.`, claim };
   };
 
   return (
@@ -77,7 +77,10 @@ export function ClaimDialog({ host, claims, extending }: Props): VNode {
       </label>
       {held ? (
         <div class="subject" role="alert">
-          <p>You already hold it {until(held)}. Extending adds to that, up to 24 hours.</p>
+          <p>
+            You already hold it {placeOf(held)}
+            {until(held)}. Extending adds to that, up to 24 hours.
+          </p>
           {held.note && (
             <Note text={`${form.note.trim() ? "This note will be replaced" : "Its note stays"}: ${held.note}`} />
           )}
@@ -100,4 +103,9 @@ export function ClaimDialog({ host, claims, extending }: Props): VNode {
       </div>
     </Dialog>
   );
+}
+
+function placeOf({ copy, worktree }: Claim): string {
+  if (copy === undefined) return "";
+  return `only in ${worktree ? `worktree ${prose(worktree)}` : "one checkout"}, `;
 }

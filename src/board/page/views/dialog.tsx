@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actorName } from "../../../core/actors.js";
+import { badInput } from "../../../core/errors.js";
 import type { Api } from "../data/api.js";
 import type { Outcome } from "./notice.js";
 import { problemWith } from "./problems.js";
@@ -47,6 +48,7 @@ export function Dialog({ host, title, path, action, tone, actor, onActor, onSubm
     setBusy(true);
     setProblem(undefined);
     try {
+      if (actor.trim() === "") throw badInput("Give your name.");
       const name = actorName(actor);
       const outcome = await onSubmit(name);
       if (outcome) {

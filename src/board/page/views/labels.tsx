@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { withoutSlash } from "../../../core/keys.js";
 import { printable } from "../../../printable.js";
 import { folderOf } from "../data/paths.js";
-import { age, moment, prose } from "./words.js";
+import { age, moment, prose, withSpacesShown } from "./words.js";
 
 /** Clear of the red of refusals and the amber of waits. */
 const HUES = [255, 145, 305, 195, 345, 110, 225, 280, 170, 325];
@@ -33,8 +33,7 @@ export function Actor({ name }: { name: string }): VNode {
 /** A path with its last part stressed. `within` is a folder that goes without saying. */
 export function Path({ path, within = "" }: { path: string; within?: string }): VNode {
   const shown = path !== within && path.startsWith(within) ? path.slice(within.length) : path;
-  // A space at either end of a name would not be seen.
-  const text = printable(shown).replace(/(?<=^|\/) | (?=$|\/)/g, "␣");
+  const text = withSpacesShown(printable(shown));
   const folder = folderOf(withoutSlash(text));
   return (
     <span class="path" title={printable(path)}>

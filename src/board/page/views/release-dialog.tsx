@@ -7,6 +7,7 @@ import { printable } from "../../../printable.js";
 import { Dialog, type Host } from "./dialog.js";
 import { Actor, Note, Path } from "./labels.js";
 import type { Outcome } from "./notice.js";
+import { withSpacesShown } from "./words.js";
 
 interface Props {
   host: Host;
@@ -30,7 +31,8 @@ export function ReleaseDialog({ host, claim, claims }: Props): VNode {
 
   const release = async (name: string): Promise<Outcome> => {
     await api.release(name, claim);
-    return { text: isForced ? `Forced ${path} free from ${holder}.` : `Released ${path}.` };
+    const freed = withSpacesShown(path);
+    return { text: isForced ? `Forced ${freed} free from ${holder}.` : `Released ${freed}.` };
   };
 
   return (

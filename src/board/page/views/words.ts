@@ -27,6 +27,11 @@ export function age(ms: number): string {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / (24 * 60))}d`;
 }
 
+/** A space at either end of a name would not be seen. */
+export function withSpacesShown(path: string): string {
+  return path.replace(/(?<=^|\/) | (?=$|\/)/g, "␣");
+}
+
 /** A note or a message on one line. */
 export function prose(text: string): string {
   return printable(text.replace(/\s+/g, " "));
