@@ -44,7 +44,7 @@ export interface Line {
   isCommitted: boolean;
   place?: { copy: Copy; path: string };
   /** The last time that it left a file or the stash. */
-  removal?: { by: string; isQuoted: boolean; at: number; bystanders: string[] };
+  removal?: { by: string; isQuoted: boolean; at: number; movedHead: boolean; bystanders: string[] };
 }
 
 export class Checker {
@@ -84,11 +84,12 @@ export class Checker {
       for (const rival of deed.rivals(path)) line.lookalikes.add(rival);
       Object.assign(line, { isSeen: false, place: { copy, path }, bystanders: [...line.bystanders, ...deed.running] });
     }
+    const movedHead = head.size !== oldHead.size || [...head].some((word) => !oldHead.has(word));
     const left = [...before.keys()].filter((word) => !now.has(word));
     const dropped = [...oldStashed].filter((word) => !this.#stashed.has(word) && !now.has(word));
     for (const word of [...left, ...dropped]) {
       const isQuoted = wordsIn(deed.quotes).includes(word);
-      this.#line(word).removal = { by: actor, isQuoted, at: this.time, bystanders: deed.running };
+      this.#line(word).removal = { by: actor, isQuoted, at: this.time, movedHead, bystanders: deed.running };
     }
     const changed = FILES.filter((path) => this.#noteContent(copy, path));
     this.#noteRemovers(
@@ -109,9 +110,9 @@ export class Checker {
     for (const [word, path] of this.#files.get(copy) ?? []) if (paths.includes(path)) this.#line(word).isSeen = true;
   }
 
-  /** Whether nothing has happened to its file since it was removed. */
+  /** Whether nothing else has happened to its file since just before it was removed, so that a merge cannot conflict. */
   wasJustRemoved({ place, removal }: Line) {
-    return this.#contents.get(`${place?.copy.name}/${place?.path}`)?.at === removal?.at;
+    return !removal?.movedHead && this.#contents.get(`${place?.copy.name}/${place?.path}`)?.at === removal?.at;
   }
 
   isInHead(copy: Copy, word: string) {

@@ -1,14 +1,14 @@
 /** What agents and the person do. Each move makes one tool call from the files as its actor knows them. */
 import type { Tool } from "../../src/edits/events.js";
 import type { KiwiClient } from "../../src/library.js";
+import type { Chance } from "../faults/chance.js";
 import { wordsIn } from "./checker.js";
 import { type Copy, FILES, type Project, TRACKED } from "./project.js";
-import type { Random } from "./random.js";
 
 export interface Scene {
   project: Project;
   copy: Copy;
-  random: Random;
+  random: Chance;
   usesPatches?: boolean;
   /** A line that has never been written before. */
   newLine(): string;
@@ -135,7 +135,7 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
     byPerson: true,
     call(scene) {
       const { path, line } = target(scene);
-      return line ? edit(scene, path, `${line}\n`, scene.random.chance(70) ? `${block(scene)}\n` : "") : undefined;
+      return line ? edit(scene, path, `${line}\n`, scene.random.below(3) > 0 ? `${block(scene)}\n` : "") : undefined;
     },
   },
   read: {
@@ -144,7 +144,7 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
     call(scene) {
       const { path } = target(scene);
       const run = () => scene.memory.set(path, scene.project.read(scene.copy, path) ?? "");
-      const tool: Tool = scene.random.chance(50) ? { kind: "read", path } : { kind: "shell", command: `cat ${path}` };
+      const tool: Tool = scene.random.oneIn(2) ? { kind: "read", path } : { kind: "shell", command: `cat ${path}` };
       return { tool, run, reach: [] };
     },
   },
@@ -188,7 +188,7 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
     byPerson: true,
     call(scene) {
       const { text, names } = discard(scene);
-      return scene.random.chance(25) ? command(scene, scene.project.asScript(text)) : command(scene, text, { names });
+      return scene.random.oneIn(4) ? command(scene, scene.project.asScript(text)) : command(scene, text, { names });
     },
   },
   stash: { weight: 2, call: (scene) => git(scene, scene.random.pick(["git stash -q", "git stash -qu"])) },

@@ -1,6 +1,7 @@
 /** A script is a list of steps that each stand alone, so that a failing one can be cut down. */
+
+import { chance } from "../faults/chance.js";
 import { MOVES } from "./moves.js";
-import { randomFrom } from "./random.js";
 
 export const AGENTS = 6;
 
@@ -20,8 +21,8 @@ const DECK = Object.entries(MOVES).flatMap(([name, { weight }]) => Array<string>
 const MISHAPS = ["no hook before", "no hook after", "no hook after", "killed before the tool", "killed after the tool"];
 
 export function scriptFor(seed: number, length: number): Step[] {
-  return Array.from({ length }, (_, index) => {
-    const { below, chance, pick } = randomFrom(seed * 100_000 + index);
+  const { below, oneIn, pick } = chance(seed);
+  return Array.from({ length }, () => {
     const who = below(AGENTS + 1);
     const step: Step = {
       who,
@@ -29,9 +30,9 @@ export function scriptFor(seed: number, length: number): Step[] {
       seed: below(1e6),
     };
     if (who === AGENTS) return step;
-    if (chance(25)) step.delays = [below(3), below(3)];
-    if (chance(5)) step.mishap = pick(MISHAPS) as Step["mishap"];
-    if (chance(45)) step.ends = chance(90) ? "turn" : "session";
+    if (oneIn(4)) step.delays = [below(3), below(3)];
+    if (oneIn(20)) step.mishap = pick(MISHAPS) as Step["mishap"];
+    if (oneIn(2)) step.ends = oneIn(10) ? "session" : "turn";
     return step;
   });
 }

@@ -1,5 +1,6 @@
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { Versions } from "../../src/changes/record/storage/versions.js";
+import { TORTURE } from "../faults/chance.js";
 import { cleanEnv } from "../support/scratch.js";
 import { type Step, scriptFor, shrink } from "./script.js";
 import { type Counts, simulate } from "./verdict.js";
@@ -16,9 +17,7 @@ vi.mock("../../src/sleep.js", async (original) => {
 });
 
 const STEPS = 100;
-const [FIRST, LAST = FIRST] = (process.env.SEEDS ?? (process.env.KIWI_TORTURE ? "1-1200" : "1-2"))
-  .split("-")
-  .map(Number);
+const [FIRST, LAST = FIRST] = (process.env.SEEDS ?? (TORTURE ? "1-1200" : "1-2")).split("-").map(Number);
 const SEEDS = Array.from({ length: LAST - FIRST + 1 }, (_, index) => FIRST + index);
 
 function add(total: Partial<Counts>, counts: Counts) {

@@ -6,10 +6,10 @@ import type { Action } from "../../src/edits/events.js";
 import { handleHook } from "../../src/edits/handle-hook.js";
 import { type KiwiClient, openClaims } from "../../src/library.js";
 import { processOf } from "../../src/workspace/processes.js";
+import { chance } from "../faults/chance.js";
 import { Checker, includes, type Line, PERSON } from "./checker.js";
 import { type Call, MOVES, type Scene } from "./moves.js";
 import { type Copy, Project } from "./project.js";
-import { randomFrom } from "./random.js";
 import { AGENTS, type Step } from "./script.js";
 
 const [PARENT, SUB_AGENT] = [2, 3];
@@ -226,11 +226,11 @@ export class Simulation {
 
   #sceneOf({ name, copy, memory, isLikeCodex }: Actor, seed: number): Scene {
     const { project, checker } = this;
-    const random = randomFrom(seed);
+    const random = chance(seed);
     return {
       ...{ project, copy, memory, random, usesPatches: isLikeCodex },
       // Lines of the second form resemble each other, as real ones do.
-      newLine: () => (random.chance(50) ? `w${++this.#words}();` : `const w${++this.#words} = make();`),
+      newLine: () => (random.oneIn(2) ? `w${++this.#words}();` : `const w${++this.#words} = make();`),
       own() {
         const own = [...checker.wordsInFiles(copy)].filter(
           ([word]) => includes(checker.lines.get(word)?.authors ?? [], name) && !checker.isInHead(copy, word),
