@@ -69,6 +69,8 @@ export interface AgentRecord {
   inTurn?: number[];
   terminal?: string;
   calls: Record<string, PendingCall>;
+  /** A hook has come after one of its tools. With the settings that older versions of kiwi wrote, none does. */
+  hasAfterEvents?: boolean;
   /** For each copy, the branch that it last knew. A detached `HEAD` is an empty name. */
   branches: Record<string, string>;
   /** For each file that it has read, the file's `ctimeMs` at the time. */

@@ -1,6 +1,14 @@
 /** What every hook does first, however harmless its tool: it notes that the agent is there. It loads neither store nor record. */
 import { resolve } from "node:path";
-import { type AgentRecord, newAgent, notePrompt, type PendingCall, readAgent, updateAgent } from "../changes/agents.js";
+import {
+  type AgentRecord,
+  newAgent,
+  notePrompt,
+  type PendingCall,
+  readAgent,
+  runner,
+  updateAgent,
+} from "../changes/agents.js";
 import { lineOf } from "../core/actors.js";
 import { digest } from "../digest.js";
 import { branchOf, type Repository, repositoryAround } from "../git/repository.js";
@@ -48,6 +56,7 @@ export function checkIn(call: HookCall, repository: Repository, now: number, rea
     if (action.kind === "start") agent.top = top;
     if (agent === fresh || isBack) agent.renewedAt ??= parentOf(repository, actor)?.renewedAt;
     if (action.kind === "turn" || action.kind === "before") agent.phase = "turn";
+    if (action.kind === "after") agent.hasAfterEvents = true;
     agent.lastSeen = now;
     agent.branches[top] ??= branchOf(repository) ?? "";
     for (const file of reads
@@ -71,7 +80,10 @@ export function overdueCalls({ action, callsInTurn }: HookCall, agent: AgentReco
   const isOverdue = (id: string, { background, command, since }: PendingCall): boolean => {
     if (action.kind === "after" && id === callIdOf(action)) return false;
     if (action.kind === "calls-ended") return action.callIds.includes(id);
-    if (!background) return action.kind === "end" || callsInTurn || (!command && now - since > EDIT_OVER_MS);
+    if (!background) {
+      if (action.kind === "end" || callsInTurn) return true;
+      return now - since > EDIT_OVER_MS && (!command || (!agent.hasAfterEvents && !runner(command)));
+    }
     if (background.process) return isGone(background.process);
     if (action.kind !== "end") return false;
     return action.of === "session" || action.running?.some((text) => text.startsWith(command ?? "")) === false;

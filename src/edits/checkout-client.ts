@@ -37,7 +37,7 @@ export class CheckoutClient extends Client {
     input: Request,
     options?: CallOptions,
   ): Promise<Reply> {
-    if (MEET_CLAIMS.includes(operation)) await (await this.#handOver(mayHaveLeftClaims))?.releaseEnded();
+    if (MEET_CLAIMS.includes(operation)) await this.releaseEnded();
     return super.run(operation, input, options);
   }
 
@@ -51,6 +51,11 @@ export class CheckoutClient extends Client {
     const handOver = request.hold ? undefined : await this.#handOver();
     const ask = (asked: ReleaseRequest): Promise<ReleaseReply> => super.requestRelease(asked);
     return handOver ? handOver.release(request, ask) : ask(request);
+  }
+
+  /** Ends the automatic claims of agents that have died. */
+  async releaseEnded(): Promise<void> {
+    await (await this.#handOver(mayHaveLeftClaims))?.releaseEnded();
   }
 
   /** Where no agent matters, nothing more is loaded. */

@@ -191,7 +191,7 @@ export function yieldedBy(
   const isMeant = (lease: Claim): boolean =>
     touches.length === 0
       ? isSameClone(lease.copy, copy)
-      : scopesMeet(lease.copy, copy) && touches.some(({ key }) => key === keyOf(lease));
+      : !lease.awaited_by && scopesMeet(lease.copy, copy) && touches.some(({ key }) => key === keyOf(lease));
   return yielding.flatMap((actor) => heldBy(view, actor, now)).filter((lease) => lease.auto && isMeant(lease));
 }
 

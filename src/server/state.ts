@@ -4,10 +4,13 @@ import { Engine } from "../client/engine.js";
 import type { Call, Context, Operation } from "../client/operation.js";
 import { startSweeper } from "../client/sweeper.js";
 import { KiwiError } from "../core/errors.js";
+import { CheckoutClient } from "../edits/checkout-client.js";
 import { MeshApi } from "../mesh/api.js";
 import { WOKEN } from "../sleep.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { OpenRequests } from "./open-requests.js";
+
+const AGENT_CHECK_MS = 1000;
 
 export interface ServerOptions {
   /** Every route that shows or changes claims needs a token. */
@@ -27,6 +30,7 @@ export class ServerState {
   readonly openRequests: OpenRequests;
   openStreams = 0;
   readonly #stopSweeper: () => void;
+  readonly #agentCheck: NodeJS.Timeout;
 
   constructor(engine: Engine, workspace: Workspace, options: ServerOptions = {}) {
     this.engine = engine;
@@ -36,6 +40,9 @@ export class ServerState {
     this.mesh = new MeshApi(engine, workspace.config.mesh);
     this.openRequests = new OpenRequests(engine);
     this.#stopSweeper = startSweeper(engine);
+    // The board and other HTTP callers cannot see for themselves that an agent in this checkout has died.
+    const checkout = new CheckoutClient(localBackend(engine, workspace), { workspace, caller: { actor: "kiwi" } });
+    this.#agentCheck = setInterval(() => checkout.releaseEnded().catch(() => {}), AGENT_CHECK_MS).unref();
   }
 
   /** Why the store is down may name paths and hosts, so someone who is not known yet is not told. The log is. */
@@ -51,6 +58,7 @@ export class ServerState {
 
   async close(): Promise<void> {
     this.#stopSweeper();
+    clearInterval(this.#agentCheck);
     this.mesh.close();
     this.openRequests.close();
     // Lets those who waited leave the line before the store closes.

@@ -45,6 +45,8 @@ export function processOf(pid: number): Process | undefined {
 export function isGone({ pid, started }: ProcessId): boolean {
   const namespace = started.split("@")[1];
   if (namespace !== undefined && namespace !== pidNamespace()) return false;
+  // A Linux container on a Mac shares the Mac's files, and none of its processes.
+  if (namespace === undefined && started !== "" && process.platform === "linux") return false;
   try {
     process.kill(pid, 0);
   } catch (error) {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { mcpOverHttp } from "../../support/mcp.js";
-import { until } from "../../support/processes.js";
+import { start, until } from "../../support/processes.js";
 import { scratch } from "../../support/scratch.js";
 import { localServer } from "../../support/server.js";
 import { FILES, stage } from "../../support/stage.js";
@@ -142,6 +142,16 @@ test("a person clears out an agent whose edit waits for permission", async () =>
   await a.before({ kind: "edit", path: join(root, "a.ts"), replacements: [{ old: "a1\n", new: "by a\n" }] });
   await cli("release", "--by", a.name, "--force");
   expect((await b.edit("a.ts", "a9\n", "by b\n")).deny).toBeUndefined();
+});
+
+test("a server notices that an agent has died", async () => {
+  const { root, newcomer } = await stage();
+  const { child } = start("sleep", ["600"], { cwd: root });
+  await (await newcomer("claude", { pid: child.pid })).edit("a.ts", "a1\n", "by a\n");
+  const server = await localServer(root);
+  expect(await server.list()).toHaveLength(1);
+  child.kill("SIGKILL");
+  await until(async () => (await server.list()).length === 0);
 });
 
 test("a release from the board frees the holder's lines, in its worktree alone", async () => {
