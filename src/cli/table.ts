@@ -11,7 +11,7 @@ const WIDEST_COLUMN = 60;
 export type Cell = [text: string, colour?: Colour];
 
 export function claimsTable(claims: Claim[], now: number): string[] {
-  const clones = new Set(claims.flatMap(({ copy }) => (copy ? cloneOf(copy) : [])));
+  const clones = new Set(claims.flatMap(({ copy }) => cloneOf(copy) ?? []));
   return table(
     ["PATH", "HOLDER", "LEFT", "NOTE"],
     claims.map((claim) => [
@@ -68,11 +68,12 @@ function firstAndCount([first = "", ...more]: string[]): string {
 }
 
 function remarksOn({ note, resource, auto, copy, status, worktree, ticket }: Claim, showsClone: boolean): string {
+  const clone = showsClone && cloneOf(copy);
   const tags = [
     resource && "resource",
     auto ? "automatic" : copy && "one copy only",
     status && (status === "waiting" ? "next in line" : "disconnected"),
-    showsClone && copy && `clone ${cloneOf(copy)}`,
+    clone && `clone ${clone}`,
     worktree && `worktree ${worktree}`,
     ticket && `ticket ${ticket}`,
   ];

@@ -49,8 +49,9 @@ export function madeIn(claim: Claim): string | undefined {
   return claim.copy ?? claim.made_in;
 }
 
-export function cloneOf(copy: string): string {
-  return copy.split("/")[0] as string;
+/** `undefined` for a claim that spans, and for one from format 1, which does not know its clone. */
+export function cloneOf(scope: Scope): string | undefined {
+  return scope?.startsWith(ANY_CLONE) ? undefined : scope?.split("/")[0];
 }
 
 function worktreePart(copy: string): string {
