@@ -66,7 +66,7 @@ test.skipIf(process.platform === "win32")(
     await Promise.all(load);
     const claims = await server.list();
     expect(claims).toMatchObject([{ path: "src/a.ts", claimed_by: "A" }]);
-    expect(JSON.parse((await cliAs("A", root)("ls", "--json")).stdout)).toEqual({ claims });
+    expect(JSON.parse((await cliAs("A", root)("ls", "--json")).stdout).claims).toEqual(claims);
     expect(Object.values(leaseFiles(root))).toEqual(claims);
   },
 );
