@@ -8,6 +8,8 @@ export const PERSON = "outside";
 
 export const wordsIn = (text = ""): string[] => text.match(/\bw\d+\b/g) ?? [];
 
+const lineWith = (word: string, text = "") => text.match(new RegExp(`^.*\\b${word}\\b.*`, "m"))?.[0];
+
 /** What a sub-agent does also counts as its parent's. */
 export const includes = (actors: Iterable<string>, actor: string) =>
   [...actors].some((each) => each === actor || each.startsWith(`${actor}/`));
@@ -19,6 +21,8 @@ export interface Deed {
   types?: boolean;
   /** The text that an edit replaces. */
   quotes?: string;
+  /** With a lost line, it may bring back committed ones that HEAD no longer has. */
+  restores?: boolean;
   onlyAdds?: boolean;
   runsGit?: boolean;
   /** No hook announced it, so to kiwi it is the same as a person's. */
@@ -77,19 +81,26 @@ export class Checker {
 
     for (const [word, path] of now) {
       const isUncommittedAgain = oldHead.has(word) && !head.has(word);
-      if (before.get(word) === path && !isUncommittedAgain) continue;
+      const oldText = this.#contents.get(`${copy.name}/${path}`)?.text;
+      const isRespelled = lineWith(word, oldText) !== lineWith(word, this.#project.read(copy, path));
+      if (before.get(word) === path && !isUncommittedAgain && !isRespelled) continue;
       const line = this.#line(word);
-      if (deed.types && !before.has(word)) line.authors.add(actor);
+      if ((deed.types && isRespelled) || (deed.restores && line.isCommitted)) line.authors.add(actor);
       if (deed.unannounced) line.lookalikes.add(PERSON);
       for (const rival of deed.rivals(path)) line.lookalikes.add(rival);
-      Object.assign(line, { isSeen: false, place: { copy, path }, bystanders: [...line.bystanders, ...deed.running] });
+      Object.assign(line, {
+        isSeen: line.isSeen && before.get(word) === path && !isUncommittedAgain,
+        place: { copy, path },
+        bystanders: [...line.bystanders, ...deed.running],
+      });
     }
     const movedHead = head.size !== oldHead.size || [...head].some((word) => !oldHead.has(word));
+    const bystanders = deed.unannounced ? [PERSON, ...deed.running] : deed.running;
     const left = [...before.keys()].filter((word) => !now.has(word));
     const dropped = [...oldStashed].filter((word) => !this.#stashed.has(word) && !now.has(word));
     for (const word of [...left, ...dropped]) {
       const isQuoted = wordsIn(deed.quotes).includes(word);
-      this.#line(word).removal = { by: actor, isQuoted, at: this.time, movedHead, bystanders: deed.running };
+      this.#line(word).removal = { by: actor, isQuoted, at: this.time, movedHead, bystanders };
     }
     const changed = FILES.filter((path) => this.#noteContent(copy, path));
     this.#noteRemovers(

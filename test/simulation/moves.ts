@@ -31,6 +31,7 @@ export interface Call {
   names?: string[];
   types?: boolean;
   quotes?: string;
+  restores?: boolean;
   onlyAdds?: boolean;
   runsGit?: boolean;
   commits?: "with git" | "with kiwi";
@@ -251,7 +252,7 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
     call(scene) {
       const path = scene.random.pick(scene.damaged());
       return path && scene.kiwi
-        ? kiwi(scene, `kiwi restore ${path}`, (client) => client.restore({ paths: path }))
+        ? kiwi(scene, `kiwi restore ${path}`, (client) => client.restore({ paths: path }), { restores: true })
         : undefined;
     },
   },

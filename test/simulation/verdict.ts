@@ -11,7 +11,7 @@ export async function simulate(script: Step[], { hasKiwi = true } = {}) {
   try {
     await simulation.play(script);
     const destroyed = simulation.checker.destroyed();
-    const fates = { restored: 0, restoredByVersion: 0, restoredUntold: 0, lostUnseen: 0, lostMistaken: 0, lost: 0 };
+    const fates = { restored: 0, restoredByVersion: 0, restoredUntold: 0, lostUnseen: 0, lost: 0 };
     if (hasKiwi) {
       await hearEverything(simulation);
       for (const copy of simulation.project.copies) {
@@ -62,9 +62,10 @@ async function fatesIn(simulation: Simulation, copy: Copy, destroyed: Line[]) {
     const way = ways.get(line.word);
     const isEnough = way === "restored" || (way && !simulation.checker.wasJustRemoved(line));
     if (isEnough && wasTold(simulation, line, listed)) return way;
-    if (isEnough && seemsOwnDoing(line)) return "restoredUntold";
+    if (way && seemsOwnDoing(line)) return "restoredUntold";
     if (!line.isSeen) return "lostUnseen";
-    if ([...line.lookalikes].some((actor) => actor !== PERSON || line.removal?.by === PERSON)) return "lostMistaken";
+    // The notice went to the agent whose command was writing that file at the same time.
+    if (way && [...line.lookalikes].some((actor) => actor !== PERSON)) return "restoredUntold";
     const what = isEnough ? "its author was not told" : way ? "a plain restore misses it" : "it cannot be restored";
     const { word, authors, place, removal } = line;
     simulation.faults.push(`${what}: ${word} by ${[...authors]} in ${place?.path}, removed by ${removal?.by}`);
@@ -100,11 +101,10 @@ async function waysBack(simulation: Simulation, copy: Copy, destroyed: Line[]) {
   return ways;
 }
 
-/** An agent that works alone must hear nothing, so nobody is told if one agent may have both written and removed it. */
-function seemsOwnDoing({ authors, bystanders, removal }: Line) {
-  return [...authors, ...bystanders].some(
-    (agent) => agent !== PERSON && removal?.bystanders.concat(removal.by).includes(agent),
-  );
+/** Nobody is told if, by all that hooks can see, whoever removed it may be the one who wrote it. */
+function seemsOwnDoing({ authors, lookalikes, bystanders, removal }: Line) {
+  const removers = removal?.bystanders.concat(removal.by) ?? [];
+  return [...authors, ...lookalikes, ...bystanders].some((actor) => removers.includes(actor));
 }
 
 /** A running agent must hear it from a hook. For the person, and for an agent that is gone, `kiwi status` will do. */
