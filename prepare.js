@@ -5,15 +5,19 @@ import { basename, join } from "node:path";
 
 const clone = process.cwd();
 
+/**
+ * For `npm install --global git+URL`, npm passes --global on to the install that it runs in its temporary clone. That
+ * puts a link to the clone where the package is to go, while the outer npm is unpacking the dependency there.
+ */
+function placeTakenByLink() {
+  if (process.env.npm_config_global !== "true" || !basename(clone).startsWith("git-clone")) return undefined;
+  const place = join(execSync("npm root --global", { encoding: "utf8" }).trim(), "kiwi-claims");
+  return fs.existsSync(place) && fs.realpathSync(place) === clone ? place : undefined;
+}
+
+const place = placeTakenByLink();
+if (place) fs.unlinkSync(place);
 if (!fs.existsSync("node_modules/rolldown")) {
   execSync("npm ci --global=false --dry-run=false --include=dev --ignore-scripts", { stdio: ["ignore", 2, 2] });
-} else if (process.env.npm_config_global === "true" && basename(clone).startsWith("git-clone")) {
-  // For `npm install --global git+URL`, npm passes --global on to the install that it runs in its temporary clone.
-  // That leaves a link to the clone, which is about to be deleted, in the place where the package is to go.
-  // This script runs a second time after that install, just before the clone is packed.
-  const place = join(execSync("npm root --global", { encoding: "utf8" }).trim(), "kiwi-claims");
-  if (fs.existsSync(place) && fs.realpathSync(place) === clone) {
-    fs.unlinkSync(place);
-    fs.cpSync("node_modules/hono", join(place, "node_modules/hono"), { recursive: true });
-  }
 }
+if (place) fs.cpSync("node_modules/hono", join(place, "node_modules/hono"), { recursive: true });
