@@ -25,7 +25,7 @@ import { linesOfEntries, reflogSize, stashSignature, type Wanted } from "../head
 import { enter, reportUnkept } from "../keep.js";
 import { noteRemoval } from "../losses.js";
 import { pruneIfDue } from "../retention.js";
-import { type StoredCall, sameEntry } from "../storage/state.js";
+import { type ChangedFile, type StoredCall, sameEntry } from "../storage/state.js";
 import { readFile, type WorkingFile } from "../working-file.js";
 import { follow, type Sighting } from "./follow.js";
 import { dropIgnored, haveRulesChanged, isIgnoreFile } from "./ignored.js";
@@ -114,6 +114,10 @@ class Scan {
     for (const suspect of batch) {
       const { path, before, head } = suspect;
       if (isSettled(suspect) && (isLate || !wantsKeeping(copy, suspect))) continue;
+      if (suspect.isUntouched && before?.file && sameEntry(before.file, head) && !sameEntry(before.head, head)) {
+        this.#noteWhollyCommitted(path, before);
+        continue;
+      }
       const skims = isLate && (!before || before.unkept === true);
       const file = this.#tryOn(path, () => readFile(copy, path, head, skims));
       const sighting = file && !this.#isHalfWritten(path, file) && this.#sightingOf(suspect, file, skims);
@@ -135,6 +139,15 @@ class Scan {
   #isHalfWritten(path: string, { content, stats }: WorkingFile): boolean {
     const isFresh = Date.now() - (stats?.ctimeMs ?? 0) < LONGEST_WRITE_MS;
     return content?.length === 0 && isFresh && this.#evidence.isBeingWritten(path);
+  }
+
+  /** HEAD now has the file just as it was last seen, so it need not be read or compared. */
+  #noteWhollyCommitted(path: string, before: ChangedFile): void {
+    const weave = this.#copy.weaveOf(before);
+    const lines = weave?.filter(markOf) ?? [];
+    const removal = { path, before, weave, lines, how: "committed" as const, ...this.#evidence.committers() };
+    this.#removals.add(removal, { isDeleted: false });
+    enter(this.#copy, { path, file: { lines: [] }, weave: [], by: removal.by });
   }
 
   /** `undefined` if it turns out unchanged. HEAD's lines are filled in where git need not be asked for them. */
