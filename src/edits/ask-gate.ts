@@ -5,14 +5,13 @@ import type { Engine } from "../client/engine.js";
 import { callerOf, operation } from "../client/operation.js";
 import type { Caller } from "../core/actors.js";
 import type { KiwiError } from "../core/errors.js";
-import { LIMITS } from "../core/limits.js";
 import type { Claim } from "../core/model.js";
 import { type Draft, Uncommitted, type View } from "../store/store.js";
 import { targetAt } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { ENDINGS } from "./events.js";
 import * as rules from "./gate.js";
-import { type GateRequest, type Touch, type Verdict, verdictFor } from "./gate.js";
+import { type GateRequest, type Verdict, verdictFor } from "./gate.js";
 
 export const gate = operation<GateRequest, Verdict>({
   route: "POST /api/kiwi/gate",
@@ -77,30 +76,9 @@ export interface Asker extends Caller {
   deadline?: number;
 }
 
-export async function askGate(workspace: Workspace, asker: Asker, request: GateRequest): Promise<Verdict> {
+export function askGate(workspace: Workspace, asker: Asker, request: GateRequest): Promise<Verdict> {
   const { actor, asFamily, env, url, deadline } = asker;
-  const where = { workspace, server: serverFrom(env, url), caller: { actor, asFamily }, deadline };
-  const [first, ...rest] = withinBodyLimit(request);
-  let verdict = await performOnce(gate, first ?? request, where);
-  for (const part of rest) if (verdict.held.length === 0) verdict = await performOnce(gate, part, where);
-  return verdict;
-}
-
-/** A tool that needs several requests is only checked, so that a refusal in a later one leaves no claims behind. */
-function withinBodyLimit(request: GateRequest): GateRequest[] {
-  if (!("touches" in request)) return [request];
-  const parts: Touch[][] = [[]];
-  let bytes = 0;
-  for (const { path, kind } of request.touches) {
-    const touch: Touch = { path, kind: kind === "claim" ? "check" : kind };
-    const size = Buffer.byteLength(JSON.stringify(touch));
-    if (bytes + size > LIMITS.bodyBytes / 2) [parts[parts.length], bytes] = [[], 0];
-    parts.at(-1)?.push(touch);
-    bytes += size;
-  }
-  if (parts.length === 1) return [request];
-  const unmentioned = { refusals: undefined, overrides: undefined, overwrites: [] };
-  return parts.map((touches) => ({ ...request, touches, ...(touches !== parts.at(-1) && unmentioned) }));
+  return performOnce(gate, request, { workspace, server: serverFrom(env, url), caller: { actor, asFamily }, deadline });
 }
 
 /** What a store can still show, it still enforces. */

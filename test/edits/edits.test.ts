@@ -146,7 +146,7 @@ test("clones that share a server each have their own holder, and hear of each ot
   expect((await one.b.run("git reset --hard")).deny).toContain("by a");
 });
 
-test("a patch that is too large for one request leaves no claims when it is refused", async () => {
+test("a patch with over a megabyte of paths leaves no claims when it is refused", async () => {
   const env = { KIWI_URL: (await localServer(scratchRepo())).url };
   const root = scratchRepo();
   const paths = Array.from({ length: 900 }, (_, n) => `${`${"x".repeat(200)}/`.repeat(7)}${n}.ts`);
