@@ -6,8 +6,8 @@ export type Paths = string | string[];
 /** What has become of a whole file, if more than its lines changed. */
 export type FileChange = "new" | "deleted" | "renamed" | "mode" | "binary";
 
-/** `edited`: by an edit that quoted the lines. */
-export type LossKind = "edited" | "overwritten" | "discarded" | "stashed" | "committed";
+/** `edited`: by an edit that quoted the lines. `replaced`: by a `restore` of what they had overwritten. */
+export type LossKind = "edited" | "overwritten" | "discarded" | "replaced" | "stashed" | "committed";
 
 /** One author's part in one file. */
 export interface AuthorShare {

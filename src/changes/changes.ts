@@ -101,10 +101,10 @@ export class Changes implements api.Changes {
     const selection = by === undefined ? undefined : new Selection(by, { paths }, { uncertain: "include" });
     return this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(paths);
-      const rewrite = record.restore(selection?.picks ?? (() => true), { ...how, paths });
+      const rewrite = record.restore({ paths, by: selection?.picks }, how);
       if (rewrite.files.length + rewrite.conflicts.length > 0) return rewrite;
       const what = `no lost changes${selection ? ` by ${selection.author}` : ""} are kept${paths ? " for those paths" : ""}`;
-      const hint = `kiwi restore ${shellWord(asList(typed)[0] ?? "PATH")} --list shows a file's versions`;
+      const hint = `kiwi restore ${paths?.[0] ? this.#wordFor(repository, paths[0]) : "PATH"} --list shows a file's versions`;
       throw new KiwiError("conflict", "nothing to restore", { detail: `${what}. ${hint}` });
     });
   }
@@ -202,15 +202,22 @@ export class Changes implements api.Changes {
       return this.#requireFree(repository, [...authors.keys()], blocks);
     };
     const actor = authorOf(caller.actor);
-    const { files, losses } = await rewriteWhenFree(repository, { actor, env, run, checkClaims });
-    const overwrites = losses.flatMap(({ path, authors }) =>
+    const wordFor = (path: string): string => this.#wordFor(repository, path);
+    const { files, losses } = await rewriteWhenFree(repository, { actor, env, run, checkClaims, wordFor });
+    const overwrites = losses.flatMap(({ path, authors, how }) =>
       authors
         .filter((holder) => !isAtOrBelow(holder, actor))
-        .map((holder) => ({ path: this.#inWorkspace(repository, path), holder, detail: "discarded" })),
+        .map((holder) => ({ path: this.#inWorkspace(repository, path), holder, detail: how })),
     );
     // An agent's next hook logs them. The files have changed, so a store that is down is no reason to fail.
     if (overwrites.length > 0 && !caller.isAgent) await this.#context.log(overwrites).catch(() => {});
     return { files };
+  }
+
+  /** A path as it must be typed in the caller's folder. */
+  #wordFor({ top }: Repository, path: string): string {
+    const { workspace, folder = workspace.root } = this.#context;
+    return shellWord(relative(folder, join(top, path)).replaceAll(sep, "/") || ".");
   }
 
   #inWorkspace({ top }: Repository, path: string): string {

@@ -22,8 +22,9 @@ export function diffChanges(repository: Repository, selection: Selection, option
     repository,
     (record) => {
       scanUnlessCommitting(record, repository, selection.paths);
-      const undecided = selection.undecided(record.changes(selection.paths));
-      return { shares: record.shares(selection.picks, selection.paths), undecided };
+      const named = record.changes(selection.paths);
+      selection.requireKnown(named);
+      return { shares: record.shares(selection.picks, selection.paths), undecided: selection.undecided(named) };
     },
     options,
   );

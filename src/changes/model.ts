@@ -4,15 +4,12 @@ import type { FileChange, LossKind } from "./api.js";
 /** The author of whatever no hook saw: a person's editor, or any program without hooks. */
 export const OUTSIDE = "outside";
 
-/** Who wrote something: one author if that is certain, or else each possible one. */
-export interface Authorship {
+/** The uncommitted lines that one author added or removed in one file. */
+export interface Change {
+  path: string;
+  /** One author if that is certain, or else each possible one. */
   authors: string[];
   certain: boolean;
-}
-
-/** The uncommitted lines that one author added or removed in one file. */
-export interface Change extends Authorship {
-  path: string;
   kind?: FileChange;
   added: number;
   removed: number;
@@ -96,7 +93,7 @@ export interface FileContent {
 }
 
 /** Picks the changes that an operation is about. */
-export type ChangeFilter = (change: Authorship & { path: string }) => boolean;
+export type ChangeFilter = (change: { authors: string[] }) => boolean;
 
 /** One file of HEAD, with only some authors' changes. */
 export interface Share {
@@ -123,6 +120,12 @@ export interface RewriteOptions {
   actor: string;
   /** Only work out what would happen. */
   dryRun?: boolean;
+}
+
+export interface RestoreScope {
+  paths?: string[];
+  /** Only the lines that this picks. */
+  by?: ChangeFilter;
 }
 
 /** What `undo` or `restore` did. If there is any conflict, no file was changed and `files` is empty. */
@@ -171,8 +174,8 @@ export interface ChangeRecord {
   committed(actor: string): void;
   /** Takes the picked changes out of the files, as of the last scan. */
   undo(filter: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite;
-  /** Brings back the lost changes that the filter picks, and merges them with the files as of the last scan. */
-  restore(filter: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite;
+  /** Brings back lost changes, and merges them with the files as of the last scan. */
+  restore(scope: RestoreScope, options: RewriteOptions): Rewrite;
   /** Puts a version in place. The start of its id is enough. */
   restoreVersion(path: string, id: string, options: RewriteOptions): Rewrite;
   /** Newest first. */

@@ -75,7 +75,7 @@ function recordOf(copy: Copy): ChangeRecord {
     shares: (filter, paths) => sharesOf(copy, filter, paths),
     committed: (committer) => scan(copy, [], { committer }),
     undo: (filter, options) => undo(copy, filter, options),
-    restore: (filter, options) => restore(copy, filter, options),
+    restore: (scope, options) => restore(copy, scope, options),
     restoreVersion: (path, id, options) => restoreVersion(copy, path, id, options),
     versions: (path) => listVersions(copy, path),
     forget: (path) => forget(copy, path),

@@ -5,7 +5,7 @@ import type { Repository } from "../git/repository.js";
 import { elapsedMs, sleep } from "../sleep.js";
 import { EDIT_WAIT_MS, editsInFlight, POLL_MS, waitForCommits } from "./in-flight.js";
 import { type ChangeRecord, type Loss, type Rewrite, type RewriteOptions, withRecord } from "./record.js";
-import { listOf, shellWord } from "./selection.js";
+import { listOf } from "./selection.js";
 
 export interface RewriteRequest {
   /** Who asks. */
@@ -15,13 +15,15 @@ export interface RewriteRequest {
   env?: NodeJS.ProcessEnv;
   /** Throws if a claim is in the way. */
   checkClaims(files: Rewrite["files"]): Promise<void>;
+  /** A path as the caller would type it. */
+  wordFor(path: string): string;
 }
 
 export async function rewriteWhenFree(
   repository: Repository,
   request: RewriteRequest,
 ): Promise<{ files: Rewrite["files"]; losses: Loss[] }> {
-  const { actor, env } = request;
+  const { actor, env, wordFor } = request;
   const deadline = elapsedMs() + EDIT_WAIT_MS;
   const checked = new Set<string>();
   for (;;) {
@@ -30,13 +32,13 @@ export async function rewriteWhenFree(
     const { files, losses, editor, isDone } = withRecord(
       repository,
       (record) => {
-        const { files } = merged(request.run(record, { actor, dryRun: true }));
+        const { files } = merged(request.run(record, { actor, dryRun: true }), wordFor);
         const editor = editsInFlight(record, actor).find(({ paths }) =>
           paths.some((held) => files.some(({ path }) => overlap(withoutSlash(held), path))),
         );
         const isDone = !editor && files.every(({ path }) => checked.has(path));
         const earlier = record.newLosses.length;
-        const done = isDone ? merged(request.run(record, { actor })).files : files;
+        const done = isDone ? merged(request.run(record, { actor }), wordFor).files : files;
         return { editor, isDone, files: done, losses: record.newLosses.slice(earlier) };
       },
       { env },
@@ -54,16 +56,12 @@ export async function rewriteWhenFree(
   }
 }
 
-function versionCommand(path: string, version: string): string {
-  return `kiwi restore ${shellWord(path)} --version ${version}`;
-}
-
-function merged(rewrite: Rewrite): Rewrite {
+function merged(rewrite: Rewrite, wordFor: RewriteRequest["wordFor"]): Rewrite {
   const { conflicts } = rewrite;
   if (conflicts.length === 0) return rewrite;
   const list = listOf(conflicts.map(({ path, authors }) => (authors[0] ? `${path} (${authors.join(", ")})` : path)));
-  const ways = conflicts.map(({ path, version }) =>
-    version ? versionCommand(path, version) : `kiwi restore ${shellWord(path)} --list`,
+  const ways = conflicts.map(
+    ({ path, version }) => `kiwi restore ${wordFor(path)} ${version ? `--version ${version}` : "--list"}`,
   );
   throw new KiwiError("conflict", "does not merge", {
     detail: `other changes are in the way in ${list}, so nothing was changed. To get a whole earlier version: ${listOf(ways)}`,

@@ -2,7 +2,7 @@
 import { actorName, isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
 import type { ChangedFile, SelectOptions } from "./api.js";
-import { type Authorship, type Change, OUTSIDE } from "./model.js";
+import { type Change, type ChangeFilter, type Loss, OUTSIDE } from "./model.js";
 
 const MOST_NAMED = 20;
 
@@ -35,7 +35,7 @@ export class Selection {
   owns = (actor: string): boolean => this.#names.some((name) => isAtOrBelow(actor, name));
 
   /** Whether a change counts as the author's, wherever it is. */
-  picks = ({ authors }: Authorship): boolean =>
+  picks: ChangeFilter = ({ authors }) =>
     authors.every(this.owns) || (this.#uncertain === "include" && authors.some(this.owns));
 
   /** Those that may be the author's, where the caller has not said what to do with them. */
@@ -43,8 +43,8 @@ export class Selection {
     return this.#uncertain ? [] : changes.filter((change) => change.authors.some(this.owns) && !this.picks(change));
   }
 
-  /** Throws if a path is mistyped, or the caller has yet to say what to do with uncertain changes. */
-  requireClear(changes: Change[]): void {
+  /** Throws if a path is mistyped. */
+  requireKnown(changes: Change[]): void {
     const changed = new Set(changes.map(({ path }) => path));
     const unknown = this.#missing.find(
       (name) => !changed.has(name) && !changes.some(({ path }) => path.startsWith(`${name}/`)),
@@ -54,6 +54,11 @@ export class Selection {
         detail: `${unknown} does not exist, and has no uncommitted changes`,
       });
     }
+  }
+
+  /** Also throws if the caller has yet to say what to do with uncertain changes. */
+  requireClear(changes: Change[]): void {
+    this.requireKnown(changes);
     const undecided = this.undecided(changes);
     if (undecided.length === 0) return;
     const list = listOf(undecided.map(({ path, authors }) => `${path} (${authors.join(" or ")})`));
@@ -91,6 +96,15 @@ export function byFile(changes: Change[]): ChangedFile[] {
     }
   }
   return [...files.values()];
+}
+
+/** The arguments of the `kiwi restore` that brings back these lines. `words` are the paths, as they must be typed. */
+export function restoreArguments({ authors, how }: Pick<Loss, "authors" | "how">, words: string[]): string {
+  return [...words, ...(how === "replaced" ? ["--by", shellWord(likeliestAuthor(authors))] : [])].join(" ");
+}
+
+export function likeliestAuthor(authors: string[]): string {
+  return authors.find((name) => name !== OUTSIDE) ?? OUTSIDE;
 }
 
 export function listOf(items: string[]): string {

@@ -9,7 +9,7 @@ import type { AgentStatus, Status } from "./api.js";
 import { findConflicts } from "./conflicts/conflicts.js";
 import { scanUnlessCommitting } from "./in-flight.js";
 import { withRecord } from "./record.js";
-import { byFile, shellWord } from "./selection.js";
+import { byFile, restoreArguments, shellWord } from "./selection.js";
 import { attempt } from "./small-files.js";
 
 /**
@@ -60,7 +60,7 @@ function scanCopy(copy: Worktree, audience: Audience, now: number): Pick<Status,
     changes: byFile(changes).map((file) => ({ ...file, worktree })),
     lost: losses.map(({ path, authors, by, how, at }) => ({
       ...{ path, worktree, authors, by, how, at: stamp(at) },
-      restore: `kiwi restore ${shellWord(path)}`,
+      restore: `kiwi restore ${restoreArguments({ authors, how }, [shellWord(path)])}`,
     })),
     problems: shown.map((problem) => (worktree ? `worktree ${worktree}: ${problem}` : problem)),
   };

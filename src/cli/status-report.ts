@@ -1,7 +1,7 @@
 /** `kiwi status` for people. */
 import { join, relative, sep } from "node:path";
 import type { AgentStatus, ChangedFile, LostWork, Status } from "../changes/api.js";
-import { shellWord } from "../changes/selection.js";
+import { restoreArguments, shellWord } from "../changes/selection.js";
 import { printable } from "../printable.js";
 import { type Colour, paint } from "./output.js";
 import { type Cell, columns } from "./table.js";
@@ -132,10 +132,11 @@ function lossLines(status: Status, { now, all }: ReportOptions): string[] {
 }
 
 /** As it must be typed in the current folder. */
-function restoreCommand({ worktrees }: Status, { path, worktree, restore }: LostWork): string {
+function restoreCommand({ worktrees }: Status, loss: LostWork): string {
+  const { path, worktree, restore } = loss;
   const folder = worktrees.find((copy) => copy.worktree === worktree)?.folder ?? ".";
   if (worktree !== worktrees[0]?.worktree) return `(cd ${shellWord(folder)} && ${restore})`;
-  return `kiwi restore ${typedPath(folder, path)}`;
+  return `kiwi restore ${restoreArguments(loss, [typedPath(folder, path)])}`;
 }
 
 /** A path from a copy's top, as a word of a command in the current folder. */

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { AgentState } from "../changes/agents.js";
 import { OUTSIDE } from "../changes/model.js";
 import type { LossNote, WaiterNote } from "../changes/notices.js";
-import { shellWord } from "../changes/selection.js";
+import { likeliestAuthor, restoreArguments, shellWord } from "../changes/selection.js";
 import type { Claim, LostLease } from "../core/model.js";
 import { quoted, sanitize, sanitizeClaim, sentences, some } from "../core/quoting.js";
 import { describeClaim, lostLeases } from "../core/refusals.js";
@@ -188,8 +188,11 @@ export function unknownTool(name: string): string {
 
 function restoreCommand(losses: LossNote[], run: CommandWriter): string {
   const paths = [...new Set(losses.map(({ path }) => path))];
-  if (paths.length <= MOST_IN_COMMAND && paths.join().length < 300) return run("restore", ...paths.map(shellWord));
-  const authors = [...new Set(losses.map(({ authors }) => authors.find((name) => name !== OUTSIDE) ?? OUTSIDE))];
+  const areFew = paths.length <= MOST_IN_COMMAND && paths.join().length < 300;
+  const replaced = losses.find(({ how }) => how === "replaced");
+  if (replaced) return run("restore", restoreArguments(replaced, areFew ? paths.map(shellWord) : ["."]));
+  if (areFew) return run("restore", ...paths.map(shellWord));
+  const authors = [...new Set(losses.map(({ authors }) => likeliestAuthor(authors)))];
   return authors
     .slice(0, MOST_IN_COMMAND)
     .map((author) => run("restore --by", shellWord(author)))

@@ -43,6 +43,10 @@ test("says what it left out as uncertain, and what rests on another's lines", as
   expect((await person.diff({ uncertain: "skip" })).patch).toHaveLength(0);
 });
 
+test("a mistyped path is an error, and not an empty patch", async () => {
+  await expect(sharedCopy().a.diff({ paths: "typo.ts" })).rejects.toThrow("file not found");
+});
+
 test("on a terminal it has git's colours, and a file's lines cannot act", () => {
   const patch = Buffer.from("diff --git a/a b/a\n--- a/a\n@@ -1 +1 @@\n--- x\n+\ty\x1b[2J\r\n");
   const lines = forTerminal(patch, true).split("\n");

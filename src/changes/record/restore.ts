@@ -5,12 +5,12 @@ import { sameLines } from "../authorship/lines.js";
 import { reapply, revertOverwrite } from "../authorship/merge.js";
 import { fileLines, headLines, markOf, unionOf, unmarked, type Weave } from "../authorship/weave.js";
 import { applyWrite } from "../authorship/write.js";
-import type { ChangeFilter, Rewrite, RewriteOptions, Version } from "../model.js";
+import type { RestoreScope, Rewrite, RewriteOptions, Version } from "../model.js";
 import { type Copy, covers } from "./copy.js";
 import { linesOfEntries, treeEntries } from "./head.js";
 import { departedLines, departuresOf, isRestorable, versionId, withdraw } from "./losses.js";
 import { type Plan, rewrite } from "./rewrite.js";
-import { contentOf, presentWeave, stampFilter } from "./shares.js";
+import { contentOf, presentWeave } from "./shares.js";
 import { type Departure, type FileInfo, type Snapshot, sameEntry, type TreeEntry } from "./storage/state.js";
 import { readFile } from "./working-file.js";
 
@@ -21,8 +21,8 @@ interface Target {
   present: Weave;
 }
 
-export function restore(copy: Copy, filter: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite {
-  const wanted = wantedDepartures(copy, filter, options.paths);
+export function restore(copy: Copy, scope: RestoreScope, options: RewriteOptions): Rewrite {
+  const wanted = wantedDepartures(copy, scope);
   const plans: Plan[] = [];
   const conflicts: Rewrite["conflicts"] = [];
   for (const target of targetsAt(copy, [...wanted.keys()].sort())) {
@@ -43,7 +43,8 @@ export function restore(copy: Copy, filter: ChangeFilter, options: RewriteOption
       weave = merged ?? weave;
     }
     const authors = unionOf(restored.map((each) => each.authors));
-    plans.push({ ...planOf(copy, target, weave, before), authors, onDone: () => withdraw(copy, path, restored) });
+    const onDone = (): void => withdraw(copy, path, restored);
+    plans.push({ ...planOf(copy, target, weave, before), how: "replaced", authors, onDone });
   }
   return rewrite(copy, plans, conflicts, options);
 }
@@ -55,7 +56,7 @@ export function restoreVersion(copy: Copy, path: string, id: string, options: Re
   const [target] = targetsAt(copy, [path]);
   if (!version || !lines || !target || matches.length > 1) {
     const summary = `${matches.length > 1 ? "more than one" : "no"} version ${id} of ${path} is kept`;
-    throw new KiwiError("not_found", summary, { detail: `kiwi restore ${path} --list shows those that are` });
+    throw new KiwiError("not_found", summary, { detail: "kiwi restore PATH --list shows those that are" });
   }
   const earlier = copy.weaveOf(version, lines) ?? unmarked(lines);
   const weave = rewoven(copy, target.present, lines, earlier, options.actor);
@@ -84,23 +85,28 @@ function keptVersions({ state, versions, now, limits }: Copy, path: string): (Sn
 /**
  * For each file, the losses to bring back, newest first and grouped by the write that caused them. What authors threw
  * away themselves counts only where nothing else is lost, and then only the last time.
+ *
+ * Both sides of an overwrite are told to restore the file, and the second must not reverse the first. So lines that a
+ * restore replaced come back only if both a path and an author are given. That also asks for the author's latest lines
+ * in a named file, whoever took them out.
  */
-function wantedDepartures(copy: Copy, filter: ChangeFilter, paths?: string[]): Map<string, Departure[][]> {
+function wantedDepartures(copy: Copy, { paths, by }: RestoreScope): Map<string, Departure[][]> {
+  const isSpecific = paths !== undefined && by !== undefined;
+  const isWanted = (departure: Departure): boolean =>
+    !departure.returned && (isSpecific || departure.how !== "replaced") && (!by || by(departure));
   const all = copy.state
     .departures("lost")
     .entries()
     .filter(([path]) => !paths || paths.some((scope) => covers(scope, path)))
-    .map(([path]): [string, Departure[]] => {
-      const picked = departuresOf(copy, path).filter(stampFilter(filter, path));
-      return [path, picked.filter(({ returned }) => !returned).reverse()];
-    });
+    .map(([path]): [string, Departure[]] => [path, departuresOf(copy, path).filter(isWanted).reverse()]);
   const departures = all.flatMap(([, list]) => list);
   const lastOwn = departures.some(isRestorable) ? undefined : departures.reduce((at, each) => Math.max(at, each.at), 0);
 
   const wanted = new Map<string, Departure[][]>();
   for (const [path, list] of all) {
     const isNamed = paths?.includes(path) === true;
-    const first = list.find(isRestorable) ?? list.find(({ at }) => isNamed || at === lastOwn);
+    const first =
+      isNamed && by ? list[0] : (list.find(isRestorable) ?? list.find(({ at }) => isNamed || at === lastOwn));
     if (!first) continue;
     const isWith = (a: Departure, b: Departure): boolean => a.at === b.at && sameEntry(a.before.file, b.before.file);
     const older = list.filter(

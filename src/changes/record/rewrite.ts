@@ -37,6 +37,8 @@ export interface Plan {
   authors: string[];
   /** The lines of `present` that go. */
   lost: Line[];
+  /** How they go, if they are not simply discarded. */
+  how?: "replaced";
   /** Called once the file is in place. */
   onDone?(): void;
 }
@@ -167,7 +169,7 @@ function remove({ repository }: Copy, path: string): void {
   while (folder !== "." && attempt(() => fs.rmdirSync(join(repository.top, folder)))) folder = dirname(folder);
 }
 
-function enterPlan(copy: Copy, { path, head, present, weave, lost, onDone }: Plan, actor: string): void {
+function enterPlan(copy: Copy, { path, head, present, weave, lost, how, onDone }: Plan, actor: string): void {
   const before = copy.state.files.get(path);
   const file = readFile(copy, path, head);
   // HEAD's file as git checks it out may differ from the lines that the record had for it.
@@ -184,7 +186,7 @@ function enterPlan(copy: Copy, { path, head, present, weave, lost, onDone }: Pla
     weave: present,
     lines: lost,
     by: [actor],
-    how: "discarded",
+    how: how ?? "discarded",
     foreseen: true,
     after,
   });

@@ -7,7 +7,6 @@ import {
   fileLines,
   headLines,
   restsOn,
-  type StampFilter,
   sameAuthors,
   shareOf,
   type Tally,
@@ -37,12 +36,11 @@ function changedFilesAt({ state }: Copy, paths?: string[]): [string, ChangedFile
   return entries.sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-/** The files in which the filter picks a change, each with its weave and the test for the picked marks. */
-export function pickedFiles(copy: Copy, filter: ChangeFilter, paths?: string[]): PickedFile[] {
-  const files = changedFilesAt(copy, paths).flatMap(([path, entry]) => {
-    const picks = stampFilter(filter, path);
-    return entry.tallies.some(picks) ? { path, entry, picks } : [];
-  });
+/** The files in which the filter picks a change. */
+export function pickedFiles(copy: Copy, picks: ChangeFilter, paths?: string[]): PickedFile[] {
+  const files = changedFilesAt(copy, paths).flatMap(([path, entry]) =>
+    entry.tallies.some(picks) ? { path, entry } : [],
+  );
   const weaves = presentWeaves(copy, files);
   return files.map((file) => ({ ...file, weave: weaves.get(file.path) ?? [] }));
 }
@@ -51,16 +49,6 @@ export interface PickedFile {
   path: string;
   entry: ChangedFile;
   weave: Weave;
-  picks: StampFilter;
-}
-
-export function stampFilter(filter: ChangeFilter, path: string): StampFilter {
-  const answers = new Map<string[], boolean>();
-  return ({ authors }) => {
-    const answer = answers.get(authors) ?? filter({ path, authors, certain: authors.length === 1 });
-    answers.set(authors, answer);
-    return answer;
-  };
 }
 
 /** What was not kept is made again from the file itself, and from HEAD. */
@@ -118,15 +106,15 @@ function kindOf({ head, file, from }: ChangedFile): Change["kind"] {
   if (!file) return "deleted";
   if (!head) return from ? "renamed" : "new";
   if (head.mode !== file.mode) return "mode";
-  return file.opaque && file.mode !== "120000" && !file.blob.startsWith("unread") ? "binary" : undefined;
+  return file.opaque && file.mode !== "120000" && !file.blob.startsWith(UNREAD) ? "binary" : undefined;
 }
 
 function changeOf(path: string, counts: Tally, diff: () => string): Change {
   return { path, ...counts, certain: counts.authors.length === 1, diff };
 }
 
-export function sharesOf(copy: Copy, filter: ChangeFilter, paths?: string[]): Share[] {
-  return pickedFiles(copy, filter, paths).flatMap(({ path, entry, weave, picks }): Share | [] => {
+export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Share[] {
+  return pickedFiles(copy, picks, paths).flatMap(({ path, entry, weave }): Share | [] => {
     const lines = shareOf(weave, picks);
     const others = unionOf(restsOn(weave, picks).map((stamp) => stamp.authors));
     // An author who only took out another's uncommitted lines has changed nothing of HEAD.

@@ -10,11 +10,11 @@ import { contentOf, type PickedFile, pickedFiles } from "./shares.js";
 /** How a file of Git LFS begins while its content is not fetched. */
 const LFS_POINTER = "version https://git-lfs.";
 
-export function undo(copy: Copy, filter: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite {
+export function undo(copy: Copy, picks: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite {
   const plans: Plan[] = [];
   const conflicts: Rewrite["conflicts"] = [];
-  for (const file of pickedFiles(copy, filter, options.paths)) {
-    const { path, entry, weave: present, picks } = file;
+  for (const file of pickedFiles(copy, picks, options.paths)) {
+    const { path, entry, weave: present } = file;
     const others = entry.tallies.filter((each) => !picks(each));
     const resting = others.filter((other) => restsOn(present, (stamp) => sameAuthors(stamp, other)).some(picks));
     if (resting.length > 0) {
@@ -22,8 +22,11 @@ export function undo(copy: Copy, filter: ChangeFilter, options: RewriteOptions &
       continue;
     }
     const weave = afterUndo(present, picks);
-    const lost = present.filter((line) => [markOf(line)].some((mark) => mark && picks(mark)));
-    const authors = unionOf(entry.tallies.filter((each) => !others.includes(each)).map((each) => each.authors));
+    const lost = present.filter((line) => {
+      const mark = markOf(line);
+      return mark && picks(mark);
+    });
+    const authors = unionOf(entry.tallies.filter(picks).map((each) => each.authors));
     const lines = fileLines(weave);
     const isHead = sameLines(lines, headLines(weave));
     const content = (isHead && headContent(copy, file, lines)) || contentOf(copy, path, entry, lines);

@@ -18,8 +18,8 @@ type Foreseen = Record<string, ForeseenWrite["how"]> | ForeseenWrite[];
 
 export const by =
   (...actors: string[]): ChangeFilter =>
-  ({ authors, certain }) =>
-    certain && actors.includes(authors[0]!);
+  ({ authors }) =>
+    authors.length === 1 && actors.includes(authors[0]!);
 
 export const lines = (...texts: (string | number)[]) => texts.map((text) => `${text}\n`).join("");
 
@@ -174,7 +174,7 @@ export class Checkout {
   }
 
   restore(actor: string, paths?: string[]) {
-    return this.scanned((record) => record.restore(by(actor), { actor, paths }));
+    return this.scanned((record) => record.restore({ by: by(actor), paths }, { actor }));
   }
 
   versions(path: string) {

@@ -125,7 +125,10 @@ describe("a damaged record", () => {
       damage(file);
       copy.edit("D", "a.txt", "five", "cinq");
       expect(copy.share("B", "a.txt") ?? "", file).not.toMatch(/deux|cinq/);
-      copy.scanned((record) => [record.losses().map(({ diff }) => diff), record.restore(by("A"), { actor: "A" })]);
+      copy.scanned((record) => [
+        record.losses().map(({ diff }) => diff),
+        record.restore({ by: by("A") }, { actor: "A" }),
+      ]);
       expect(copy.read("a.txt"), file).toBe(BOTH.replace("five", "cinq"));
       copy.edit("E", "a.txt", "seven", "sept");
       expect(copy.share("E", "a.txt"), file).toBe(TEN.replace("seven", "sept"));

@@ -79,7 +79,7 @@ test("each author's share is what its edits alone would give, and undo and resto
     expect(copy.read("f")).toBe(all());
 
     if (all() !== render(() => false)) copy.run("C", "git checkout -q f", { f: "discard" });
-    copy.scanned((record) => record.restore(() => copy.losses.length > 0, { actor: "C" }));
+    copy.scanned((record) => record.restore({ by: () => copy.losses.length > 0 }, { actor: "C" }));
     expect(copy.read("f")).toBe(all());
     copy.losses = [];
 

@@ -46,6 +46,38 @@ test.each([
   expect(await a.listen()).toBeUndefined();
 });
 
+test("when both sides of an overwrite restore the file, the second does not reverse the first", async () => {
+  const { a, b, text, json, cli } = await stage();
+  await a.edit("a.ts", "a1\n", "precious\n");
+  await b.run(script("n=a; echo other > $n.ts"));
+  expect(await a.run("kiwi restore a.ts")).toMatchObject({ status: 0 });
+  const advice = `kiwi restore a.ts --by ${b.name}`;
+  expect(await b.listen()).toContain(advice);
+  expect(await b.run("kiwi restore a.ts")).toMatchObject({ status: 1 });
+  expect(text("a.ts")).toContain("precious\n");
+  expect((await json("status")).lost).toMatchObject([{ how: "replaced", restore: advice }]);
+  await cli(...advice.split(" ").slice(1));
+  expect(text("a.ts")).toBe("other\n");
+});
+
+test("the command that undo prints reverses it, though the author lost other lines earlier", async () => {
+  const { a, b, text, cli, git } = await stage();
+  await a.edit("a.ts", "a1\n", "first\n");
+  await a.stop();
+  await b.edit("a.ts", "first\n", "by b\n");
+  git("commit", "-qam", "all");
+  await a.edit("a.ts", "a15\n", "third\n");
+  const before = text("a.ts");
+  const { stdout } = await cli("undo", "--by", a.name);
+  await cli(...stdout.trim().split("back: kiwi ")[1]!.split(" "));
+  expect(text("a.ts")).toBe(before);
+});
+
+test("restore names files as they must be typed in the current folder", async () => {
+  const { sh } = await stage();
+  expect((await sh("cd src && kiwi restore d.ts")).stderr).toContain("kiwi restore d.ts --list");
+});
+
 test("a command that changes a held file unforeseen is reported though no line is lost", async () => {
   const { a, b, json } = await stage();
   await a.run("kiwi claim a.ts");
