@@ -5,9 +5,9 @@ import { parseArgs } from "node:util";
 import { cleanUp } from "./harness.js";
 import { takeTable } from "./table.js";
 
-const USUAL = "hooks conflicts large commands http mesh etcd coordination server limits".split(" ");
+const USUAL = "hooks conflicts large commands http mesh etcd coordination server".split(" ");
 /** These take minutes each, so they run only when named. */
-const LONG = "replay sharing soak everything board".split(" ");
+const LONG = "replay sharing limits soak everything board".split(" ");
 const PAGE = new URL("../../docs/performance.md", import.meta.url);
 
 const { values: options, positionals } = parseArgs({
