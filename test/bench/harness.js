@@ -12,12 +12,15 @@ export const FLOOR = fileURLToPath(new URL("floor.js", import.meta.url));
 export const ENV = { PATH: process.env.PATH };
 
 const cleanUps = [];
+/** A section that fails may leave some behind, such as a wait. */
+const running = new Set();
 
 export function atCleanUp(step) {
   cleanUps.push(step);
 }
 
 export async function cleanUp() {
+  for (const child of running) child.kill("SIGKILL");
   for (const step of cleanUps.splice(0).reverse()) await step();
 }
 
@@ -121,6 +124,7 @@ export const startKiwi = (root, args = [], env = {}) => startServer([KIWI, "serv
 export async function run(program, args, { cwd, env, input } = {}) {
   const started = performance.now();
   const child = spawn(program, args, { cwd, env: { ...ENV, ...env } });
+  running.add(child.on("exit", () => running.delete(child)));
   child.stdin.on("error", () => {}).end(input);
   const [stdout, stderr] = [child.stdout, child.stderr].map((stream) => {
     const chunks = [];
@@ -133,8 +137,8 @@ export async function run(program, args, { cwd, env, input } = {}) {
 }
 
 /** The time of a run that must end with this status. */
-export async function msOf(running, expected = 0) {
-  const { status, stderr, ms } = await running;
+export async function msOf(program, expected = 0) {
+  const { status, stderr, ms } = await program;
   if (status !== expected) throw new Error(`expected exit status ${expected}, got ${status}: ${stderr}`);
   return ms;
 }

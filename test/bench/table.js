@@ -31,5 +31,5 @@ export function takeTable() {
   const [head, ...body] = cells.map(
     (line) => `| ${line.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`,
   );
-  return [head, `|${widths.map((width) => "-".repeat(width + 2)).join("|")}|`, ...body].join("\n");
+  return [head, `| ${widths.map((width) => "-".repeat(width)).join(" | ")} |`, ...body].join("\n");
 }

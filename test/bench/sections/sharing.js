@@ -74,7 +74,8 @@ async function makeEdit(agent, plan) {
     const { refusal, result } = await agent.edit(...edit, apply);
     if (result) return;
     const wait = ["claim", edit[0], "--wait", "10m"];
-    if (refusal) await agent.shell(`kiwi ${wait.join(" ")}`, () => agent.kiwi(...wait));
+    // After a write that was still under way, the advice is only to try again.
+    if (/\bwait with\b/.test(refusal)) await agent.shell(`kiwi ${wait.join(" ")}`, () => agent.kiwi(...wait));
   }
   throw new Error(`an edit of ${plan().edit[0]} never went through`);
 }
