@@ -1,4 +1,5 @@
 /** Carries authors from one weave to another: across a move of HEAD, a rename, or a spell in a stash. */
+import { laidOutIn } from "./formatting.js";
 import { matchingLines } from "./line-diff.js";
 import { isDistinctive, sameLines, usesCrlf, withEnding } from "./lines.js";
 import {
@@ -34,9 +35,18 @@ export function committedShare(weave: Weave, head: string[], committers: string[
     .find((picks) => sameLines(shareOf(weave, picks), head));
 }
 
-/** Those of these changed lines that a later HEAD holds. */
+/** Those of these changed lines that a later HEAD holds, perhaps as a commit hook has formatted them. */
 export function committedAmong(lines: Line[], difference: Weave): Line[] {
-  return [...pairUp(lines, difference.filter(markOf)).keys()];
+  const exact = pairUp(lines, difference.filter(markOf));
+  const paired = new Set(exact.values());
+  const rest = difference.filter((line) => line.added && !paired.has(line)).map(({ text }) => text);
+  const formatted = new Set(
+    laidOutIn(
+      lines.filter((line) => !exact.has(line)),
+      rest,
+    ),
+  );
+  return lines.filter((line) => exact.has(line) || formatted.has(line));
 }
 
 export interface Recognised {

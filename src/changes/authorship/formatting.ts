@@ -6,6 +6,10 @@ import { type Line, type Stamp, sameAuthors, unionOf } from "./weave.js";
 
 /** What formatters add, drop and swap. */
 const LAYOUT = /[ \t\r\n;,'"`()]/g;
+/** Each search may read the whole text. */
+const MOST_SEARCHED = 2000;
+/** A shorter line may be part of another by chance. */
+const SHORTEST_SEARCHED = 20;
 
 /** Each hunk carries the stamp of the uncommitted lines that it replaces, if there are any. */
 export function alignFormatting(present: Line[], after: string[]): PlacedHunk[] {
@@ -60,6 +64,18 @@ export function alignFormatting(present: Line[], after: string[]): PlacedHunk[] 
       [old, fresh] = [gap.oldEnd, gap.newEnd];
     }
     return hunks;
+  });
+}
+
+/** Those of these added lines that `text` has in another layout, even if joined or wrapped. */
+export function laidOutIn(lines: Line[], text: string[]): Line[] {
+  const words = text.map(withoutLayout);
+  const [whole, joined] = [new Set(words), lines.length <= MOST_SEARCHED ? words.join("") : ""];
+  return lines.filter(({ text: line, added }) => {
+    const wanted = withoutLayout(line);
+    return (
+      added && text.length > 0 && (whole.has(wanted) || (wanted.length >= SHORTEST_SEARCHED && joined.includes(wanted)))
+    );
   });
 }
 

@@ -281,6 +281,18 @@ test.each(["claude", "codex", "gemini"] as const)(
   },
 );
 
+test("lines that a commit hook formats count as committed, and not as lost", async () => {
+  const { a, root, save, sh, json } = await stage();
+  const format = "#!/bin/sh\nsed 's/ *= */ = /;s/1$/1;/' a.ts > .git/t; cat .git/t > a.ts; git add a.ts\n";
+  fs.writeFileSync(join(root, ".git/hooks/pre-commit"), format, { mode: 0o755 });
+  save("a.ts", `${FILES["a.ts"]}let  person=1\n`);
+  expect(await a.run("git commit -qam all")).toMatchObject({ status: 0, context: undefined, warning: undefined });
+  await a.edit("a.ts", "a2\n", "let agent=1\n");
+  await sh("git commit -qam all");
+  expect((await a.run("sh -c :")).context).toBeUndefined();
+  expect((await json("status")).lost).toEqual([]);
+});
+
 test("an agent hears nothing of the work that it shares with its sub-agents", async () => {
   const { a } = await stage(FILES, { init: true });
   await a.edit("a.ts", "a1\n", "by parent\n");
