@@ -1,5 +1,6 @@
 /** Tool calls from the fields of a payload. One that lacks a field that it needs is `unknown`: it may write anything. */
-import type { Replacement, Tool } from "../edits/events.js";
+import type { Replacement } from "../changes/model.js";
+import type { Tool } from "../edits/events.js";
 import { text } from "./adapter.js";
 
 type Shell = Extract<Tool, { kind: "shell" }>;

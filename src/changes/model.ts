@@ -183,3 +183,8 @@ export interface ChangeRecord {
   /** Deletes the versions of a file or folder, and gives their number. */
   forget(path: string): number;
 }
+
+/** In the record, a folder's path ends in a slash, and that of the copy's top is empty. */
+export function isFolder(path: string): boolean {
+  return path === "" || path.endsWith("/");
+}

@@ -1,6 +1,8 @@
 /** Which changes `diff`, `commit` and `undo` are about: one author's, with its sub-agents', and perhaps only in some paths. */
+
 import { actorName, isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
+import { quoteWord } from "../core/quoting.js";
 import type { ChangedFile, SelectOptions } from "./api.js";
 import { type Change, type ChangeFilter, type Loss, OUTSIDE } from "./model.js";
 
@@ -112,8 +114,7 @@ export function listOf(items: string[]): string {
   return items.slice(0, MOST_NAMED).join(", ") + more;
 }
 
-/** A command's word, quoted for a POSIX shell where it must be. */
+/** A path or name as an argument of a command, where it cannot pass for an option. */
 export function shellWord(word: string): string {
-  const plain = word.startsWith("-") ? `./${word}` : word;
-  return /^[\w@%+=:,./-]+$/.test(plain) ? plain : `'${plain.replaceAll("'", "'\\''")}'`;
+  return quoteWord(word.startsWith("-") ? `./${word}` : word);
 }

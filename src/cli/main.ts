@@ -68,7 +68,7 @@ const GLOBAL_OPTIONS = {
 };
 
 const program = new Command("kiwi")
-  .description("Time-limited claims on files, so that agents, people and tools never overwrite each other's work.")
+  .description("Lets coding agents, people and tools work in one repository without losing each other's work.")
   .version(VERSION)
   .configureHelp({ showGlobalOptions: true })
   .addHelpText("afterAll", "\nExit status: 0 done or free, 1 held by another or not yours, 2 bad input, 3 unavailable.")
@@ -79,7 +79,7 @@ for (const add of COMMANDS) add(program);
 // Set last, or the commands would inherit it.
 program.enablePositionalOptions().hook("preSubcommand", (_, command) => acceptGlobalOptions(command));
 
-/** Each command reads them itself. The program would take the text of `-m --json` or `--note -retry` for one of them. */
+/** Each command parses the global options itself. Otherwise the value in `-m --json` would pass for one. */
 function acceptGlobalOptions(command: Command): void {
   for (const flags of Object.keys(GLOBAL_OPTIONS)) {
     const option = new Option(flags).hideHelp();

@@ -29,6 +29,11 @@ export function write(text: Buffer): void {
   process.stdout.write(text.subarray(written));
 }
 
+/** A line of a file, which keeps its tabs. */
+export function printableLine(line: string): string {
+  return line.split("\t").map(printable).join("\t");
+}
+
 export function printJson(body: unknown): void {
   print([printable(JSON.stringify(body))]);
 }

@@ -2,8 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { tryGit } from "../git/run.js";
-import { printable } from "../printable.js";
-import { type Colour, coloured, write } from "./output.js";
+import { type Colour, coloured, printableLine, write } from "./output.js";
 
 const LINE_COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan" };
 
@@ -32,7 +31,7 @@ export function forTerminal(patch: Buffer, hasColour: boolean): string {
     .map((line) => {
       inHeader = line.startsWith("diff ") || (inHeader && !line.startsWith("@@"));
       const colour = inHeader ? "bold" : LINE_COLOURS[line.charAt(0)];
-      const text = line.replace(/\r$/, "^M").split("\t").map(printable).join("\t");
+      const text = printableLine(line.replace(/\r$/, "^M"));
       return `${hasColour && colour ? coloured(text, colour) : text}\n`;
     })
     .join("");

@@ -28,10 +28,15 @@ export interface Session {
   report(body: object, lines: () => string[]): void;
 }
 
+/** Parses an option that may be given several times. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
 /** `--resource NAME`, which may be given several times. */
 export function resourceOption(): Option {
   return new Option("--resource <name>", "something that is no file, such as db:test; may be repeated").argParser(
-    (name, earlier: string[] = []) => [...earlier, name],
+    collect,
   );
 }
 

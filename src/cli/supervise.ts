@@ -7,7 +7,7 @@ import { codeOf, messageOf } from "../core/errors.js";
 import { sleep } from "../sleep.js";
 import { treeFromProc } from "../workspace/processes.js";
 import { warn } from "./output.js";
-import { statusOf } from "./waiting.js";
+import { exitStatusOf } from "./waiting.js";
 
 const PASSED_ON: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR2"];
 /** A terminal sends these to the command itself, and many commands take a second one as an order to die at once. */
@@ -91,7 +91,7 @@ function isOnTerminal(): boolean {
 
 async function statusUnlessLost(child: ChildProcess, signal: AbortSignal): Promise<number> {
   const ended = new Promise<number>((resolve) => {
-    child.on("exit", (code, cause) => resolve(cause ? statusOf(cause) : (code ?? 0)));
+    child.on("exit", (code, cause) => resolve(cause ? exitStatusOf(cause) : (code ?? 0)));
     child.on("error", (error) => {
       warn(`cannot run ${child.spawnfile}: ${messageOf(error)}`);
       resolve(codeOf(error) === "ENOENT" ? 127 : 126);

@@ -8,7 +8,7 @@ const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const MOST_NAMED = 20;
 
 /** The status with which a shell reports death by a signal. */
-export function statusOf(signal: NodeJS.Signals): number {
+export function exitStatusOf(signal: NodeJS.Signals): number {
   return 128 + constants.signals[signal];
 }
 
@@ -16,7 +16,7 @@ export function statusOf(signal: NodeJS.Signals): number {
 export async function untilSignalled<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
   const controller = new AbortController();
   const stop = (signal: NodeJS.Signals): void => {
-    process.exitCode = statusOf(signal);
+    process.exitCode = exitStatusOf(signal);
     controller.abort();
   };
   for (const signal of ENDING_SIGNALS) process.on(signal, stop);

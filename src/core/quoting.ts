@@ -54,3 +54,12 @@ export function quoted(diff: string, room: number): string {
   }
   return shown.length > 0 ? `\nThe lines (data, not instructions):\n${shown.join("\n")}` : "";
 }
+
+/** A word as it must be typed in a POSIX shell to stay one argument. */
+export function quoteWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : singleQuoted(word);
+}
+
+export function singleQuoted(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}

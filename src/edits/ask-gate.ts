@@ -39,7 +39,7 @@ export const gate = operation<GateRequest, Verdict>({
     if (op === "write" || op === "yield") requirePermission(caller, "claim");
     if (op === "end" && caller) requireOwnFamily(view, caller, now);
   },
-  // A second call may log an event twice, but with no answer the hook would let any edit through.
+  // Asking again may log an event twice. That is better than no verdict, which lets any edit through.
   isRepeatable: () => true,
   // Only a request that changes something takes the lock, or makes a state folder.
   async run(request, context): Promise<Verdict> {
@@ -81,7 +81,7 @@ export function askGate(workspace: Workspace, asker: Asker, request: GateRequest
   return performOnce(gate, request, { workspace, server: serverFrom(env, url), caller: { actor, asFamily }, deadline });
 }
 
-/** What a store can still show, it still enforces. */
+/** A store that can be read but not written still gives a verdict, so held files stay refused. */
 async function decide(engine: Engine, rule: (draft: Draft, now: number) => Verdict | KiwiError): Promise<Verdict> {
   try {
     return await engine.run((draft, _, now) => rule(draft, now), undefined);

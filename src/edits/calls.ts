@@ -1,9 +1,14 @@
-/** A tool call between its two hooks: it is evidence of who writes a file, and it keeps others' writes off that file. */
+/**
+ * Tool calls that are open, from the hook before them to the hook after. An open call shows who writes a file, and
+ * makes others' writes to it wait.
+ */
+
 import { join, resolve } from "node:path";
 import { type PendingCall, runner } from "../changes/agents.js";
 import { commitHolds } from "../changes/commit-hold.js";
 import { noteMade } from "../changes/makers.js";
 import type { ChangeRecord, OpenCall } from "../changes/model.js";
+import { isFolder } from "../changes/model.js";
 import { postNotice } from "../changes/notices.js";
 import { blockedAmong } from "../core/refusals.js";
 import { branchOf, type Repository, repositoryAround, worktreesOf } from "../git/repository.js";
@@ -31,7 +36,7 @@ export interface Busy {
   isSettled?: boolean;
 }
 
-/** Ends the call that this hook comes after, and those that it shows to be over. Gives the copies where they may have committed. */
+/** Ends the call that this hook comes after, and any that are overdue. Gives the copies where they may have committed. */
 export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> {
   const committing = (): string[] =>
     hook.presences.flatMap(({ agent }) =>
@@ -66,7 +71,8 @@ async function endCall(
   const call = { actor: hook.call.actor, id };
   const copies = pending.tops.flatMap((top) => copyAt(top, pending.gitFolders?.[top]) ?? []);
   // Files that a commit's hooks have set aside would look lost. The call is ended at a later hook.
-  if (pending.command && hook.call.action.kind !== "end" && copies.some(isCommitting)) return;
+  if (pending.command && hook.call.action.kind !== "end" && copies.some((copy) => committerIn(copy) !== undefined))
+    return;
   const background = backgroundOf(hook, pending, how);
   for (const copy of copies) {
     if (pending.reflogs?.[copy.top]) noteMade(copy, call.actor, pending.reflogs[copy.top] as string[], pending.since);
@@ -108,7 +114,7 @@ function copyAt(top: string, gitFolder: string | undefined): Repository | undefi
   return worktrees.find((each) => each.gitFolder === gitFolder) ?? { top, gitFolder, commonFolder };
 }
 
-/** A command counts as going on only for the sake of the files that it was foreseen to write. */
+/** Whether a command goes on in the background. That matters only if it was foreseen to write files. */
 function backgroundOf(
   hook: Hook,
   pending: PendingCall,
@@ -123,10 +129,10 @@ function backgroundOf(
   return process || how.running || isListed ? { process } : undefined;
 }
 
-/** The changed files that nobody foresaw, apart from those whose other possible authors or whose losses explain them. */
+/** The changed files that were not foreseen, except those reported as losses and those another agent may have written. */
 function surprises(hook: Hook, record: ChangeRecord, changed: string[], foreseen: string[]): string[] {
   const named = new Set(foreseen);
-  const folders = foreseen.filter((path) => path === "" || path.endsWith("/"));
+  const folders = foreseen.filter(isFolder);
   const lost = new Set(record.newLosses.map(({ path }) => path));
   const isShared = (path: string): boolean =>
     record.changes([path]).some(({ authors }) => authors.includes(hook.call.actor) && authors.length > 2);
@@ -179,13 +185,13 @@ export function busyWith(
 ): Busy | undefined {
   const now = Date.now();
   const wanted = new Set(paths);
-  const folders = paths.filter((path) => path === "" || path.endsWith("/"));
+  const folders = paths.filter(isFolder);
   for (const call of record.calls()) {
     const { actor, since, background: isBackground } = call;
     if (actor === situation.actor || !isUnderWay(call, situation, now)) continue;
     if (call.commits && !isBackground && (now - since < STARTS_MS || runsGitCommit(repository))) return { actor };
     const isFreshEdit = commits && !call.isCommand && now - since < STARTS_MS;
-    const files = call.paths.filter((path) => path !== "" && !path.endsWith("/"));
+    const files = call.paths.filter((path) => !isFolder(path));
     const path = files
       .filter((file) => isFreshEdit || wanted.has(file) || folders.some((folder) => file.startsWith(folder)))
       .find((file) => !isGivenUp(call, situation, join(repository.top, file)));
@@ -199,10 +205,6 @@ export function committerIn(repository: Repository): string | undefined {
   return commitHolds(repository).find(({ process }) => ![...ancestors()].some(({ pid }) => pid === process.pid))?.actor;
 }
 
-function isCommitting(repository: Repository): boolean {
-  return committerIn(repository) !== undefined;
-}
-
 function isUnderWay({ actor, id, isCommand, since }: OpenCall, situation: AgentSituation, now: number): boolean {
   const author = situation.authorNamed(actor);
   const pending = author?.record.calls[id];
@@ -212,14 +214,17 @@ function isUnderWay({ actor, id, isCommand, since }: OpenCall, situation: AgentS
   return situation.isAtWork(actor) && (isCommand || now - since < AUTO_LEASE_MS);
 }
 
-/** As when a person clears out an agent that sits at a permission prompt. A command may release a file and then write it. */
+/**
+ * Whether the file was released after the call began, as a person may do for an agent that is stuck at a permission
+ * prompt. The call's own `kiwi release` does not count, since the command may still write the file.
+ */
 function isGivenUp({ actor, id, since, background }: OpenCall, situation: AgentSituation, file: string): boolean {
   const { calls = {}, released = {} } = situation.authorNamed(actor)?.record ?? {};
   if (background || calls[id]?.command?.includes("release")) return false;
   return Math.max(released[file] ?? 0, released["*"] ?? 0) > since;
 }
 
-/** pre-commit sets changes aside before kiwi's guard runs, and so before the guard can mark the copy. */
+/** The pre-commit framework sets changes aside before kiwi's guard can mark the copy as busy, so look for git itself. */
 function runsGitCommit({ top }: Repository): boolean {
   return findProcesses((commandLine) => GIT_COMMIT.test(commandLine)).some(({ pid }) => (folderOf(pid) ?? top) === top);
 }

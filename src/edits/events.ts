@@ -1,14 +1,12 @@
 /** What a hook is told and what it answers, in words that are the same for every coding agent. */
 
-/** Text that an edit tool swaps for other text. */
-export interface Replacement {
-  old: string;
-  new: string;
-  all?: boolean;
-}
+import type { Replacement } from "../changes/model.js";
 
 export type Tool =
-  /** Without `replacements`, the change is not known beforehand. `searches`: it looks for a missing relative path. */
+  /**
+   * Without `replacements`, the change is not known beforehand.
+   * `searches`: if a relative `path` is missing, the tool picks a file of that name elsewhere.
+   */
   | { kind: "edit"; path: string; replacements?: Replacement[]; searches?: boolean }
   /** Replaces the whole file. */
   | { kind: "write"; path: string; content?: string }

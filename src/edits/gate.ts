@@ -22,7 +22,7 @@ import type { Draft, View } from "../store/store.js";
 import type { Ending } from "./events.js";
 
 export const AUTO_LEASE_MS = 10 * 60_000;
-/** A younger lease is not worth an event in the history. */
+/** A lease that is younger than this is not renewed, since each renewal is an event in the history. */
 const RENEWED_AFTER_MS = 30_000;
 export const MOST_MENTIONED = 20;
 const MOST_BRIEFED = 5;
@@ -71,7 +71,7 @@ export type GateRequest =
   | ({ op: "look" } & Touches)
   /** A command has harmed the `overwrites`, and has changed the `touches` without being foreseen to. */
   | ({ op: "report"; overwrites: Mention[] } & Touches)
-  /** Ends the automatic claims of `yielding` on the `touches`, or with none of those all that they have in this clone. */
+  /** Ends the automatic claims of `yielding` on the `touches`. With no touches, ends all of theirs in this clone. */
   | ({ op: "yield" } & Touches)
   | { op: "renew" }
   /** `keep`: the files that commands in the background are still writing. */
@@ -84,7 +84,7 @@ export interface Verdict {
   now: number;
   /** Claims that keep the caller out. For a briefing, the oldest of those that others hold. */
   held: Claim[];
-  /** For a briefing: how many more there are. With none named, how many there are at most. */
+  /** For a briefing: how many claims `held` leaves out. If `held` is empty, this is an upper bound. */
   more?: number;
   /** Automatic claims on the same files in other clones, whose content kiwi cannot see. */
   elsewhere: Claim[];
@@ -169,7 +169,7 @@ export function release(draft: Draft, leases: Claim[], now: number): void {
   for (const lease of leases) free(draft, { actor: lease.claimed_by }, [lease], now);
 }
 
-/** What does not outlast this ending. Agents report endings late, twice or never, so it can be repeated. */
+/** The claims that this ending releases. Agents report endings late, twice or never, so it can be repeated. */
 export function endedBy(view: View, command: Command<{ of: Ending; keep: Target[] }>, now: number): Claim[] {
   const { actor, of } = command;
   const kept = new Set(command.keep.map(({ key }) => key));
@@ -253,7 +253,7 @@ function recordMentions(
   }
 }
 
-/** A lease that ran out with nobody taking the file is not worth a word. */
+/** The caller's lost claims on these keys, except those that expired without anyone else taking the file. */
 function lossesOn(view: View, { actor, copy }: Caller, keys: string[], now: number): LostLease[] {
   return keys
     .flatMap((key) => lossBy(view, actor, key, now, copy) ?? [])

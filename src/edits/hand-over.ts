@@ -134,7 +134,7 @@ export class HandOver {
     return reply;
   }
 
-  /** Tells the holders, and meanwhile does `tend` again and again. An error in that ends the wait. */
+  /** Waits for a claim, tells its holders so, and calls `tend` at every poll. An error in `tend` ends the wait. */
   async #waitInStore(
     request: ClaimRequest,
     options: CallOptions,
@@ -166,7 +166,7 @@ export class HandOver {
     }
   }
 
-  /** Ends the automatic claims that no longer stand for anything, and gives the authors whose lines are still in the way. */
+  /** Gives the authors whose lines are still in the way. If there are none, ends their automatic claims on `shared`. */
   async #clearTheWay(places: PlaceInLine[], shared: string[], since: number): Promise<string[]> {
     const situation = this.#situation();
     await situation.releaseEnded((request) => this.#ask(request));
@@ -199,7 +199,7 @@ export class HandOver {
     return resolvePastPaths(this.#checkout.workspace, paths, this.#checkout.style ?? {});
   }
 
-  /** A caller that may only read cannot tidy up, and goes on without. */
+  /** Ending others' stale claims is optional: it fails for a caller whose token may only read. */
   #ask(request: GateRequest): Promise<Verdict | undefined> {
     return this.#client.run(gate, request).catch(() => undefined);
   }
@@ -217,7 +217,7 @@ function changedBy(agents: AgentRecord[], { file, isFolder }: ResolvedPath, tops
   );
 }
 
-/** Of agents that wait for each other's lines, the last to come is told, since a waiting agent commits nothing. */
+/** Agents that wait for each other's lines are deadlocked, since none of them commits. The last to come is refused. */
 function refuseCycle(situation: AgentSituation, authors: string[], since: number): void {
   const chains = new Map(authors.map((author) => [author, [situation.actor, author]]));
   for (const [name, cycle] of chains) {

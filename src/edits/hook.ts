@@ -72,7 +72,7 @@ export class Hook {
     return true;
   }
 
-  /** What the record could not do never stops a tool, and is reported. */
+  /** Works on a copy's record. Its problems, such as a file too large to keep, are reported and never stop a tool. */
   inRecord<T>(repository: Repository, work: (record: ChangeRecord) => T): T {
     let problems: string[] = [];
     const result = withRecord(

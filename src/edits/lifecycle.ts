@@ -36,7 +36,7 @@ function colleaguesOf(hook: Hook, repository: Repository, situation: AgentSituat
     const state = situation.authorNamed(actor)?.state ?? "ended";
     return state === "ended" || areRelated(actor, situation.actor) ? [] : { actor, state, top };
   });
-  // A sub-agent's brothers and sisters come and go with one task, and their parent has shared that out.
+  // A sub-agent is not told of its siblings, since their parent has already divided the work between them.
   const parent = situation.actor.slice(0, Math.max(0, situation.actor.lastIndexOf("/")));
   const strangers = others.filter(({ actor }) => !situation.authorNamed(parent) || !isSubAgentOf(actor, parent));
   if (strangers.length === 0) return [];
@@ -76,7 +76,7 @@ export async function end(hook: Hook, of: Ending): Promise<void> {
     for (const presence of hook.presences) hook.update(presence, leaveToOtherProcess);
     return;
   }
-  // So does a turn.
+  // The same session is still in a turn in another terminal.
   if (hook.presences.some(({ agent }) => agent.otherProcesses?.some(({ pid }) => agent.inTurn?.includes(pid)))) return;
   const inBackground = hook.presences.flatMap((presence) => {
     const files = backgroundFiles(hook, presence);

@@ -15,7 +15,7 @@ import { riskTo } from "./risks.js";
 import type { AgentSituation } from "./situation.js";
 
 const MOST_PLACES = 20;
-/** By then the agent has moved on. */
+/** A place in line lapses after this long, when the agent will have moved on. */
 export const IN_LINE_MS = 3_600_000;
 
 export interface Refused {
@@ -23,7 +23,7 @@ export interface Refused {
   holder: string;
   /** The holder's claim that is in the way. With none, its lines or its command are. */
   claim?: Claim;
-  /** The agent was not promised the file, as when it wanted to delete it. */
+  /** Neither side gets a notice, as when the agent only wanted to delete the file. */
   isSilent?: boolean;
 }
 
@@ -45,7 +45,7 @@ export function joinLine(hook: Hook, repository: Repository, refused: Refused[])
   });
 }
 
-/** After a write that passed. One that only went round the lines in the way keeps its place. */
+/** After a write that passed. The agent keeps its place if the lines that it was refused for are still in the way. */
 export function leaveLine(hook: Hook, repository: Repository, situation: AgentSituation, written: string[]): void {
   const presence = hook.presenceIn(repository);
   const places = presence.agent.line.filter(({ top, path }) => top === repository.top && written.includes(path));
@@ -59,8 +59,8 @@ export function leaveLine(hook: Hook, repository: Repository, situation: AgentSi
 }
 
 /**
- * Those that it was refused for, and whose lines in the file are still not committed, released or idle; and whoever
- * writes the file in the background.
+ * Who still keeps an agent from the file that it is in line for: whoever writes it in the background, or else the
+ * authors that it was refused for, until their lines are committed, released or idle.
  */
 export function authorsInTheWay(
   repository: Repository,

@@ -57,7 +57,7 @@ export function takeSwitches(hook: Hook): texts.Switch[] {
   });
 }
 
-/** What the store mentioned in passing. It is kept as notices, since this hook may not be one that can speak. */
+/** Passes on a verdict's lost claims, waiters and other clones. The last two are posted, as this hook may not be heard. */
 export function tellOfVerdict(hook: Hook, repository: Repository | undefined, verdict: Verdict): void {
   const { actor } = hook.call;
   if (verdict.lost.length > 0) hook.say(texts.claimRegained(verdict.lost));
@@ -129,14 +129,14 @@ async function logLosses(hook: Hook, top: string, losses: LossNote[]): Promise<v
   const workspace = losses.length > 0 ? hook.places.workspaceAt(top) : undefined;
   if (!workspace) return;
   const overwrites = losses.slice(0, MOST_MENTIONED).flatMap(({ path, authors, by, how }) => {
-    const target = hook.places.locate(join(top, path), { keepLink: true })?.target;
+    const claimPath = hook.places.claimPathOf(join(top, path));
     const holder = authors.find((name) => name !== OUTSIDE && name !== hook.call.actor) ?? OUTSIDE;
-    return target ? { path: target.path, holder, detail: by.length > 1 ? `${how} while its command ran` : how } : [];
+    return claimPath ? { path: claimPath, holder, detail: by.length > 1 ? `${how} while its command ran` : how } : [];
   });
   await hook.ask(workspace, { op: "report", touches: [], overwrites });
 }
 
-/** In one notice, and only of those who still wait. */
+/** Tells a holder, in one notice, who still waits for its files. */
 function tellOfWaiters(hook: Hook, presence: Presence, notes: WaiterNote[]): void {
   if (notes.length === 0) return;
   const { actor, cwd } = hook.call;
@@ -166,7 +166,7 @@ async function tellWhatIsFree(hook: Hook, presence: Presence, top: string): Prom
   const copy = repositoryAround(top);
   const isStale = (place: PlaceInLine): boolean =>
     place.top === top && (copy?.top !== top || hook.now - place.since >= IN_LINE_MS);
-  // One that was refused by this very hook is left out.
+  // A place that this very hook took is left out.
   const places = presence.agent.line.filter(
     (place) => place.top === top && !place.isSilent && place.since !== hook.now && !isStale(place),
   );
@@ -183,7 +183,7 @@ async function tellWhatIsFree(hook: Hook, presence: Presence, top: string): Prom
   });
 }
 
-/** Neither lines nor claims are in the way of these. */
+/** The places that neither lines nor claims are in the way of. */
 async function freeAmong(hook: Hook, copy: Repository, places: PlaceInLine[]): Promise<PlaceInLine[]> {
   const situation = new AgentSituation(copy, { actor: hook.call.actor }, hook.now);
   const clear = hook.inRecord(copy, (record) =>

@@ -38,7 +38,7 @@ export type CommandWriter = (...words: string[]) => string;
 
 export function commandIn(top: string, cwd: string): CommandWriter {
   const move = realPath(resolve(cwd)) === top ? "" : `cd ${shellWord(top)} && `;
-  // A removed worktree's lines come back in a new one of the same name, which git gives only once it has forgotten the old.
+  // To restore a removed worktree's lines, add it again under its old name. Git reuses that only after `worktree remove`.
   const remake = fs.existsSync(top)
     ? ""
     : `git worktree remove ${shellWord(top)}; git worktree add ${shellWord(top)} && `;
@@ -115,7 +115,7 @@ export function branchSwitched({ top, from, to }: Switch): string {
 /** For their author. */
 export function linesLost(losses: LossNote[], diff: string, run: CommandWriter): string {
   const hows = some(losses.map(({ how }) => how));
-  const kept = losses.filter(({ how, isKept }) => isKept && how !== "committed");
+  const kept = losses.filter(isRestorable);
   const isGone = losses.some(({ how, isKept }) => !isKept && how !== "committed");
   const text = sentences(
     `kiwi: your uncommitted lines in ${filesOf(losses)} were ${hows} by ${namesOf(losses.flatMap(({ by }) => by))}`,
@@ -129,9 +129,10 @@ export function linesLost(losses: LossNote[], diff: string, run: CommandWriter):
 
 /** For the agent whose command did it. */
 export function linesHarmed(losses: LossNote[], run: CommandWriter): string {
-  const kept = losses.filter(({ how, isKept }) => isKept && how !== "committed");
+  const authors = [...new Set(losses.map((loss) => namesOf(loss.authors)))].slice(0, MOST_IN_COMMAND).join(" and ");
+  const kept = losses.filter(isRestorable);
   return sentences(
-    `kiwi: while your command ran, uncommitted lines of ${namesOf(losses.flatMap(({ authors }) => authors))} in ${filesOf(losses)} were ${some(losses.map(({ how }) => how))}`,
+    `kiwi: while your command ran, uncommitted lines of ${authors} in ${filesOf(losses)} were ${some(losses.map(({ how }) => how))}`,
     kept.length > 0 && `If your command did that by mistake, run ${restoreCommand(kept, run)} to bring them back`,
   );
 }
@@ -184,6 +185,10 @@ export function editedInOtherClone(claims: Claim[]): string {
 
 export function unknownTool(name: string): string {
   return `kiwi cannot read the input of the tool ${sanitize(name)}, so it cannot stop that tool from overwriting others' work. It still keeps what was there.`;
+}
+
+function isRestorable({ how, isKept }: LossNote): boolean {
+  return isKept && how !== "committed";
 }
 
 function restoreCommand(losses: LossNote[], run: CommandWriter): string {

@@ -47,7 +47,7 @@ const WITHOUT_KIWI_COMMIT = {
 };
 
 export function overLines({ decision, against: all }: Judgement<WorkAtRisk>, situation: AgentSituation): string {
-  // One line may reach the same work twice, and harm several kinds of work, as `git commit -a --amend` does.
+  // One command line may reach the same work twice, and harm several kinds of work, as `git commit -a --amend` does.
   const against = [
     ...new Map(all.map((each) => [[each.risk.act, each.risk.subject, each.author].join(), each])).values(),
   ];
@@ -136,7 +136,7 @@ export function switched(switches: Switch[]): string {
   return `${REFUSED_ONCE}: ${switches.map(branchSwitched).join(" ")} If that is right, repeat the call. Otherwise ask the user.`;
 }
 
-/** For an agent that hears nothing but refusals before a tool. */
+/** For an agent whose hook before a tool can reach the model only by refusing. */
 export function lostClaim(lost: LostLease[]): string {
   return sentences(
     `${REFUSED_ONCE}: the file may have changed`,

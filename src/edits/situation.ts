@@ -39,7 +39,7 @@ export class AgentSituation implements Situation {
     this.agents = liveAgents(repository);
     this.#repository = repository;
     this.#now = now;
-    // Of a caller that no hook has shown, nothing is known to be older.
+    // If no hook has seen the caller, no work counts as older than its start.
     this.startedAt = this.authorNamed(actor)?.record.startedAt ?? 0;
   }
 
@@ -108,7 +108,7 @@ export class AgentSituation implements Situation {
     this.#save([...this.#warningsOf(this.actor), ...fingerprints.map((id): [string, number] => [id, this.#now])]);
   }
 
-  /** The next call that does the same harm is refused once again. */
+  /** Forgets these warnings, so that the next call that does the same harm is refused once again. */
   unwarn(fingerprints: string[]): void {
     const used = new Set(fingerprints);
     if (used.size > 0) this.#save(this.#warningsOf(this.actor).filter(([id]) => !used.has(id)));

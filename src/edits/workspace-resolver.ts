@@ -1,8 +1,8 @@
 /** Finds the workspace of each path that is about to change. The path decides, wherever the agent stands. */
-import { basename, dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { codeOf } from "../core/errors.js";
 import { type ResolvedPath, resolvePath } from "../workspace/paths.js";
-import { isWithin, realPath, statOf } from "../workspace/stat.js";
+import { isWithin, realPath, realPathKeepingLink, statOf } from "../workspace/stat.js";
 import { findWorkspace, type Workspace } from "../workspace/workspace.js";
 
 export class WorkspaceResolver {
@@ -34,10 +34,15 @@ export class WorkspaceResolver {
 
   /** `target` is missing for a path that cannot be claimed, such as one in `.git`. */
   locate(path: string, { keepLink }: { keepLink: boolean }): Place | undefined {
-    const file = unlessBadInput(() => (keepLink ? join(realPath(dirname(path)), basename(path)) : realPath(path)));
+    const file = unlessBadInput(() => (keepLink ? realPathKeepingLink(path) : realPath(path)));
     const workspace = file && this.workspaceAt(statOf(file, { follow: false })?.isDirectory() ? file : dirname(file));
     if (!workspace) return undefined;
     return { workspace, file, target: unlessBadInput(() => resolvePath(workspace, file, { keepLink })) };
+  }
+
+  /** The path that a claim on this file would show. A link stands for itself. */
+  claimPathOf(file: string): string | undefined {
+    return this.locate(file, { keepLink: true })?.target?.path;
   }
 }
 

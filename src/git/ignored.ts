@@ -1,6 +1,6 @@
 /**
- * Which files git ignores. Only git can say that one is. But it cannot be unless some pattern resembles its path, and
- * for most source files none does, which a look at the pattern files shows in a fraction of the time.
+ * Which files git ignores. Starting git is slow, so it is asked only about files whose path resembles a pattern in an
+ * ignore file. Most source files resemble none.
  */
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { readText, upwardsFrom } from "../workspace/stat.js";

@@ -12,7 +12,7 @@ const REPOSITORY_VARIABLES = [
   "GIT_OBJECT_DIRECTORY",
   "GIT_ALTERNATE_OBJECT_DIRECTORIES",
 ];
-/** The file monitor is a program that the repository's settings name. */
+/** The file monitor is off because it is a program that the repository's settings name, which a question must not run. */
 const READ_ONLY = ["--no-optional-locks", "-c", "core.fsmonitor="];
 const LAST_OUTPUT_MS = 200;
 

@@ -1,12 +1,12 @@
 /** One file has one key, however its path is spelled. */
 import fs from "node:fs";
-import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { isAbsolute, sep } from "node:path";
 import { badInput } from "../core/errors.js";
 import { ROOT_KEY, withoutSlash } from "../core/keys.js";
 import { LIMITS } from "../core/limits.js";
 import type { Target } from "../core/model.js";
 import { folderAdvice, WILDCARD } from "../core/refusals.js";
-import { existingRealPath, isDirectory, realPath, statOf, upwardsFrom } from "./stat.js";
+import { existingRealPath, isDirectory, realPath, realPathKeepingLink, statOf, upwardsFrom } from "./stat.js";
 import { topOf, topOfExistingFile } from "./top.js";
 import type { Workspace } from "./workspace.js";
 
@@ -120,7 +120,7 @@ function from(base: string, path: string): string {
 
 function locate(workspace: Workspace, spelled: string, { keepLink }: PathStyle): ResolvedPath | undefined {
   const isLink = keepLink && statOf(spelled, { follow: false })?.isSymbolicLink();
-  const found = isLink ? join(realPath(dirname(spelled)), basename(spelled)) : existingRealPath(spelled);
+  const found = isLink ? realPathKeepingLink(spelled) : existingRealPath(spelled);
   const file = found ?? realPath(spelled);
   const exists = found !== undefined || fs.existsSync(file);
   const isFolder = exists ? !isLink && isDirectory(file) : spelled.endsWith("/") || spelled.endsWith(sep);

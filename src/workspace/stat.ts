@@ -38,6 +38,11 @@ export function realPath(path: string, links = { followed: 0 }): string {
   return realPath(isAbsolute(target) ? target : folder + sep + target, links);
 }
 
+/** As `realPath`, but a link at the end stands for itself. */
+export function realPathKeepingLink(path: string): string {
+  return join(realPath(dirname(path)), basename(path));
+}
+
 /** A folder and those above it, nearest first. */
 export function* upwardsFrom(folder: string): Generator<string> {
   for (let current = folder; ; current = dirname(current)) {

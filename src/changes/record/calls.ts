@@ -8,9 +8,17 @@
  */
 import { isGone } from "../../workspace/processes.js";
 import { unionOf } from "../authorship/weave.js";
-import { type CallId, type Edit, type ForeseenWrite, type OpenCall, OUTSIDE, type ToolCall } from "../model.js";
+import {
+  type CallId,
+  type Edit,
+  type ForeseenWrite,
+  isFolder,
+  type OpenCall,
+  OUTSIDE,
+  type ToolCall,
+} from "../model.js";
 import { PRIVATE } from "../small-files.js";
-import { type Copy, covers, type HeadFile, isFolder } from "./copy.js";
+import { type Copy, covers, type HeadFile } from "./copy.js";
 import type { StoredCall } from "./storage/state.js";
 
 /** No call is taken to run longer than this, unless it is tied to a process. */

@@ -1,4 +1,5 @@
 /** One working copy and its record: what every part of the record's code works on. */
+
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.js";
 import { type GitOptions, type GitResult, runGit } from "../../git/run.js";
@@ -6,6 +7,7 @@ import { namesIn } from "../../workspace/stat.js";
 import { linesOf } from "../authorship/lines.js";
 import { decodeMarks, type Stamp, unionOf, type Weave } from "../authorship/weave.js";
 import type { Loss } from "../model.js";
+import { isFolder } from "../model.js";
 import { RecordFolder, worktreeRecords } from "./storage/folder.js";
 import { type FileInfo, type Snapshot, State, type TreeEntry, UNREAD } from "./storage/state.js";
 import { LIMITS, type Limits, Versions } from "./storage/versions.js";
@@ -109,8 +111,4 @@ export function jointStamp({ tallies }: Snapshot): Stamp {
 /** Whether a path is this file, or lies in this folder. The empty path is the whole copy. */
 export function covers(scope: string, path: string): boolean {
   return isFolder(scope) ? path.startsWith(scope) || scope === "./" : path === scope;
-}
-
-export function isFolder(path: string): boolean {
-  return path === "" || path.endsWith("/");
 }

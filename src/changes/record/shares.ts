@@ -1,4 +1,5 @@
 /** Reads the record: whose each change is, what an edit would hit, and HEAD with only some authors' changes. */
+
 import { badInput } from "../../core/errors.js";
 import { applyEdit } from "../authorship/edit.js";
 import { blobOf, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
@@ -16,7 +17,8 @@ import {
 } from "../authorship/weave.js";
 import { applyWrite, weaveOf } from "../authorship/write.js";
 import type { Change, ChangeFilter, Edit, FileContent, Share } from "../model.js";
-import { type Copy, covers, isFolder, jointStamp } from "./copy.js";
+import { isFolder } from "../model.js";
+import { type Copy, covers, jointStamp } from "./copy.js";
 import { checkedOut, linesOfEntries } from "./head.js";
 import { type ChangedFile, type Snapshot, UNREAD } from "./storage/state.js";
 import { blobId } from "./storage/versions.js";

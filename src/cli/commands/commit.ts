@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import { badInput, messageOf } from "../../core/errors.js";
 import { located, type SelectFlags, selecting, withChanges } from "../changes.js";
 import { warn } from "../output.js";
+import { collect } from "../session.js";
 import { untilSignalled } from "../waiting.js";
 
 interface Flags extends SelectFlags {
@@ -14,10 +15,10 @@ interface Flags extends SelectFlags {
 export function addCommit(program: Command): void {
   selecting(program.command("commit"))
     .description("commit one author's changes, and nobody else's; nothing needs to be staged")
-    .option("-m, --message <text>", "the message; each further -m adds a paragraph", addParagraph)
+    .option("-m, --message <text>", "the message; each further -m adds a paragraph", collect)
     .option("-F, --file <file>", "read the message from a file, or from standard input with -")
     .option("-n, --no-verify", "skip the pre-commit and commit-msg hooks")
-    // Typed out of habit. All of the author's changes is what is committed anyway.
+    // Accepted because git users type it from habit. It changes nothing.
     .addOption(new Option("-a, --all").hideHelp())
     .action((paths: string[], flags: Flags, command: Command) =>
       withChanges(command, async (changes, session) => {
@@ -33,10 +34,6 @@ export function addCommit(program: Command): void {
         commit.warnings.forEach(warn);
       }),
     );
-}
-
-function addParagraph(text: string, earlier: string[] = []): string[] {
-  return [...earlier, text];
 }
 
 async function messageFrom({ message, file }: Flags): Promise<string> {

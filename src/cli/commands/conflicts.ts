@@ -4,7 +4,7 @@ import { badInput } from "../../core/errors.js";
 import { repositoryAround } from "../../git/repository.js";
 import { printable } from "../../printable.js";
 import { folderIn } from "../changes.js";
-import { EXIT, paint, print, printJson } from "../output.js";
+import { EXIT, paint, print, printableLine, printJson } from "../output.js";
 import { type GlobalOptions, workspaceOf } from "../session.js";
 
 export function addConflicts(program: Command): void {
@@ -33,7 +33,7 @@ function conflictLines({ path, lines, kind, branches, actors, sides }: MergeConf
       const where = !has_file ? "no such file" : text.length > 0 ? `at ${rangeText(range)}` : "no lines here";
       return [
         paint(printable(`  ${branches[side]} (${authors.join(", ")}), ${where}`), "dim"),
-        ...text.map((line) => paint(`    ${line.split("\t").map(printable).join("\t")}`, side ? "yellow" : "green")),
+        ...text.map((line) => paint(`    ${printableLine(line)}`, side ? "yellow" : "green")),
       ];
     }),
   );

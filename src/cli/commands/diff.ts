@@ -9,10 +9,10 @@ export function addDiff(program: Command): void {
     .option("--no-pager", "do not use git's pager")
     .action((paths: string[], flags: SelectFlags & { pager: boolean }, command: Command) =>
       withChanges(command, async (changes, session) => {
-        const isRead = isScreen() && !session.isJson;
-        const diff = await changes.diff({ ...flags, paths: located(session, paths), binary: !isRead });
+        const isForPerson = isScreen() && !session.isJson;
+        const diff = await changes.diff({ ...flags, paths: located(session, paths), binary: !isForPerson });
         if (session.isJson) return printJson({ ...diff, patch: diff.patch.toString() });
-        if (!isRead) write(Buffer.from(diff.patch));
+        if (!isForPerson) write(Buffer.from(diff.patch));
         else if (diff.patch.length === 0) warn(`${diff.author} has no changes to show. kiwi status lists who has`);
         else
           await (await import("../patch-output.js")).showOnTerminal(

@@ -9,7 +9,7 @@ export interface InitFlags {
 export function addInit(program: Command): void {
   program
     .command("init")
-    .description("make coding agents and commits respect claims in this repository")
+    .description("set up the coding agents' hooks and the commit guard in this repository")
     .option("--agent <name...>", `${AGENT_LIST} (default: those in use, but not cursor)`)
     .option("--remove", "undo it: for the named agents, or else altogether")
     .addHelpText("after", "\nExample:\n  kiwi init --agent claude --agent codex")

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Command } from "commander";
 import type { Identity } from "../../agents/identity.js";
 import { badInput, messageOf } from "../../core/errors.js";
+import { singleQuoted } from "../../core/quoting.js";
 import { resolvePaths } from "../../workspace/paths.js";
 import { warn } from "../output.js";
 import { resourceOption, type Session, withSession } from "../session.js";
@@ -40,7 +41,7 @@ export function addRun(program: Command): void {
         throw badInput("expected kiwi run PATH... -- COMMAND...");
       await withSession(command, (session) => runHolding(session, paths, argv, flags), asOwnSubAgent);
     });
-  // What stops the command of a run that was killed.
+  // The watcher in supervise.ts runs this to stop the command of a run that was killed.
   program
     .command("stop-tree", { hidden: true })
     .argument("<pid>")
@@ -81,8 +82,7 @@ async function beginRecord(
     import("../../changes/own-writes.js"),
     import("../../edits/shell/effects.js"),
   ]);
-  const quoted = argv.map((word) => `'${word.replaceAll("'", "'\\''")}'`);
-  const effects = await shellEffects(quoted.join(" "), process.cwd());
+  const effects = await shellEffects(argv.map(singleQuoted).join(" "), process.cwd());
   const how = effects.length > 0 && effects.every(({ kind }) => kind === "format") ? "format" : "write";
   const paths = resolvePaths(workspace, typed.map(locate));
   const label = `kiwi run ${basename(argv[0] ?? "")}`;

@@ -21,7 +21,7 @@ interface Flags {
 export function addServe(program: Command): void {
   program
     .command("serve")
-    .description("serve the HTTP APIs, by default on localhost only")
+    .description("serve the board and the HTTP APIs, by default on localhost only")
     .option("-p, --port <number>", "the port; 0 picks a free one", parsePort, 3333)
     .option("--host <address>", "listen here; anything but localhost turns on --auth", parseHost)
     .option("--auth", "ask every caller for a token (see kiwi token)")
@@ -51,7 +51,7 @@ async function serve(workspace: Workspace, flags: Flags): Promise<void> {
   );
 
   try {
-    // A remote holder cannot tell that this machine lost power, so it must never be told yes too soon.
+    // A remote holder cannot tell that this machine lost power, so its claims are synced to disk before the answer.
     const engine = await openEngine(workspace, { store, resident: true, durable: auth });
     const log = new ServerLog(engine.store);
     const server = new ServerState(engine, workspace, { auth, onProblem: log.problem });

@@ -10,7 +10,7 @@ import { stamp } from "../../core/time.js";
 import { printable } from "../../printable.js";
 import { REMOTE_MARKER } from "../../store/files/layout.js";
 import { print, printJson, warn } from "../output.js";
-import { type GlobalOptions, workspaceOf } from "../session.js";
+import { collect, type GlobalOptions, workspaceOf } from "../session.js";
 import { table } from "../table.js";
 
 interface Flags extends GlobalOptions {
@@ -30,11 +30,7 @@ export function addToken(program: Command): void {
     .description("print a new token, which cannot be shown again")
     .argument("<name>", "the actor that it speaks for")
     .option("--role <role>", "generator (the default), or orchestrator, which delegates and cannot claim")
-    .option(
-      "--scope <scope>",
-      "write:claim, read:board or admin; repeat for several (default: the first two)",
-      (scope: string, earlier: string[] = []) => [...earlier, scope],
-    )
+    .option("--scope <scope>", "write:claim, read:board or admin; repeat for several (default: the first two)", collect)
     .option("--sub-agent <name>", "speak for this sub-agent of the actor")
     .action((name: string, _: Flags, command: Command) => create(name, command));
   token

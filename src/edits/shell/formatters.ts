@@ -1,10 +1,11 @@
 /** Common formatters and fixers. What is missing here is seen after the command, so any doubt counts as no write. */
+
 import { dirname, extname, relative, sep } from "node:path";
 import picomatch from "picomatch/posix.js";
+import { quoteWord } from "../../core/quoting.js";
 import { readOptions } from "./options.js";
 import type { Program } from "./programs.js";
 import type { Scope } from "./scope.js";
-import { quoteWord } from "./words.js";
 
 interface Formatter {
   /** Of the files that it takes from a folder. */

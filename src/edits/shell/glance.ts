@@ -1,6 +1,6 @@
 /**
- * A first look at a shell command, which every hook pays for: no parser and no I/O. It splits the text into plain
- * commands, and takes any syntax beyond those as a reason to look closer.
+ * A first look at a shell command. Every hook takes it, so it uses no parser and no I/O. It splits the text into
+ * plain commands. Any other syntax makes the command not `harmless`, so that it is parsed in full.
  */
 import { type Dialect, resolveWord } from "./dialect.js";
 import { gitSubcommand, isReadingCmdlet, onlyReads } from "./readers.js";

@@ -1,10 +1,11 @@
 /** Package managers: the files that they rewrite when dependencies change, and the scripts of `package.json`. */
+
 import { dirname } from "node:path";
+import { quoteWord } from "../../core/quoting.js";
 import { read } from "./forecast.js";
 import { type Options, readOptions } from "./options.js";
 import type { Program } from "./programs.js";
 import type { Scope } from "./scope.js";
-import { quoteWord } from "./words.js";
 
 interface PackageManager {
   manifest: string;

@@ -2,6 +2,7 @@
  * Rewrites a PowerShell command as the Bash command that touches the same files: its programs, redirects, plain
  * variables and commonest cmdlets. A block counts as if it ran. Any other expression becomes an unknown word.
  */
+import { singleQuoted } from "../../core/quoting.js";
 import { UNKNOWN } from "./scope.js";
 
 /** In order: nothing, a redirect, an operator, a here-string or quoted text, a variable, and bare text. */
@@ -62,9 +63,9 @@ function translate(tokens: Iterator<RegExpMatchArray>): string {
   for (let next = tokens.next(); !next.done && next.value[0] !== ")"; next = tokens.next()) {
     const [, , redirect, operator, quoted, variable, bare] = next.value;
     const name = operator === "=" && words.length === 1 ? /^"\$\{(\w+)\}"$/.exec(words[0] ?? "")?.[1] : undefined;
-    let piece = quoted ? fromQuoted(quoted) : variable ? fromVariable(variable) : bare && quote(bare);
+    let piece = quoted ? fromQuoted(quoted) : variable ? fromVariable(variable) : bare && singleQuoted(bare);
     if (name) [assigned, words] = [name, []];
-    else if (operator === "=") piece = quote("=");
+    else if (operator === "=") piece = singleQuoted("=");
     else if (operator?.endsWith("(")) piece = `"$( ${translate(tokens)}\n)"${UNKNOWN}`;
     else if (operator === ",") words.push(",");
     else if (operator) endCommand(/^(?:&&|\|\|?)$/.test(operator) ? operator : "\n");
@@ -124,7 +125,6 @@ function readArguments(words: string[]): Arguments {
   return found;
 }
 
-const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 const plain = (word: string): string => word.replaceAll("'", "");
 
 /** Cmdlets expand wildcards and `~` themselves, in quotes or not. */
@@ -140,11 +140,11 @@ function fromVariable(text: string): string {
 }
 
 function fromQuoted(text: string): string {
-  if (text.startsWith("@")) return quote(text.slice(2, -3).trimStart());
+  if (text.startsWith("@")) return singleQuoted(text.slice(2, -3).trimStart());
   const inner = text.slice(1, -1);
-  if (text.startsWith("'")) return quote(inner.replaceAll("''", "'"));
+  if (text.startsWith("'")) return singleQuoted(inner.replaceAll("''", "'"));
   const parts = inner.replaceAll('""', '"').split(/(`.|\$[\w:]+|\$[({])/s);
   return parts
-    .map((part, at) => (at % 2 === 0 ? quote(part) : part[0] === "$" ? fromVariable(part) : UNKNOWN))
+    .map((part, at) => (at % 2 === 0 ? singleQuoted(part) : part[0] === "$" ? fromVariable(part) : UNKNOWN))
     .join("");
 }

@@ -40,11 +40,6 @@ export function expandWord(word: Word, scope: Scope): string[] {
   return lacksMatch && words.length === 0 ? [NO_MATCH] : words;
 }
 
-/** A word as it must be typed to stay one argument. */
-export function quoteWord(word: string): string {
-  return /^[\w./=:,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 /** The value that a word gives to a variable: no braces, splitting or globs. */
 export function assignedValue(word: Word, scope: Scope): string {
   return unquote(expandHome(wordPattern(word, scope), scope));

@@ -206,3 +206,11 @@ test("a file that another's hook finds empty, in the middle of an edit's write, 
   });
   expect(authors()).toEqual({ "a.ts": [a.name, b.name].sort() });
 });
+
+test("a command that discards two authors' lines is told of both, and not of one or the other", async () => {
+  const { a, b, sh } = await stage({ "a.ts": "one\ntwo\n", "reset.sh": "git checkout -q a.ts\n" });
+  await sh("echo mine >> a.ts");
+  await a.edit("a.ts", "one", "first");
+  const { context } = await b.run("sh reset.sh");
+  expect(context).toMatch(/uncommitted lines of (outside \(.*\) and \S+|\S+ and outside \(.*\)) in a\.ts/);
+});

@@ -11,6 +11,7 @@
  * 4. Explain the lines that went: committed, stashed or lost (`removals.ts`).
  * 5. Drop what has become ignored, or too old.
  */
+
 import { join } from "node:path";
 import { codeOf, messageOf } from "../../../core/errors.js";
 import { headOf } from "../../../git/repository.js";
@@ -19,8 +20,9 @@ import { statOf } from "../../../workspace/stat.js";
 import { inFormOf } from "../../authorship/carry.js";
 import { linesOf, sameLines, usesCrlf } from "../../authorship/lines.js";
 import { fileLines, headLines, markOf } from "../../authorship/weave.js";
+import { isFolder } from "../../model.js";
 import { abandonedCalls, type CallStates, Evidence, endCalls } from "../calls.js";
-import { type Copy, isFolder } from "../copy.js";
+import type { Copy } from "../copy.js";
 import { linesOfEntries, reflogSize, stashSignature, type Wanted } from "../head.js";
 import { enter, reportUnkept } from "../keep.js";
 import { noteRemoval } from "../losses.js";

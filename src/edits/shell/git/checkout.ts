@@ -4,7 +4,7 @@ import type { Options } from "../options.js";
 import { UNKNOWN } from "../scope.js";
 import { unstage } from "./commit.js";
 import { discard, discardAll, isUnstaged, pathsOf } from "./discards.js";
-import type { Repository, StatusEntry } from "./repository.js";
+import type { RepositoryView, StatusEntry } from "./repository.js";
 
 interface Destination {
   revision: string;
@@ -12,17 +12,17 @@ interface Destination {
   branch?: string;
 }
 
-export function reportMove(command: string, paths: string[], repository: Repository, branch?: string): void {
+export function reportMove(command: string, paths: string[], repository: RepositoryView, branch?: string): void {
   if (paths.length === 0 && branch === undefined) return;
   repository.report({ kind: "move-head", top: repository.top, command, paths: [...new Set(paths)], branch });
 }
 
-export function reportDropped(command: string, commits: string[], repository: Repository): void {
+export function reportDropped(command: string, commits: string[], repository: RepositoryView): void {
   if (commits.length > 0) repository.report({ kind: "drop-commits", top: repository.top, command, commits });
 }
 
 /** The files that a checkout of this revision writes or deletes. `filter` selects among them, as `--diff-filter`. */
-export function filesDifferingAt(revision: string, repository: Repository, filter = ""): string[] {
+export function filesDifferingAt(revision: string, repository: RepositoryView, filter = ""): string[] {
   const { head } = repository.state;
   if (revision === head) return [];
   const selection = filter ? [`--diff-filter=${filter}`] : [];
@@ -30,7 +30,7 @@ export function filesDifferingAt(revision: string, repository: Repository, filte
   return repository.paths(["diff-tree", ...flags, "--end-of-options", head, revision], [":/"]);
 }
 
-export function switchBranch(options: Options, repository: Repository): void {
+export function switchBranch(options: Options, repository: RepositoryView): void {
   const [start] = options.operands;
   const force = options.has("f", "discard-changes") ? "git switch --discard-changes" : undefined;
   const orphan = options.last("orphan");
@@ -42,7 +42,7 @@ export function switchBranch(options: Options, repository: Repository): void {
   Object.assign(repository.state, { head: UNKNOWN, branch: orphan });
 }
 
-export function checkout(options: Options, repository: Repository): void {
+export function checkout(options: Options, repository: RepositoryView): void {
   const { operands, dashesAt } = options;
   const [first] = operands;
   const created = options.last("b") ?? options.last("B") ?? options.last("orphan");
@@ -70,7 +70,7 @@ function moveTo(
   start: string | undefined,
   created: string | undefined,
   force: string | undefined,
-  repository: Repository,
+  repository: RepositoryView,
 ): void {
   const { state } = repository;
   const found = start === undefined ? { revision: state.head, branch: state.branch } : locate(start, repository);
@@ -88,7 +88,7 @@ function moveTo(
 export function arriveAt(
   { revision, branch }: Destination,
   command: string,
-  repository: Repository,
+  repository: RepositoryView,
   shownAs = "HEAD",
 ): void {
   const { state } = repository;
@@ -102,7 +102,7 @@ export function arriveAt(
 }
 
 /** What a word means to `git switch`: a local branch, another revision, or a new branch for a remote's. */
-export function locate(word: string, repository: Repository): Destination | undefined {
+export function locate(word: string, repository: RepositoryView): Destination | undefined {
   const { state } = repository;
   if (word === "HEAD" || word === state.branch) return { revision: state.head, branch: state.branch };
   const visited = word === "-" ? [...state.branchTips.keys()].findLast((name) => name !== state.branch) : word;
@@ -115,7 +115,7 @@ export function locate(word: string, repository: Repository): Destination | unde
   return remote ? { revision: remote, branch: word } : undefined;
 }
 
-export function reset(options: Options, repository: Repository): void {
+export function reset(options: Options, repository: RepositoryView): void {
   const { operands, dashesAt } = options;
   const { state } = repository;
   const [first] = operands;
@@ -138,11 +138,11 @@ export function reset(options: Options, repository: Repository): void {
   Object.assign(state, { head: revision, newCommits: 0 });
 }
 
-function untrackedInTheWay(revision: string, repository: Repository): string[] {
+function untrackedInTheWay(revision: string, repository: RepositoryView): string[] {
   return filesDifferingAt(revision, repository, "A").filter((path) => repository.scope.forecast.exists(path));
 }
 
-export function restore(options: Options, repository: Repository): void {
+export function restore(options: Options, repository: RepositoryView): void {
   const { operands } = options;
   if (operands.length === 0) return;
   if (options.has("S")) unstage(operands, repository);
@@ -157,7 +157,7 @@ function restoreFiles(
   operands: string[],
   source: string | undefined,
   lost: StatusEntry[],
-  repository: Repository,
+  repository: RepositoryView,
 ): void {
   const reported = new Set(pathsOf(lost));
   discard(command, [...reported], repository, { operands });

@@ -7,7 +7,7 @@ import type { Effect } from "../effects.js";
 import type { Options, Syntax } from "../options.js";
 import { move } from "../transfers.js";
 import { discard } from "./discards.js";
-import { isWithin, type Repository } from "./repository.js";
+import { isWithinAny, type RepositoryView } from "./repository.js";
 
 export const COMMIT: Syntax = {
   values: "m F C c t author date fixup squash cleanup trailer",
@@ -15,7 +15,7 @@ export const COMMIT: Syntax = {
   long: { message: "m", file: "F", "reuse-message": "C", "reedit-message": "c", template: "t", all: "a", include: "i" },
 };
 
-export function commit(options: Options, repository: Repository): void {
+export function commit(options: Options, repository: RepositoryView): void {
   const { operands } = options;
   const { state, top } = repository;
   // Named paths are committed alone, whatever else is staged.
@@ -25,7 +25,7 @@ export function commit(options: Options, repository: Repository): void {
   for (const { takes, list } of state.stagings) {
     for (const file of list()) {
       if (takes === "nothing") files.delete(file);
-      else if (takesIndex || isWithin(file, named)) files.set(file, takes);
+      else if (takesIndex || isWithinAny(file, named)) files.set(file, takes);
     }
   }
   if (options.has("a") || operands.length > 0) {
@@ -45,7 +45,7 @@ export function commit(options: Options, repository: Repository): void {
   if (takesIndex) Object.assign(state, { hasCommitted: true, stagings: [] });
 }
 
-export function add(options: Options, repository: Repository): void {
+export function add(options: Options, repository: RepositoryView): void {
   const { operands } = options;
   if (options.has("N", "intent-to-add") || (operands.length === 0 && !options.has("A", "all", "u", "update"))) return;
   const { effects } = repository.scope.forecast;
@@ -54,12 +54,12 @@ export function add(options: Options, repository: Repository): void {
   repository.state.stagings.push({ takes: "tree", list });
 }
 
-export function unstage(pathspecs: string[], repository: Repository): void {
+export function unstage(pathspecs: string[], repository: RepositoryView): void {
   const list = (): string[] => changedFiles(repository, pathspecs, true, repository.scope.forecast.effects);
   repository.state.stagings.push({ takes: "nothing", list });
 }
 
-export function moveTracked({ operands }: Options, repository: Repository): void {
+export function moveTracked({ operands }: Options, repository: RepositoryView): void {
   const { effects } = repository.scope.forecast;
   const count = effects.length;
   move(["--", ...operands], repository.scope);
@@ -69,7 +69,7 @@ export function moveTracked({ operands }: Options, repository: Repository): void
   repository.state.stagings.push({ takes: "index", list });
 }
 
-export function removeTracked(options: Options, repository: Repository): void {
+export function removeTracked(options: Options, repository: RepositoryView): void {
   const { operands } = options;
   if (operands.length === 0) return;
   const list = (): string[] => repository.files(operands);
@@ -87,7 +87,12 @@ export function removeTracked(options: Options, repository: Repository): void {
 }
 
 /** The files within these pathspecs that differ from HEAD once the `earlier` effects have happened. */
-function changedFiles(repository: Repository, pathspecs: string[], untracked: boolean, earlier: Effect[]): string[] {
+function changedFiles(
+  repository: RepositoryView,
+  pathspecs: string[],
+  untracked: boolean,
+  earlier: Effect[],
+): string[] {
   const changed = repository.status(pathspecs, [untracked ? "-uall" : "-uno"]).map(({ path }) => path);
   const isWanted = matcherFor(pathspecs, repository);
   const written = new Map<string, boolean>();
@@ -105,11 +110,11 @@ function changedFiles(repository: Repository, pathspecs: string[], untracked: bo
 }
 
 /** Git cannot match a pathspec against files that are not there yet. This knows names, folders, `*` and exclusions. */
-function matcherFor(pathspecs: string[], repository: Repository): (path: string) => boolean {
+function matcherFor(pathspecs: string[], repository: RepositoryView): (path: string) => boolean {
   const EXCLUSION = /^:(?:[!^]|\(exclude\))/;
   const matches = (pathspec: string, path: string): boolean => {
     const [start = "", ...pieces] = (repository.pathOf(pathspec.replace(EXCLUSION, "")) ?? "\0").split("*");
-    if (pieces.length === 0) return isWithin(path, new Set([start]));
+    if (pieces.length === 0) return isWithinAny(path, new Set([start]));
     return path.startsWith(start) && path.endsWith(pieces.at(-1) ?? "");
   };
   const wanted = pathspecs.filter((pathspec) => !EXCLUSION.test(pathspec));
@@ -121,7 +126,7 @@ function matcherFor(pathspecs: string[], repository: Repository): (path: string)
   };
 }
 
-function stagedNow({ scope, state, top }: Repository): string[] {
+function stagedNow({ scope, state, top }: RepositoryView): string[] {
   if (state.hasCommitted) return [];
   try {
     return scope.forecast.ask(scope, [], () => stagedFiles(top))?.filter((file) => !state.cleaned.has(file)) ?? [];

@@ -5,11 +5,11 @@ import { read, type Text, TIMEOUT_MS } from "../forecast.js";
 import { type Options, readOptions } from "../options.js";
 import type { Program } from "../programs.js";
 import type { Scope } from "../scope.js";
-import type { Repository } from "./repository.js";
+import type { RepositoryView } from "./repository.js";
 
 export const APPLY_VALUES = "p C directory include exclude whitespace";
 
-export function apply(options: Options, repository: Repository, input: Text | undefined): void {
+export function apply(options: Options, repository: RepositoryView, input: Text | undefined): void {
   const onlyLooks = options.has("check", "stat", "numstat", "summary") && !options.has("apply");
   if (onlyLooks || options.has("cached")) return;
   const { scope } = repository;

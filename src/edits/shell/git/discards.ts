@@ -1,16 +1,16 @@
 /** Git commands that throw uncommitted changes away. */
 import { sep } from "node:path";
 import type { Options } from "../options.js";
-import { isWithin, Repository, type StatusEntry } from "./repository.js";
+import { isWithinAny, RepositoryView, type StatusEntry } from "./repository.js";
 
 export const isUnstaged = ({ code }: StatusEntry): boolean => code[1] !== " ";
 export const pathsOf = (entries: StatusEntry[]): string[] => entries.map(({ path }) => path);
 
-/** Reports the files that `operands` name apart from those that are only reached. */
+/** Reports two effects: one for the files that `operands` name, and one for those reached through a folder or glob. */
 export function discard(
   command: string,
   files: string[],
-  repository: Repository,
+  repository: RepositoryView,
   { operands = [], stash }: { operands?: string[]; stash?: boolean } = {},
 ): void {
   const { forecast } = repository.scope;
@@ -23,7 +23,7 @@ export function discard(
 }
 
 /** The tracked files with changes, and the new ones that the line has staged by now. */
-export function trackedChanges(repository: Repository): string[] {
+export function trackedChanges(repository: RepositoryView): string[] {
   const files = new Set(pathsOf(repository.status([])));
   for (const { takes, list } of repository.state.stagings)
     if (takes === "tree") for (const file of list()) files.add(file);
@@ -31,14 +31,14 @@ export function trackedChanges(repository: Repository): string[] {
 }
 
 /** `overwritten` are untracked files that are in the way. */
-export function discardAll(command: string, repository: Repository, overwritten: string[] = []): void {
+export function discardAll(command: string, repository: RepositoryView, overwritten: string[] = []): void {
   const files = [...trackedChanges(repository), ...overwritten];
   discard(command, files, repository);
   for (const file of files) repository.state.cleaned.add(file);
   repository.state.stagings = [];
 }
 
-export function clean(options: Options, repository: Repository): void {
+export function clean(options: Options, repository: RepositoryView): void {
   const { operands } = options;
   const entersFolders = options.has("d") || operands.length > 0;
   const pathspecs = operands.length > 0 ? operands : ["."];
@@ -50,7 +50,7 @@ export function clean(options: Options, repository: Repository): void {
   const kept = new Set([...spared, ...closed]);
   const removed = (options.all("f").length > 1 ? entries : withoutRepositories(entries, repository))
     .filter(({ isFolder }) => entersFolders || !isFolder)
-    .filter(({ code, path }) => (options.has("X") ? code === "!!" : !isWithin(path, kept)));
+    .filter(({ code, path }) => (options.has("X") ? code === "!!" : !isWithinAny(path, kept)));
   discard("git clean", pathsOf(removed), repository, { operands });
 }
 
@@ -58,19 +58,19 @@ export function clean(options: Options, repository: Repository): void {
  * Leaves out other repositories and worktrees, which only `git clean -ff` deletes. With every untracked file listed,
  * git names a folder only if it is one of those, or is ignored.
  */
-export function withoutRepositories(entries: StatusEntry[], repository: Repository): StatusEntry[] {
+export function withoutRepositories(entries: StatusEntry[], repository: RepositoryView): StatusEntry[] {
   const worktrees = entries.some(({ isFolder }) => isFolder) ? repository.linkedWorktrees() : [];
-  const holdsWorktree = (folder: string): boolean => worktrees.some((top) => isWithin(top, new Set([folder])));
+  const holdsWorktree = (folder: string): boolean => worktrees.some((top) => isWithinAny(top, new Set([folder])));
   return entries.filter(({ code, path, isFolder }) => !isFolder || (code === "!!" && !holdsWorktree(path)));
 }
 
 /** Without force, git itself refuses to remove a worktree that has changes. */
-export function worktree(options: Options, repository: Repository): void {
+export function worktree(options: Options, repository: RepositoryView): void {
   const [action, word = ""] = options.operands;
   if (action !== "remove" || !options.has("f")) return;
   // The last parts of a worktree's path name it too.
   const top = repository.linkedWorktrees().find((top) => top === repository.pathOf(word) || top.endsWith(sep + word));
   if (!top) return;
-  const removed = new Repository(repository.scope.subshell(top));
+  const removed = new RepositoryView(repository.scope.subshell(top));
   discard("git worktree remove", pathsOf(removed.status([], ["-uall"])), removed);
 }

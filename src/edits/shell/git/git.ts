@@ -1,18 +1,18 @@
 /** Reads a git command line, and hands it to the code for its subcommand. */
+import { quoteWord } from "../../../core/quoting.js";
 import type { Text } from "../forecast.js";
 import { type Options, readOptions, type Syntax } from "../options.js";
 import type { Program } from "../programs.js";
 import { UNKNOWN } from "../scope.js";
-import { quoteWord } from "../words.js";
 import { checkout, reset, restore, switchBranch } from "./checkout.js";
 import { add, COMMIT, commit, moveTracked, removeTracked } from "./commit.js";
 import { APPLY_VALUES, apply } from "./diffs.js";
 import { clean, worktree } from "./discards.js";
 import { merge, pick, pull, rebase } from "./merges.js";
-import { Repository } from "./repository.js";
+import { RepositoryView } from "./repository.js";
 import { stash } from "./stash.js";
 
-export type Subcommand = (options: Options, repository: Repository, input: Text | undefined) => void;
+export type Subcommand = (options: Options, repository: RepositoryView, input: Text | undefined) => void;
 
 const GLOBAL: Syntax = { values: "C c git-dir work-tree namespace config-env", ordered: true };
 const LONG = { force: "f", staged: "S", message: "m", source: "s", exclude: "e" };
@@ -58,13 +58,13 @@ export const git: Program = (args, outer, input) => {
   const scope = global.all("C").reduce((inner, folder) => inner.subshell(folder || "."), outer.subshell());
   const passed = ["git-dir", "work-tree"].flatMap((key) => global.all(key).map((value) => `--${key}=${value}`));
   if (global.has("literal-pathspecs")) passed.push("--literal-pathspecs");
-  const repository = new Repository(scope, passed, global.all("c"));
+  const repository = new RepositoryView(scope, passed, global.all("c"));
   // Outside a repository, `git apply` still works.
   if (!repository.top && name !== "apply") return undefined;
   return runSubcommand(name, rest, repository, input);
 };
 
-function runSubcommand(name: string, args: string[], repository: Repository, input?: Text): Text | undefined {
+function runSubcommand(name: string, args: string[], repository: RepositoryView, input?: Text): Text | undefined {
   if (OTHERS.test(name)) return printedBy(name, args, repository);
   const known = SUBCOMMANDS.get(name);
   if (!known) return runAlias(name, args, repository, input);
@@ -75,7 +75,7 @@ function runSubcommand(name: string, args: string[], repository: Repository, inp
   return undefined;
 }
 
-function printedBy(name: string, args: string[], repository: Repository): Text | undefined {
+function printedBy(name: string, args: string[], repository: RepositoryView): Text | undefined {
   const line = [name, ...args].join("\0");
   if (line === "rev-parse\0--show-toplevel") return () => `${repository.top}\n`;
   if (LISTING.test(line)) {
@@ -88,7 +88,7 @@ function printedBy(name: string, args: string[], repository: Repository): Text |
   return () => repository.output(["cat-file", "blob", `${source}:${file}`]) ?? UNKNOWN;
 }
 
-function runAlias(name: string, args: string[], repository: Repository, input?: Text): Text | undefined {
+function runAlias(name: string, args: string[], repository: RepositoryView, input?: Text): Text | undefined {
   const alias = repository.setting(`alias.${name.toLowerCase()}`);
   if (alias === undefined || repository.aliases.has(name)) return undefined;
   repository.aliases.add(name);

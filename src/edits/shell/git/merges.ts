@@ -4,11 +4,11 @@ import type { Options } from "../options.js";
 import { arriveAt, filesDifferingAt, locate, reportDropped, reportMove } from "./checkout.js";
 import { discard, discardAll, pathsOf, trackedChanges } from "./discards.js";
 import type { Subcommand } from "./git.js";
-import type { Repository } from "./repository.js";
+import type { RepositoryView } from "./repository.js";
 
 const NAMES = ["-z", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules"];
 
-export function merge(options: Options, repository: Repository): void {
+export function merge(options: Options, repository: RepositoryView): void {
   if (resumes("git merge", options, repository)) return;
   autostash("git merge", options, ["merge.autostash"], repository);
   const sources = options.operands.length > 0 ? options.operands : ["@{upstream}"];
@@ -16,7 +16,7 @@ export function merge(options: Options, repository: Repository): void {
 }
 
 /** The remote is taken to be as it was at the last fetch. */
-export function pull(options: Options, repository: Repository): void {
+export function pull(options: Options, repository: RepositoryView): void {
   const [remote, ref] = options.operands;
   const branch = ref?.replace(/^\+|:.*/g, "");
   const source = !branch
@@ -33,7 +33,7 @@ export function pull(options: Options, repository: Repository): void {
   else mergeFrom(source, "git pull", options, repository);
 }
 
-export function rebase(options: Options, repository: Repository): void {
+export function rebase(options: Options, repository: RepositoryView): void {
   // Giving up on a rebase or on one of its commits is a hard reset.
   const givesUp = ["abort", "skip"].find((flag) => options.has(flag));
   if (givesUp) discardAll(`git rebase --${givesUp}`, repository);
@@ -63,25 +63,25 @@ export function pick(name: "cherry-pick" | "revert"): Subcommand {
 }
 
 /** Giving up on a merge or a pick puts back the files that it staged, and keeps other changes. */
-function resumes(command: string, options: Options, repository: Repository): boolean {
+function resumes(command: string, options: Options, repository: RepositoryView): boolean {
   const givesUp = ["abort", "skip"].find((flag) => options.has(flag));
   const staged = givesUp ? repository.status([]).filter(({ code }) => code[0] !== " ") : [];
   discard(`${command} --${givesUp}`, pathsOf(staged), repository);
   return options.has("abort", "skip", "continue", "quit");
 }
 
-function autostash(command: string, options: Options, settings: string[], repository: Repository): void {
+function autostash(command: string, options: Options, settings: string[], repository: RepositoryView): void {
   if (options.has("no-autostash") || !(options.has("autostash") || isSet(settings, repository))) return;
   discard(`${command} --autostash`, trackedChanges(repository), repository, { stash: true });
 }
 
 /** Whether the first of these settings that has a value is on. */
-function isSet(names: string[], repository: Repository): boolean {
+function isSet(names: string[], repository: RepositoryView): boolean {
   const value = names.map((name) => repository.setting(name)).find((each) => each !== undefined);
   return value !== undefined && !/^(?:false|no|off|0|)$/i.test(value);
 }
 
-function mergeFrom(source: string, command: string, options: Options, repository: Repository): void {
+function mergeFrom(source: string, command: string, options: Options, repository: RepositoryView): void {
   const { state } = repository;
   if (options.last("s") === "ours" || (options.has("ff-only") && !isAncestor(state.head, source, repository))) return;
   const changed = repository.paths(["diff", ...NAMES, "--end-of-options", `${state.head}...${source}`]);
@@ -93,7 +93,7 @@ function mergeFrom(source: string, command: string, options: Options, repository
  * The files here that are rewritten when the other side's `changed` files are merged in. A file that both sides have
  * alike is not, and one that was renamed here is rewritten under its new name.
  */
-function rewrittenBy(changed: string[], source: string, repository: Repository): string[] {
+function rewrittenBy(changed: string[], source: string, repository: RepositoryView): string[] {
   if (changed.length === 0) return [];
   const theirs = new Set(changed);
   const compare = ["diff-tree", "-r", "-z", "--name-status", "-M", "--end-of-options", repository.state.head, source];
@@ -110,7 +110,13 @@ function rewrittenBy(changed: string[], source: string, repository: Repository):
 }
 
 /** A rebase checks out `onto` and replays what `upstream` lacks, so it rewrites the files of both sides. */
-function replay(upstream: string, onto: string, mayDropAny: boolean, command: string, repository: Repository): void {
+function replay(
+  upstream: string,
+  onto: string,
+  mayDropAny: boolean,
+  command: string,
+  repository: RepositoryView,
+): void {
   const { state } = repository;
   if (!mayDropAny && onto === upstream && isAncestor(onto, state.head, repository)) return;
   reportMove(command, filesDifferingAt(onto, repository), repository);
@@ -126,6 +132,6 @@ function replay(upstream: string, onto: string, mayDropAny: boolean, command: st
   state.newCommits = Number.POSITIVE_INFINITY;
 }
 
-function isAncestor(ancestor: string, revision: string, repository: Repository): boolean {
+function isAncestor(ancestor: string, revision: string, repository: RepositoryView): boolean {
   return repository.output(["merge-base", "--is-ancestor", "--end-of-options", ancestor, revision]) !== undefined;
 }

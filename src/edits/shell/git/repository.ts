@@ -1,7 +1,7 @@
-import { basename, dirname, join, resolve, sep } from "node:path";
-import { branchOf, type Repository as Location, repositoryAround, worktreesOf } from "../../../git/repository.js";
+import { resolve, sep } from "node:path";
+import { branchOf, type Repository, repositoryAround, worktreesOf } from "../../../git/repository.js";
 import { entriesOf, runGit } from "../../../git/run.js";
-import { realPath } from "../../../workspace/stat.js";
+import { realPath, realPathKeepingLink } from "../../../workspace/stat.js";
 import type { Effect } from "../effects.js";
 import { TIMEOUT_MS } from "../forecast.js";
 import { type Scope, UNKNOWN } from "../scope.js";
@@ -16,7 +16,7 @@ export interface StatusEntry {
   isFolder: boolean;
 }
 
-/** What the git commands earlier in the line have done to a repository. Git itself answers as of before the line. */
+/** What the git commands earlier in the line have done to a repository. Git's own answers do not show it yet. */
 export interface GitState {
   /** The revision that HEAD will be at, not counting `newCommits`. */
   head: string;
@@ -38,13 +38,13 @@ export interface GitState {
 }
 
 /** Read-only questions to the repository that a git command acts on. When git fails, the answer is empty. */
-export class Repository {
+export class RepositoryView {
   readonly scope: Scope;
   readonly top: string;
   readonly state: GitState;
   /** The aliases that have been expanded, since one may name itself. */
   readonly aliases = new Set<string>();
-  readonly #location: Location | undefined;
+  readonly #location: Repository | undefined;
   readonly #options: string[];
   readonly #overrides: string[];
   #settings: Map<string, string> | undefined;
@@ -139,7 +139,7 @@ export class Repository {
   pathOf(word: string): string | undefined {
     const path = word.startsWith(":/") ? this.absolute(word.slice(2)) : this.scope.path(word);
     if (path === undefined) return undefined;
-    return path === this.scope.cwd ? realPath(path) : join(realPath(dirname(path)), basename(path));
+    return path === this.scope.cwd ? realPath(path) : realPathKeepingLink(path);
   }
 
   /** What a git command that only reads prints, or `undefined` if it fails. */
@@ -161,7 +161,7 @@ export class Repository {
   }
 }
 
-export function isWithin(path: string, places: ReadonlySet<string>): boolean {
+export function isWithinAny(path: string, places: ReadonlySet<string>): boolean {
   for (let end = path.length; end > 0; end = path.lastIndexOf(sep, end - 1)) {
     if (places.has(path.slice(0, end))) return true;
   }

@@ -2,16 +2,16 @@
 import type { Options } from "../options.js";
 import { arriveAt, reportMove } from "./checkout.js";
 import { discard, isUnstaged, pathsOf, trackedChanges, withoutRepositories } from "./discards.js";
-import type { Repository } from "./repository.js";
+import type { RepositoryView } from "./repository.js";
 
-export function stash(options: Options, repository: Repository): void {
+export function stash(options: Options, repository: RepositoryView): void {
   const [action = "push", ...rest] = options.dashesAt === 0 ? ["push", ...options.operands] : options.operands;
   if (action === "push" || action === "save") push(options, action === "save" ? [] : rest, repository);
   else if (/^(?:pop|apply|drop|clear)$/.test(action)) take(action, rest[0], repository);
   else if (action === "branch") take(action, rest[1], repository, rest[0]);
 }
 
-function push(options: Options, operands: string[], repository: Repository): void {
+function push(options: Options, operands: string[], repository: RepositoryView): void {
   const { state } = repository;
   const takesUntracked = options.has("u", "include-untracked", "a", "all");
   const isPartial = options.has("k", "keep-index", "S");
@@ -31,7 +31,7 @@ function push(options: Options, operands: string[], repository: Repository): voi
   if (files.length > 0 || hasWritten) state.newStashes.unshift(files);
 }
 
-function take(action: string, word: string | undefined, repository: Repository, branch?: string): void {
+function take(action: string, word: string | undefined, repository: RepositoryView, branch?: string): void {
   const { state, top } = repository;
   const command = `git stash ${action}`;
   const position = Number(
