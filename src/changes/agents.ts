@@ -6,7 +6,7 @@ import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isSubAgentOf } from "../core/actors.js";
 import { digest } from "../digest.js";
-import { branchOf, type Repository, repositoryAround } from "../git/repository.js";
+import type { Repository } from "../git/repository.js";
 import { Owner } from "../owner.js";
 import { findProcesses, isGone, type ProcessId } from "../workspace/processes.js";
 import { namesIn, statOf } from "../workspace/stat.js";
@@ -90,18 +90,8 @@ export interface AgentRecord {
   waiting?: { since: number; until: number; process: ProcessId; on: string[] };
 }
 
-export interface Agent {
-  actor: string;
+export interface Agent extends AgentRecord {
   state: AgentState;
-  top: string;
-  branch?: string;
-  worktree?: string;
-  startedAt: number;
-  lastSeen: number;
-  pid?: number;
-  terminal?: string;
-  /** The start of its latest prompt. It is for a person at a terminal, and for nobody else. */
-  prompt?: string;
 }
 
 /** The agents that are here, oldest first, and those of `also` that have ended. */
@@ -109,17 +99,7 @@ export function listAgents(repository: Repository, now: number, also: string[] =
   const live = liveAgents(repository);
   const others = [...new Set(also)].filter((actor) => !live.some((agent) => agent.actor === actor));
   return [...live, ...others.flatMap((actor) => readAgent(repository, actor) ?? [])]
-    .map((agent): Agent => {
-      const { actor, top, startedAt, lastSeen, terminal } = agent;
-      const copy = repositoryAround(top);
-      const isThere = copy?.top === top;
-      return {
-        ...{ actor, state: stateAmong(agent, live, now), top, startedAt, lastSeen, terminal, pid: agent.process?.pid },
-        branch: isThere ? branchOf(copy) : undefined,
-        worktree: isThere && copy.gitFolder !== copy.commonFolder ? basename(copy.gitFolder) : undefined,
-        prompt: readJson<string>(join(agentFolder(repository, actor), "prompt.json")),
-      };
-    })
+    .map((agent): Agent => ({ ...agent, state: stateAmong(agent, live, now) }))
     .filter(({ state, actor }) => state !== "ended" || also.includes(actor))
     .sort((a, b) => a.startedAt - b.startedAt);
 }
@@ -207,6 +187,11 @@ export function updateAgent(
 export function notePrompt(repository: Repository, actor: string, prompt: string): void {
   const start = [...prompt.trim().slice(0, PROMPT_LENGTH * 2)].slice(0, PROMPT_LENGTH).join("");
   writeJson(repository, join(agentFolder(repository, actor), "prompt.json"), start, PRIVATE);
+}
+
+/** The start of its latest prompt. It is for a person at a terminal, and for nobody else. */
+export function promptOf(repository: Repository, actor: string): string | undefined {
+  return readJson(join(agentFolder(repository, actor), "prompt.json"));
 }
 
 /** Deletes what is kept about sessions that ended over a week ago. */

@@ -5,7 +5,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../git/repository.js";
-import { isGone, type ProcessId } from "../workspace/processes.js";
+import { ancestors, isGone, type ProcessId } from "../workspace/processes.js";
 import { namesIn } from "../workspace/stat.js";
 import { attempt, readJson, writeJson } from "./small-files.js";
 
@@ -37,6 +37,11 @@ export function commitHolds(repository: Repository): CommitHold[] {
     attempt(() => fs.unlinkSync(file));
     return [];
   });
+}
+
+/** Whoever is making a commit in this copy, unless that commit's own hook has started the caller. */
+export function committerIn(repository: Repository): string | undefined {
+  return commitHolds(repository).find(({ process }) => ![...ancestors()].some(({ pid }) => pid === process.pid))?.actor;
 }
 
 function folderOf({ gitFolder }: Repository): string {

@@ -9,7 +9,7 @@ import { scanUnlessCommitting } from "./in-flight.js";
 import { plainPatch } from "./plain-patch.js";
 import { type Share, withRecord } from "./record.js";
 import { byFile, type Selection } from "./selection.js";
-import { emptyTree, treeWith } from "./share-tree.js";
+import { emptyTree, restingOnOthers, treeWith } from "./share-tree.js";
 import { attempt } from "./small-files.js";
 
 interface DiffOptions {
@@ -32,7 +32,7 @@ export function diffChanges(repository: Repository, selection: Selection, option
     author: selection.author,
     patch: shares.length > 0 ? patchOf(repository, shares, options) : Buffer.alloc(0),
     uncertain: byFile(undecided),
-    inseparable: shares.flatMap(({ path, restsOn }) => (restsOn.length > 0 ? { path, authors: restsOn } : [])),
+    inseparable: restingOnOthers(shares),
   };
 }
 

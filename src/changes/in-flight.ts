@@ -3,8 +3,7 @@ import { excludes } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
 import type { Repository } from "../git/repository.js";
 import { elapsedMs, sleep } from "../sleep.js";
-import { ancestors } from "../workspace/processes.js";
-import { commitHolds } from "./commit-hold.js";
+import { commitHolds, committerIn } from "./commit-hold.js";
 import { type ChangeRecord, type OpenCall, withRecord } from "./record.js";
 
 export const EDIT_WAIT_MS = 3000;
@@ -32,11 +31,9 @@ export async function waitForEdits(repository: Repository, actor: string): Promi
 export async function waitForCommits(repository: Repository, patienceMs: number, signal?: AbortSignal): Promise<void> {
   for (const deadline = elapsedMs() + patienceMs; ; await sleep(POLL_MS, signal)) {
     signal?.throwIfAborted();
-    const hold = commitHolds(repository).find(
-      ({ process }) => ![...ancestors()].some(({ pid }) => pid === process.pid),
-    );
-    if (!hold) return;
+    const committer = committerIn(repository);
+    if (committer === undefined) return;
     if (elapsedMs() < deadline) continue;
-    throw new KiwiError("conflict", "a commit is under way", { detail: `${hold.actor} is committing. Try again` });
+    throw new KiwiError("conflict", "a commit is under way", { detail: `${committer} is committing. Try again` });
   }
 }

@@ -1,5 +1,5 @@
 /** The words of the record of changes. Paths are from the copy's top, with `/`; one that ends in `/` is a folder. */
-import type { FileChange, LossKind } from "./api.js";
+import type { FileChange, LossKind, RewrittenFile } from "./api.js";
 
 /** The author of whatever no hook saw: a person's editor, or any program without hooks. */
 export const OUTSIDE = "outside";
@@ -71,7 +71,6 @@ export interface ToolCall extends CallId {
   process?: { pid: number; started: string };
   foreseen: ForeseenWrite[];
   commits?: boolean;
-  label?: string;
 }
 
 export interface OpenCall extends CallId {
@@ -80,7 +79,6 @@ export interface OpenCall extends CallId {
   since: number;
   paths: string[];
   commits?: boolean;
-  label?: string;
 }
 
 /** As git writes them: a file, an executable file, a link. */
@@ -102,8 +100,6 @@ export interface Share {
   head?: { mode: FileMode; blob: string };
   /** Absent if they deleted the file. */
   after?: FileContent;
-  /** The path that they moved it from. */
-  from?: string;
   /** The other authors whose uncommitted lines theirs rest on. If there are any, `after` must not be committed. */
   restsOn: string[];
 }
@@ -130,8 +126,7 @@ export interface RestoreScope {
 
 /** What `undo` or `restore` did. If there is any conflict, no file was changed and `files` is empty. */
 export interface Rewrite {
-  /** `authors`: whose lines went or came back. `replaced`: the version that was there, if there was a file. */
-  files: { path: string; authors: string[]; deleted: boolean; replaced?: string }[];
+  files: RewrittenFile[];
   /** `authors`: whose lines are in the way. `version`: the one to ask for by id, when restoring. */
   conflicts: { path: string; authors: string[]; version?: string }[];
 }

@@ -6,7 +6,7 @@ import { type Repository, repositoryAround } from "../git/repository.js";
 import type { ResolvedPath } from "../workspace/paths.js";
 import { processOf } from "../workspace/processes.js";
 import { noteMoves } from "./moves.js";
-import { type ChangeRecord, type ForeseenWrite, type ToolCall, withRecord } from "./record.js";
+import { type ChangeRecord, type ForeseenWrite, withRecord } from "./record.js";
 import { authorOf } from "./selection.js";
 
 export interface Writing {
@@ -16,17 +16,15 @@ export interface Writing {
 }
 
 /** Keeps the files as they are. Until the function that it returns is called, what changes in `paths` is the actor's. */
-export function beginRun(
-  run: Writing & { cwd: string; label: string; paths: ResolvedPath[]; how: "write" | "format" },
-): () => void {
-  const { cwd, label, paths, how } = run;
+export function beginRun(run: Writing & { cwd: string; paths: ResolvedPath[]; how: "write" | "format" }): () => void {
+  const { cwd, paths, how } = run;
   const calls = new Calls();
   calls.foresee(repositoryAround(cwd));
   for (const path of paths) {
     const repository = repositoryAround(path.isFolder ? path.file : dirname(path.file));
     if (repository) calls.foresee(repository, { path: pathIn(repository, path.file, path.isFolder), how });
   }
-  return calls.open(run, { isCommand: true, label });
+  return calls.open(run, { isCommand: true });
 }
 
 /** The same for files that are about to be moved, and which keep their authors. Say at the end whether they were. */
@@ -47,7 +45,7 @@ export function beginMoves(
     if (!made.has(source.top)) made.set(source.top, { repository: source, moves: [] });
     made.get(source.top)?.moves.push({ from: left, to: reached });
   }
-  const close = calls.open(writing, { isCommand: false, label: "kiwi mv" });
+  const close = calls.open(writing, { isCommand: false });
   return (wereMade) => {
     close();
     for (const { repository, moves } of wereMade ? made.values() : []) {
@@ -66,7 +64,7 @@ class Calls {
     this.#byTop.get(repository.top)?.foreseen.push(...writes);
   }
 
-  open(writing: Writing, kind: Pick<ToolCall, "isCommand" | "label">): () => void {
+  open(writing: Writing, { isCommand }: { isCommand: boolean }): () => void {
     const call = { actor: authorOf(writing.actor), id: crypto.randomUUID() };
     const own = processOf(process.pid);
     const inEach = (work: (record: ChangeRecord, foreseen: ForeseenWrite[]) => void): void => {
@@ -80,8 +78,8 @@ class Calls {
       }
     };
     inEach((record, foreseen) => {
-      record.scan(kind.isCommand ? undefined : foreseen.map(({ path }) => path));
-      record.open({ ...call, ...kind, foreseen, process: own && { pid: own.pid, started: own.started } });
+      record.scan(isCommand ? undefined : foreseen.map(({ path }) => path));
+      record.open({ ...call, isCommand, foreseen, process: own && { pid: own.pid, started: own.started } });
     });
     return () => inEach((record) => record.close([call], { seen: true }));
   }

@@ -3,9 +3,9 @@
  * working tree, shows a rename as a removal and an addition, and has no content for binary files.
  */
 import { structuredPatch } from "diff";
-import { gitBytes } from "../git/run.js";
+import { gitBytes, quotePath } from "../git/run.js";
 import type { FileContent, Share } from "./model.js";
-import { type GitPlace, quoted } from "./share-tree.js";
+import type { GitPlace } from "./share-tree.js";
 
 export function plainPatch({ top, options }: GitPlace, shares: Share[]): Buffer {
   return Buffer.concat(
@@ -21,7 +21,7 @@ export function plainPatch({ top, options }: GitPlace, shares: Share[]): Buffer 
 }
 
 function filePatch(path: string, before?: FileContent, after?: FileContent): Buffer {
-  const [a, b] = ["a", "b"].map((side) => (/[\s"\\]/.test(path) ? quoted : String)(`${side}/${path}`));
+  const [a, b] = ["a", "b"].map((side) => (/[\s"\\]/.test(path) ? quotePath : String)(`${side}/${path}`));
   const [from, to] = [before ? a : "/dev/null", after ? b : "/dev/null"];
   const [old = "", text = ""] = [before, after].map((file) => file?.content.toString("latin1"));
   const header = [`diff --git ${a} ${b}`];

@@ -24,7 +24,6 @@ import { changesAt, changesHitBy, sharesOf } from "./record/shares.js";
 import { undo } from "./record/undo.js";
 
 export * from "./model.js";
-export type { RecordOptions } from "./record/copy.js";
 
 /** The records that this process has open, by git folder. */
 const open = new Map<string, ChangeRecord>();

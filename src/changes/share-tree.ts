@@ -1,8 +1,8 @@
 /** Makes a git tree of HEAD and one author's share of the changes. No index is read, so the repository's size costs nothing. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { readObjects } from "../git/objects.js";
-import { entriesOf, type GitOptions, git, gitBytes, gitFailure, startGit } from "../git/run.js";
+import { blobId, readObjects } from "../git/objects.js";
+import { entriesOf, type GitOptions, git, gitBytes, gitFailure, quotePath, startGit } from "../git/run.js";
 import type { FileContent, Share } from "./model.js";
 
 const LINK = "120000";
@@ -38,8 +38,8 @@ export function treeWith(place: GitPlace, head: string | undefined, shares: Shar
     "committer kiwi <> 0 +0000",
     "data 0",
     ...(head ? [`from ${head}`] : []),
-    ...shares.filter(({ after }) => !after).map(({ path }) => `D ${quoted(path)}`),
-    ...written.map(({ path, after }, index) => `M ${after.mode} ${blobs[index]} ${quoted(path)}`),
+    ...shares.filter(({ after }) => !after).map(({ path }) => `D ${quotePath(path)}`),
+    ...written.map(({ path, after }, index) => `M ${after.mode} ${blobs[index]} ${quotePath(path)}`),
     'ls ""',
     "reset refs/kiwi/unwritten",
     "done\n",
@@ -47,6 +47,10 @@ export function treeWith(place: GitPlace, head: string | undefined, shares: Shar
   const args = ["-c", "core.ignoreCase=false", "fast-import", "--quiet", "--done"];
   const listed = git(place.top, args, { ...place.options, input: script.join("\n") });
   return listed.match(/^040000 tree (\w+)/)?.[1] ?? emptyTree(place);
+}
+
+export function restingOnOthers(shares: Share[]): { path: string; authors: string[] }[] {
+  return shares.flatMap(({ path, restsOn }) => (restsOn.length > 0 ? { path, authors: restsOn } : []));
 }
 
 /**
@@ -60,7 +64,7 @@ export function inseparable(
 ): { path: string; authors: string[] }[] {
   const asked = new Set(shares.map(({ path }) => path));
   return [
-    ...shares.flatMap(({ path, restsOn }) => (restsOn.length > 0 ? { path, authors: restsOn } : [])),
+    ...restingOnOthers(shares),
     ...made.flatMap(({ path }) => (asked.has(path) ? [] : { path, authors: authorsOf(path) })),
   ];
 }
@@ -97,7 +101,7 @@ export function writeBlobs(place: GitPlace, files: Written[]): string[] {
   const isOnDisk = ({ path, after }: Written): boolean => after.mode !== LINK && holds(join(top, path), after.content);
   // One git reads all the files that hold nothing of another's. They are compared again, as one may change meanwhile.
   const whole = files.filter(isOnDisk);
-  const input = whole.map(({ path }) => `${quoted(path)}\n`).join("");
+  const input = whole.map(({ path }) => `${quotePath(path)}\n`).join("");
   const ids = input ? git(top, ["hash-object", "-w", "--stdin-paths"], { ...options, input }).split("\n") : [];
   const known = new Map(whole.map((file, index) => [file, isOnDisk(file) ? ids[index] : undefined]));
   const blobs = files.map((file) => {
@@ -116,8 +120,7 @@ export function writeBlobs(place: GitPlace, files: Written[]): string[] {
 function hasLostCrlf({ head, after }: Written, blob: string): boolean {
   if (!head || !after.content.includes("\r\n")) return false;
   const withLf = Buffer.from(after.content.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
-  const hash = process.getBuiltinModule("node:crypto").createHash(blob.length === 40 ? "sha1" : "sha256");
-  return hash.update(`blob ${withLf.length}\0`).update(withLf).digest("hex") === blob;
+  return blobId(withLf, blob.length) === blob;
 }
 
 /**
@@ -155,9 +158,4 @@ function parseRaw(output: string): Difference[] {
       isUnmerged: status === "U",
     }),
   );
-}
-
-/** In git's C-style quotes. */
-export function quoted(path: string): string {
-  return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r")}"`;
 }

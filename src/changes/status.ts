@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { messageOf } from "../core/errors.js";
 import { stamp } from "../core/time.js";
 import { branchOf, type Repository, type Worktree, worktreesOf } from "../git/repository.js";
-import { type Agent, listAgents, readAgent } from "./agents.js";
+import { type Agent, listAgents, promptOf } from "./agents.js";
 import type { AgentStatus, Status } from "./api.js";
 import { findConflicts } from "./conflicts/conflicts.js";
 import { scanUnlessCommitting } from "./in-flight.js";
@@ -29,7 +29,7 @@ export function statusOf(repository: Repository | undefined, audience: Audience,
   const authors = changes.flatMap((file) => file.authors.map(({ actor }) => actor));
   const { conflicts, problems } = compareCopies(repository, changes, audience);
   return {
-    agents: listAgents(repository, now, authors).map((agent) => agentStatus(repository, agent, audience)),
+    agents: listAgents(repository, now, authors).map((agent) => agentStatus(repository, agent, copies, audience)),
     changes,
     lost: scans.flatMap((scan) => scan.lost),
     conflicts,
@@ -81,21 +81,22 @@ function compareCopies(
   }
 }
 
-function agentStatus(repository: Repository, agent: Agent, audience: Audience): AgentStatus {
-  const { actor, state, pid, terminal, prompt } = agent;
-  const kept = state === "working" || state === "waiting" ? readAgent(repository, actor) : undefined;
+function agentStatus(repository: Repository, agent: Agent, copies: Worktree[], audience: Audience): AgentStatus {
+  const { actor, state, terminal } = agent;
+  const copy = copies.find(({ top }) => top === agent.top);
+  const calls = state === "working" || state === "waiting" ? Object.values(agent.calls) : [];
   return {
     actor,
     state,
-    branch: agent.branch ?? null,
-    worktree: agent.worktree ?? null,
+    branch: (copy && branchOf(copy)) ?? null,
+    worktree: copy?.name ?? null,
     last_seen: stamp(agent.lastSeen),
     started_at: stamp(agent.startedAt),
-    waiting_for: state === "waiting" ? kept?.waiting?.on : undefined,
-    ...(audience !== "network" && state !== "ended" && { pid, terminal }),
+    waiting_for: state === "waiting" ? agent.waiting?.on : undefined,
+    ...(audience !== "network" && state !== "ended" && { pid: agent.process?.pid, terminal }),
     ...(audience === "person" && {
-      prompt,
-      command: Object.values(kept?.calls ?? {}).findLast(({ command }) => command)?.command,
+      prompt: promptOf(repository, actor),
+      command: calls.findLast(({ command }) => command)?.command,
     }),
   };
 }

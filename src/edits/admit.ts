@@ -3,16 +3,18 @@
  * the policy, and opens the call. An open call keeps others' writes off its files, so of two agents that ask at once the
  * second waits.
  */
+
 import fs from "node:fs";
 import { join } from "node:path";
 import type { PendingCall } from "../changes/agents.js";
+import { committerIn } from "../changes/commit-hold.js";
 import { markReflogs } from "../changes/makers.js";
 import type { ChangeRecord, ForeseenWrite } from "../changes/model.js";
 import { movesFrom, type PastMove } from "../changes/moves.js";
 import { digest } from "../digest.js";
 import { branchOf, type Repository } from "../git/repository.js";
 import { elapsedMs, sleep } from "../sleep.js";
-import { type Busy, busyWith, committerIn, endAbandonedCalls } from "./calls.js";
+import { type Busy, busyWith, endAbandonedCalls } from "./calls.js";
 import { callIdOf } from "./check-in.js";
 import type { Action } from "./events.js";
 import type { Hook } from "./hook.js";

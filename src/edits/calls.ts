@@ -5,14 +5,14 @@
 
 import { join, resolve } from "node:path";
 import { type PendingCall, runner } from "../changes/agents.js";
-import { commitHolds } from "../changes/commit-hold.js";
+import { committerIn } from "../changes/commit-hold.js";
 import { noteMade } from "../changes/makers.js";
 import type { ChangeRecord, OpenCall } from "../changes/model.js";
 import { isFolder } from "../changes/model.js";
 import { postNotice } from "../changes/notices.js";
 import { blockedAmong } from "../core/refusals.js";
 import { branchOf, type Repository, repositoryAround, worktreesOf } from "../git/repository.js";
-import { ancestors, findProcesses, folderOf, isGone } from "../workspace/processes.js";
+import { findProcesses, folderOf, isGone } from "../workspace/processes.js";
 import { realPath } from "../workspace/stat.js";
 import { callIdOf, overdueCalls, type Presence } from "./check-in.js";
 import { AUTO_LEASE_MS, type Touch } from "./gate.js";
@@ -198,11 +198,6 @@ export function busyWith(
     if (path !== undefined) return { actor, path, isBackground, isSettled: !isBackground && now - since > STARTS_MS };
   }
   return undefined;
-}
-
-/** Whoever is making a commit in this copy, unless that commit's own hook has started the caller. */
-export function committerIn(repository: Repository): string | undefined {
-  return commitHolds(repository).find(({ process }) => ![...ancestors()].some(({ pid }) => pid === process.pid))?.actor;
 }
 
 function isUnderWay({ actor, id, isCommand, since }: OpenCall, situation: AgentSituation, now: number): boolean {

@@ -1,10 +1,11 @@
 /** The start and the end of an agent's turns and sessions, and how long its automatic claims last in between. */
+
 import { join } from "node:path";
 import { type AgentRecord, forgetOldAgents, liveAgents, updateAgent } from "../changes/agents.js";
+import { committerIn } from "../changes/commit-hold.js";
 import { takeNotices } from "../changes/notices.js";
 import { areRelated, isAtOrBelow, isSubAgentOf } from "../core/actors.js";
 import { type Repository, repositoryAround } from "../git/repository.js";
-import { committerIn } from "./calls.js";
 import { foldersOf, isRenewalDue, type Presence } from "./check-in.js";
 import type { Ending } from "./events.js";
 import type { Hook } from "./hook.js";

@@ -1,6 +1,8 @@
 /** Tells an agent, once, what has happened to its work and to the files that it waits for. */
+
 import { join } from "node:path";
 import { holderOf, type PlaceInLine } from "../changes/agents.js";
+import { committerIn } from "../changes/commit-hold.js";
 import { OUTSIDE } from "../changes/model.js";
 import {
   type LossNote,
@@ -13,7 +15,6 @@ import {
 import { isAtOrBelow } from "../core/actors.js";
 import { blockedAmong } from "../core/refusals.js";
 import { type Repository, repositoryAround } from "../git/repository.js";
-import { committerIn } from "./calls.js";
 import { type Presence, switchedCopies } from "./check-in.js";
 import { MOST_MENTIONED, type Touch, type Verdict } from "./gate.js";
 import type { Hook } from "./hook.js";

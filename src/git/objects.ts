@@ -15,3 +15,13 @@ export function readObjects(cwd: string, names: string[], options?: GitOptions):
   }
   return names.map((name) => found.get(name));
 }
+
+/** The id that git gives these bytes. A repository whose commit ids have 64 digits uses SHA-256. */
+export function blobId(content: Buffer, digits = 40): string {
+  return process
+    .getBuiltinModule("node:crypto")
+    .createHash(digits === 64 ? "sha256" : "sha1")
+    .update(`blob ${content.length}\0`)
+    .update(content)
+    .digest("hex");
+}

@@ -1,4 +1,6 @@
 /** Carries authors from one weave to another: across a move of HEAD, a rename, or a spell in a stash. */
+
+import type { ChangeFilter } from "../model.js";
 import { laidOutIn } from "./formatting.js";
 import { matchingLines } from "./line-diff.js";
 import { isDistinctive, sameLines, usesCrlf, withEnding } from "./lines.js";
@@ -8,7 +10,6 @@ import {
   type Line,
   markOf,
   type Stamp,
-  type StampFilter,
   sameAuthors,
   shareOf,
   tally,
@@ -19,7 +20,7 @@ import {
 const MOST_COMBINED = 6;
 
 /** If the new HEAD is the old one with some authors' shares, picks those. The committers' shares are tried first. */
-export function committedShare(weave: Weave, head: string[], committers: string[]): StampFilter | undefined {
+export function committedShare(weave: Weave, head: string[], committers: string[]): ChangeFilter | undefined {
   const commits = ({ authors }: { authors: string[] }): number => Number(authors.some((a) => committers.includes(a)));
   const owners = tally(weave).sort((a, b) => commits(b) - commits(a));
   const choices =
@@ -28,7 +29,7 @@ export function committedShare(weave: Weave, head: string[], committers: string[
       : Array.from({ length: 2 ** owners.length - 1 }, (_, n) => owners.filter((_, bit) => (n + 1) & (1 << bit)));
   return choices
     .map(
-      (choice): StampFilter =>
+      (choice): ChangeFilter =>
         (stamp) =>
           choice.some((owner) => sameAuthors(owner, stamp)),
     )

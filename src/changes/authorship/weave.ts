@@ -11,6 +11,7 @@
  * HEAD is the lines that nobody added. The file is the lines that nobody removed. One author's share is HEAD with only
  * that author's marks applied, which separates even two insertions at one place.
  */
+import type { ChangeFilter } from "../model.js";
 import { isText, partOf, sameLines } from "./lines.js";
 
 /** One write. The lines that it added share one stamp, and make up a block. */
@@ -30,8 +31,6 @@ export interface Line {
 }
 
 export type Weave = Line[];
-
-export type StampFilter = (stamp: { authors: string[] }) => boolean;
 
 export function sameAuthors(a: { authors: string[] } | undefined, b: { authors: string[] } | undefined): boolean {
   return a !== undefined && b !== undefined && sameLines(a.authors, b.authors);
@@ -54,14 +53,14 @@ export function fileLines(weave: Weave): string[] {
 }
 
 /** HEAD with only the picked marks applied. */
-export function shareOf(weave: Weave, picks: StampFilter): string[] {
+export function shareOf(weave: Weave, picks: ChangeFilter): string[] {
   return weave
     .filter(({ added, removed }) => (!added || picks(added)) && !(removed && picks(removed)))
     .map((line) => line.text);
 }
 
 /** The weave once the picked share is in HEAD. */
-export function afterCommit(weave: Weave, picks: StampFilter): Weave {
+export function afterCommit(weave: Weave, picks: ChangeFilter): Weave {
   return weave.flatMap((line) => {
     if (line.added && !picks(line.added)) return line;
     if (line.removed && picks(line.removed)) return [];
@@ -70,7 +69,7 @@ export function afterCommit(weave: Weave, picks: StampFilter): Weave {
 }
 
 /** The weave once the picked changes are taken out of the file. */
-export function afterUndo(weave: Weave, picks: StampFilter): Weave {
+export function afterUndo(weave: Weave, picks: ChangeFilter): Weave {
   return weave.flatMap((line) => {
     if (line.added && picks(line.added)) return [];
     return line.removed && picks(line.removed) ? { text: line.text, added: line.added } : line;
@@ -95,7 +94,7 @@ export function stampsOf(weave: Weave): Stamp[] {
  * The writes of others without which the picked share makes no sense: it replaces one of their lines, lies inside a
  * block that they added earlier, or is in a file that they made.
  */
-export function restsOn(weave: Weave, picks: StampFilter): Stamp[] {
+export function restsOn(weave: Weave, picks: ChangeFilter): Stamp[] {
   const others = new Set<Stamp>();
   const isOthers = (stamp: Stamp | undefined): stamp is Stamp => stamp !== undefined && !picks(stamp);
   const isOwn = (stamp: Stamp | undefined): stamp is Stamp => stamp !== undefined && picks(stamp);

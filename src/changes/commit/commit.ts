@@ -202,7 +202,7 @@ class Attempt {
       await waitForEdits(this.#place, actor);
       this.#inRecord((record) => {
         record.scan(foreseen.map(({ path }) => path));
-        record.open({ ...call, isCommand: false, process: ownProcess(), foreseen, label: "kiwi commit" });
+        record.open({ ...call, isCommand: false, process: ownProcess(), foreseen });
       });
       return await work();
     } finally {

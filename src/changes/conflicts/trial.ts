@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { badInput } from "../../core/errors.js";
 import { readObjects } from "../../git/objects.js";
-import { entriesOf, type GitOptions, git, gitFailure, runGit, tryGit } from "../../git/run.js";
+import { entriesOf, type GitOptions, git, gitFailure, quotePath, runGit, tryGit } from "../../git/run.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import { foldersOf, type Options, type Side } from "./pairs.js";
 
@@ -63,7 +63,7 @@ export class Trial {
       fs.mkdirSync(join(folder, name), { recursive: true });
     }
     const settings = [
-      `[include]\npath = ${quoted(join(commonFolder, "config"))}`,
+      `[include]\npath = ${quotePath(join(commonFolder, "config"))}`,
       `[extensions]\nobjectFormat = ${head.length === 64 ? "sha256" : "sha1"}`,
       "[core]\nrepositoryFormatVersion = 1\nbare = false\nfsync = none\ncompression = 0\nhooksPath = no-hooks",
       "[merge]\nconflictStyle = merge",
@@ -78,7 +78,7 @@ export class Trial {
       extraEnv: {
         GIT_DIR: this.#gitFolder,
         GIT_WORK_TREE: this.#top,
-        GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted(join(commonFolder, "objects")),
+        GIT_ALTERNATE_OBJECT_DIRECTORIES: quotePath(join(commonFolder, "objects")),
         GIT_NO_LAZY_FETCH: "1",
       },
     };
@@ -146,8 +146,8 @@ export class Trial {
       if (unmerged.has(path) || (stats?.isDirectory() && fs.existsSync(join(file, ".git")))) continue;
       if (stats?.isSymbolicLink()) {
         const target = fs.readlinkSync(file);
-        links.push(`M 120000 inline ${quoted(path)}\ndata ${Buffer.byteLength(target)}\n${target}`);
-      } else if (!stats?.isFile()) removals.push(`D ${quoted(path)}`);
+        links.push(`M 120000 inline ${quotePath(path)}\ndata ${Buffer.byteLength(target)}\n${target}`);
+      } else if (!stats?.isFile()) removals.push(`D ${quotePath(path)}`);
       else if (isReadable(file)) files.push({ path, mode: stats.mode & 0o100 ? "100755" : "100644" });
     }
     const raw = this.#committedWithCrlf(top, files);
@@ -155,9 +155,9 @@ export class Trial {
       const some = files.filter(({ path }) => raw.has(path) === isRaw);
       if (some.length === 0) return [];
       const args = ["-c", "core.safecrlf=false", "-c", "core.looseCompression=0", "hash-object", "-w", "--stdin-paths"];
-      const input = some.map(({ path }) => `${quoted(path)}\n`).join("");
+      const input = some.map(({ path }) => `${quotePath(path)}\n`).join("");
       const ids = git(top, isRaw ? [...args, "--no-filters"] : args, { ...this.#outside, input }).split("\n");
-      return some.map(({ path, mode }, position) => `M ${mode} ${ids[position]} ${quoted(path)}`);
+      return some.map(({ path, mode }, position) => `M ${mode} ${ids[position]} ${quotePath(path)}`);
     });
     return [...removals, ...links, ...stored];
   }
@@ -216,11 +216,6 @@ function parseMerges(fields: string[]): Merge[] {
     merges.push({ tree, conflicts: [...files.values()] });
   }
   return merges;
-}
-
-/** In the C style that git reads in paths and settings. */
-function quoted(path: string): string {
-  return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }
 
 function copy(from: string, to: string): void {

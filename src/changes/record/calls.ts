@@ -108,18 +108,9 @@ export function abandonedCalls({ state, now }: Copy): StoredCall[] {
   );
 }
 
-export function describeCall({
-  actor,
-  id,
-  isCommand,
-  background,
-  since,
-  foreseen,
-  commits,
-  label,
-}: StoredCall): OpenCall {
+export function describeCall({ actor, id, isCommand, background, since, foreseen, commits }: StoredCall): OpenCall {
   const paths = [...new Set(foreseen.map(({ path }) => path))];
-  return { actor, id, isCommand, background: background === true, since, paths, commits, label };
+  return { actor, id, isCommand, background: background === true, since, paths, commits };
 }
 
 export function inputFile({ serial }: StoredCall): string {

@@ -73,8 +73,12 @@ export class Copy {
     return this.#others;
   }
 
+  get gitOptions(): GitOptions {
+    return { env: this.env, timeout: GIT_TIMEOUT_MS };
+  }
+
   git(args: string[], options: GitOptions = {}): GitResult {
-    return runGit(this.repository.top, args, { env: this.env, timeout: GIT_TIMEOUT_MS, ...options });
+    return runGit(this.repository.top, args, { ...this.gitOptions, ...options });
   }
 
   stamp(authors: string[], ctime: number): Stamp {

@@ -1,13 +1,13 @@
 /** What git has: the files that differ from HEAD, a commit's files, and where HEAD has been. All of it only reads. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { entriesOf, type GitOptions, gitFailure } from "../../git/run.js";
+import { blobId, readObjects } from "../../git/objects.js";
+import { entriesOf, type GitOptions, gitBytes, quotePath } from "../../git/run.js";
 import { statOf } from "../../workspace/stat.js";
 import { linesOf } from "../authorship/lines.js";
 import type { FileMode } from "../model.js";
 import type { Copy } from "./copy.js";
 import type { TreeEntry } from "./storage/state.js";
-import { blobId } from "./storage/versions.js";
 import type { WorkingFile } from "./working-file.js";
 
 const STATUS = ["status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
@@ -16,9 +16,7 @@ const LONGEST_ARGUMENTS = 24_000;
 const SUBMODULE = "160000";
 
 function ask(copy: Copy, args: string[], options?: GitOptions): Buffer {
-  const result = copy.git(args, options);
-  if (result.status !== 0) throw gitFailure(args, result);
-  return result.stdout;
+  return gitBytes(copy.repository.top, args, { ...copy.gitOptions, ...options });
 }
 
 /** Each file that git would show as changed or untracked, with HEAD's entry. Unmerged files come with `unknown`. */
@@ -107,32 +105,22 @@ function withEndings(content: Buffer, ending: string): Buffer {
 function storedIds(copy: Copy, wanted: Wanted[]): Map<string, string | undefined> {
   const paths = wanted.filter(({ file }) => file.stats?.isFile()).map(({ path }) => path);
   if (paths.length === 0) return new Map();
-  const input = paths.map((path) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`).join("");
+  const input = paths.map((path) => `${quotePath(path)}\n`).join("");
   const ids = copy.git(["hash-object", "--stdin-paths"], { input }).stdout.toString().split("\n");
   return new Map(paths.map((path, index) => [path, ids[index] || undefined]));
 }
 
 /** Leaves out those past the size limit. */
-function readBlobs(copy: Copy, wanted: Wanted[]): Map<string, Buffer> {
-  const catFile = (mode: string, ids: string[]): Buffer =>
-    ids.length > 0 ? ask(copy, ["cat-file", mode], { input: `${ids.join("\n")}\n` }) : Buffer.alloc(0);
+function readBlobs(copy: Copy, wanted: Wanted[]): Map<string, Buffer | undefined> {
   const ids = new Set(wanted.map(({ entry }) => entry.blob));
   // Where the working file was small enough to read, the blob is unlikely to be huge.
-  const doubtful = wanted.filter(({ file }) => !file.content).map(({ entry }) => entry.blob);
-  for (const line of catFile("--batch-check", doubtful).toString().split("\n")) {
+  const input = wanted.flatMap(({ entry, file }) => (file.content ? [] : `${entry.blob}\n`)).join("");
+  for (const line of input ? ask(copy, ["cat-file", "--batch-check"], { input }).toString().split("\n") : []) {
     const [id = "", , size] = line.split(" ");
     if (Number(size) > copy.limits.fileBytes) ids.delete(id);
   }
-
-  const blobs = new Map<string, Buffer>();
-  const output = catFile("--batch", [...ids]);
-  for (let offset = 0; offset < output.length; ) {
-    const start = output.indexOf("\n", offset) + 1 || output.length;
-    const [id = "", , size] = output.toString("latin1", offset, start - 1).split(" ");
-    offset = size === undefined ? start : start + Number(size) + 1;
-    if (size !== undefined) blobs.set(id, output.subarray(start, offset - 1));
-  }
-  return blobs;
+  const contents = readObjects(copy.repository.top, [...ids], copy.gitOptions);
+  return new Map([...ids].map((id, index) => [id, contents[index]]));
 }
 
 /** It grows whenever HEAD moves, even if it then moves back. */

@@ -1,6 +1,7 @@
 /** Reads the record: whose each change is, what an edit would hit, and HEAD with only some authors' changes. */
 
 import { badInput } from "../../core/errors.js";
+import { blobId } from "../../git/objects.js";
 import { applyEdit } from "../authorship/edit.js";
 import { blobOf, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
 import {
@@ -21,7 +22,6 @@ import { isFolder } from "../model.js";
 import { type Copy, covers, jointStamp } from "./copy.js";
 import { checkedOut, linesOfEntries } from "./head.js";
 import { type ChangedFile, type Snapshot, UNREAD } from "./storage/state.js";
-import { blobId } from "./storage/versions.js";
 import { readContent, readFile, statFile } from "./working-file.js";
 
 /** Sorted by path. */
@@ -123,7 +123,7 @@ export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Sha
     if (others.length === 0 && sameLines(lines, headLines(weave))) return [];
     // In another's new file, the lines have no mode of their own.
     const shown = others.length > 0 && !modeOf(lines) ? [`mode ${entry.file?.mode ?? "100644"}`, ...lines] : lines;
-    return { path, head: entry.head, after: contentOf(copy, path, entry, shown), from: entry.from, restsOn: others };
+    return { path, head: entry.head, after: contentOf(copy, path, entry, shown), restsOn: others };
   });
 }
 

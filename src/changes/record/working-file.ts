@@ -2,13 +2,13 @@
 import fs from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { codeOf } from "../../core/errors.js";
+import { blobId } from "../../git/objects.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import { blobOf, linesOf } from "../authorship/lines.js";
 import type { FileMode } from "../model.js";
 import type { Copy } from "./copy.js";
 import type { Access } from "./storage/folder.js";
 import { type FileInfo, type TreeEntry, UNREAD } from "./storage/state.js";
-import { blobId } from "./storage/versions.js";
 
 /** A disk's clock moves in ticks, and a second write within one leaves the times as they were. */
 const TICK_MS = 20;

@@ -85,8 +85,7 @@ async function beginRecord(
   const effects = await shellEffects(argv.map(singleQuoted).join(" "), process.cwd());
   const how = effects.length > 0 && effects.every(({ kind }) => kind === "format") ? "format" : "write";
   const paths = resolvePaths(workspace, typed.map(locate));
-  const label = `kiwi run ${basename(argv[0] ?? "")}`;
-  return beginRun({ actor: identity.actor, warn, cwd: workspace.root, label, paths, how });
+  return beginRun({ actor: identity.actor, warn, cwd: workspace.root, paths, how });
 }
 
 /** As a sub-agent, a run can work under its starter's claims, an outer run's too, and still keep other runs out. */

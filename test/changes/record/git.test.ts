@@ -145,7 +145,7 @@ test("a foreseen move of a folder keeps the authors of its files, through a comm
     { path: "lib/", how: "write", from: "src/" },
   ]);
   expect(copy.status()).toEqual(["lib/a.txt A +10 -0", "lib/a.txt B +1 -0", "src/a.txt A +0 -10"]);
-  expect(copy.shares("A")).toMatchObject([{ path: "lib/a.txt", from: "src/a.txt", restsOn: [] }, { after: undefined }]);
+  expect(copy.shares("A")).toMatchObject([{ path: "lib/a.txt", restsOn: [] }, { after: undefined }]);
   expect(copy.share("A", "lib/a.txt")).toBe(TEN);
   copy.sh("git update-index --add --cacheinfo 100644,$(git rev-parse HEAD:src/a.txt),lib/a.txt");
   copy.sh("git rm -q --cached src/a.txt; git commit -qm move");

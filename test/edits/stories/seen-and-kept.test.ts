@@ -46,6 +46,17 @@ test.each([
   expect(await a.listen()).toBeUndefined();
 });
 
+test("an overwrite typed into a running shell, which raises no hook, is told to both", async () => {
+  const { a, b, save, text } = await stage(FILES, { agents: ["claude", "codex"] });
+  await a.edit("a.ts", "a1\n", "precious\n");
+  await b.before({ kind: "shell", command: "bash" }, "never ends");
+  save("a.ts", "typed\n");
+  expect((await b.run("node -e 0")).context).toMatch(new RegExp(`${a.name} in a.ts.*kiwi restore a.ts`));
+  expect(await a.listen()).toMatch(new RegExp(`a.ts.*${b.name}.*kiwi restore a.ts`));
+  await a.run("kiwi restore a.ts");
+  expect(text("a.ts")).toContain("precious\n");
+});
+
 test("when both sides of an overwrite restore the file, the second does not reverse the first", async () => {
   const { a, b, text, json, cli } = await stage();
   await a.edit("a.ts", "a1\n", "precious\n");

@@ -1,5 +1,6 @@
 /** Files' contents and weaves' marks, each stored whole under its hash, within the limits. */
 import { join } from "node:path";
+import { blobId } from "../../../git/objects.js";
 import { namesIn, statOf } from "../../../workspace/stat.js";
 import type { Access, RecordFolder } from "./folder.js";
 import type { Summary } from "./state.js";
@@ -19,16 +20,6 @@ export const LIMITS = {
 };
 
 export type Limits = typeof LIMITS;
-
-/** The id that git gives these bytes. A repository whose commit ids have 64 digits uses SHA-256. */
-export function blobId(content: Buffer, digits = 40): string {
-  return process
-    .getBuiltinModule("node:crypto")
-    .createHash(digits === 64 ? "sha256" : "sha1")
-    .update(`blob ${content.length}\0`)
-    .update(content)
-    .digest("hex");
-}
 
 export function roomFor(size: number): number {
   return Math.max(1, Math.ceil(size / BLOCK)) * BLOCK;
