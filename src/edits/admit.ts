@@ -34,7 +34,7 @@ const MAY_COMMIT = /\b(?:git|kiwi)\b.*\b(?:commit|stash|cherry-pick|revert|rebas
 
 export type Before = Extract<Action, { kind: "before" }>;
 
-/** How a tool stands with the lines in one copy. */
+/** What the lines in one copy mean for a tool. */
 export interface Admission {
   plan: Plan;
   yielding: string[];
@@ -148,7 +148,7 @@ function fingerprintOfMove(move: PastMove): string {
   return digest(JSON.stringify(move));
 }
 
-/** For a tool that was refused after all. */
+/** Cancels the call that `admit` opened, for a tool that a claim or another copy then refused. */
 export function takeBack(hook: Hook, { plan: { repository }, refusal }: Admission, id: string): void {
   if (!repository || refusal) return;
   hook.inRecord(repository, (record) => record.cancel({ actor: hook.call.actor, id }));

@@ -10,7 +10,7 @@ import { joinLine, leaveLine, type Refused } from "./line.js";
 import { takeSwitches, tellOfVerdict } from "./news.js";
 import * as notices from "./notice-texts.js";
 import { effectsOf, Planner } from "./plan.js";
-import { type Act, type Finding, fingerprintOf, type Judgement } from "./policy.js";
+import { type Act, EDITING, type Finding, fingerprintOf, type Judgement } from "./policy.js";
 import * as refusals from "./refusal-texts.js";
 import type { WorkAtRisk } from "./risks.js";
 import type { Glance } from "./shell/glance.js";
@@ -56,7 +56,7 @@ export async function beforeTool(hook: Hook, action: Before, seen: Glance): Prom
   }
 }
 
-/** Puts the lines' verdicts to the store. Another's claim comes before any refusal over lines. */
+/** Asks the store about claims, and logs refusals over lines. If both would refuse, the claim is given as the reason. */
 async function decide(hook: Hook, admissions: Admission[]): Promise<string | undefined> {
   const refused = admissions.find(({ refusal }) => refusal);
   // Nothing is claimed in one workspace for a tool that the next would refuse.
@@ -106,7 +106,7 @@ async function askAbout(
 function mentionsOf(hook: Hook, { plan }: Admission, findings: Finding<WorkAtRisk>[]): Mention[] {
   return findings.slice(0, MOST_MENTIONED).map(({ risk, author }) => {
     const file = risk.path === undefined ? plan.workspace.root : risk.subject;
-    const path = hook.places.locate(file, { keepLink: true })?.target?.path ?? "./";
+    const path = hook.places.claimPathOf(file) ?? "./";
     return { path, holder: author, detail: refusals.harmOf(risk) };
   });
 }
@@ -131,7 +131,7 @@ function linePlaces({ against }: Judgement<WorkAtRisk>): Refused[] {
   return against.map(({ risk: { subject, act }, author }) => ({
     file: subject,
     holder: author,
-    isSilent: !(act === "quote" || act === "alter" || act === "replace"),
+    isSilent: !EDITING.includes(act),
   }));
 }
 

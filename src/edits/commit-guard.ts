@@ -12,7 +12,7 @@ import { type Asker, askGate } from "./ask-gate.js";
 import { type Mention, MOST_MENTIONED, type Touch } from "./gate.js";
 import { historyTaken } from "./notice-texts.js";
 import { pathIn } from "./plan.js";
-import { type Finding, fingerprintOf, judge } from "./policy.js";
+import { type Finding, fingerprintOf, type Judgement, judge } from "./policy.js";
 import { harmOf, overLines } from "./refusal-texts.js";
 import { isAmong, madeByAgents, riskTo, type WorkAtRisk } from "./risks.js";
 import { AgentSituation } from "./situation.js";
@@ -30,7 +30,7 @@ export interface CommitVerdict {
   refusal?: string;
 }
 
-export async function guardCommit(
+export async function judgeCommit(
   workspace: Workspace,
   committer: Asker & { isAgent: boolean },
 ): Promise<CommitVerdict> {
@@ -52,13 +52,14 @@ export async function guardCommit(
   const amended = isAgent && git ? amendedBy(git, repository) : [];
   const [judgement, refusal] = judgeStaged(repository, files, amended, situation, committer);
   const { decision, against, findings, repeated } = judgement;
-  const pathOf = (file: string): string | undefined => places.locate(file, { keepLink: true })?.target?.path;
   const mentions = (found: Finding<WorkAtRisk>[]): Mention[] =>
-    found
-      .slice(0, MOST_MENTIONED)
-      .map(({ risk, author }) => ({ path: pathOf(risk.subject) ?? "./", holder: author, detail: harmOf(risk) }));
+    found.slice(0, MOST_MENTIONED).map(({ risk, author }) => ({
+      path: places.claimPathOf(risk.subject) ?? "./",
+      holder: author,
+      detail: harmOf(risk),
+    }));
   const touches = files.flatMap((file): Touch | [] => {
-    const path = pathOf(file);
+    const path = places.claimPathOf(file);
     return path ? { path, kind: "commit" } : [];
   });
   const home = places.workspaceAt(repository.top) ?? workspace;
@@ -104,7 +105,7 @@ function judgeStaged(
   amended: WorkAtRisk[],
   situation: AgentSituation,
   { isAgent, env }: { isAgent: boolean; env: NodeJS.ProcessEnv },
-): [ReturnType<typeof judge<WorkAtRisk>>, string | undefined] {
+): [Judgement<WorkAtRisk>, string | undefined] {
   const paths = files.map((file) => pathIn(repository, file));
   return withRecord(
     repository,

@@ -1,11 +1,11 @@
 /** Sorts what a tool is foreseen to do by the working copy that it happens in. The path decides, wherever the agent stands. */
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, relative, resolve, sep } from "node:path";
 import type { ForeseenWrite } from "../changes/model.js";
 import { ROOT_KEY } from "../core/keys.js";
 import { LIMITS } from "../core/limits.js";
 import { ignoredAmong } from "../git/ignored.js";
 import { type Repository, repositoryAround, worktreesOf } from "../git/repository.js";
-import { isWithin, realPath, statOf } from "../workspace/stat.js";
+import { isWithin, realPath, realPathKeepingLink, statOf } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Tool } from "./events.js";
 import type { Touch } from "./gate.js";
@@ -152,7 +152,7 @@ export function foreseenWrites({ repository, steps }: Plan): ForeseenWrite[] {
   return steps.flatMap(({ effect, path }): ForeseenWrite | [] => {
     switch (effect.kind) {
       case "write": {
-        const source = effect.from && join(realPath(dirname(effect.from)), basename(effect.from));
+        const source = effect.from && realPathKeepingLink(effect.from);
         const from = source && repository && isWithin(source, repository.top) ? pathIn(repository, source) : undefined;
         return { path, how: effect.whole ? "write" : "edit", edit: effect.edit, from };
       }

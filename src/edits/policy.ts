@@ -32,8 +32,9 @@ const TABLE = {
 } as const satisfies Record<string, Record<Standing, Decision>>;
 
 export type Act = keyof typeof TABLE;
-export const ACTS = Object.keys(TABLE) as Act[];
 
+/** An agent that is refused one of these is in line for the file, and is told when it is free. */
+export const EDITING: Act[] = ["quote", "alter", "replace"];
 /** A sub-agent may do these to its parent's work. */
 const UNDER_PARENT: Act[] = ["quote", "alter", "commit"];
 const STRICTEST_FIRST: Decision[] = ["refuse", "once", "pass"];
@@ -70,7 +71,7 @@ export interface Situation extends Caller {
 
 export interface Finding<R extends Risk = Risk> {
   risk: R;
-  /** The author on whose account it is judged. */
+  /** Of the possible authors, the one that gives the strictest decision. */
   author: string;
   standing: Standing;
   decision: Decision;

@@ -2,6 +2,7 @@
  * Why a tool or a commit is refused. Each text names the work at stake and a next step that works. Its first words say
  * that this is no fault, since some agents show a refusal as a hook's error.
  */
+
 import { OUTSIDE } from "../changes/model.js";
 import type { PastMove } from "../changes/moves.js";
 import type { LostLease } from "../core/model.js";
@@ -10,7 +11,7 @@ import { describeClaims, lostLeases } from "../core/refusals.js";
 import type { Busy } from "./calls.js";
 import type { Touch, Verdict } from "./gate.js";
 import { branchSwitched, type Switch } from "./notice-texts.js";
-import type { Act, Finding, Judgement, Situation } from "./policy.js";
+import { type Act, EDITING, type Finding, type Judgement, type Situation } from "./policy.js";
 import type { WorkAtRisk } from "./risks.js";
 import type { AgentSituation } from "./situation.js";
 
@@ -56,7 +57,7 @@ export function overLines({ decision, against: all }: Judgement<WorkAtRisk>, sit
     const findings = against.filter(({ risk }) => risk.act === act);
     return harmAndAdvice(findings, situation);
   });
-  const isInLine = decision === "refuse" && acts.some((act) => act === "quote" || act === "alter" || act === "replace");
+  const isInLine = decision === "refuse" && acts.some((act) => EDITING.includes(act));
   const text = sentences(
     `${decision === "once" ? REFUSED_ONCE : REFUSED}: ${harms.map(({ harm }) => harm).join("; and ")}`,
     ...new Set(harms.map(({ advice }) => advice)),

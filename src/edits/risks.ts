@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { AgentRecord } from "../changes/agents.js";
 import { hasFailedCommit } from "../changes/failed-commit.js";
 import { makersOf } from "../changes/makers.js";
-import { type Change, type ChangeRecord, OUTSIDE } from "../changes/model.js";
+import { type Change, type ChangeRecord, isFolder, OUTSIDE } from "../changes/model.js";
 import type { Repository } from "../git/repository.js";
 import { stagedLines, stagedPaths } from "../git/staged.js";
 import { unfinishedIn } from "../git/unfinished.js";
@@ -37,7 +37,7 @@ export function risksOf(
 
   return steps.flatMap(({ effect, path }): WorkAtRisk[] => {
     const command = "command" in effect ? effect.command : undefined;
-    const isFolder = path === "" || path.endsWith("/");
+    const isOnFolder = isFolder(path);
     const changes = (): Change[] => record.changes([path]);
     const on = (act: Act, found: Change[]): WorkAtRisk[] =>
       found.map((change) => {
@@ -47,20 +47,20 @@ export function risksOf(
 
     switch (effect.kind) {
       case "write":
-        return isFolder ? [] : on(...harmOf(effect, path, record));
+        return isOnFolder ? [] : on(...actOfWrite(effect, path, record));
       case "remove": {
         // A file that its author has deleted stays deleted when its folder goes.
         const present = changes().filter((change) => statOf(join(repository.top, change.path), { follow: false }));
-        return on(effect.moved ? "alter" : isFolder ? "discard" : "delete", present);
+        return on(effect.moved ? "alter" : isOnFolder ? "discard" : "delete", present);
       }
       case "format": {
-        const covered = changes().filter((change) => !isFolder || effect.covers(join(repository.top, change.path)));
-        return on("alter", covered).map((risk) => ({ ...risk, narrower: isFolder ? effect.narrower : undefined }));
+        const covered = changes().filter((change) => !isOnFolder || effect.covers(join(repository.top, change.path)));
+        return on("alter", covered).map((risk) => ({ ...risk, narrower: isOnFolder ? effect.narrower : undefined }));
       }
       case "discard":
-        return on(effect.stash ? "stash" : effect.byName && !isFolder ? "delete" : "discard", changes());
+        return on(effect.stash ? "stash" : effect.byName && !isOnFolder ? "delete" : "discard", changes());
       case "commit": {
-        const taken = isFolder ? [] : changes();
+        const taken = isOnFolder ? [] : changes();
         const isStaged = fromIndex.has(join(repository.top, path)) && !mayStageMore();
         return on("commit", isStaged ? taken.filter((change) => isAmong(change, staged())) : taken);
       }
@@ -100,7 +100,7 @@ function authorsDuringMerge(repository: Repository): (change: Change) => string[
     !certain && ctime <= stoppedAt() && merged().has(path) ? authors.filter((name) => name !== OUTSIDE) : authors;
 }
 
-function harmOf(write: Write, path: string, record: ChangeRecord): [Act, Change[]] {
+function actOfWrite(write: Write, path: string, record: ChangeRecord): [Act, Change[]] {
   const all = record.changes([path]);
   if (all.length === 0 || write.appends) return ["quote", []];
   const content = write.edit ? undefined : write.content?.();
