@@ -4,14 +4,18 @@ import { performOnce, serverFrom } from "../client/backend.js";
 import type { Engine } from "../client/engine.js";
 import { callerOf, operation } from "../client/operation.js";
 import type { Caller } from "../core/actors.js";
-import type { KiwiError } from "../core/errors.js";
+import { KiwiError } from "../core/errors.js";
 import type { Claim } from "../core/model.js";
+import { elapsedMs } from "../sleep.js";
 import { type Draft, Uncommitted, type View } from "../store/store.js";
 import { targetAt } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { ENDINGS } from "./events.js";
 import * as rules from "./gate.js";
 import { type GateRequest, type Verdict, verdictFor } from "./gate.js";
+
+/** How long a server is given to answer once the asker's deadline has passed. */
+const LAST_TRY_MS = 1000;
 
 export const gate = operation<GateRequest, Verdict>({
   route: "POST /api/kiwi/gate",
@@ -72,13 +76,27 @@ export interface Asker extends Caller {
   env: NodeJS.ProcessEnv;
   /** The value of `--url`. */
   url?: string;
-  /** By `elapsedMs()`: when to stop waiting for the store's lock. */
+  /** By `elapsedMs()`: when to stop waiting for the store's lock, or for a server. */
   deadline?: number;
 }
 
-export function askGate(workspace: Workspace, asker: Asker, request: GateRequest): Promise<Verdict> {
+export async function askGate(workspace: Workspace, asker: Asker, request: GateRequest): Promise<Verdict> {
   const { actor, asFamily, env, url, deadline } = asker;
-  return performOnce(gate, request, { workspace, server: serverFrom(env, url), caller: { actor, asFamily }, deadline });
+  const server = serverFrom(env, url);
+  const signal =
+    server.url && deadline !== undefined
+      ? AbortSignal.timeout(Math.ceil(Math.max(LAST_TRY_MS, deadline - elapsedMs())))
+      : undefined;
+  try {
+    return await performOnce(gate, request, { workspace, server, caller: { actor, asFamily }, deadline, signal });
+  } catch (error) {
+    if (!signal?.aborted) throw error;
+    const late = new KiwiError("unavailable", "server unavailable", { detail: "it did not answer in time" });
+    if (request.op !== "write") throw late;
+    // A server that waits for its store's lock can still say what is held.
+    const { touches, yielding } = request;
+    return { ...(await askGate(workspace, asker, { op: "look", touches, yielding })), problem: late.message };
+  }
 }
 
 /** A store that can be read but not written still gives a verdict, so held files stay refused. */

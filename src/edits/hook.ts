@@ -14,7 +14,9 @@ import type { GateRequest, Verdict } from "./gate.js";
 import { WorkspaceResolver } from "./workspace-resolver.js";
 
 /** Well inside the time-out that `kiwi init` gives a hook, since a hook that is killed protects nothing. */
-const STORE_PATIENCE_MS = 8000;
+const PATIENCE_MS = 8000;
+/** How long the record's lock is still waited for after that. */
+const LAST_TRY_MS = 500;
 const MOST_TOLD = 100;
 const LONGEST_NOTICE = 1400;
 
@@ -23,7 +25,7 @@ export class Hook {
   readonly now: number;
   readonly places: WorkspaceResolver;
   readonly presences: Presence[];
-  readonly #deadline = elapsedMs() + STORE_PATIENCE_MS;
+  readonly #deadline = elapsedMs() + PATIENCE_MS;
   readonly #context = new Set<string>();
   readonly #warnings = new Set<string>();
 
@@ -81,7 +83,7 @@ export class Hook {
         problems = record.problems;
         return work(record);
       },
-      { env: this.call.env },
+      { env: this.call.env, limits: { lockWaitMs: Math.max(LAST_TRY_MS, this.#deadline - elapsedMs()) } },
     );
     for (const problem of problems.filter((text) => this.isNews(this.presenceIn(repository), "problem", text))) {
       this.say(`kiwi: ${printable(problem)}`);

@@ -1,11 +1,18 @@
 /** What an agent's hook does where the store, or the record of changes beside it, is in trouble. */
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { agentIn } from "../../support/agents.js";
+import { json } from "node:stream/consumers";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { HEADERS } from "../../../src/client/remote/protocol.js";
+import { askGate } from "../../../src/edits/ask-gate.js";
+import { HOOK_TIMEOUT_SECONDS } from "../../../src/setup/profile.js";
+import { processOf } from "../../../src/workspace/processes.js";
+import { findWorkspace } from "../../../src/workspace/workspace.js";
+import { agentIn, claimsIn } from "../../support/agents.js";
 import { kiwi } from "../../support/processes.js";
-import { scratch, scratchRepo } from "../../support/scratch.js";
+import { scratch, scratchRepo, writeFiles } from "../../support/scratch.js";
 import { stage } from "../../support/stage.js";
 import { claimAs, mount, runOrSkip } from "./support.js";
 
@@ -30,6 +37,39 @@ test.for([
     expect(await write("src/b.ts")).toMatchObject({ deny: undefined, warning: expect.stringContaining(cause) });
   },
 );
+
+test("a hook's waits for a locked record add up to well under its time-out", async () => {
+  const { b, root } = await stage();
+  await claimAs("holder", root, "b.ts");
+  writeFiles(root, { ".git/kiwi/changes/lock": JSON.stringify(processOf(process.ppid)) });
+  let seconds = 0;
+  const clock = vi.spyOn(process, "uptime").mockImplementation(() => seconds);
+  const wait = vi.spyOn(Atomics, "wait").mockImplementation(() => {
+    seconds += 0.1;
+    return "timed-out";
+  });
+  const { deny } = await b.edit("b.ts", "b1\n", "second\n").finally(() => [clock.mockRestore(), wait.mockRestore()]);
+  expect(deny).toContain("holder");
+  expect(seconds).toBeGreaterThan(0);
+  expect(seconds).toBeLessThan(HOOK_TIMEOUT_SECONDS * 0.7);
+});
+
+test("a server that does not commit by the hook's deadline is asked only what is held", async () => {
+  const root = scratchRepo();
+  await claimAs("holder", root, "src/a.ts");
+  const held = await claimsIn(root);
+  const server = createServer(async (request, response) => {
+    const { op } = ((await json(request)) as any).request;
+    if (op !== "look") return;
+    response.setHeader(HEADERS.time, Date.now()).end(JSON.stringify({ actor: "me", held, elsewhere: [] }));
+  });
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => server.close().closeAllConnections());
+  const env = { KIWI_URL: `http://127.0.0.1:${(server.address() as any).port}` };
+  const touches = [{ path: "src/a.ts", kind: "claim" as const }];
+  const verdict = await askGate(findWorkspace({ root }), { actor: "me", env, deadline: 0 }, { op: "write", touches });
+  expect(verdict).toMatchObject({ held: [{ claimed_by: "holder" }], problem: expect.stringContaining("in time") });
+});
 
 test.skipIf(process.platform === "win32").for([
   ["moved", ["mv"]],
