@@ -21,6 +21,8 @@ import { forgetVersions } from "./record/retention.js";
 import { ignoredOf } from "./record/scan/ignored.js";
 import { scan } from "./record/scan/scan.js";
 import { changesAt, changesHitBy, sharesOf } from "./record/shares.js";
+import { RecordFolder } from "./record/storage/folder.js";
+import { LIMITS } from "./record/storage/versions.js";
 import { undo } from "./record/undo.js";
 
 export * from "./model.js";
@@ -51,6 +53,15 @@ export function withRecord<T>(
       copy.folder.unlock();
     }
   }
+}
+
+/** Why the copy's record cannot be written, if it cannot. */
+export function whyRecordFails(repository: Repository): string | undefined {
+  const folder = new RecordFolder(repository);
+  folder.lock(LIMITS.lockWaitMs);
+  if (folder.write("probe", "\n".repeat(4096))) folder.remove("probe");
+  folder.unlock();
+  return folder.problems[0];
 }
 
 function recordOf(copy: Copy): ChangeRecord {

@@ -1,8 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { AGENTS, type Agent } from "../../agents/registry.js";
+import { whyRecordFails } from "../../changes/record.js";
 import type { ServerAddress } from "../../client/backend.js";
 import { KiwiError, messageOf } from "../../core/errors.js";
-import { Uncommitted } from "../../store/store.js";
+import { repositoryAround } from "../../git/repository.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import { guardSiteOf } from "../guard/guard.js";
 import { whyKiwiIsMissing } from "../launch.js";
@@ -16,7 +17,7 @@ import { servesAnotherRepository } from "./repository.js";
 
 export interface Finding {
   status: "ok" | "failed" | "note";
-  subject: Agent | "kiwi" | "store" | "agents" | "commits";
+  subject: Agent | "kiwi" | "store" | "record" | "agents" | "commits";
   /** For a failure, it ends with the cure. */
   detail: string;
 }
@@ -50,14 +51,19 @@ export async function examine(project: Project, server: ServerAddress, signal: A
     });
   } catch (error) {
     if (!(error instanceof KiwiError)) throw error;
-    findings.push({ status: "failed", subject: "store", detail: `${consequenceOf(error)}: ${error.message}` });
+    const consequence = error.code === "conflict" ? "cannot probe while the root is claimed" : "no claim can be made";
+    findings.push({ status: "failed", subject: "store", detail: `${consequence}: ${error.message}` });
   }
-  return findings;
+  return [...findings, ...examineRecord(project)];
 }
 
-function consequenceOf(error: KiwiError): string {
-  if (error.code === "conflict") return "cannot probe while the root is claimed";
-  return error instanceof Uncommitted ? "no new claim can be made" : "every edit and commit passes";
+/** Hooks are rehearsed in a scratch repository, which shows nothing of this one's record. */
+function examineRecord({ root }: Project): Finding[] {
+  const repository = repositoryAround(root);
+  const problem = repository && whyRecordFails(repository);
+  if (!problem) return [];
+  const detail = `${problem}, so no new work is kept. See that the disk has space, and that this user may write there`;
+  return [{ status: "failed", subject: "record", detail }];
 }
 
 function examineAgent(project: Project, probe: Probe, agent: Agent): Finding[] {

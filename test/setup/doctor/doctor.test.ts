@@ -179,10 +179,11 @@ test.each<[string, string, (site: Site) => unknown, RegExp]>([
     /x\/pre-commit does not call/,
   ],
   ["store", "the root is held", (site) => site.kiwi("--actor", "other", "claim", "."), /cannot probe.*other/],
-  ["store", "it cannot be opened", (site) => site.write({ ".kiwi/state": "" }), /every edit and commit passes/],
+  ["store", "it cannot be opened", (site) => site.write({ ".kiwi/state": "" }), /no claim can be made/],
+  ["record", "it cannot be written", (site) => site.write({ ".git/kiwi/changes": "" }), /cannot be written/],
 ])("it fails %s when %s", async (subject, _, damage, advice) => {
   const site = newSite();
-  await site.init(...(["commits", "store"].includes(subject) ? [] : ["--agent", subject]));
+  await site.init(...(["commits", "store", "record"].includes(subject) ? [] : ["--agent", subject]));
   await damage(site);
   const { status, failed } = await doctor(site);
   expect([status, failed]).toEqual([1, [expect.stringMatching(new RegExp(`^${subject}: .*${advice.source}`))]]);
