@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, messageOf } from "../core/errors.js";
+import { Owner } from "../owner.js";
 import { realPath, statOf, upwardsFrom } from "../workspace/stat.js";
 import type { Patch } from "./patch.js";
 import { owns, type Project, shown } from "./project.js";
@@ -99,21 +100,17 @@ export class Editor {
   /** By renaming, so that an agent which watches its settings never reads half of them. */
   #write(file: string, text: string, { isExecutable }: Patch): void {
     this.#makeFolder(dirname(file));
-    const draft = `${file}.${process.pid}.tmp`;
     const mode = statOf(file)?.mode;
-    try {
-      fs.writeFileSync(draft, text, { flag: "wx", mode: mode ?? (isExecutable ? 0o777 : 0o666) });
-      if (mode !== undefined) fs.chmodSync(draft, mode);
-      fs.renameSync(draft, file);
-    } finally {
-      fs.rmSync(draft, { force: true });
-    }
+    new Owner(this.#project.root).writeFile(file, text, { mode: mode ?? (isExecutable ? 0o777 : 0o666) });
+    if (mode !== undefined) fs.chmodSync(file, mode);
   }
 
   #makeFolder(folder: string): void {
     const missing = [...upwardsFrom(folder)].filter((each) => !statOf(each));
-    fs.mkdirSync(folder, { recursive: true });
-    for (const made of missing) this.#receipt.rememberFolder(made);
+    for (const each of missing.reverse()) {
+      new Owner(this.#project.root).makeFolder(each);
+      this.#receipt.rememberFolder(each);
+    }
   }
 
   #note(action: Change["action"], { file, purpose }: Pick<Patch, "file" | "purpose">): void {

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import { Owner } from "../owner.js";
 import { readText, realPath } from "../workspace/stat.js";
 import { isTable } from "./formats/text.js";
 import { owns, type Project } from "./project.js";
@@ -60,9 +61,10 @@ export class Receipt {
       if (!this.#project.git) this.#keepsFolder(dirname(this.file));
       return;
     }
-    fs.mkdirSync(dirname(this.file), { recursive: true });
+    const owner = new Owner(this.#project.root);
+    owner.makeFolders(dirname(this.file));
     // Settings can hold secrets.
-    fs.writeFileSync(this.file, JSON.stringify(this.#contents), { mode: 0o600 });
+    owner.writeFile(this.file, JSON.stringify(this.#contents), { mode: 0o600 });
   }
 
   #keepsFolder(folder: string): boolean {

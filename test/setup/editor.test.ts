@@ -63,10 +63,10 @@ test("a link within the repository stays a link", async () => {
 
 test("with a read-only git folder, init does all that it can and names the cause", () => {
   const site = newSite();
-  const write = fs.writeFileSync;
-  const readOnly = vi.spyOn(fs, "writeFileSync").mockImplementation((file, ...rest) => {
+  const open = fs.openSync;
+  const readOnly = vi.spyOn(fs, "openSync").mockImplementation((file, ...rest) => {
     if (String(file).startsWith(site.path(".git/"))) throw Object.assign(new Error("EROFS"), { code: "EROFS" });
-    write(file, ...rest);
+    return open(file, ...rest);
   });
   onTestFinished(() => readOnly.mockRestore());
 

@@ -197,3 +197,13 @@ test("it refuses the home folder, whose settings are those of all projects", asy
   expect([status, stderr]).toEqual([2, expect.stringContaining("your home folder")]);
   expect(fs.existsSync(join(home, ".codex"))).toBe(false);
 });
+
+test.skipIf(process.geteuid?.() !== 0)("what root sets up in a user's checkout belongs to that user", async () => {
+  const site = newSite(SETTINGS);
+  // As sudo sets it, so that git trusts that user's checkout.
+  Object.assign(site.env, { SUDO_UID: "12345" });
+  const paths = () => ["", ...fs.readdirSync(site.root, { recursive: true, encoding: "utf8" })];
+  for (const path of paths()) fs.lchownSync(site.path(path), 12345, 12345);
+  await site.init(...ALL_AGENTS);
+  expect(paths().filter((path) => fs.lstatSync(site.path(path)).uid !== 12345)).toEqual([]);
+});
