@@ -28,10 +28,10 @@ interface Intent {
 /** Returns a function that removes the note. */
 export function noteIntent(workspace: Workspace, id: string, steps: Step[]): () => void {
   const file = join(folderOf(workspace), `${id}.json`);
-  new Layout(workspace.stateFolder).create();
-  fs.mkdirSync(folderOf(workspace), { recursive: true });
-  fs.writeFileSync(`${file}.new`, JSON.stringify({ pid: process.pid, startedAt: Date.now(), steps } satisfies Intent));
-  fs.renameSync(`${file}.new`, file);
+  const layout = new Layout(workspace.stateFolder);
+  layout.create();
+  layout.owner.makeFolders(folderOf(workspace));
+  layout.owner.writeFile(file, JSON.stringify({ pid: process.pid, startedAt: Date.now(), steps } satisfies Intent));
   return () => fs.rmSync(file, { force: true });
 }
 

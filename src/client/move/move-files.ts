@@ -9,6 +9,7 @@ import { beginMoves } from "../../changes/own-writes.js";
 import { badInput, KiwiError, messageOf } from "../../core/errors.js";
 import { MOVE_GUARD } from "../../core/holds.js";
 import type { Claim, Move, MovePlan, MoveResult } from "../../core/model.js";
+import { Owner } from "../../owner.js";
 import { statOf, upwardsFrom } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { Claims, MoveOptions } from "../claims.js";
@@ -93,8 +94,9 @@ async function moveOrPutBack<T>(
     const steps = stepsOf(moves, id);
     const forgetIntent = noteIntent(workspace, id, steps);
     undos.push(forgetIntent);
-    for (const { from, via } of steps) if (via) rename(from, via, undos);
-    for (const { from, via, to } of steps) rename(via ?? from, to, undos);
+    const owner = new Owner(workspace.root);
+    for (const { from, via } of steps) if (via) rename(from, via, owner, undos);
+    for (const { from, via, to } of steps) rename(via ?? from, to, owner, undos);
     for (const { repository, before, after } of indexChanges) {
       replaceEntries(repository, before, after);
       undos.push(() => replaceEntries(repository, after, before));
@@ -128,14 +130,14 @@ function stepsOf(moves: ResolvedMove[], id: string): Step[] {
   }));
 }
 
-function rename(from: string, to: string, undos: Undo[]): void {
+function rename(from: string, to: string, owner: Owner, undos: Undo[]): void {
   const missing: string[] = [];
   for (const folder of upwardsFrom(dirname(to))) {
     if (statOf(folder)) break;
     missing.unshift(folder);
   }
   for (const folder of missing) {
-    fs.mkdirSync(folder);
+    owner.makeFolder(folder);
     undos.push(() => fs.rmdirSync(folder));
   }
   renameToFreePath(from, to);

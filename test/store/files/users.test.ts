@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { expect, type TestContext, test } from "vitest";
 import { agentIn } from "../../support/agents.js";
-import { KIWI, until } from "../../support/processes.js";
+import { KIWI, kiwi, until } from "../../support/processes.js";
 import { cleanEnv, leaseFiles, scratch, scratchRepo } from "../../support/scratch.js";
 import { startServer } from "../../support/server.js";
 import { ageLock, claimAs, held, mount, stateOf } from "./support.js";
@@ -85,6 +85,14 @@ test("two users of a group-writable checkout share its claims", async (context) 
   expect(kiwiAs(ONE, "claim", "src/b.ts")).toMatchObject({ status: 0, stderr: "" });
   expect(kiwiAs(ONE, "release", "--force", "src/a.ts")).toMatchObject({ status: 0 });
   expect(kiwiAs(TWO, "claim", "src/a.ts")).toMatchObject({ status: 0, stderr: "" });
+});
+
+test("a user can move a file that root has moved", async (context) => {
+  const { root, kiwiAs } = checkout(context);
+  fs.writeFileSync(join(root, "new.ts"), "");
+  const env = { SUDO_UID: String(ONE) };
+  expect(await kiwi(["mv", "new.ts", "made/new.ts"], { cwd: root, env })).toMatchObject({ status: 0 });
+  expect(kiwiAs(ONE, "mv", "made/new.ts", "new.ts")).toMatchObject({ status: 0, stderr: "" });
 });
 
 test("a user who may only read the checkout is told who holds a path", async (context) => {
