@@ -168,9 +168,12 @@ export function updateAgent(
   initial?: AgentRecord,
 ): AgentRecord | undefined {
   const folder = agentFolder(repository, actor);
-  const agent = readFrom(folder) ?? initial;
+  const kept = readFrom(folder);
+  const agent = kept ?? initial;
   if (!agent) return undefined;
+  const before = kept && JSON.stringify(kept);
   change(agent);
+  if (JSON.stringify(agent) === before) return agent;
   writeJson(repository, join(folder, "agent.json"), agent);
   const isOver = agent.phase === "ended" && !agent.keepsClaims;
   const place = join(shelf(repository, isOver ? "ended" : "live"), basename(folder));

@@ -4,4 +4,5 @@
  */
 import { answerHook } from "./hook.js";
 
-void answerHook(process.argv[3] ?? "");
+// All output has been written by then, and Node would spend a millisecond on tidying its heap.
+void answerHook(process.argv[3] ?? "").then(() => process.exit(0));

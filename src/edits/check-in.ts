@@ -15,11 +15,14 @@ import { branchOf, type Repository, repositoryAround } from "../git/repository.j
 import { isGone, terminalOf } from "../workspace/processes.js";
 import { isWithin, realPath, statOf } from "../workspace/stat.js";
 import type { Action, HookCall } from "./events.js";
+import type { Glance } from "./shell/glance.js";
 import { visitedBy } from "./touched-workspaces.js";
 
 const RENEW_AFTER_MS = 60_000;
 /** Where calls may overlap, an edit that reports no end has failed by the time that a hook comes this much later. */
 const EDIT_OVER_MS = 10_000;
+/** Times are shown in whole seconds, so the second hook of a quick command need not write. */
+const LAST_SEEN_STEP_MS = 1000;
 const MOST_READS = 200;
 
 /** An agent as one repository knows it. */
@@ -33,18 +36,18 @@ export function foldersOf({ actor, cwd, home }: HookCall): string[] {
   return [...new Set([resolve(cwd), ...(home ? [resolve(home)] : []), ...visitedBy(actor)])];
 }
 
-/** In each repository that the agent stands or has worked in. `reads` are the files that its tool shows. */
-export function checkInEverywhere(call: HookCall, reads: string[], now: number): Presence[] {
+/** In each repository that the agent stands or has worked in. */
+export function checkInEverywhere(call: HookCall, seen: Glance, now: number): Presence[] {
   const repositories = foldersOf(call).flatMap((folder) => repositoryAround(realPath(folder)) ?? []);
   return repositories
     .filter(
       (repository, index) =>
         repositories.findIndex((other) => other.commonFolder === repository.commonFolder) === index,
     )
-    .map((repository) => checkIn(call, repository, now, reads));
+    .map((repository) => checkIn(call, repository, now, seen));
 }
 
-export function checkIn(call: HookCall, repository: Repository, now: number, reads: string[] = []): Presence {
+export function checkIn(call: HookCall, repository: Repository, now: number, seen?: Glance): Presence {
   const { actor, action } = call;
   const { top } = repository;
   const fresh = newAgent(actor, top, now);
@@ -57,9 +60,9 @@ export function checkIn(call: HookCall, repository: Repository, now: number, rea
     if (agent === fresh || isBack) agent.renewedAt ??= parentOf(repository, actor)?.renewedAt;
     if (action.kind === "turn" || action.kind === "before") agent.phase = "turn";
     if (action.kind === "after") agent.hasAfterEvents = true;
-    agent.lastSeen = now;
+    if (isEdge || !seen?.harmless || Math.abs(now - agent.lastSeen) >= LAST_SEEN_STEP_MS) agent.lastSeen = now;
     agent.branches[top] ??= branchOf(repository) ?? "";
-    for (const file of reads
+    for (const file of (seen?.reads ?? [])
       .map((path) => realPath(path))
       .filter((path) => isWithin(path, top) || isWithin(path, agent.top))) {
       noteRead(agent, file);

@@ -16,7 +16,7 @@ import { type Glance, glance } from "./shell/glance.js";
 export async function handleHook(call: HookCall): Promise<Answer> {
   const now = Date.now();
   const seen = glanceAt(call);
-  const presences = checkInEverywhere(call, seen.reads, now);
+  const presences = checkInEverywhere(call, seen, now);
   if (seen.harmless && presences.every((presence) => isQuiet(call, presence, now))) return {};
   // A hook's time is mostly start-up, so the store and the record load only once they are needed.
   const { respond } = await import("./respond.js");
