@@ -28,7 +28,7 @@ export default async function ({ shapes, quick }) {
     await Promise.all(Array.from({ length: lanes }, lane));
     return times;
   };
-  const [shared, exclusive] = [await buildAll(true, 4), await buildAll(false, 6)];
+  const [shared, exclusive] = [await buildAll(true, 2), await buildAll(false, 5)];
   const perMinute = (times) => (tasks.length * AGENTS * 60_000) / times.reduce((sum, time) => sum + time);
   const most = perMinute(tasks.map(idealMs));
   for (const [label, rate, atLeast] of [
