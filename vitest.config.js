@@ -3,6 +3,8 @@ import { defineConfig } from "vitest/config";
 
 /** Suites that need more than Node and git, by their folder under test/. */
 const OPTIONAL = ["browser", "etcd", "live-agents", "package"];
+/** The simulation replaces a module, which must not reach other test files. */
+const APART = [...OPTIONAL, "simulation"];
 
 const patience = { testTimeout: 60_000, hookTimeout: 60_000 };
 
@@ -18,11 +20,11 @@ export default defineConfig({
           // Loading the source anew for each file would take longer than most files do.
           isolate: false,
           include: ["test/**/*.test.ts"],
-          exclude: OPTIONAL.map((name) => `test/${name}/**`),
+          exclude: APART.map((name) => `test/${name}/**`),
           setupFiles: ["test/support/setup.ts"],
         },
       },
-      ...OPTIONAL.map((name) => ({
+      ...APART.map((name) => ({
         test: {
           ...patience,
           ...(name === "live-agents" && { testTimeout: 180_000 }),
