@@ -12,6 +12,7 @@ import { answerUncommitted, type Job, migrated } from "../batch.js";
 import type { CommitOptions, Draft, Entry, Listener, Migrate, Store, View } from "../store.js";
 import { Cluster } from "./cluster.js";
 import { type Compaction, Compactor } from "./compactor.js";
+import { Gathering } from "./gathering.js";
 import { Layout } from "./layout.js";
 import { EtcdError } from "./member.js";
 import { Replica } from "./replica.js";
@@ -40,6 +41,7 @@ export class EtcdStore implements Store {
   readonly #writer: Writer;
   readonly #compactor: Compactor | undefined;
   readonly #migrate: Migrate;
+  readonly #gathering = new Gathering();
   #watcher: Watcher | undefined;
   #reads: Read[] = [];
   #jobs: Job[] = [];
@@ -64,6 +66,7 @@ export class EtcdStore implements Store {
     return new Promise((resolve, reject) => {
       this.#drainSoon();
       this.#reads.push({ answer: (view) => resolve(look(view)), reject });
+      this.#gathering.count(this.#queued);
     });
   }
 
@@ -74,6 +77,7 @@ export class EtcdStore implements Store {
     return new Promise((resolve, reject) => {
       this.#drainSoon();
       this.#jobs.push({ decide, resolve, reject, deadline });
+      this.#gathering.count(this.#queued);
     });
   }
 
@@ -151,6 +155,7 @@ export class EtcdStore implements Store {
     let firstTryAt: number | undefined;
     await setImmediate();
     while (this.#queued > 0 || this.#heardOf > this.#replica.revision) {
+      await this.#gathering.wait(this.#queued);
       firstTryAt ??= performance.now();
       if (await this.#round(performance.now() - firstTryAt)) firstTryAt = undefined;
       await setImmediate();
@@ -177,7 +182,8 @@ export class EtcdStore implements Store {
     }
     this.#failure = undefined;
     if (!this.#isClosed) this.#watcher?.keepUp();
-    if (!isDone) this.#jobs = [...jobs, ...this.#jobs];
+    if (isDone) this.#gathering.expect(reads.length + jobs.length + this.#queued);
+    else this.#jobs = [...jobs, ...this.#jobs];
     const { table, needsMigration } = this.#replica;
     for (const { answer, reject } of reads) {
       try {
