@@ -73,7 +73,7 @@ export function resolveClaim(
   const elsewhere = input.here && resolved.find(({ top }) => top !== workspace.root);
   if (elsewhere) throw badInput("path is in another working copy", `to claim it only there, run in ${elsewhere.top}`);
   const missing = resolved.filter(({ exists }) => !exists).map(({ path }) => path);
-  return { ...input, paths: resolved.map(({ path }) => path), missing };
+  return Object.assign({}, input, { paths: resolved.map(({ path }) => path), missing });
 }
 
 export function withPastPaths<Input extends { paths?: string[] }>(
@@ -110,8 +110,11 @@ export function claimCommand(request: ClaimRequest, context: Context): ClaimComm
   }
   if (fence !== undefined && !Number.isSafeInteger(fence)) throw badInput("invalid fence", "expected a whole number");
   const missing = targetsAt(workspace, request.missing ?? []);
+  // In Node 20, an object that starts with a spread and then grows is slow to make and to read.
+  const { actor, asFamily } = callerOf(context);
   return {
-    ...callerOf(context),
+    actor,
+    asFamily,
     // A plain HTTP caller has no copy to note on a claim that spans.
     copy: context.isOriginAssumed && !here && !auto && !isMoveGuard(hold) ? undefined : origin.copy,
     targets: targetsOf(request, context),
@@ -131,7 +134,8 @@ export function releaseCommand(request: ReleaseRequest, context: Context): Relea
   if (all && (paths || resources)) throw badInput("invalid body", "send paths or all, not both");
   const by = request.by === undefined ? undefined : actorName(request.by);
   const isAll = all || (by !== undefined && !paths && !resources);
-  return { ...callerOf(context), targets: isAll ? "all" : targetsOf(request, context), force, by, fence, hold };
+  const { actor, asFamily, copy } = callerOf(context);
+  return { actor, asFamily, copy, targets: isAll ? "all" : targetsOf(request, context), force, by, fence, hold };
 }
 
 export function endsOf(moves: Move[], { workspace }: Context): MoveCommand["moves"] {
