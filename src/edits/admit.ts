@@ -8,6 +8,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import type { PendingCall } from "../changes/agents.js";
 import { committerIn } from "../changes/commit-hold.js";
+import { EDIT_WAIT_MS } from "../changes/in-flight.js";
 import { markReflogs } from "../changes/makers.js";
 import type { ChangeRecord, ForeseenWrite } from "../changes/model.js";
 import { movesFrom, type PastMove } from "../changes/moves.js";
@@ -26,7 +27,6 @@ import { risksOf, type WorkAtRisk } from "./risks.js";
 import type { Glance } from "./shell/glance.js";
 import { AgentSituation } from "./situation.js";
 
-const BUSY_WAIT_MS = 3000;
 const POLL_MS = 40;
 const COMMAND_LENGTH = 500;
 const MAY_SWITCH = /\b(?:git|gh|gt|jj)\b.*\b(?:switch|checkout|co|branch|rebase|bisect|pull|worktree|symbolic-ref)\b/s;
@@ -52,7 +52,7 @@ export async function admit(hook: Hook, plan: Plan, action: Before, seen: Glance
   const { repository } = plan;
   if (!repository) return { plan, yielding: [] };
   hook.presenceIn(repository);
-  for (const deadline = elapsedMs() + BUSY_WAIT_MS; ; await sleep(POLL_MS)) {
+  for (const deadline = elapsedMs() + EDIT_WAIT_MS; ; await sleep(POLL_MS)) {
     const committer = committerIn(repository);
     const outcome: Admission | Busy =
       committer && plan.steps.length > 0
