@@ -24,6 +24,11 @@ export interface ChangedFile {
   authors: AuthorShare[];
 }
 
+export interface FileAuthors {
+  path: string;
+  authors: string[];
+}
+
 /** A linked worktree's name, or `null` for the main checkout. */
 type WorktreeName = string | null;
 
@@ -105,7 +110,11 @@ export interface Diff {
   /** Changes that may be the author's, and are left out. */
   uncertain: ChangedFile[];
   /** Files in which the author's lines rest on these others', so that its part cannot stand alone. */
-  inseparable: { path: string; authors: string[] }[];
+  inseparable: FileAuthors[];
+  /** Files in which the author's lines are in their earlier form, and the agents that have reworded them since. */
+  reworded: FileAuthors[];
+  /** A person's new files that are left out, since they are neither named nor staged. */
+  untracked: string[];
 }
 
 export interface CommitOptions extends SelectOptions {

@@ -9,6 +9,7 @@ import type { Diff } from "./api.js";
 import { scanUnlessCommitting } from "./in-flight.js";
 import { plainPatch } from "./plain-patch.js";
 import { type Share, withRecord } from "./record.js";
+import { rewordedIn, selectedIn } from "./selected.js";
 import { byFile, type Selection } from "./selection.js";
 import { emptyTree, restingOnOthers, treeWith } from "./share-tree.js";
 
@@ -18,13 +19,13 @@ interface DiffOptions {
 }
 
 export function diffChanges(repository: Repository, selection: Selection, options: DiffOptions = {}): Diff {
-  const { shares, undecided } = withRecord(
+  const { shares, undecided, untracked } = withRecord(
     repository,
     (record) => {
       scanUnlessCommitting(record, repository, selection.paths);
-      const named = record.changes(selection.paths);
+      const { paths, changes: named, untracked } = selectedIn(record, repository.top, selection, options);
       selection.requireKnown(named);
-      return { shares: record.shares(selection.picks, selection.paths), undecided: selection.undecided(named) };
+      return { shares: record.shares(selection.picks, paths), undecided: selection.undecided(named), untracked };
     },
     options,
   );
@@ -33,6 +34,8 @@ export function diffChanges(repository: Repository, selection: Selection, option
     patch: shares.length > 0 ? patchOf(repository, shares, options) : Buffer.alloc(0),
     uncertain: byFile(undecided),
     inseparable: restingOnOthers(shares),
+    reworded: rewordedIn(shares),
+    untracked,
   };
 }
 

@@ -34,6 +34,10 @@ export class Selection {
     this.#uncertain = uncertain ?? (paths && "include");
   }
 
+  get isForPerson(): boolean {
+    return this.author === OUTSIDE;
+  }
+
   owns = (actor: string): boolean => this.#names.some((name) => isAtOrBelow(actor, name));
 
   /** Whether a change counts as the author's, wherever it is. */
@@ -84,6 +88,11 @@ export class Selection {
 /** A person has no hooks, so what they write is `outside`'s. */
 export function authorOf(actor: string): string {
   return actor.startsWith("user:") && !actor.includes("/") ? OUTSIDE : actor;
+}
+
+/** Also what a person's `kiwi run` wrote. */
+export function isPerson(author: string): boolean {
+  return author === OUTSIDE || author.startsWith("user:");
 }
 
 export function byFile(changes: Change[]): ChangedFile[] {
