@@ -7,6 +7,7 @@ export type {
   CommitOptions,
   Diff,
   DiffOptions,
+  FileAuthors,
   LostWork,
   MergeConflict,
   RestoreOptions,
@@ -14,6 +15,7 @@ export type {
   RewrittenFile,
   SelectOptions,
   Status,
+  Undone,
   Version,
 } from "./changes/api.js";
 export type {

@@ -92,8 +92,8 @@ export interface Status {
 export interface SelectOptions {
   /** Only these files and folders. */
   paths?: Paths;
-  /** Whose changes, with those of its sub-agents. The default is the caller's; a person's are those of `outside`. */
-  by?: string;
+  /** Whose changes, with those of its sub-agents. The default is the caller's; a person's are those of `outside`. Several are taken together. */
+  by?: string | string[];
   /** What to do with changes that may be the author's. Naming paths includes them. */
   uncertain?: "include" | "skip";
 }
@@ -104,6 +104,7 @@ export interface DiffOptions extends SelectOptions {
 }
 
 export interface Diff {
+  /** Several are joined by " and ". */
   author: string;
   /** What `git apply` takes on HEAD. It is a `Buffer`, since a file need not be UTF-8. */
   patch: Uint8Array;
@@ -120,6 +121,16 @@ export interface Diff {
 export interface CommitOptions extends SelectOptions {
   /** Skips the `pre-commit` and `commit-msg` hooks. */
   noVerify?: boolean;
+  /** Adds the committer's `Signed-off-by`. */
+  signoff?: boolean;
+  /** Each as git's `--trailer` takes it, such as `Fixes: #12`. */
+  trailers?: string[];
+  /** The commit's author in git: `Name <email>`, or a part of an earlier author's. */
+  author?: string;
+  /** Overrides `commit.gpgSign`. */
+  noGpgSign?: boolean;
+  /** Only says what would be committed. It runs no hook, and the message may be empty. */
+  dryRun?: boolean;
   /** Gives hooks this process's input and output. Otherwise they are heard only if they fail. */
   inheritStdio?: boolean;
   /** Gives up, unless HEAD has moved already. */
@@ -127,6 +138,7 @@ export interface CommitOptions extends SelectOptions {
 }
 
 export interface Commit {
+  /** Its id. It is empty after a dry run. */
   commit: string;
   /** `null` on a detached HEAD. */
   branch: string | null;
@@ -135,13 +147,15 @@ export interface Commit {
   files: { path: string; status: "added" | "modified" | "deleted" }[];
   /** What is still uncommitted in this copy. */
   left: ChangedFile[];
+  reworded: Diff["reworded"];
+  untracked: Diff["untracked"];
   warnings: string[];
 }
 
 export interface RestoreOptions {
   paths?: Paths;
-  /** Only this author's lost changes. */
-  by?: string;
+  /** Only these authors' lost changes. */
+  by?: string | string[];
 }
 
 export interface RewrittenFile {
@@ -155,6 +169,11 @@ export interface RewrittenFile {
 
 export interface Rewritten {
   files: RewrittenFile[];
+}
+
+export interface Undone extends Rewritten {
+  untracked: Diff["untracked"];
+  warnings: string[];
 }
 
 export interface Version {
@@ -174,7 +193,7 @@ export interface Changes {
   /** Commits one author's changes, and nobody else's. */
   commit(message: string, options?: CommitOptions): Promise<Commit>;
   /** Takes one author's changes out of the files, and leaves the others'. */
-  undo(options?: SelectOptions): Promise<Rewritten & { warnings: string[] }>;
+  undo(options?: SelectOptions): Promise<Undone>;
   /** Brings back changes that were overwritten or discarded. It needs `paths`, `by` or both. */
   restore(options: RestoreOptions): Promise<Rewritten>;
   /** The kept versions of a file, newest first. */

@@ -1,6 +1,5 @@
 /** `status`, `diff`, `commit`, `undo` and `restore` for one caller, behind the commands and the library. */
-import { dirname, join } from "node:path";
-import { isAgentName } from "../agents/names.js";
+import { join } from "node:path";
 import type { Paths } from "../client/claims.js";
 import { isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
@@ -9,35 +8,32 @@ import type { Claim } from "../core/model.js";
 import { describeClaims } from "../core/refusals.js";
 import { stamp } from "../core/time.js";
 import { type Repository, repositoryAround } from "../git/repository.js";
-import { entriesOf, type GitOptions, git, runGit } from "../git/run.js";
-import { resolvePath, topOf } from "../workspace/paths.js";
+import { resolvePath } from "../workspace/paths.js";
 import { pathFrom } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { readAgent, stateOf } from "./agents.js";
 import type * as api from "./api.js";
 import { diffChanges } from "./diff.js";
 import { scanUnlessCommitting } from "./in-flight.js";
-import { OUTSIDE, type Rewrite, removedWorktrees, withRecord } from "./record.js";
+import { inseparableError, type Refused } from "./inseparable.js";
+import { type Asker, permittedSelection, type Verb } from "./permission.js";
+import { type Rewrite, removedWorktrees, withRecord } from "./record.js";
 import { rewriteWhenFree } from "./rewrite-when-free.js";
+import { type Scope, scopeOf } from "./scope.js";
+import { selectedIn } from "./selected.js";
 import { authorOf, Selection, shellWord } from "./selection.js";
+import { followUndo, whollyStaged } from "./undo-staging.js";
 
 export interface ChangesContext {
   workspace: Workspace;
-  caller: { actor: string; isAgent: boolean };
+  caller: Asker;
   claims: { check(paths: string[]): Promise<Claim[]>; now(): number };
   /** Puts in the history that the caller took others' lines out of these files. */
   log(overwrites: { path: string; holder: string; detail: string }[]): Promise<unknown>;
   /** Decides between the workspace's repository and a submodule, where no path does. The default is the root. */
   folder?: string;
+  /** The options that a command needs to reach this workspace as this caller, such as `--actor`, quoted for a shell. */
+  words?: string[];
   env?: NodeJS.ProcessEnv;
-}
-
-/** A repository, and paths in the record's form. */
-interface Scope {
-  repository: Repository;
-  paths?: string[];
-  /** Those that are not on the disk. */
-  missing: string[];
 }
 
 export class Changes implements api.Changes {
@@ -66,41 +62,51 @@ export class Changes implements api.Changes {
   }
 
   async commit(message: string, options: api.CommitOptions = {}): Promise<api.Commit> {
-    if (typeof message !== "string" || message.trim() === "") throw badInput("the commit message is empty");
+    if (typeof message !== "string" || (message.trim() === "" && !options.dryRun))
+      throw badInput("the commit message is empty");
+    const { trailers = [] } = options;
+    if (!Array.isArray(trailers)) throw badInput("trailers must be a list");
     const scope = this.scope(options.paths);
     const { repository } = scope;
-    const { caller, env } = this.#context;
     const selection = this.#selectOwn(scope, options, "commit");
     const { commitChanges } = await import("./commit/commit.js");
     // A commit changes no file, so it is no danger to an agent that is editing one.
     const blocks = (claim: Claim): boolean => !claim.auto && !selection.owns(claim.claimed_by);
     const checkClaims = (paths: string[]): Promise<void> => this.#requireFree(repository, paths, blocks);
-    return commitChanges(repository, { ...options, actor: caller.actor, selection, message, env, checkClaims });
+    return commitChanges(repository, { ...options, ...this.#typing(repository), selection, message, checkClaims });
   }
 
-  async undo(options: api.SelectOptions = {}): Promise<api.Rewritten & { warnings: string[] }> {
+  async undo(options: api.SelectOptions = {}): Promise<api.Undone> {
     const scope = this.scope(options.paths);
-    const { repository, paths } = scope;
+    const { repository } = scope;
     const selection = this.#selectOwn(scope, options, "undo");
     const { env } = this.#context;
     let staged = new Map<string, string>();
+    let untracked: string[] = [];
     const { files } = await this.#rewrite(repository, { merges: true }, (record, how) => {
-      record.scan(paths);
-      const named = record.changes(paths);
-      selection.requireClear(named);
-      if (!named.some(selection.picks)) throw selection.nothingTo("undo", named);
+      record.scan(selection.paths);
+      const selected = selectedIn(record, repository.top, selection, { env, followsRenames: true });
+      const { paths, changes } = selected;
+      untracked = selected.untracked;
+      selection.requireClear(changes);
+      if (!changes.some(selection.picks)) throw selection.nothingTo("undo", changes, untracked);
       if (!how.dryRun) staged = whollyStaged(repository, { env });
-      return record.undo(selection.picks, { ...how, paths });
+      const rewrite = record.undo(selection.picks, { ...how, paths });
+      if (rewrite.conflicts.length === 0) return rewrite;
+      const obstaclesTo = (other: Selection): api.FileAuthors[] =>
+        record.undo(other.picks, { ...how, paths: other.paths, dryRun: true }).conflicts;
+      const refused: Refused = { ...this.#typing(repository), verb: "undo", repository, selection, obstaclesTo };
+      throw inseparableError(record, refused, rewrite.conflicts).error;
     });
-    const stale = files.map(({ path }) => path).filter((path) => staged.has(path));
-    const back = stale.filter((path) => staged.get(path) === "D");
-    return { files, warnings: [...restage(repository, stale, { env }), ...unstageLines(repository, back, { env })] };
+    const undone = files.map(({ path }) => path);
+    return { files, untracked, warnings: followUndo(repository, staged, undone, { env }) };
   }
 
   async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {
     const { repository, paths } = this.scope(typed);
     if (!paths && by === undefined) throw badInput("give paths or an author", "kiwi status lists what was lost");
-    const selection = by === undefined ? undefined : new Selection(by, { paths }, { uncertain: "include" });
+    const selection =
+      by === undefined ? undefined : new Selection(this.#context.caller.actor, { paths }, { by, uncertain: "include" });
     return this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(paths);
       const rewrite = record.restore({ paths, by: selection?.picks }, how);
@@ -151,29 +157,9 @@ export class Changes implements api.Changes {
     return [repository, ...removedWorktrees(repository)].reduce((sum, copy) => sum + forgetIn(copy), 0);
   }
 
-  /** The repository that the paths are in. A path that is gone may have been a file or a folder. */
   scope(typed?: Paths): Scope {
     const { workspace, folder = workspace.root } = this.#context;
-    const found = [typed ?? []].flat().map((input) => {
-      const { file, isFolder, exists } = resolvePath(workspace, input, { keepLink: true });
-      if (topOf(workspace, file, isFolder) !== workspace.root) {
-        throw badInput("path is in another worktree", `run the command there for ${input}`);
-      }
-      const repository = requireRepository(isFolder ? file : dirname(file));
-      const path = pathFrom(repository.top, file);
-      return {
-        repository,
-        missing: exists ? [] : [path],
-        paths: path === "" ? ["./"] : exists && !isFolder ? [path] : [path, `${path}/`],
-      };
-    });
-    // An empty list must not come to mean everything.
-    if (typed !== undefined && found.length === 0) throw badInput("paths is empty", "leave it out to mean every file");
-    const repository = found[0]?.repository ?? requireRepository(folder);
-    const other = found.find((each) => each.repository.top !== repository.top)?.repository;
-    if (other) throw badInput("the paths are in two repositories", `${repository.top} and ${other.top}`);
-    const missing = found.flatMap((each) => each.missing);
-    return { repository, missing, paths: typed === undefined ? undefined : found.flatMap(({ paths }) => paths) };
+    return scopeOf(workspace, folder, typed);
   }
 
   #oneFile(typed: string): { repository: Repository; path: string } {
@@ -184,20 +170,16 @@ export class Changes implements api.Changes {
     return { repository, path };
   }
 
-  /** An agent may act on its own changes, and on those that an ended agent has left behind. */
-  #selectOwn(scope: Scope, options: api.SelectOptions, verb: string): Selection {
-    const { repository } = scope;
-    const { actor, isAgent } = this.#context.caller;
-    const selection = new Selection(actor, scope, options);
-    const { author } = selection;
-    const isKnownAgent = (name: string): boolean => isAgentName(name) || readAgent(repository, name) !== undefined;
-    if (!isAgent && !isKnownAgent(actor)) return selection;
-    if (author !== OUTSIDE && new Selection(actor, scope, {}).owns(author)) return selection;
-    const state = isKnownAgent(author) ? stateOf(repository, author, Date.now()) : "not an agent";
-    if (state === "ended") return selection;
-    throw new KiwiError("forbidden", `a coding agent cannot ${verb} changes by ${author}`, {
-      detail: `it may name only an agent that has ended, and ${author} is ${state}. Leave them, or ask the user`,
-    });
+  #selectOwn(scope: Scope, options: api.SelectOptions, verb: Verb): Selection {
+    const selection = permittedSelection(this.#context.caller, verb, scope, options);
+    if (selection instanceof KiwiError) throw selection;
+    return selection;
+  }
+
+  /** What it takes to write a command for the caller. */
+  #typing(repository: Repository): Pick<Refused, "caller" | "env" | "words" | "wordFor"> {
+    const { caller, env, words = [] } = this.#context;
+    return { caller, env, words, wordFor: (path) => this.#wordFor(repository, path) };
   }
 
   /** A merge leaves a holder's lines as they are, so it passes an automatic claim just as an edit would. */
@@ -255,39 +237,4 @@ export class Changes implements api.Changes {
     const detail = `${describeClaims(conflicts, claims.now())}. Nothing was changed`;
     throw new KiwiError("conflict", "already claimed", { detail, conflicts });
   }
-}
-
-function requireRepository(folder: string): Repository {
-  const repository = repositoryAround(folder);
-  if (repository) return repository;
-  throw badInput("not in a git repository", "outside git, kiwi has claims but keeps no record of changes");
-}
-
-/** The files that are staged just as they lie, each with git's letter for its change. */
-function whollyStaged({ top }: Repository, options: Pick<GitOptions, "env">): Map<string, string> {
-  const entries = entriesOf(git(top, ["status", "--porcelain", "-z", "-uno", "--no-renames"], options));
-  return new Map(entries.filter((entry) => entry[1] === " ").map((entry) => [entry.slice(3), entry.slice(0, 1)]));
-}
-
-/**
- * Lines that were undone must not stay staged, or the next plain commit would bring them back under another's name.
- * Only a file that was staged just as it lay is staged again: the record has kept that version, so nothing is lost.
- * Returns a warning if it could not.
- */
-function restage({ top }: Repository, paths: string[], { env }: Pick<GitOptions, "env">): string[] {
-  if (paths.length === 0) return [];
-  const args = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-  const { status, message } = runGit(top, args, { env, input: `${paths.join("\0")}\0`, writes: true });
-  return status === 0 ? [] : [`the changes are still staged: ${message.split("\n", 1)[0]}`];
-}
-
-/** A file that is back from a staged rename may bring others' lines, which the next plain commit must not take. */
-function unstageLines(repository: Repository, back: string[], { env }: Pick<GitOptions, "env">): string[] {
-  const staged = back.length > 0 ? whollyStaged(repository, { env }) : undefined;
-  const paths = back.filter((path) => staged?.get(path) === "M");
-  if (paths.length === 0) return [];
-  const args = ["--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"];
-  const input = `${paths.join("\0")}\0`;
-  const { status, message } = runGit(repository.top, args, { env, input, writes: true });
-  return status === 0 ? [] : [`others' lines are now staged: ${message.split("\n", 1)[0]}`];
 }

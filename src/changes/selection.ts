@@ -1,52 +1,67 @@
-/** Which changes `diff`, `commit` and `undo` are about: one author's, with its sub-agents', and perhaps only in some paths. */
+/** Which changes `diff`, `commit` and `undo` are about: some authors', with their sub-agents', and perhaps only in some paths. */
 
 import { actorName, isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
 import { quoteWord, some } from "../core/quoting.js";
 import type { ChangedFile, SelectOptions } from "./api.js";
-import { type Change, type ChangeFilter, type Loss, OUTSIDE } from "./model.js";
+import { type Change, type Loss, OUTSIDE } from "./model.js";
 
 const MOST_NAMED = 20;
 
+interface Reach {
+  paths?: string[];
+  missing?: string[];
+  /** An agent adds `outside` to its own commit. That gives it nothing beyond the paths, and nothing that may be a third's. */
+  addsPerson?: boolean;
+}
+
 export class Selection {
-  /** The name shown for the author. */
+  readonly authors: string[];
+  /** The name shown for them. */
   readonly author: string;
   /** In the record's form: a folder ends in `/`. */
   readonly paths: string[] | undefined;
+  readonly uncertain: SelectOptions["uncertain"];
   readonly #missing: string[];
   readonly #names: string[];
-  readonly #uncertain: SelectOptions["uncertain"];
+  /** The only files in which `outside` counts, where an agent has added it. */
+  readonly #personsFiles: Set<string> | undefined;
 
-  constructor(
-    caller: string,
-    { paths, missing = [] }: { paths?: string[]; missing?: string[] },
-    { by, uncertain }: SelectOptions,
-  ) {
+  constructor(caller: string, { paths, missing = [], addsPerson }: Reach, { by = caller, uncertain }: SelectOptions) {
     if (uncertain !== undefined && uncertain !== "include" && uncertain !== "skip") {
       throw badInput("invalid choice for uncertain changes", `expected include or skip, and got ${uncertain}`);
     }
-    const name = by === undefined ? caller : actorName(by);
-    this.author = authorOf(name);
+    const given: unknown[] = [by].flat();
+    if (given.length === 0) throw badInput("by is empty", "leave it out to mean your own changes");
+    if (!given.every((name) => typeof name === "string")) throw badInput("by must be a name or a list of names");
+    const names = given.map(actorName);
+    this.authors = [...new Set(names.map(authorOf))];
+    this.author = this.authors.join(" and ");
     // What a person's `kiwi run` changes is recorded under a sub-agent of their own name.
-    this.#names = [this.author, name];
+    this.#names = addsPerson ? this.authors : [...this.authors, ...names];
     this.paths = paths;
+    this.uncertain = uncertain ?? (paths && "include");
     this.#missing = missing;
-    this.#uncertain = uncertain ?? (paths && "include");
+    this.#personsFiles = addsPerson ? new Set(paths) : undefined;
   }
 
+  /** Whether it takes a person's changes wherever they are. */
   get isForPerson(): boolean {
-    return this.author === OUTSIDE;
+    return this.authors.includes(OUTSIDE) && !this.#personsFiles;
   }
 
   owns = (actor: string): boolean => this.#names.some((name) => isAtOrBelow(actor, name));
 
-  /** Whether a change counts as the author's, wherever it is. */
-  picks: ChangeFilter = ({ authors }) =>
-    authors.every(this.owns) || (this.#uncertain === "include" && authors.some(this.owns));
+  /** Whether a change counts as the authors'. */
+  picks = ({ authors, path }: { authors: string[]; path?: string }): boolean => {
+    const isOwn = (actor: string): boolean => this.owns(actor) && !(this.#personsFiles && actor === OUTSIDE);
+    const isNamed = path === undefined || this.#personsFiles?.has(path) !== false;
+    return authors.every(isNamed ? this.owns : isOwn) || (this.uncertain === "include" && authors.some(isOwn));
+  };
 
   /** Those that may be the author's, where the caller has not said what to do with them. */
   undecided(changes: Change[]): Change[] {
-    return this.#uncertain ? [] : changes.filter((change) => change.authors.some(this.owns) && !this.picks(change));
+    return this.uncertain ? [] : changes.filter((change) => change.authors.some(this.owns) && !this.picks(change));
   }
 
   /** Throws if a path is mistyped. */
@@ -75,12 +90,14 @@ export class Selection {
   }
 
   /** The error for an author with nothing to `verb`. */
-  nothingTo(verb: string, changes: Change[]): KiwiError {
+  nothingTo(verb: string, changes: Change[], untracked: string[] = []): KiwiError {
     const others = [...new Set(changes.flatMap(({ authors }) => authors))].filter((actor) => !this.owns(actor));
     const where = this.paths ? " in those paths" : "";
     const hint = others.length > 0 ? `. There are changes by ${listOf(others)}: see kiwi status` : "";
+    const has = this.authors.length > 1 ? "have" : "has";
+    const but = untracked.length > 0 ? ` but new files, which count only if named or staged: ${listOf(untracked)}` : "";
     return new KiwiError("conflict", `nothing to ${verb}`, {
-      detail: `${this.author} has no uncommitted changes${where}${hint}`,
+      detail: `${this.author} ${has} no uncommitted changes${where}${but}${hint}`,
     });
   }
 }

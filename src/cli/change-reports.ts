@@ -1,6 +1,6 @@
 /** What `commit`, `undo` and `restore` say they did. */
-import type { Commit, Rewritten, RewrittenFile, Version } from "../changes/api.js";
-import { authorOf, shellWord } from "../changes/selection.js";
+import type { Commit, Diff, Rewritten, RewrittenFile, Version } from "../changes/api.js";
+import { authorOf, listOf, shellWord } from "../changes/selection.js";
 import { printable } from "../printable.js";
 import { paint } from "./output.js";
 import { ago, fileLines, MOST_FILES, section, typedPath } from "./status-report.js";
@@ -8,22 +8,34 @@ import { type Cell, columns, table } from "./table.js";
 
 export function commitReport({ commit, branch, subject, author, files, left }: Commit): string[] {
   const rows = columns(files.slice(0, MOST_FILES).map(({ path, status }): Cell[] => [[status, "green"], [path]]));
+  const isDryRun = commit === "";
+  const heading = printable(`[${branch ?? "detached HEAD"} ${commit.slice(0, 7)}] ${subject}`);
   return [
-    printable(`[${branch ?? "detached HEAD"} ${commit.slice(0, 7)}] ${subject}`),
-    ...section(printable(`Committed changes by ${author}`), [...rows, ...more(files)]),
-    ...section("Left uncommitted", fileLines(left, { hint: "kiwi status --all" })),
+    ...(isDryRun ? [] : [heading]),
+    ...section(printable(`${isDryRun ? "Would commit" : "Committed"} changes by ${author}`), [...rows, ...more(files)]),
+    ...section(isDryRun ? "Would leave" : "Left uncommitted", fileLines(left, { hint: "kiwi status --all" })),
   ];
 }
 
-export function undoReport({ files }: Rewritten, top: string, actor: string): string[] {
-  const author = authorOf(actor);
+export function rewordedNote({ reworded }: Pick<Diff, "reworded">): string[] {
+  const list = listOf(reworded.map(({ path, authors }) => `${path} (${authors.join(", ")})`));
+  return list ? [`this has the earlier form of lines that another agent has since reworded, in ${list}`] : [];
+}
+
+export function untrackedNote({ untracked }: Pick<Diff, "untracked">): string[] {
+  return untracked.length > 0 ? [`left out new files that are neither named nor staged: ${listOf(untracked)}`] : [];
+}
+
+export function undoReport({ files }: Rewritten, top: string, actors: string[]): string[] {
+  const authors = [...new Set(actors.map(authorOf))];
+  const by = authors.map((author) => `--by ${shellWord(author)}`);
   const rows = files
     .slice(0, MOST_FILES)
     .map(({ path, deleted }): Cell[] => [[path], [deleted ? "deleted" : "", "dim"]]);
   const named = files.length > MOST_FILES ? [] : files.map(({ path }) => typedPath(top, path));
   return [
-    ...section(printable(`Took out changes by ${author}`), [...columns(rows), ...more(files)]),
-    `To bring them back: ${command(["kiwi restore", ...named, "--by", shellWord(author)].join(" "))}`,
+    ...section(printable(`Took out changes by ${authors.join(" and ")}`), [...columns(rows), ...more(files)]),
+    `To bring them back: ${command(["kiwi restore", ...named, ...by].join(" "))}`,
   ];
 }
 

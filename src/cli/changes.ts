@@ -2,9 +2,10 @@
 import { type Command, Option } from "commander";
 import type { SelectOptions } from "../changes/api.js";
 import type { Changes } from "../changes/changes.js";
+import { quoteWord } from "../core/quoting.js";
 import { topOf } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { type Session, withSession } from "./session.js";
+import { collect, type GlobalOptions, type Session, withSession } from "./session.js";
 
 export type SelectFlags = Pick<SelectOptions, "by" | "uncertain">;
 
@@ -12,7 +13,11 @@ export type SelectFlags = Pick<SelectOptions, "by" | "uncertain">;
 export function selecting(command: Command): Command {
   return command
     .argument("[path...]", "only these files and folders")
-    .option("--by <actor>", "whose changes (default: yours; a person's are those of outside)")
+    .option(
+      "--by <actor>",
+      "whose changes (default: yours; a person's are those of outside); repeat it to take several",
+      collect,
+    )
     .addOption(
       new Option("--uncertain <choice>", "what to do with changes that may be the author's").choices([
         "include",
@@ -28,8 +33,18 @@ export function withChanges(
   return withSession(command, async (session) => {
     const { openChanges } = await import("../edits/open-changes.js");
     const { workspace, identity: caller, claims } = session;
-    await work(openChanges(claims, { workspace, caller, folder: folderIn(workspace) }), session);
+    await work(
+      openChanges(claims, { workspace, caller, folder: folderIn(workspace), words: globalWords(command) }),
+      session,
+    );
   });
+}
+
+function globalWords(command: Command): string[] {
+  const { root, actor, url } = command.optsWithGlobals<GlobalOptions>();
+  return Object.entries({ root, actor, url }).flatMap(([name, value]) =>
+    value ? `--${name} ${quoteWord(value)}` : [],
+  );
 }
 
 export function located({ locate }: Session, paths: string[]): string[] | undefined {

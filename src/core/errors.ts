@@ -29,6 +29,10 @@ export interface ErrorFacts {
   errors?: string[];
   /** The files whose changes cannot be separated or merged, and whose lines are in the way. */
   files?: { path: string; authors: string[]; version?: string }[];
+  /** Where changes cannot be separated: a command that works for the caller, from its folder. */
+  command?: string;
+  /** The command with which a person takes those changes together, where the caller may not. */
+  user_command?: string;
   /** The changes whose author is uncertain. */
   changes?: { path: string; authors: { actor: string }[] }[];
   /** The scope that the caller's token lacks. */

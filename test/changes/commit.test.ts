@@ -26,7 +26,7 @@ describe("what is committed", () => {
     expect([git("show", "HEAD:a.ts"), read("a.ts")]).toEqual([onlyA, both]);
     expect(git("status", "-s")).toBe(" M a.ts\n?? notes.md\n");
     await b.commit("Spell nine");
-    await person.commit("Add notes");
+    await person.commit("Add notes", { paths: "notes.md" });
     expect(git("status", "-s")).toBe("");
     expect(git("reflog", "-1", "--format=%gs")).toBe("commit: Add notes\n");
     expect((await a.status()).changes).toEqual([]);
@@ -86,7 +86,7 @@ describe("what is committed", () => {
     const { a, b, person, git } = sharedCopy({ ".gitattributes": "*.rot filter=rot\n" });
     for (const way of ["clean", "smudge"]) git("config", `filter.rot.${way}`, "tr a-z n-za-m");
     person.write("a.rot", `abc\n${TEN}`);
-    await person.commit("Add");
+    await person.commit("Add", { paths: "a.rot" });
     a.replace("a.rot", "2\n", "aa\n");
     b.replace("a.rot", "9\n", "bb\n");
     await a.commit("a");
@@ -293,7 +293,7 @@ describe("it refuses", () => {
     a.write("new.ts", "one\ntwo\n");
     b.replace("new.ts", "two", "zwei");
     b.write("b.ts", "b\n");
-    await expect(b.commit("b")).rejects.toThrow(/cannot be separated.*new\.ts \(on claude:aaaaaa\)/);
+    await expect(b.commit("b")).rejects.toThrow(/cannot be separated.*new\.ts \(claude:aaaaaa\)/);
     expect(git("log", "--format=%s")).toBe("start\n");
     await a.commit("a");
     await b.commit("b");

@@ -51,7 +51,7 @@ describe("undo", () => {
     a.write("a.ts", "a\n");
     a.write("new.ts", "one\ntwo\n");
     b.replace("new.ts", "two", "zwei");
-    await expect(a.undo()).rejects.toThrow(/does not merge.*new\.ts \(codex:bbbbbb\).*--list/);
+    await expect(a.undo()).rejects.toThrow(/cannot be separated.*new\.ts \(codex:bbbbbb\)/);
     a.run([], () => person.write("b.ts", "saved\n"));
     await expect(a.undo()).rejects.toThrow("uncertain");
     expect([read("a.ts"), read("b.ts")]).toEqual(["a\n", "saved\n"]);

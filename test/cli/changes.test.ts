@@ -134,7 +134,7 @@ describe("kiwi commit", () => {
 
   test.runIf(isLinux)("killed at any step, it leaves an index that reverts nothing, and can be run again", async () => {
     // A stand-in for git kills its parent just before the named step.
-    const script = `#!/bin/sh\ncase " $* " in *" $STEP "*) kill -9 $PPID; exit;; esac\nPATH=\${PATH#*:} exec git "$@"\n`;
+    const script = `#!/bin/sh\ncase " $* " in *[\\ /]"$STEP "*) kill -9 $PPID; exit;; esac\nPATH=\${PATH#*:} exec git "$@"\n`;
     const bin = scratch();
     fs.writeFileSync(join(bin, "git"), script, { mode: 0o755 });
     const steps = ["fast-import", "pre-commit", "commit-tree", "--index-info", "update-ref", "maintenance"];

@@ -13,30 +13,32 @@ import type { Difference } from "../../git/differences.js";
 import { branchOf, headOf, type Repository } from "../../git/repository.js";
 import { gitFailure } from "../../git/run.js";
 import { ownProcess } from "../../workspace/processes.js";
-import { stateOf } from "../agents.js";
-import type { Commit, CommitOptions } from "../api.js";
+import type { Commit, CommitOptions, FileAuthors } from "../api.js";
 import { holdForCommit } from "../commit-hold.js";
 import { noteFailedCommit } from "../failed-commit.js";
-import { waitForCommits, waitForEdits } from "../in-flight.js";
+import { waitForCommits } from "../in-flight.js";
+import { inseparableError, type Refused } from "../inseparable.js";
 import { type Change, type ChangeRecord, OUTSIDE, type Share, withRecord } from "../record.js";
-import { byFile, listOf, type Selection, shellWord } from "../selection.js";
-import { differences, emptyTree, inseparable, treeWith } from "../share-tree.js";
+import { rewordedIn, selectedIn } from "../selected.js";
+import { byFile, listOf, type Selection } from "../selection.js";
+import { differences, emptyTree, inseparable, restingOnOthers, treeWith } from "../share-tree.js";
 import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
+import { whileHooksRun } from "./hook-changes.js";
+import { finishMerge } from "./housekeeping.js";
 import { OthersWork } from "./others.js";
 import { type CommitPlace, withCommitPlace } from "./place.js";
+import { commitWords, forgetMessage } from "./retype.js";
 import { refreshIndex, stageCommit, unstage, watchStaged } from "./staging.js";
 
 const MOST_ATTEMPTS = 5;
 const OTHER_COMMIT_WAIT_MS = 60_000;
 
-export interface CommitRequest extends CommitOptions {
-  /** Who asks. */
-  actor: string;
-  selection: Selection;
+export interface CommitRequest
+  extends CommitOptions,
+    Pick<Refused, "caller" | "selection" | "env" | "words" | "wordFor"> {
   message: string;
   /** Throws if a claim is in the way of committing these files. */
   checkClaims(paths: string[]): Promise<void>;
-  env?: NodeJS.ProcessEnv;
 }
 
 export function commitChanges(repository: Repository, request: CommitRequest): Promise<Commit> {
@@ -65,6 +67,7 @@ class Attempt {
   readonly #others: OthersWork;
   /** The files that only the author has ever changed, as far as the record knows. */
   readonly #soleAuthorOf: Set<string>;
+  readonly #untracked: string[];
   readonly #warnings: string[] = [];
 
   constructor(place: CommitPlace, request: CommitRequest) {
@@ -75,18 +78,18 @@ class Attempt {
     this.#branch = branchOf(place);
     this.#base = this.#head ?? emptyTree(place);
     this.#staged = watchStaged(place, this.#base);
-    [this.#shares, this.#others, this.#soleAuthorOf] = this.#inRecord((record) => {
+    [this.#shares, this.#others, this.#soleAuthorOf, this.#untracked] = this.#inRecord((record) => {
       record.scan();
-      const named = record.changes(selection.paths);
+      const { paths, changes: named, untracked } = selectedIn(record, place.top, selection, request);
       selection.requireClear(named);
-      const shares = record.shares(selection.picks, selection.paths);
-      if (shares.length === 0) throw selection.nothingTo("commit", named);
+      const shares = record.shares(selection.picks, paths);
+      if (shares.length === 0) throw selection.nothingTo("commit", named, untracked);
       const others = new OthersWork(place, selection, record.changes(), shares);
       const contested = new Set(record.losses().map(({ path }) => path));
       const alone = shares
         .map(({ path }) => path)
         .filter((path) => !others.authorsOf(path).length && !contested.has(path));
-      return [shares, others, new Set(alone)] as const;
+      return [shares, others, new Set(alone), untracked] as const;
     });
   }
 
@@ -105,8 +108,9 @@ class Attempt {
     if (own.length === 0) throw request.selection.nothingTo("commit", []);
     await request.checkClaims(own.map(({ path }) => path));
 
-    const prepare = () => git.prepare(tree, request.message);
-    const prepared = await (git.hasHooks ? this.#whileHooksRun(prepare) : prepare());
+    const draft = git.draft(request.message);
+    if (request.dryRun) return this.#reply("", subjectOf(draft.toString()), own, this.#leftAfter(own));
+    const prepared = await this.#prepare(git, tree, draft);
     if (this.#hasMoved()) return undefined;
     await this.#requireOnlyOwn(git, tree, prepared.tree);
     const changes = prepared.tree === tree ? own : differences(place, this.#base, prepared.tree);
@@ -115,12 +119,16 @@ class Attempt {
     }
     const commit = await git.write(prepared.tree, this.#head);
     request.signal?.throwIfAborted();
-    const subject = prepared.message.split("\n", 1)[0] ?? "";
+    const subject = subjectOf(prepared.message);
     if (!(await this.#land(git, commit, changes, subject))) return undefined;
+    const committed = new Set(changes.map(({ path }) => path));
+    // A squashed merge that this commit took nothing of still needs its message.
+    if (staged.length === 0 || staged.some(({ path }) => committed.has(path))) finishMerge(place);
+    forgetMessage(place, request.caller.actor);
     const final = git.hasPostCommit ? await this.#postCommit(git, commit) : commit;
     const tidying = Promise.all([refreshIndex(place), git.maintain()]);
     const left = this.#inRecord((record) => {
-      record.committed(request.actor);
+      record.committed(request.caller.actor);
       return record.changes();
     });
     await tidying;
@@ -128,33 +136,44 @@ class Attempt {
     const unknown = staged.flatMap(({ path }) => (known.has(path) ? [] : path));
     if (unknown.length > 0)
       this.#warnings.push(`left changes that only the index has, for git commit: ${listOf(unknown)}`);
+    return this.#reply(final, subject, changes, left);
+  }
+
+  #reply(commit: string, subject: string, changes: Difference[], left: Change[]): Commit {
     return {
-      commit: final,
+      commit,
       branch: this.#branch ?? null,
-      author: request.selection.author,
+      author: this.#request.selection.author,
       subject,
       files: changes.map(({ path, before, after }) => ({
         path,
         status: !before ? "added" : after ? "modified" : "deleted",
       })),
       left: byFile(left),
+      reworded: rewordedIn(this.#shares),
+      untracked: this.#untracked,
       warnings: [...new Set(this.#warnings)],
     };
   }
 
+  #leftAfter(own: Difference[]): Change[] {
+    const taken = new Set(own.map(({ path }) => path));
+    const { picks } = this.#request.selection;
+    return this.#inRecord((record) => record.changes()).filter((change) => !taken.has(change.path) || !picks(change));
+  }
+
   #requireSeparable(own: Difference[]): void {
+    const [repository, request] = [this.#place, this.#request];
     const resting = inseparable(this.#shares, own, (path) => this.#others.authorsOf(path));
     if (resting.length === 0) return;
-    const list = listOf(resting.map(({ path, authors }) => `${path} (on ${authors.join(", ")})`));
-    const authors = [...new Set(resting.flatMap(({ authors }) => authors))];
-    const ended = authors.find((name) => name !== OUTSIDE && stateOf(this.#place, name, Date.now()) === "ended");
-    const advice = ended
-      ? `${ended} has ended, so commit its changes first, with --by ${shellWord(ended)}`
-      : authors.every((name) => name === OUTSIDE)
-        ? "git add and git commit take such a file with both. Or name the other files to commit them"
-        : "Those must be committed first. Until then, name the other files to commit them";
-    const detail = `changes by ${this.#request.selection.author} rest on another's uncommitted lines: ${list}. ${advice}`;
-    throw this.#mixed("cannot be separated", detail, resting);
+    const { actor } = request.caller;
+    const words = [...request.words, ...commitWords(repository, actor, request.message, request)];
+    const { error, isSolvable } = this.#inRecord((record) => {
+      const obstaclesTo = ({ picks, paths }: Selection): FileAuthors[] => restingOnOthers(record.shares(picks, paths));
+      return inseparableError(record, { ...request, verb: "commit", repository, words, obstaclesTo }, resting);
+    });
+    if (!isSolvable && !request.dryRun) noteFailedCommit(repository, actor);
+    throw error;
   }
 
   async #requireOnlyOwn(git: GitCommit, tree: string, afterHooks: string): Promise<void> {
@@ -165,51 +184,42 @@ class Attempt {
       record.scan(paths);
       return record.changes(paths);
     });
-    const staged = this.#others.stagedIn(byHooks, latest);
+    // Where an agent has added `outside` for some files, a person's changes in the rest have no other author.
+    const staged = this.#others
+      .stagedIn(byHooks, latest)
+      .map(({ path, authors }) => ({ path, authors: authors.length > 0 ? authors : [OUTSIDE] }));
     if (staged.length > 0) {
       const list = listOf(staged.map(({ path, authors }) => `${path} (${authors.join(", ")})`));
       const detail = `${list}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`;
-      throw this.#mixed("a commit hook staged another's changes", detail, staged);
+      noteFailedCommit(this.#place, this.#request.caller.actor);
+      throw new KiwiError("conflict", "a commit hook staged another's changes", { detail, files: staged });
     }
     const swept = this.#sweptUp(git, byHooks);
     if (swept.length === 0) return this.#request.checkClaims(paths);
     throw new KiwiError("conflict", "a commit hook staged changes that may be another's", {
       detail: `${listOf(swept)} changed while it ran, by the hook or by a person's save. Nothing was committed. If they are the hook's, add --uncertain include`,
-      files: swept.map((path) => ({ path, authors: [this.#request.selection.author, OUTSIDE] })),
+      files: swept.map((path) => ({ path, authors: [...new Set([...this.#request.selection.authors, OUTSIDE])] })),
     });
-  }
-
-  #mixed(summary: string, detail: string, files: { path: string; authors: string[] }[]): KiwiError {
-    noteFailedCommit(this.#place, this.#request.actor);
-    return new KiwiError("conflict", summary, { detail, files });
   }
 
   /** The files that were unchanged before the hooks, which staged them without naming them. A person may have saved those. */
   #sweptUp(git: GitCommit, byHooks: Difference[]): string[] {
     const { selection, uncertain } = this.#request;
-    if (uncertain === "include" || selection.owns(OUTSIDE)) return [];
+    if (uncertain === "include" || selection.isForPerson) return [];
     const own = new Set(this.#shares.map(({ path }) => path));
     const isNamed = git.stagedByName();
     return byHooks.map(({ path }) => path).filter((path) => !own.has(path) && !isNamed(path));
   }
 
-  /** Hooks may set uncommitted changes aside, so others' edits wait. What they reformat stays with its authors. */
-  async #whileHooksRun<T>(work: () => Promise<T>): Promise<T> {
-    const { actor, selection } = this.#request;
-    const call = { actor: selection.author, id: `commit-${process.pid}` };
-    const foreseen = this.#shares.map(({ path }) => ({ path, how: "format" as const }));
-    const endHold = holdForCommit(this.#place, actor, ownProcess());
-    try {
-      await waitForEdits(this.#place, actor);
-      this.#inRecord((record) => {
-        record.scan(foreseen.map(({ path }) => path));
-        record.open({ ...call, isCommand: false, process: ownProcess(), foreseen });
-      });
-      return await work();
-    } finally {
-      this.#inRecord((record) => record.close([call], { seen: true }));
-      endHold();
-    }
+  #prepare(git: GitCommit, tree: string, draft: Buffer): ReturnType<GitCommit["prepare"]> {
+    if (!git.hasHooks) return git.prepare(tree, draft);
+    const { caller, selection } = this.#request;
+    const author = selection.authors.find((name) => name === caller.actor) ?? selection.authors[0] ?? caller.actor;
+    const paths = this.#shares.map(({ path }) => path);
+    const shared = paths.filter((path) => this.#others.authorsOf(path).length > 0);
+    return whileHooksRun(this.#place, git, { actor: caller.actor, author, tree, paths, shared }, () =>
+      git.prepare(tree, draft),
+    );
   }
 
   async #land(git: GitCommit, commit: string, changes: Difference[], subject: string): Promise<boolean> {
@@ -239,7 +249,7 @@ class Attempt {
   async #postCommit(git: GitCommit, commit: string): Promise<string> {
     const place = this.#place;
     place.keepScratch = true;
-    await git.postCommit().finally(holdForCommit(place, this.#request.actor, ownProcess()));
+    await git.postCommit().finally(holdForCommit(place, this.#request.caller.actor, ownProcess()));
     let head = headOf(place) ?? commit;
     const isByHook = head !== commit && !differences(place, head, git.hooksTree()).length;
     if (isByHook) {
@@ -268,4 +278,8 @@ class Attempt {
   #inRecord<T>(work: (record: ChangeRecord) => T): T {
     return withRecord(this.#place, work, { env: this.#request.env });
   }
+}
+
+function subjectOf(message: string): string {
+  return message.split("\n", 1)[0] ?? "";
 }

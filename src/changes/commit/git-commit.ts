@@ -4,18 +4,23 @@
  */
 import fs from "node:fs";
 import { join, posix, resolve } from "node:path";
+import { attempt } from "../../attempt.js";
 import { badInput, KiwiError } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
 import { entriesOf, type GitResult, git, gitBytes, gitFailure, startGit } from "../../git/run.js";
 import { unfinishedIn } from "../../git/unfinished.js";
 import { readText } from "../../workspace/stat.js";
 import type { CommitOptions } from "../api.js";
+import { draftOf } from "./draft.js";
+import { maintain } from "./housekeeping.js";
 import type { CommitPlace } from "./place.js";
 
 const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"] as const;
 const SKIPPED_BY_NO_VERIFY: Hook[] = ["pre-commit", "commit-msg"];
 const STAGES = ["add", "stage", "rm", "mv", "update-index"];
-const SETTINGS = "^(commit\\.(gpgsign|cleanup)|core\\.hookspath|maintenance\\.auto|hook\\..*\\.event)$";
+const SETTINGS = "^(commit\\.(gpgsign|cleanup)|core\\.hookspath|(maintenance|gc)\\.auto(detach)?|hook\\..*\\.event)$";
+/** `git hook run` came only with git 2.36. An alias gives a hook the same environment, and git's own shell on Windows. */
+const RUN_FILE = ["-c", 'alias.kiwi-hook=!f() { "$@" >&2 </dev/null; }; f', "kiwi-hook"];
 
 type Hook = (typeof HOOKS)[number];
 
@@ -30,7 +35,11 @@ export function refuseIfUnfinished(repository: Repository): void {
 
 export class GitCommit {
   readonly #place: CommitPlace;
-  readonly #inheritStdio: boolean | undefined;
+  readonly #options: CommitOptions;
+  readonly #version: Promise<GitResult>;
+  readonly #hooksFolder: string;
+  /** The names of the hooks that git's settings define. */
+  readonly #namedHooks: string[];
   readonly #settings: Map<string, string>;
   readonly #hooks: Hook[];
   readonly #messageFile: string;
@@ -48,15 +57,20 @@ export class GitCommit {
     return new GitCommit(place, entriesOf(stdout.toString()), options);
   }
 
-  private constructor(place: CommitPlace, settings: string[], { noVerify, inheritStdio }: CommitOptions) {
+  private constructor(place: CommitPlace, settings: string[], commitOptions: CommitOptions) {
+    const { noVerify } = commitOptions;
     const { top, commonFolder, options } = place;
     const folder = settings.some((setting) => setting.startsWith("core.hookspath\n"))
       ? resolve(top, git(top, ["rev-parse", "--git-path", "hooks"], options).replace(/\n$/, ""))
       : join(commonFolder, "hooks");
     const exists = (hook: Hook): boolean =>
-      fs.existsSync(join(folder, hook)) || settings.some((setting) => setting.endsWith(`.event\n${hook}`));
+      attempt(() => fs.accessSync(join(folder, hook), fs.constants.X_OK)) ||
+      settings.some((setting) => setting.endsWith(`.event\n${hook}`));
     this.#place = place;
-    this.#inheritStdio = inheritStdio;
+    this.#options = commitOptions;
+    this.#version = startGit(top, ["version"], options);
+    this.#hooksFolder = folder;
+    this.#namedHooks = settings.flatMap((setting) => setting.match(/^hook\.(.*)\.event\n/)?.[1] ?? []);
     this.#settings = new Map(settings.map((setting) => setting.split("\n") as [string, string]));
     this.#hooks = HOOKS.filter((hook) => exists(hook) && !(noVerify && SKIPPED_BY_NO_VERIFY.includes(hook)));
     this.#messageFile = join(place.gitFolder, "COMMIT_EDITMSG");
@@ -68,16 +82,22 @@ export class GitCommit {
     return this.#hooks.length > 0;
   }
 
-  /** Runs the hooks that come before a commit of `tree`. Returns the tree and the message as they leave them. */
-  async prepare(tree: string, message: string): Promise<{ tree: string; message: string }> {
+  /** The message with its trailers. It also settles the author, whom the hooks are told of. */
+  draft(message: string): Buffer {
     const { top, options } = this.#place;
-    if (this.hasHooks) {
-      const [, name, email, date] = git(top, ["var", "GIT_AUTHOR_IDENT"], options).match(/^(.*) <(.*)> (.*)/) ?? [];
-      this.#author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` };
-      this.#makeIndex(tree);
-    }
+    const text = this.#cleaned(Buffer.from(message.replace(/\n?$/, "\n")));
+    if (text.toString().trim() === "" && !this.#options.dryRun) throw badInput("the commit message is empty");
+    const draft = draftOf(this.#place, text, this.#options, this.#namedHooks);
+    const ident = draft.author ?? (this.hasHooks ? git(top, ["var", "GIT_AUTHOR_IDENT"], options) : undefined);
+    const [, name, email, date] = ident?.match(/^(.*) <(.*)> (.*)/) ?? [];
+    if (ident) this.#author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` };
+    return draft.author ? this.#cleaned(draft.message) : text;
+  }
+
+  /** Runs the hooks that come before a commit of `tree`. Returns the tree and the message as they leave them. */
+  async prepare(tree: string, draft: Buffer): Promise<{ tree: string; message: string }> {
     const staged = (await this.#require("pre-commit")) ? this.hooksTree() : tree;
-    fs.writeFileSync(this.#messageFile, this.#cleaned(Buffer.from(message.replace(/\n?$/, "\n"))));
+    fs.writeFileSync(this.#messageFile, draft);
     const ranPrepare = await this.#require("prepare-commit-msg", this.#messageFile, "message");
     const ranCheck = await this.#require("commit-msg", this.#messageFile);
     const written = fs.readFileSync(this.#messageFile);
@@ -90,6 +110,18 @@ export class GitCommit {
   /** What the hooks' index holds. */
   hooksTree(): string {
     return this.#onIndex(["write-tree"]).trim();
+  }
+
+  /** The files that differ from the hooks' index. */
+  unstagedFiles(): Set<string> {
+    this.#onIndex(["update-index", "-q", "--refresh"]);
+    return new Set(entriesOf(this.#onIndex(["diff-files", "--name-only", "-z"])));
+  }
+
+  /** How a file differs from the hooks' index, without line numbers. */
+  unstagedLines(path: string): string {
+    const patch = this.#onIndex(["--literal-pathspecs", "diff-files", "--text", "-U0", "--", path]);
+    return patch.replace(/^(?:index|@@) .*\n/gm, "");
   }
 
   /** Whether a hook has staged a file by its name or its folder's, and not by a sweep such as `git add -A`. */
@@ -108,7 +140,7 @@ export class GitCommit {
   /** Makes the commit object, with the prepared message. No ref points to it yet. */
   async write(tree: string, parent: string | undefined): Promise<string> {
     const { top, scratch, options } = this.#place;
-    const sign = this.#settings.get("commit.gpgsign") === "true" ? ["-S"] : [];
+    const sign = this.#settings.get("commit.gpgsign") === "true" && !this.#options.noGpgSign ? ["-S"] : [];
     const args = ["commit-tree", ...sign, ...(parent ? ["-p", parent] : []), "-F", join(scratch, "message"), tree];
     const result = await startGit(top, args, { ...options, extraEnv: this.#author });
     if (result.status !== 0) throw gitFailure(args, result);
@@ -122,11 +154,8 @@ export class GitCommit {
     return startGit(top, args, { ...options, writes: true, detached: true });
   }
 
-  /** The housekeeping that git does after a commit. */
   async maintain(): Promise<void> {
-    const { top, options } = this.#place;
-    if (this.#settings.get("maintenance.auto") === "false") return;
-    await startGit(top, ["maintenance", "run", "--auto", "--quiet"], { ...options, writes: true, detached: true });
+    await maintain(this.#place, this.#settings, (await this.#version).stdout.toString());
   }
 
   get hasPostCommit(): boolean {
@@ -137,8 +166,8 @@ export class GitCommit {
     await this.#run("post-commit", []);
   }
 
-  /** It starts as a copy of the real index, whose file times spare the hooks from reading every file. */
-  #makeIndex(tree: string): void {
+  /** Makes the hooks' index. It starts as a copy of the real index, whose file times spare the hooks from reading every file. */
+  stageForHooks(tree: string): void {
     const real = join(this.#place.gitFolder, "index");
     const stats = !this.#hasIndex && fs.statSync(real, { throwIfNoEntry: false });
     if (stats) {
@@ -171,8 +200,12 @@ export class GitCommit {
       KIWI_COMMIT: "1",
       GIT_TRACE2_EVENT: this.#trace,
     };
-    const options = { ...this.#place.options, extraEnv, writes: true, inheritStdio: this.#inheritStdio };
-    return startGit(this.#place.top, ["hook", "run", "--ignore-missing", hook, "--", ...args], options);
+    const options = { ...this.#place.options, extraEnv, writes: true, inheritStdio: this.#options.inheritStdio };
+    const command =
+      this.#namedHooks.length > 0
+        ? ["hook", "run", "--ignore-missing", hook, "--"]
+        : [...RUN_FILE, join(this.#hooksFolder, hook)];
+    return startGit(this.#place.top, [...command, ...args], options);
   }
 
   #cleaned(message: Buffer): Buffer {

@@ -21,6 +21,10 @@ export function addDiff(program: Command): void {
             flags,
           );
 
+        if (diff.reworded.length + diff.untracked.length > 0) {
+          const { rewordedNote, untrackedNote } = await import("../change-reports.js");
+          for (const note of [...rewordedNote(diff), ...untrackedNote(diff)]) warn(note);
+        }
         const uncertain = listOf(diff.uncertain.map(({ path }) => path));
         if (uncertain) warn(`left out uncertain changes in ${uncertain}. Add --uncertain include to see them`);
         const resting = listOf(diff.inseparable.map(({ path, authors }) => `${path} (on ${authors.join(", ")})`));

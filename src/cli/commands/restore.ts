@@ -3,10 +3,10 @@ import type { Changes } from "../../changes/changes.js";
 import { badInput } from "../../core/errors.js";
 import { printable } from "../../printable.js";
 import { located, withChanges } from "../changes.js";
-import type { Session } from "../session.js";
+import { collect, type Session } from "../session.js";
 
 interface Flags {
-  by?: string;
+  by?: string[];
   list?: boolean;
   version?: string;
   forget?: boolean;
@@ -18,7 +18,7 @@ export function addRestore(program: Command): void {
     .description("bring back uncommitted changes that were overwritten or discarded")
     .usage("PATH... | --by ACTOR | PATH --list | PATH --version ID | PATH --forget")
     .argument("[path...]")
-    .option("--by <actor>", "only this author's changes; a person's are those of outside")
+    .option("--by <actor>", "only this author's changes (a person's are those of outside); may be repeated", collect)
     .addOption(new Option("--list", "list the kept versions of a file").conflicts(["by", "version", "forget"]))
     .addOption(new Option("--version <id>", "put that version in the file's place").conflicts(["by", "forget"]))
     .addOption(new Option("--forget", "delete the kept versions, as after pasting a secret").conflicts("by"))

@@ -10,9 +10,9 @@ export function addUndo(program: Command): void {
         const paths = located(session, typed);
         const { top } = changes.scope(paths).repository;
         const undone = await changes.undo({ ...flags, paths });
-        const { undoReport } = await import("../change-reports.js");
-        session.report(undone, () => undoReport(undone, top, flags.by ?? session.identity.actor));
-        undone.warnings.forEach(warn);
+        const { undoReport, untrackedNote } = await import("../change-reports.js");
+        session.report(undone, () => undoReport(undone, top, [flags.by ?? session.identity.actor].flat()));
+        for (const note of [...untrackedNote(undone), ...undone.warnings]) warn(note);
       }),
     );
 }
