@@ -2,17 +2,16 @@
  * Follows every line from the moment that it is written, by its unique word. It shares no code with kiwi: it looks at
  * the files and asks git after each action, and is told who acted and which hooks ran.
  */
-import { type Copy, FILES, type Project } from "./project.js";
+import { diffLines } from "diff";
+import { linesOf, shapeOf, wordsIn } from "./code.js";
+import { FileHistory } from "./files.js";
+import { type Copy, FILES, type Project, type Tree } from "./project.js";
 
 export const PERSON = "outside";
 
-export const wordsIn = (text = ""): string[] => text.match(/\bw\d+\b/g) ?? [];
-
-const lineWith = (word: string, text = "") => text.match(new RegExp(`^.*\\b${word}\\b.*`, "m"))?.[0];
-
-/** What a sub-agent does also counts as its parent's. */
-export const includes = (actors: Iterable<string>, actor: string) =>
-  [...actors].some((each) => each === actor || each.startsWith(`${actor}/`));
+/** What a sub-agent does also counts as its parent's. With "or above", it asks whether `actor` is theirs. */
+export const includes = (actors: Iterable<string>, actor: string, way?: "or above") =>
+  [...actors].some((each) => each === actor || (way ? actor.startsWith(`${each}/`) : each.startsWith(`${actor}/`)));
 
 export interface Deed {
   actor: string;
@@ -21,6 +20,9 @@ export interface Deed {
   types?: boolean;
   /** The text that an edit replaces. */
   quotes?: string;
+  /** A person changes a few characters of this word's line. */
+  corrects?: string;
+  formats?: boolean;
   /** With a lost line, it may bring back committed ones that HEAD no longer has. */
   restores?: boolean;
   onlyAdds?: boolean;
@@ -30,6 +32,8 @@ export interface Deed {
   runsGit?: boolean;
   /** No hook announced it, so to kiwi it is the same as a person's. */
   unannounced?: boolean;
+  /** The tool's input says which files it writes, and what. */
+  isForeseen?: boolean;
   /** Other agents whose commands, by their text, are writing this file at the same time. */
   rivals(path: string): string[];
   /** The agents that have a command of any kind under way in the copy. */
@@ -51,6 +55,10 @@ export interface Line {
   /** A hook has run while it was in its present place. */
   isSeen: boolean;
   isCommitted: boolean;
+  /** The agent whose edit tool wrote it, with nothing to confuse the hooks, if it has stayed there since. */
+  certainlyBy?: string;
+  /** Those who put other words in its place, or may seem to have, and those words. */
+  rewording?: { by: string[]; words: string[] };
   place?: { copy: Copy; path: string };
   /** The last time that it left a file or the stash. */
   removal?: { by: string; isQuoted: boolean; at: number; movedHead: boolean; bystanders: string[] };
@@ -64,8 +72,9 @@ export class Checker {
   /** For each copy, the path of each word in its files. */
   readonly #files = new Map<Copy, Map<string, string>>();
   readonly #heads = new Map<Copy, Set<string>>();
-  /** For each copy and path, the content and the time of its last change. */
-  readonly #contents = new Map<string, { text?: string; at: number }>();
+  readonly #headTrees = new Map<Copy, Tree>();
+  readonly #histories = new Map<string, FileHistory>();
+  readonly #renamedIn = new Set<Copy>();
   #stashed = new Set<string>();
 
   constructor(project: Project) {
@@ -80,27 +89,28 @@ export class Checker {
     this.time++;
     const [before, now] = [this.#files.get(copy) ?? new Map(), this.wordsInFiles(copy)];
     const [oldHead, oldStashed] = [this.#heads.get(copy) ?? new Set(), this.#stashed];
+    const oldTree = this.#headTrees.get(copy) ?? {};
     this.#files.set(copy, now);
     if (deed.runsGit) this.#askGit(copy);
     const head = this.#heads.get(copy) ?? new Set();
 
     // At its new path, all that HEAD had of a file is the mover's to commit.
-    const hasMoved = this.#contents.get(`${copy.name}/${deed.moves}`)?.text !== undefined;
+    const hasMoved = this.file(copy, deed.moves).text !== undefined;
+    if (hasMoved) this.#renamedIn.add(copy);
     for (const line of hasMoved ? [...head].map((word) => this.#line(word)) : []) {
       if (line.place?.path === deed.moves) line.authors.add(actor);
     }
     for (const [word, path] of now) {
       const isUncommittedAgain = oldHead.has(word) && !head.has(word);
-      const oldText = this.#contents.get(`${copy.name}/${path}`)?.text;
-      const isRespelled = lineWith(word, oldText) !== lineWith(word, this.#project.read(copy, path));
-      if (before.get(word) === path && !isUncommittedAgain && !isRespelled) continue;
+      if (before.get(word) === path && !isUncommittedAgain) continue;
       const line = this.#line(word);
-      if ((deed.types && isRespelled) || (deed.restores && line.isCommitted)) line.authors.add(actor);
+      if (deed.types || (deed.restores && line.isCommitted)) line.authors.add(actor);
       if (deed.unannounced) line.lookalikes.add(PERSON);
       for (const rival of deed.rivals(path)) line.lookalikes.add(rival);
       Object.assign(line, {
         isSeen: line.isSeen && before.get(word) === path && !isUncommittedAgain,
         place: { copy, path },
+        certainlyBy: undefined,
         bystanders: [...line.bystanders, ...deed.running],
       });
     }
@@ -113,7 +123,8 @@ export class Checker {
       const bystanders = [...present, ...deed.suspects(before.get(word))];
       this.#line(word).removal = { by: actor, isQuoted, at: this.time, movedHead, bystanders };
     }
-    const changed = FILES.filter((path) => this.#noteContent(copy, path));
+    const changed = FILES.filter((path) => this.#project.read(copy, path) !== this.file(copy, path).text);
+    for (const path of FILES) this.#noteFile(deed, path, oldTree[path]);
     this.#noteRemovers(
       deed,
       changed,
@@ -127,8 +138,45 @@ export class Checker {
     // Once a removal is committed, it is in the way of a merge as a change to the file would be.
     const absent = deed.commits ? FILES.filter((path) => this.#project.read(copy, path) === undefined) : [];
     for (const path of [...absent, ...deleted.map(({ place }) => place?.path)])
-      Object.assign(this.#contents.get(`${copy.name}/${path}`) ?? {}, { at: this.time });
-    return { changed, committed, forTheFirstTime, deleted };
+      this.file(copy, path).changedAt = this.time;
+    const came = [...now.keys()].filter((word) => !before.has(word));
+    return { changed, committed, forTheFirstTime, deleted, came };
+  }
+
+  file(copy?: Copy, path?: string) {
+    const key = `${copy?.name}/${path}`;
+    const history = this.#histories.get(key) ?? new FileHistory();
+    this.#histories.set(key, history);
+    return history;
+  }
+
+  hasRenamed(copy: Copy) {
+    return this.#renamedIn.has(copy);
+  }
+
+  /** The uncommitted words of which kiwi can have no doubt that they are these authors'. */
+  certainWords(copy: Copy, authors: string[], paths: string[]) {
+    return [...(this.#files.get(copy) ?? [])].flatMap(([word, path]) => {
+      const { certainlyBy, isCommitted } = this.#line(word);
+      return certainlyBy && !isCommitted && paths.includes(path) && includes(authors, certainlyBy, "or above")
+        ? word
+        : [];
+    });
+  }
+
+  /** Whether such an agent put other words in its place, which are still uncommitted, perhaps reworded in turn. */
+  isReworded(copy: Copy, word: string, isSuch: (agent: string) => boolean) {
+    const { by = [], words = [] } = this.#line(word).rewording ?? {};
+    const successors = new Set(words);
+    for (const each of successors) for (const next of this.#line(each).rewording?.words ?? []) successors.add(next);
+    const isUncommitted = (each: string) => this.#files.get(copy)?.has(each) && !this.isInHead(copy, each);
+    return by.some((actor) => actor !== PERSON && isSuch(actor)) && [...successors].some(isUncommitted);
+  }
+
+  /** The hook after an edit tool has seen just what the tool's input foretold. */
+  confirm(words: string[], agent: string) {
+    for (const line of words.map((word) => this.#line(word)))
+      if (line.authors.size === 1 && !line.removal) line.certainlyBy = agent;
   }
 
   /** A hook has had its chance to look at these files. */
@@ -138,7 +186,7 @@ export class Checker {
 
   /** Whether nothing else has happened to its file since just before it was removed, so that a merge cannot conflict. */
   wasJustRemoved({ place, removal }: Line) {
-    return !removal?.movedHead && this.#contents.get(`${place?.copy.name}/${place?.path}`)?.at === removal?.at;
+    return !removal?.movedHead && this.file(place?.copy, place?.path).changedAt === removal?.at;
   }
 
   isInHead(copy: Copy, word: string) {
@@ -159,11 +207,58 @@ export class Checker {
     return new Map(FILES.flatMap((path) => wordsIn(this.#project.read(copy, path)).map((word) => [word, path])));
   }
 
-  #noteContent(copy: Copy, path: string) {
-    const [key, text] = [`${copy.name}/${path}`, this.#project.read(copy, path)];
-    const isChanged = this.#contents.get(key)?.text !== text;
-    if (isChanged) this.#contents.set(key, { text, at: this.time });
-    return isChanged;
+  #noteFile(deed: Deed, path: string, oldHead: string | undefined) {
+    const { actor, copy } = deed;
+    const [history, head] = [this.file(copy, path), this.#headTrees.get(copy)?.[path]];
+    const [old, text] = [history.text, this.#project.read(copy, path)];
+    const seeming = [actor, ...deed.rivals(path), ...deed.suspects(path)];
+    // What no tool's input foretold may be a person's, or any running command's.
+    const writers = deed.isForeseen ? seeming : [...seeming, ...deed.running, PERSON];
+    if (text !== old) {
+      history.change(text, this.time);
+      if (!deed.formats) this.#noteRewordings(deed, old, text, seeming);
+      if (!this.#joinsAnothers(deed, head, old, text)) for (const writer of writers) history.writers.add(writer);
+    }
+    // Lines that git has taken out of HEAD are uncommitted again, and can be anyone's.
+    if (head !== oldHead && deed.commits !== "with kiwi") history.writers.add(PERSON);
+    if (text === head) history.matchesHead();
+  }
+
+  /** A change of layout, or a person's correction, adds no author to a file unless it reaches HEAD's own lines. */
+  #joinsAnothers({ copy, formats, corrects, running }: Deed, head?: string, old?: string, text?: string) {
+    if (corrects)
+      return running.length === 0 && !this.#line(corrects).authors.has(PERSON) && !this.isInHead(copy, corrects);
+    if (!formats) return false;
+    const gone = diffLines(old ?? "", text ?? "").flatMap(({ removed, value }) => (removed ? linesOf(value) : []));
+    return !gone.some((line) => linesOf(head).includes(line));
+  }
+
+  #noteRewordings(deed: Deed, old = "", text = "", by: string[]) {
+    const parts = diffLines(old, text);
+    for (const [at, { removed, value }] of parts.entries()) {
+      if (!removed || !parts[at + 1]?.added) continue;
+      const [went, came] = [value, parts[at + 1].value];
+      const words = wordsIn(came).filter((word) => !wordsIn(old).includes(word));
+      for (const word of words.length > 0 ? wordsIn(went) : []) this.#line(word).rewording = { by, words };
+      if (deed.unannounced) this.#noteCorrections(deed, went, came, words);
+    }
+  }
+
+  /** A correction of an uncommitted line is its author's. Any other change that looks like one may pass for it. */
+  #noteCorrections({ copy, corrects, running }: Deed, went: string, came: string, newWords: string[]) {
+    for (const line of linesOf(came)) {
+      const alike = linesOf(went).filter((each) => shapeOf(each) === shapeOf(line));
+      const earlier = (corrects ? [corrects] : wordsIn(alike.join(""))).filter((word) => !this.isInHead(copy, word));
+      for (const word of wordsIn(line).filter((each) => newWords.includes(each))) {
+        const corrected = this.#line(word);
+        for (const { authors, lookalikes, bystanders, certainlyBy } of earlier.map((each) => this.#line(each))) {
+          for (const author of authors) corrected.authors.add(author);
+          for (const actor of lookalikes) corrected.lookalikes.add(actor);
+          corrected.bystanders.push(...bystanders);
+          if (corrects && running.length === 0) corrected.certainlyBy = certainlyBy;
+        }
+      }
+    }
   }
 
   /** Whoever overwrites the line that took a missing one's place has taken over its removal. An insertion does not. */
@@ -180,12 +275,13 @@ export class Checker {
 
   #askGit(copy: Copy) {
     // The parents of a stash entry hold what was staged and what was untracked.
-    const { output } = this.#project.shell(
+    const stash = this.#project.shell(
       copy,
-      `git grep -h w HEAD; echo STASH; all=$(git stash list --format='%H %P'); [ -z "$all" ] || git grep -h w $all`,
-    );
-    const [head, stash] = output.split("STASH");
-    this.#heads.set(copy, new Set(wordsIn(head)));
+      `all=$(git stash list --format='%H %P'); [ -z "$all" ] || git grep -h w $all`,
+    ).output;
+    const head = this.#project.head(copy);
+    this.#headTrees.set(copy, head);
+    this.#heads.set(copy, new Set(FILES.flatMap((path) => wordsIn(head[path]))));
     this.#stashed = new Set(wordsIn(stash));
   }
 

@@ -1,36 +1,45 @@
 /** What agents and the person do. Each move makes one tool call from the files as its actor knows them. */
 import type { Tool } from "../../src/edits/events.js";
-import type { KiwiClient } from "../../src/library.js";
 import type { Chance } from "../faults/chance.js";
-import { wordsIn } from "./checker.js";
-import { type Copy, FILES, type Project, TRACKED } from "./project.js";
+import { format, newBlock, newStatement, statementsOf, wordsIn } from "./code.js";
+import { type Copy, FILES, MOVABLE, type Project, TRACKED } from "./project.js";
 
 export interface Scene {
   project: Project;
   copy: Copy;
   random: Chance;
   usesPatches?: boolean;
-  /** A line that has never been written before. */
-  newLine(): string;
+  /** The only file to choose, in a script that is written by hand. */
+  path?: string;
+  /** A word that has never been written before. */
+  newWord(): string;
+  /** Runs a command as the actor, whom git's hooks can recognise. */
+  shell(command: string): void;
+  /** What a file has held, oldest first. */
+  versions(path: string): (string | undefined)[];
+  isCommitted(word: string): boolean;
   /** Each file as the actor last read or wrote it. */
   memory: Map<string, string>;
   /** The actor's uncommitted lines, and the files that they are in. */
   own(): { words: string[]; paths: string[] };
   /** The files from which others have taken the actor's lines. */
   damaged(): string[];
-  /** Absent when the same script is played with no kiwi. */
-  kiwi?: <T>(work: (client: KiwiClient) => Promise<T>) => Promise<T | undefined>;
+  /** False when the same script is played with no kiwi. */
+  hasKiwi: boolean;
 }
 
 export interface Call {
   tool: Tool;
-  run(): unknown;
+  /** A kiwi command is given as its text. */
+  run: string | (() => void);
   /** The files that it could change. */
   reach: string[];
   /** The files that a command's text says it will write. */
   names?: string[];
   types?: boolean;
   quotes?: string;
+  corrects?: string;
+  formats?: boolean;
   restores?: boolean;
   onlyAdds?: boolean;
   moves?: string;
@@ -38,32 +47,40 @@ export interface Call {
   commits?: "with git" | "with kiwi";
 }
 
-function command({ project, copy }: Scene, text: string, facts: Partial<Call> = {}): Call {
-  return { tool: { kind: "shell", command: text }, run: () => project.shell(copy, text), reach: FILES, ...facts };
+function command({ shell }: Scene, text: string, facts: Partial<Call> = {}): Call {
+  return { tool: { kind: "shell", command: text }, run: () => shell(text), reach: FILES, ...facts };
 }
 
 const git = (scene: Scene, text: string, facts: Partial<Call> = {}) =>
   command(scene, text, { runsGit: true, names: FILES, ...facts });
 
-function kiwi(scene: Scene, text: string, work: (client: KiwiClient) => Promise<unknown>, facts?: Partial<Call>) {
-  return command(scene, text, { run: () => scene.kiwi?.(work), ...facts });
-}
+const kiwi = (scene: Scene, text: string) => command(scene, text, { run: text });
 
-/** A few new lines, often with the braces and blank lines that make a diff ambiguous. */
-function block({ newLine, random }: Scene) {
-  return [newLine(), ...random.pick([[], [], [newLine()], ["}"], [newLine(), "}", ""]])].join("\n");
-}
+const block = ({ random, newWord }: Scene) => newBlock(random, newWord);
 
-/** A file, and one line that it holds only once. */
-function target({ project, copy, random }: Scene) {
-  const path = random.pick(FILES.filter((each) => project.read(copy, each) !== undefined)) ?? FILES[0];
+/** A file, and one statement that it holds only once. */
+function target({ project, copy, random, path: only }: Scene, suits = (_statement: string) => true) {
+  const path = only ?? random.pick(FILES.filter((each) => project.read(copy, each) !== undefined)) ?? FILES[0];
   const text = project.read(copy, path) ?? "";
-  const lines = text.split("\n");
-  return {
-    path,
-    text,
-    line: random.pick(lines.filter((line) => /\w/.test(line) && text.split(line.trim()).length === 2)),
-  };
+  const statements = statementsOf(text).filter(
+    ({ first, whole }) => text.split(first.trim()).length === 2 && suits(whole),
+  );
+  return { path, text, ...random.pick(statements) };
+}
+
+/** Changes a few characters of one line, which is an uncommitted one if the file has any. */
+function reword(scene: Scene) {
+  const isNew = (statement: string) => !scene.isCommitted(wordsIn(statement)[0]);
+  const { path, first } = [target(scene, isNew), target(scene)].find((each) => each.first) ?? {};
+  const [word] = wordsIn(first);
+  return path && first ? { word, call: edit(scene, path, first, first.replace(word, scene.newWord())) } : undefined;
+}
+
+function formatFiles({ project, copy }: Scene, paths: string[]) {
+  for (const path of paths) {
+    const text = project.read(copy, path);
+    if (text !== undefined) project.write(copy, path, format(text));
+  }
 }
 
 function edit(scene: Scene, path: string, old: string, replacement: string): Call {
@@ -94,23 +111,25 @@ function write({ project, copy, memory }: Scene, path: string, content: string):
 }
 
 function create(scene: Scene) {
-  return write(scene, scene.random.pick(FILES.slice(TRACKED.length)), `${block(scene)}\n`);
+  return write(scene, scene.random.pick(MOVABLE), `${block(scene)}\n`);
 }
 
 /** A shell command that changes one file. */
 function shellWrite(scene: Scene) {
-  const { path, line } = target(scene);
-  const word = wordsIn(line)[0] ?? "w001";
+  const { path, first } = target(scene, (statement) => statement.trim().split("\n").length === 1);
+  const word = wordsIn(first)[0] ?? "none";
+  const line = newStatement(scene.random, scene.newWord).replaceAll("'", '"');
   const text = scene.random.pick([
-    `echo '${scene.newLine()}' >> ${path}`,
-    `sed -i '/\\b${word}\\b/a ${scene.newLine()}' ${path}`,
-    `sed -i '/\\b${word}\\b/c ${scene.newLine()}' ${path}`,
+    `echo '${line}' >> ${path}`,
+    `sed -i '/\\b${word}\\b/a ${line}' ${path}`,
+    `sed -i '/\\b${word}\\b/c ${line}' ${path}`,
     `cat > ${path} <<'END'\n${scene.memory.get(path) ?? ""}${block(scene)}\nEND`,
   ]);
   return { path, text };
 }
 
-function discard({ random }: Scene) {
+function discard({ random, path: only }: Scene) {
+  if (only) return { text: `git checkout -- ${only}`, names: [only] };
   const path = random.pick(TRACKED);
   return random.pick([
     { text: `git checkout -- ${path}`, names: [path] },
@@ -122,27 +141,62 @@ function discard({ random }: Scene) {
   ]);
 }
 
-/** Each with how often it is made, and whether the person makes it too. */
-export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene: Scene): Call | undefined }> = {
+interface Move {
+  /** How often it is made. */
+  weight: number;
+  /** Otherwise only agents make it. */
+  byPerson?: "too" | "only";
+  call(scene: Scene): Call | undefined;
+}
+
+export const MOVES: Record<string, Move> = {
   insert: {
     weight: 24,
-    byPerson: true,
+    byPerson: "too",
     call(scene) {
-      const { path, line } = target(scene);
-      return line ? edit(scene, path, `${line}\n`, `${line}\n${block(scene)}\n`) : create(scene);
+      const { path, first } = target(scene);
+      if (!first) return create(scene);
+      const lines = `${block(scene)}\n`;
+      return edit(scene, path, first, scene.random.oneIn(3) ? lines + first : first + lines);
     },
   },
   change: {
-    weight: 10,
-    byPerson: true,
+    weight: 7,
+    byPerson: "too",
     call(scene) {
-      const { path, line } = target(scene);
-      return line ? edit(scene, path, `${line}\n`, scene.random.below(3) > 0 ? `${block(scene)}\n` : "") : undefined;
+      const { path, whole } = target(scene);
+      return whole ? edit(scene, path, whole, scene.random.below(3) > 0 ? `${block(scene)}\n` : "") : undefined;
+    },
+  },
+  reword: { weight: 4, call: (scene) => reword(scene)?.call },
+  correct: {
+    weight: 16,
+    byPerson: "only",
+    call(scene) {
+      const { call, word } = reword(scene) ?? {};
+      return call && { ...call, corrects: word };
+    },
+  },
+  rewind: {
+    weight: 8,
+    byPerson: "only",
+    call(scene) {
+      const { path } = target(scene);
+      const earlier = scene.random.pick(scene.versions(path).slice(-4, -1));
+      return earlier === undefined ? undefined : write(scene, path, earlier);
+    },
+  },
+  "format on save": {
+    weight: 12,
+    byPerson: "only",
+    call(scene) {
+      const { path, text } = target(scene);
+      return { ...write(scene, path, format(text)), formats: true };
     },
   },
   read: {
     weight: 6,
-    byPerson: true,
+    byPerson: "too",
     call(scene) {
       const { path } = target(scene);
       const run = () => scene.memory.set(path, scene.project.read(scene.copy, path) ?? "");
@@ -152,13 +206,13 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
   },
   rewrite: {
     weight: 6,
-    byPerson: true,
+    byPerson: "too",
     call(scene) {
       const { path, text } = target(scene);
       return write(scene, path, `${scene.memory.get(path) ?? text}${block(scene)}\n`);
     },
   },
-  create: { weight: 3, byPerson: true, call: create },
+  create: { weight: 3, byPerson: "too", call: create },
   command: {
     weight: 7,
     call(scene) {
@@ -175,19 +229,20 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
     weight: 2,
     call(scene) {
       const path = scene.random.pick([".", target(scene).path]);
-      return command(scene, `prettier --write ${path}`, { names: path === "." ? FILES : [path] });
+      const names = path === "." ? FILES : [path];
+      return command(scene, `prettier --write ${path}`, { names, formats: true, run: () => formatFiles(scene, names) });
     },
   },
   move: {
     weight: 1,
     call(scene) {
-      const names = scene.random.pick([FILES.slice(-2), FILES.slice(-2).reverse()]);
+      const names = scene.random.pick([MOVABLE, MOVABLE.toReversed()]);
       return command(scene, `mv ${names.join(" ")}`, { names, moves: names[0] });
     },
   },
   discard: {
     weight: 4,
-    byPerson: true,
+    byPerson: "too",
     call(scene) {
       const { text, names } = discard(scene);
       return scene.random.oneIn(4) ? command(scene, scene.project.asScript(text)) : command(scene, text, { names });
@@ -199,7 +254,7 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
   "drop a stash": { weight: 1, call: (scene) => git(scene, "git stash drop -q", { names: [] }) },
   switch: {
     weight: 2,
-    byPerson: true,
+    byPerson: "too",
     call: (scene) => git(scene, `git switch -q ${scene.random.pick(scene.copy.branches)}`),
   },
   merge: {
@@ -215,7 +270,7 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
   },
   "git commit": {
     weight: 4,
-    byPerson: true,
+    byPerson: "too",
     call(scene) {
       const text = scene.random.pick([
         "git add -A && git commit -qm work",
@@ -229,10 +284,7 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
   "kiwi commit": {
     weight: 8,
     call(scene) {
-      const facts = { runsGit: true, commits: "with kiwi" } as const;
-      const uncertain = scene.random.pick([undefined, "skip", "skip"] as const);
-      const text = `kiwi commit -m work${uncertain ? " --uncertain skip" : ""}`;
-      if (scene.kiwi) return kiwi(scene, text, (client) => client.commit("work", { uncertain }), facts);
+      if (scene.hasKiwi) return kiwi(scene, `kiwi commit -m work${scene.random.oneIn(3) ? "" : " --uncertain skip"}`);
       // The best that git offers is to commit only the files that one has changed.
       const paths = scene.own().paths.join(" ");
       return paths
@@ -241,21 +293,19 @@ export const MOVES: Record<string, { weight: number; byPerson?: true; call(scene
     },
   },
   undo: {
-    weight: 2,
+    weight: 4,
     call(scene) {
-      if (scene.kiwi) return kiwi(scene, "kiwi undo --uncertain skip", (client) => client.undo({ uncertain: "skip" }));
+      if (scene.hasKiwi) return kiwi(scene, "kiwi undo --uncertain skip");
       const { words, paths } = scene.own();
       return paths[0] ? command(scene, `sed -i -E '/\\b(${words.join("|")})\\b/d' ${paths.join(" ")}`) : undefined;
     },
   },
   restore: {
-    weight: 4,
-    byPerson: true,
+    weight: 6,
+    byPerson: "too",
     call(scene) {
       const path = scene.random.pick(scene.damaged());
-      return path && scene.kiwi
-        ? kiwi(scene, `kiwi restore ${path}`, (client) => client.restore({ paths: path }), { restores: true })
-        : undefined;
+      return path && scene.hasKiwi ? kiwi(scene, `kiwi restore ${path}`) : undefined;
     },
   },
 };

@@ -10,6 +10,8 @@ export interface Step {
   who: number;
   move: string;
   seed: number;
+  /** The file to work on, where a script is written by hand. */
+  path?: string;
   /** How many steps of others pass before the tool runs, and then before its end is reported. */
   delays?: [number, number];
   mishap?: "no hook before" | "no hook after" | "killed before the tool" | "killed after the tool";
@@ -26,7 +28,7 @@ export function scriptFor(seed: number, length: number): Step[] {
     const who = below(AGENTS + 1);
     const step: Step = {
       who,
-      move: pick(DECK.filter((name) => who < AGENTS || MOVES[name].byPerson)),
+      move: pick(DECK.filter((name) => (who < AGENTS ? MOVES[name].byPerson !== "only" : MOVES[name].byPerson))),
       seed: below(1e6),
     };
     if (who === AGENTS) return step;

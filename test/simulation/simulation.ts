@@ -1,15 +1,17 @@
 /** Plays a script: it calls the real hooks around each tool, and really does whatever they let through. */
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { KiwiError } from "../../src/core/errors.js";
+import { nameOf } from "../../src/agents/names.js";
 import type { Action } from "../../src/edits/events.js";
 import { handleHook } from "../../src/edits/handle-hook.js";
-import { type KiwiClient, openClaims } from "../../src/library.js";
 import { processOf } from "../../src/workspace/processes.js";
 import { chance } from "../faults/chance.js";
-import { Checker, includes, type Line, PERSON } from "./checker.js";
+import { PAYLOADS } from "../support/payloads.js";
+import { Checker, includes, PERSON } from "./checker.js";
+import { sumOf } from "./counts.js";
 import { type Call, MOVES, type Scene } from "./moves.js";
 import { type Copy, Project } from "./project.js";
+import { Referee } from "./referee.js";
 import { AGENTS, type Step } from "./script.js";
 
 const [PARENT, SUB_AGENT] = [2, 3];
@@ -18,6 +20,8 @@ export interface Actor {
   name: string;
   copy: Copy;
   memory: Map<string, string>;
+  /** What its shell has in the environment. */
+  env?: object;
   /** It repeats a call that was refused. */
   isStubborn?: boolean;
   /** Stands for the agent's program, so that it can really be killed. */
@@ -34,19 +38,16 @@ export interface Actor {
 }
 
 export class Simulation {
-  readonly project = new Project();
-  readonly checker = new Checker(this.project);
-  readonly counts = { calls: 0, refusals: 0, commits: 0, kiwiCommits: 0, mixedCommits: 0, linesMistaken: 0 };
-  /** Each broken promise. */
-  readonly faults: string[] = [];
+  readonly project: Project;
+  readonly checker: Checker;
+  readonly referee: Referee;
+  readonly counts = sumOf();
   readonly trace: string[] = [];
   /** What each agent, and the person, was told. */
   readonly heard: { actor: string; text: string; at: number }[] = [];
   /** The agents that are running, by their places. */
   readonly agents = new Map<number, Actor>();
-  readonly #people = this.project.copies.map(
-    (copy): Actor => ({ name: PERSON, copy, memory: new Map(), writing: new Map() }),
-  );
+  readonly #people: Actor[];
   readonly #everyAgent: Actor[] = [];
   /** Those that were killed in a command, until a hook looks at their copy. */
   #cutOff: Actor[] = [];
@@ -55,9 +56,14 @@ export class Simulation {
 
   constructor(hasKiwi: boolean) {
     this.#hasKiwi = hasKiwi;
+    this.project = new Project({ hasGuard: hasKiwi });
+    this.checker = new Checker(this.project);
+    this.referee = new Referee(this);
+    this.#people = this.project.copies.map((copy) => ({ name: PERSON, copy, memory: new Map(), writing: new Map() }));
   }
 
   async play(script: Step[]) {
+    this.counts.steps = script.length;
     for (const [index, step] of script.entries()) {
       for (const agent of this.agents.values()) if (agent.pending?.due === index) await this.#goOn(agent, index);
       await this.#finishCall(this.agents.get(step.who));
@@ -90,33 +96,11 @@ export class Simulation {
     ];
     for (const [actor = "", text] of told) {
       if (!text) continue;
+      if (/your uncommitted lines in .*kiwi restore/.test(text)) this.counts.lossNotices++;
       this.heard.push({ actor, text, at: this.checker.time });
       this.trace.push(`    to ${actor}: ${text.replaceAll("\n", " | ").slice(0, 300)}`);
     }
     return answer;
-  }
-
-  /** Gives `undefined` if kiwi declines. */
-  async kiwi<T>(actor: string, { top }: Copy, work: (client: KiwiClient) => Promise<T>) {
-    const client = openClaims({ root: top, actor: actor === PERSON ? "user:person" : actor });
-    try {
-      return await work(client);
-    } catch (error) {
-      if (!(error instanceof KiwiError && error.code === "conflict")) throw error;
-      this.trace.push(`    kiwi: ${error.message}`);
-      return undefined;
-    } finally {
-      await client.close();
-    }
-  }
-
-  /** Reports the lines that kiwi has taken for an actor's, and that are not. */
-  requireAuthor(actor: string, lines: Line[], what: string) {
-    for (const { word, authors, lookalikes } of lines) {
-      if (includes(authors, actor)) continue;
-      if (!includes(lookalikes, actor)) this.faults.push(`${what}: ${word} is by ${[...authors]}, and not by ${actor}`);
-      else if (actor !== PERSON) this.counts.linesMistaken++;
-    }
   }
 
   async #agentAt(place: number): Promise<Actor> {
@@ -125,11 +109,13 @@ export class Simulation {
     if (!agent) {
       const isLikeCodex = place === 1 || place === 4;
       const id = `a${this.#everyAgent.length + 1}`;
+      const [kind, copy] = [isLikeCodex ? "codex" : "claude", this.project.copies[place < 4 ? 0 : 1]] as const;
       agent = {
-        name: parent ? `${parent.name}/${id}` : `${isLikeCodex ? "codex" : "claude"}:${id}`,
+        name: parent ? `${parent.name}/${id}` : nameOf({ agent: kind, ids: [id] }),
+        env: parent?.env ?? PAYLOADS[kind].shellEnv({ id, cwd: copy.top }),
         isLikeCodex,
         writing: new Map(),
-        copy: this.project.copies[place < 4 ? 0 : 1],
+        copy,
         memory: new Map(),
         isStubborn: place % 2 === 1,
         process: parent?.process ?? spawn("cat", { stdio: ["pipe", "ignore", "ignore"] }),
@@ -155,20 +141,23 @@ export class Simulation {
   }
 
   /** Yields the number of steps to let pass. */
-  async *#perform(actor: Actor, { who, move, seed, delays = [0, 0], mishap, ends }: Step): AsyncGenerator<number> {
-    const call = MOVES[move].call(this.#sceneOf(actor, seed));
+  async *#perform(actor: Actor, step: Step): AsyncGenerator<number> {
+    const { who, move, delays = [0, 0], mishap, ends } = step;
+    const call = MOVES[move].call(this.#sceneOf(actor, step));
     const unannounced = actor.name === PERSON || mishap === "no hook before";
     const callId = call && (await this.#announce(actor, call, unannounced));
     if (call && callId) {
       yield delays[0];
       if (mishap === "killed before the tool") return await this.#kill(who, "is killed");
-      await this.#run(actor, call, unannounced);
+      const plainWords = await this.#run(actor, call, unannounced, step.seed);
+      const ranAt = this.checker.time;
       yield delays[1];
       if (mishap === "killed after the tool") return await this.#kill(who, "is killed");
       if (mishap !== "no hook after" && actor.name !== PERSON) {
         if (delays[1] > 0) this.trace.push(`${actor.name} reports its end`);
         await this.hook(actor, { kind: "after", tool: call.tool, callId });
         if (!unannounced) this.checker.hookRan(actor.copy, call.reach);
+        if (this.checker.time === ranAt) this.checker.confirm(plainWords, actor.name);
       } else if (mishap) this.trace.push(`    ${mishap}`);
     }
     if (!ends || (who === PARENT && this.agents.has(SUB_AGENT))) return;
@@ -201,9 +190,9 @@ export class Simulation {
     return undefined;
   }
 
-  async #run(actor: Actor, call: Call, unannounced: boolean) {
+  /** Gives the words that an edit tool wrote while nobody else could seem to. */
+  async #run(actor: Actor, call: Call, unannounced: boolean, seed: number) {
     const { name, copy } = actor;
-    await call.run();
     const busy = [...this.agents.values()].filter((agent) => agent.copy === copy && agent.writing.size > 0);
     const rivals = (path: string) =>
       busy.flatMap((agent) => ([...agent.writing.values()].flat().includes(path) ? agent.name : []));
@@ -212,22 +201,17 @@ export class Simulation {
         (agent) => (agent.copy === copy ? agent.name : []),
       );
     const running = busy.map((agent) => agent.name);
-    const deed = { ...call, actor: name, copy, unannounced, rivals, running, suspects };
-    const { changed, committed, forTheFirstTime, deleted } = this.checker.after(deed);
-    if (call.reach.length > 0) this.trace.push(`    ${name} ran it: ${this.#describe(copy)}`);
-    if (!call.commits || name === PERSON || committed.length + deleted.length === 0) return;
-    this.counts.commits++;
-    const isOtherAgents = ({ authors }: Line) =>
-      ![...authors].some((by) => by === PERSON || by.split("/")[0] === name.split("/")[0]);
-    if (forTheFirstTime.some(isOtherAgents)) this.counts.mixedCommits++;
-    if (call.commits !== "with kiwi") return;
-    this.counts.kiwiCommits++;
-    this.requireAuthor(name, committed, "kiwi commit holds another's line");
-    for (const { word, removers } of deleted) {
-      if (!includes(removers, name))
-        this.faults.push(`kiwi commit holds another's removal: ${word}, by ${[...removers]}`);
+    const isForeseen = !unannounced && call.tool.kind !== "shell";
+    const deed = { ...call, actor: name, copy, unannounced, isForeseen, rivals, running, suspects };
+    let came: string[] = [];
+    if (typeof call.run === "string") await this.referee.runKiwi(deed, call.run, { takesOffer: seed % 4 > 0 });
+    else {
+      call.run();
+      ({ came } = this.referee.observe(deed));
     }
-    if (changed.length > 0) this.faults.push(`kiwi commit changed files: ${changed}`);
+    if (call.reach.length > 0) this.trace.push(`    ${name} ran it: ${this.#describe(copy)}`);
+    const others = call.reach.flatMap((path) => [...rivals(path), ...suspects(path)]);
+    return isForeseen && others.every((other) => other === name) ? came : [];
   }
 
   async #kill(place: number, how: string) {
@@ -241,13 +225,19 @@ export class Simulation {
     if (agent?.process?.kill("SIGKILL")) await once(agent.process, "exit");
   }
 
-  #sceneOf({ name, copy, memory, isLikeCodex }: Actor, seed: number): Scene {
+  #sceneOf({ name, copy, memory, isLikeCodex, env }: Actor, { seed, path }: Step): Scene {
     const { project, checker } = this;
-    const random = chance(seed);
     return {
-      ...{ project, copy, memory, random, usesPatches: isLikeCodex },
-      // Lines of the second form resemble each other, as real ones do.
-      newLine: () => (random.oneIn(2) ? `w${++this.#words}();` : `const w${++this.#words} = make();`),
+      ...{ project, copy, memory, path, random: chance(seed), usesPatches: isLikeCodex, hasKiwi: this.#hasKiwi },
+      newWord: () => `w${++this.#words}`,
+      shell: (command) => {
+        const { ok, errors } = project.shell(copy, command, { env });
+        if (ok || !errors.includes("kiwi")) return;
+        this.counts.guardRefusals++;
+        this.trace.push(`    the guard: ${errors.replaceAll("\n", " | ").slice(0, 300)}`);
+      },
+      versions: (path) => checker.file(copy, path).versions,
+      isCommitted: (word) => checker.isInHead(copy, word),
       own() {
         const own = [...checker.wordsInFiles(copy)].filter(
           ([word]) => includes(checker.lines.get(word)?.authors ?? [], name) && !checker.isInHead(copy, word),
@@ -258,7 +248,6 @@ export class Simulation {
         checker
           .destroyed()
           .flatMap(({ authors, place }) => (authors.has(name) && place?.copy === copy ? place.path : [])),
-      kiwi: this.#hasKiwi ? (work) => this.kiwi(name, copy, work) : undefined,
     };
   }
 

@@ -1,35 +1,27 @@
 /** Plays a script, and then holds kiwi to its promises through the commands that a user has. */
-import { includes, type Line, PERSON, wordsIn } from "./checker.js";
+import { includes, type Line, PERSON } from "./checker.js";
+import { wordsIn } from "./code.js";
+import { withClient } from "./kiwi-command.js";
 import type { Copy } from "./project.js";
 import type { Step } from "./script.js";
 import { Simulation } from "./simulation.js";
-
-export type Counts = Awaited<ReturnType<typeof simulate>>["counts"];
 
 export async function simulate(script: Step[], { hasKiwi = true } = {}) {
   const simulation = new Simulation(hasKiwi);
   try {
     await simulation.play(script);
-    const destroyed = simulation.checker.destroyed();
-    const fates = { restored: 0, restoredByVersion: 0, restoredUntold: 0, lostUnseen: 0, lost: 0 };
+    const { referee, trace, counts, checker } = simulation;
+    const destroyed = checker.destroyed();
+    counts.lines = [...checker.lines.values()].filter(({ authors }) => authors.size > 0).length;
+    counts.destroyed = destroyed.length;
     if (hasKiwi) {
       await hearEverything(simulation);
       for (const copy of simulation.project.copies) {
         const here = destroyed.filter(({ place }) => place?.copy === copy);
-        for (const fate of await fatesIn(simulation, copy, here)) fates[fate]++;
+        for (const fate of await fatesIn(simulation, copy, here)) counts[fate]++;
       }
-    } else fates.lost = destroyed.length;
-    const { faults, trace, counts, checker } = simulation;
-    return {
-      faults,
-      trace,
-      counts: {
-        ...counts,
-        lines: [...checker.lines.values()].filter(({ authors }) => authors.size > 0).length,
-        destroyed: destroyed.length,
-        ...fates,
-      },
-    };
+    } else counts.lost = destroyed.length;
+    return { faults: referee.faults, trace, counts };
   } finally {
     simulation.close();
   }
@@ -50,13 +42,13 @@ async function hearEverything(simulation: Simulation) {
 }
 
 async function fatesIn(simulation: Simulation, copy: Copy, destroyed: Line[]) {
-  const status = await simulation.kiwi(PERSON, copy, (client) => client.status());
+  const status = await withClient(PERSON, copy, (client) => client.status());
   const isHere = ({ worktree }) => (worktree ?? "one") === copy.name;
-  const authors = status?.changes.filter(isHere).flatMap((file) => file.authors.filter(({ certain }) => certain));
-  for (const by of new Set(authors?.map(({ actor }) => actor))) await checkAuthor(simulation, copy, by);
-  for (const problem of status?.problems ?? []) simulation.faults.push(`the record has a problem: ${problem}`);
+  const authors = status.changes.filter(isHere).flatMap((file) => file.authors.filter(({ certain }) => certain));
+  for (const by of new Set(authors.map(({ actor }) => actor))) await checkAuthor(simulation, copy, by);
+  for (const problem of status.problems) simulation.referee.faults.push(`the record has a problem: ${problem}`);
 
-  const listed = status?.lost.filter(isHere) ?? [];
+  const listed = status.lost.filter(isHere);
   const ways = await waysBack(simulation, copy, destroyed);
   return destroyed.map((line) => {
     const way = ways.get(line.word);
@@ -68,18 +60,18 @@ async function fatesIn(simulation: Simulation, copy: Copy, destroyed: Line[]) {
     if (way && [...line.lookalikes].some((actor) => actor !== PERSON)) return "restoredUntold";
     const what = isEnough ? "its author was not told" : way ? "a plain restore misses it" : "it cannot be restored";
     const { word, authors, place, removal } = line;
-    simulation.faults.push(`${what}: ${word} by ${[...authors]} in ${place?.path}, removed by ${removal?.by}`);
+    simulation.referee.faults.push(`${what}: ${word} by ${[...authors]} in ${place?.path}, removed by ${removal?.by}`);
     return "lost";
   });
 }
 
 /** Every new line in an author's certain changes must be its own. */
 async function checkAuthor(simulation: Simulation, copy: Copy, by: string) {
-  const diff = await simulation.kiwi(PERSON, copy, (client) => client.diff({ by, uncertain: "skip" }));
-  const added = wordsIn(diff?.patch.toString().match(/^\+.*/gm)?.join("\n"));
+  const diff = await withClient(PERSON, copy, (client) => client.diff({ by, uncertain: "skip" }));
+  const added = wordsIn(diff.patch.toString().match(/^\+.*/gm)?.join("\n"));
   const { checker } = simulation;
   const lines = added.flatMap((word) => (!checker.isInHead(copy, word) && checker.lines.get(word)) || []);
-  simulation.requireAuthor(by, lines, "a wrong author is marked certain");
+  simulation.referee.requireAuthor([by], lines, "a wrong author is marked certain");
 }
 
 /** Really restores each file: first by merging, and then each kept version in turn. */
@@ -90,22 +82,15 @@ async function waysBack(simulation: Simulation, copy: Copy, destroyed: Line[]) {
   };
   for (const path of new Set(destroyed.map(({ place }) => place?.path ?? ""))) {
     const missing = () => destroyed.filter(({ word, place }) => place?.path === path && !ways.has(word));
-    await simulation.kiwi(PERSON, copy, (client) => client.restore({ paths: path }));
-    look("restored");
-    // For lines that an edit or a restore replaced, the notice gives the command with `--by`.
-    const restoreEach = async (lines: Line[]) => {
-      for (const by of new Set(lines.flatMap(({ authors }) => [...authors]))) {
-        await simulation.kiwi(PERSON, copy, (client) => client.restore({ paths: path, by }));
-        look("restored");
-      }
+    const restore = async (flags: string, way: "restored" | "restoredByVersion") => {
+      await simulation.referee.tryRestore(copy, `kiwi restore ${path} ${flags}`);
+      look(way);
     };
-    await restoreEach(missing());
-    // `--by` takes an author's latest loss, which may be one that the plain restore above has made.
-    await restoreEach(missing().filter((line) => simulation.checker.wasJustRemoved(line)));
-    for (const { id } of (await simulation.kiwi(PERSON, copy, (client) => client.versions(path))) ?? []) {
-      if (missing().length === 0) break;
-      await simulation.kiwi(PERSON, copy, (client) => client.restoreVersion(path, id));
-      look("restoredByVersion");
+    await restore("", "restored");
+    // For lines that an edit or a restore replaced, the notice gives the command with `--by`.
+    for (const by of new Set(missing().flatMap(({ authors }) => [...authors]))) await restore(`--by ${by}`, "restored");
+    for (const { id } of await withClient(PERSON, copy, (client) => client.versions(path))) {
+      if (missing().length > 0) await restore(`--version ${id}`, "restoredByVersion");
     }
   }
   return ways;

@@ -1,0 +1,57 @@
+/** What a run counts. A run in which little happens proves little, and so does one in which much is excused. */
+
+/** For each 1,000 steps. */
+interface Limits {
+  floor?: number;
+  ceiling?: number;
+}
+
+const LIMITS = {
+  steps: {},
+  calls: {},
+  lines: {},
+  refusals: { floor: 40 },
+  guardRefusals: {},
+  commits: {},
+  mixedCommits: {},
+  kiwiCommits: { floor: 15 },
+  /** Those that hold an author's earlier form of a line that another agent has reworded. */
+  commitsOfEarlierForms: { ceiling: 4 },
+  undos: { floor: 5 },
+  restores: { floor: 3 },
+  lossNotices: { floor: 10 },
+  offersTaken: {},
+  stopsAsUncertain: { ceiling: 20 },
+  stopsAsInseparable: { ceiling: 10 },
+  stopsAsBusy: { ceiling: 5 },
+  restoresThatDoNotMerge: { ceiling: 10 },
+  restoresOfNothing: { ceiling: 5 },
+  linesMistaken: { ceiling: 2 },
+  destroyed: {},
+  restored: {},
+  restoredByVersion: { ceiling: 60 },
+  restoredUntold: { ceiling: 5 },
+  lostUnseen: { ceiling: 3 },
+  lost: {},
+} satisfies Record<string, Limits>;
+
+export type Count = keyof typeof LIMITS;
+export type Counts = Record<Count, number>;
+
+const NAMES = Object.keys(LIMITS) as Count[];
+
+export function sumOf(runs: Counts[] = []) {
+  return Object.fromEntries(NAMES.map((name) => [name, runs.reduce((sum, run) => sum + run[name], 0)])) as Counts;
+}
+
+/** A short run may stray further by chance. However short it is, all that has a floor must happen. */
+export function brokenLimits(counts: Counts): string[] {
+  return NAMES.flatMap((name) => {
+    const { floor = 0, ceiling = Number.POSITIVE_INFINITY }: Limits = LIMITS[name];
+    const [least, usual] = [floor, ceiling].map((rate) => (rate * counts.steps) / 1000);
+    if (counts[name] < least) return `too few ${name}: ${counts[name]} in ${counts.steps} steps`;
+    return counts[name] > usual + 4 * Math.sqrt(usual)
+      ? `too many ${name}: ${counts[name]} in ${counts.steps} steps`
+      : [];
+  });
+}
