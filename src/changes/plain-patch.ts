@@ -2,11 +2,11 @@
  * A patch made in memory, for a sandbox in which git has nowhere to put objects. It is of the files as they lie in the
  * working tree, shows a rename as a removal and an addition, and has no content for binary files.
  */
-import { structuredPatch } from "diff";
 import { quotePath } from "../core/quoting.js";
 import { gitBytes } from "../git/run.js";
 import type { FileContent, Share } from "./model.js";
 import type { GitPlace } from "./share-tree.js";
+import { unifiedHunks } from "./text-diff.js";
 
 export function plainPatch({ top, options }: GitPlace, shares: Share[]): Buffer {
   return Buffer.concat(
@@ -30,11 +30,6 @@ function filePatch(path: string, before?: FileContent, after?: FileContent): Buf
   else if (before.mode !== after.mode) header.push(`old mode ${before.mode}`, `new mode ${after.mode}`);
   const isBinary = old.includes("\0") || text.includes("\0");
   if (old !== text) header.push(isBinary ? `Binary files ${from} and ${to} differ` : `--- ${from}\n+++ ${to}`);
-  const hunks = isBinary ? [] : structuredPatch("", "", old, text, "", "", { context: 3 }).hunks;
-  const range = (start: number, count: number): string => `${count === 0 ? start - 1 : start},${count}`;
-  const body = hunks.map(
-    ({ oldStart, oldLines, newStart, newLines, lines }) =>
-      `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@\n${lines.join("\n")}\n`,
-  );
-  return Buffer.concat([Buffer.from(`${header.join("\n")}\n`), Buffer.from(body.join(""), "latin1")]);
+  const body = isBinary ? "" : unifiedHunks(old, text);
+  return Buffer.concat([Buffer.from(`${header.join("\n")}\n`), Buffer.from(body, "latin1")]);
 }

@@ -15,6 +15,8 @@ const REPOSITORY_VARIABLES = [
 /** The file monitor is off because it is a program that the repository's settings name, which a question must not run. */
 const READ_ONLY = ["--no-optional-locks", "-c", "core.fsmonitor="];
 const LAST_OUTPUT_MS = 200;
+/** Windows allows a command line 32,767 characters. */
+const LONGEST_ARGUMENTS = 24_000;
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -118,6 +120,10 @@ export function tryGit(cwd: string, args: string[], options?: GitOptions): strin
 export function gitFailure(args: string[], { status, message }: GitResult): Error {
   const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
   return badInput(`git ${command} failed`, message.replace(/\s*\n\s*/g, " ") || `exit status ${status ?? "unknown"}`);
+}
+
+export function fitsCommandLine(paths: string[]): boolean {
+  return paths.reduce((length, path) => length + path.length + 3, 0) <= LONGEST_ARGUMENTS;
 }
 
 /** Splits the output of a command that was given `-z`. */

@@ -1,7 +1,6 @@
 /** Others' uncommitted work in a copy as a commit begins, and whether the commit's hooks have staged any of it. */
 import fs from "node:fs";
 import { join } from "node:path";
-import { diffLines } from "diff";
 import { bestEffort } from "../../attempt.js";
 import type { Difference } from "../../git/differences.js";
 import { SUBMODULE } from "../../git/objects.js";
@@ -9,6 +8,7 @@ import { gitBytes } from "../../git/run.js";
 import { type Change, OUTSIDE, type Share } from "../model.js";
 import type { Selection } from "../selection.js";
 import { writeBlobs } from "../share-tree.js";
+import { partsOf } from "../text-diff.js";
 import type { CommitPlace } from "./place.js";
 
 export class OthersWork {
@@ -89,8 +89,10 @@ export class OthersWork {
 
 /** The lines that went and came, without their places. */
 function lineChanges(from: Buffer, to: Buffer): string {
-  const parts = diffLines(from.toString("latin1"), to.toString("latin1")).filter((part) => part.added || part.removed);
-  return JSON.stringify(parts.map(({ added, value }) => [added, value]));
+  const parts = partsOf(from.toString("latin1"), to.toString("latin1"));
+  return JSON.stringify(
+    parts.flatMap(({ removed, added }) => (removed.length + added.length > 0 ? [[removed, added]] : [])),
+  );
 }
 
 /** How many times more, or fewer, each word occurs. Letter case is ignored. */

@@ -4,14 +4,15 @@
  */
 import fs from "node:fs";
 import { join } from "node:path";
-import { diffArrays } from "diff";
 import { KiwiError } from "../../core/errors.js";
+import { filteredAmong } from "../../git/add.js";
 import type { Difference } from "../../git/differences.js";
 import { sameEntry, type TreeEntry } from "../../git/objects.js";
 import { gitFailure, runGit, startGit } from "../../git/run.js";
 import { elapsedMs, sleep } from "../../sleep.js";
 import { statOf } from "../../workspace/stat.js";
 import { readBlob, stagedOn, writeBlob } from "../share-tree.js";
+import { partsOf } from "../text-diff.js";
 import type { CommitPlace } from "./place.js";
 
 const INDEX_LOCK_WAIT_MS = 10_000;
@@ -100,7 +101,7 @@ function withStagedMode({ before, after }: Difference, staged: TreeEntry | undef
 /** The entry with both what is staged and what is being committed. */
 function combined(
   place: CommitPlace,
-  { before, after }: Difference,
+  { path, before, after }: Difference,
   staged: TreeEntry | undefined,
   workingBlob: string | undefined,
 ): TreeEntry | undefined {
@@ -109,6 +110,9 @@ function combined(
   const mode = before && after.mode === before.mode ? staged.mode : after.mode;
   if (after.blob === before?.blob) return { mode, blob: staged.blob };
   if (staged.blob === before?.blob) return { mode, blob: after.blob };
+  // What a filter stores, such as an LFS pointer, has no lines to merge. The whole file replaces what was staged.
+  const isWholeFile = (workingBlob ?? after.blob) === after.blob;
+  if (isWholeFile && filteredAmong(place.top, [path], place.options).size > 0) return { mode, blob: after.blob };
   const blobs = [staged.blob, before?.blob, after.blob, workingBlob];
   // The extra line break keeps a missing last one from running into a conflict marker.
   const texts = blobs.map((blob) => `${blob ? readBlob(place, blob).toString("latin1") : ""}\n`);
@@ -126,22 +130,20 @@ function mergeStaged({ top, scratch, options }: CommitPlace, texts: string[]): s
   const { status = 255, stdout } = runGit(top, args, options);
   if (status > 127) return undefined;
   const [, , committed = "", working = ""] = texts;
-  const others = diffArrays(linesOf(committed), linesOf(working));
+  const others = partsOf(committed, working);
   const [addedByOthers, removedByOthers] = (["added", "removed"] as const).map((kind) =>
-    countsOf(others.flatMap((part) => (part[kind] ? part.value : []))),
+    countsOf(others.flatMap((part) => part[kind])),
   );
   // Where the two touch, the committed lines stand, and a staged difference only if another still has it in the file.
   return stdout.toString("latin1").replace(CONFLICT, (_, stagedPart: string, _base, committedPart: string) =>
-    diffArrays(linesOf(committedPart), linesOf(stagedPart))
-      .flatMap(({ added, removed, value }) =>
-        value.filter((line) => (added ? take(addedByOthers, line) : !(removed && take(removedByOthers, line)))),
-      )
+    partsOf(committedPart, stagedPart)
+      .flatMap(({ same, removed, added }) => [
+        ...same,
+        ...removed.filter((line) => !take(removedByOthers, line)),
+        ...added.filter((line) => take(addedByOthers, line)),
+      ])
       .join(""),
   );
-}
-
-function linesOf(text: string): string[] {
-  return text.match(/[^\n]*\n/g) ?? [];
 }
 
 function countsOf(lines: string[]): Map<string, number> {
