@@ -111,6 +111,8 @@ export interface Share {
   after?: FileContent;
   /** The other authors whose uncommitted lines theirs rest on. If there are any, `after` must not be committed. */
   restsOn: string[];
+  /** `git add` would store its CRLF as it is. */
+  keepsCrlf?: boolean;
   /** The agents that have since reworded lines which `after` has in their earlier form. */
   rewordedBy?: string[];
 }

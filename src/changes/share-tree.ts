@@ -3,9 +3,9 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { bestEffort } from "../attempt.js";
 import { quotePath } from "../core/quoting.js";
+import { blobsToStage } from "../git/add.js";
 import { type Difference, parseRaw } from "../git/differences.js";
-import { blobId, readObjects } from "../git/objects.js";
-import { entriesOf, type GitOptions, git, gitBytes, gitFailure, startGit } from "../git/run.js";
+import { type GitOptions, git, gitBytes, gitFailure, startGit } from "../git/run.js";
 import type { FileContent, Share } from "./model.js";
 
 const LINK = "120000";
@@ -90,43 +90,13 @@ export function writeBlobs(place: GitPlace, files: Written[]): string[] {
   const isOnDisk = ({ path, after }: Written): boolean => after.mode !== LINK && holds(join(top, path), after.content);
   // One git reads all the files that hold nothing of another's. They are compared again, as one may change meanwhile.
   const whole = files.filter(isOnDisk);
-  const input = whole.map(({ path }) => `${quotePath(path)}\n`).join("");
-  const ids = input ? git(top, ["hash-object", "-w", "--stdin-paths"], { ...options, input }).split("\n") : [];
-  const known = new Map(whole.map((file, index) => [file, isOnDisk(file) ? ids[index] : undefined]));
-  const blobs = files.map((file) => {
-    const { content, mode } = file.after;
-    return known.get(file) ?? writeBlob(place, content, mode === LINK ? undefined : file.path);
+  const onDisk = whole.map(({ path, after }) => ({ path, content: after.content }));
+  const staged = blobsToStage(top, onDisk, { ...options, write: true });
+  return files.map((file) => {
+    const { path, after, keepsCrlf } = file;
+    const blob = staged.has(path) && isOnDisk(file) ? staged.get(path) : undefined;
+    return blob ?? writeBlob(place, after.content, after.mode === LINK || keepsCrlf ? undefined : path);
   });
-  const asTheyAre = keepingCrlf(
-    place,
-    files.filter((file, index) => hasLostCrlf(file, blobs[index] as string)),
-  );
-  return files.map((file, index) =>
-    asTheyAre.has(file) ? writeBlob(place, file.after.content) : (blobs[index] as string),
-  );
-}
-
-function hasLostCrlf({ head, after }: Written, blob: string): boolean {
-  if (!head || !after.content.includes("\r\n")) return false;
-  const withLf = Buffer.from(after.content.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
-  return blobId(withLf, blob.length) === blob;
-}
-
-/**
- * Under `core.autocrlf` or `text=auto`, `git add` leaves alone a file that was committed with CRLF. `hash-object` does
- * not look at what was committed, and would change every line.
- */
-function keepingCrlf({ top, options }: GitPlace, converted: Written[]): Set<Written> {
-  const committed = readObjects(
-    top,
-    converted.map(({ head }) => head?.blob ?? ""),
-    options,
-  );
-  const isAutomatic = ({ path }: Written): boolean => {
-    const [, , text, , , eol] = entriesOf(git(top, ["check-attr", "-z", "text", "eol", "--", path], options));
-    return text === "auto" || (text === "unspecified" && eol === "unspecified");
-  };
-  return new Set(converted.filter((file, index) => committed[index]?.includes("\r\n") && isAutomatic(file)));
 }
 
 function holds(file: string, content: Buffer): boolean {

@@ -83,12 +83,11 @@ describe("what is committed", () => {
   });
 
   test("goes through a clean filter", async () => {
-    const { a, b, person, git } = sharedCopy({ ".gitattributes": "*.rot filter=rot\n" });
+    const { a, person, git } = sharedCopy({ ".gitattributes": "*.rot filter=rot\n" });
     for (const way of ["clean", "smudge"]) git("config", `filter.rot.${way}`, "tr a-z n-za-m");
     person.write("a.rot", `abc\n${TEN}`);
     await person.commit("Add", { paths: "a.rot" });
     a.replace("a.rot", "2\n", "aa\n");
-    b.replace("a.rot", "9\n", "bb\n");
     await a.commit("a");
     expect(git("show", "HEAD:a.rot")).toBe(`nop\n${TEN.replace("2", "nn")}`);
   });

@@ -4,18 +4,8 @@ import { groupBy } from "../../maps.js";
 import type { ChangeFilter } from "../model.js";
 import { laidOutIn } from "./formatting.js";
 import { matchingLines } from "./line-diff.js";
-import { isDistinctive, partOf, sameLines, usesCrlf, withEnding } from "./lines.js";
-import {
-  fileLines,
-  headLines,
-  type Line,
-  markOf,
-  type Stamp,
-  sameAuthors,
-  shareOf,
-  tally,
-  type Weave,
-} from "./weave.js";
+import { isDistinctive, partOf, sameLines } from "./lines.js";
+import { type Line, markOf, type Stamp, sameAuthors, shareOf, tally, type Weave } from "./weave.js";
 
 /** With more authors than this in one file, only commits of one author, or of all, are told exactly. */
 const MOST_COMBINED = 6;
@@ -123,19 +113,6 @@ export function beforeMove(weave: Weave, head: string[], mover: Stamp, picks: Ch
   }
   removeUntil(head.length);
   return lines.sort((a, b) => partOf(a.text) - partOf(b.text));
-}
-
-/**
- * The weave on the same HEAD in another form. Where git converts line endings, a file may change from one kind to the
- * other without any line changing. And only when a deleted file is back can it be seen what filters make of HEAD's.
- */
-export function inFormOf(weave: Weave, head: string[]): Weave {
-  const removed = weave.find((line) => !line.added)?.removed;
-  if (sameLines(head, headLines(weave))) return weave;
-  if (fileLines(weave).length === 0) return head.map((text) => ({ text, removed }));
-  const ending = usesCrlf(head) ? "\r\n" : "\n";
-  const converted = weave.map((line) => ({ ...line, text: withEnding(line.text, ending) }));
-  return sameLines(head, headLines(converted)) ? converted : weave;
 }
 
 /** Pairs lines that make the same change: those in the same order first, and then any. */

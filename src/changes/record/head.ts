@@ -2,35 +2,43 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { quotePath } from "../../core/quoting.js";
-import { blobId, readObjects, SUBMODULE } from "../../git/objects.js";
-import { entriesOf, type GitOptions, gitBytes } from "../../git/run.js";
+import { readObjects, SUBMODULE } from "../../git/objects.js";
+import { entriesOf, fitsCommandLine, type GitOptions, gitBytes } from "../../git/run.js";
 import { stashLog } from "../../git/stash.js";
 import { statOf } from "../../workspace/stat.js";
 import { linesOf } from "../authorship/lines.js";
 import type { FileMode } from "../model.js";
 import type { Copy } from "./copy.js";
+import { headEndedLike, isCrlfFormOf } from "./line-endings.js";
 import type { TreeEntry } from "./storage/state.js";
 import type { WorkingFile } from "./working-file.js";
 
 const STATUS = ["status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
-/** Windows allows a command line 32,767 characters. */
-const LONGEST_ARGUMENTS = 24_000;
 
 function ask(copy: Copy, args: string[], options?: GitOptions): Buffer {
   return gitBytes(copy.repository.top, args, { ...copy.gitOptions, ...options });
 }
 
-/** Each file that git would show as changed or untracked, with HEAD's entry. Unmerged files come with `unknown`. */
-export function changedFiles(copy: Copy): Map<string, TreeEntry | undefined | "unknown"> {
-  const files = new Map<string, TreeEntry | undefined | "unknown">();
+export interface Listed {
+  /** HEAD's entry, which git does not give for an unmerged file. */
+  head?: TreeEntry | "unknown";
+  /** Git shows no change from the index to the working file. */
+  isOnlyStaged?: boolean;
+}
+
+/** Each file that git would show as changed or untracked. */
+export function changedFiles(copy: Copy): Map<string, Listed> {
+  const files = new Map<string, Listed>();
   for (const line of entriesOf(ask(copy, STATUS).toString())) {
     // A repository inside this one ends in a slash. A name that is not UTF-8 cannot be passed on as text.
     if (line.endsWith("/") || line.includes("\ufffd")) continue;
     const fields = line.split(" ");
-    const [kind, , , mode = "", , , blob = ""] = fields;
-    if (kind === "?" && !files.has(line.slice(2))) files.set(line.slice(2), undefined);
-    else if (kind === "u") files.set(fields.slice(10).join(" "), "unknown");
-    else if (kind === "1" && mode !== SUBMODULE) files.set(fields.slice(8).join(" "), entryOf(mode, blob));
+    const [kind, states = "", , mode = "", , , blob = ""] = fields;
+    if (kind === "?" && !files.has(line.slice(2))) files.set(line.slice(2), {});
+    else if (kind === "u") files.set(fields.slice(10).join(" "), { head: "unknown" });
+    else if (kind === "1" && mode !== SUBMODULE) {
+      files.set(fields.slice(8).join(" "), { head: entryOf(mode, blob), isOnlyStaged: states.endsWith(".") });
+    }
   }
   return files;
 }
@@ -39,7 +47,7 @@ export function changedFiles(copy: Copy): Map<string, TreeEntry | undefined | "u
 export function treeEntries(copy: Copy, commit: string | undefined, paths: string[]): Map<string, TreeEntry> {
   const entries = new Map<string, TreeEntry>();
   if (!commit || paths.length === 0) return entries;
-  const isMany = paths.reduce((length, path) => length + path.length + 3, 0) > LONGEST_ARGUMENTS;
+  const isMany = !fitsCommandLine(paths);
   const args = ["--literal-pathspecs", "ls-tree", "-z", ...(isMany ? ["-r", commit] : [commit, "--", ...paths])];
   for (const line of entriesOf(ask(copy, args).toString())) {
     const tab = line.indexOf("\t");
@@ -72,34 +80,34 @@ export function linesOfEntries(copy: Copy, wanted: Wanted[]): Map<string, string
   const needed = differing.filter(({ path, entry }) => stored.get(path) !== entry.blob);
   const blobs = readBlobs(copy, needed);
 
-  for (const { path, entry, file } of wanted) {
-    const { info, content } = file;
-    const id = stored.get(path) ?? info?.blob;
-    if (info && id === entry.blob) {
-      lines.set(path, linesOf(entry.mode, info.blob, content));
-      continue;
-    }
-    let blob = blobs.get(entry.blob);
-    if (blob && content && id !== info?.blob && entry.mode !== "120000") {
-      const losesOnlyCr = id === blobId(withEndings(content, "\n"), entry.blob.length);
-      // Git LFS would otherwise fetch the content over the network.
-      if (!losesOnlyCr) blob = checkedOut(copy, path, entry, { extraEnv: { GIT_LFS_SKIP_SMUDGE: "1" } }) ?? blob;
-      else if (!blob.includes(0)) blob = withEndings(blob, "\r\n");
-    }
-    lines.set(path, linesOf(entry.mode, entry.blob, blob));
+  for (const each of wanted) {
+    const { path, entry, file } = each;
+    lines.set(path, inWorkingForm(copy, each, stored.get(path) ?? file.info?.blob, blobs.get(entry.blob)));
   }
   return lines;
 }
 
-/** A blob as `git checkout` would write it at this path. */
-export function checkedOut(copy: Copy, path: string, entry: TreeEntry, options?: GitOptions): Buffer | undefined {
-  const form = entry.mode === "120000" ? ["blob"] : ["--filters", `--path=${path}`];
-  const { status, stdout } = copy.git(["cat-file", ...form, entry.blob], options);
-  return status === 0 ? stdout : undefined;
+/** `stored` is the id that git would give the working file. Where the form cannot be known, one line names the blob. */
+function inWorkingForm(copy: Copy, { path, entry, file }: Wanted, stored?: string, blob?: Buffer): string[] {
+  const { info, content } = file;
+  if (info && stored === entry.blob) return linesOf(entry.mode, info.blob, content);
+  const lines = linesOf(entry.mode, entry.blob, blob);
+  if (!blob || !content || stored === info?.blob || entry.mode === "120000") return lines;
+  const whole = linesOf(entry.mode, entry.blob);
+  // A blob that has CRLF is checked out as it is.
+  if (isCrlfFormOf(content, stored)) return blob.includes("\r\n") ? lines : (headEndedLike(lines, file.lines) ?? whole);
+  // Git LFS would otherwise fetch the content over the network.
+  const filtered = checkedOut(copy, path, entry, { extraEnv: { GIT_LFS_SKIP_SMUDGE: "1" } });
+  return filtered && !filtered.equals(blob) ? linesOf(entry.mode, entry.blob, filtered) : whole;
 }
 
-function withEndings(content: Buffer, ending: string): Buffer {
-  return Buffer.from(content.toString("latin1").replace(/\r?\n/g, ending), "latin1");
+/** A blob as `git checkout` would write it at this path. `undefined` if a filter fails. */
+export function checkedOut(copy: Copy, path: string, entry: TreeEntry, options?: GitOptions): Buffer | undefined {
+  const form = entry.mode === "120000" ? ["blob"] : ["--filters", `--path=${path}`];
+  const extraEnv = { GIT_LFS_SKIP_SMUDGE: "0", LANGUAGE: "en", ...options?.extraEnv };
+  const { status, stdout, message } = copy.git(["cat-file", ...form, entry.blob], { ...options, extraEnv });
+  // Unless the filter is marked as required, git only says that it failed, and prints the blob.
+  return status === 0 && !/^error: .*filter/m.test(message) ? stdout : undefined;
 }
 
 /** The ids that `git add` would give the files. */

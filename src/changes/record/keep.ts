@@ -38,6 +38,7 @@ export function enter(copy: Copy, { path, head, file, weave, by, from }: FileSta
     tallies: tally(weave),
     ...(isSameVersion ? { by: previous.by, at: previous.at, forgotten: previous.forgotten } : { by, at: now }),
     signature: file.signature,
+    checked: true,
     from: from ?? (sameEntry(head, previous?.head) ? previous?.from : undefined),
   };
   const reason = entry.forgotten ? "they were forgotten" : store(copy, path, entry, file, weave);
@@ -46,6 +47,11 @@ export function enter(copy: Copy, { path, head, file, weave, by, from }: FileSta
   // The weaves of 30,000 files would fill the memory, and that of one author's file can be made again.
   if (entry.tallies.length > 1 || !reason) copy.weaves.set(entry, weave);
   return isSameVersion || !file.info || !copy.folder.isLocked ? undefined : reason;
+}
+
+/** For a file that has no change, though no line of it was lost. Its last version stays in the history. */
+export function forgetChange(copy: Copy, path: string): void {
+  enter(copy, { path, file: { lines: [] }, weave: [], by: [] });
 }
 
 /** Why a version of this size cannot be kept now. */

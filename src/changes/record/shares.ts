@@ -18,6 +18,7 @@ import {
 } from "../authorship/weave.js";
 import { applyWrite, weaveOf } from "../authorship/write.js";
 import { type Change, type ChangeFilter, type Edit, type FileContent, isFolder, type Share } from "../model.js";
+import { type CheckedFile, checkAgainstGit, sharingWhole } from "./check.js";
 import { type Copy, covers, jointStamp } from "./copy.js";
 import { checkedOut, linesOfEntries } from "./head.js";
 import { type ChangedFile, type Snapshot, UNREAD } from "./storage/state.js";
@@ -37,19 +38,16 @@ function changedFilesAt({ state }: Copy, paths?: string[]): [string, ChangedFile
   return entries.sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-/** The files in which the filter picks a change. */
-export function pickedFiles(copy: Copy, picks: ChangeFilter, paths?: string[]): PickedFile[] {
+/** The files in which the filter picks a change, checked against git. Every diff, commit and undo starts here. */
+export function pickedFiles(copy: Copy, picks: ChangeFilter, paths?: string[]): CheckedFile[] {
   const files = changedFilesAt(copy, paths).flatMap(([path, entry]) =>
     entry.tallies.some(picks) ? { path, entry } : [],
   );
   const weaves = presentWeaves(copy, files);
-  return files.map((file) => ({ ...file, weave: weaves.get(file.path) ?? [] }));
-}
-
-export interface PickedFile {
-  path: string;
-  entry: ChangedFile;
-  weave: Weave;
+  return checkAgainstGit(
+    copy,
+    files.map((file) => ({ ...file, weave: weaves.get(file.path) ?? [] })),
+  );
 }
 
 /** What was not kept is made again from the file itself, and from HEAD. */
@@ -115,14 +113,15 @@ function changeOf(path: string, counts: Tally, diff: () => string): Change {
 }
 
 export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Share[] {
-  return pickedFiles(copy, picks, paths).flatMap(({ path, entry, weave }): Share | [] => {
+  return pickedFiles(copy, picks, paths).flatMap((file): Share | [] => {
+    const { path, entry, weave, keepsCrlf } = file;
     const lines = shareOf(weave, picks);
-    const others = unionOf(restsOn(weave, picks).map((stamp) => stamp.authors));
+    const others = unionOf([...restsOn(weave, picks).map((stamp) => stamp.authors), sharingWhole(file, picks)]);
     // An author who only took out another's uncommitted lines has changed nothing of HEAD.
     if (others.length === 0 && sameLines(lines, headLines(weave))) return [];
     // In another's new file, the lines have no mode of their own.
     const shown = others.length > 0 && !modeOf(lines) ? [`mode ${entry.file?.mode ?? "100644"}`, ...lines] : lines;
-    return { path, head: entry.head, after: contentOf(copy, path, entry, shown), restsOn: others };
+    return { path, head: entry.head, after: contentOf(copy, path, entry, shown), restsOn: others, keepsCrlf };
   });
 }
 

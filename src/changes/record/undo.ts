@@ -1,6 +1,8 @@
 /** Takes some authors' changes out of the files, and leaves the others'. */
+import { KiwiError } from "../../core/errors.js";
+import { blobId } from "../../git/objects.js";
 import { beforeMove } from "../authorship/carry.js";
-import { sameLines } from "../authorship/lines.js";
+import { blobOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
 import {
   afterUndo,
   fileLines,
@@ -13,13 +15,11 @@ import {
   type Weave,
 } from "../authorship/weave.js";
 import type { ChangeFilter, FileContent, Rewrite, RewriteOptions } from "../model.js";
+import { type CheckedFile, sharingWhole } from "./check.js";
 import type { Copy } from "./copy.js";
 import { checkedOut } from "./head.js";
 import { type Plan, rewrite } from "./rewrite.js";
-import { contentOf, type PickedFile, pickedFiles } from "./shares.js";
-
-/** How a file of Git LFS begins while its content is not fetched. */
-const LFS_POINTER = "version https://git-lfs.";
+import { contentOf, pickedFiles } from "./shares.js";
 
 export function undo(copy: Copy, picks: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite {
   const files = new Map(pickedFiles(copy, picks, options.paths).map((file) => [file.path, file]));
@@ -31,7 +31,8 @@ export function undo(copy: Copy, picks: ChangeFilter, options: RewriteOptions & 
     const origin = entry.from === undefined ? undefined : files.get(entry.from);
     const isTaken = movedBack.some((plan) => plan.path === origin?.path);
     const atOrigin = origin && !isTaken && !entry.head ? weaveAtOrigin(file, origin, picks) : undefined;
-    const resting = movedOver(copy, file, picks) ?? restingOn(atOrigin ?? file.weave, picks);
+    const inWhole = atOrigin ? [] : sharingWhole(file, picks);
+    const resting = unionOf([movedOver(copy, file, picks) ?? restingOn(atOrigin ?? file.weave, picks), inWhole]);
     if (resting.length > 0) conflicts.push({ path, authors: resting });
     else if (origin && atOrigin) {
       // Others' lines go back to the old path, as they came along with the move.
@@ -45,8 +46,8 @@ export function undo(copy: Copy, picks: ChangeFilter, options: RewriteOptions & 
     } else {
       const weave = afterUndo(file.weave, picks);
       const lines = fileLines(weave);
-      const isHead = sameLines(lines, headLines(weave));
-      const content = (isHead && headContent(copy, file, lines)) || contentOf(copy, path, entry, lines);
+      const isHead = lines.length > 0 && sameLines(lines.slice(1), headLines(weave).slice(1));
+      const content = isHead ? headContent(copy, file, lines) : contentOf(copy, path, entry, lines);
       plans.set(path, { ...planOf(file, picks), weave, content });
     }
   }
@@ -54,7 +55,7 @@ export function undo(copy: Copy, picks: ChangeFilter, options: RewriteOptions & 
   return rewrite(copy, [...plans.values()], conflicts, options);
 }
 
-function planOf({ path, entry, weave: present }: PickedFile, picks: ChangeFilter): Omit<Plan, "weave"> {
+function planOf({ path, entry, weave: present }: CheckedFile, picks: ChangeFilter): Omit<Plan, "weave"> {
   const lost = present.filter((line) => {
     const mark = markOf(line);
     return mark && picks(mark);
@@ -73,7 +74,7 @@ function restingOn(weave: Weave, picks: ChangeFilter): string[] {
 /** The other authors of a file that the picked ones moved over a file of HEAD. Their lines would be left in the wrong one. */
 function movedOver(
   copy: Copy,
-  { entry: { head, from, tallies } }: PickedFile,
+  { entry: { head, from, tallies } }: CheckedFile,
   picks: ChangeFilter,
 ): string[] | undefined {
   const origin = head && from !== undefined ? copy.state.files.get(from) : undefined;
@@ -82,20 +83,28 @@ function movedOver(
 }
 
 /** For a text file that holds others' lines, and whose move is among the picked changes. */
-function weaveAtOrigin({ entry, weave }: PickedFile, origin: PickedFile, picks: ChangeFilter): Weave | undefined {
+function weaveAtOrigin({ entry, weave }: CheckedFile, origin: CheckedFile, picks: ChangeFilter): Weave | undefined {
   const mover = origin.weave[0]?.removed;
   const isMove = mover && !origin.entry.file && origin.entry.tallies.every(picks);
   if (!isMove || entry.tallies.every(picks) || entry.file?.opaque) return undefined;
   return beforeMove(weave, headLines(origin.weave), mover, picks);
 }
 
-/** Where the record has only the blob's lines, and not the form that they take in the working tree, git gives that. */
-function headContent(
-  copy: Copy,
-  { path, entry: { head, file } }: PickedFile,
-  lines: string[],
-): FileContent | undefined {
-  if (!head || (file && !lines[1]?.startsWith(LFS_POINTER))) return undefined;
+/**
+ * HEAD's file as it lay in the working tree. The record's lines serve if they were seen there. They may also be the
+ * blob's own, such as an LFS pointer or ciphertext, and then git checks the file out.
+ */
+function headContent(copy: Copy, { path, entry, isFiltered }: CheckedFile, lines: string[]): FileContent | undefined {
+  const [{ head, file }, mode, blob] = [entry, modeOf(lines), blobOf(lines)];
+  if (!head || !mode || (file && !isFiltered && !blob)) return contentOf(copy, path, entry, lines);
+  const seen = blob ? copy.versions.read(blob) : textOf(lines);
+  if (seen && blobId(seen, head.blob.length) !== head.blob) {
+    const stored = copy.git(["hash-object", `--path=${path}`, "--stdin"], { input: seen, timeout: undefined });
+    if (stored.stdout.toString().trim() === head.blob) return { mode, content: seen };
+  }
   const content = checkedOut(copy, path, head, { timeout: undefined });
-  return content && { mode: head.mode, content };
+  if (content) return { mode, content };
+  throw new KiwiError("unavailable", `git cannot check out ${path}`, {
+    detail: "its filter failed, as when Git LFS cannot fetch the content; no file was changed",
+  });
 }

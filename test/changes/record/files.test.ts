@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { type Checkout, checkout, lines, TEN } from "./checkout.js";
+import { by, type Checkout, checkout, lines, TEN } from "./checkout.js";
 
 const crlf = (text: string) => text.replaceAll("\n", "\r\n");
 const modeOf = (copy: Checkout, path: string) => fs.lstatSync(copy.file(path)).mode & 0o777;
@@ -15,7 +15,7 @@ describe("where the working file is not the blob", () => {
     ],
   } as const;
 
-  describe.each(Object.entries(FORMS))("with %s", (_, [setUp, form]) => {
+  describe.each(Object.entries(FORMS))("with %s", (name, [setUp, form]) => {
     function converted() {
       const copy = checkout();
       copy.sh(`${setUp}; rm a.txt b.txt; git checkout -q .`);
@@ -29,7 +29,8 @@ describe("where the working file is not the blob", () => {
       copy.replace("a.txt", form("nine"), form("neuf"));
       copy.run("B", () => copy.save("b.txt", form("bee\nwasp\n")), { "b.txt": "write" });
       expect(copy.status()).toEqual(["a.txt A +1 -1", "a.txt outside +1 -1", "b.txt B +1 -0"]);
-      for (const actor of ["A", "B", "outside"]) copy.undo(actor);
+      const turns = name === "a filter" ? [["A", "outside"], ["B"]] : [["A"], ["B"], ["outside"]];
+      for (const actors of turns) copy.scanned((record) => record.undo(by(...actors), { actor: "A" }));
       expect([copy.read("a.txt"), copy.read("b.txt"), copy.status()]).toEqual([form(TEN), form("bee\n"), []]);
     });
 

@@ -14,24 +14,26 @@
 
 import { join } from "node:path";
 import { codeOf, messageOf } from "../../../core/errors.js";
+import { unreportedAmong } from "../../../git/add.js";
 import { sameEntry } from "../../../git/objects.js";
 import { headOf } from "../../../git/repository.js";
 import { append } from "../../../maps.js";
 import { elapsedMs } from "../../../sleep.js";
 import { statOf } from "../../../workspace/stat.js";
-import { inFormOf } from "../../authorship/carry.js";
-import { linesOf, sameLines, usesCrlf } from "../../authorship/lines.js";
+import { linesOf, sameLines } from "../../authorship/lines.js";
 import { fileLines, headLines, markOf } from "../../authorship/weave.js";
 import { isFolder } from "../../model.js";
 import { abandonedCalls, type CallStates, Evidence, endCalls } from "../calls.js";
 import type { Copy } from "../copy.js";
 import { linesOfEntries, reflogSize, stashSignature, type Wanted } from "../head.js";
-import { enter, reportUnkept } from "../keep.js";
+import { enter, forgetChange, reportUnkept } from "../keep.js";
+import { changesEndings } from "../line-endings.js";
 import { noteRemoval } from "../losses.js";
 import { pruneIfDue } from "../retention.js";
 import type { ChangedFile, StoredCall } from "../storage/state.js";
 import { readFile, type WorkingFile } from "../working-file.js";
 import { follow, type Sighting } from "./follow.js";
+import { inOneForm } from "./head-form.js";
 import { dropIgnored, haveRulesChanged, isIgnoreFile } from "./ignored.js";
 import { Removals } from "./removals.js";
 import { findSuspects, isSettled, type Suspect, wantsKeeping } from "./suspects.js";
@@ -43,7 +45,7 @@ const REREAD_AFTER_MS = 50;
 const BATCH_FILES = 500;
 const BATCH_BYTES = 16 * 1024 * 1024;
 
-type Draft = Omit<Sighting, "headLines"> & { headLines?: string[] };
+type Draft = Omit<Sighting, "headLines"> & { headLines?: string[]; isReported?: boolean };
 
 export function scan(copy: Copy, paths: string[] | undefined, states: CallStates = {}): void {
   const { summary } = copy.state;
@@ -134,12 +136,17 @@ class Scan {
       if (head && !sighting.headLines) wanted.push({ path, entry: head, file });
     }
     const fetched = linesOfEntries(copy, wanted);
-    for (const sighting of sightings) {
-      const lines = sighting.headLines ?? fetched.get(sighting.path) ?? [];
-      const { path, before, head, earlier } = sighting;
-      const isNewForm = earlier && !sighting.headLines && sameEntry(before?.head, head);
-      const weave = isNewForm ? inFormOf(earlier, lines) : earlier;
-      this.#tryOn(path, () => this.#update({ ...sighting, earlier: weave, headLines: lines }));
+    // Asking git costs a process, so an edit of a file whose HEAD is known leaves that to the next look at the whole copy.
+    const doubtful = sightings.flatMap(({ path, file, isReported }) => {
+      const lines = isReported ? undefined : fetched.get(path);
+      return lines && !sameLines(lines, file.lines) ? path : [];
+    });
+    const unreported = unreportedAmong(copy.repository.top, doubtful, copy.gitOptions);
+    for (const draft of sightings) {
+      const { path } = draft;
+      const sighting = { ...draft, headLines: draft.headLines ?? fetched.get(path) ?? [] };
+      if (unreported.has(path)) forgetChange(copy, path);
+      else this.#tryOn(path, () => this.#update(draft.headLines ? sighting : inOneForm(sighting)));
     }
   }
 
@@ -172,19 +179,20 @@ class Scan {
     const { path, before, head, seemsClean } = suspect;
     const isSame = before !== undefined && (suspect.isUntouched || sameEntry(before.file, file.info));
     const hasSameHead = before !== undefined && sameEntry(before.head, head);
-    if (isSame && hasSameHead && !seemsClean && !wantsKeeping(copy, suspect)) {
+    const knowsHead = hasSameHead && before.checked && !seemsClean;
+    if (isSame && knowsHead && !wantsKeeping(copy, suspect)) {
       if (file.signature) copy.state.files.set(path, { ...before, signature: file.signature });
       return undefined;
     }
     const earlier = before && copy.weaveOf(before, sameEntry(before.file, file.info) ? file.lines : undefined);
     if (before && !earlier && !before.unkept) copy.folder.reportDamage();
     let lines = before ? undefined : this.#evidence.headFileOf(path)?.lines;
-    if (earlier && hasSameHead && !seemsClean) lines = headLines(earlier);
+    if (earlier && knowsHead) lines = headLines(earlier);
     const last = earlier ? fileLines(earlier) : lines;
     // Git's conversions may make HEAD's lines look otherwise beside this file than beside the last.
-    if (last && file.info && (last.length === 0 || usesCrlf(last) !== usesCrlf(file.lines))) lines = undefined;
+    if (last && file.info && (last.length === 0 || changesEndings(last, file.lines))) lines = undefined;
     if (skims && head) lines = linesOf(head.mode, head.blob);
-    return { path, before, earlier, head, headLines: lines, file, isSame };
+    return { path, before, earlier, head, headLines: lines, file, isSame, isReported: suspect.isReported };
   }
 
   #update(sighting: Sighting): void {

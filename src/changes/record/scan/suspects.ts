@@ -19,6 +19,8 @@ export interface Suspect {
   isUntouched: boolean;
   /** Git calls it unchanged, though the record does not. */
   seemsClean: boolean;
+  /** Git has just shown a change in the working file. */
+  isReported?: boolean;
 }
 
 interface Reach {
@@ -47,8 +49,10 @@ export function findSuspects(copy: Copy, evidence: Evidence, reach: Reach): Foun
   for (const path of paths) {
     const suspect = suspectAt(copy, path, listed?.has(path) === false);
     const { before } = suspect;
-    const fromGit = listed?.has(path) ? listed.get(path) : "unknown";
-    const remembered = before ? !headMoved && { entry: before.head } : evidence.headFileOf(path);
+    const status = listed?.get(path);
+    const fromGit = status ? status.head : "unknown";
+    suspect.isReported = status && !status.isOnlyStaged;
+    const remembered = before ? !headMoved && before.checked && { entry: before.head } : evidence.headFileOf(path);
     if (fromGit !== "unknown") suspect.head = fromGit;
     else if (remembered) suspect.head = remembered.entry;
     else unknown.push(suspect);
@@ -73,7 +77,7 @@ export function findSuspects(copy: Copy, evidence: Evidence, reach: Reach): Foun
 }
 
 export function isSettled({ before, head, isUntouched, seemsClean }: Suspect): boolean {
-  return isUntouched && !seemsClean && sameEntry(before?.head, head);
+  return isUntouched && !seemsClean && before?.checked === true && sameEntry(before?.head, head);
 }
 
 /** A version that a limit kept out earlier is kept as soon as it can be. */

@@ -43,6 +43,8 @@ export interface Snapshot {
 export interface ChangedFile extends Snapshot {
   /** While `lstat` gives this, the file is unchanged. */
   signature?: string;
+  /** HEAD's lines in its marks can be relied on. Without this, as in a record of 0.2, a scan asks git for them again. */
+  checked?: true;
   /** The path that it was moved from. */
   from?: string;
   /** Its versions were deleted on purpose, so it is not kept again until a tool could touch it. */
