@@ -180,7 +180,7 @@ for (const { name, needs, setUp } of CONVERSIONS) {
     });
 
     test("with two authors is one change, which neither commits or undoes alone", async () => {
-      const { a, b, git, change, text } = converted();
+      const { a, b, person, git, change, text, isAsAdded } = converted();
       change(a, "2\n", "two\n");
       change(b, "9\n", "nine\n");
       const [head, both] = [git("rev-parse", "HEAD"), text()];
@@ -192,6 +192,17 @@ for (const { name, needs, setUp } of CONVERSIONS) {
         await expect(author.undo()).rejects.toThrow(other.actor);
       }
       expect([git("rev-parse", "HEAD"), text()]).toEqual([head, both]);
+      for (const author of [a, b]) author.become("ended");
+      await person.commit("Together", { by: [a.actor, b.actor] });
+      expect([isAsAdded(), git("status", "-s")]).toEqual([true, ""]);
+    });
+
+    test("that was moved, and changed by another, is not moved back line by line", async () => {
+      const { root, a, b, git, file } = converted();
+      a.run([{ path: "c.ts", how: "write", from: "a.ts" }], () => git("mv", "a.ts", "c.ts"));
+      b.run(["c.ts"], () => fs.appendFileSync(join(root, "c.ts"), "more\n"));
+      await expect(a.undo()).rejects.toThrow(b.actor);
+      expect(fs.existsSync(file)).toBe(false);
     });
 
     test.each(["changed", "emptied", "deleted"])("that was %s is undone to its working form", async (how) => {

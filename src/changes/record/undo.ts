@@ -86,7 +86,8 @@ function movedOver(
 function weaveAtOrigin({ entry, weave }: CheckedFile, origin: CheckedFile, picks: ChangeFilter): Weave | undefined {
   const mover = origin.weave[0]?.removed;
   const isMove = mover && !origin.entry.file && origin.entry.tallies.every(picks);
-  if (!isMove || entry.tallies.every(picks) || entry.file?.opaque) return undefined;
+  // The lines of a filtered file that was deleted may be those of its blob.
+  if (!isMove || entry.tallies.every(picks) || entry.file?.opaque || origin.isFiltered) return undefined;
   return beforeMove(weave, headLines(origin.weave), mover, picks);
 }
 
