@@ -130,6 +130,19 @@ describe.each([
     expect([git("show", "HEAD:a.ts"), git("status", "-s")]).toEqual([BOTH, ""]);
   });
 
+  test.each([
+    ["the last line has no ending", "a\n}\nb\n}\nc", "a\r\n}\r\nb\r\n}\nc"],
+    ["the lines that change ending are repeated", "a\n}\nb\n}\nc\n", "a\n}\r\nb\n}\nc\n"],
+  ])("are separated where %s", async (_, head, mixed) => {
+    const { a, b, person, git, read, authors } = copyWith(setUp, { f: head });
+    person.write("f", mixed);
+    a.replace("f", "a", "A");
+    b.replace("f", "c", "C");
+    if (head.endsWith("\n")) person.write("f", read("f").replace("}\r\nb\n}\n", "}\nb\n}\r\n"));
+    await a.commit("a");
+    expect([git("show", "HEAD:f"), await authors()]).toEqual([head.replace("a", "A"), [`${b.actor} +1 -1`]]);
+  });
+
   test("a change of endings alone is nobody's", async () => {
     const { a, b, person, git, read, authors } = copyWith(setUp);
     a.replace("a.ts", "2", "two");
@@ -199,7 +212,13 @@ for (const { name, needs, setUp } of CONVERSIONS) {
 
     test("that was moved, and changed by another, is not moved back line by line", async () => {
       const { root, a, b, git, file } = converted();
-      a.run([{ path: "c.ts", how: "write", from: "a.ts" }], () => git("mv", "a.ts", "c.ts"));
+      a.run(
+        [
+          { path: "c.ts", how: "write", from: "a.ts" },
+          { path: "a.ts", how: "remove" },
+        ],
+        () => git("mv", "a.ts", "c.ts"),
+      );
       b.run(["c.ts"], () => fs.appendFileSync(join(root, "c.ts"), "more\n"));
       await expect(a.undo()).rejects.toThrow(b.actor);
       expect(fs.existsSync(file)).toBe(false);

@@ -4,7 +4,7 @@
  */
 import { blobId } from "../../git/objects.js";
 import { matchingLines } from "../authorship/line-diff.js";
-import { isText, loneInLf, textOf, withEnding } from "../authorship/lines.js";
+import { ENDING, isText, loneInLf, partOf, textOf, withEnding } from "../authorship/lines.js";
 import type { Weave } from "../authorship/weave.js";
 
 export function withLf(content: Buffer): Buffer {
@@ -16,11 +16,9 @@ export function isCrlfFormOf(content: Buffer, blob: string | undefined): boolean
   return blob !== undefined && content.includes("\r\n") && blobId(withLf(content), blob.length) === blob;
 }
 
-/** Whether a line is in both files, with another ending in the second. */
-export function changesEndings(before: string[], after: string[]): boolean {
-  if (!before.some(hasCrlf) && !after.some(hasCrlf)) return false;
-  const known = new Set(before);
-  return after.some((line) => !known.has(line) && known.has(withEnding(line, hasCrlf(line) ? "\n" : "\r\n")));
+/** Whether these lines have both kinds of ending. */
+export function mixEndings(lines: string[]): boolean {
+  return lines.some(hasCrlf) && lines.some((line) => isText(line) && !hasCrlf(line));
 }
 
 /**
@@ -35,10 +33,15 @@ export function headEndedLike(head: string[], file: string[], removed: string[] 
 /** The weave, with the endings of a later working file. */
 export function weaveEndedLike(weave: Weave, file: string[]): Weave {
   const present = weave.flatMap(({ text, removed }) => (removed ? [] : text));
-  const ended = endedLike(present, file);
+  // Where the file still has both kinds, a line that it lacks keeps its own.
+  const keeps = mixEndings(file) && !lacksLastEnding(file);
+  const ended = endedLike(present, file, keeps ? present : []);
   const usual = usualEnding(file);
   let next = 0;
-  return weave.map((line) => ({ ...line, text: line.removed ? withEnding(line.text, usual) : (ended[next++] ?? "") }));
+  return weave.map((line) => {
+    if (!line.removed) return { ...line, text: ended[next++] ?? "" };
+    return keeps ? line : { ...line, text: withEnding(line.text, usual) };
+  });
 }
 
 function endedLike(lines: string[], file: string[], removed: string[] = []): string[] {
@@ -51,7 +54,13 @@ function endedLike(lines: string[], file: string[], removed: string[] = []): str
 }
 
 function usualEnding(lines: string[]): string {
+  // Any line may become the last, and must then have the ending that is cut off.
+  if (lacksLastEnding(lines)) return hasCrlf(lines.at(-2) ?? "") ? "\r\n" : "\n";
   return lines.filter(hasCrlf).length * 2 > lines.filter(isText).length ? "\r\n" : "\n";
+}
+
+function lacksLastEnding(lines: string[]): boolean {
+  return partOf(lines.at(-1) ?? "\n") === ENDING;
 }
 
 function hasCrlf(line: string): boolean {

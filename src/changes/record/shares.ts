@@ -115,8 +115,9 @@ function changeOf(path: string, counts: Tally, diff: () => string): Change {
 export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Share[] {
   return pickedFiles(copy, picks, paths).flatMap((file): Share | [] => {
     const { path, entry, weave, keepsCrlf } = file;
-    const lines = shareOf(weave, picks);
-    const others = unionOf([...restsOn(weave, picks).map((stamp) => stamp.authors), sharingWhole(file, picks)]);
+    const inWhole = sharingWhole(file, picks);
+    const lines = inWhole.length > 0 ? fileLines(weave) : shareOf(weave, picks);
+    const others = unionOf([...restsOn(weave, picks).map((stamp) => stamp.authors), inWhole]);
     // An author who only took out another's uncommitted lines has changed nothing of HEAD.
     if (others.length === 0 && sameLines(lines, headLines(weave))) return [];
     // In another's new file, the lines have no mode of their own.

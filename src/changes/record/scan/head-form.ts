@@ -27,19 +27,21 @@ export function inOneForm(sighting: Sighting): Sighting {
     const removed = earlier.flatMap(({ text, removed }) => (removed ? text : []));
     return { ...sighting, headLines: headEndedLike(lines, file.lines, removed) ?? lines };
   }
-  if (!sameEntry(before.head, head) || sameLines(lines, known)) return sighting;
+  if (!sameEntry(before.head, head) || (!isConverted && sameLines(lines, known))) return sighting;
   // Only when a deleted file is back can it be seen what git's conversions make of HEAD's.
   if (!before.file) {
     if (!file.info && (before.checked || isConverted)) return { ...sighting, headLines: known };
     const removed = earlier.find((line) => !line.added)?.removed;
     return { ...sighting, earlier: lines.map((text) => ({ text, removed })) };
   }
-  // The lines were seen in the unchanged file, and git cannot give them again, as under LFS.
+  // Git cannot give the lines again, as under LFS. The file is one whole change, so those in the record will do.
   if (blobOf(lines) && !blobOf(known) && known[0] === lines[0]) return { ...sighting, headLines: known };
 
   const weave = isConverted && file.content ? weaveEndedLike(earlier, file.lines) : earlier;
-  if (!before.checked) return { ...sighting, earlier: rewoven(weave, lines, jointStamp(before)) };
   const ended = headLines(weave);
+  if (!before.checked && !sameLines(lines, known)) {
+    return { ...sighting, earlier: rewoven(weave, lines, jointStamp(before)) };
+  }
   if (!isConverted || !withLf(textOf(ended)).equals(withLf(textOf(lines)))) return sighting;
   return { ...sighting, earlier: weave, headLines: ended };
 }

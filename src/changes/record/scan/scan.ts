@@ -27,7 +27,7 @@ import { abandonedCalls, type CallStates, Evidence, endCalls } from "../calls.js
 import type { Copy } from "../copy.js";
 import { linesOfEntries, reflogSize, stashSignature, type Wanted } from "../head.js";
 import { enter, forgetChange, reportUnkept } from "../keep.js";
-import { changesEndings } from "../line-endings.js";
+import { mixEndings } from "../line-endings.js";
 import { noteRemoval } from "../losses.js";
 import { pruneIfDue } from "../retention.js";
 import type { ChangedFile, StoredCall } from "../storage/state.js";
@@ -190,7 +190,7 @@ class Scan {
     if (earlier && knowsHead) lines = headLines(earlier);
     const last = earlier ? fileLines(earlier) : lines;
     // Git's conversions may make HEAD's lines look otherwise beside this file than beside the last.
-    if (last && file.info && (last.length === 0 || changesEndings(last, file.lines))) lines = undefined;
+    if (last && file.info && (last.length === 0 || mixEndings([...last, ...file.lines]))) lines = undefined;
     if (skims && head) lines = linesOf(head.mode, head.blob);
     return { path, before, earlier, head, headLines: lines, file, isSame, isReported: suspect.isReported };
   }
