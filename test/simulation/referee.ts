@@ -1,6 +1,7 @@
 /** Judges each action as it happens, and runs kiwi's commands so that it sees the files on both sides of each. */
 import { isDeepStrictEqual } from "node:util";
 import type { KiwiError } from "../../src/core/errors.js";
+import type { Chance } from "../faults/chance.js";
 import { type Deed, includes, type Line, PERSON } from "./checker.js";
 import { judgeOutcome } from "./commits.js";
 import { type KiwiCommand, parseCommand, runCommand, stopOf, withClient } from "./kiwi-command.js";
@@ -31,16 +32,19 @@ export class Referee {
     return effects;
   }
 
-  /** If it stops and offers another command, that one must not stop for the same reason, nor be forbidden. */
-  async runKiwi(deed: Deed, text: string, { takesOffer }: { takesOffer: boolean }) {
+  /** If it stops and offers other commands, `choice` picks one of them or none. That one must work. */
+  async runKiwi(deed: Deed, text: string, choice: Chance) {
     const { counts, trace } = this.#run;
     const first = await this.#attempt(deed, parseCommand(text));
-    if (!first?.offered || !takesOffer) return;
-    trace.push(`    as offered: ${first.offered}`);
+    const offer = first && !choice.oneIn(4) && choice.pick(first.offers);
+    if (!offer) return;
+    trace.push(`    as offered: ${offer.text}`);
     counts.offersTaken++;
-    const second = await this.#attempt(deed, parseCommand(first.offered));
-    if (second && second.reason === first.reason)
-      this.faults.push(`an offered command does not work: ${first.offered}`);
+    const second = await this.#attempt(offer.isForPerson ? { ...deed, actor: PERSON } : deed, parseCommand(offer.text));
+    // Until the uncertain changes are settled, kiwi has not looked at the rest. And another may be editing the file.
+    const isNewMatter = first.counts === "stopsAsUncertain" || second?.counts === "stopsAsBusy";
+    if (second && (second.counts === first.counts || !isNewMatter))
+      this.faults.push(`an offered command does not work: ${offer.text}`);
   }
 
   /** After the script, a person tries each way to restore in turn. The lines that none brings back are the fault. */
@@ -103,9 +107,9 @@ export class Referee {
     const reason = reasonFor(stop);
     if (!reason || reason.isTrue?.(stop) === false) return this.#unexplained(command.text, error);
     if (reason.counts) this.#run.counts[reason.counts]++;
-    const offered = reason.offer?.(stop);
-    if (reason.offer && !offered) this.faults.push(`a stop offers no command: ${error.message}`);
-    return { reason, offered };
+    const offers = reason.offers?.(stop);
+    if (offers?.length === 0) this.faults.push(`a stop offers no command: ${error.message}`);
+    return { counts: reason.counts, offers: offers ?? [] };
   }
 
   #unexplained(text: string, error: KiwiError): undefined {

@@ -1,9 +1,8 @@
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
-import { TORTURE } from "../faults/chance.js";
 import { cleanEnv } from "../support/scratch.js";
 import { brokenLimits, type Counts, sumOf } from "./counts.js";
 import { PLANTED, TOUR } from "./planted.js";
-import { type Step, scriptFor, shrink } from "./script.js";
+import { type Step, scriptFor, seedsIn, shrink } from "./script.js";
 import { simulate } from "./verdict.js";
 
 // One process plays everyone, so nothing can happen while a hook waits. The wait is skipped, and its time counted.
@@ -18,8 +17,7 @@ vi.mock("../../src/sleep.js", async (original) => {
 });
 
 const STEPS = 100;
-const [FIRST, LAST = FIRST] = (process.env.SEEDS ?? (TORTURE ? "1-1200" : "1")).split("-").map(Number);
-const SEEDS = Array.from({ length: LAST - FIRST + 1 }, (_, index) => FIRST + index);
+const SEEDS = seedsIn(process.env.SEEDS, { torture: "1-1200", quick: "1" });
 
 /** The story of the shortest script that still breaks the same promise. */
 async function explain(script: Step[], fault: string) {
@@ -51,8 +49,10 @@ describe.runIf(process.platform === "linux")("six agents and a person in two wor
     ).toEqual([]);
   });
 
-  test("enough happens in them, and little is excused", () => {
-    expect(brokenLimits(sumOf(withKiwi))).toEqual([]);
+  test("enough happens in them and in a short tour, and little is excused", async () => {
+    const { faults, counts } = await simulate(TOUR);
+    expect([...faults, ...brokenLimits(counts)]).toEqual([]);
+    expect(brokenLimits(sumOf([counts, ...withKiwi]))).toEqual([]);
   });
 
   test("without kiwi, the same seeds lose lines and mix commits", { timeout: 3_600_000 }, async () => {
@@ -61,17 +61,10 @@ describe.runIf(process.platform === "linux")("six agents and a person in two wor
     expect(sumOf(without).mixedCommits).toBeGreaterThan(0);
   });
 
-  describe("a short tour", () => {
-    const complaints = async () => {
-      const { faults, counts } = await simulate(TOUR);
-      return [...faults, ...brokenLimits(counts)];
-    };
-
-    test("passes", async () => expect(await complaints()).toEqual([]));
-
-    test.each(Object.entries(PLANTED))("fails when %s", async (_, { plant, caughtAs }) => {
-      plant();
-      expect(await complaints()).toEqual(expect.arrayContaining(caughtAs.map((each) => expect.stringMatching(each))));
-    });
+  test.each(Object.entries(PLANTED))("the tour fails when %s", async (_, { plant, caughtAs }) => {
+    plant();
+    const { faults, counts } = await simulate(TOUR);
+    for (const complaint of caughtAs)
+      expect([...faults, ...brokenLimits(counts)]).toContainEqual(expect.stringMatching(complaint));
   });
 });

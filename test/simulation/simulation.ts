@@ -204,7 +204,7 @@ export class Simulation {
     const isForeseen = !unannounced && call.tool.kind !== "shell";
     const deed = { ...call, actor: name, copy, unannounced, isForeseen, rivals, running, suspects };
     let came: string[] = [];
-    if (typeof call.run === "string") await this.referee.runKiwi(deed, call.run, { takesOffer: seed % 4 > 0 });
+    if (typeof call.run === "string") await this.referee.runKiwi(deed, call.run, chance(seed + 1));
     else {
       call.run();
       ({ came } = this.referee.observe(deed));

@@ -14,14 +14,19 @@ export interface Stop {
   paths: string[];
 }
 
+interface Offer {
+  text: string;
+  isForPerson?: boolean;
+}
+
 interface Reason {
   says: RegExp;
   /** Only after these commands. */
   verbs?: string[];
   isTrue?(stop: Stop): boolean;
   counts?: Count;
-  /** The command that the reply offers, which it must. */
-  offer?(stop: Stop): string | undefined;
+  /** The commands that the reply offers. There must be one. */
+  offers?(stop: Stop): Offer[];
 }
 
 const REASONS: Reason[] = [
@@ -33,16 +38,25 @@ const REASONS: Reason[] = [
     says: /^some changes are uncertain/,
     isTrue: hasOtherWriters,
     counts: "stopsAsUncertain",
-    offer: ({ error, command }) => error.message.match(/--uncertain skip/)?.map((flag) => `${command.text} ${flag}`)[0],
+    offers: ({ error, command }) =>
+      offered(/--uncertain skip/, error).map((flag) => ({ text: `${command.text} ${flag}` })),
   },
   {
     says: /^(cannot be separated|does not merge)/,
     verbs: ["commit", "undo"],
     isTrue: hasOtherWriters,
     counts: "stopsAsInseparable",
-    offer: commandIn,
+    offers: ({ error: { facts } }) => [
+      ...(facts.command ? [{ text: facts.command }] : []),
+      ...(facts.user_command ? [{ text: facts.user_command, isForPerson: true }] : []),
+    ],
   },
-  { says: /^does not merge/, verbs: ["restore"], counts: "restoresThatDoNotMerge", offer: commandIn },
+  {
+    says: /^does not merge/,
+    verbs: ["restore"],
+    counts: "restoresThatDoNotMerge",
+    offers: ({ error }) => offered(/kiwi restore \S+ --(list|version \w+)/, error).map((text) => ({ text })),
+  },
   { says: /^nothing to restore/, counts: "restoresOfNothing" },
   { says: /^(an edit is under way|already claimed)/, verbs: ["undo", "restore"], counts: "stopsAsBusy" },
 ];
@@ -55,7 +69,6 @@ function hasOtherWriters({ checker, copy, authors, paths }: Stop) {
   return paths.some((path) => [...checker.file(copy, path).writers].some((by) => !includes(authors, by, "or above")));
 }
 
-/** The first command in a reply, up to the end of its clause. */
-function commandIn({ error }: Stop) {
-  return /kiwi (?:commit|undo|restore) .*?(?=[,;.] |[,;.]?$)/m.exec(error.message)?.[0];
+function offered(pattern: RegExp, { message }: KiwiError) {
+  return pattern.exec(message)?.slice(0, 1) ?? [];
 }

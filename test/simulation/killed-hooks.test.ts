@@ -1,0 +1,81 @@
+/** Here agents really run side by side, and hooks are processes. An agent whose hook dies goes on with its tool. */
+import fs from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import type { Tool } from "../../src/edits/events.js";
+import { type Chance, chance } from "../faults/chance.js";
+import { PAYLOADS } from "../support/payloads.js";
+import { kiwi } from "../support/processes.js";
+import { stage } from "../support/stage.js";
+import { AGENTS, seedsIn } from "./script.js";
+
+const ROUNDS = 12;
+/** Few hooks change the disk more often than this. */
+const MOST_WRITES = 30;
+const FILES = ["a.ts", "b.ts"];
+const KILLER = join(import.meta.dirname, "kill-at-write.cjs");
+
+const anchor = (agent: number) => `function part${agent}() {\n`;
+const START = Array.from({ length: AGENTS }, (_, agent) => `${anchor(agent)}  next();\n}\n\n`).join("");
+
+type Stage = Awaited<ReturnType<typeof stage>>;
+
+/** Adds lines to its own function in each file, and commits now and then. Gives the lines and the hooks that died. */
+async function work(copy: Stage, place: number, random: Chance) {
+  const session = { id: `agent-${place}`, cwd: copy.root };
+  const agent = await copy.newcomer("claude", session);
+  const done = { lines: [] as string[], kills: 0 };
+  const isRefused = async (payload: unknown) => {
+    const killer = random.oneIn(3) && { NODE_OPTIONS: `-r ${KILLER}`, KILL_AT_WRITE: `${random.below(MOST_WRITES)}` };
+    const options = { cwd: copy.root, env: { ...agent.env, ...killer }, input: JSON.stringify(payload) };
+    const { status, stdout } = await kiwi(["hook", "claude"], options);
+    if (status !== 0) done.kills++;
+    return status === 0 && stdout !== "" && PAYLOADS.claude.hear(JSON.parse(stdout)).deny;
+  };
+  const use = async (tool: Tool, callId: string, run: () => unknown) => {
+    if (await isRefused(PAYLOADS.claude.before(session, { tool, callId }))) return;
+    await run();
+    await isRefused(PAYLOADS.claude.after(session, { tool, callId }));
+  };
+  for (let round = 0; round < ROUNDS; round++) {
+    const [path, old, line] = [join(copy.root, random.pick(FILES)), anchor(place), `  by${place}(${round});\n`];
+    await use({ kind: "edit", path, replacements: [{ old, new: old + line }] }, `edit-${round}`, () => {
+      fs.writeFileSync(path, fs.readFileSync(path, "utf8").replace(old, old + line));
+      done.lines.push(line);
+    });
+    const command = `kiwi commit -m by${place} --uncertain skip`;
+    if (random.oneIn(2)) await use({ kind: "shell", command }, `commit-${round}`, () => agent.spawn(command).done);
+  }
+  return done;
+}
+
+/** Nobody removes a line, so each commit may only add its own author's. */
+function wrongLines(copy: Stage, start: string) {
+  const commits = copy.git("log", "-p", "-U0", "--format=%x00%s", `${start}..`).split("\0").slice(1);
+  return commits.flatMap((commit) => {
+    const [author] = commit.split("\n");
+    const changed = commit.match(/^[-+](?![-+]{2} ).*/gm) ?? [];
+    return changed.filter((line) => !line.startsWith(`+  ${author}(`)).map((line) => `${author} committed ${line}`);
+  });
+}
+
+const SEEDS = seedsIn(process.env.KILL_SEEDS, { torture: "1-20" });
+
+test.skipIf(SEEDS.length === 0).each(SEEDS)(
+  "with hooks killed at random, no commit has another's line and HEAD loses none: seed %i",
+  { timeout: 600_000 },
+  async (seed) => {
+    const copy = await stage(Object.fromEntries(FILES.map((path) => [path, START])), { init: true });
+    const start = copy.git("rev-parse", "HEAD").trim();
+    const done = await Promise.all(
+      Array.from({ length: AGENTS }, (_, place) => work(copy, place, chance(seed * AGENTS + place))),
+    );
+    expect(wrongLines(copy, start)).toEqual([]);
+    const written = done.flatMap(({ lines }) => lines);
+    const text = FILES.map(copy.text).join("");
+    expect(written.filter((line) => text.split(line).length !== 2)).toEqual([]);
+    expect(written.length).toBeGreaterThan(AGENTS * 2);
+    expect(done.reduce((sum, { kills }) => sum + kills, 0)).toBeGreaterThan(AGENTS);
+    expect(Number(copy.git("rev-list", "--count", `${start}..`))).toBeGreaterThan(AGENTS);
+  },
+);
