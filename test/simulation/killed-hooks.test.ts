@@ -26,7 +26,9 @@ async function work(copy: Stage, place: number, random: Chance) {
   const agent = await copy.newcomer("claude", session);
   const done = { lines: [] as string[], kills: 0 };
   const isRefused = async (payload: unknown) => {
-    const killer = random.oneIn(3) && { NODE_OPTIONS: `-r ${KILLER}`, KILL_AT_WRITE: `${random.below(MOST_WRITES)}` };
+    // A hook that dies early leaves no trace, and one that dies later leaves half of one.
+    const at = random.below(random.oneIn(2) ? 3 : MOST_WRITES);
+    const killer = random.oneIn(3) && { NODE_OPTIONS: `-r ${KILLER}`, KILL_AT_WRITE: `${at}` };
     const options = { cwd: copy.root, env: { ...agent.env, ...killer }, input: JSON.stringify(payload) };
     const { status, stdout } = await kiwi(["hook", "claude"], options);
     if (status !== 0) done.kills++;
@@ -66,6 +68,8 @@ test.skipIf(SEEDS.length === 0).each(SEEDS)(
   { timeout: 600_000 },
   async (seed) => {
     const copy = await stage(Object.fromEntries(FILES.map((path) => [path, START])), { init: true });
+    // As a linter would, it gives others time to write during a commit.
+    fs.appendFileSync(join(copy.root, ".git/hooks/pre-commit"), "sleep 0.5\n");
     const start = copy.git("rev-parse", "HEAD").trim();
     const done = await Promise.all(
       Array.from({ length: AGENTS }, (_, place) => work(copy, place, chance(seed * AGENTS + place))),
