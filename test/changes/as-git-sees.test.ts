@@ -263,7 +263,8 @@ describe("a change that git does not report", () => {
     test.each(["before the edit", "after the edit", "after it was staged"])(
       "is none, if the flag is set %s",
       async (when) => {
-        const { a, person, git, read, authors } = copyWith("true");
+        const { a, person, git, hook, read, authors } = copyWith("true");
+        if (when !== "after it was staged") hook("pre-commit", "git add -A");
         const hide = () => git("update-index", `--${flag}`, "b.ts");
         if (when === "before the edit") hide();
         person.replace("b.ts", "1\n", "password\n");
@@ -283,6 +284,17 @@ describe("a change that git does not report", () => {
         ]);
       },
     );
+  });
+
+  test("stops a commit whose hook stages it", async () => {
+    const { person, git, hook } = sharedCopy();
+    for (const path of ["a.ts", "b.ts"]) person.replace(path, "1\n", "one\n");
+    git("add", "b.ts");
+    git("update-index", "--assume-unchanged", "b.ts");
+    person.replace("b.ts", "2\n", "password\n");
+    hook("pre-commit", "git add -A");
+    await expect(person.commit("Other work")).rejects.toThrow(/hook staged.*b\.ts/);
+    expect([git("show", "HEAD:b.ts"), git("ls-files", "-v", "b.ts")]).toEqual([TEN, "h b.ts\n"]);
   });
 
   test.each(["--no-sparse-index", "--sparse-index"])("outside a sparse checkout is no deletion: %s", async (index) => {

@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { bestEffort } from "../../attempt.js";
+import { unreportedAmong } from "../../git/add.js";
 import type { Difference } from "../../git/differences.js";
 import { SUBMODULE } from "../../git/objects.js";
 import { gitBytes } from "../../git/run.js";
@@ -44,11 +45,17 @@ export class OthersWork {
   stagedIn(byHooks: Difference[], latest: Change[]): { path: string; authors: string[] }[] {
     const isAgent = (actor: string): boolean => actor !== OUTSIDE && !this.#selection.owns(actor);
     this.#add(latest.filter((change) => change.authors.some(isAgent) && !this.#selection.picks(change)));
+    // The hooks' index loses the flags of a file that was staged.
+    const unreported = unreportedAmong(
+      this.#place.top,
+      byHooks.map(({ path }) => path),
+      this.#place.options,
+    );
     return byHooks.flatMap((difference) => {
       const { path, before, after } = difference;
       // The record knows neither submodules nor names that are not UTF-8, so nothing shows them to be the author's.
       const isUnknown = before?.mode === SUBMODULE || after?.mode === SUBMODULE || path.includes("\ufffd");
-      const authors = this.#authors.get(path) ?? (isUnknown ? [OUTSIDE] : undefined);
+      const authors = this.#authors.get(path) ?? (isUnknown || unreported.has(path) ? [OUTSIDE] : undefined);
       return authors && !this.#isOnlyReformatted(difference) ? { path, authors } : [];
     });
   }
