@@ -3,6 +3,7 @@ import { cleanEnv } from "../support/scratch.js";
 import { brokenLimits, type Counts, sumOf } from "./counts.js";
 import { PLANTED, TOUR } from "./planted.js";
 import { type Step, scriptFor, seedsIn, shrink } from "./script.js";
+import { isSelection } from "./selection.js";
 import { simulate } from "./verdict.js";
 
 // One process plays everyone, so nothing can happen while a hook waits. The wait is skipped, and its time counted.
@@ -27,6 +28,23 @@ async function explain(script: Step[], fault: string) {
   const { trace, faults } = await simulate(shortest);
   return [...trace, ...faults, JSON.stringify(shortest)].join("\n");
 }
+
+// Each text is a list of lines. `w1` and `w2` are in both files, and `w3` has become `w4`.
+test.each([
+  ["HEAD", "w1 } w2 w3 }", true],
+  ["the working file", "w1 } w2 w4 } w5 }", true],
+  ["one of the changes", "w1 } w2 w3 } w5 }", true],
+  ["a line that neither file has", "w1 } w2 w6 }", false],
+  ["a doubled line", "w1 } w2 w2 w4 }", false],
+  ["a doubled brace where nothing changed", "w1 } } w2 w4 }", false],
+  ["a dropped line", "} w2 w4 }", false],
+  ["lines out of order", "w1 } w2 w5 } w4 }", false],
+])("the check of a selection judges %s", (_, lines, expected) => {
+  const [head, working, result] = ["w1 } w2 w3 }", "w1 } w2 w4 } w5 }", lines].map(
+    (each) => `${each.replaceAll(" ", "\n")}\n`,
+  );
+  expect(isSelection({ head, working, result })).toBe(expected);
+});
 
 // The commands use GNU sed.
 describe.runIf(process.platform === "linux")("six agents and a person in two worktrees", () => {
