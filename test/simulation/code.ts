@@ -6,7 +6,7 @@ export const wordsIn = (text = ""): string[] => text.match(/\bw\d+\b/g) ?? [];
 export const linesOf = (text = ""): string[] => text.match(/.*\n|.+/g) ?? [];
 
 /** Each `@` becomes a new word. Some are not yet formatted. */
-const STATEMENTS = ["@();", "@()", "const @ = makeDefault();", "logger.report('started', @)", "await combine(@, @);"];
+const STATEMENTS = ["@();", "@()", "const @ = makeDefault();", "logger.report('started', @)", "await combine(@, options);"];
 const BLOCKS = [
   "if (@) {\n  $\n}",
   "if (@) {\n$\nreturn;\n}\n",
@@ -54,7 +54,7 @@ export function statementsOf(text: string) {
 /** As Prettier does: it indents, wraps long calls, adds semicolons and commas, and changes quotes. */
 export function format(text: string) {
   let depth = 0;
-  const wrapped = text.replace(/combine\((w\d+), (w\d+)\)/g, "combine(\n$1,\n$2,\n)");
+  const wrapped = text.replace(/combine\((w\d+), options\)/g, "combine(\n$1,\noptions,\n)");
   const lines = linesOf(wrapped).map((each) => {
     const line = each.trim().replaceAll("'", '"').replace(/\)$/, ");");
     if (/^[)}]/.test(line)) depth = Math.max(0, depth - 1);
