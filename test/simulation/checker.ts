@@ -9,9 +9,12 @@ import { type Copy, FILES, type Project, type Tree } from "./project.js";
 
 export const PERSON = "outside";
 
-/** What a sub-agent does also counts as its parent's. With "or above", it asks whether `actor` is theirs. */
-export const includes = (actors: Iterable<string>, actor: string, way?: "or above") =>
-  [...actors].some((each) => each === actor || (way ? actor.startsWith(`${each}/`) : each.startsWith(`${actor}/`)));
+/** What a sub-agent does also counts as its parent's. */
+export const includes = (actors: Iterable<string>, actor: string) =>
+  [...actors].some((each) => each === actor || each.startsWith(`${actor}/`));
+
+/** Accepts these authors and their sub-agents. */
+export const among = (authors: string[]) => (actor: string) => authors.some((author) => includes([actor], author));
 
 export interface Deed {
   actor: string;
@@ -154,13 +157,11 @@ export class Checker {
     return this.#renamedIn.has(copy);
   }
 
-  /** The uncommitted words of which kiwi can have no doubt that they are these authors'. */
-  certainWords(copy: Copy, authors: string[], paths: string[]) {
+  /** The uncommitted words of which kiwi can have no doubt that they are by such an agent. */
+  certainWords(copy: Copy, paths: string[], isSuch: (agent: string) => boolean) {
     return [...(this.#files.get(copy) ?? [])].flatMap(([word, path]) => {
       const { certainlyBy, isCommitted } = this.#line(word);
-      return certainlyBy && !isCommitted && paths.includes(path) && includes(authors, certainlyBy, "or above")
-        ? word
-        : [];
+      return certainlyBy && !isCommitted && paths.includes(path) && isSuch(certainlyBy) ? word : [];
     });
   }
 

@@ -6,7 +6,13 @@ export const wordsIn = (text = ""): string[] => text.match(/\bw\d+\b/g) ?? [];
 export const linesOf = (text = ""): string[] => text.match(/.*\n|.+/g) ?? [];
 
 /** Each `@` becomes a new word. Some are not yet formatted. */
-const STATEMENTS = ["@();", "@()", "const @ = makeDefault();", "logger.report('started', @)", "await combine(@, options);"];
+const STATEMENTS = [
+  "@();",
+  "@()",
+  "const @ = makeDefault();",
+  "logger.report('started', @)",
+  "await combine(@, options);",
+];
 const BLOCKS = [
   "if (@) {\n  $\n}",
   "if (@) {\n$\nreturn;\n}\n",

@@ -1,5 +1,5 @@
 /** Holds each `kiwi commit` and `kiwi undo` to the rules of what a commit holds. The texts come from git. */
-import { type Checker, includes } from "./checker.js";
+import { among, type Checker } from "./checker.js";
 import { isBalanced, linesOf, wordsIn } from "./code.js";
 import { type Copy, FILES, MOVABLE, type Tree } from "./project.js";
 import { isSelection, type Texts } from "./selection.js";
@@ -20,6 +20,7 @@ export interface Outcome {
 /** The checker must not yet have seen the command. `isReworded`: it holds a line's earlier form, as it may. */
 export function judgeOutcome(checker: Checker, outcome: Outcome) {
   const { verb, copy, authors, paths, head, working, result } = outcome;
+  const isOwn = among(authors);
   const faults: string[] = [];
   let isReworded = false;
   for (const path of FILES) {
@@ -32,13 +33,16 @@ export function judgeOutcome(checker: Checker, outcome: Outcome) {
     }
     const { writers, wasBroken } = checker.file(copy, path);
     if (!wasBroken && isBalanced(head[path]) && !isBalanced(result[path])) fault("split a block");
-    const isSoleAuthor = writers.size > 0 && [...writers].every((writer) => includes(authors, writer, "or above"));
+    const isSoleAuthor = writers.size > 0 && [...writers].every(isOwn);
     const whole = verb === "commit" ? working[path] : head[path];
     if (paths.includes(path) && isSoleAuthor && result[path] !== whole) fault("took part of a one-author file");
   }
   const after = new Set(FILES.flatMap((path) => wordsIn(result[path])));
-  const missed = checker.certainWords(copy, authors, paths).filter((word) => after.has(word) !== (verb === "commit"));
+  const isTaken = (word: string) => after.has(word) === (verb === "commit");
+  const missed = checker.certainWords(copy, paths, isOwn).filter((word) => !isTaken(word));
+  const taken = checker.certainWords(copy, FILES, (agent) => !isOwn(agent)).filter(isTaken);
   if (missed.length > 0) faults.push(`kiwi ${verb} left its author's lines: ${missed}`);
+  if (taken.length > 0) faults.push(`kiwi ${verb} took another's lines: ${taken}`);
   return { faults, isReworded };
 }
 
@@ -50,7 +54,7 @@ function readingsOf(checker: Checker, { copy, head, working, result }: Outcome, 
 
 /** An author keeps its own form of what another agent has reworded, with the braces and blank lines that go with it. */
 function isSelectionWithEarlierForms(checker: Checker, { verb, copy, authors }: Outcome, texts: Texts) {
-  const isOtherAgent = (actor: string) => includes(authors, actor, "or above") === (verb === "undo");
+  const isOtherAgent = (actor: string) => among(authors)(actor) === (verb === "undo");
   const isEarlierForm = (line: string) => wordsIn(line).some((word) => checker.isReworded(copy, word, isOtherAgent));
   const isExempt = (line: string) => isEarlierForm(line) || wordsIn(line).length === 0;
   return linesOf(texts.result).some(isEarlierForm) && isSelection(texts, isExempt);

@@ -1,6 +1,6 @@
 /** Why a kiwi command may stop. The checker confirms the reason, or it is counted under a ceiling, or both. */
 import type { KiwiError } from "../../src/core/errors.js";
-import { type Checker, includes } from "./checker.js";
+import { among, type Checker } from "./checker.js";
 import type { Count } from "./counts.js";
 import type { KiwiCommand } from "./kiwi-command.js";
 import type { Copy } from "./project.js";
@@ -32,7 +32,7 @@ interface Reason {
 const REASONS: Reason[] = [
   {
     says: /^nothing to (commit|undo)/,
-    isTrue: ({ checker, copy, authors, paths }) => checker.certainWords(copy, authors, paths).length === 0,
+    isTrue: ({ checker, copy, authors, paths }) => checker.certainWords(copy, paths, among(authors)).length === 0,
   },
   {
     says: /^some changes are uncertain/,
@@ -66,7 +66,7 @@ export function reasonFor({ error, command }: Stop) {
 }
 
 function hasOtherWriters({ checker, copy, authors, paths }: Stop) {
-  return paths.some((path) => [...checker.file(copy, path).writers].some((by) => !includes(authors, by, "or above")));
+  return paths.some((path) => ![...checker.file(copy, path).writers].every(among(authors)));
 }
 
 function offered(pattern: RegExp, { message }: KiwiError) {
