@@ -22,7 +22,7 @@ export function parseCommand(text: string) {
   return { text, verb, paths: paths.length > 0 ? paths : undefined, ...values };
 }
 
-export function runCommand(client: KiwiClient, { verb, paths, by, message = "work", ...flags }: KiwiCommand) {
+function runCommand(client: KiwiClient, { verb, paths, by, message = "work", ...flags }: KiwiCommand) {
   const options: any = { paths, by: by?.length === 1 ? by[0] : by, uncertain: flags.uncertain };
   if (verb === "commit") return client.commit(message, options);
   if (verb === "undo") return client.undo(options);
@@ -39,13 +39,12 @@ export async function withClient<T>(actor: string, { top }: Copy, work: (client:
   }
 }
 
-/** Gives the error with which kiwi stopped, if it did. */
-export async function stopOf(run: Promise<unknown>) {
+/** Gives the command's reply, or the error with which it stopped. */
+export async function tryCommand(actor: string, copy: Copy, command: KiwiCommand) {
   try {
-    await run;
-    return undefined;
+    return { reply: (await withClient<unknown>(actor, copy, (client) => runCommand(client, command))) as any };
   } catch (error) {
-    if (error instanceof KiwiError) return error;
+    if (error instanceof KiwiError) return { error };
     throw error;
   }
 }

@@ -4,7 +4,7 @@ import type { KiwiError } from "../../src/core/errors.js";
 import type { Chance } from "../faults/chance.js";
 import { type Deed, includes, type Line, PERSON } from "./checker.js";
 import { judgeOutcome } from "./commits.js";
-import { type KiwiCommand, parseCommand, runCommand, stopOf, withClient } from "./kiwi-command.js";
+import { type KiwiCommand, parseCommand, tryCommand } from "./kiwi-command.js";
 import { type Copy, FILES } from "./project.js";
 import type { Simulation } from "./simulation.js";
 import { reasonFor, type Stop } from "./stops.js";
@@ -49,7 +49,7 @@ export class Referee {
 
   /** After the script, a person tries each way to restore in turn. The lines that none brings back are the fault. */
   async tryRestore(copy: Copy, text: string) {
-    const error = await stopOf(withClient(PERSON, copy, (client) => runCommand(client, parseCommand(text))));
+    const { error } = await tryCommand(PERSON, copy, parseCommand(text));
     this.#run.trace.push(`${text} in ${copy.name}: ${error?.message ?? "done"}`);
     if (error && !/^(does not merge|nothing to restore)/.test(error.message)) this.#unexplained(text, error);
   }
@@ -69,7 +69,7 @@ export class Referee {
     const { actor, copy } = deed;
     const { verb, by: authors = [actor], paths = FILES } = command;
     const [head, working] = [project.head(copy), project.working(copy)];
-    const error = await stopOf(withClient(actor, copy, (client) => runCommand(client, command)));
+    const { error, reply } = await tryCommand(actor, copy, command);
     const [newHead, newWorking] = [project.head(copy), project.working(copy)];
     const [movedHead, changedFiles] = [!isDeepStrictEqual(head, newHead), !isDeepStrictEqual(working, newWorking)];
     if ((movedHead && (error || verb !== "commit")) || (changedFiles && (error || verb === "commit"))) {
@@ -84,7 +84,10 @@ export class Referee {
     const result = verb === "commit" ? newHead : newWorking;
     const { faults, isReworded } = judgeOutcome(checker, { verb, copy, authors, paths, head, working, result });
     this.faults.push(...faults);
-    if (isReworded && verb === "commit") counts.commitsOfEarlierForms++;
+    if (isReworded && verb === "commit") {
+      counts.commitsOfEarlierForms++;
+      if (reply.reworded.length === 0) this.faults.push("kiwi commit does not say that it holds an earlier form");
+    }
     // Naming paths takes in the changes that only may be the author's.
     this.#requireOwn(deed, verb, command.paths ? undefined : authors);
     return undefined;
