@@ -55,7 +55,7 @@ export type Edit = { content: string | Buffer } | { replacements: Replacement[] 
 export interface ForeseenWrite {
   path: string;
   /** `git`: git brings in lines that are not the caller's, as in a switch, a merge or a stash pop. */
-  how: "edit" | "write" | "remove" | "discard" | "stash" | "format" | "git";
+  how: "edit" | "write" | "remove" | "discard" | "stash" | "git";
   edit?: Edit;
   /** It arrives here by a move. */
   from?: string;

@@ -16,13 +16,13 @@ export interface Writing {
 }
 
 /** Keeps the files as they are. Until the function that it returns is called, what changes in `paths` is the actor's. */
-export function beginRun(run: Writing & { cwd: string; paths: ResolvedPath[]; how: "write" | "format" }): () => void {
-  const { cwd, paths, how } = run;
+export function beginRun(run: Writing & { cwd: string; paths: ResolvedPath[] }): () => void {
+  const { cwd, paths } = run;
   const calls = new Calls();
   calls.foresee(repositoryAround(cwd));
   for (const path of paths) {
     const repository = repositoryAround(path.isFolder ? path.file : dirname(path.file));
-    if (repository) calls.foresee(repository, { path: pathIn(repository, path.file, path.isFolder), how });
+    if (repository) calls.foresee(repository, { path: pathIn(repository, path.file, path.isFolder), how: "write" });
   }
   return calls.open(run, { isCommand: true });
 }

@@ -154,7 +154,7 @@ export function foreseenWrites({ repository, steps }: Plan): ForeseenWrite[] {
       case "remove":
         return { path, how: "remove" };
       case "format":
-        return { path, how: "format" };
+        return { path, how: "write" };
       case "discard":
         return { path, how: effect.stash ? "stash" : "discard" };
       case "move-head":

@@ -5,15 +5,15 @@
  */
 import { diffLines, type Hunk, isOneSided } from "./line-diff.js";
 import { BODY, ENDING, MODE, partBounds } from "./lines.js";
-import { type Line, type Stamp, sameAuthors } from "./weave.js";
+import { type Line, type Stamp, sameAuthors, sameWrite } from "./weave.js";
 
 export interface PlacedHunk extends Hunk {
   /** The neighbour that an insertion was made next to, which matters where removed lines lie between the two. */
   beside?: "previous" | "next";
-  /** It only lays lines out anew. */
-  formats?: boolean;
   /** Whose it is, if not the writer's. */
   stamp?: Stamp;
+  /** It only lays lines out anew or corrects them, so nobody loses any. */
+  keepsAuthor?: boolean;
 }
 
 /** `struck` bounds the changes to the body. No hunk spans two parts of the file. */
@@ -22,10 +22,15 @@ export function align(present: Line[], after: string[], writer: Stamp, struck?: 
   return byPart(before, after, (body) => {
     const ranges = struck && covers(struck, body, before, after) ? struck : undefined;
     return (ranges ?? [body]).flatMap((range) => {
-      const hunks = slide(diffLines(before, after, range), range, present, after, writer);
+      const hunks = alignWithin(present, before, after, writer, range);
       return ranges ? hunks.map((hunk) => ({ ...hunk, beside: neighbourOf(hunk, range) })) : hunks;
     });
   });
+}
+
+/** `before` is the text of `present`. */
+export function alignWithin(present: Line[], before: string[], after: string[], writer: Stamp, range: Hunk): Hunk[] {
+  return slide(diffLines(before, after, range), range, present, after, writer);
 }
 
 /** Compares the mode and the ending, and leaves the body to `compareBody`. */
@@ -110,7 +115,7 @@ function bestShift({ oldStart, oldEnd }: Hunk, up: number, down: number, present
   };
   const splits = (position: number): number => {
     const block = present[position]?.added;
-    return block && block === present[position - 1]?.added ? (sameAuthors(block, writer) ? 0.25 : 1) : 0;
+    return sameWrite(block, present[position - 1]?.added) ? (sameAuthors(block, writer) ? 0.25 : 1) : 0;
   };
   const splitCost = 2 * (oldEnd - oldStart) + 1;
   let removal = 0;

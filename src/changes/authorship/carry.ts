@@ -2,7 +2,7 @@
 
 import { groupBy } from "../../maps.js";
 import type { ChangeFilter } from "../model.js";
-import { laidOutIn } from "./formatting.js";
+import { laidOutIn } from "./likeness.js";
 import { matchingLines } from "./line-diff.js";
 import { isDistinctive, partOf, sameLines } from "./lines.js";
 import { type Line, markOf, type Stamp, sameAuthors, shareOf, tally, type Weave } from "./weave.js";
@@ -64,16 +64,21 @@ export function recognise(weave: Weave, unknown: Stamp, earlier: Line[], expecte
     blocks.set(markOf(line), block);
   }
   const anyIsBack = [...blocks.values()].some(({ missing, isKnown }) => isKnown && missing === 0);
-  const stamps = new Map<Line, Stamp | undefined>();
-  const found: Line[] = [];
+  const origins = new Map<Line, Line>();
   for (const [line, twin] of pairs) {
     const { missing, isKnown } = blocks.get(markOf(line)) ?? {};
-    if (missing === 0 ? !(isKnown || expected || anyIsBack) : !(isKnown && (expected || anyIsBack))) continue;
-    stamps.set(twin, markOf(line));
-    found.push(line);
+    if (missing === 0 ? isKnown || expected || anyIsBack : isKnown && (expected || anyIsBack)) origins.set(twin, line);
   }
+  // A line that makes way for new text is removed by whoever wrote that, whoever had removed it before.
+  let isReplaced = false;
+  for (const line of expected ? [] : weave.toReversed()) {
+    if (markOf(line) !== unknown) isReplaced = false;
+    else if (line.added) isReplaced = !origins.has(line);
+    else if (isReplaced) origins.delete(line);
+  }
+  const found = [...origins.values()];
   const restamp = (line: Line): Line => {
-    const stamp = stamps.get(line);
+    const stamp = markOf(origins.get(line) ?? { text: "" });
     return stamp ? { text: line.text, [line.added ? "added" : "removed"]: stamp } : line;
   };
   return { weave: found.length > 0 ? weave.map(restamp) : weave, found };

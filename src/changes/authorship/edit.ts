@@ -1,6 +1,6 @@
 /** Works out what an edit tool will write, and which lines it strikes. Text has one character for each byte. */
 import type { Edit, Replacement } from "../model.js";
-import type { Hunk } from "./line-diff.js";
+import { diffLines, type Hunk } from "./line-diff.js";
 
 export interface Edited {
   content: Buffer;
@@ -44,21 +44,23 @@ export function applyEdit(content: Buffer, edit: Edit): Edited | undefined {
 }
 
 /**
- * Tools tidy what they write: line endings, spaces at the ends of lines, a byte order mark, the last newline. Some also
- * fit the indentation to the file's, or take the line break along with deleted text, which counts if the tool `hasRun`.
+ * Tools tidy the whole file's line endings, its byte order mark and its last newline, and the ends of the lines that they
+ * write. Some also fit those lines' indentation to the file's, or take the line break along with deleted text, which
+ * counts if the tool `hasRun`.
  */
-export function isAsEdited(expected: Buffer, found: Buffer, hasRun: boolean): boolean {
-  const tidied = (content: Buffer): string => {
-    const lines = content
-      .toString()
-      .replace(/^\ufeff/, "")
-      .split("\n");
-    return lines
-      .map((line) => (hasRun ? line.trim() : line.trimEnd()))
-      .join(hasRun ? "" : "\n")
-      .trimEnd();
-  };
-  return expected.equals(found) || tidied(expected) === tidied(found);
+export function isAsEdited({ content, struck }: Edited, found: Buffer, hasRun: boolean): boolean {
+  if (content.equals(found)) return true;
+  const [expected = [], written = []] = [content, found].map((bytes) => {
+    const text = bytes.toString().replace(/^\ufeff/, "");
+    // The first line of text is line 1.
+    return ["", ...text.trimEnd().split(/\r?\n/)];
+  });
+  const tidied = (lines: string[]): string =>
+    struck && hasRun ? lines.map((line) => line.trim()).join("") : lines.map((line) => line.trimEnd()).join("\n");
+  const isStruck = ({ oldStart, oldEnd }: Hunk): boolean =>
+    struck?.some(({ newStart, newEnd }) => newStart <= oldStart && oldEnd <= newEnd + Number(oldStart < newEnd)) ??
+    true;
+  return tidied(expected) === tidied(written) && diffLines(expected, written).every(isStruck);
 }
 
 function bytesOf(text: string): string {

@@ -98,7 +98,8 @@ function fitsWindow({ oldStart, oldEnd, newStart, newEnd }: Hunk): boolean {
   return oldEnd - oldStart <= WINDOW && newEnd - newStart <= WINDOW;
 }
 
-function trimmed(before: string[], after: string[], { oldStart, oldEnd, newStart, newEnd }: Hunk): Hunk {
+/** Without the lines that both sides begin and end with. */
+export function trimmed(before: string[], after: string[], { oldStart, oldEnd, newStart, newEnd }: Hunk): Hunk {
   while (oldStart < oldEnd && newStart < newEnd && before[oldStart] === after[newStart]) {
     oldStart++;
     newStart++;

@@ -34,17 +34,6 @@ export function isDistinctive(line: string): boolean {
   return partOf(line) === BODY && /[\w\x80-\xff]/.test(line);
 }
 
-/** Makes a test of whether a line lives on in these, which it does if more than half of its words are there. */
-export function resemblanceTo(lines: string[]): (line: string) => boolean {
-  const wordsOf = (line: string): string[] => line.match(/[\w\x80-\xff]+/g) ?? [];
-  let words: Set<string> | undefined;
-  return (line) => {
-    words ??= new Set(lines.flatMap(wordsOf));
-    const own = wordsOf(line);
-    return own.filter((word) => words?.has(word)).length * 2 > own.length;
-  };
-}
-
 export function isBinary(content: Buffer): boolean {
   return content.subarray(0, BINARY_PROBE).includes(0);
 }

@@ -11,10 +11,10 @@
  * HEAD is the lines that nobody added. The file is the lines that nobody removed. One author's share is HEAD with only
  * that author's marks applied, which separates even two insertions at one place.
  */
-import type { ChangeFilter } from "../model.js";
-import { isText, loneInCrlf, loneInLf, partOf, sameLines } from "./lines.js";
+import { type ChangeFilter, OUTSIDE } from "../model.js";
+import { isText, loneInCrlf, loneInLf, sameLines } from "./lines.js";
 
-/** One write. The lines that it added share one stamp, and make up a block. */
+/** One write, which all the lines that it added or removed are marked with. */
 export interface Stamp {
   /** Sorted. More than one means that it is not known which of them wrote. */
   authors: string[];
@@ -22,6 +22,8 @@ export interface Stamp {
   serial: number;
   at: number;
   ctime: number;
+  /** A person has corrected the line since. */
+  corrected?: true;
 }
 
 export interface Line {
@@ -34,6 +36,15 @@ export type Weave = Line[];
 
 export function sameAuthors(a: { authors: string[] } | undefined, b: { authors: string[] } | undefined): boolean {
   return a !== undefined && b !== undefined && sameLines(a.authors, b.authors);
+}
+
+export function sameWrite(a: Stamp | undefined, b: Stamp | undefined): boolean {
+  return a === b ? a !== undefined : a?.serial === b?.serial && sameAuthors(a, b);
+}
+
+/** Whether an agent wrote it, and it is known which. */
+export function isOneAgent({ authors }: Stamp): boolean {
+  return authors.length === 1 && authors[0] !== OUTSIDE;
 }
 
 export function unionOf(lists: string[][]): string[] {
@@ -54,8 +65,26 @@ export function fileLines(weave: Weave): string[] {
 
 /** HEAD with only the picked marks applied. */
 export function shareOf(weave: Weave, picks: ChangeFilter): string[] {
-  const lines = weave.filter(({ added, removed }) => (!added || picks(added)) && !(removed && picks(removed)));
-  return loneInLf(lines.map((line) => line.text));
+  return loneInLf(weave.filter((line) => isInShare(line, picks)).map((line) => line.text));
+}
+
+export function isInShare({ added, removed }: Line, picks: ChangeFilter): boolean {
+  return (!added || picks(added)) && !(removed && picks(removed));
+}
+
+/** An added line that another removed is remembered only while that other's replacement follows it. */
+export function withoutUnreplaced(weave: Weave): Weave {
+  if (!weave.some(({ added, removed }) => added && removed)) return weave;
+  const kept: Weave = [];
+  let following: Stamp[] = [];
+  for (const line of weave.toReversed()) {
+    const { added, removed } = line;
+    if (added && removed && !following.some((stamp) => sameAuthors(stamp, removed))) continue;
+    if (!added && !removed) following = [];
+    else if (added && !following.some((stamp) => sameAuthors(stamp, added))) following.push(added);
+    kept.push(line);
+  }
+  return kept.reverse();
 }
 
 /** The weave once the picked share is in HEAD. */
@@ -87,49 +116,6 @@ export function stampsOf(weave: Weave): Stamp[] {
     if (removed) stamps.add(removed);
   }
   return [...stamps];
-}
-
-/**
- * The writes of others without which the picked share makes no sense: it replaces one of their lines, lies inside a
- * block that they added earlier, or is in a file that they made.
- */
-export function restsOn(weave: Weave, picks: ChangeFilter): Stamp[] {
-  const others = new Set<Stamp>();
-  const isOthers = (stamp: Stamp | undefined): stamp is Stamp => stamp !== undefined && !picks(stamp);
-  const isOwn = (stamp: Stamp | undefined): stamp is Stamp => stamp !== undefined && picks(stamp);
-
-  for (const region of markedRegions(weave)) {
-    const replaces = region.some(({ added, removed }) => isOwn(added) && !isOwn(removed));
-    const lastOf = new Map(region.map(({ added }, index) => [added, index]));
-    const around = new Set<Stamp>();
-    region.forEach(({ added, removed }, index) => {
-      if (isOwn(added)) for (const block of around) if (block.serial < added.serial) others.add(block);
-      if (!isOthers(added)) return;
-      if (replaces && isOwn(removed)) others.add(added);
-      if (lastOf.get(added) === index) around.delete(added);
-      else around.add(added);
-    });
-  }
-  const [first] = weave;
-  if (isOthers(first?.added) && weave.some(({ added, removed }) => isOwn(added) && !isOwn(removed))) {
-    others.add(first.added);
-  }
-  return [...others];
-}
-
-/** The runs of marked lines, each within one part of the file. */
-function markedRegions(weave: Weave): Line[][] {
-  const regions: Line[][] = [];
-  let region: Line[] | undefined;
-  for (const line of weave) {
-    if (!line.added && !line.removed) region = undefined;
-    else if (region?.[0] && partOf(region[0].text) === partOf(line.text)) region.push(line);
-    else {
-      region = [line];
-      regions.push(region);
-    }
-  }
-  return regions;
 }
 
 /** What one author, or one set of possible authors, has in a file. */

@@ -1,41 +1,34 @@
 /**
- * Brings a weave up to date with a new version of its file. Afterwards the weave still holds HEAD's lines, holds the new
- * version's, and credits the writer with exactly the difference.
- *
- * The versions are aligned, and then in each hunk:
- *
- * 1. New lines that were removed from this place earlier come back, rather than count as added.
- * 2. HEAD's lines that went are marked as removed, and the writer's own added lines are dropped.
- * 3. Another author's added lines that went are lost to that author. If the writer built on them they stay in the weave,
- *    marked as removed, so that the writer's lines are known to rest on them. Otherwise they are dropped, and the
- *    removal of what they had replaced passes to the writer.
- * 4. The other new lines are marked as added.
+ * Brings a weave up to date with a new version of its file. Afterwards the weave still holds HEAD's lines, and holds the
+ * new version's. The difference is the writer's, but for new layout and a person's corrections, which stay with the
+ * author of the code.
  */
 
-import { groupBy } from "../../maps.js";
 import { align, type PlacedHunk } from "./align.js";
-import { alignFormatting } from "./formatting.js";
-import { type Hunk, matchingLines } from "./line-diff.js";
+import { type Corrector, withCorrections } from "./corrections.js";
+import { applyHunk } from "./hunk.js";
+import { withImportsSorted } from "./layout/imports.js";
+import type { Language } from "./layout/languages.js";
+import { alignLayout } from "./layout/relayout.js";
+import type { Hunk } from "./line-diff.js";
+import { blobOf, isLoneLine, loneInCrlf, partOf, sameLines, usesCrlf, withEnding } from "./lines.js";
 import {
-  blobOf,
-  isDistinctive,
-  isLoneLine,
-  isText,
-  loneInCrlf,
-  MODE,
-  partOf,
-  resemblanceTo,
-  sameLines,
-  usesCrlf,
-  withEnding,
-} from "./lines.js";
-import { fileLines, headLines, type Line, markOf, type Stamp, sameAuthors, unmarked, type Weave } from "./weave.js";
+  fileLines,
+  headLines,
+  type Line,
+  markOf,
+  type Stamp,
+  sameAuthors,
+  unmarked,
+  type Weave,
+  withoutUnreplaced,
+} from "./weave.js";
 
-export interface Write {
-  stamp: Stamp;
+export interface Write extends Corrector {
   /** Where an edit struck that quoted what it replaced. */
   struck?: Hunk[];
-  formats?: boolean;
+  /** Without it, every line that differs is the writer's. */
+  language?: Language;
 }
 
 export interface Written {
@@ -65,13 +58,19 @@ export function applyWrite(weave: Weave, after: string[], write: Write): Written
   return { ...written, lost: weave.filter((_, index) => lost.has(converted[index])) };
 }
 
-function applyHunks(weave: Weave, after: string[], { stamp, struck, formats }: Write): Written {
+function applyHunks(earlier: Weave, after: string[], write: Write): Written {
+  const { stamp, struck, language } = write;
+  const isWhole = [after, fileLines(earlier)].some((lines) => lines.length === 0 || blobOf(lines) !== undefined);
+  const isShared = !isWhole && earlier.some((line) => markOf(line) && !sameAuthors(markOf(line), stamp));
+  const weave = isShared && language && !struck ? withImportsSorted(earlier, after) : earlier;
   const present = weave.filter((line) => !line.removed);
   const positions = weave.flatMap((line, index) => (line.removed ? [] : index));
-  const isWhole = [after, present.map(({ text }) => text)].some(
-    (lines) => lines.length === 0 || blobOf(lines) !== undefined,
-  );
-  const hunks = formats && !isWhole ? alignFormatting(present, after) : align(present, after, stamp, struck);
+  let hunks: PlacedHunk[] = align(present, after, stamp, struck);
+  const hitsOthers = ({ oldStart, oldEnd }: Hunk): boolean =>
+    present.slice(oldStart, oldEnd).some(({ added }) => added && !sameAuthors(added, stamp));
+  if (isShared && language && (!struck || hunks.some(hitsOthers))) {
+    hunks = withCorrections(weave, after, alignLayout(weave, after, hunks, { stamp, language }), write);
+  }
 
   const result: Written = { weave: [], lost: [] };
   let next = 0;
@@ -79,120 +78,34 @@ function applyHunks(weave: Weave, after: string[], { stamp, struck, formats }: W
     for (const line of weave.slice(next, end)) result.weave.push(line);
     next = end;
   };
-  for (const hunk of hunks) {
+  hunks.forEach((hunk, index) => {
     const fresh = after.slice(hunk.newStart, hunk.newEnd);
     const part = partOf(fresh[0] ?? present[hunk.oldStart]?.text ?? "");
-    // The hunk takes in the removed lines on both sides of it.
+    // The hunk takes in the removed lines on both sides of it. Between two hunks, they go with the second.
+    const following = hunks[index + 1];
+    const isMet = following?.oldStart === hunk.oldEnd && following.oldEnd > hunk.oldEnd && hunk.oldEnd > hunk.oldStart;
     let start = Math.max(next, (positions[hunk.oldStart - 1] ?? -1) + 1);
-    let end = positions[hunk.oldEnd] ?? weave.length;
+    let end = isMet ? (positions[hunk.oldEnd - 1] ?? 0) + 1 : (positions[hunk.oldEnd] ?? weave.length);
     while (start < end && partOf(weave[start]?.text ?? "") < part) start++;
     while (end > start && partOf(weave[end - 1]?.text ?? "") > part) end--;
     keepUntil(start);
-    const place: Place = {
+    const { lines, lost } = applyHunk({
       lines: weave.slice(start, end),
       fresh,
       stamp: hunk.stamp ?? stamp,
       neighbours: [weave[start - 1]?.added, weave[end]?.added],
       beside: hunk.beside,
-      manner: hunk.formats ? "formats" : struck ? "quotes" : isWhole ? "replaces" : "writes",
-    };
-    rewrite(place, result);
+      manner: hunk.keepsAuthor ? "keeps" : struck ? "quotes" : isWhole ? "replaces" : "writes",
+    });
+    for (const line of lines) result.weave.push(line);
+    for (const line of lost) result.lost.push(line);
     next = end;
-  }
+  });
   keepUntil(weave.length);
-  return result;
+  return { ...result, weave: withoutUnreplaced(result.weave) };
 }
 
 /** The weave of a file whose every change is one writer's. */
 export function weaveOf(head: string[], file: string[], stamp: Stamp): Weave {
   return applyWrite(unmarked(head), file, { stamp }).weave;
-}
-
-/** A stretch of the weave that one hunk replaces. */
-interface Place {
-  lines: Line[];
-  fresh: string[];
-  stamp: Stamp;
-  /** Who added the lines before and after it. */
-  neighbours: (Stamp | undefined)[];
-  beside: PlacedHunk["beside"];
-  /** `replaces`: the file was made, deleted or is not text, so nothing of what was there is built on. */
-  manner: "quotes" | "writes" | "replaces" | "formats";
-}
-
-function rewrite(place: Place, { weave, lost }: Written): void {
-  const { lines, fresh, stamp, manner } = place;
-  const returning = returningLines(place);
-  const buildsOn = buildingTest(place);
-  const isOthers = (mark: Stamp | undefined): boolean => mark !== undefined && !sameAuthors(mark, stamp);
-  const dropped = lines.filter((line) => isOthers(line.added) && !line.removed && !buildsOn(line));
-  const replacers = [...new Set(dropped.map((line) => line.added))];
-  const wasRewritten = resemblanceTo(dropped.map((line) => line.text));
-  // A removal goes with the lines that replaced it. If their author has more beside them, only likeness shows which did.
-  const lostReplacement = ({ text, removed }: Line): boolean =>
-    replacers.some((mark) => sameAuthors(mark, removed)) &&
-    (!place.neighbours.some((neighbour) => sameAuthors(neighbour, removed)) || wasRewritten(text));
-  const isTakenOver = (line: Line): boolean =>
-    isOthers(line.removed) && (manner === "replaces" || lostReplacement(line));
-
-  let written = 0;
-  const addUntil = (end: number): void => {
-    for (const text of fresh.slice(written, end)) weave.push({ text, added: stamp });
-    written = Math.max(written, end);
-  };
-  const insertAt = insertionPoint(place, returning);
-  lines.forEach((line, index) => {
-    if (index === insertAt) addUntil(fresh.length);
-    const { text, added, removed } = line;
-    const returnsAs = returning.get(index);
-    if (returnsAs !== undefined) {
-      addUntil(returnsAs);
-      written++;
-      weave.push({ text, added });
-    } else if (removed && !isTakenOver(line)) {
-      weave.push(line);
-      return;
-    } else if (!added || (!removed && isOthers(added) && buildsOn(line))) {
-      weave.push({ text, added, removed: stamp });
-    }
-    if (markOf(line) && manner !== "formats") lost.push(line);
-  });
-  addUntil(fresh.length);
-}
-
-/** For each removed line that comes back, its position among the new lines. */
-function returningLines({ lines, fresh, stamp, manner }: Place): Map<number, number> {
-  const removed = lines.flatMap((line, index) => (line.removed ? index : []));
-  if (removed.length === 0 || fresh.length === 0) return new Map();
-  const texts = removed.map((index) => lines[index]?.text ?? "");
-  const matches = new Map([...matchingLines(texts, fresh)].map(([old, position]) => [removed[old] ?? 0, position]));
-
-  const runs = groupBy(removed, (index) => lines[index]?.removed);
-  if ([...runs.keys()].every((remover) => sameAuthors(remover, stamp))) return matches;
-  // A `}` that an edit inserts where another author happened to remove one is a new line.
-  const addsNothingElse = matches.size === fresh.length;
-  for (const run of runs.values()) {
-    const isWhole = run.every((index) => matches.has(index));
-    const isKnown = run.some((index) => matches.has(index) && isDistinctive(lines[index]?.text ?? ""));
-    const returns = manner === "quotes" || manner === "formats" ? isWhole && addsNothingElse : isWhole || isKnown;
-    if (!returns) for (const index of run) matches.delete(index);
-  }
-  return matches;
-}
-
-/** Makes a test of whether the new lines are made from another's line. */
-function buildingTest({ fresh, manner }: Place): (line: Line) => boolean {
-  const livesOn = resemblanceTo(fresh);
-  return ({ text }) => {
-    if (manner === "quotes" || (partOf(text) === MODE && fresh.length > 0)) return true;
-    return manner === "writes" && isText(text) && livesOn(text);
-  };
-}
-
-/** New lines follow those that they replace. A plain insertion keeps out from between another's `-` and `+` lines. */
-function insertionPoint({ lines, beside, neighbours }: Place, returning: Map<number, number>): number {
-  const last = lines.findLastIndex((line, index) => !line.removed || returning.has(index));
-  if (last !== -1) return last + 1;
-  const goesFirst = beside ? beside === "previous" : sameAuthors(lines.at(-1)?.removed, neighbours[1]);
-  return goesFirst ? 0 : lines.length;
 }

@@ -122,6 +122,8 @@ export interface Arrival {
   file?: FileInfo;
   weave: Weave;
   unknown: Stamp;
+  /** An agent wrote it with a tool of its own, and not through git. */
+  isTyped: boolean;
 }
 
 /** Gives lines that have come back to their authors, and withdraws their loss. `source` is the copy that they left. */
@@ -131,7 +133,14 @@ export function welcomeBack(source: Copy, arrival: Arrival, departures: Departur
   const hasUnknown = (): boolean => weave.some((line) => markOf(line) === unknown);
   if (departures.length === 0 || !hasUnknown()) return weave;
 
-  const candidates = departures.toSorted((a, b) => a.at - b.at).reverse();
+  // Anyone may remove the same lines again, so only added ones show that an agent has typed another's work back in.
+  const mayBeBack = ({ before, authors }: Departure): boolean =>
+    !arrival.isTyped ||
+    before.tallies.some((each) => sameAuthors(each, { authors }) && (each.added > 0 || !each.removed));
+  const candidates = departures
+    .filter(mayBeBack)
+    .sort((a, b) => a.at - b.at)
+    .reverse();
   const same = candidates.filter(({ before }) => sameEntry(before.head, head) && sameEntry(before.file, file));
   const asItWas = same[0] && source.weaveOf(same[0].before);
   if (asItWas) {
@@ -144,7 +153,7 @@ export function welcomeBack(source: Copy, arrival: Arrival, departures: Departur
     if (!earlier) continue;
     const departed = departedLines(departure, earlier);
     const recognised = recognise(weave, unknown, departed, false);
-    if (recognised.found.length === 0) continue;
+    if (!recognised.found.some(({ added }) => added || !arrival.isTyped)) continue;
     weave = recognised.weave;
     const found = new Set(recognised.found);
     const missing = new Set(departed.filter((line) => !found.has(line)));

@@ -3,18 +3,21 @@
 import { badInput } from "../../core/errors.js";
 import { blobId } from "../../git/objects.js";
 import { applyEdit } from "../authorship/edit.js";
+import { languageOf } from "../authorship/layout/languages.js";
 import { blobOf, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
+import { restsOn, rewordedBy } from "../authorship/separate.js";
 import {
   describe,
   fileLines,
   headLines,
-  restsOn,
+  isOneAgent,
   sameAuthors,
   shareOf,
   type Tally,
   tally,
   unionOf,
   type Weave,
+  withoutUnreplaced,
 } from "../authorship/weave.js";
 import { applyWrite, weaveOf } from "../authorship/write.js";
 import { type Change, type ChangeFilter, type Edit, type FileContent, isFolder, type Share } from "../model.js";
@@ -114,15 +117,22 @@ function changeOf(path: string, counts: Tally, diff: () => string): Change {
 
 export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Share[] {
   return pickedFiles(copy, picks, paths).flatMap((file): Share | [] => {
-    const { path, entry, weave, keepsCrlf } = file;
+    const { path, entry, keepsCrlf } = file;
+    // A record of kiwi 0.2 may still hold lines that were removed and not replaced.
+    const weave = withoutUnreplaced(file.weave);
     const inWhole = sharingWhole(file, picks);
     const lines = inWhole.length > 0 ? fileLines(weave) : shareOf(weave, picks);
-    const others = unionOf([...restsOn(weave, picks).map((stamp) => stamp.authors), inWhole]);
+    const rewordings = rewordedBy(weave, picks);
+    // An author commits its earlier form in place of another agent's, but never of text that may be a person's.
+    const needed = [...restsOn(weave, picks, languageOf(path)), ...rewordings.filter((stamp) => !isOneAgent(stamp))];
+    const others = unionOf([...needed.map(({ authors }) => authors), inWhole]);
     // An author who only took out another's uncommitted lines has changed nothing of HEAD.
     if (others.length === 0 && sameLines(lines, headLines(weave))) return [];
     // In another's new file, the lines have no mode of their own.
     const shown = others.length > 0 && !modeOf(lines) ? [`mode ${entry.file?.mode ?? "100644"}`, ...lines] : lines;
-    return { path, head: entry.head, after: contentOf(copy, path, entry, shown), restsOn: others, keepsCrlf };
+    const after = contentOf(copy, path, entry, shown);
+    const reworders = unionOf(rewordings.filter(isOneAgent).map(({ authors }) => authors));
+    return { path, head: entry.head, after, restsOn: others, rewordedBy: reworders, keepsCrlf };
   });
 }
 

@@ -1,16 +1,18 @@
 /** Takes some authors' changes out of the files, and leaves the others'. */
 import { KiwiError } from "../../core/errors.js";
 import { blobId } from "../../git/objects.js";
+import { unfinishedIn } from "../../git/unfinished.js";
 import { beforeMove } from "../authorship/carry.js";
+import { languageOf } from "../authorship/layout/languages.js";
 import { blobOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
+import { restsOn } from "../authorship/separate.js";
 import {
   afterUndo,
   fileLines,
   headLines,
   markOf,
-  restsOn,
   sameAuthors,
-  tally,
+  stampsOf,
   unionOf,
   type Weave,
 } from "../authorship/weave.js";
@@ -18,11 +20,25 @@ import type { ChangeFilter, FileContent, Rewrite, RewriteOptions } from "../mode
 import { type CheckedFile, sharingWhole } from "./check.js";
 import type { Copy } from "./copy.js";
 import { checkedOut } from "./head.js";
+import { withMergedLinesApart } from "./merged-lines.js";
 import { type Plan, rewrite } from "./rewrite.js";
 import { contentOf, pickedFiles } from "./shares.js";
 
 export function undo(copy: Copy, picks: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite {
-  const files = new Map(pickedFiles(copy, picks, options.paths).map((file) => [file.path, file]));
+  const files = pickedFiles(copy, picks, options.paths);
+  const { command } = unfinishedIn(copy.repository) ?? {};
+  if (!command || files.length === 0) return undoIn(copy, files, picks, options);
+  const gits = new Set<object>();
+  const isOwn: ChangeFilter = (change) => !gits.has(change) && picks(change);
+  const own = withMergedLinesApart(copy, files, gits).filter(({ weave }) => stampsOf(weave).some(isOwn));
+  if (own.length > 0) return undoIn(copy, own, isOwn, options);
+  throw new KiwiError("conflict", "nothing to undo", {
+    detail: `those changes came with the unfinished ${command}. git ${command} --abort takes them back`,
+  });
+}
+
+function undoIn(copy: Copy, picked: CheckedFile[], picks: ChangeFilter, options: RewriteOptions): Rewrite {
+  const files = new Map(picked.map((file) => [file.path, file]));
   const plans = new Map<string, Plan>();
   const conflicts: Rewrite["conflicts"] = [];
   const movedBack: Plan[] = [];
@@ -32,7 +48,7 @@ export function undo(copy: Copy, picks: ChangeFilter, options: RewriteOptions & 
     const isTaken = movedBack.some((plan) => plan.path === origin?.path);
     const atOrigin = origin && !isTaken && !entry.head ? weaveAtOrigin(file, origin, picks) : undefined;
     const inWhole = atOrigin ? [] : sharingWhole(file, picks);
-    const resting = unionOf([movedOver(copy, file, picks) ?? restingOn(atOrigin ?? file.weave, picks), inWhole]);
+    const resting = unionOf([movedOver(copy, file, picks) ?? restingOn(path, atOrigin ?? file.weave, picks), inWhole]);
     if (resting.length > 0) conflicts.push({ path, authors: resting });
     else if (origin && atOrigin) {
       // Others' lines go back to the old path, as they came along with the move.
@@ -65,10 +81,12 @@ function planOf({ path, entry, weave: present }: CheckedFile, picks: ChangeFilte
 }
 
 /** The other authors whose lines make no sense without the picked ones. */
-function restingOn(weave: Weave, picks: ChangeFilter): string[] {
-  const others = tally(weave).filter((each) => !picks(each));
+function restingOn(path: string, weave: Weave, picks: ChangeFilter): string[] {
+  if (restsOn(weave, (stamp) => !picks(stamp), languageOf(path)).length === 0) return [];
+  const stamps = stampsOf(weave).filter((stamp) => !picks(stamp));
+  const others = [...new Map(stamps.map((stamp) => [stamp.authors.join(), stamp])).values()];
   const resting = others.filter((other) => restsOn(weave, (stamp) => sameAuthors(stamp, other)).some(picks));
-  return unionOf(resting.map((each) => each.authors));
+  return unionOf((resting.length > 0 ? resting : others).map(({ authors }) => authors));
 }
 
 /** The other authors of a file that the picked ones moved over a file of HEAD. Their lines would be left in the wrong one. */

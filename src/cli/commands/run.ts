@@ -2,7 +2,6 @@ import { basename } from "node:path";
 import type { Command } from "commander";
 import type { Identity } from "../../agents/identity.js";
 import { badInput, messageOf } from "../../core/errors.js";
-import { singleQuoted } from "../../core/quoting.js";
 import { resolvePaths } from "../../workspace/paths.js";
 import { warn } from "../output.js";
 import { resourceOption, type Session, withSession } from "../session.js";
@@ -60,7 +59,7 @@ async function runHolding(session: Session, paths: string[], argv: string[], fla
   const held = await withWait(session, wait, (waiting) => claims.hold(paths.map(locate), { ...options, ...waiting }));
   if (!held) return;
   tellChanged(held.changed);
-  const endRecord = await beginRecord(session, paths, argv);
+  const endRecord = await beginRecord(session, paths);
   held.signal.throwIfAborted();
   await supervise(argv, {
     env: { ...process.env, KIWI_ACTOR: identity.actor, KIWI_FENCE: String(held.fence) },
@@ -72,20 +71,11 @@ async function runHolding(session: Session, paths: string[], argv: string[], fla
   });
 }
 
-/** What the command changes in the held paths is the actor's, but a known formatter leaves lines with their authors. */
-async function beginRecord(
-  { workspace, identity, locate }: Session,
-  typed: string[],
-  argv: string[],
-): Promise<() => void> {
-  const [{ beginRun }, { shellEffects }] = await Promise.all([
-    import("../../changes/own-writes.js"),
-    import("../../edits/shell/effects.js"),
-  ]);
-  const effects = await shellEffects(argv.map(singleQuoted).join(" "), process.cwd());
-  const how = effects.length > 0 && effects.every(({ kind }) => kind === "format") ? "format" : "write";
+/** What the command changes in the held paths is the actor's. */
+async function beginRecord({ workspace, identity, locate }: Session, typed: string[]): Promise<() => void> {
+  const { beginRun } = await import("../../changes/own-writes.js");
   const paths = resolvePaths(workspace, typed.map(locate));
-  return beginRun({ actor: identity.actor, warn, cwd: workspace.root, paths, how });
+  return beginRun({ actor: identity.actor, warn, cwd: workspace.root, paths });
 }
 
 /** As a sub-agent, a run can work under its starter's claims, an outer run's too, and still keep other runs out. */

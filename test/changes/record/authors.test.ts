@@ -151,9 +151,9 @@ describe("who wrote a change", () => {
     for (let round = 0; round < 20; round++) {
       copy.write("A", "n.txt", `A${round % 10}\n`);
       const { atime, mtime } = fs.statSync(copy.file("n.txt"));
-      copy.save("n.txt", `P${round % 10}\n`);
+      copy.save("n.txt", `P${"xyz"[round % 3]}\n`);
       fs.utimesSync(copy.file("n.txt"), atime, mtime);
-      expect(copy.share("outside", "n.txt")).toBe(`P${round % 10}\n`);
+      expect(copy.share("outside", "n.txt")).toBe(`P${"xyz"[round % 3]}\n`);
     }
   });
 });
@@ -190,7 +190,7 @@ describe("a formatter", () => {
     copy.edit("A", "a.js", "\n\n", "\n\ncall('x',y)\n");
     copy.edit("B", "a.js", "26;\n", "26;\nlet  b=2\n");
     const formatted = lines("let a = 1;", "", "call(", '  "x",', "  y,", ");", "let z = 26;", "let b = 2;");
-    copy.run("C", () => copy.save("a.js", formatted), { "": "format" });
+    copy.run("C", () => copy.save("a.js", formatted), { "": "write" });
     expect(copy.status()).toEqual(["a.js A +4 -0", "a.js B +1 -0", "a.js C +1 -1"]);
     expect(copy.share("B", "a.js")).toBe(lines("let a=1", "", "let z = 26;", "let b = 2;"));
     expect(copy.losses).toEqual([]);
@@ -199,7 +199,7 @@ describe("a formatter", () => {
   test("that sorts imports moves them with their authors", () => {
     const copy = checkout({ "a.js": lines("import m;", "", "body") });
     copy.edit("A", "a.js", "import m;\n", "import m;\nimport a;\n");
-    copy.run("B", () => copy.save("a.js", lines("import a;", "import m;", "", "body")), { "a.js": "format" });
+    copy.run("B", () => copy.save("a.js", lines("import a;", "import m;", "", "body")), { "a.js": "write" });
     expect(copy.status()).toEqual(["a.js A +1 -0"]);
     expect(copy.losses).toEqual([]);
   });
@@ -207,7 +207,7 @@ describe("a formatter", () => {
   test("that deletes another's line has lost it", () => {
     const copy = checkout();
     copy.edit("A", "a.txt", "two\n", "two\nunused\n");
-    copy.run("B", "sed -i.bak /unused/d a.txt; rm a.txt.bak", { "a.txt": "format" });
+    copy.run("B", "sed -i.bak /unused/d a.txt; rm a.txt.bak", { "a.txt": "write" });
     expect(copy.takeLosses()).toEqual(["a.txt A discarded by B"]);
   });
 

@@ -1,16 +1,17 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { applyEdit } from "../../../src/changes/authorship/edit.js";
+import { languageOf } from "../../../src/changes/authorship/layout/languages.js";
 import { diffLines } from "../../../src/changes/authorship/line-diff.js";
 import { linesOf, textOf } from "../../../src/changes/authorship/lines.js";
 import { reapply } from "../../../src/changes/authorship/merge.js";
+import { restsOn } from "../../../src/changes/authorship/separate.js";
 import {
   decodeMarks,
   encodeMarks,
   fileLines,
   headLines,
   markOf,
-  restsOn,
   shareOf,
   unmarked,
   type Weave,
@@ -23,9 +24,26 @@ const linesIn = (text: string) => linesOf("100644", "0", Buffer.from(text));
 const stampOf = (author: string, serial: number) => ({ authors: [author], serial, at: 0, ctime: 0 });
 const only = (author: string) => (stamp: { authors: string[] }) => stamp.authors[0] === author;
 
-const author = fc.constantFrom("A", "B", "C");
+const author = fc.constantFrom("A", "B", "outside");
 const text = fc
-  .array(fc.constantFrom("a\n", "b c\n", "b  c;\n", "}\n", "\n", "d\r\n", "e", "f g h\n"), { maxLength: 8 })
+  .array(
+    fc.constantFrom(
+      "a\n",
+      "b c\n",
+      "b  c;\n",
+      "}\n",
+      "\n",
+      "d\r\n",
+      "e",
+      "f g h\n",
+      "(\n",
+      "x);\n",
+      "import z\n",
+      "import y\n",
+      "  'q',\n",
+    ),
+    { maxLength: 8 },
+  )
   .map((parts) => parts.join(""));
 
 test("whatever is written, a weave holds HEAD and the file, and is stored whole", () => {
@@ -36,18 +54,19 @@ test("whatever is written, a weave holds HEAD and the file, and is stored whole"
   const write = fc.record({
     author,
     file,
-    formats: fc.boolean(),
+    all: fc.boolean(),
+    name: fc.constantFrom("a.ts", "a.py", "a.yml", "a.md", "a.css", "a.rs", "a.txt"),
     quote: fc.option(fc.tuple(fc.nat(), fc.nat(9), text)),
   });
   const property = fc.property(file, fc.array(write, { maxLength: 6 }), (head, writes) => {
     let weave = unmarked(head);
-    writes.forEach(({ author, file, formats, quote }, serial) => {
+    writes.forEach(({ author, file, all, name, quote }, serial) => {
       const present = textOf(fileLines(weave));
       const old = quote && present.toString().substr(quote[0] % (present.length + 1), quote[1]);
-      const edited = old ? applyEdit(present, { replacements: [{ old, new: quote[2], all: formats }] }) : undefined;
+      const edited = old ? applyEdit(present, { replacements: [{ old, new: quote[2], all }] }) : undefined;
       const after = edited ? linesIn(edited.content.toString()) : file;
       const stamp = stampOf(author, serial);
-      weave = applyWrite(weave, after, { stamp, struck: edited?.struck, formats: formats && !edited }).weave;
+      weave = applyWrite(weave, after, { stamp, struck: edited?.struck, language: languageOf(name) }).weave;
       expect([headLines(weave), fileLines(weave)]).toEqual([head, after]);
       expect(decodeMarks(encodeMarks(weave), after)).toEqual(weave);
       const marked = new Set(weave.filter(markOf));
@@ -79,7 +98,7 @@ test("blocks that scripts put between blocks stay whole, though they begin and e
         blocks.splice(at % (blocks.length + 1), 0, { text: block(`new${serial}`), author });
         weave = applyWrite(weave, linesIn(render(() => true)), { stamp: stampOf(author, serial) }).weave;
       });
-      for (const each of ["A", "B", "C"]) {
+      for (const each of ["A", "B", "outside"]) {
         expect(textOf(shareOf(weave, only(each))).toString()).toBe(render((author) => author === each));
         expect(restsOn(weave, only(each))).toEqual([]);
       }

@@ -5,7 +5,7 @@ import { worktreesOf } from "../../../git/repository.js";
 import { goneFromStash, newestStashes } from "../../../git/stash.js";
 import { groupBy } from "../../../maps.js";
 import { liveAgents } from "../../agents.js";
-import { laidOutIn } from "../../authorship/formatting.js";
+import { laidOutIn } from "../../authorship/likeness.js";
 import { isDistinctive, linesOf } from "../../authorship/lines.js";
 import { headLines, type Line, type Weave } from "../../authorship/weave.js";
 import { type FileMode, OUTSIDE } from "../../model.js";

@@ -5,12 +5,14 @@
  * 2. If HEAD has taken in some authors' shares, those are no longer changes. If it changed in any other way, compare
  *    afresh, and look for the old marks among the new.
  * 3. Credit each edit tool with what its input gives, and the rest to whoever the open calls point to.
- * 4. Give lines that had left the file, and are back, to their first authors.
+ * 4. Give lines that had left the file, and are back, to their first authors. So too a version that a person rewinds to.
  */
 
 import { sameEntry } from "../../../git/objects.js";
 import { afterMove, committedAmong, committedShare, recognise } from "../../authorship/carry.js";
 import { applyEdit, isAsEdited } from "../../authorship/edit.js";
+import { wordsOf } from "../../authorship/layout/groups.js";
+import { languageOf } from "../../authorship/layout/languages.js";
 import { diffLines } from "../../authorship/line-diff.js";
 import { isDistinctive, linesOf, sameLines, textOf } from "../../authorship/lines.js";
 import {
@@ -32,6 +34,7 @@ import { stashSignature } from "../head.js";
 import { departuresOf, type Removal, welcomeBack } from "../losses.js";
 import type { ChangedFile, Departure, TreeEntry } from "../storage/state.js";
 import type { WorkingFile } from "../working-file.js";
+import type { EarlierVersions } from "./earlier-versions.js";
 import type { Removals } from "./removals.js";
 
 export interface Sighting {
@@ -52,24 +55,34 @@ export interface Followed {
   from?: string;
 }
 
-export function follow(copy: Copy, evidence: Evidence, removals: Removals, sighting: Sighting): Followed {
-  return new Follower(copy, evidence, removals, sighting).follow();
+/** What the files of one scan share. */
+export interface ScanContext {
+  copy: Copy;
+  evidence: Evidence;
+  removals: Removals;
+  versions: EarlierVersions;
+}
+
+export function follow(context: ScanContext, sighting: Sighting): Followed {
+  return new Follower(context, sighting).follow();
 }
 
 class Follower {
   readonly #copy: Copy;
   readonly #evidence: Evidence;
   readonly #removals: Removals;
+  readonly #versions: EarlierVersions;
   readonly #seen: Sighting;
   #weave: Weave;
   #by: string[] = [OUTSIDE];
   /** The stamps of the edits that were found. */
   readonly #edits: Stamp[] = [];
 
-  constructor(copy: Copy, evidence: Evidence, removals: Removals, sighting: Sighting) {
+  constructor({ copy, evidence, removals, versions }: ScanContext, sighting: Sighting) {
     this.#copy = copy;
     this.#evidence = evidence;
     this.#removals = removals;
+    this.#versions = versions;
     this.#seen = sighting;
     this.#weave = sighting.earlier ?? unmarked(sighting.headLines);
   }
@@ -146,13 +159,16 @@ class Follower {
 
   /** Gives the stamp of the lines that no edit tool's input explains, if there may be any. */
   #followWrites(): Stamp | undefined {
-    const { path, file } = this.#seen;
+    const { path, before, head, headLines: base, file } = this.#seen;
     const suspects = sameLines(fileLines(this.#weave), file.lines) ? [] : this.#followEdits();
     if (!suspects) return undefined;
     const writer = this.#evidence.writerOf(path, suspects);
-    const formats = writer.how.length > 0 && writer.how.every((how) => how === "format");
     const stamp = this.#stamp(writer.authors);
-    this.#write(file.lines, { stamp, formats }, writer);
+    const earlierLinesOf = (agent: string): Set<string> => this.#versions.linesOf(path, agent);
+    const mayRewind = before && writer.how.length === 0 && !sameLines(fileLines(this.#weave), file.lines);
+    const rewound = mayRewind && file.info && this.#versions.weaveOf(path, head, file.info);
+    this.#write(file.lines, { stamp, earlierLinesOf }, writer);
+    if (rewound && sameLines(headLines(rewound), base)) this.#weave = rewound;
     return stamp;
   }
 
@@ -173,19 +189,28 @@ class Follower {
         markDone();
       };
       // A file that has no lines cannot be checked against the input.
-      if (edited && file.content ? isAsEdited(edited.content, file.content, hasRun) : file.info.opaque && hasRun) {
+      if (edited && file.content ? isAsEdited(edited, file.content, hasRun) : file.info.opaque && hasRun) {
         write(file.lines);
         return undefined;
       }
       const expected = edited && !file.info.opaque && linesOf(file.info.mode, "", edited.content);
-      if (expected && liesBetween(present, expected, file.lines)) write(expected);
+      if (expected && this.#wasMade(present, expected, hasRun)) write(expected);
       else if (expected ? mayShow(this.#weave, expected, file.lines, hasRun) : !edited || hasRun) suspects.push(actor);
     }
     return suspects;
   }
 
+  /** Whether an edit that gives `expected` was made, and then something else. That may be a formatter, if it `hasRun`. */
+  #wasMade(present: string[], expected: string[], hasRun: boolean): boolean {
+    const { path, file } = this.#seen;
+    if (liesBetween(present, expected, file.lines)) return true;
+    if (!hasRun) return false;
+    const [before, middle, after] = [present, expected, file.lines].map((lines) => wordsOf(lines, languageOf(path)));
+    return Boolean(before && middle && after && !sameLines(before, middle) && liesBetween(before, middle, after));
+  }
+
   #write(lines: string[], write: Write, writer: Writer): void {
-    const { weave, lost } = applyWrite(this.#weave, lines, write);
+    const { weave, lost } = applyWrite(this.#weave, lines, { ...write, language: languageOf(this.#seen.path) });
     [this.#weave, this.#by] = [weave, writer.by];
     this.#noteLost(lost, writer, write.struck !== undefined);
   }
@@ -201,7 +226,7 @@ class Follower {
       isTyped ? !own && !returned : !(own && foreseen) || left === "stashed";
     const committed = isUncommitted && !isTyped ? departuresOf(copy, path, "committed") : [];
     const candidates = [...committed, ...departuresOf(copy, path).filter(mayReturn)];
-    const arrival = { path, head, file: file.info, unknown };
+    const arrival = { path, head, file: file.info, unknown, isTyped };
     this.#weave = welcomeBack(copy, { ...arrival, weave: this.#weave }, candidates);
     if (isTyped || !(how.includes("git") || stashSignature(copy) !== copy.state.summary.stashSignature)) return;
     // Worktrees share the stash.

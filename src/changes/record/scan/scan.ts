@@ -32,6 +32,7 @@ import { noteRemoval } from "../losses.js";
 import { pruneIfDue } from "../retention.js";
 import type { ChangedFile, StoredCall } from "../storage/state.js";
 import { readFile, type WorkingFile } from "../working-file.js";
+import { EarlierVersions } from "./earlier-versions.js";
 import { follow, type Sighting } from "./follow.js";
 import { inOneForm } from "./head-form.js";
 import { dropIgnored, haveRulesChanged, isIgnoreFile } from "./ignored.js";
@@ -76,6 +77,7 @@ class Scan {
   readonly #abandoned: StoredCall[];
   readonly #evidence: Evidence;
   readonly #removals: Removals;
+  readonly #versions: EarlierVersions;
   readonly #headMoved: boolean;
   readonly #deadline: number;
   /** The paths that were not kept, by reason. */
@@ -89,6 +91,7 @@ class Scan {
     this.#abandoned = abandonedCalls(copy).filter((call) => !states.finished?.includes(call));
     this.#evidence = new Evidence(copy, { ...states, abandoned: [...this.#abandoned, ...(states.abandoned ?? [])] });
     this.#removals = new Removals(copy, this.#evidence, size === summary.reflogSize ? undefined : summary.reflogSize);
+    this.#versions = new EarlierVersions(copy);
     this.#headMoved = head !== summary.head || size !== summary.reflogSize;
     this.#deadline = elapsedMs() + copy.limits.scanMs;
     Object.assign(summary, { head, reflogSize: size });
@@ -202,7 +205,10 @@ class Scan {
       if (!head || file.content) copy.cleanFiles.set(path, { entry: head, lines });
       return;
     }
-    const followed = follow(copy, this.#evidence, this.#removals, sighting);
+    const followed = follow(
+      { copy, evidence: this.#evidence, removals: this.#removals, versions: this.#versions },
+      sighting,
+    );
     if (!sighting.isSame) this.#evidence.noteChange(path, followed.by);
     const reason = enter(copy, { path, head, file, ...followed });
     if (reason) append(this.#unkept, reason, path);

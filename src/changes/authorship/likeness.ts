@@ -1,0 +1,36 @@
+/** Rough tests of whether a line lives on in other text. They tell a change from a loss, and give no line to an author. */
+import type { Line } from "./weave.js";
+
+/** What formatters add, drop and swap. */
+const PUNCTUATION = /[ \t\r\n;,'"`()]/g;
+/** Each search may read the whole text. */
+const MOST_SEARCHED = 2000;
+/** A shorter line may be part of another by chance. */
+const SHORTEST_SEARCHED = 20;
+
+/** Makes a test of whether a line lives on in these, which it does if more than half of its words are there. */
+export function resemblanceTo(lines: string[]): (line: string) => boolean {
+  const wordsOf = (line: string): string[] => line.match(/[\w\x80-\xff]+/g) ?? [];
+  let words: Set<string> | undefined;
+  return (line) => {
+    words ??= new Set(lines.flatMap(wordsOf));
+    const own = wordsOf(line);
+    return own.filter((word) => words?.has(word)).length * 2 > own.length;
+  };
+}
+
+/** Those of these added lines that `text` has in another layout, even if joined or wrapped. */
+export function laidOutIn(lines: Line[], text: string[]): Line[] {
+  const words = text.map(bare);
+  const [whole, joined] = [new Set(words), lines.length <= MOST_SEARCHED ? words.join("") : ""];
+  return lines.filter(({ text: line, added }) => {
+    const wanted = bare(line);
+    return (
+      added && text.length > 0 && (whole.has(wanted) || (wanted.length >= SHORTEST_SEARCHED && joined.includes(wanted)))
+    );
+  });
+}
+
+function bare(line: string): string {
+  return line.replace(PUNCTUATION, "");
+}
