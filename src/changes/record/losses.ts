@@ -2,8 +2,9 @@
 
 import { sameEntry } from "../../git/objects.js";
 import { recognise } from "../authorship/carry.js";
+import { describe } from "../authorship/describe.js";
 import { isDistinctive, sameLines } from "../authorship/lines.js";
-import { describe, type Line, markOf, type Stamp, sameAuthors, type Weave } from "../authorship/weave.js";
+import { type Line, markOf, type Stamp, sameAuthors, type Weave } from "../authorship/weave.js";
 import { type Loss, OUTSIDE } from "../model.js";
 import type { Copy } from "./copy.js";
 import {

@@ -2,12 +2,12 @@
 
 import { badInput } from "../../core/errors.js";
 import { blobId } from "../../git/objects.js";
+import { describe } from "../authorship/describe.js";
 import { applyEdit } from "../authorship/edit.js";
 import { languageOf } from "../authorship/layout/languages.js";
 import { blobOf, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
 import { restsOn, rewordedBy } from "../authorship/separate.js";
 import {
-  describe,
   fileLines,
   headLines,
   isOneAgent,
