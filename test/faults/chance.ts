@@ -2,6 +2,12 @@ import { createHash } from "node:crypto";
 
 export const TORTURE = Boolean(process.env.KIWI_TORTURE);
 
+/** The seeds in a range such as `7` or `1-20`. Without one, those of the torture run or of the quick run. */
+export function seedsIn(range: string | undefined, usual: { torture: string; quick?: string }) {
+  const [first, last = first] = (range ?? (TORTURE ? usual.torture : usual.quick))?.split("-").map(Number) ?? [1, 0];
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+}
+
 /** Repeatable choices, for runs that are too long or too alive for fast-check to shrink. */
 export function chance(seed: number) {
   let block = Buffer.from(String(seed));

@@ -1,6 +1,6 @@
 /** A script is a list of steps that each stand alone, so that a failing one can be cut down. */
 
-import { chance, TORTURE } from "../faults/chance.js";
+import { chance } from "../faults/chance.js";
 import { MOVES } from "./moves.js";
 
 export const AGENTS = 6;
@@ -21,12 +21,6 @@ export interface Step {
 
 const DECK = Object.entries(MOVES).flatMap(([name, { weight }]) => Array<string>(weight).fill(name));
 const MISHAPS = ["no hook before", "no hook after", "no hook after", "killed before the tool", "killed after the tool"];
-
-/** The seeds in a range such as `7` or `1-20`. Without one, those of the torture run or of the quick run. */
-export function seedsIn(range: string | undefined, usual: { torture: string; quick?: string }) {
-  const [first, last = first] = (range ?? (TORTURE ? usual.torture : usual.quick))?.split("-").map(Number) ?? [1, 0];
-  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
-}
 
 export function scriptFor(seed: number, length: number): Step[] {
   const { below, oneIn, pick } = chance(seed);

@@ -1,8 +1,9 @@
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
+import { seedsIn } from "../faults/chance.js";
 import { cleanEnv } from "../support/scratch.js";
 import { brokenLimits, type Counts, sumOf } from "./counts.js";
 import { PLANTED, TOUR } from "./planted.js";
-import { type Step, scriptFor, seedsIn, shrink } from "./script.js";
+import { type Step, scriptFor, shrink } from "./script.js";
 import { isSelection } from "./selection.js";
 import { simulate } from "./verdict.js";
 
@@ -68,7 +69,7 @@ describe.runIf(process.platform === "linux")("six agents and a person in two wor
   });
 
   test("enough happens in them and in a short tour, and little is excused", async () => {
-    const { faults, counts } = await simulate(TOUR);
+    const { faults, counts } = await simulate(TOUR, { hasGuard: false });
     expect([...faults, ...brokenLimits(counts)]).toEqual([]);
     expect(brokenLimits(sumOf([counts, ...withKiwi]))).toEqual([]);
   });
@@ -81,7 +82,7 @@ describe.runIf(process.platform === "linux")("six agents and a person in two wor
 
   test.each(Object.entries(PLANTED))("the tour fails when %s", async (_, { plant, caughtAs }) => {
     plant();
-    const { faults, counts } = await simulate(TOUR);
+    const { faults, counts } = await simulate(TOUR, { hasGuard: false });
     for (const complaint of caughtAs)
       expect([...faults, ...brokenLimits(counts)]).toContainEqual(expect.stringMatching(complaint));
   });

@@ -38,6 +38,12 @@ export interface Actor {
   editing?: string;
 }
 
+export interface Setup {
+  hasKiwi: boolean;
+  /** Git runs the commit guard, which starts a process for each commit. */
+  hasGuard: boolean;
+}
+
 export class Simulation {
   readonly project: Project;
   readonly checker: Checker;
@@ -55,9 +61,9 @@ export class Simulation {
   readonly #hasKiwi: boolean;
   #words = 0;
 
-  constructor(hasKiwi: boolean) {
+  constructor({ hasKiwi, hasGuard }: Setup) {
     this.#hasKiwi = hasKiwi;
-    this.project = new Project({ hasGuard: hasKiwi });
+    this.project = new Project({ hasGuard });
     this.checker = new Checker(this.project);
     this.referee = new Referee(this);
     this.#people = this.project.copies.map((copy) => ({ name: PERSON, copy, memory: new Map(), writing: new Map() }));

@@ -4,10 +4,10 @@ import { wordsIn } from "./code.js";
 import { withClient } from "./kiwi-command.js";
 import type { Copy } from "./project.js";
 import type { Step } from "./script.js";
-import { Simulation } from "./simulation.js";
+import { type Setup, Simulation } from "./simulation.js";
 
-export async function simulate(script: Step[], { hasKiwi = true } = {}) {
-  const simulation = new Simulation(hasKiwi);
+export async function simulate(script: Step[], { hasKiwi = true, hasGuard = hasKiwi }: Partial<Setup> = {}) {
+  const simulation = new Simulation({ hasKiwi, hasGuard });
   try {
     await simulation.play(script);
     const { referee, trace, counts, checker } = simulation;

@@ -2,13 +2,13 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { Tool } from "../../src/edits/events.js";
-import { type Chance, chance } from "../faults/chance.js";
-import { PAYLOADS } from "../support/payloads.js";
-import { kiwi } from "../support/processes.js";
-import { stage } from "../support/stage.js";
-import { AGENTS, seedsIn } from "./script.js";
+import type { Tool } from "../../../src/edits/events.js";
+import { PAYLOADS } from "../../support/payloads.js";
+import { kiwi } from "../../support/processes.js";
+import { stage } from "../../support/stage.js";
+import { type Chance, chance, seedsIn } from "../chance.js";
 
+const AGENTS = 6;
 const ROUNDS = 12;
 /** Few hooks change the disk more often than this. */
 const MOST_WRITES = 30;
@@ -61,25 +61,29 @@ function wrongLines(copy: Stage, start: string) {
   });
 }
 
+async function play(seed: number) {
+  const copy = await stage(Object.fromEntries(FILES.map((path) => [path, START])), { init: true });
+  // As a linter would, it gives others time to write during a commit.
+  fs.appendFileSync(join(copy.root, ".git/hooks/pre-commit"), "sleep 0.5\n");
+  const start = copy.git("rev-parse", "HEAD").trim();
+  const done = await Promise.all(
+    Array.from({ length: AGENTS }, (_, place) => work(copy, place, chance(seed * AGENTS + place))),
+  );
+  expect(wrongLines(copy, start), `KILL_SEEDS=${seed}`).toEqual([]);
+  const written = done.flatMap(({ lines }) => lines);
+  const text = FILES.map(copy.text).join("");
+  expect(written.filter((line) => text.split(line).length !== 2)).toEqual([]);
+  expect(written.length).toBeGreaterThan(AGENTS * 2);
+  expect(done.reduce((sum, { kills }) => sum + kills, 0)).toBeGreaterThan(AGENTS);
+  expect(Number(copy.git("rev-list", "--count", `${start}..`))).toBeGreaterThan(AGENTS);
+}
+
 const SEEDS = seedsIn(process.env.KILL_SEEDS, { torture: "1-20" });
 
-test.skipIf(SEEDS.length === 0).each(SEEDS)(
-  "with hooks killed at random, no commit has another's line and HEAD loses none: seed %i",
-  { timeout: 600_000 },
-  async (seed) => {
-    const copy = await stage(Object.fromEntries(FILES.map((path) => [path, START])), { init: true });
-    // As a linter would, it gives others time to write during a commit.
-    fs.appendFileSync(join(copy.root, ".git/hooks/pre-commit"), "sleep 0.5\n");
-    const start = copy.git("rev-parse", "HEAD").trim();
-    const done = await Promise.all(
-      Array.from({ length: AGENTS }, (_, place) => work(copy, place, chance(seed * AGENTS + place))),
-    );
-    expect(wrongLines(copy, start)).toEqual([]);
-    const written = done.flatMap(({ lines }) => lines);
-    const text = FILES.map(copy.text).join("");
-    expect(written.filter((line) => text.split(line).length !== 2)).toEqual([]);
-    expect(written.length).toBeGreaterThan(AGENTS * 2);
-    expect(done.reduce((sum, { kills }) => sum + kills, 0)).toBeGreaterThan(AGENTS);
-    expect(Number(copy.git("rev-list", "--count", `${start}..`))).toBeGreaterThan(AGENTS);
+test.runIf(SEEDS.length > 0)(
+  "with hooks killed at random, no commit has another's line and HEAD loses none",
+  { timeout: 3_600_000 },
+  async () => {
+    for (const seed of SEEDS) await play(seed);
   },
 );
