@@ -2,11 +2,13 @@
  * The coding agents of one repository, as their hooks have shown them. Each has a folder in `kiwi/agents/live/` in the
  * git folder. It moves to `ended/` when the session is over, so that old sessions cost a hook nothing.
  */
+
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt } from "../attempt.js";
 import { isSubAgentOf } from "../core/actors.js";
 import { digest } from "../digest.js";
+import type { ReflogMarks } from "../git/reflog.js";
 import type { Repository } from "../git/repository.js";
 import { Owner } from "../owner.js";
 import { findProcesses, isGone, type ProcessId } from "../workspace/processes.js";
@@ -36,10 +38,12 @@ export interface PendingCall {
   detaches?: boolean;
   /** A new branch would be the agent's own doing. */
   maySwitch?: boolean;
-  /** For a command that may commit or stash: how far each copy's reflogs reached before it. */
-  reflogs?: Record<string, string[]>;
-  /** The newest entries of the stash before the command. */
-  stashes?: string[];
+  /** For a command: each copy's HEAD, and how far its reflogs reached, before it. */
+  marks?: Record<string, ReflogMarks & { commit?: string }>;
+  /** It was foreseen to commit. */
+  commits?: boolean;
+  /** The entries that it was foreseen to take out of the stash. */
+  takes?: string[];
   background?: { process?: ProcessId };
 }
 

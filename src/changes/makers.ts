@@ -1,51 +1,74 @@
 /** Which agent made a recent commit or stash entry. Git's reflogs show what was made while the agent's command ran. */
 import { join } from "node:path";
-import { digest } from "../digest.js";
-import type { Repository } from "../git/repository.js";
-import { stashLog } from "../git/stash.js";
-import { readText } from "../workspace/stat.js";
+import { isAtOrBelow } from "../core/actors.js";
+import { followStash, movesSince, type ReflogMarks } from "../git/reflog.js";
+import { headOf, type Repository } from "../git/repository.js";
+import type { GitOptions } from "../git/run.js";
+import type { PendingCall } from "./agents.js";
 import { readList, writeJson } from "./small-files.js";
 
 const MOST_KEPT = 500;
-/** The old id, the new id, who, the time in seconds, the zone, and after a tab the reason. */
-const REFLOG_ENTRY = /^\w+ (\w+) .*> (\d+) [+-]\d+(?:\t(.*))?$/;
-const MAKES_COMMIT = /^(?:commit|cherry-pick|revert|(?:rebase|pull).*\((?:pick|reword|squash|fixup|continue)\))/;
+/** The reasons that git gives in the reflog for a commit that it has made. Each begins with the command's name. */
+const MAKES_COMMIT = /^(?:commit|cherry-pick|revert|(?:rebase|pull)(?=.*\((?:pick|reword|squash|fixup|continue)\)))/;
 
 export interface Made {
   id: string;
   actor: string;
   at: number;
+  /** Its command did not show that it would make one, as a script does not. */
+  unforeseen?: true;
 }
 
-/** How far the reflogs reach now, to be given to `noteMade` later. */
-export function markReflogs(repository: Repository): string[] {
-  return reflogsOf(repository).map((entries) => digest(entries.at(-1) ?? ""));
-}
-
-export function noteMade(repository: Repository, actor: string, marks: string[], since: number): void {
-  const made = reflogsOf(repository).flatMap((entries, position) => {
-    const isStash = position === 1;
-    const found: Made[] = [];
-    for (const entry of entries.reverse()) {
-      const [, id = "", seconds, reason = ""] = REFLOG_ENTRY.exec(entry) ?? [];
-      if (digest(entry) === marks[position] || Number(seconds) < Math.floor(since / 1000)) break;
-      if (isStash || MAKES_COMMIT.test(reason)) found.push({ id, actor, at: Date.now() });
-    }
-    return found;
+/** Notes what was made during a command. Says whether HEAD or the stash moved, and whether an entry left the stash. */
+export function noteMade(
+  repository: Repository,
+  actor: string,
+  { since, command = "", commits }: PendingCall,
+  marks: ReflogMarks,
+  options: GitOptions,
+): { hasMoved: boolean; hasTakenStash: boolean } {
+  const moves = movesSince(repository, marks.head, { ...options, since });
+  const { added, gone } = followStash(repository, marks.stash, options);
+  const found = [
+    ...moves.flatMap(({ id, from, reason }) => {
+      const verb = MAKES_COMMIT.exec(reason)?.[0];
+      return verb ? { id, verb, onto: from ?? "" } : [];
+    }),
+    ...added.map((id) => ({ id, verb: "stash", onto: undefined })),
+  ];
+  const known = found.length > 0 ? readList<Made>(fileOf(repository)) : [];
+  const made = found.flatMap(({ id, verb, onto }): Made | [] => {
+    const at = Date.now();
+    if (command.includes(verb) || (commits && verb === "commit")) return { id, actor, at };
+    const guarded = onto === undefined ? undefined : known.findLast((each) => each.id === childOf(onto));
+    const isAnothers = guarded && guarded.at >= since && !isAtOrBelow(actor, guarded.actor);
+    return isAnothers ? [] : { id, actor, at, unforeseen: true };
   });
-  if (made.length === 0) return;
-  writeJson(repository, fileOf(repository), [...readList(fileOf(repository)), ...made].slice(-MOST_KEPT));
+  if (made.length > 0) keep(repository, [...known, ...made]);
+  return { hasMoved: moves.length + added.length + gone.length > 0, hasTakenStash: gone.length > 0 };
 }
 
-/** Several for one id if their commands ran side by side. */
+/** The commit guard knows who commits, which keeps the commit from being put down to a command that runs meanwhile. */
+export function noteCommitter(repository: Repository, actor: string): void {
+  const note = { id: childOf(headOf(repository) ?? ""), actor, at: Date.now() };
+  keep(repository, [...readList<Made>(fileOf(repository)).filter(({ id }) => !id.startsWith(childOf(""))), note]);
+}
+
+/** Several for one id if their commands ran side by side, and nothing shows which of them it was. */
 export function makersOf(repository: Repository, ids: string[]): Made[] {
   const wanted = new Set(ids);
-  return readList<Made>(fileOf(repository)).filter(({ id }) => wanted.has(id));
+  const made = readList<Made>(fileOf(repository)).filter(({ id }) => wanted.has(id));
+  const foreseen = new Set(made.flatMap(({ id, unforeseen }) => (unforeseen ? [] : id)));
+  return made.filter(({ id, unforeseen }) => !unforeseen || !foreseen.has(id));
 }
 
-function reflogsOf(repository: Repository): string[][] {
-  const files = [join(repository.gitFolder, "logs", "HEAD"), stashLog(repository)];
-  return files.map((file) => readText(file)?.split("\n").filter(Boolean) ?? []);
+/** Stands for a commit that has no id yet. */
+function childOf(parent: string): string {
+  return `after ${parent}`;
+}
+
+function keep(repository: Repository, made: Made[]): void {
+  writeJson(repository, fileOf(repository), made.slice(-MOST_KEPT));
 }
 
 function fileOf({ commonFolder }: Repository): string {

@@ -1,5 +1,6 @@
 /** The words of the record of changes. Paths are from the copy's top, with `/`; one that ends in `/` is a folder. */
 
+import type { ReflogMarks } from "../git/reflog.js";
 import type { AgentState } from "./agents.js";
 import type { FileChange, LossKind, RewrittenFile } from "./api.js";
 
@@ -151,6 +152,8 @@ export interface ChangeRecord {
    * notes losses. Only the whole copy, or a folder, costs a `git status`.
    */
   scan(paths?: string[]): void;
+  /** Throws, with the cause, if a scan has failed. `shares`, `undo` and `restore` do so by themselves. */
+  requireScanned(): void;
   /** As of the last scan, sorted by path. */
   changes(paths?: string[]): Change[];
   /**
@@ -168,6 +171,8 @@ export interface ChangeRecord {
   /** The call goes on, as the author of only its foreseen files. */
   toBackground(call: CallId): void;
   calls(): OpenCall[];
+  /** HEAD, and how far its reflog and the stash reach now. After a scan it starts no process. Absent if git fails. */
+  markReflogs(): (ReflogMarks & { commit?: string }) | undefined;
 
   /** The losses found since `withRecord` began, whoever's scan it was. */
   readonly newLosses: Loss[];

@@ -10,7 +10,9 @@
  *     record/storage/   the files in which it lies
  */
 import { join } from "node:path";
+import { bestEffort } from "../attempt.js";
 import { KiwiError } from "../core/errors.js";
+import { followStash, markHead } from "../git/reflog.js";
 import { type Repository, worktreesOf } from "../git/repository.js";
 import { namesIn, pathFrom } from "../workspace/stat.js";
 import type { CallEnding, CallId, ChangeRecord, ToolCall } from "./model.js";
@@ -20,6 +22,7 @@ import { Copy, covers, type RecordOptions } from "./record/copy.js";
 import { restorableLosses } from "./record/losses.js";
 import { listVersions, restore, restoreVersion } from "./record/restore.js";
 import { forgetVersions } from "./record/retention.js";
+import { knownStash } from "./record/scan/dropped-stashes.js";
 import { ignoredOf } from "./record/scan/ignored.js";
 import { scan } from "./record/scan/scan.js";
 import { changesAt, changesHitBy, sharesOf } from "./record/shares.js";
@@ -78,6 +81,7 @@ export function whyRecordFails(repository: Repository): string | undefined {
 function recordOf(copy: Copy): ChangeRecord {
   return {
     scan: (paths) => scan(copy, paths),
+    requireScanned: () => void scanned(copy),
     changes: (paths) => changesAt(copy, paths),
     changesHitBy: (path, edit) => changesHitBy(copy, path, edit),
     open: (call) => {
@@ -90,17 +94,29 @@ function recordOf(copy: Copy): ChangeRecord {
       for (const each of findCalls(copy, [call])) each.background = true;
     },
     calls: () => copy.state.summary.calls.map(describeCall),
+    markReflogs: () =>
+      bestEffort(() => ({
+        commit: copy.head,
+        head: markHead(copy.repository, copy.state.summary.reflog, copy.gitOptions),
+        stash: followStash(copy.repository, knownStash(copy), copy.gitOptions).mark,
+      })),
     newLosses: copy.newLosses,
     losses: () => restorableLosses(copy),
     problems: copy.folder.problems,
-    shares: (filter, paths) => sharesOf(copy, filter, paths),
+    shares: (filter, paths) => sharesOf(scanned(copy), filter, paths),
     committed: (committer) => scan(copy, [], { committer }),
-    undo: (filter, options) => undo(copy, filter, options),
-    restore: (scope, options) => restore(copy, scope, options),
-    restoreVersion: (path, id, options) => restoreVersion(copy, path, id, options),
+    undo: (filter, options) => undo(scanned(copy), filter, options),
+    restore: (scope, options) => restore(scanned(copy), scope, options),
+    restoreVersion: (path, id, options) => restoreVersion(scanned(copy), path, id, options),
     versions: (path) => listVersions(copy, path),
     forget: (path) => forget(copy, path),
   };
+}
+
+/** After a scan that failed, "no changes" would be a guess. */
+function scanned(copy: Copy): Copy {
+  if (copy.scanFailure === undefined) return copy;
+  throw new KiwiError("unavailable", "cannot look at the changes", { detail: copy.scanFailure });
 }
 
 /** A file that was forgotten is kept again before a tool can touch it. */

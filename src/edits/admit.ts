@@ -9,12 +9,10 @@ import { join } from "node:path";
 import type { PendingCall } from "../changes/agents.js";
 import { committerIn } from "../changes/commit-hold.js";
 import { EDIT_WAIT_MS } from "../changes/in-flight.js";
-import { markReflogs } from "../changes/makers.js";
 import type { ChangeRecord, ForeseenWrite } from "../changes/model.js";
 import { movesFrom, type PastMove } from "../changes/moves.js";
 import { digest } from "../digest.js";
 import { branchOf, type Repository } from "../git/repository.js";
-import { newestStashes } from "../git/stash.js";
 import { elapsedMs, sleep } from "../sleep.js";
 import { type Busy, busyWith, endAbandonedCalls } from "./calls.js";
 import { callIdOf } from "./check-in.js";
@@ -31,7 +29,6 @@ import { AgentSituation } from "./situation.js";
 const POLL_MS = 40;
 const COMMAND_LENGTH = 500;
 const MAY_SWITCH = /\b(?:git|gh|gt|jj)\b.*\b(?:switch|checkout|co|branch|rebase|bisect|pull|worktree|symbolic-ref)\b/s;
-const MAY_COMMIT = /\b(?:git|kiwi)\b.*\b(?:commit|stash|cherry-pick|revert|rebase|pull)\b/s;
 
 export type Before = Extract<Action, { kind: "before" }>;
 
@@ -131,9 +128,13 @@ function tryAdmit(
     pending.writes ||= foreseen.length > 0 || undefined;
     pending.detaches = detaches || undefined;
     pending.maySwitch = MAY_SWITCH.test(tool.command) || undefined;
-    pending.stashes = newestStashes(repository) ?? pending.stashes;
-    if (MAY_COMMIT.test(tool.command))
-      pending.reflogs = { ...pending.reflogs, [repository.top]: markReflogs(repository) };
+    pending.commits ||= commits || undefined;
+    const takes = steps.flatMap(({ effect }) =>
+      effect.kind === "take-stash" && effect.command !== "git stash apply" ? effect.stashes : [],
+    );
+    if (takes.length > 0) pending.takes = takes;
+    const marks = record.markReflogs();
+    if (marks) pending.marks = { ...pending.marks, [repository.top]: marks };
   });
   return admission;
 }

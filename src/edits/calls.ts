@@ -4,6 +4,7 @@
  */
 
 import { join, resolve } from "node:path";
+import { bestEffort } from "../attempt.js";
 import { type PendingCall, runner } from "../changes/agents.js";
 import { committerIn } from "../changes/commit-hold.js";
 import { pathsUnderWay, scanUnlessCommitting } from "../changes/in-flight.js";
@@ -11,8 +12,7 @@ import { noteMade } from "../changes/makers.js";
 import { type ChangeRecord, isFolder } from "../changes/model.js";
 import { postNotice } from "../changes/notices.js";
 import { blockedAmong } from "../core/refusals.js";
-import { branchOf, type Repository, repositoryAround, repositoryAt, worktreesOf } from "../git/repository.js";
-import { goneFromStash } from "../git/stash.js";
+import { branchOf, headOf, type Repository, repositoryAround, repositoryAt, worktreesOf } from "../git/repository.js";
 import { findProcesses, folderOf, isGone } from "../workspace/processes.js";
 import { realPath } from "../workspace/stat.js";
 import { callIdOf, overdueCalls, type Presence } from "./check-in.js";
@@ -25,6 +25,7 @@ import { AgentSituation } from "./situation.js";
 
 /** How long a tool that was let through is given to make its write, or to start git. */
 const STARTS_MS = 1500;
+const GIT_TIMEOUT_MS = 3000;
 const GIT_COMMIT = /^\S*\bgit(?:\.exe)? (?:.* )?commit\b/;
 
 /** Another's write that must finish first. */
@@ -37,13 +38,9 @@ export interface Busy {
   isSettled?: boolean;
 }
 
-/** Ends the call that this hook comes after, and any that are overdue. Gives the copies where they may have committed. */
+/** Ends the call that this hook comes after, and any that are overdue. Gives the copies where they moved HEAD or the stash. */
 export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> {
-  const committing = (): string[] =>
-    hook.presences.flatMap(({ agent }) =>
-      Object.values(agent.calls).flatMap(({ reflogs = {} }) => Object.keys(reflogs)),
-    );
-  const before = committing();
+  const moved: Repository[] = [];
   const { action, cwd } = hook.call;
   const after = action.kind === "after" && !seen.harmless ? action : undefined;
   const id = after && callIdOf(after);
@@ -51,15 +48,15 @@ export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> 
   for (const presence of hook.presences) {
     const { calls } = presence.agent;
     if (id !== undefined && calls[id])
-      await endCall(hook, presence, id, calls[id], { seen: true, running: after?.running });
+      moved.push(...(await endCall(hook, presence, id, calls[id], { seen: true, running: after?.running })));
     for (const overdue of overdueCalls(hook.call, presence.agent, hook.now)) {
-      await endCall(hook, presence, overdue, calls[overdue] as PendingCall, { seen: false });
+      moved.push(...(await endCall(hook, presence, overdue, calls[overdue] as PendingCall, { seen: false })));
     }
   }
   // Two hooks of one agent that ran at once may have lost the note of a call. The record still has it.
   const here = id !== undefined && !isKnown ? repositoryAround(realPath(resolve(cwd))) : undefined;
   if (here && id) await endCall(hook, hook.presenceIn(here), id, { since: hook.now, tops: [here.top] }, { seen: true });
-  return before.filter((top) => !committing().includes(top)).flatMap((top) => repositoryAround(top) ?? []);
+  return moved;
 }
 
 async function endCall(
@@ -68,15 +65,23 @@ async function endCall(
   id: string,
   pending: PendingCall,
   how: { seen: boolean; running?: boolean },
-): Promise<void> {
+): Promise<Repository[]> {
   const call = { actor: hook.call.actor, id };
   const copies = pending.tops.flatMap((top) => followCopy(top, pending.gitFolders?.[top]) ?? []);
   // Files that a commit's hooks have set aside would look lost. The call is ended at a later hook.
   if (pending.command && hook.call.action.kind !== "end" && copies.some((copy) => committerIn(copy) !== undefined))
-    return;
+    return [];
+  const moved: Repository[] = [];
   const background = backgroundOf(hook, pending, how);
   for (const copy of copies) {
-    if (pending.reflogs?.[copy.top]) noteMade(copy, call.actor, pending.reflogs[copy.top] as string[], pending.since);
+    const marks = pending.marks?.[copy.top];
+    // If git fails, the scan below says why.
+    const made =
+      marks &&
+      bestEffort(() => noteMade(copy, call.actor, pending, marks, { env: hook.call.env, timeout: GIT_TIMEOUT_MS }));
+    // A repository may keep no reflog.
+    if (made && repositoryAt(copy.top) && (made.hasMoved || (!marks.head.signature && marks.commit !== headOf(copy))))
+      moved.push(copy);
     const [changed, unforeseen] = hook.inRecord(copy, (record): [string[], string[]] => {
       if (background) {
         record.scan();
@@ -90,7 +95,7 @@ async function endCall(
       return [paths, surprises(hook, record, paths, foreseen)];
     });
     // The entry may hold another worktree's lines. Its record must look while this call still shows who took it.
-    for (const other of goneFromStash(copy, pending.stashes).length > 0 ? worktreesOf(copy) : []) {
+    for (const other of made?.hasTakenStash ? worktreesOf(copy) : []) {
       if (!other.missing && other.top !== copy.top)
         hook.inRecord(other, (record) => scanUnlessCommitting(record, other, []));
     }
@@ -107,11 +112,11 @@ async function endCall(
     }
   }
   hook.update(presence, (agent) => {
-    if (background)
-      agent.calls[id] = { ...pending, background, maySwitch: undefined, reflogs: undefined, stashes: undefined };
+    if (background) agent.calls[id] = { ...pending, background, maySwitch: undefined, marks: undefined };
     else delete agent.calls[id];
     for (const copy of pending.maySwitch ? copies : []) agent.branches[copy.top] = branchOf(copy) ?? "";
   });
+  return moved;
 }
 
 /** A linked worktree is followed if the command moved it, and still has its record if the command removed it. */

@@ -1,6 +1,7 @@
 /** What `kiwi check --staged` decides in git's pre-commit hook. It uses the same policy as an agent's hook. */
 import { holdForCommit } from "../changes/commit-hold.js";
 import { waitForEdits } from "../changes/in-flight.js";
+import { noteCommitter } from "../changes/makers.js";
 import { postNotice } from "../changes/notices.js";
 import { pathIn, withRecord } from "../changes/record.js";
 import type { Claim } from "../core/model.js";
@@ -35,6 +36,8 @@ export async function judgeCommit(
 ): Promise<CommitVerdict> {
   const { actor, isAgent, env } = committer;
   const nothing = { now: Date.now(), conflicts: [], warnings: [], changes: [] };
+  const here = repositoryAround(process.cwd());
+  if (here) noteCommitter(here, actor);
   // `kiwi commit` makes its own checks, on what the hooks leave staged.
   if (env.KIWI_COMMIT) return nothing;
   const places = new WorkspaceResolver(workspace.foundBy === "name" ? workspace.root : undefined);

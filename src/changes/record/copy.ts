@@ -41,6 +41,8 @@ export class Copy {
   /** The weaves that are known without reading a version. */
   readonly weaves = new WeakMap<Snapshot, Weave>();
   versionsLeft: number;
+  /** Why a scan stopped, after which the record may be out of date. */
+  scanFailure?: string;
   #others?: Copy[];
 
   /** Takes the lock, which the caller must release. */

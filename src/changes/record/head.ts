@@ -1,11 +1,7 @@
-/** What git has: the files that differ from HEAD, a commit's files, and where HEAD has been. All of it only reads. */
-import fs from "node:fs";
-import { dirname, join } from "node:path";
+/** What git has: the files that differ from HEAD, and a commit's files. All of it only reads. */
 import { quotePath } from "../../core/quoting.js";
 import { readObjects, SUBMODULE } from "../../git/objects.js";
 import { entriesOf, fitsCommandLine, type GitOptions, gitBytes } from "../../git/run.js";
-import { stashLog } from "../../git/stash.js";
-import { statOf } from "../../workspace/stat.js";
 import { linesOf } from "../authorship/lines.js";
 import type { FileMode } from "../model.js";
 import type { Copy } from "./copy.js";
@@ -130,24 +126,4 @@ function readBlobs(copy: Copy, wanted: Wanted[]): Map<string, Buffer | undefined
   }
   const contents = readObjects(copy.repository.top, [...ids], copy.gitOptions);
   return new Map([...ids].map((id, index) => [id, contents[index]]));
-}
-
-/** It grows whenever HEAD moves, even if it then moves back. */
-export function reflogSize({ repository }: Copy): number {
-  return statOf(join(repository.gitFolder, "logs", "HEAD"))?.size ?? 0;
-}
-
-/** The commits that were made since the reflog had this size, newest first. */
-export function commitsSince({ repository }: Copy, size: number): string[] {
-  const file = join(repository.gitFolder, "logs", "HEAD");
-  const log = statOf(file) ? fs.readFileSync(file).subarray(size).toString() : "";
-  return [...log.matchAll(/^\w+ (\w+) .*\tcommit\b/gm)].map(([, id = ""]) => id).reverse();
-}
-
-/** Changes whenever an entry is put into the stash or taken out. */
-export function stashSignature({ repository }: Copy): string | undefined {
-  const log = stashLog(repository);
-  // The reflog goes with the last entry, and then only its folder shows that there was one.
-  const stats = statOf(log) ?? statOf(dirname(log));
-  return stats && `${stats.size} ${stats.mtimeMs}`;
 }

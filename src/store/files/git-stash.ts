@@ -5,6 +5,7 @@
  */
 import fs from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import * as reflog from "../../git/reflog.js";
 import { runGit } from "../../git/run.js";
 import { Owner } from "../../owner.js";
 
@@ -13,7 +14,7 @@ const EXCLUDE_LINE = "**/.kiwi/state/";
 /** False if there is certainly no stash. It starts no process. */
 export function mayHaveStash(root: string): boolean {
   const dotGit = fs.statSync(join(root, ".git"), { throwIfNoEntry: false });
-  return dotGit?.isFile() || fs.existsSync(join(root, ".git/logs/refs/stash"));
+  return dotGit?.isFile() || reflog.mayHaveStash({ commonFolder: join(root, ".git") });
 }
 
 /** If the latest stash holds the state folder, has git ignore the new one, and returns a tag for its files. */

@@ -1,8 +1,8 @@
 /** Stashed lines are safe only while the stash has them. Once their entry is gone they are lost, unless they live on. */
 import { changesIn } from "../../../git/differences.js";
 import { readObjects, type TreeEntry } from "../../../git/objects.js";
+import { followStash, type StashMark } from "../../../git/reflog.js";
 import { worktreesOf } from "../../../git/repository.js";
-import { goneFromStash, newestStashes } from "../../../git/stash.js";
 import { groupBy } from "../../../maps.js";
 import { liveAgents } from "../../agents.js";
 import { laidOutIn } from "../../authorship/likeness.js";
@@ -16,7 +16,6 @@ import { readFile } from "../working-file.js";
 
 /** Where lines are looked for that were applied on some branch and committed there. */
 const RECENT_COMMITS = ["--branches", "--max-count=20"];
-const TAKES_ENTRY = /\bstash\s+(pop|drop|clear|branch)\b/g;
 
 interface Stashed {
   path: string;
@@ -26,10 +25,15 @@ interface Stashed {
   sought: Line[];
 }
 
+/** As of the last scan. */
+export function knownStash({ state: { summary } }: Copy): StashMark {
+  return { signature: summary.stashesSignature, ids: summary.stashes };
+}
+
 export function noteDroppedStashes(copy: Copy, newCommits: () => string[]): void {
   const { summary } = copy.state;
-  const gone = goneFromStash(copy.repository, summary.stashes);
-  summary.stashes = newestStashes(copy.repository);
+  const { mark, gone } = followStash(copy.repository, knownStash(copy), copy.gitOptions);
+  Object.assign(summary, { stashes: mark.ids, stashesSignature: mark.signature });
   if (gone.length === 0) return;
   let dropped = notInFiles(copy, heldByEntries(copy, gone, stashedFrom(copy)));
   const keepers = ["HEAD", ...newCommits(), ...withUntracked(summary.stashes ?? [])];
@@ -49,15 +53,14 @@ export function noteDroppedStashes(copy: Copy, newCommits: () => string[]): void
 
 /** The agents whose commands account for the entries or, if they do not, anyone who may have. They can be in any worktree. */
 function whoTook({ repository }: Copy, gone: string[]): string[] {
+  const hasGone = (id: string): boolean => gone.includes(id);
   const running = liveAgents(repository).flatMap(({ actor, calls }) =>
-    Object.values(calls).flatMap(({ command = "", stashes }) =>
-      stashes?.some((id) => gone.includes(id)) ? { actor, command } : [],
+    Object.values(calls).flatMap(({ marks = {}, takes = [] }) =>
+      Object.values(marks).some(({ stash }) => stash.ids?.some(hasGone)) ? { actor, takes } : [],
     ),
   );
-  const named = running.flatMap(({ actor, command }) =>
-    [...command.matchAll(TAKES_ENTRY)].map(([, verb]) => ({ actor, verb })),
-  );
-  const isAccounted = named.length >= gone.length || named.some(({ verb }) => verb === "clear");
+  const named = running.filter(({ takes }) => takes.some(hasGone));
+  const isAccounted = gone.every((id) => named.some(({ takes }) => takes.includes(id)));
   return [...new Set((isAccounted ? named : [...running, { actor: OUTSIDE }]).map(({ actor }) => actor))];
 }
 

@@ -9,6 +9,7 @@
  */
 
 import { sameEntry } from "../../../git/objects.js";
+import { stashSignature } from "../../../git/reflog.js";
 import { afterMove, committedAmong, committedShare, recognise } from "../../authorship/carry.js";
 import { applyEdit, isAsEdited } from "../../authorship/edit.js";
 import { wordsOf } from "../../authorship/layout/groups.js";
@@ -30,7 +31,6 @@ import { applyWrite, type Write, weaveOf } from "../../authorship/write.js";
 import { OUTSIDE } from "../../model.js";
 import type { Evidence, Writer } from "../calls.js";
 import { type Copy, jointStamp } from "../copy.js";
-import { stashSignature } from "../head.js";
 import { departuresOf, type Removal, welcomeBack } from "../losses.js";
 import type { ChangedFile, Departure, TreeEntry } from "../storage/state.js";
 import type { WorkingFile } from "../working-file.js";
@@ -228,7 +228,8 @@ class Follower {
     const candidates = [...committed, ...departuresOf(copy, path).filter(mayReturn)];
     const arrival = { path, head, file: file.info, unknown, isTyped };
     this.#weave = welcomeBack(copy, { ...arrival, weave: this.#weave }, candidates);
-    if (isTyped || !(how.includes("git") || stashSignature(copy) !== copy.state.summary.stashSignature)) return;
+    if (isTyped || !(how.includes("git") || stashSignature(copy.repository) !== copy.state.summary.stashSignature))
+      return;
     // Worktrees share the stash.
     for (const other of copy.others()) {
       const stashed = departuresOf(other, path).filter((each) => each.how === "stashed");

@@ -4,6 +4,7 @@
  */
 
 import { sameEntry } from "../../../git/objects.js";
+import { type HeadMark, movesSince, stashSignature } from "../../../git/reflog.js";
 import { elapsedMs } from "../../../sleep.js";
 import { committedAmong } from "../../authorship/carry.js";
 import { isDistinctive } from "../../authorship/lines.js";
@@ -11,7 +12,7 @@ import { fileLines, headLines, type Line, type Weave } from "../../authorship/we
 import { weaveOf } from "../../authorship/write.js";
 import type { Evidence } from "../calls.js";
 import type { Copy } from "../copy.js";
-import { commitsSince, linesOfEntries, stashSignature, treeEntries } from "../head.js";
+import { linesOfEntries, treeEntries } from "../head.js";
 import { noteRemoval, type Removal } from "../losses.js";
 import type { TreeEntry } from "../storage/state.js";
 import { readFile, type WorkingFile } from "../working-file.js";
@@ -34,7 +35,7 @@ export interface Source {
 export class Removals {
   readonly #copy: Copy;
   readonly #evidence: Evidence;
-  readonly #reflogStart?: number;
+  readonly #reflogStart?: HeadMark;
   readonly #removals: Removal[] = [];
   readonly #byPath = new Map<string, Source>();
   /** The deleted files, by their content and by each of their lines. */
@@ -42,7 +43,7 @@ export class Removals {
   readonly #byLine = new Map<string, Source>();
 
   /** `reflogStart`: where HEAD's reflog ended at the last scan, if it has grown. */
-  constructor(copy: Copy, evidence: Evidence, reflogStart: number | undefined) {
+  constructor(copy: Copy, evidence: Evidence, reflogStart: HeadMark | undefined) {
     this.#copy = copy;
     this.#evidence = evidence;
     this.#reflogStart = reflogStart;
@@ -97,7 +98,7 @@ export class Removals {
     };
     if (this.#removals.some(isOpen)) {
       for (const commit of this.#newCommits()) lookIn(commit, { how: "committed", ...this.#evidence.committers() });
-      const stash = stashSignature(copy);
+      const stash = stashSignature(copy.repository);
       // A stash's third parent holds its untracked files.
       const stashes = stash && stash !== copy.state.summary.stashSignature ? ["refs/stash", "refs/stash^3"] : [];
       for (const commit of stashes) lookIn(commit, { how: "stashed" });
@@ -107,7 +108,9 @@ export class Removals {
   }
 
   #newCommits(): string[] {
-    return this.#reflogStart === undefined ? [] : commitsSince(this.#copy, this.#reflogStart).slice(0, MOST_COMMITS);
+    const { repository, gitOptions } = this.#copy;
+    const moves = this.#reflogStart ? movesSince(repository, this.#reflogStart, gitOptions) : [];
+    return moves.flatMap(({ id, reason }) => (/^commit\b/.test(reason) ? id : [])).slice(0, MOST_COMMITS);
   }
 
   #foundIn(commit: string, removals: Removal[]): [Removal, Line[]][] {

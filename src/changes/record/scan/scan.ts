@@ -16,6 +16,7 @@ import { join } from "node:path";
 import { codeOf, messageOf } from "../../../core/errors.js";
 import { unreportedAmong } from "../../../git/add.js";
 import { sameEntry } from "../../../git/objects.js";
+import { markHead, stashSignature } from "../../../git/reflog.js";
 import { headOf } from "../../../git/repository.js";
 import { append } from "../../../maps.js";
 import { elapsedMs } from "../../../sleep.js";
@@ -25,7 +26,7 @@ import { fileLines, headLines, markOf } from "../../authorship/weave.js";
 import { isFolder } from "../../model.js";
 import { abandonedCalls, type CallStates, Evidence, endCalls } from "../calls.js";
 import type { Copy } from "../copy.js";
-import { linesOfEntries, reflogSize, stashSignature, type Wanted } from "../head.js";
+import { linesOfEntries, type Wanted } from "../head.js";
 import { enter, forgetChange, reportUnkept } from "../keep.js";
 import { mixEndings } from "../line-endings.js";
 import { noteRemoval } from "../losses.js";
@@ -50,14 +51,15 @@ type Draft = Omit<Sighting, "headLines"> & { headLines?: string[]; isReported?: 
 
 export function scan(copy: Copy, paths: string[] | undefined, states: CallStates = {}): void {
   const { summary } = copy.state;
-  const { head, reflogSize: size } = summary;
+  const { head, reflog } = summary;
   const isLinked = copy.repository.gitFolder !== copy.repository.commonFolder;
   try {
     if (statOf(join(copy.repository.top, ".git"), { follow: false }) || !isLinked) new Scan(copy, states).run(paths);
     else noteRemovedWorktree(copy, new Evidence(copy, states));
   } catch (error) {
-    Object.assign(summary, { head, reflogSize: size });
-    copy.folder.report(`could not look at the changes in ${copy.repository.top}: ${messageOf(error)}`);
+    Object.assign(summary, { head, reflog });
+    copy.scanFailure = messageOf(error);
+    copy.folder.report(`could not look at the changes in ${copy.repository.top}: ${copy.scanFailure}`);
   }
 }
 
@@ -86,15 +88,16 @@ class Scan {
 
   constructor(copy: Copy, states: CallStates) {
     const { summary } = copy.state;
-    const [head, size] = [headOf(copy.repository), reflogSize(copy)];
+    const [head, reflog] = [headOf(copy.repository), markHead(copy.repository, summary.reflog, copy.gitOptions)];
+    const hasGrown = reflog.newest !== summary.reflog?.newest;
     this.#copy = copy;
     this.#abandoned = abandonedCalls(copy).filter((call) => !states.finished?.includes(call));
     this.#evidence = new Evidence(copy, { ...states, abandoned: [...this.#abandoned, ...(states.abandoned ?? [])] });
-    this.#removals = new Removals(copy, this.#evidence, size === summary.reflogSize ? undefined : summary.reflogSize);
+    this.#removals = new Removals(copy, this.#evidence, hasGrown ? (summary.reflog ?? {}) : undefined);
     this.#versions = new EarlierVersions(copy);
-    this.#headMoved = head !== summary.head || size !== summary.reflogSize;
+    this.#headMoved = head !== summary.head || hasGrown;
     this.#deadline = elapsedMs() + copy.limits.scanMs;
-    Object.assign(summary, { head, reflogSize: size });
+    Object.assign(summary, { head, reflog });
     if (this.#headMoved) summary.headMoved = true;
   }
 
@@ -114,7 +117,7 @@ class Scan {
     const rulesChanged = suspects.some(({ path, isUntouched }) => !isUntouched && isIgnoreFile(path));
     dropIgnored(copy, ignored, (isWhole && haveRulesChanged(copy)) || rulesChanged);
     if (!isWhole) return;
-    Object.assign(summary, { headMoved: undefined, stashSignature: stashSignature(copy) });
+    Object.assign(summary, { headMoved: undefined, stashSignature: stashSignature(copy.repository) });
     endCalls(copy, this.#abandoned);
     pruneIfDue(copy);
   }

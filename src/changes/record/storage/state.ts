@@ -1,6 +1,7 @@
 /** What the record knows of a copy, and the files in which that is stored. None of them holds any of a file's content. */
 
 import { parseJson } from "../../../attempt.js";
+import type { HeadMark } from "../../../git/reflog.js";
 import type { Tally } from "../../authorship/weave.js";
 import type { FileMode, ForeseenWrite, Loss, ToolCall } from "../../model.js";
 import type { RecordFolder } from "./folder.js";
@@ -90,7 +91,7 @@ export interface Summary {
   /** The last number given to a write or a call. */
   serial: number;
   head?: string;
-  reflogSize: number;
+  reflog?: HeadMark;
   /** HEAD has moved since the whole copy was last scanned. */
   headMoved?: true;
   /** The stash's reflog, and the files of ignore rules, as of the last scan of the whole copy. */
@@ -98,6 +99,7 @@ export interface Summary {
   ignoreSignature?: string;
   /** The newest entries of the stash, as of the last scan. */
   stashes?: string[];
+  stashesSignature?: string;
   /** The room that the versions take, and whether any of them could be dropped. */
   bytes: number;
   hasSuperseded?: true;
@@ -128,7 +130,7 @@ export class State {
     this.#savedSummary = first;
     // After damage, pruning counts the room again.
     const prunedAt = text === undefined && !folder.has("versions") ? now : 0;
-    this.summary = isSound ? summary : { format: FORMAT, serial: now, reflogSize: 0, bytes: 0, prunedAt, calls: [] };
+    this.summary = isSound ? summary : { format: FORMAT, serial: now, bytes: 0, prunedAt, calls: [] };
     this.files = new PathTable(text?.slice(first.length) ?? "", isSoundSnapshot, () => folder.reportDamage());
   }
 
