@@ -56,9 +56,9 @@ export class Owner {
     }
   }
 
-  /** Replaces a file in one step, so that neither a reader nor a hard-linked copy sees it change. */
-  writeFile(file: string, content: string | Buffer, { mode }: { mode?: number } = {}): void {
-    const temporary = `${file}.${Math.random().toString(36).slice(2)}.tmp`;
+  /** Replaces a file in one step, so that neither a reader nor a hard-linked copy sees it change. It is first written beside `via`. */
+  writeFile(file: string, content: string | Buffer, { mode, via = file }: { mode?: number; via?: string } = {}): void {
+    const temporary = `${via}.${Math.random().toString(36).slice(2)}.tmp`;
     const fd = fs.openSync(temporary, "wx", mode);
     try {
       try {

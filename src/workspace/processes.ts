@@ -57,6 +57,13 @@ export function isGone({ pid, started }: ProcessId): boolean {
   return namespace !== undefined && readProc(pid)?.started !== started;
 }
 
+/** Whether another process is seen to be computing, or waiting for a program that it started. Only Linux shows that. */
+export function isBusy({ pid, started }: ProcessId): boolean {
+  if (pid === process.pid || readProc(pid)?.started !== started) return false;
+  const state = readProcFile(pid, "stat")?.match(/.*\) (\w)/s)?.[1] ?? "T";
+  return state === "R" || (state.toUpperCase() !== "T" && treeFromProc(pid).length > 1);
+}
+
 /** The processes whose command line passes the test, apart from their children, this one and those above it. */
 export function findProcesses(matches: (commandLine: string) => boolean): ProcessId[] {
   const own = new Set([process.pid, ...[...ancestors()].map(({ pid }) => pid)]);

@@ -3,19 +3,20 @@
  * commits from starting over: HEAD moves by compare-and-swap, with or without it.
  */
 import fs from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { attempt } from "../../attempt.js";
-import { badInput, codeOf, KiwiError } from "../../core/errors.js";
+import { badInput, KiwiError } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
 import { Owner } from "../../owner.js";
 import { sleep } from "../../sleep.js";
-import { ancestors, isGone, ownProcess, type ProcessId } from "../../workspace/processes.js";
-import { isWritable, namesIn, readJson, statOf } from "../../workspace/stat.js";
+import { ancestors, type ProcessId } from "../../workspace/processes.js";
+import { isWritable, namesIn } from "../../workspace/stat.js";
+import { Lock } from "../lock.js";
 import type { GitPlace } from "../share-tree.js";
 
 const HEARTBEAT_MS = 1000;
-/** For a holder whose process cannot be seen, as in another sandbox. */
-const STALE_MS = 15_000;
+/** Longer than for the record, since the next commit deletes the temporary files of this one. */
+const SILENCE_MS = 15_000;
 const POLL_MS = 25;
 
 export interface CommitPlace extends Repository, GitPlace {
@@ -31,20 +32,22 @@ export async function withCommitPlace<T>(
 ): Promise<T> {
   const folder = join(repository.gitFolder, "kiwi", "commit");
   const owner = new Owner(repository.commonFolder);
-  const name = Math.random().toString(36).slice(2);
-  const [lock, scratch] = [join(folder, "lock"), join(folder, name)];
+  const lock = new Lock(join(folder, "lock"), owner, SILENCE_MS);
+  const scratch = join(folder, Math.random().toString(36).slice(2));
   if (!isWritable(repository.gitFolder)) {
     throw new KiwiError("unavailable", "cannot commit", {
       detail: `${repository.gitFolder} is read-only here. In a sandbox, ask to run kiwi commit outside it, as for git commit`,
     });
   }
   owner.makeFolders(folder);
-  while (!tryLock(owner, lock, `${lock}-${name}`)) {
+  let above: ProcessId[] | undefined;
+  while (!lock.take()) {
+    above ??= [...ancestors()];
+    if (above.some((each) => lock.isHeldBy(each))) throw badInput("a commit's hook cannot run kiwi commit");
     await sleep(POLL_MS, signal);
     signal?.throwIfAborted();
   }
-  const holder = join(lock, `lock-${name}`);
-  const heartbeat = setInterval(() => attempt(() => fs.utimesSync(holder, new Date(), new Date())), HEARTBEAT_MS);
+  const heartbeat = setInterval(() => lock.renew(), HEARTBEAT_MS);
   const place: CommitPlace = { ...repository, scratch, options: { env } };
   try {
     for (const old of namesIn(folder)) if (!old.startsWith("lock")) remove(join(folder, old));
@@ -53,37 +56,8 @@ export async function withCommitPlace<T>(
   } finally {
     clearInterval(heartbeat);
     if (!place.keepScratch) remove(scratch);
-    unlock(lock, holder);
+    lock.release();
   }
-}
-
-/** The lock is a folder with one file, of a name that is its holder's alone. So a dead holder is removed only once. */
-function tryLock(owner: Owner, lock: string, prepared: string): boolean {
-  for (const file of namesIn(lock).map((name) => join(lock, name))) {
-    const holder = readJson<ProcessId>(file);
-    if (holder && !isGone(holder) && Date.now() - (statOf(file)?.mtimeMs ?? 0) < STALE_MS) {
-      if (![...ancestors()].some(({ pid, started }) => pid === holder.pid && started === holder.started)) return false;
-      throw badInput("a commit's hook cannot run kiwi commit");
-    }
-    unlock(lock, file);
-  }
-  owner.makeFolder(prepared);
-  owner.writeFile(join(prepared, basename(prepared)), JSON.stringify(ownProcess()));
-  try {
-    fs.renameSync(prepared, lock);
-    return true;
-  } catch (error) {
-    remove(prepared);
-    if (!["ENOTEMPTY", "EEXIST", "EPERM"].includes(codeOf(error) ?? "")) throw error;
-    // Windows does not rename over an empty folder.
-    attempt(() => fs.rmdirSync(lock));
-    return false;
-  }
-}
-
-function unlock(lock: string, holder: string): void {
-  attempt(() => fs.unlinkSync(holder));
-  attempt(() => fs.rmdirSync(lock));
 }
 
 function remove(folder: string): void {

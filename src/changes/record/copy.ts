@@ -75,6 +75,7 @@ export class Copy {
   }
 
   get gitOptions(): GitOptions {
+    this.folder.renewLock();
     return { env: this.env, timeout: GIT_TIMEOUT_MS };
   }
 

@@ -3,8 +3,8 @@
  * what it held is safely kept, and is never seen half written.
  *
  * 1. Check that each file is as the plan found it, keep its version on the disk, and save the record.
- * 2. Write all the new contents beside the record. Up to here, a failure leaves every file as it was.
- * 3. Rename each into place, and enter it in the record.
+ * 2. Write all the new contents in the lock's folder. Up to here, a failure leaves every file as it was.
+ * 3. Rename each into place, and enter it in the record. That fails if the lock was lost meanwhile.
  */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
@@ -51,7 +51,7 @@ export function rewrite(copy: Copy, plans: Plan[], conflicts: Rewrite["conflicts
   const steps = plans.map((plan, index) => ({
     plan,
     old: checkedFile(copy, plan, plans),
-    staged: join(copy.folder.path, `file-${index}.tmp`),
+    name: `file-${index}`,
   }));
   const files = steps.map(({ plan: { path, authors, content }, old }) => {
     return { path, authors, deleted: !content, replaced: old.info && versionId(old.info) };
@@ -60,20 +60,22 @@ export function rewrite(copy: Copy, plans: Plan[], conflicts: Rewrite["conflicts
 
   for (const { plan, old } of steps) keepReplaced(copy, plan, old);
   if (!copy.state.save()) throw cannotKeep(copy, "the files");
+  const staging = copy.folder.staged("");
   const done: string[] = [];
   try {
-    for (const { plan, old, staged } of steps) if (plan.content) stage(copy, staged, plan, plan.content, old);
+    for (const { plan, old, name } of steps)
+      if (plan.content) stage(copy, join(staging, name), plan, plan.content, old);
     // A file may take the place of a folder that the deletions empty.
-    for (const { plan, old, staged } of steps.toSorted((a, b) => Number(!!a.plan.content) - Number(!!b.plan.content))) {
+    for (const { plan, old, name } of steps.toSorted((a, b) => Number(!!a.plan.content) - Number(!!b.plan.content))) {
       if (signatureOf(statFile(copy, plan.path)) !== signatureOf(old.stats))
         throw new Error(`${plan.path} has just changed`);
-      if (plan.content) putInPlace(copy, staged, plan.path);
-      else remove(copy, plan.path);
+      if (plan.content) putInPlace(copy, join(staging, name), plan.path);
+      else remove(copy, join(staging, name), plan.path);
       done.push(plan.path);
       enterPlan(copy, plan, options.actor);
     }
   } catch (error) {
-    for (const { staged } of steps) attempt(() => fs.unlinkSync(staged));
+    for (const { name } of steps) attempt(() => fs.unlinkSync(join(staging, name)));
     const outcome = done.length > 0 ? `only ${done.join(", ")} changed` : "no file was changed";
     throw new KiwiError("unavailable", "cannot write the files", { detail: `${messageOf(error)}; ${outcome}` });
   }
@@ -166,8 +168,14 @@ function putInPlace({ repository }: Copy, staged: string, path: string): void {
 }
 
 /** As git does, it removes the folders that this leaves empty. */
-function remove({ repository }: Copy, path: string): void {
-  fs.unlinkSync(join(repository.top, path));
+function remove({ repository }: Copy, staged: string, path: string): void {
+  try {
+    fs.renameSync(join(repository.top, path), staged);
+    attempt(() => fs.unlinkSync(staged));
+  } catch (error) {
+    if (codeOf(error) !== "EXDEV") throw error;
+    fs.unlinkSync(join(repository.top, path));
+  }
   let folder = dirname(path);
   while (folder !== "." && attempt(() => fs.rmdirSync(join(repository.top, folder)))) folder = dirname(folder);
 }

@@ -27,7 +27,8 @@ export interface WorkingFile {
 }
 
 /** `undefined` if no file or link is there. Throws if that cannot be known. */
-export function statFile({ repository }: Copy, path: string): fs.Stats | undefined {
+export function statFile({ repository, folder }: Copy, path: string): fs.Stats | undefined {
+  folder.renewLock();
   try {
     const stats = fs.lstatSync(`${repository.top}/${path}`, { throwIfNoEntry: false });
     return stats?.isFile() || stats?.isSymbolicLink() ? stats : undefined;

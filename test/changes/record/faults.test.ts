@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { RecordFolder } from "../../../src/changes/record/storage/folder.js";
 import { processOf } from "../../../src/workspace/processes.js";
 import { FAULTS, type Interceptor, intercepting, unseen } from "../../faults/disk/calls.js";
 import { by, type Checkout, checkout, filesIn, TEN } from "./checkout.js";
@@ -153,9 +154,40 @@ test("the record of a later kiwi is left as it is", () => {
 });
 
 describe("the lock", () => {
+  const giveLock = ({ folder }: { folder: string }, pid: number) =>
+    fs.renameSync(
+      join(folder, "lock/free"),
+      join(folder, `lock/${pid}+${processOf(pid)?.started.match(/.*@.*/) ?? ""}+${Date.now()}+x`),
+    );
+
+  test("replaces the file that kiwi 0.2 left", () => {
+    const copy = busy();
+    fs.rmSync(join(copy.folder, "lock"), { recursive: true });
+    fs.writeFileSync(join(copy.folder, "lock"), "{}");
+    copy.edit("B", "b.txt", "bee", "wasp");
+    expect([copy.share("B", "b.txt"), copy.problems]).toEqual(["wasp\n", []]);
+  });
+
+  test("is taken from a frozen holder, which changes nothing when it resumes", () => {
+    const copy = busy();
+    const frozen = new RecordFolder(copy.repository);
+    frozen.lock(0);
+    const staged = frozen.staged("late");
+    copy.options.limits = { lockWaitMs: 3900 };
+    copy.edit("B", "b.txt", "bee", "wasp");
+    expect(() => fs.writeFileSync(staged, "")).toThrow("ENOENT");
+    expect([frozen.write("state", ""), frozen.append("history", "x"), frozen.remove("state")]).toEqual([
+      false,
+      false,
+      false,
+    ]);
+    expect(frozen.problems).toEqual([expect.stringMatching(/another took over/)]);
+    expect([copy.share("B", "b.txt"), copy.problems]).toEqual(["wasp\n", []]);
+  });
+
   test("is taken from a process that has died", () => {
     const copy = busy();
-    fs.writeFileSync(join(copy.folder, "lock"), JSON.stringify({ pid: spawnSync("true").pid, started: "" }));
+    giveLock(copy, spawnSync("true").pid);
     copy.edit("B", "b.txt", "bee", "wasp");
     expect([copy.share("B", "b.txt"), copy.problems]).toEqual(["wasp\n", []]);
   });
@@ -163,7 +195,7 @@ describe("the lock", () => {
   test("of a living one is waited for only so long, and then the record is only read", () => {
     const copy = busy();
     copy.options.limits = { lockWaitMs: 10 };
-    fs.writeFileSync(join(copy.folder, "lock"), JSON.stringify(processOf(process.ppid)));
+    giveLock(copy, process.ppid);
     expect(copy.share("A", "a.txt")).toBe(DEUX);
     expect(copy.problems[0]).toMatch(`process ${process.ppid} has kept it locked`);
     expect(() => copy.undo("A")).toThrow("cannot keep a version");

@@ -5,8 +5,13 @@ import { attempt } from "../../../attempt.js";
 import { codeOf, messageOf } from "../../../core/errors.js";
 import type { Repository } from "../../../git/repository.js";
 import { Owner } from "../../../owner.js";
+import { elapsedMs } from "../../../sleep.js";
 import { statOf } from "../../../workspace/stat.js";
-import { renewLock, takeLock } from "./lock.js";
+import { Lock } from "../../lock.js";
+
+/** With the time that a hook itself takes, a frozen holder delays it by under four seconds. */
+const SILENCE_MS = 3000;
+const RETRY_MS = 2;
 
 /** Who may read a file: its permission bits, or `writer` if not even the checkout's owner may. */
 export type Access = number | "writer";
@@ -20,7 +25,7 @@ export class RecordFolder {
   readonly path: string;
   readonly problems: string[] = [];
   readonly #commonFolder: string;
-  #held?: { owner: Owner; release(): void };
+  #held?: { owner: Owner; lock: Lock };
 
   /** A linked worktree's record lies outside that worktree's git folder, which `git worktree remove` deletes. */
   constructor({ gitFolder, commonFolder }: Repository) {
@@ -31,8 +36,9 @@ export class RecordFolder {
         : join(worktreeRecords(commonFolder), basename(gitFolder));
   }
 
-  /** Without the lock, the record is changed only in memory. */
+  /** Without the lock, the record is changed only in memory. Asking renews it. */
   get isLocked(): boolean {
+    this.renewLock();
     return this.#held !== undefined;
   }
 
@@ -40,18 +46,30 @@ export class RecordFolder {
     this.#tryTo("written", () => {
       const owner = new Owner(this.#commonFolder);
       if (!fs.existsSync(this.path)) owner.makeFolders(this.path);
-      this.#held = { owner, release: takeLock(join(this.path, "lock"), owner, waitMs) };
+      const lock = new Lock(join(this.path, "lock"), owner, SILENCE_MS);
+      for (const deadline = elapsedMs() + waitMs; !lock.take(); ) {
+        if (elapsedMs() > deadline) throw new Error(`process ${lock.holder?.pid ?? "unknown"} has kept it locked`);
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+      }
+      this.#held = { owner, lock };
     });
   }
 
-  /** For work that may take longer than a scan. */
   renewLock(): void {
-    if (this.#held) renewLock(join(this.path, "lock"));
+    if (!this.#held || this.#held.lock.renew()) return;
+    this.#held = undefined;
+    this.#failed("written", "this process stood still, and another took over");
   }
 
   unlock(): void {
-    this.#held?.release();
+    this.#held?.lock.release();
     this.#held = undefined;
+  }
+
+  /** Where to put a file on its way in or out. A rename from or to there fails once the lock is lost. */
+  staged(name: string): string {
+    if (!this.#held) throw new Error(this.problems.at(-1) ?? "the record is not locked");
+    return join(this.#held.lock.staging, name);
   }
 
   report(problem: string): void {
@@ -64,6 +82,7 @@ export class RecordFolder {
 
   /** `vital`: if it is there but cannot be read, nothing more is written, so that it is not replaced with less. */
   read(name: string, { vital = false } = {}): Buffer | undefined {
+    this.renewLock();
     try {
       return fs.readFileSync(join(this.path, name));
     } catch (error) {
@@ -81,16 +100,18 @@ export class RecordFolder {
   /** Replaces a file in one step, and says whether that worked. */
   write(name: string, content: string | Buffer, access?: Access): boolean {
     return this.#change(name, (file, owner) => {
-      if (access !== "writer") return owner.writeFile(file, content, { mode: access });
-      fs.writeFileSync(`${file}.tmp`, content, { mode: 0o600 });
-      fs.renameSync(`${file}.tmp`, file);
+      const via = this.staged("new");
+      if (access !== "writer") return owner.writeFile(file, content, { mode: access, via });
+      fs.rmSync(via, { force: true });
+      fs.writeFileSync(via, content, { mode: 0o600 });
+      fs.renameSync(via, file);
     });
   }
 
   append(name: string, text: string): boolean {
     return this.#change(name, (file, owner) => {
       // A repository that was copied with hard links must not write to the other's record.
-      if ((statOf(file)?.nlink ?? 1) > 1) owner.writeFile(file, fs.readFileSync(file));
+      if ((statOf(file)?.nlink ?? 1) > 1) owner.writeFile(file, fs.readFileSync(file), { via: this.staged("new") });
       const fd = fs.openSync(file, "a");
       try {
         owner.adopt(fd);
@@ -114,11 +135,15 @@ export class RecordFolder {
   }
 
   remove(name: string): boolean {
-    return this.isLocked && attempt(() => fs.unlinkSync(join(this.path, name)));
+    if (!this.isLocked) return false;
+    const [file, old] = [join(this.path, name), this.staged("old")];
+    if (attempt(() => fs.renameSync(file, old))) return attempt(() => fs.unlinkSync(old));
+    // A full disk may have no room for the new name.
+    return this.isLocked && attempt(() => fs.unlinkSync(file));
   }
 
   #change(name: string, change: (file: string, owner: Owner) => void): boolean {
-    const owner = this.#held?.owner;
+    const owner = this.isLocked && this.#held?.owner;
     if (!owner) return false;
     const file = join(this.path, name);
     return this.#tryTo("written", () => {
