@@ -6,6 +6,7 @@ import { postNotice } from "../changes/notices.js";
 import { pathIn, withRecord } from "../changes/record.js";
 import type { Claim } from "../core/model.js";
 import { headOf, type Repository, repositoryAround } from "../git/repository.js";
+import { offline } from "../git/run.js";
 import { stagedFiles, stagedLines } from "../git/staged.js";
 import { ancestors, argumentsOf, type ProcessId } from "../workspace/processes.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -30,10 +31,13 @@ export interface CommitVerdict {
   refusal?: string;
 }
 
-export async function judgeCommit(
-  workspace: Workspace,
-  committer: Asker & { isAgent: boolean },
-): Promise<CommitVerdict> {
+type Committer = Asker & { isAgent: boolean };
+
+export function judgeCommit(workspace: Workspace, committer: Committer): Promise<CommitVerdict> {
+  return offline(() => verdictOn(workspace, committer));
+}
+
+async function verdictOn(workspace: Workspace, committer: Committer): Promise<CommitVerdict> {
   const { actor, isAgent, env } = committer;
   const nothing = { now: Date.now(), conflicts: [], warnings: [], changes: [] };
   const here = repositoryAround(process.cwd());

@@ -9,11 +9,16 @@
  */
 import { resolve } from "node:path";
 import { hasNotices } from "../changes/notices.js";
+import { offline } from "../git/run.js";
 import { checkInEverywhere, isRenewalDue, overdueCalls, type Presence, switchedCopies } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
 import { type Glance, glance } from "./shell/glance.js";
 
-export async function handleHook(call: HookCall): Promise<Answer> {
+export function handleHook(call: HookCall): Promise<Answer> {
+  return offline(() => answer(call));
+}
+
+async function answer(call: HookCall): Promise<Answer> {
   const now = Date.now();
   const seen = glanceAt(call);
   const presences = checkInEverywhere(call, seen, now);

@@ -1,5 +1,6 @@
 /** The one place that runs git. */
 import { badInput } from "../core/errors.js";
+import { spawnToEnd } from "../workspace/spawn.js";
 
 /** Git sets these for its hooks. Left in place, they would point a command at another repository or index. */
 const REPOSITORY_VARIABLES = [
@@ -14,6 +15,11 @@ const REPOSITORY_VARIABLES = [
 ];
 /** The file monitor is off because it is a program that the repository's settings name, which a question must not run. */
 const READ_ONLY = ["--no-optional-locks", "-c", "core.fsmonitor="];
+/**
+ * In a partial clone, git downloads the objects that it lacks. The first variable stops that since git 2.45. An older git
+ * starts the fetch, which fails at once, since the second lists the protocols that it may use.
+ */
+const OFFLINE = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
 const LAST_OUTPUT_MS = 200;
 /** Windows allows a command line 32,767 characters. */
 const LONGEST_ARGUMENTS = 24_000;
@@ -49,19 +55,28 @@ export interface StartOptions extends Omit<GitOptions, "input"> {
   detached?: boolean;
 }
 
+let offlineRuns = 0;
+
+/** Until `work` ends, no git that this process starts fetches anything. */
+export async function offline<T>(work: () => Promise<T>): Promise<T> {
+  offlineRuns++;
+  try {
+    return await work();
+  } finally {
+    offlineRuns--;
+  }
+}
+
 /** Never throws. For commands whose exit status is an answer. */
 export function runGit(cwd: string, args: string[], options: GitOptions = {}): GitResult {
   const { input, timeout, writes } = options;
-  const { status, stdout, stderr, error } = process
-    .getBuiltinModule("node:child_process")
-    .spawnSync("git", writes ? args : [...READ_ONLY, ...args], {
-      cwd,
-      env: environmentFor(options),
-      input,
-      timeout,
-      maxBuffer: 2 ** 31,
-      windowsHide: true,
-    });
+  const { status, stdout, stderr, error } = spawnToEnd("git", writes ? args : [...READ_ONLY, ...args], {
+    cwd,
+    env: environmentFor(options),
+    input,
+    timeout,
+    maxBuffer: 2 ** 31,
+  });
   const message = stderr?.toString().trim() || error?.message || "";
   return { status: status ?? undefined, stdout: stdout ?? Buffer.alloc(0), message };
 }
@@ -97,7 +112,7 @@ export function startGit(cwd: string, args: string[], options: StartOptions = {}
 function environmentFor(options: Pick<GitOptions, "env" | "extraEnv" | "inheritRepository">): NodeJS.ProcessEnv {
   const env = { ...(options.env ?? process.env) };
   if (!options.inheritRepository) for (const name of REPOSITORY_VARIABLES) delete env[name];
-  return { ...env, ...options.extraEnv };
+  return { ...env, ...options.extraEnv, ...(offlineRuns > 0 && OFFLINE) };
 }
 
 /** What a command prints. If it fails, this throws with git's own message. */

@@ -1,4 +1,5 @@
 /** Programs that write no file, but whose output can become one, name the files of a later command or be its script. */
+import { spawnToEnd } from "../../workspace/spawn.js";
 import { read, type Text, TIMEOUT_MS } from "./forecast.js";
 import { readOptions } from "./options.js";
 import type { Program } from "./programs.js";
@@ -65,17 +66,9 @@ export function outputOf(program: string, args: string[], outer: Scope, text?: T
     const input = text ? read(text) : "";
     if (input.includes(UNKNOWN)) return UNKNOWN;
     const result = scope.forecast.ask(scope, args, () =>
-      process.getBuiltinModule("node:child_process").spawnSync(program, args, {
-        cwd: scope.cwd,
-        input,
-        encoding: "utf8",
-        stdio: ["pipe", "pipe", "ignore"],
-        timeout: TIMEOUT_MS,
-        maxBuffer: 64 * 1024 * 1024,
-        windowsHide: true,
-      }),
+      spawnToEnd(program, args, { cwd: scope.cwd, input, timeout: TIMEOUT_MS, maxBuffer: 64 * 1024 * 1024 }),
     );
     // A status other than 0 may only tell of one file that could not be read. The others are still listed.
-    return typeof result?.status === "number" ? result.stdout : UNKNOWN;
+    return typeof result?.status === "number" ? result.stdout.toString() : UNKNOWN;
   };
 }

@@ -9,6 +9,7 @@ import type { Client } from "../../client/client.js";
 import { isSubAgentOf } from "../../core/actors.js";
 import { openClient } from "../../edits/checkout-client.js";
 import { repositoryAround } from "../../git/repository.js";
+import { spawnToEnd } from "../../workspace/spawn.js";
 import { realPath } from "../../workspace/stat.js";
 import { everydayEnv } from "../launch.js";
 import type { Project } from "../project.js";
@@ -53,7 +54,7 @@ export async function withProbe<T>(
   const env = { ...everydayEnv(project.env), KIWI_ACTOR: PROBING_ACTOR, KIWI_URL: server.url, ...temporary };
   const run: Probe["run"] = ([program = "", ...args], input = "", more = {}) => {
     const options = { cwd: root, env: { ...env, ...more }, input, timeout: PATIENCE_MS };
-    const { status, stdout, stderr, error } = spawn.sync(program, args, options);
+    const { status, stdout, stderr, error } = spawnToEnd(program, args, options, spawn.sync);
     return { status, stdout: String(stdout ?? ""), stderr: String(stderr ?? "") || (error?.message ?? "") };
   };
 

@@ -6,9 +6,6 @@ import type { Effect } from "../effects.js";
 import { TIMEOUT_MS } from "../forecast.js";
 import { type Scope, UNKNOWN } from "../scope.js";
 
-/** In a partial clone, git would otherwise download the content that it lacks. */
-const ASKING = { timeout: TIMEOUT_MS, extraEnv: { GIT_NO_LAZY_FETCH: "1" } };
-
 /** One entry of `git status`: its two-letter code, such as ` M`, `??` or `!!`, and its absolute path. */
 export interface StatusEntry {
   code: string;
@@ -146,7 +143,7 @@ export class RepositoryView {
   output(args: string[]): Buffer | undefined {
     const { scope } = this;
     const all = [...this.#options, ...args];
-    const result = scope.forecast.ask(scope, all, () => runGit(scope.cwd, all, ASKING));
+    const result = scope.forecast.ask(scope, all, () => runGit(scope.cwd, all, { timeout: TIMEOUT_MS }));
     return result?.status === 0 ? result.stdout : undefined;
   }
 
