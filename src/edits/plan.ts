@@ -6,6 +6,7 @@ import { ROOT_KEY } from "../core/keys.js";
 import { LIMITS } from "../core/limits.js";
 import { ignoredAmong } from "../git/ignored.js";
 import { type Repository, repositoryAround, worktreesOf } from "../git/repository.js";
+import { submodulesOf, submodulesWithWork } from "../git/submodules.js";
 import { isWithin, realPath, realPathKeepingLink, statOf } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Tool } from "./events.js";
@@ -71,11 +72,20 @@ export class Planner {
     }
   }
 
-  /** A command may write anything in the copy that it runs in, and in any other worktree that it names. */
+  /** A command may write anything in the copy that it runs in, in its submodules, and in any other worktree that it names. */
   addCommand(text: string, folder: string): void {
     const repository = this.include(folder)?.repository;
     for (const { top, missing } of repository ? worktreesOf(repository) : []) {
       if (!missing && text.split(/[\s/\\'"=;&|()]/).includes(basename(top))) this.include(top);
+    }
+    if (repository) this.#includeSubmodules(repository.top);
+  }
+
+  /** Only those with work to lose, since each costs a scan before and after the command. */
+  #includeSubmodules(top: string): void {
+    for (const inner of submodulesWithWork(top)) {
+      this.include(inner);
+      this.#includeSubmodules(inner);
     }
   }
 
@@ -111,8 +121,9 @@ export class Planner {
     if (!repository) return;
     plan.steps.push({ effect, path: pathIn(repository, file, isFolder) });
     if (!removes || !isFolder) return;
-    for (const { top, missing } of worktreesOf(repository)) {
-      const inner = !missing && top !== file && isWithin(top, file) && this.#places.locate(top, { keepLink: true });
+    const worktrees = worktreesOf(repository).flatMap(({ top, missing }) => (missing ? [] : top));
+    for (const top of [...worktrees, ...submodulesOf(repository.top)]) {
+      const inner = top !== file && isWithin(top, file) && this.#places.locate(top, { keepLink: true });
       if (inner) this.#addAt(effect, inner);
     }
   }

@@ -4,6 +4,7 @@ import { UNKNOWN } from "../scope.js";
 import { unstage } from "./commit.js";
 import { discard, discardAll, isUnstaged, pathsOf } from "./discards.js";
 import type { RepositoryView, StatusEntry } from "./repository.js";
+import { discardIfRecursing } from "./submodules.js";
 
 interface Destination {
   revision: string;
@@ -59,6 +60,7 @@ export function checkout(options: Options, repository: RepositoryView): void {
   const hasSource = dashesAt === undefined ? !isLone && repository.isRevision(first) : dashesAt > 0;
   const pathspecs = operands.slice(hasSource ? 1 : 0);
   const lost = repository.status(pathspecs).filter(hasSource ? ({ code }) => code[0] !== "A" : isUnstaged);
+  discardIfRecursing("git checkout", options, repository, pathspecs);
   restoreFiles("git checkout", pathspecs, hasSource ? first : undefined, lost, repository);
 }
 
@@ -74,6 +76,7 @@ function moveTo(
   const { state } = repository;
   const found = start === undefined ? { revision: state.head, branch: state.branch } : locate(start, repository);
   if (force) discardAll(force, repository, found ? untrackedInTheWay(found.revision, repository) : []);
+  if (force) discardIfRecursing(force, options, repository);
   if (!found) return;
   const tracked = options.has("t", "track") ? start?.replace(/^[^/]*\//, "") : undefined;
   const branch = options.has("d", "detach") ? undefined : (created ?? tracked ?? found.branch);
@@ -129,6 +132,7 @@ export function reset(options: Options, repository: RepositoryView): void {
   if (moves && state.newCommits > 0) state.cleaned.clear();
   if (mode === "hard") discardAll(command, repository, untrackedInTheWay(revision, repository));
   else if (mode !== "soft") unstage(pathspecs, repository);
+  if (mode === "hard") discardIfRecursing(command, options, repository);
   if (!moves) return;
   if (mode === "hard" || mode === "keep" || mode === "merge") {
     reportMove(command, filesDifferingAt(revision, repository), repository);
@@ -147,6 +151,7 @@ export function restore(options: Options, repository: RepositoryView): void {
   if (options.has("S")) unstage(operands, repository);
   if (options.has("S") && !options.has("W", "worktree")) return;
   const lost = repository.status(operands).filter((entry) => options.has("s", "S") || isUnstaged(entry));
+  discardIfRecursing("git restore", options, repository, operands);
   restoreFiles("git restore", operands, options.last("s"), lost, repository);
 }
 

@@ -11,6 +11,7 @@ import { clean, worktree } from "./discards.js";
 import { merge, pick, pull, rebase } from "./merges.js";
 import { RepositoryView } from "./repository.js";
 import { stash } from "./stash.js";
+import { submodule } from "./submodules.js";
 
 export type Subcommand = (options: Options, repository: RepositoryView, input: Text | undefined) => void;
 
@@ -47,6 +48,7 @@ const SUBCOMMANDS = new Map<string, [Syntax, Subcommand]>([
   ["revert", [{ ...MERGING, values: "m X" }, pick("revert")]],
   ["rm", [taking(), removeTracked]],
   ["stash", [taking("m"), stash]],
+  ["submodule", [{ ordered: true }, submodule]],
   ["switch", [{ values: "c C orphan", long: { force: "f", create: "c", "force-create": "C" } }, switchBranch]],
   ["worktree", [taking(), worktree]],
 ]);

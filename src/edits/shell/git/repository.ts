@@ -111,10 +111,12 @@ export class RepositoryView {
     );
   }
 
-  /** The value of an alias, or of a setting that concerns stashing and rebasing. The name is in lower case. */
+  /** The value of an alias, or of a setting that concerns stashing, rebasing or submodules. The name is in lower case. */
   setting(name: string): string | undefined {
     if (!this.#settings) {
-      const entries = entriesOf(this.line(["config", "-z", "--get-regexp", "^alias\\.|\\.(autostash|rebase)$"]));
+      const entries = entriesOf(
+        this.line(["config", "-z", "--get-regexp", "^alias\\.|\\.(autostash|rebase|recurse)$"]),
+      );
       const pairs = [...entries, ...this.#overrides.map((pair) => pair.replace("=", "\n"))].map((pair) => {
         const [key = "", ...value] = pair.split("\n");
         return [key.toLowerCase(), value.length > 0 ? value.join("\n") : "true"] as const;
