@@ -20,8 +20,10 @@ export interface Change {
   at: number;
   /** The file's `ctimeMs` at that time. */
   ctime: number;
-  /** Its `-` and `+` lines, with line numbers. */
+  /** Its `-` and `+` lines, with line numbers. They may be a person's, so a hook never shows them. */
   diff(): string;
+  /** The same for a model, with only the numbers of lines that no agent wrote. */
+  quote(): string;
 }
 
 /** Uncommitted lines that someone other than their author took out of a file. */
@@ -35,7 +37,7 @@ export interface Loss {
   at: number;
   /** The version that still has them, if it was kept. */
   version?: string;
-  /** The lines, cut short. */
+  /** The lines, as a hook may quote them. */
   readonly diff: string;
 }
 
@@ -161,6 +163,8 @@ export interface ChangeRecord {
    * the edit does not apply to the file as it is.
    */
   changesHitBy(path: string, edit: Edit): Change[] | undefined;
+  /** The file's lines that a hook may quote, uncommitted or lately committed, without their endings. */
+  quotable(path: string): Set<string>;
 
   /** Begins a call. Scan what it can reach first. */
   open(call: ToolCall): void;

@@ -20,6 +20,7 @@ import { postLosses } from "./notices.js";
 import { describeCall, endCalls, findCalls, openCall } from "./record/calls.js";
 import { Copy, covers, type RecordOptions } from "./record/copy.js";
 import { restorableLosses } from "./record/losses.js";
+import { quotableLines } from "./record/quotable.js";
 import { listVersions, restore, restoreVersion } from "./record/restore.js";
 import { forgetVersions } from "./record/retention.js";
 import { knownStash } from "./record/scan/dropped-stashes.js";
@@ -84,6 +85,7 @@ function recordOf(copy: Copy): ChangeRecord {
     requireScanned: () => void scanned(copy),
     changes: (paths) => changesAt(copy, paths),
     changesHitBy: (path, edit) => changesHitBy(copy, path, edit),
+    quotable: (path) => quotableLines(copy, path),
     open: (call) => {
       keepForgotten(copy, call);
       openCall(copy, withoutIgnoredContent(copy, call));

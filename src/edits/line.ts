@@ -1,6 +1,7 @@
 /** An agent that was refused a file is in line for it: the holder hears of that, and the agent hears when it is free. */
 import { join } from "node:path";
 import { holderOf, liveAgents, type PlaceInLine } from "../changes/agents.js";
+import { listed, type NumberedLine } from "../changes/authorship/describe.js";
 import type { ChangeRecord } from "../changes/model.js";
 import { hasNotices, postWaiter } from "../changes/notices.js";
 import { pathIn } from "../changes/record.js";
@@ -15,6 +16,7 @@ import { riskTo } from "./risks.js";
 import type { AgentSituation } from "./situation.js";
 
 const MOST_PLACES = 20;
+const LONGEST_COMMITTED = 2000;
 /** A place in line lapses after this long, when the agent will have moved on. */
 export const IN_LINE_MS = 3_600_000;
 
@@ -116,9 +118,22 @@ export function changesSince(repository: Repository, record: ChangeRecord, actor
   ];
   const patch =
     place.head && head && head !== place.head ? (tryGit(repository.top, args, { timeout: 3000 }) ?? "") : "";
-  const committed = patch.slice(Math.max(0, patch.indexOf("\n@@"))).match(/^[+-].*\n/gm) ?? [];
   const others = record.changes([place.path]).filter(({ authors }) => !authors.includes(actor));
-  return committed.join("") + others.map((change) => change.diff()).join("");
+  const committed = patch && listed(changedLines(patch, record.quotable(place.path)), LONGEST_COMMITTED);
+  return committed + others.map((change) => change.quote()).join("");
+}
+
+/** Of one file's patch with no context. Removed lines are numbered as the line after them. */
+function* changedLines(patch: string, quotable: Set<string>): Generator<NumberedLine> {
+  let number: number | undefined;
+  for (const line of patch.split(/\r?\n/)) {
+    const [, start, count] = /^@@ \S+ \+(\d+)(?:,(\d+))?/.exec(line) ?? [];
+    if (start) number = Number(start) + Number(count === "0");
+    const [sign, text] = [line.charAt(0), line.slice(1)];
+    if (number === undefined || (sign !== "+" && sign !== "-")) continue;
+    yield { sign, number, text: quotable.has(text) ? text : undefined };
+    if (sign === "+") number++;
+  }
 }
 
 export function fileOf({ top, path }: Pick<PlaceInLine, "top" | "path">): string {

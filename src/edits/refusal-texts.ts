@@ -65,10 +65,10 @@ export function overLines({ decision, against: all }: Judgement<WorkAtRisk>, sit
     isInLine && `You will be told when those lines are free. Until then work on something else, or ${WAIT}`,
     decision === "once" ? REPEAT : "Do not do it another way",
   );
-  const shown = against.filter(({ risk }) => risk.diff).slice(0, MOST_SHOWN);
+  const shown = against.filter(({ risk }) => risk.quote).slice(0, MOST_SHOWN);
   const room = DIFF_ROOM / Math.max(1, shown.length);
   const diffs = shown.map(({ risk }) => {
-    const diff = risk.diff?.() ?? "";
+    const diff = risk.quote?.() ?? "";
     const start = diff.length > room ? `${diff.slice(0, room).replace(/\n[^\n]*$/, "")}\n…\n` : diff;
     return shown.length > 1 ? `${sanitize(risk.path ?? "")}:\n${start}` : start;
   });

@@ -15,7 +15,7 @@ import type { Write } from "./shell/effects.js";
 export interface WorkAtRisk extends Risk {
   /** From the copy's top. Absent for a commit or a stash. */
   path?: string;
-  diff?(): string;
+  quote?(): string;
   /** A command that does the same for chosen files. */
   narrower?: string;
 }
@@ -74,8 +74,8 @@ export function risksOf(
   });
 }
 
-export function riskTo({ top }: Repository, act: Act, { path, authors, at, diff }: Change): WorkAtRisk {
-  return { act, subject: join(top, path), authors, at, path, diff };
+export function riskTo({ top }: Repository, act: Act, { path, authors, at, quote }: Change): WorkAtRisk {
+  return { act, subject: join(top, path), authors, at, path, quote };
 }
 
 /** Whether any line of the change is staged. Blank lines and braces count only where it has no others. */

@@ -85,7 +85,7 @@ export function announce(suspects: Suspect[], { actor, paths, sides }: Occasion,
   }
   for (const [reader, found] of news) {
     const about = found.map((conflict) => subjectOf({ pair: keyOf(conflict), path: conflict.path }));
-    postNotice(repository, reader, conflictNotice(found, reader === actor ? 0 : 1), about);
+    postNotice(repository, reader, conflictNotice(found, reader === actor ? 0 : 1, options.env), about);
   }
   if (before.length + after.length > 0) writeJson(repository, file, after);
 }

@@ -2,7 +2,7 @@
 
 import { sameEntry } from "../../git/objects.js";
 import { recognise } from "../authorship/carry.js";
-import { describe } from "../authorship/describe.js";
+import { quote } from "../authorship/describe.js";
 import { isDistinctive, sameLines } from "../authorship/lines.js";
 import { type Line, markOf, type Stamp, sameAuthors, type Weave } from "../authorship/weave.js";
 import { type Loss, OUTSIDE } from "../model.js";
@@ -16,7 +16,6 @@ import {
   type TreeEntry,
 } from "./storage/state.js";
 
-const LONGEST_DIFF = 600;
 const MOST_PER_FILE = 50;
 /** Each departure costs a read and a diff whenever the file changes, so a long file gets fewer. */
 const MOST_RECOGNISED = { departures: 10, lines: 200_000 };
@@ -102,7 +101,7 @@ function lossOf(copy: Copy, path: string, departure: Departure): Loss {
     get diff(): string {
       const weave = copy.weaveOf(before) ?? [];
       const gone = new Set(departedLines(departure, weave));
-      return describe(weave, (_, line) => gone.has(line), LONGEST_DIFF);
+      return quote(weave, (_, line) => gone.has(line));
     },
   };
 }

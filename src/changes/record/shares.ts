@@ -2,7 +2,7 @@
 
 import { badInput } from "../../core/errors.js";
 import { blobId } from "../../git/objects.js";
-import { describe } from "../authorship/describe.js";
+import { describe, quote } from "../authorship/describe.js";
 import { applyEdit } from "../authorship/edit.js";
 import { languageOf } from "../authorship/layout/languages.js";
 import { blobOf, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
@@ -11,6 +11,8 @@ import {
   fileLines,
   headLines,
   isOneAgent,
+  type Line,
+  type Stamp,
   sameAuthors,
   shareOf,
   type Tally,
@@ -80,7 +82,7 @@ export function presentWeave(copy: Copy, path: string, entry: ChangedFile): Weav
 export function changesAt(copy: Copy, paths?: string[]): Change[] {
   return changedFilesAt(copy, paths).flatMap(([path, entry]) =>
     entry.tallies.map((each) => ({
-      ...changeOf(path, each, () => describe(presentWeave(copy, path, entry), (stamp) => sameAuthors(stamp, each))),
+      ...changeOf(path, each, () => presentWeave(copy, path, entry)),
       kind: kindOf(entry),
     })),
   );
@@ -99,9 +101,7 @@ export function changesHitBy(copy: Copy, path: string, edit: Edit): Change[] | u
   const after = linesOf(modeOf(present) ?? "100644", blobId(content, copy.head?.length), content);
   const { lost } = applyWrite(weave, after, { stamp: { authors: [], serial: 0, at: 0, ctime: 0 }, struck });
   const hit = new Set(lost);
-  return tally(lost).map((each) =>
-    changeOf(path, each, () => describe(weave, (stamp, line) => hit.has(line) && sameAuthors(stamp, each))),
-  );
+  return tally(lost).map((each) => changeOf(path, each, () => weave, hit));
 }
 
 function kindOf({ head, file, from }: ChangedFile): Change["kind"] {
@@ -111,8 +111,10 @@ function kindOf({ head, file, from }: ChangedFile): Change["kind"] {
   return file.opaque && file.mode !== "120000" && !file.blob.startsWith(UNREAD) ? "binary" : undefined;
 }
 
-function changeOf(path: string, counts: Tally, diff: () => string): Change {
-  return { path, ...counts, certain: counts.authors.length === 1, diff };
+function changeOf(path: string, counts: Tally, weave: () => Weave, among?: Set<Line>): Change {
+  const picks = (stamp: Stamp, line: Line): boolean => (among?.has(line) ?? true) && sameAuthors(stamp, counts);
+  const certain = counts.authors.length === 1;
+  return { path, ...counts, certain, diff: () => describe(weave(), picks), quote: () => quote(weave(), picks) };
 }
 
 export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Share[] {
