@@ -21,7 +21,8 @@ import { addStatus } from "./commands/status.js";
 import { addToken } from "./commands/token.js";
 import { addTransfer } from "./commands/transfer.js";
 import { addUndo } from "./commands/undo.js";
-import { EXIT, printJson, warn } from "./output.js";
+import { withWayOn } from "./forbidden-writes.js";
+import { EXIT, printJson, warn, write, writeError } from "./output.js";
 
 const EXIT_CODES: Record<ErrorCode, number> = {
   conflict: EXIT.held,
@@ -73,6 +74,7 @@ const program = new Command("kiwi")
   .configureHelp({ showGlobalOptions: true })
   .addHelpText("afterAll", "\nExit status: 0 done or free, 1 held by another or not yours, 2 bad input, 3 unavailable.")
   .showHelpAfterError("Add --help to see the usage.")
+  .configureOutput({ writeOut: (text) => write(Buffer.from(text)), writeErr: writeError })
   .exitOverride();
 for (const [flags, description] of Object.entries(GLOBAL_OPTIONS)) program.option(flags, description);
 for (const add of COMMANDS) add(program);
@@ -89,7 +91,8 @@ function acceptGlobalOptions(command: Command): void {
   }
 }
 
-program.parseAsync().catch((error: unknown) => {
+program.parseAsync().catch((thrown: unknown) => {
+  const error = withWayOn(thrown);
   if (error instanceof CommanderError) {
     if (error.exitCode === 0) return;
     if (program.opts().json) printJson(badInput("invalid usage", error.message.replace(/^error: /, "")));

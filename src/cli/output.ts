@@ -41,7 +41,14 @@ export function printJson(body: unknown): void {
 
 /** A message for the person, on stderr. */
 export function warn(message: string): void {
-  process.stderr.write(`kiwi: ${printable(message)}\n`);
+  writeError(`kiwi: ${printable(message)}\n`);
+}
+
+/** Where a sandbox keeps Node from asking what kind of socket it has, `process.stderr` silently drops everything. */
+export function writeError(text: string): void {
+  const bytes = Buffer.from(text);
+  const written = isTerminal(2) ? 0 : (bestEffort(() => fs.writeSync(2, bytes)) ?? 0);
+  if (written < bytes.length) process.stderr.write(bytes.subarray(written));
 }
 
 export function paint(text: string, colour: Colour | undefined, fd: Descriptor = 1): string {
