@@ -1,4 +1,4 @@
-// npm run bench -- [SECTION...] [--shapes FILE] [--write]. Every figure is compared with one from the same run.
+// npm run bench -- [SECTION...] [--shapes FILE] [--row TEXT] [--write]. Every figure is compared with one from the same run.
 import fs from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -14,6 +14,8 @@ const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     shapes: { type: "string" },
+    // Of the section `large`, only the rows whose label has this text.
+    row: { type: "string" },
     // Puts each table in the page, under its section's comment.
     write: { type: "boolean" },
     // Smaller inputs and fewer rounds, to see that a section works.

@@ -2,8 +2,9 @@
 
 import { blobId, sameEntry } from "../../git/objects.js";
 import { encodeMarks, markOf, stampsOf, tally, type Weave } from "../authorship/weave.js";
+import { isBulk, type Sized } from "./bulk.js";
 import type { Copy } from "./copy.js";
-import { hasRoom } from "./retention.js";
+import { limitOnRoom } from "./retention.js";
 import { type ChangedFile, snapshotOf, type TreeEntry } from "./storage/state.js";
 import { accessFor, type WorkingFile } from "./working-file.js";
 
@@ -17,10 +18,11 @@ export interface FileState {
   weave: Weave;
   by: string[];
   from?: string;
+  inCrowd?: boolean;
 }
 
 /** Gives the reason if the version was not kept. */
-export function enter(copy: Copy, { path, head, file, weave, by, from }: FileState): string | undefined {
+export function enter(copy: Copy, { path, head, file, weave, by, from, inCrowd }: FileState): string | undefined {
   const { state, now } = copy;
   const previous = state.files.get(path);
   const isChanged = weave.some(markOf);
@@ -39,6 +41,7 @@ export function enter(copy: Copy, { path, head, file, weave, by, from }: FileSta
     ...(isSameVersion ? { by: previous.by, at: previous.at, forgotten: previous.forgotten } : { by, at: now }),
     signature: file.signature,
     checked: true,
+    inCrowd: inCrowd || undefined,
     from: from ?? (sameEntry(head, previous?.head) ? previous?.from : undefined),
   };
   const reason = entry.forgotten ? "they were forgotten" : store(copy, path, entry, file, weave);
@@ -54,22 +57,25 @@ export function forgetChange(copy: Copy, path: string): void {
   enter(copy, { path, file: { lines: [] }, weave: [], by: [] });
 }
 
-/** Why a version of this size cannot be kept now. */
-export function obstacleToKeeping(copy: Copy, size: number): string | undefined {
-  const { fileBytes, versionsPerCall, totalBytes } = copy.limits;
-  if (size > fileBytes) return `a file may have at most ${fileBytes / MIB} MiB`;
+/** Why a version cannot be kept now. */
+export function obstacleToKeeping(copy: Copy, version: Sized): string | undefined {
+  const { fileBytes, versionsPerCall } = copy.limits;
+  if (version.size > fileBytes) return `a file may have at most ${fileBytes / MIB} MiB`;
   if (copy.versionsLeft <= 0) return `one call keeps at most ${versionsPerCall.toLocaleString("en")} new versions`;
   if (!copy.folder.isLocked) return "the record cannot be written";
-  return hasRoom(copy, size) ? undefined : `all versions together may take at most ${totalBytes / MIB} MiB`;
+  return limitOnRoom(copy, version);
 }
 
 function store(copy: Copy, path: string, entry: ChangedFile, file: WorkingFile, weave: Weave): string | undefined {
   const { info, content } = file;
   const isNew = !info || !copy.versions.has(info.blob);
-  const obstacle = isNew ? obstacleToKeeping(copy, info?.size ?? 0) : undefined;
+  const version: Sized = { size: info?.size ?? 0, inCrowd: entry.inCrowd };
+  const obstacle = isNew ? obstacleToKeeping(copy, version) : undefined;
   if (obstacle || (info && !content)) return obstacle ?? "there was no time to read them";
 
   if (isNew) copy.versionsLeft--;
+  const { summary } = copy.state;
+  const bytesBefore = summary.bytes;
   const access = accessFor(copy, path, file.stats);
   let isStored = !info || !content || copy.versions.store(info.blob, content, access);
   if (isStored && (entry.head || stampsOf(weave).length > 1)) {
@@ -77,6 +83,7 @@ function store(copy: Copy, path: string, entry: ChangedFile, file: WorkingFile, 
     entry.marks = blobId(marks);
     isStored = copy.versions.store(entry.marks, marks, access);
   }
+  if (isBulk(version, copy.limits)) summary.bulkBytes = (summary.bulkBytes ?? 0) + summary.bytes - bytesBefore;
   return isStored ? undefined : "the record cannot be written";
 }
 

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { attempt } from "../../attempt.js";
 import { worktreesOf } from "../../git/repository.js";
 import { namesIn, statOf } from "../../workspace/stat.js";
+import { BULK_SHARE, isBulk, type Sized } from "./bulk.js";
 import { inputFile } from "./calls.js";
 import type { Copy } from "./copy.js";
 import { isRestorable, restorableLosses } from "./losses.js";
@@ -10,25 +11,34 @@ import type { PathTable } from "./storage/path-table.js";
 import { DEPARTURE_KINDS, type Departure, type Snapshot } from "./storage/state.js";
 import { roomFor } from "./storage/versions.js";
 
+const MIB = 1024 * 1024;
 const PRUNE_EVERY_MS = 6 * 60 * 60 * 1000;
 /** Pruning for room frees more than is needed, so that the next edit does not prune again. */
 const PRUNED_TO = 0.75;
+/** Earlier versions of bulk may fill only this much of its part, which leaves room for present ones. */
+const BULK_HISTORY = 1 / 2;
 /** Below this part of the limit, a copy does not look at what the other worktrees take. */
 const SMALL = 1 / 32;
 
 const allowances = new WeakMap<Copy, number>();
 const prunedForRoom = new WeakSet<Copy>();
 
-/** Drops superseded versions if it must. */
-export function hasRoom(copy: Copy, size: number): boolean {
-  const { summary } = copy.state;
-  const needed = (): number => summary.bytes + roomFor(size);
-  if (needed() <= copy.limits.totalBytes * SMALL || needed() <= allowanceOf(copy)) return true;
+/** Names the limit that a new version would pass. Drops superseded versions if that helps. */
+export function limitOnRoom(copy: Copy, version: Sized): string | undefined {
+  const { state, limits } = copy;
+  const { summary } = state;
+  const room = roomFor(version.size);
+  const share = version.inCrowd ? BULK_SHARE.crowd : BULK_SHARE.all;
+  const isPastShare = (): boolean =>
+    isBulk(version, limits) && (summary.bulkBytes ?? 0) + room > allowanceOf(copy) * share;
+  const isPastTotal = (): boolean => summary.bytes + room > allowanceOf(copy);
+  if (summary.bytes + room <= limits.totalBytes * SMALL || !(isPastShare() || isPastTotal())) return undefined;
   if (summary.hasSuperseded && !prunedForRoom.has(copy)) {
     prunedForRoom.add(copy);
-    prune(copy, allowanceOf(copy) * PRUNED_TO - size);
+    prune(copy, isPastTotal() ? allowanceOf(copy) * PRUNED_TO - version.size : allowanceOf(copy));
   }
-  return needed() <= allowanceOf(copy);
+  if (isPastShare()) return "large files and crowds of new ones have used up their part of the room";
+  return isPastTotal() ? `all versions together may take at most ${limits.totalBytes / MIB} MiB` : undefined;
 }
 
 /** Worktrees share the limit. Each may use what the others leave, and at least an equal part. */
@@ -44,6 +54,9 @@ function allowanceOf(copy: Copy): number {
 }
 
 export function pruneIfDue(copy: Copy): void {
+  const { bytes, prunedBytes = 0, hasSuperseded } = copy.state.summary;
+  // A file that is rewritten often would otherwise fill the room before its own limit is applied.
+  if (hasSuperseded && bytes - prunedBytes > copy.limits.pathBytes) prune(copy, allowanceOf(copy));
   if (Math.abs(copy.now - copy.state.summary.prunedAt) <= PRUNE_EVERY_MS || !copy.folder.isLocked) return;
   for (const other of copy.others()) {
     if (isSpent(other)) attempt(() => fs.rmSync(other.folder.path, { recursive: true }));
@@ -59,39 +72,76 @@ function isSpent(copy: Copy): boolean {
   return restorableLosses(copy).length === 0 && !(isRecent && state.files.entries().length > 0);
 }
 
-/** Keeps the present versions, then those that hold lost lines, then the others, each newest first, while they fit. */
+/**
+ * Keeps these, each kind newest first, while they fit:
+ *
+ * 1. The present versions. Those of bulk must fit in its part of the room.
+ * 2. Those that hold lost lines, small ones first.
+ * 3. The others, small ones first.
+ */
 function prune(copy: Copy, room: number): void {
   const { state, versions, folder, now, limits } = copy;
   const [history, departures] = [state.history(), allDepartures(copy)];
   if (!folder.isLocked) return;
+  const bulkRoom = allowanceOf(copy) * BULK_SHARE.all;
   const kept = new Set<string>();
-  let bytes = 0;
-  const keep = (ids: string[], limit: number): boolean => {
+  const bytesByPath = new Map<string, number>();
+  let [bytes, bulkBytes] = [0, 0];
+  const isBulky = ({ file, inCrowd }: Snapshot): boolean => isBulk({ size: file?.size ?? 0, inCrowd }, limits);
+  const keep = (ids: string[], bulky: boolean, fits: (needed: number) => boolean): boolean => {
     const fresh = ids.filter((id) => !kept.has(id));
     const needed = fresh.reduce((sum, id) => sum + versions.roomOf(id), 0);
-    if (needed > 0 && bytes + needed > limit) return false;
+    if (needed > 0 && !fits(needed)) return false;
     for (const id of fresh) kept.add(id);
     bytes += needed;
+    if (bulky) bulkBytes += needed;
     return true;
   };
-  const isRecent = (time: number): boolean => now - time <= limits.keptMs;
+  const keepPast = (path: string, snapshot: Snapshot, ids: string[], time: number, isLost = false): boolean => {
+    const [bulky, taken, start] = [isBulky(snapshot), bytesByPath.get(path) ?? 0, bytes];
+    const fits = (needed: number): boolean =>
+      bytes + needed <= room &&
+      (taken < limits.pathBytes || (isLost && !bulky)) &&
+      (!bulky || bulkBytes + needed <= bulkRoom * (isLost ? 1 : BULK_HISTORY));
+    if (now - time > limits.keptMs || !keep(ids, bulky, fits)) return false;
+    bytesByPath.set(path, taken + bytes - start);
+    return true;
+  };
 
-  for (const [, entry] of state.files.entries()) keep(idsOf(entry), Number.POSITIVE_INFINITY);
-  for (const id of versions.inUse) keep([id], Number.POSITIVE_INFINITY);
-  const newestFirst = departures.flatMap(({ list }) => list).sort((a, b) => b.at - a.at);
-  const stays = (departure: Departure): boolean => isRecent(departure.at) && keep(idsOfDeparture(departure), room);
-  const staying = new Set(newestFirst.filter((each) => isRestorable(each) && stays(each)));
-  const recent = history.toReversed().filter((each) => isRecent(each.until) && keep(idsOf(each), room));
-  for (const each of newestFirst) if (!isRestorable(each) && stays(each)) staying.add(each);
+  for (const [path, entry] of state.files.entries()) {
+    const bulky = isBulky(entry);
+    const fits = (needed: number): boolean => !bulky || bulkBytes + needed <= bulkRoom || entry.tallies.length > 1;
+    if (!(entry.unkept && entry.inCrowd) && !keep(idsOf(entry), bulky, fits)) {
+      state.files.set(path, { ...entry, marks: undefined, unkept: true });
+    }
+  }
+  const newestFirst = departures
+    .flatMap(({ path, list }) => list.map((each) => ({ path, each })))
+    .sort((a, b) => b.each.at - a.each.at);
+  const staying = new Set<Departure | Snapshot>();
+  const keepDepartures = (bulky: boolean, isLost: boolean): void => {
+    for (const { path, each } of newestFirst) {
+      if (isBulky(each.before) !== bulky || isRestorable(each) !== isLost) continue;
+      if (keepPast(path, each.before, idsOfDeparture(each), each.at, isLost)) staying.add(each);
+    }
+  };
+  for (const bulky of [false, true]) keepDepartures(bulky, true);
+  for (const bulky of [false, true]) {
+    for (const each of history.toReversed()) {
+      if (isBulky(each) === bulky && keepPast(each.path, each, idsOf(each), each.until)) staying.add(each);
+    }
+    keepDepartures(bulky, false);
+  }
+  for (const id of versions.inUse) keep([id], versions.roomOf(id) > limits.smallBytes, () => true);
 
   for (const name of versions.names()) if (!kept.has(name)) versions.remove(name);
-  state.replaceHistory(recent.reverse());
+  state.replaceHistory(history.filter((each) => staying.has(each)));
   for (const { table, path, list } of departures) {
     const left = list.filter((each) => staying.has(each));
     if (left.length < list.length) table.set(path, left.length > 0 ? left : undefined);
   }
   removeLeftovers(copy);
-  Object.assign(state.summary, { bytes, prunedAt: now });
+  Object.assign(state.summary, { bytes, bulkBytes, prunedBytes: bytes, prunedAt: now });
 }
 
 /** Deletes all that is kept of the picked files, and gives the number of their versions. They keep their authors. */
@@ -122,6 +172,8 @@ export function forgetVersions(copy: Copy, picks: (path: string) => boolean): nu
     const room = kept.has(name) ? 0 : versions.roomOf(name);
     if (room > 0 && versions.remove(name)) state.summary.bytes = Math.max(0, state.summary.bytes - room);
   }
+  // What is left of bulk is counted again by the next scan.
+  if (state.summary.bulkBytes) state.summary.prunedAt = 0;
   state.replaceHistory(history.filter(({ path }) => !picks(path)));
   removeLeftovers(copy);
   return forgotten.size;

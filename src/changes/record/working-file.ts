@@ -1,7 +1,7 @@
 /** Reads a file of the working tree: its bytes, its mode as git sees it, and who may read it. */
 import fs from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { codeOf } from "../../core/errors.js";
+import { badInput, codeOf } from "../../core/errors.js";
 import { blobId } from "../../git/objects.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import { blobOf, linesOf } from "../authorship/lines.js";
@@ -13,6 +13,8 @@ import { type FileInfo, type TreeEntry, UNREAD } from "./storage/state.js";
 /** A disk's clock moves in ticks, and a second write within one leaves the times as they were. */
 const TICK_MS = 20;
 const COARSE_TICK_MS = 2000;
+/** Node reads no more at once, and git's output may be no longer. */
+const LARGEST_READ = 2 ** 31 - 1;
 const ABSENT = "absent";
 
 export interface WorkingFile {
@@ -67,6 +69,12 @@ function isBehindLink({ repository }: Copy, path: string): boolean {
 }
 
 export function readContent({ repository }: Copy, path: string, stats: fs.Stats): Buffer {
+  if (stats.size > LARGEST_READ) {
+    throw badInput(
+      `${path} is too large`,
+      "kiwi takes files of under 2 GiB. Ignore it, commit it with git, or name the other files",
+    );
+  }
   const file = join(repository.top, path);
   return stats.isSymbolicLink() ? fs.readlinkSync(file, "buffer") : fs.readFileSync(file);
 }

@@ -1,9 +1,9 @@
 // Large inputs. Each is timed beside a small one, and no hook may come near its time-out.
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Agent, hooksOf, quickAgents } from "../agent.js";
-import { backgroundPath, inTurn, kiwiMs, sourceRepository } from "../harness.js";
-import { report } from "../table.js";
+import { backgroundPath, gitMs, inTurn, kiwiMs, sourceRepository } from "../harness.js";
+import { ms, report } from "../table.js";
 
 const lines = (length, line) => Array.from({ length }, (_, n) => `${line(n)}\n`).join("");
 /** The lines that the timed edits replace, spread through a file. */
@@ -60,8 +60,38 @@ async function pastSessions(top, length) {
   }
 }
 
-export default async function ({ quick }) {
+const UNIGNORED = "50,000 unignored files";
+
+/** A command unpacks them, so one hook meets them all at once. */
+async function unignoredFiles(quick) {
+  const agent = await new Agent(sourceRepository(200), "one").begin();
+  const unpack = () => {
+    for (let n = 0; n < (quick ? 12_000 : 50_000); n++) {
+      const file = join(agent.top, "vendor", backgroundPath(n));
+      if (n < 2000) fs.mkdirSync(dirname(file), { recursive: true });
+      fs.writeFileSync(file, `file ${n}\n`);
+    }
+  };
+  await hooksOf(agent.shell("./unpack.sh", unpack));
+  const { node, git, status, ...each } = await inTurn(3, {
+    Edit: (round) => hooksOf(agent.edit(backgroundPath(0), `line ${round};`, "edited;")),
+    Command: () => hooksOf(agent.shell("npm test")),
+    git: () => gitMs(agent.top, "status", "--porcelain", "--untracked-files=all"),
+    status: () => kiwiMs(agent, "status"),
+  });
+  for (const [column, time] of Object.entries({ ...each, "`status`": status }))
+    report(UNIGNORED, time / node, { column });
+  report(`${UNIGNORED}, in seconds`, agent.slowestMs / 1000, { column: "Slowest hook", unit: " s", atMost: 2 });
+  report(`${UNIGNORED}, less 3 starts of Node, against git`, (status - 3 * node) / git, {
+    column: "`status`",
+    atMost: 5,
+    detail: `git: ${ms(git)}`,
+  });
+}
+
+export default async function ({ quick, row = "" }) {
   for (const [label, { size = 200, text, prepare }] of Object.entries(CASES)) {
+    if (!label.includes(row)) continue;
     const path = backgroundPath(0);
     const agent = await new Agent(sourceRepository(size, text && { [path]: text() }), "one").begin();
     await prepare?.(agent, quick);
@@ -76,4 +106,5 @@ export default async function ({ quick }) {
     const { node, ...each } = times;
     for (const [column, time] of Object.entries(each)) report(label, time / node, { column });
   }
+  if (UNIGNORED.includes(row)) await unignoredFiles(quick);
 }

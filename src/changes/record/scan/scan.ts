@@ -47,7 +47,7 @@ const REREAD_AFTER_MS = 50;
 const BATCH_FILES = 500;
 const BATCH_BYTES = 16 * 1024 * 1024;
 
-type Draft = Omit<Sighting, "headLines"> & { headLines?: string[]; isReported?: boolean };
+type Draft = Omit<Sighting, "headLines"> & { headLines?: string[]; isReported?: boolean; suspect: Suspect };
 
 export function scan(copy: Copy, paths: string[] | undefined, states: CallStates = {}): void {
   const { summary } = copy.state;
@@ -134,7 +134,7 @@ class Scan {
         this.#noteWhollyCommitted(path, before);
         continue;
       }
-      const skims = isLate && (!before || before.unkept === true);
+      const skims = (isLate || suspect.isSurplus === true) && (!before || before.unkept === true);
       const file = this.#tryOn(path, () => this.#readWhole(suspect, skims));
       const sighting = file && this.#sightingOf(suspect, file, skims);
       if (!sighting) continue;
@@ -152,7 +152,7 @@ class Scan {
       const { path } = draft;
       const sighting = { ...draft, headLines: draft.headLines ?? fetched.get(path) ?? [] };
       if (unreported.has(path)) forgetChange(copy, path);
-      else this.#tryOn(path, () => this.#update(draft.headLines ? sighting : inOneForm(sighting)));
+      else this.#tryOn(path, () => this.#update(draft.headLines ? sighting : inOneForm(sighting), draft.suspect));
     }
   }
 
@@ -198,10 +198,10 @@ class Scan {
     // Git's conversions may make HEAD's lines look otherwise beside this file than beside the last.
     if (last && file.info && (last.length === 0 || mixEndings([...last, ...file.lines]))) lines = undefined;
     if (skims && head) lines = linesOf(head.mode, head.blob);
-    return { path, before, earlier, head, headLines: lines, file, isSame, isReported: suspect.isReported };
+    return { path, before, earlier, head, headLines: lines, file, isSame, isReported: suspect.isReported, suspect };
   }
 
-  #update(sighting: Sighting): void {
+  #update(sighting: Sighting, { inCrowd }: Suspect): void {
     const copy = this.#copy;
     const { path, head, file, before, headLines: lines } = sighting;
     if (!before && sameLines(lines, file.lines)) {
@@ -213,7 +213,7 @@ class Scan {
       sighting,
     );
     if (!sighting.isSame) this.#evidence.noteChange(path, followed.by);
-    const reason = enter(copy, { path, head, file, ...followed });
+    const reason = enter(copy, { path, head, file, inCrowd, ...followed });
     if (reason) append(this.#unkept, reason, path);
   }
 

@@ -1,6 +1,7 @@
 /** Which files a scan must read. A changed file that has not changed again costs one `lstat`. */
 
 import { sameEntry } from "../../../git/objects.js";
+import { crowdsAmong } from "../bulk.js";
 import type { Evidence } from "../calls.js";
 import type { Copy } from "../copy.js";
 import { changedFiles, treeEntries } from "../head.js";
@@ -21,6 +22,9 @@ export interface Suspect {
   seemsClean: boolean;
   /** Git has just shown a change in the working file. */
   isReported?: boolean;
+  inCrowd?: boolean;
+  /** There are too many files to read it. Only its author is recorded. */
+  isSurplus?: boolean;
 }
 
 interface Reach {
@@ -61,6 +65,8 @@ export function findSuspects(copy: Copy, evidence: Evidence, reach: Reach): Foun
   const entries = treeEntries(copy, copy.head, pathsOf(unknown));
   for (const suspect of unknown) suspect.head = entries.get(suspect.path);
 
+  markCrowds(copy, evidence, all, new Set(named));
+
   const changed = all.filter((suspect) => !isSettled(suspect) || wantsKeeping(copy, suspect));
   const untracked = changed.filter(({ path, head, size }) => !head && size !== undefined && !listed?.has(path));
   const ignored = ignoredOf(copy, pathsOf(untracked));
@@ -76,14 +82,33 @@ export function findSuspects(copy: Copy, evidence: Evidence, reach: Reach): Foun
   return { suspects: inOrder(suspects, evidence), ignored: [...ignored].filter((path) => files.get(path)), isWhole };
 }
 
+/** A file leaves its crowd when a tool names it, or when it changes with few others. */
+function markCrowds(copy: Copy, evidence: Evidence, all: Suspect[], named: Set<string>): void {
+  const untracked = all.filter(({ path, head, size }) => !head && size !== undefined && !named.has(path));
+  for (const suspect of untracked) suspect.inCrowd = suspect.isUntouched && suspect.before?.inCrowd;
+  // A file that was moved here must be read, so that its lines keep their authors.
+  const goneSizes = new Set(
+    all.flatMap(({ size, before }) => (size === undefined && !before?.unkept ? (before?.file?.size ?? []) : [])),
+  );
+  const isWork = ({ path, before }: Suspect): boolean =>
+    (before !== undefined && !before.inCrowd && !before.unkept) || evidence.editsOf(path).length > 0;
+  const arrived = untracked.filter((suspect) => !suspect.isUntouched && !isWork(suspect));
+  for (const suspect of crowdsAmong(arrived)) suspect.inCrowd = true;
+  if (all.length <= copy.limits.filesRead) return;
+  for (const suspect of untracked) {
+    const { path, size = 0, before, inCrowd } = suspect;
+    suspect.isSurplus = inCrowd && (before ? before.unkept : !goneSizes.has(size) && !evidence.sourceOf(path));
+  }
+}
+
 export function isSettled({ before, head, isUntouched, seemsClean }: Suspect): boolean {
   return isUntouched && !seemsClean && before?.checked === true && sameEntry(before?.head, head);
 }
 
 /** A version that a limit kept out earlier is kept as soon as it can be. */
-export function wantsKeeping(copy: Copy, { before }: Suspect): boolean {
-  if (!before?.unkept || before.forgotten || !before.file) return false;
-  return obstacleToKeeping(copy, before.file.size) === undefined;
+export function wantsKeeping(copy: Copy, { before, inCrowd, isSurplus }: Suspect): boolean {
+  if (isSurplus || !before?.unkept || before.forgotten || !before.file) return false;
+  return obstacleToKeeping(copy, { size: before.file.size, inCrowd }) === undefined;
 }
 
 function suspectAt(copy: Copy, path: string, isUnlisted: boolean): Suspect {
@@ -98,17 +123,20 @@ function suspectAt(copy: Copy, path: string, isUnlisted: boolean): Suspect {
   }
 }
 
-/** Sources of moves come first. Then, in case a limit is reached, the files whose lines have known authors. */
+/** Sources of moves come first. Then, in case a limit is reached, the files whose lines have known authors, and small ones. */
 function inOrder(suspects: Suspect[], evidence: Evidence): Suspect[] {
   const sources = new Set(suspects.map(({ path }) => evidence.sourceOf(path)));
   const rank = (suspect: Suspect): number => {
     const { path, size, before, head } = suspect;
     if (size === undefined || sources.has(path)) return before ? 0 : 1;
-    if (isSettled(suspect)) return 5;
+    if (isSettled(suspect)) return 6;
     if (before && !before.unkept) return 2;
-    return head ? 3 : 4;
+    return head ? 3 : suspect.inCrowd ? 5 : 4;
   };
-  return suspects.sort((a, b) => rank(a) - rank(b));
+  return suspects
+    .map((suspect) => ({ suspect, rank: rank(suspect), size: suspect.head ? 0 : (suspect.size ?? 0) }))
+    .sort((a, b) => a.rank - b.rank || (a.rank > 3 ? a.size - b.size : 0))
+    .map(({ suspect }) => suspect);
 }
 
 function pathsOf(suspects: Suspect[]): string[] {

@@ -36,6 +36,8 @@ export interface Snapshot {
   tallies: Tally[];
   /** Its content and marks were not stored. */
   unkept?: true;
+  /** It is one of a crowd of new files, such as a data set. */
+  inCrowd?: true;
   /** Who wrote it, and when that was seen. */
   by: string[];
   at: number;
@@ -102,6 +104,9 @@ export interface Summary {
   stashesSignature?: string;
   /** The room that the versions take, and whether any of them could be dropped. */
   bytes: number;
+  /** The part of `bytes` that is bulk, and what `bytes` was after the last pruning. */
+  bulkBytes?: number;
+  prunedBytes?: number;
   hasSuperseded?: true;
   hasForgotten?: true;
   prunedAt: number;
@@ -186,8 +191,8 @@ export class State {
   }
 }
 
-export function snapshotOf({ head, file, marks, tallies, unkept, by, at }: Snapshot): Snapshot {
-  return { head, file, marks, tallies, unkept, by, at };
+export function snapshotOf({ head, file, marks, tallies, unkept, inCrowd, by, at }: Snapshot): Snapshot {
+  return { head, file, marks, tallies, unkept, inCrowd, by, at };
 }
 
 function historyText(history: Superseded[]): string {

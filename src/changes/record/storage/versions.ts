@@ -14,6 +14,12 @@ export const LIMITS = {
   fileBytes: 10 * MIB,
   versionsPerCall: 1000,
   totalBytes: 256 * MIB,
+  /** A larger version is bulk. */
+  smallBytes: MIB,
+  /** For the earlier versions of one file. */
+  pathBytes: 16 * MIB,
+  /** With more changed files than this, those in a crowd are not read. */
+  filesRead: 10_000,
   keptMs: 7 * 24 * 60 * 60 * 1000,
   /** A scan that has taken this long records who changed the remaining files, without reading them. */
   scanMs: 5000,
