@@ -102,7 +102,8 @@ test("a command that changes a held file unforeseen is reported though no line i
 test("what an agent wrote only through a script is guarded too", async () => {
   const { a, b } = await stage();
   await a.run(script("echo generated >> a.ts"));
-  for (const _ of [1, 2]) expect((await b.run("git checkout -- .")).deny).toContain("generated");
+  for (const _ of [1, 2])
+    expect((await b.run("git checkout -- .")).deny).toContain(`a.ts (perhaps ${a.name}, working)`);
 });
 
 test("a person's work is refused once to a reset, and one command brings it back", async () => {
