@@ -22,10 +22,12 @@ export interface StageOptions {
   /** Runs `kiwi init`, which installs the commit guard. */
   init?: boolean;
   env?: Record<string, string>;
+  /** Makes the checkout, with these files committed. */
+  repository?(files: Record<string, string>): string;
 }
 
 export async function stage(files: Record<string, string> = FILES, options: StageOptions = {}) {
-  const root = scratchRepo(files);
+  const root = (options.repository ?? scratchRepo)(files);
   const bin = scratch();
   fs.writeFileSync(join(bin, "kiwi"), `#!/bin/sh\nexec "${process.execPath}" "${KIWI}" "$@"\n`, { mode: 0o755 });
   const PATH = [bin, join(PROJECT, "node_modules/.bin"), process.env.PATH].join(delimiter);
