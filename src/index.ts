@@ -15,6 +15,7 @@ export type {
   RewrittenFile,
   SelectOptions,
   Status,
+  UncomparedPair,
   Undone,
   Version,
 } from "./changes/api.js";

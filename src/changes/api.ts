@@ -78,6 +78,11 @@ export interface MergeConflict {
   sides?: { actors: string[]; has_file: boolean; excerpts: { lines: [number, number]; text: string[] }[] }[];
 }
 
+/** Two worktrees of which kiwi cannot tell whether they conflict. */
+export interface UncomparedPair extends Pick<MergeConflict, "branches" | "worktrees"> {
+  reason: string;
+}
+
 export interface Status {
   agents: AgentStatus[];
   changes: (ChangedFile & { worktree: WorktreeName })[];

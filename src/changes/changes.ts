@@ -50,8 +50,8 @@ export class Changes implements api.Changes {
   }
 
   async conflicts({ sides }: { sides?: boolean } = {}): Promise<api.MergeConflict[]> {
-    const { findConflicts } = await import("./conflicts/conflicts.js");
-    return findConflicts(this.scope(undefined).repository, { sides, env: this.#context.env });
+    const { everyConflict } = await import("./conflicts/conflicts.js");
+    return everyConflict(this.scope(undefined).repository, { sides, fetches: true, env: this.#context.env });
   }
 
   async diff(options: api.DiffOptions = {}): Promise<api.Diff> {

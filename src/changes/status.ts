@@ -7,6 +7,7 @@ import { isWritable } from "../workspace/stat.js";
 import { type Agent, listAgents, promptOf } from "./agents.js";
 import type { AgentStatus, Status } from "./api.js";
 import { findConflicts } from "./conflicts/conflicts.js";
+import { cannotTell } from "./conflicts/uncompared.js";
 import { scanUnlessCommitting } from "./in-flight.js";
 import { isAtWork } from "./model.js";
 import { withRecord } from "./record.js";
@@ -73,11 +74,12 @@ function compareCopies(
 ): Pick<Status, "conflicts" | "problems"> {
   const uncommitted = ({ name }: Worktree): string[] =>
     changes.filter(({ worktree }) => worktree === (name ?? null)).map(({ path }) => path);
+  const shown = (reason: string): string => (audience === "network" ? "kiwi conflicts says why" : reason);
   try {
-    return { conflicts: findConflicts(repository, { uncommitted }), problems: [] };
+    const { conflicts, uncompared } = findConflicts(repository, { uncommitted });
+    return { conflicts, problems: uncompared.map((pair) => cannotTell({ ...pair, reason: shown(pair.reason) })) };
   } catch (error) {
-    const reason = audience === "network" ? "kiwi conflicts says why" : messageOf(error);
-    return { conflicts: [], problems: [`the worktrees were not compared: ${reason}`] };
+    return { conflicts: [], problems: [`the worktrees were not compared: ${shown(messageOf(error))}`] };
   }
 }
 

@@ -35,6 +35,8 @@ export interface ErrorFacts {
   user_command?: string;
   /** The changes whose author is uncertain. */
   changes?: { path: string; authors: { actor: string }[] }[];
+  /** The pairs of worktrees that could not be compared. */
+  uncompared?: { branches: [string, string]; worktrees: [string | null, string | null]; reason: string }[];
   /** The scope that the caller's token lacks. */
   required_scope?: string;
   /** The change failed in a way that leaves open whether it was made. */

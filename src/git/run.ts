@@ -19,7 +19,7 @@ const READ_ONLY = ["--no-optional-locks", "-c", "core.fsmonitor="];
  * In a partial clone, git downloads the objects that it lacks. The first variable stops that since git 2.45. An older git
  * starts the fetch, which fails at once, since the second lists the protocols that it may use.
  */
-const OFFLINE = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
+export const OFFLINE = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
 const LAST_OUTPUT_MS = 200;
 /** Windows allows a command line 32,767 characters. */
 const LONGEST_ARGUMENTS = 24_000;

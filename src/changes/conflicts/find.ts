@@ -1,5 +1,7 @@
 /** Merges pairs of worktrees on trial, with their uncommitted work, and says where and whose the conflicts are. */
+import fs from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../../attempt.js";
 import { statOf } from "../../workspace/stat.js";
 import { listAgents } from "../agents.js";
 import { scanUnlessCommitting } from "../in-flight.js";
@@ -42,7 +44,7 @@ export function mergeOnTrial(
     const snapshots = sides.map((side) => ({ side, paths: neededOf(side, uncommitted.get(side) ?? [], comparisons) }));
     const ids = trial.snapshots(snapshots);
     const idOf = (side: Side): string => ids[sides.indexOf(side)] ?? side.head;
-    trial.copyAttributes(
+    trial.prepare(
       first,
       comparisons.flatMap(({ relevant, work }) => [...(relevant ?? [...work[0].paths, ...work[1].paths])]),
     );
@@ -61,9 +63,12 @@ export function mergeOnTrial(
 function neededOf(side: Side, paths: string[], comparisons: Comparison[]): string[] {
   const own = comparisons.filter(({ sides }) => sides.includes(side));
   const needsAll = own.some(({ relevant }) => !relevant);
-  const isSmall = (path: string): boolean => (statOf(join(side.worktree.top, path))?.size ?? 0) <= LARGEST_RENAMED;
+  const mayBeRenamed = (file: string): boolean => {
+    const stats = statOf(file, { follow: false });
+    return !stats?.isFile() || (stats.size <= LARGEST_RENAMED && attempt(() => fs.accessSync(file, fs.constants.R_OK)));
+  };
   const isCommon = (path: string): boolean => own.some(({ work }) => work.every((each) => each.paths.has(path)));
-  return paths.filter((path) => isCommon(path) || (needsAll && isSmall(path)));
+  return paths.filter((path) => isCommon(path) || (needsAll && mayBeRenamed(join(side.worktree.top, path))));
 }
 
 /** If one side's commits were copied into the other, merges again as if they had been merged into it. */

@@ -1,10 +1,13 @@
 /** What each worktree has changed since it parted from another, and which two are worth a trial merge. */
 import { basename, join } from "node:path";
 import { branchOf, headOf, isObjectId, type Worktree } from "../../git/repository.js";
-import { entriesOf, type GitOptions, git, tryGit } from "../../git/run.js";
+import { entriesOf, type GitOptions, git } from "../../git/run.js";
 import { readText, statOf } from "../../workspace/stat.js";
 
-export type Options = Pick<GitOptions, "env" | "timeout">;
+export interface Options extends Pick<GitOptions, "env" | "timeout"> {
+  /** Lets a trial merge in a partial clone download the files that it lacks. They go when the trial ends. */
+  fetches?: boolean;
+}
 
 export interface Side {
   worktree: Worktree;
@@ -74,10 +77,9 @@ export function withBases(cwd: string, couples: [Side, Side][], options: Options
     .filter((pair) => pair.bases.length > 0);
 }
 
-/** A worktree that git cannot read counts with its commits alone. */
 export function uncommittedPaths({ top }: Worktree, options: Options): string[] {
   const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
-  return entriesOf(tryGit(top, args, options)).map((entry) => entry.slice("XY ".length).replace(/\/$/, ""));
+  return entriesOf(git(top, args, options)).map((entry) => entry.slice("XY ".length).replace(/\/$/, ""));
 }
 
 /** The pairs that may conflict. The others changed nothing in common, and need no merge. */

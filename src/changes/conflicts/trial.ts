@@ -7,17 +7,16 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { attempt } from "../../attempt.js";
 import { badInput } from "../../core/errors.js";
 import { quotePath } from "../../core/quoting.js";
 import { readObjects } from "../../git/objects.js";
-import { entriesOf, type GitOptions, git, gitFailure, runGit, tryGit } from "../../git/run.js";
+import { entriesOf, type GitOptions, git, gitFailure, OFFLINE, runGit, tryGit } from "../../git/run.js";
 import { readText, statOf } from "../../workspace/stat.js";
+import { checkDriversStarted, copyForDrivers, driverSettings, driversFor } from "./drivers.js";
 import { foldersOf, type Options, type Side } from "./pairs.js";
 
 /** Git keeps these while an operation waits for its conflicts to be resolved. */
 const STOPPED = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply"];
-const USAGE_ERROR = 129;
 /** Git renames a file that is in the way of a folder to `PATH~COMMIT`. */
 const SET_ASIDE = /~[0-9a-f]{40,64}$/;
 
@@ -59,8 +58,11 @@ export class Trial {
   /** For git in a real worktree. */
   readonly #outside: GitOptions;
   readonly #trees: Record<string, string[]> = {};
+  readonly #options: Options;
+  #drivers = new Map<string, string>();
 
   constructor(folder: string, { worktree: { commonFolder }, head }: Side, options: Options) {
+    this.#options = options;
     this.#top = join(folder, "tree");
     this.#gitFolder = join(folder, "git");
     for (const name of ["tree", "git/objects", "git/refs", "git/info"]) {
@@ -71,6 +73,7 @@ export class Trial {
       `[extensions]\nobjectFormat = ${head.length === 64 ? "sha256" : "sha1"}`,
       "[core]\nrepositoryFormatVersion = 1\nbare = false\nfsync = none\ncompression = 0\nhooksPath = no-hooks",
       "[merge]\nconflictStyle = merge",
+      "[maintenance]\nauto = false\n[gc]\nauto = 0",
       "[fastimport]\nunpackLimit = 0",
     ];
     fs.writeFileSync(join(this.#gitFolder, "config"), `${settings.join("\n")}\n`);
@@ -83,13 +86,15 @@ export class Trial {
         GIT_DIR: this.#gitFolder,
         GIT_WORK_TREE: this.#top,
         GIT_ALTERNATE_OBJECT_DIRECTORIES: quotePath(join(commonFolder, "objects")),
-        GIT_NO_LAZY_FETCH: "1",
+        ...(!options.fetches && OFFLINE),
       },
     };
   }
 
   /** Git takes each file's way of merging, such as `merge=union`, from the working tree. */
-  copyAttributes({ worktree }: Side, paths: string[]): void {
+  prepare({ worktree }: Side, paths: string[]): void {
+    this.#drivers = driversFor(worktree.top, paths, this.#options);
+    if (this.#drivers.size > 0) copyForDrivers(worktree.top, this.#top, [...this.#drivers.values()], this.#options);
     for (const folder of new Set(["", ...paths.flatMap(foldersOf)])) {
       copy(join(worktree.top, folder, ".gitattributes"), join(this.#top, folder, ".gitattributes"));
     }
@@ -119,11 +124,11 @@ export class Trial {
 
   merge(couples: [string, string][]): Merge[] {
     if (couples.length === 0) return [];
-    const args = ["merge-tree", "--write-tree", "--stdin", "-z"];
+    const args = [...driverSettings(this.#drivers), "merge-tree", "--write-tree", "--stdin", "-z"];
     const input = couples.map((couple) => `${couple.join(" ")}\n`).join("");
     const result = runGit(this.#top, args, { ...this.#inside, input });
-    if (result.status === USAGE_ERROR) throw badInput("git is too old", "comparing worktrees needs git 2.39 or later");
-    if (result.status !== 0) throw gitFailure(args, result);
+    checkDriversStarted(this.#gitFolder, this.#drivers);
+    if (result.status !== 0) throw this.#causeOfFailure() ?? gitFailure(args, result);
     return parseMerges(entriesOf(result.stdout.toString()));
   }
 
@@ -136,6 +141,17 @@ export class Trial {
   pathsOf(commit: string, blob: string): string[] {
     this.#trees[commit] ??= entriesOf(git(this.#top, ["ls-tree", "-r", "-z", commit], this.#inside));
     return this.#trees[commit].flatMap((entry) => entry.split(` ${blob}\t`)[1] ?? []);
+  }
+
+  /** What git's own message would not make clear. */
+  #causeOfFailure(): Error | undefined {
+    const [version, major, minor] = /(\d+)\.(\d+)/.exec(git(this.#top, ["version"], this.#inside)) ?? [];
+    if (Number(major) === 2 && Number(minor) < 39) {
+      return badInput(`git ${version} is too old`, "comparing worktrees needs git 2.39 or later");
+    }
+    const args = ["config", "--get-regexp", "^(remote\\..*\\.promisor|extensions\\.partialclone)$"];
+    if (this.#options.fetches || !tryGit(this.#top, args, this.#inside)) return undefined;
+    return badInput("this partial clone lacks files that the merge needs", "kiwi conflicts fetches them");
   }
 
   /** Stores files as `git add` would, and gives the changes that put them in a commit. */
@@ -152,7 +168,7 @@ export class Trial {
         const target = fs.readlinkSync(file);
         links.push(`M 120000 inline ${quotePath(path)}\ndata ${Buffer.byteLength(target)}\n${target}`);
       } else if (!stats?.isFile()) removals.push(`D ${quotePath(path)}`);
-      else if (isReadable(file)) files.push({ path, mode: stats.mode & 0o100 ? "100755" : "100644" });
+      else files.push({ path, mode: stats.mode & 0o100 ? "100755" : "100644" });
     }
     const raw = this.#committedWithCrlf(top, files);
     const stored = [true, false].flatMap((isRaw) => {
@@ -227,10 +243,6 @@ function copy(from: string, to: string): void {
   if (text === undefined) return;
   fs.mkdirSync(dirname(to), { recursive: true });
   fs.writeFileSync(to, text);
-}
-
-function isReadable(file: string): boolean {
-  return attempt(() => fs.accessSync(file, fs.constants.R_OK));
 }
 
 function startOf(file: string): Buffer {

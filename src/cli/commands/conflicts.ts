@@ -14,14 +14,17 @@ export function addConflicts(program: Command): void {
     .option("-s, --sides", "show the lines of both sides")
     .action(async ({ sides }: { sides?: boolean }, command: Command) => {
       const { findConflicts } = await import("../../changes/conflicts/conflicts.js");
+      const { cannotTell } = await import("../../changes/conflicts/uncompared.js");
       const folder = folderIn(workspaceOf(command));
       const repository = repositoryAround(folder);
       if (!repository) throw badInput("not in a git repository", `${folder} has no worktrees to compare`);
-      const conflicts = findConflicts(repository, { sides });
+      const { conflicts, uncompared } = findConflicts(repository, { sides, fetches: true });
       if (conflicts.length > 0) process.exitCode = EXIT.held;
-      report(command, { conflicts }, () =>
-        conflicts.length > 0 ? conflicts.flatMap(conflictLines) : ["no conflicts between worktrees"],
-      );
+      else if (uncompared.length > 0) process.exitCode = EXIT.badInput;
+      report(command, { conflicts, ...(uncompared.length > 0 && { uncompared }) }, () => {
+        const lines = [...conflicts.flatMap(conflictLines), ...uncompared.map((pair) => printable(cannotTell(pair)))];
+        return lines.length > 0 ? lines : ["no conflicts between worktrees"];
+      });
     });
 }
 

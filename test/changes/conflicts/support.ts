@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { findConflicts } from "../../../src/changes/conflicts/conflicts.js";
+import { everyConflict } from "../../../src/changes/conflicts/conflicts.js";
 import { repositoryAround } from "../../../src/git/repository.js";
 import { cleanEnv, git, scratch } from "../../support/scratch.js";
 
@@ -26,7 +26,7 @@ export function commitAll(top: string, message = "work") {
 }
 
 export const conflictsIn = (top: string, sides = false) =>
-  findConflicts(repositoryAround(top)!, { env: cleanEnv(), sides });
+  everyConflict(repositoryAround(top)!, { env: cleanEnv(), sides });
 
 /** Commits all that is in both, merges for real, and gives the files that git leaves unmerged. */
 export function mergeForReal(ours: string, theirs: string) {
