@@ -7,7 +7,8 @@ import { keyOf, overlap } from "../core/keys.js";
 import type { Claim } from "../core/model.js";
 import { describeClaims } from "../core/refusals.js";
 import { stamp } from "../core/time.js";
-import { type Repository, repositoryAround } from "../git/repository.js";
+import { bareRepositoryAround, type Repository, repositoryAround } from "../git/repository.js";
+import { requireFitGit } from "../git/version.js";
 import { resolvePath } from "../workspace/paths.js";
 import { pathFrom } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -16,12 +17,12 @@ import { diffChanges } from "./diff.js";
 import { scanUnlessCommitting } from "./in-flight.js";
 import { inseparableError, type Refused } from "./inseparable.js";
 import { type Asker, permittedSelection, type Verb } from "./permission.js";
-import { type Rewrite, removedWorktrees, withRecord } from "./record.js";
+import { type ChangeRecord, type Rewrite, removedWorktrees, withRecord } from "./record.js";
 import { rewriteWhenFree } from "./rewrite-when-free.js";
 import { type Scope, scopeOf } from "./scope.js";
 import { selectedIn } from "./selected.js";
 import { authorOf, Selection, shellWord } from "./selection.js";
-import { followUndo, whollyStaged } from "./undo-staging.js";
+import { followUndo, stagedStates } from "./undo-staging.js";
 
 export interface ChangesContext {
   workspace: Workspace;
@@ -46,7 +47,7 @@ export class Changes implements api.Changes {
   async status(): Promise<api.Status> {
     const { workspace, folder = workspace.root } = this.#context;
     const { statusOf } = await import("./status.js");
-    return statusOf(repositoryAround(folder), "local");
+    return statusOf(repositoryAround(folder) ?? bareRepositoryAround(folder), "local");
   }
 
   async conflicts({ sides }: { sides?: boolean } = {}): Promise<api.MergeConflict[]> {
@@ -68,6 +69,7 @@ export class Changes implements api.Changes {
     if (!Array.isArray(trailers)) throw badInput("trailers must be a list");
     const scope = this.scope(options.paths);
     const { repository } = scope;
+    requireFitGit(repository.top, this.#context);
     const selection = this.#selectOwn(scope, options, "commit");
     const { commitChanges } = await import("./commit/commit.js");
     // A commit changes no file, so it is no danger to an agent that is editing one.
@@ -83,14 +85,17 @@ export class Changes implements api.Changes {
     const { env } = this.#context;
     let staged = new Map<string, string>();
     let untracked: string[] = [];
+    let leftOut: string[] = [];
     const { files } = await this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(selection.paths);
+      record.requireScanned();
+      leftOut = record.leftOut();
       const selected = selectedIn(record, repository.top, selection, { env, followsRenames: true });
       const { paths, changes } = selected;
       untracked = selected.untracked;
       selection.requireClear(changes);
-      if (!changes.some(selection.picks)) throw selection.nothingTo("undo", changes, untracked);
-      if (!how.dryRun) staged = whollyStaged(repository, { env });
+      if (!changes.some(selection.picks)) throw selection.nothingTo("undo", changes, untracked, leftOut);
+      if (!how.dryRun) staged = stagedStates(repository, { env });
       const rewrite = record.undo(selection.picks, { ...how, paths });
       if (rewrite.conflicts.length === 0) return rewrite;
       const obstaclesTo = (other: Selection): api.FileAuthors[] =>
@@ -99,7 +104,7 @@ export class Changes implements api.Changes {
       throw inseparableError(record, refused, rewrite.conflicts).error;
     });
     const undone = files.map(({ path }) => path);
-    return { files, untracked, warnings: followUndo(repository, staged, undone, { env }) };
+    return { files, untracked, warnings: [...leftOut, ...followUndo(repository, staged, undone, { env })] };
   }
 
   async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {
@@ -110,7 +115,11 @@ export class Changes implements api.Changes {
     return this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(paths);
       const rewrite = record.restore({ paths, by: selection?.picks }, how);
+      if (rewrite.conflicts.length > 0) requireUndamaged(record, rewrite.conflicts);
       if (rewrite.files.length + rewrite.conflicts.length > 0) return rewrite;
+      // A look at a few files may not have needed git, and so not have shown that it fails.
+      record.scan();
+      record.requireScanned();
       const what = `no lost changes${selection ? ` by ${selection.author}` : ""} are kept${paths ? " for those paths" : ""}`;
       const hint = `kiwi restore ${paths?.[0] ? this.#wordFor(repository, paths[0]) : "PATH"} --list shows a file's versions`;
       throw new KiwiError("conflict", "nothing to restore", { detail: `${what}. ${hint}` });
@@ -237,4 +246,12 @@ export class Changes implements api.Changes {
     const detail = `${describeClaims(conflicts, claims.now())}. Nothing was changed`;
     throw new KiwiError("conflict", "already claimed", { detail, conflicts });
   }
+}
+
+/** Lines whose version is damaged do not merge either, but nothing is in their way. */
+function requireUndamaged(record: ChangeRecord, unmerged: { path: string }[]): void {
+  const damaged = record.findDamage().filter((path) => unmerged.some((each) => each.path === path));
+  if (damaged.length === 0) return;
+  const detail = `the version that was kept of ${damaged.join(", ")} is damaged. Nothing was changed`;
+  throw new KiwiError("unavailable", "cannot restore", { detail });
 }

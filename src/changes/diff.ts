@@ -23,6 +23,7 @@ export function diffChanges(repository: Repository, selection: Selection, option
     repository,
     (record) => {
       scanUnlessCommitting(record, repository, selection.paths);
+      record.requireScanned();
       const { paths, changes: named, untracked } = selectedIn(record, repository.top, selection, options);
       selection.requireKnown(named);
       return { shares: record.shares(selection.picks, paths), undecided: selection.undecided(named), untracked };

@@ -156,6 +156,12 @@ export interface ChangeRecord {
   scan(paths?: string[]): void;
   /** Throws, with the cause, if a scan has failed. `shares`, `undo` and `restore` do so by themselves. */
   requireScanned(): void;
+  /** Which changed files the scans could not take in, and why. */
+  leftOut(): string[];
+  /** Checks the kept versions, adds any damage to `problems`, and gives the files whose lost lines it has taken. */
+  findDamage(): string[];
+  /** Both names of each file that was renamed and is otherwise as in HEAD. */
+  onlyRenamed(): string[];
   /** As of the last scan, sorted by path. */
   changes(paths?: string[]): Change[];
   /**

@@ -14,11 +14,13 @@ import { bestEffort } from "../attempt.js";
 import { KiwiError } from "../core/errors.js";
 import { followStash, markHead } from "../git/reflog.js";
 import { type Repository, worktreesOf } from "../git/repository.js";
+import { requireFitGit } from "../git/version.js";
 import { namesIn, pathFrom } from "../workspace/stat.js";
 import type { CallEnding, CallId, ChangeRecord, ToolCall } from "./model.js";
 import { postLosses } from "./notices.js";
 import { describeCall, endCalls, findCalls, openCall } from "./record/calls.js";
 import { Copy, covers, type RecordOptions } from "./record/copy.js";
+import { findDamage } from "./record/damage.js";
 import { restorableLosses } from "./record/losses.js";
 import { quotableLines } from "./record/quotable.js";
 import { listVersions, restore, restoreVersion } from "./record/restore.js";
@@ -79,10 +81,20 @@ export function whyRecordFails(repository: Repository): string | undefined {
   return folder.problems[0];
 }
 
+/** Why the copy's changes cannot be looked at, if they cannot. */
+export function whyScanFails(repository: Repository): string | undefined {
+  const copy = new Copy(repository, { readOnly: true });
+  scan(copy, undefined);
+  return copy.scanFailure;
+}
+
 function recordOf(copy: Copy): ChangeRecord {
   return {
     scan: (paths) => scan(copy, paths),
     requireScanned: () => void scanned(copy),
+    leftOut: () => (copy.leftOut ? [copy.leftOut] : []),
+    findDamage: () => findDamage(copy),
+    onlyRenamed: () => onlyRenamed(copy),
     changes: (paths) => changesAt(copy, paths),
     changesHitBy: (path, edit) => changesHitBy(copy, path, edit),
     quotable: (path) => quotableLines(copy, path),
@@ -118,7 +130,15 @@ function recordOf(copy: Copy): ChangeRecord {
 /** After a scan that failed, "no changes" would be a guess. */
 function scanned(copy: Copy): Copy {
   if (copy.scanFailure === undefined) return copy;
+  requireFitGit(copy.repository.top, copy);
   throw new KiwiError("unavailable", "cannot look at the changes", { detail: copy.scanFailure });
+}
+
+function onlyRenamed({ state: { files } }: Copy): string[] {
+  return files.entries().flatMap(([path, { from, file }]) => {
+    const origin = from === undefined ? undefined : files.get(from);
+    return from && file && !origin?.file && origin?.head?.blob === file.blob ? [from, path] : [];
+  });
 }
 
 /** A file that was forgotten is kept again before a tool can touch it. */

@@ -90,14 +90,14 @@ export class Selection {
   }
 
   /** The error for an author with nothing to `verb`. */
-  nothingTo(verb: string, changes: Change[], untracked: string[] = []): KiwiError {
+  nothingTo(verb: string, changes: Change[], untracked: string[] = [], leftOut: string[] = []): KiwiError {
     const others = [...new Set(changes.flatMap(({ authors }) => authors))].filter((actor) => !this.owns(actor));
     const where = this.paths ? " in those paths" : "";
     const hint = others.length > 0 ? `. There are changes by ${listOf(others)}: see kiwi status` : "";
     const has = this.authors.length > 1 ? "have" : "has";
     const but = untracked.length > 0 ? ` but new files, which count only if named or staged: ${listOf(untracked)}` : "";
     return new KiwiError("conflict", `nothing to ${verb}`, {
-      detail: `${this.author} ${has} no uncommitted changes${where}${but}${hint}`,
+      detail: [`${this.author} ${has} no uncommitted changes${where}${but}${hint}`, ...leftOut].join(". "),
     });
   }
 }

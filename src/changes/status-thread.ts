@@ -1,5 +1,7 @@
 /** A look at the copies runs git and reads files without yielding, so a server takes it on a thread of its own. */
+
 import type { Worker } from "node:worker_threads";
+import { KiwiError } from "../core/errors.js";
 import type { Status } from "./api.js";
 
 /** A thread takes memory, so it ends when nobody polls. */
@@ -46,7 +48,9 @@ export class StatusThread {
       this.#worker = undefined;
       void worker.terminate();
     }, IDLE_MS).unref();
-    return look;
+    if (look) return look;
+    // Git's message has this machine's paths.
+    throw new KiwiError("unavailable", "cannot look at the changes", { detail: "kiwi status on the server says why" });
   }
 }
 

@@ -24,7 +24,7 @@ export function statusOf(repository: Repository | undefined, audience: Audience,
   const all = worktreesOf(repository).filter(({ missing }) => !missing);
   const isHere = ({ top }: Worktree): boolean => top === repository.top;
   const copies = [...all.filter(isHere), ...all.filter((copy) => !isHere(copy))];
-  const scans = copies.map((copy) => scanCopy(copy, audience, now));
+  const scans = copies.map((copy) => scanCopy(copy, audience, now, isHere(copy)));
   const changes = scans.flatMap((scan) => scan.changes);
   // An agent that has ended is still of interest while it has work here.
   const authors = changes.flatMap((file) => file.authors.map(({ actor }) => actor));
@@ -43,22 +43,37 @@ export function statusOf(repository: Repository | undefined, audience: Audience,
   };
 }
 
-function scanCopy(copy: Worktree, audience: Audience, now: number): Pick<Status, "changes" | "lost" | "problems"> {
+/** Throws if the caller's own copy cannot be looked at. For another, that is one of the problems. */
+function scanCopy(
+  copy: Worktree,
+  audience: Audience,
+  now: number,
+  isHere: boolean,
+): Pick<Status, "changes" | "lost" | "problems"> {
   const worktree = copy.name ?? null;
   // A request from another machine must not keep a hook waiting. A sandbox is no fault: hooks run outside it.
   const readOnly = audience === "network" || !isWritable(copy.gitFolder);
-  const { changes, losses, problems } = withRecord(
+  const { changes, losses, problems, renamed } = withRecord(
     copy,
     (record) => {
+      record.findDamage();
       scanUnlessCommitting(record, copy);
-      return { changes: record.changes(), losses: record.losses(), problems: record.problems };
+      if (isHere) record.requireScanned();
+      return {
+        renamed: new Set(record.onlyRenamed()),
+        changes: record.changes(),
+        losses: record.losses(),
+        problems: record.problems,
+      };
     },
     { now, readOnly },
   );
   // A problem may quote a system error, with its paths.
   const shown = audience === "network" && problems.length > 0 ? ["not all was kept: kiwi status says why"] : problems;
   return {
-    changes: byFile(changes).map((file) => ({ ...file, worktree })),
+    changes: byFile(changes.map((each) => (renamed.has(each.path) ? { ...each, added: 0, removed: 0 } : each))).map(
+      (file) => ({ ...file, worktree }),
+    ),
     lost: losses.map(({ path, authors, by, how, at }) => ({
       ...{ path, worktree, authors, by, how, at: stamp(at) },
       restore: `kiwi restore ${restoreArguments({ authors, how }, [shellWord(path)])}`,

@@ -1,22 +1,30 @@
 /** Keeps git's index in step with an `undo`. */
+import { join } from "node:path";
 import type { Repository } from "../git/repository.js";
 import { entriesOf, type GitOptions, git, runGit } from "../git/run.js";
+import { statOf } from "../workspace/stat.js";
 
-/** The files that are staged just as they lie, each with git's letter for its change. */
-export function whollyStaged({ top }: Repository, options: Pick<GitOptions, "env">): Map<string, string> {
+/** Added, or only intended to be. */
+const NEW = /^(?:A[MT]| A)$/;
+
+/** Git's two letters for each tracked file that has changed: in the index, and then in the working tree. */
+export function stagedStates({ top }: Repository, options: Pick<GitOptions, "env">): Map<string, string> {
   const entries = entriesOf(git(top, ["status", "--porcelain", "-z", "-uno", "--no-renames"], options));
-  return new Map(entries.filter((entry) => entry[1] === " ").map((entry) => [entry.slice(3), entry.slice(0, 1)]));
+  return new Map(entries.map((entry) => [entry.slice(3), entry.slice(0, 2)]));
 }
 
-/** `staged` is what `whollyStaged` gave before the undo. Returns warnings. */
+/** `staged` is what `stagedStates` gave before the undo. Returns warnings. */
 export function followUndo(
   repository: Repository,
   staged: Map<string, string>,
   undone: string[],
   options: Pick<GitOptions, "env">,
 ): string[] {
-  const stale = undone.filter((path) => staged.has(path));
-  const back = stale.filter((path) => staged.get(path) === "D");
+  // A new file that is gone again must leave the index too, however much of it was staged.
+  const isUnmade = (path: string): boolean =>
+    NEW.test(staged.get(path) ?? "") && !statOf(join(repository.top, path), { follow: false });
+  const stale = undone.filter((path) => staged.get(path)?.endsWith(" ") || isUnmade(path));
+  const back = stale.filter((path) => staged.get(path) === "D ");
   return [...restage(repository, stale, options), ...unstageLines(repository, back, options)];
 }
 
@@ -34,8 +42,8 @@ function restage({ top }: Repository, paths: string[], { env }: Pick<GitOptions,
 
 /** A file that is back from a staged rename may bring others' lines, which the next plain commit must not take. */
 function unstageLines(repository: Repository, back: string[], { env }: Pick<GitOptions, "env">): string[] {
-  const staged = back.length > 0 ? whollyStaged(repository, { env }) : undefined;
-  const paths = back.filter((path) => staged?.get(path) === "M");
+  const staged = back.length > 0 ? stagedStates(repository, { env }) : undefined;
+  const paths = back.filter((path) => staged?.get(path) === "M ");
   if (paths.length === 0) return [];
   const args = ["--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul"];
   const input = `${paths.join("\0")}\0`;

@@ -18,6 +18,7 @@ export async function guardCommit(command: Command): Promise<void> {
   const identity = identify(process.env, actor);
   const verdict = await judgeCommit(workspace, { ...identity, env: process.env, url });
   const { conflicts, warnings, changes, refusal, now } = verdict;
+  for (const problem of verdict.problems) warn(`warning: this commit may take others' lines: ${problem}`);
   // The line that `kiwi init` puts in git's hook goes by whether `conflicts` is empty.
   const lines = refusal ? changes.map(({ path, actor }) => ({ path, claimed_by: actor, uncommitted: true })) : [];
   if (json) printJson({ conflicts: [...conflicts, ...lines], warnings });

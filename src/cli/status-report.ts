@@ -22,6 +22,8 @@ export interface ReportOptions {
   /** The caller, who is marked. */
   actor: string;
   now: number;
+  /** The top of the caller's copy. The default is the first worktree. */
+  here?: string;
   /** Lists every file and loss. */
   all?: boolean;
   /** Prompts are cut to fit. */
@@ -32,7 +34,9 @@ export function statusReport(status: Status, options: ReportOptions): string[] {
   if (status.worktrees.length === 0) return ["Outside git, kiwi keeps no record of changes. kiwi ls shows the claims."];
   const sections = [
     agentLines(status, options),
-    ...status.worktrees.map((copy, index) => changeLines(status, copy, index === 0, options)),
+    ...status.worktrees.map((copy, index) =>
+      changeLines(status, copy, options.here ? copy.folder === options.here : index === 0, options),
+    ),
     lossLines(status, options),
     conflictLines(status),
     section(
@@ -99,7 +103,8 @@ function changeLines(
   const files = status.changes.filter(({ worktree }) => worktree === copy.worktree);
   const elsewhere = copy.worktree ? ` in worktree ${copy.worktree}` : " in the main checkout";
   const where = printable(`on ${copy.branch ?? "a detached HEAD"}${isHere ? "" : elsewhere}`);
-  if (files.length === 0) return isHere ? [`No uncommitted changes ${where}.`] : [];
+  const none = status.problems.length > 0 ? "No changes are known" : "No uncommitted changes";
+  if (files.length === 0) return isHere ? [`${none} ${where}.`] : [];
   return section(`Uncommitted changes ${where}`, fileLines(files, { all, hint: "--all" }));
 }
 
@@ -115,13 +120,13 @@ export function fileLines(files: ChangedFile[], { all, hint }: { all?: boolean; 
   return [...columns(shown.flatMap(authorRows)), ...more];
 }
 
-function lossLines(status: Status, { now, all }: ReportOptions): string[] {
+function lossLines(status: Status, { now, all, here }: ReportOptions): string[] {
   const shown = all ? status.lost : status.lost.slice(0, MOST_LOSSES);
   const lines = shown.flatMap((loss) => [
     printable(
       `${loss.path}: lines by ${loss.authors.join(" or ")}, ${loss.how} by ${loss.by.join(" or ")} ${ago(loss.at, now)}`,
     ),
-    `  ${paint(printable(restoreCommand(status, loss)), "bold")}`,
+    `  ${paint(printable(restoreCommand(status, loss, here)), "bold")}`,
   ]);
   const hidden = status.lost.length - shown.length;
   const more =
@@ -130,10 +135,10 @@ function lossLines(status: Status, { now, all }: ReportOptions): string[] {
 }
 
 /** As it must be typed in the current folder. */
-function restoreCommand({ worktrees }: Status, loss: LostWork): string {
+function restoreCommand({ worktrees }: Status, loss: LostWork, here = worktrees[0]?.folder): string {
   const { path, worktree, restore } = loss;
   const folder = worktrees.find((copy) => copy.worktree === worktree)?.folder ?? ".";
-  if (worktree !== worktrees[0]?.worktree) return `(cd ${shellWord(folder)} && ${restore})`;
+  if (here !== undefined && folder !== here) return `(cd ${shellWord(folder)} && ${restore})`;
   return `kiwi restore ${restoreArguments(loss, [typedPath(folder, path)])}`;
 }
 

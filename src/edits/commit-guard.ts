@@ -4,6 +4,7 @@ import { waitForEdits } from "../changes/in-flight.js";
 import { noteCommitter } from "../changes/makers.js";
 import { postNotice } from "../changes/notices.js";
 import { pathIn, withRecord } from "../changes/record.js";
+import { messageOf } from "../core/errors.js";
 import type { Claim } from "../core/model.js";
 import { headOf, type Repository, repositoryAround } from "../git/repository.js";
 import { offline } from "../git/run.js";
@@ -29,6 +30,8 @@ export interface CommitVerdict {
   changes: { path: string; actor: string; isAtWork: boolean }[];
   /** Why those lines refuse it. */
   refusal?: string;
+  /** Why the record may not know all of those lines. */
+  problems: string[];
 }
 
 type Committer = Asker & { isAgent: boolean };
@@ -39,7 +42,7 @@ export function judgeCommit(workspace: Workspace, committer: Committer): Promise
 
 async function verdictOn(workspace: Workspace, committer: Committer): Promise<CommitVerdict> {
   const { actor, isAgent, env } = committer;
-  const nothing = { now: Date.now(), conflicts: [], warnings: [], changes: [] };
+  const nothing = { now: Date.now(), conflicts: [], warnings: [], changes: [], problems: [] };
   const here = repositoryAround(process.cwd());
   if (here) noteCommitter(here, actor);
   // `kiwi commit` makes its own checks, on what the hooks leave staged.
@@ -56,7 +59,8 @@ async function verdictOn(workspace: Workspace, committer: Committer): Promise<Co
 
   const situation = new AgentSituation(repository, committer, nothing.now);
   const amended = isAgent && git ? amendedBy(git, repository) : [];
-  const [judgement, refusal] = judgeStaged(repository, files, amended, situation, committer);
+  const problems: string[] = [];
+  const [judgement, refusal] = judgeStaged(repository, files, amended, situation, committer, problems);
   const { decision, against, findings, repeated } = judgement;
 
   const touches = files.flatMap((file): Touch | [] => {
@@ -76,7 +80,7 @@ async function verdictOn(workspace: Workspace, committer: Committer): Promise<Co
   const changes = findings
     .filter(({ standing }) => standing !== "outside")
     .map(({ risk, author, standing }) => ({ path: risk.path ?? "", actor: author, isAtWork: standing === "working" }));
-  const verdict = { now, conflicts, warnings: held.filter((claim) => !conflicts.includes(claim)), changes };
+  const verdict = { now, conflicts, warnings: held.filter((claim) => !conflicts.includes(claim)), changes, problems };
   if (conflicts.length > 0) return verdict;
   for (const { risk, author } of repeated.filter((each) => each.risk.act === "rewrite")) {
     postNotice(repository, author, historyTaken(actor, risk));
@@ -106,12 +110,18 @@ function judgeStaged(
   amended: WorkAtRisk[],
   situation: AgentSituation,
   { isAgent, env }: { isAgent: boolean; env: NodeJS.ProcessEnv },
+  problems: string[],
 ): [Judgement<WorkAtRisk>, string | undefined] {
   const paths = files.map((file) => pathIn(repository, file));
   return withRecord(
     repository,
     (record) => {
       record.scan(paths);
+      try {
+        record.requireScanned();
+      } catch (error) {
+        problems.push(messageOf(error));
+      }
       const all = record.changes(paths).map((change) => ({ ...riskTo(repository, "commit", change), change }));
       const others = judge(situation, all).findings.filter(({ standing }) => standing !== "outside");
       const staged = others.length > 0 ? stagedLines(repository.top, { inheritRepository: true }) : new Map();

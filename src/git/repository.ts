@@ -5,6 +5,7 @@ import { codeOf } from "../core/errors.js";
 import { gitFolderOf } from "../workspace/checkout.js";
 import { readText, realPath, statOf, upwardsFrom } from "../workspace/stat.js";
 import { tryGit } from "./run.js";
+import { coreFlag, namedWorktree } from "./settings.js";
 
 const BRANCHES = "refs/heads/";
 /** What the file `HEAD` says where the refs are in a reftable, which only git can read. */
@@ -72,8 +73,21 @@ export function worktreesOf(repository: Repository): Worktree[] {
     const top = dirname(resolve(gitFolder, pointer));
     return { top, gitFolder, commonFolder, name, missing: gitFolderOf(top) !== realPath(gitFolder) };
   });
-  const top = mainCheckoutOf(repository);
+  // A repository that has no other worktree is taken to be a checkout, which spares most hooks a look at the settings.
+  const top = linked.length > 0 && isBare(repository) ? undefined : mainCheckoutOf(repository);
   return top ? [{ top, gitFolder: commonFolder, commonFolder, missing: false }, ...linked] : linked;
+}
+
+/** Whether the repository has no main checkout. It may still have linked worktrees. */
+export function isBare({ commonFolder }: Repository): boolean {
+  return coreFlag({ gitFolder: commonFolder, commonFolder }, "bare") === true;
+}
+
+/** The bare repository whose git folder is this folder, or holds it. */
+export function bareRepositoryAround(folder: string): Repository | undefined {
+  const top = [...upwardsFrom(folder)].find((each) => statOf(join(each, "HEAD")) && statOf(join(each, "objects")));
+  const repository = top === undefined ? undefined : { top, gitFolder: top, commonFolder: top };
+  return repository && isBare(repository) ? repository : undefined;
 }
 
 export function isObjectId(text: string): boolean {
@@ -92,11 +106,9 @@ function readRef(file: string): string | undefined {
 
 function mainCheckoutOf({ top, gitFolder, commonFolder }: Repository): string | undefined {
   if (gitFolder === commonFolder) return top;
-  const config = readText(join(commonFolder, "config")) ?? "";
-  if (/^\s*bare\s*=\s*true/im.test(config)) return undefined;
   if (basename(commonFolder) === ".git") return dirname(commonFolder);
   // A submodule's settings say where it is checked out.
-  const named = config.match(/^\s*worktree\s*=\s*"?(.*?)"?\s*$/im)?.[1];
+  const named = namedWorktree({ gitFolder: commonFolder, commonFolder });
   return named && gitFolderOf(resolve(commonFolder, named)) ? resolve(commonFolder, named) : undefined;
 }
 

@@ -1,7 +1,6 @@
 import { join, resolve } from "node:path";
-import { badInput } from "../core/errors.js";
 import { readText } from "../workspace/stat.js";
-import { entriesOf, type GitOptions, tryGit } from "./run.js";
+import { entriesOf, type GitOptions, git as gitOrThrow, tryGit } from "./run.js";
 
 /** A rename shows as both of its ends. Moving a submodule's pointer takes along none of the work inside it. */
 const DIFF = ["diff", "--cached", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=all"];
@@ -9,12 +8,9 @@ const DIFF = ["diff", "--cached", "--name-only", "-z", "--no-renames", "--no-rel
 /** The files that the commit being made changes, as absolute paths. What a merge only carries is left out. */
 export function stagedFiles(cwd: string): string[] {
   const git = (...args: string[]): string | undefined => tryGit(cwd, args, { inheritRepository: true });
-  const [top, mergeHead] = git("rev-parse", "--show-toplevel", "--git-path", "MERGE_HEAD")?.split("\n") ?? [];
-  const staged = top && git(...DIFF);
-  if (!top || !mergeHead || staged === undefined) {
-    throw badInput("cannot read the staged files", `git finds no working tree at ${cwd}`);
-  }
-  let files = entriesOf(staged);
+  const required = (...args: string[]): string => gitOrThrow(cwd, args, { inheritRepository: true });
+  const [top = "", mergeHead = ""] = required("rev-parse", "--show-toplevel", "--git-path", "MERGE_HEAD").split("\n");
+  let files = entriesOf(required(...DIFF));
   const merged = readText(resolve(cwd, mergeHead))?.match(/\S+/g) ?? [];
   // AUTO_MERGE is what git made of both sides by itself. Older versions of git do not keep it.
   for (const source of merged.length > 0 ? [...merged, "AUTO_MERGE"] : []) {
@@ -35,7 +31,7 @@ export function stagedLines(top: string, options: GitOptions = {}): Map<string, 
   const args = ["diff", "--cached", "--raw", "-z", "-p", "-U0", "--no-color", "--no-ext-diff", "--no-textconv"];
   // An unmerged file would have a name and no patch.
   const files = ["--no-renames", "--no-relative", "--ignore-submodules=all", "--diff-filter=u"];
-  const output = tryGit(top, [...args, ...files], options) ?? "";
+  const output = gitOrThrow(top, [...args, ...files], options);
   // First come the names, each after its status. Then come the patches, in the same order.
   const [names = "", patches = ""] = output.split(/\0\0(.*)/s);
   const paths = names.split("\0").filter((_, position) => position % 2 === 1);

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join, relative, resolve, sep } from "node:path";
 import { badInput } from "../core/errors.js";
 import { git } from "../git/run.js";
+import { requireFitGit } from "../git/version.js";
 import { isWithin, pathFrom, readText, realPath, statOf } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 
@@ -30,6 +31,7 @@ export function openProject(workspace: Workspace, env: NodeJS.ProcessEnv, script
     throw badInput("not a project", `${root} is your home folder, where agents keep the settings of all projects`);
   }
   const revParse = (...args: string[]): string => resolve(root, git(root, ["rev-parse", ...args], { env }).trimEnd());
+  if (statOf(join(root, ".git"))) requireFitGit(root, { env });
   const folders = statOf(join(root, ".git")) && {
     folder: realPath(revParse("--git-common-dir")),
     hooks: revParse("--git-path", "hooks"),

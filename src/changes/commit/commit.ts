@@ -80,10 +80,12 @@ class Attempt {
     this.#staged = watchStaged(place, this.#base);
     [this.#shares, this.#others, this.#soleAuthorOf, this.#untracked] = this.#inRecord((record) => {
       record.scan();
+      record.requireScanned();
+      this.#warnings.push(...record.leftOut());
       const { paths, changes: named, untracked } = selectedIn(record, place.top, selection, request);
       selection.requireClear(named);
       const shares = record.shares(selection.picks, paths);
-      if (shares.length === 0) throw selection.nothingTo("commit", named, untracked);
+      if (shares.length === 0) throw selection.nothingTo("commit", named, untracked, record.leftOut());
       const others = new OthersWork(place, selection, record.changes(), shares);
       const contested = new Set(record.losses().map(({ path }) => path));
       const alone = shares

@@ -43,6 +43,8 @@ export class Copy {
   versionsLeft: number;
   /** Why a scan stopped, after which the record may be out of date. */
   scanFailure?: string;
+  /** Which changed files a scan could not take in, and why. */
+  leftOut?: string;
   #others?: Copy[];
 
   /** Takes the lock, which the caller must release. */

@@ -1,5 +1,6 @@
 /** What git has: the files that differ from HEAD, and a commit's files. All of it only reads. */
-import { quotePath } from "../../core/quoting.js";
+import { isUtf8 } from "node:buffer";
+import { quotePath, some } from "../../core/quoting.js";
 import { readObjects, SUBMODULE } from "../../git/objects.js";
 import { entriesOf, fitsCommandLine, type GitOptions, gitBytes } from "../../git/run.js";
 import { linesOf } from "../authorship/lines.js";
@@ -10,6 +11,8 @@ import type { TreeEntry } from "./storage/state.js";
 import type { WorkingFile } from "./working-file.js";
 
 const STATUS = ["status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"];
+const FIELDS_BEFORE_PATH: Record<string, number> = { "?": 1, "1": 8, u: 10 };
+const MOST_NAMED = 5;
 
 function ask(copy: Copy, args: string[], options?: GitOptions): Buffer {
   return gitBytes(copy.repository.top, args, { ...copy.gitOptions, ...options });
@@ -25,9 +28,9 @@ export interface Listed {
 /** Each file that git would show as changed or untracked. */
 export function changedFiles(copy: Copy): Map<string, Listed> {
   const files = new Map<string, Listed>();
-  for (const line of entriesOf(ask(copy, STATUS).toString())) {
-    // A repository inside this one ends in a slash. A name that is not UTF-8 cannot be passed on as text.
-    if (line.endsWith("/") || line.includes("\ufffd")) continue;
+  for (const line of textEntries(copy, ask(copy, STATUS))) {
+    // A repository inside this one ends in a slash.
+    if (line.endsWith("/")) continue;
     const fields = line.split(" ");
     const [kind, states = "", , mode = "", , , blob = ""] = fields;
     if (kind === "?" && !files.has(line.slice(2))) files.set(line.slice(2), {});
@@ -37,6 +40,21 @@ export function changedFiles(copy: Copy): Map<string, Listed> {
     }
   }
   return files;
+}
+
+/** A name that is not UTF-8 cannot be passed on as text, so its entry is left out and the file is reported. */
+function textEntries(copy: Copy, status: Buffer): string[] {
+  if (isUtf8(status)) return entriesOf(status.toString());
+  const entries = entriesOf(status.toString("latin1")).map((entry) => Buffer.from(entry, "latin1"));
+  const names = entries.flatMap((entry) => {
+    if (isUtf8(entry)) return [];
+    const fields = entry.toString("latin1").split(" ");
+    const name = fields.slice(FIELDS_BEFORE_PATH[fields[0] ?? ""]).join(" ");
+    return `"${name.replace(/[^ -~]|["\\]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`)}"`;
+  });
+  copy.leftOut = `kiwi does not keep, commit or undo changes in a file whose name is not UTF-8: ${some(names, MOST_NAMED)}. Use git for that, or rename it`;
+  copy.folder.report(copy.leftOut);
+  return entries.flatMap((entry) => (isUtf8(entry) ? entry.toString() : []));
 }
 
 /** What a commit has at these paths. */

@@ -3,7 +3,8 @@ import fs from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { badInput, codeOf } from "../../core/errors.js";
 import { blobId } from "../../git/objects.js";
-import { readText, statOf } from "../../workspace/stat.js";
+import { coreFlag } from "../../git/settings.js";
+import { statOf } from "../../workspace/stat.js";
 import { blobOf, linesOf } from "../authorship/lines.js";
 import type { FileMode } from "../model.js";
 import type { Copy } from "./copy.js";
@@ -85,9 +86,7 @@ function modeOf({ repository }: Copy, stats: fs.Stats, head: TreeEntry | undefin
   const mode = stats.mode & 0o100 ? "100755" : "100644";
   const usual = head?.mode ?? "100644";
   if (mode === usual) return mode;
-  const config = readText(join(repository.commonFolder, "config")) ?? "";
-  const isOff = (name: string): boolean => new RegExp(`^\\s*${name}\\s*=\\s*(false|no|off|0)\\s*$`, "im").test(config);
-  return isOff(usual === "120000" ? "symlinks" : "filemode") ? usual : mode;
+  return coreFlag(repository, usual === "120000" ? "symlinks" : "filemode") === false ? usual : mode;
 }
 
 /** A version is private, unless users share the repository and they can all read its file. */

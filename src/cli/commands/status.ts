@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { identify } from "../../agents/identity.js";
-import { repositoryAround } from "../../git/repository.js";
+import { bareRepositoryAround, repositoryAround } from "../../git/repository.js";
 import { folderIn } from "../changes.js";
 import { isScreen, print, printJson } from "../output.js";
 import { type GlobalOptions, workspaceOf } from "../session.js";
@@ -15,10 +15,19 @@ export function addStatus(program: Command): void {
       const { json, actor: named } = command.optsWithGlobals<GlobalOptions>();
       const { actor, isAgent } = identify(process.env, named);
       const now = Date.now();
-      const repository = repositoryAround(folderIn(workspaceOf(command)));
+      const folder = folderIn(workspaceOf(command));
+      const repository = repositoryAround(folder) ?? bareRepositoryAround(folder);
       const status = statusOf(repository, isScreen() && !isAgent ? "person" : "local", now);
       if (json) return printJson(status);
       const { statusReport } = await import("../status-report.js");
-      print(statusReport(status, { actor, now, all, width: (isScreen() && process.stdout.columns) || undefined }));
+      print(
+        statusReport(status, {
+          actor,
+          now,
+          all,
+          here: repository?.top,
+          width: (isScreen() && process.stdout.columns) || undefined,
+        }),
+      );
     });
 }

@@ -1,12 +1,13 @@
 import { setImmediate } from "node:timers/promises";
 import { AGENTS, type AgentKind } from "../../agents/registry.js";
-import { whyRecordFails } from "../../changes/record.js";
+import { whyRecordFails, whyScanFails } from "../../changes/record.js";
 import { performOnce, type ServerAddress } from "../../client/backend.js";
 import { repository as servedRepository } from "../../client/operations.js";
 import { KiwiError, messageOf } from "../../core/errors.js";
 import { firstCommits } from "../../git/first-commits.js";
 import { isObjectId, repositoryAround } from "../../git/repository.js";
 import { tryGit } from "../../git/run.js";
+import { OLDEST_FOR_CONFLICTS, whyGitIsUnfit } from "../../git/version.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { guardSiteOf } from "../guard/guard.js";
@@ -20,7 +21,7 @@ import { type Probe, withProbe } from "./probe.js";
 
 export interface Finding {
   status: "ok" | "failed" | "note";
-  subject: AgentKind | "kiwi" | "store" | "record" | "agents" | "commits";
+  subject: AgentKind | "kiwi" | "git" | "store" | "record" | "agents" | "commits";
   /** For a failure, it ends with the cure. */
   detail: string;
 }
@@ -57,12 +58,21 @@ export async function examine(project: Project, server: ServerAddress, signal: A
     const consequence = error.code === "conflict" ? "cannot probe while the root is claimed" : "no claim can be made";
     findings.push({ status: "failed", subject: "store", detail: `${consequence}: ${error.message}` });
   }
-  return [...findings, ...examineRecord(project)];
+  return [...findings, ...examineGit(project), ...examineRecord(project)];
+}
+
+/** A git that is too old for everything else has stopped the command before this. */
+function examineGit({ root, git, env }: Project): Finding[] {
+  const reason = git && whyGitIsUnfit(root, { env }, OLDEST_FOR_CONFLICTS);
+  return reason ? [{ status: "note", subject: "git", detail: `worktrees are not compared: ${reason}` }] : [];
 }
 
 /** Hooks are rehearsed in a scratch repository, which shows nothing of this one's record. */
 function examineRecord({ root }: Project): Finding[] {
   const repository = repositoryAround(root);
+  const blindness = repository && whyScanFails(repository);
+  if (blindness)
+    return [{ status: "failed", subject: "record", detail: `${blindness}. Mend that, so that work is kept` }];
   const problem = repository && whyRecordFails(repository);
   if (!problem) return [];
   const detail = `${problem}, so no new work is kept. See that the disk has space, and that this user may write there`;
@@ -125,8 +135,6 @@ function faultOr(project: Project, file: string, find: () => string | undefined)
     return `${shown(project, file)}: ${messageOf(error)}. Mend that, then run kiwi init`;
   }
 }
-
-/** Claims name paths and no repository, so two repositories on one server get in each other's way. */
 
 /**
  * Claims name paths and no repository, so two repositories on one server get in each other's way. True only if both

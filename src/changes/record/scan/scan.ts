@@ -17,7 +17,7 @@ import { codeOf, messageOf } from "../../../core/errors.js";
 import { unreportedAmong } from "../../../git/add.js";
 import { sameEntry } from "../../../git/objects.js";
 import { markHead, stashSignature } from "../../../git/reflog.js";
-import { headOf } from "../../../git/repository.js";
+import { headOf, isBare } from "../../../git/repository.js";
 import { append } from "../../../maps.js";
 import { elapsedMs } from "../../../sleep.js";
 import { statOf } from "../../../workspace/stat.js";
@@ -58,6 +58,8 @@ export function scan(copy: Copy, paths: string[] | undefined, states: CallStates
     else noteRemovedWorktree(copy, new Evidence(copy, states));
   } catch (error) {
     Object.assign(summary, { head, reflog });
+    // The top of a bare repository has no files to look at.
+    if (!isLinked && isBare(copy.repository)) return;
     copy.scanFailure = messageOf(error);
     copy.folder.report(`could not look at the changes in ${copy.repository.top}: ${copy.scanFailure}`);
   }

@@ -1,0 +1,25 @@
+/** Whether the installed git can do what kiwi asks of it. */
+import { badInput } from "../core/errors.js";
+import { type GitOptions, runGit } from "./run.js";
+
+const OLDEST = "2.30";
+export const OLDEST_FOR_CONFLICTS = "2.39";
+
+/** Why this git will not do, with the cure. */
+export function whyGitIsUnfit(cwd: string, { env }: Pick<GitOptions, "env">, needed = OLDEST): string | undefined {
+  const { status, stdout, message } = runGit(cwd, ["version"], { env, writes: true });
+  const cure = `Install git ${needed} or later`;
+  if (status !== 0) return `git does not run (${message || `exit status ${status}`}). ${cure}`;
+  const version = /\d+\.\d+(?:\.\d+)?/.exec(stdout.toString())?.[0];
+  return version && rankOf(version) < rankOf(needed) ? `this is git ${version}. ${cure}` : undefined;
+}
+
+export function requireFitGit(cwd: string, options: Pick<GitOptions, "env">): void {
+  const reason = whyGitIsUnfit(cwd, options);
+  if (reason) throw badInput("cannot use git", reason);
+}
+
+function rankOf(version: string): number {
+  const [major = 0, minor = 0] = version.split(".").map(Number);
+  return major * 1000 + minor;
+}
