@@ -1,5 +1,4 @@
 import type { Edit } from "../../changes/model.js";
-import { offline } from "../../git/run.js";
 import type { Dialect } from "./dialect.js";
 
 /** What a command will do, in the order that it does it. Every path is absolute. */
@@ -88,5 +87,5 @@ export interface TakeStash {
 export async function shellEffects(command: string, cwd: string, dialect: Dialect = "bash"): Promise<Effect[]> {
   // A hook's time is mostly start-up, so the parser loads only when it is needed.
   const { predict } = await import("./walk.js");
-  return offline(async () => predict(command, cwd, dialect));
+  return predict(command, cwd, dialect);
 }

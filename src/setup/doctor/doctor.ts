@@ -75,7 +75,7 @@ function examineRecord({ root }: Project): Finding[] {
     return [{ status: "failed", subject: "record", detail: `${blindness}. Mend that, so that work is kept` }];
   const problem = repository && whyRecordFails(repository);
   if (!problem) return [];
-  const detail = `${problem}, so no new work is kept. See that the disk has space, and that this user may write there`;
+  const detail = `${problem}, so no new work is kept. See that the disk has space, that this user may write there, and that this shell is in no sandbox`;
   return [{ status: "failed", subject: "record", detail }];
 }
 

@@ -3,6 +3,7 @@ import { utimesSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { shellEffects } from "../../../src/edits/shell/effects.js";
+import { offline } from "../../../src/git/run.js";
 import { changedBetween, inShort, lines, run, scratchRepositories, snapshot } from "./scratch.js";
 
 const makeRepository = scratchRepositories(`
@@ -201,7 +202,9 @@ test("asking git fetches nothing into a partial clone", async () => {
   run('git config uploadpack.allowFilter true; git clone -q --filter=blob:none "file://$PWD" partial', root);
   const clone = join(root, "partial");
   const before = snapshot(clone, { withGit: true });
-  const [write]: any[] = await shellEffects("git show origin/feat:new.ts > a.ts", clone);
-  write.content();
+  await offline(async () => {
+    const [write]: any[] = await shellEffects("git show origin/feat:new.ts > a.ts", clone);
+    write.content();
+  });
   expect(snapshot(clone, { withGit: true })).toEqual(before);
 });

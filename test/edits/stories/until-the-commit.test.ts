@@ -41,7 +41,7 @@ test("older text over a person's save is refused once, unless the agent has read
   const { a, save } = await stage();
   await a.write("a.ts", "first\n");
   save("a.ts", "first\nsaved\n");
-  expect((await a.write("a.ts", "second\n")).deny).toMatch(/once.*saved/s);
+  expect((await a.write("a.ts", "second\n")).deny).toMatch(/once.*\+2: \(not shown\)/s);
   expect((await a.write("a.ts", "second\nsaved\n")).deny).toBeUndefined();
   save("a.ts", "second\nsaved\nagain\n");
   await a.read("a.ts");
@@ -352,7 +352,7 @@ test("a person's resolution of a conflict is guarded, even if saved during a com
   const { a, save } = await withConflict();
   await a.run("git merge side");
   await a.use({ kind: "shell", command: "npm test" }, () => save("a.ts", "resolved\n"));
-  expect((await a.run("git merge --abort")).deny).toMatch(/once.*may not be yours.*resolved/s);
+  expect((await a.run("git merge --abort")).deny).toMatch(/once.*may not be yours.*\+1: \(not shown\)/s);
 });
 
 test("a refusal does not advise kiwi commit in a merge, or when that has just failed", async () => {
