@@ -62,6 +62,8 @@ export interface ForeseenWrite {
   edit?: Edit;
   /** It arrives here by a move. */
   from?: string;
+  /** It gets text from another file. */
+  copies?: true;
 }
 
 export interface CallId {

@@ -160,7 +160,7 @@ export function foreseenWrites({ repository, steps }: Plan): ForeseenWrite[] {
       case "write": {
         const source = effect.from && realPathKeepingLink(effect.from);
         const from = source && repository && isWithin(source, repository.top) ? pathIn(repository, source) : undefined;
-        return { path, how: effect.whole ? "write" : "edit", edit: effect.edit, from };
+        return { path, how: effect.whole ? "write" : "edit", edit: effect.edit, from, copies: effect.copies };
       }
       case "remove":
         return { path, how: "remove" };

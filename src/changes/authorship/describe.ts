@@ -19,10 +19,11 @@ const LONGEST_QUOTE = 4000;
 
 /**
  * What a hook says goes to a model's provider, and a person's lines may hold a secret. So a hook quotes only lines that an
- * agent wrote for certain, and that no person has corrected. HEAD's lines have no known author.
+ * agent wrote for certain, and that no person has corrected. HEAD's lines have no known author, nor have those that
+ * an agent only copied, as with `cp .env .env.old`.
  */
 export function isQuotable({ added }: Line): boolean {
-  return added !== undefined && !added.corrected && !added.authors.includes(OUTSIDE);
+  return added !== undefined && !added.corrected && !added.copied && !added.authors.includes(OUTSIDE);
 }
 
 /** The picked marks as `-12: text` and `+12: text`, numbered as in the file. Not for a model: see `quote`. */

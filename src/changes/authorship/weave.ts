@@ -24,6 +24,8 @@ export interface Stamp {
   ctime: number;
   /** A person has corrected the line since. */
   corrected?: true;
+  /** Its command took the text from another file, as `cp` does. */
+  copied?: true;
 }
 
 export interface Line {

@@ -71,10 +71,11 @@ export function openCall(copy: Copy, { foreseen, ...call }: ToolCall): void {
     ...call,
     serial: ++summary.serial,
     since: copy.now,
-    foreseen: foreseen.map(({ path, how, from }, index) => ({
+    foreseen: foreseen.map(({ path, how, from, copies }, index) => ({
       path,
       how,
       from,
+      copies,
       hasEdit: edits[index] ? true : undefined,
     })),
     changed: [],
@@ -219,6 +220,11 @@ export class Evidence {
     const write = this.#naming(path).find(([, each]) => each.from !== undefined)?.[1];
     if (write?.from === undefined || !isFolder(write.path)) return write?.from;
     return write.from.replace(/\/?$/, "/") + path.slice(write.path.length);
+  }
+
+  /** Whether a command was foreseen to give the file text from another. */
+  isCopiedTo(path: string): boolean {
+    return this.#naming(path).some(([, each]) => each.copies);
   }
 
   /** HEAD's file, if a call noted it and HEAD has not moved since. */

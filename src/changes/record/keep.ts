@@ -78,7 +78,8 @@ function store(copy: Copy, path: string, entry: ChangedFile, file: WorkingFile, 
   const bytesBefore = summary.bytes;
   const access = accessFor(copy, path, file.stats);
   let isStored = !info || !content || copy.versions.store(info.blob, content, access);
-  if (isStored && (entry.head || stampsOf(weave).length > 1)) {
+  const stamps = stampsOf(weave);
+  if (isStored && (entry.head || stamps.length > 1 || stamps[0]?.copied || stamps[0]?.corrected)) {
     const marks = encodeMarks(weave);
     entry.marks = blobId(marks);
     isStored = copy.versions.store(entry.marks, marks, access);

@@ -84,6 +84,7 @@ export function changesAt(copy: Copy, paths?: string[]): Change[] {
     entry.tallies.map((each) => ({
       ...changeOf(path, each, () => presentWeave(copy, path, entry)),
       kind: kindOf(entry),
+      ...withoutQuoteIfUnkept(entry),
     })),
   );
 }
@@ -101,7 +102,12 @@ export function changesHitBy(copy: Copy, path: string, edit: Edit): Change[] | u
   const after = linesOf(modeOf(present) ?? "100644", blobId(content, copy.head?.length), content);
   const { lost } = applyWrite(weave, after, { stamp: { authors: [], serial: 0, at: 0, ctime: 0 }, struck });
   const hit = new Set(lost);
-  return tally(lost).map((each) => changeOf(path, each, () => weave, hit));
+  return tally(lost).map((each) => ({ ...changeOf(path, each, () => weave, hit), ...withoutQuoteIfUnkept(entry) }));
+}
+
+/** Where a version was not kept, neither were the marks that tell which lines a person corrected. */
+function withoutQuoteIfUnkept({ unkept }: ChangedFile): Partial<Change> {
+  return unkept ? { quote: () => "" } : {};
 }
 
 function kindOf({ head, file, from }: ChangedFile): Change["kind"] {

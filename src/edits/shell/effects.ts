@@ -18,6 +18,8 @@ export interface Write {
   content?: () => string | Buffer | undefined;
   /** It arrives here by a move from this path. */
   from?: string;
+  /** It gets text from another file. */
+  copies?: true;
 }
 
 /** A file or folder is deleted, or with `moved` lives on elsewhere. */

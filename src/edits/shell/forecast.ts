@@ -154,7 +154,9 @@ export class Forecast {
 
   #write(path: string | undefined, how: Omit<Write, "kind" | "path">, content: Content): void {
     if (!path || DEVICE.test(path) || this.isFolder(path)) return;
-    this.effects.push({ kind: "write", path, ...how });
+    const { sources } = content;
+    const copies = sources && sources.size > Number(sources.has(path));
+    this.effects.push({ kind: "write", path, ...how, ...(copies && { copies }) });
     this.#written.set(path, content);
   }
 

@@ -26,7 +26,7 @@ export function predict(command: string, cwd: string, dialect: Dialect): Effect[
   }
   // An effect that is repeated, as in a loop, counts once. Formatters also differ in what they cover.
   const keyed = forecast.effects.map(
-    (effect, at) => [effect.kind === "format" ? at : JSON.stringify(effect), effect] as const,
+    (effect, at) => [effect.kind === "format" ? at : JSON.stringify({ ...effect, copies: undefined }), effect] as const,
   );
   return [...new Map(keyed).values()];
 }

@@ -62,3 +62,17 @@ test.each([false, true])("a conflict notice quotes only an agent's lines (commit
   const { context } = await (await other.newcomer()).edit("a.ts", "a5\na6\n", "elsewhere\n");
   expect(context).toContain("| 5: from a\n| 6: (not shown)");
 });
+
+test.each([
+  ["cp .env x", "(not shown)"],
+  ["mv .env x", "(not shown)"],
+  ["cat .env >> x", "(not shown)"],
+  ["sort < .env | tee x", "(not shown)"],
+  ["git mv a.ts x", "(not shown)"],
+  ["echo typed >> x", "typed"],
+])("after an agent's %s, the line is given as %s", async (command, shown) => {
+  const { a, b, save } = await stage({ "a.ts": SECRET, ".gitignore": ".env\n" });
+  save(".env", SECRET);
+  await a.run(command);
+  expect((await b.run("rm x")).deny).toContain(`| +1: ${shown}`);
+});

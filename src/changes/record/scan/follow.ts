@@ -261,7 +261,8 @@ class Follower {
   }
 
   #stamp(authors: string[]): Stamp {
-    return this.#copy.stamp(authors, this.#seen.file.stats?.ctimeMs ?? this.#copy.now);
+    const stamp = this.#copy.stamp(authors, this.#seen.file.stats?.ctimeMs ?? this.#copy.now);
+    return this.#evidence.isCopiedTo(this.#seen.path) ? { ...stamp, copied: true } : stamp;
   }
 }
 
