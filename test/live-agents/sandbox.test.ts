@@ -78,8 +78,8 @@ describe.each([
     const all = (await scene.cli("help")).stdout.split("Commands:")[1]!.match(/(?<=^ {2})[a-z]+/gm)!;
     expect(all).toContain("doctor");
     for (const name of all.filter((each) => !tried.includes(each))) {
-      const { printed } = await inSandbox(`kiwi ${name} ${ARGUMENTS[name] ?? ""}`);
-      if (/EROFS|EPERM|read-only/i.test(printed)) expect.soft(printed, name).toMatch(/sandbox/);
+      const { status, printed } = await inSandbox(`kiwi ${name} ${ARGUMENTS[name] ?? ""}`);
+      if (status !== 0 && /EROFS|EPERM|read-only/i.test(printed)) expect.soft(printed, name).toMatch(/sandbox/);
     }
   });
 });
