@@ -5,6 +5,11 @@ import { isSystemError, KiwiError, messageOf } from "../core/errors.js";
 const FORBIDDEN = /\bEROFS\b|Read-only file system|\bEPERM\b|Operation not permitted/;
 const WAY_ON = "If this shell is in a sandbox, ask for approval to run the command outside the sandbox";
 
+/** For a failure that a command reports in its output. */
+export function wayOnFrom(reasons: string[]): string[] {
+  return reasons.some((reason) => FORBIDDEN.test(reason)) ? [WAY_ON] : [];
+}
+
 export function withWayOn(error: unknown): unknown {
   if (!FORBIDDEN.test(messageOf(error))) return error;
   if (error instanceof KiwiError) {

@@ -4,6 +4,7 @@ import { badInput } from "../../core/errors.js";
 import { repositoryAround } from "../../git/repository.js";
 import { printable } from "../../printable.js";
 import { folderIn } from "../changes.js";
+import { wayOnFrom } from "../forbidden-writes.js";
 import { EXIT, paint, printableLine } from "../output.js";
 import { report, workspaceOf } from "../session.js";
 
@@ -22,7 +23,8 @@ export function addConflicts(program: Command): void {
       if (conflicts.length > 0) process.exitCode = EXIT.held;
       else if (uncompared.length > 0) process.exitCode = EXIT.badInput;
       report(command, { conflicts, ...(uncompared.length > 0 && { uncompared }) }, () => {
-        const lines = [...conflicts.flatMap(conflictLines), ...uncompared.map((pair) => printable(cannotTell(pair)))];
+        const doubts = uncompared.map((pair) => printable(cannotTell(pair)));
+        const lines = [...conflicts.flatMap(conflictLines), ...doubts, ...wayOnFrom(doubts)];
         return lines.length > 0 ? lines : ["no conflicts between worktrees"];
       });
     });
