@@ -1,6 +1,7 @@
 /** The one place that runs git. */
 import { badInput } from "../core/errors.js";
 import { spawnToEnd } from "../workspace/spawn.js";
+import { onlyHashes, withoutLfsCopies } from "./lfs.js";
 
 /** Git sets these for its hooks. Left in place, they would point a command at another repository or index. */
 const REPOSITORY_VARIABLES = [
@@ -70,13 +71,16 @@ export async function offline<T>(work: () => Promise<T>): Promise<T> {
 /** Never throws. For commands whose exit status is an answer. */
 export function runGit(cwd: string, args: string[], options: GitOptions = {}): GitResult {
   const { input, timeout, writes } = options;
-  const { status, stdout, stderr, error } = spawnToEnd("git", writes ? args : [...READ_ONLY, ...args], {
-    cwd,
-    env: environmentFor(options),
-    input,
-    timeout,
-    maxBuffer: 2 ** 31,
-  });
+  const run = (settings: string[]): ReturnType<typeof spawnToEnd> =>
+    spawnToEnd("git", [...(writes ? [] : READ_ONLY), ...settings, ...args], {
+      cwd,
+      env: environmentFor(options),
+      input,
+      timeout,
+      maxBuffer: 2 ** 31,
+    });
+  const isLook = !writes && onlyHashes(args, options.extraEnv?.GIT_OBJECT_DIRECTORY !== undefined);
+  const { status, stdout, stderr, error } = isLook ? withoutLfsCopies(run) : run([]);
   const message = stderr?.toString().trim() || error?.message || "";
   return { status: status ?? undefined, stdout: stdout ?? Buffer.alloc(0), message };
 }
