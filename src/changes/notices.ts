@@ -3,11 +3,13 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../attempt.js";
 import { withParents } from "../core/actors.js";
+import { unquoted } from "../core/quoting.js";
 import { digest } from "../digest.js";
 import type { Repository } from "../git/repository.js";
 import { namesIn, readJson } from "../workspace/stat.js";
 import { agentFolder, liveAgents, readAgent } from "./agents.js";
 import type { Loss } from "./model.js";
+import { encryptsFiles } from "./record/storage/cipher.js";
 import { PRIVATE, writeJson } from "./small-files.js";
 
 const MOST_WAITING = 50;
@@ -38,7 +40,8 @@ export type Notice =
 
 /** The text must be ready for a model to read: short, and with others' words marked as data. */
 export function postNotice(repository: Repository, actor: string, text: string, about?: string[]): void {
-  post(repository, actor, { kind: "text", text, about }, PRIVATE);
+  // A notice may wait on the disk for days, and its quoted lines may be those of an encrypted file.
+  post(repository, actor, { kind: "text", text: encryptsFiles(repository) ? unquoted(text) : text, about }, PRIVATE);
 }
 
 /** Takes back what the agent has not yet heard, and is about nothing but these subjects. */

@@ -32,6 +32,14 @@ export function filteredAmong(top: string, paths: string[], options: GitOptions)
   return new Set(fields.filter((_, at) => at % 3 === 0 && !/^un(specified|set)$/.test(fields[at + 2] ?? "")));
 }
 
+/** The `filter` attribute of each of these files. */
+export function filtersOf(top: string, paths: string[], options: GitOptions): Map<string, string> {
+  if (paths.length === 0) return new Map();
+  const input = `${paths.join("\0")}\0`;
+  const fields = entriesOf(git(top, ["check-attr", "-z", "--stdin", "filter"], { ...options, input }));
+  return new Map(paths.map((path, index) => [path, fields[index * 3 + 2] ?? ""]));
+}
+
 /** The blob that `git add` would stage for each of these files, none of which is a link. `write` stores the blobs. */
 export function blobsToStage(
   top: string,

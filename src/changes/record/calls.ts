@@ -82,7 +82,15 @@ export function openCall(copy: Copy, { foreseen, ...call }: ToolCall): void {
   };
   if (clean.length > 0 || edits.some(Boolean)) {
     const input: Input = { edits, clean, head: copy.head };
-    if (copy.folder.write(inputFile(stored), JSON.stringify(input), PRIVATE)) stored.hasInput = true;
+    if (
+      copy.folder.write(
+        inputFile(stored),
+        JSON.stringify(input),
+        PRIVATE,
+        foreseen.map(({ path }) => path),
+      )
+    )
+      stored.hasInput = true;
   }
   summary.calls.push(stored);
 }

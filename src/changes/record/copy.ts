@@ -52,7 +52,7 @@ export class Copy {
     this.repository = repository;
     this.env = options.env ?? process.env;
     this.limits = { ...LIMITS, ...options.limits };
-    this.folder = new RecordFolder(repository);
+    this.folder = new RecordFolder(repository, this.env);
     if (!options.readOnly) this.folder.lock(this.limits.lockWaitMs);
     this.now = options.now ?? Date.now();
     this.state = new State(this.folder, this.now);

@@ -77,12 +77,12 @@ function store(copy: Copy, path: string, entry: ChangedFile, file: WorkingFile, 
   const { summary } = copy.state;
   const bytesBefore = summary.bytes;
   const access = accessFor(copy, path, file.stats);
-  let isStored = !info || !content || copy.versions.store(info.blob, content, access);
+  let isStored = !info || !content || copy.versions.store(info.blob, content, access, path);
   const stamps = stampsOf(weave);
   if (isStored && (entry.head || stamps.length > 1 || stamps[0]?.copied || stamps[0]?.corrected)) {
     const marks = encodeMarks(weave);
     entry.marks = blobId(marks);
-    isStored = copy.versions.store(entry.marks, marks, access);
+    isStored = copy.versions.store(entry.marks, marks, access, path);
   }
   if (isBulk(version, copy.limits)) summary.bulkBytes = (summary.bulkBytes ?? 0) + summary.bytes - bytesBefore;
   return isStored ? undefined : "the record cannot be written";

@@ -108,7 +108,7 @@ function keepReplaced(copy: Copy, { path, head, present }: Plan, old: WorkingFil
   // Git has an unchanged file, however large.
   if (!info || (!content && !entry)) return;
   const store = entry ? "storeDurably" : "store";
-  if (!content || !copy.versions[store](info.blob, content, accessFor(copy, path, stats))) {
+  if (!content || !copy.versions[store](info.blob, content, accessFor(copy, path, stats), path)) {
     throw cannotKeep(copy, path, content ? undefined : "it is too large");
   }
   if (!entry)

@@ -143,6 +143,8 @@ class Scan {
       sightings.push(sighting);
       if (head && !sighting.headLines) wanted.push({ path, entry: head, file });
     }
+    // One question to git for the whole batch, in place of one for each version.
+    copy.folder.cipher.filterOf(sightings.flatMap(({ path, file }) => (file.content ? path : [])));
     const fetched = linesOfEntries(copy, wanted);
     // Asking git costs a process, so an edit of a file whose HEAD is known leaves that to the next look at the whole copy.
     const doubtful = sightings.flatMap(({ path, file, isReported }) => {
@@ -193,7 +195,7 @@ class Scan {
       return undefined;
     }
     const earlier = before && copy.weaveOf(before, sameEntry(before.file, file.info) ? file.lines : undefined);
-    if (before && !earlier && !before.unkept) copy.folder.reportDamage();
+    if (before && !earlier && !before.unkept && !copy.folder.cipher.isLockedOut) copy.folder.reportDamage();
     let lines = before ? undefined : this.#evidence.headFileOf(path)?.lines;
     if (earlier && knowsHead) lines = headLines(earlier);
     const last = earlier ? fileLines(earlier) : lines;

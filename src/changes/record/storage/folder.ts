@@ -8,6 +8,7 @@ import { Owner } from "../../../owner.js";
 import { elapsedMs } from "../../../sleep.js";
 import { statOf } from "../../../workspace/stat.js";
 import { Lock } from "../../lock.js";
+import { Cipher } from "./cipher.js";
 
 /** With the time that a hook itself takes, a frozen holder delays it by under four seconds. */
 const SILENCE_MS = 3000;
@@ -24,11 +25,15 @@ export function worktreeRecords(commonFolder: string): string {
 export class RecordFolder {
   readonly path: string;
   readonly problems: string[] = [];
+  readonly cipher: Cipher;
   readonly #commonFolder: string;
   #held?: { owner: Owner; lock: Lock };
 
   /** A linked worktree's record lies outside that worktree's git folder, which `git worktree remove` deletes. */
-  constructor({ gitFolder, commonFolder }: Repository) {
+  constructor(repository: Repository, env?: NodeJS.ProcessEnv) {
+    const { gitFolder, commonFolder } = repository;
+    const write = (name: string, key: Buffer): boolean => this.write(name, key) && this.flush(name);
+    this.cipher = new Cipher(repository, { read: (name) => this.read(name, { vital: true }), write }, env);
     this.#commonFolder = commonFolder;
     this.path =
       gitFolder === commonFolder
@@ -84,7 +89,7 @@ export class RecordFolder {
   read(name: string, { vital = false } = {}): Buffer | undefined {
     this.renewLock();
     try {
-      return fs.readFileSync(join(this.path, name));
+      return this.cipher.reveal(fs.readFileSync(join(this.path, name)));
     } catch (error) {
       if (codeOf(error) === "ENOENT") return undefined;
       this.#failed("read", error);
@@ -97,9 +102,10 @@ export class RecordFolder {
     return fs.existsSync(join(this.path, name));
   }
 
-  /** Replaces a file in one step, and says whether that worked. */
-  write(name: string, content: string | Buffer, access?: Access): boolean {
+  /** Replaces a file in one step, and says whether that worked. `sources` are the files whose text it holds. */
+  write(name: string, text: string | Buffer, access?: Access, sources?: string[]): boolean {
     return this.#change(name, (file, owner) => {
+      const content = sources ? this.cipher.protect(text, sources) : text;
       const via = this.staged("new");
       if (access !== "writer") return owner.writeFile(file, content, { mode: access, via });
       fs.rmSync(via, { force: true });

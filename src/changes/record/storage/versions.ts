@@ -58,17 +58,17 @@ export class Versions {
     return undefined;
   }
 
-  store(id: string, content: Buffer, access: Access): boolean {
+  store(id: string, content: Buffer, access: Access, path: string): boolean {
     this.inUse.add(id);
     if (this.has(id)) return true;
-    if (!this.#folder.write(`versions/${id}`, content, access)) return false;
+    if (!this.#folder.write(`versions/${id}`, content, access, [path])) return false;
     this.#summary.bytes += roomFor(content.length);
     return true;
   }
 
   /** For content whose only other copy is about to be replaced. */
-  storeDurably(id: string, content: Buffer, access: Access): boolean {
-    const isStored = this.read(id) !== undefined || (!this.has(id) && this.store(id, content, access));
+  storeDurably(id: string, content: Buffer, access: Access, path: string): boolean {
+    const isStored = this.read(id) !== undefined || (!this.has(id) && this.store(id, content, access, path));
     return isStored && this.#folder.flush(`versions/${id}`);
   }
 
