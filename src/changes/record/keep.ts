@@ -68,6 +68,7 @@ export function obstacleToKeeping(copy: Copy, version: Sized): string | undefine
 
 function store(copy: Copy, path: string, entry: ChangedFile, file: WorkingFile, weave: Weave): string | undefined {
   const { info, content } = file;
+  if (info && !content && entry.inCrowd) return "there are too many new files";
   const isNew = !info || !copy.versions.has(info.blob);
   const version: Sized = { size: info?.size ?? 0, inCrowd: entry.inCrowd };
   const obstacle = isNew ? obstacleToKeeping(copy, version) : undefined;

@@ -50,15 +50,20 @@ export function readFile(copy: Copy, path: string, head: TreeEntry | undefined, 
   const lookedAt = Date.now();
   const stats = statFile(copy, path);
   if (!stats || isBehindLink(copy, path)) return { lines: [], signature: ABSENT };
-  const isRead = !skim && stats.size <= copy.limits.fileBytes;
-  const content = isRead ? readContent(copy, path, stats) : undefined;
+  if (skim || stats.size > copy.limits.fileBytes) return fileOf(copy, stats, head);
+  const file = fileOf(copy, stats, head, readContent(copy, path, stats));
+  const isSettled = Math.abs(lookedAt - stats.ctimeMs) > (stats.ctimeMs % 10 === 0 ? COARSE_TICK_MS : TICK_MS);
+  return isSettled ? file : { ...file, signature: undefined };
+}
+
+/** Without `content`, its size and time stand for it. */
+export function fileOf(copy: Copy, stats: fs.Stats, head?: TreeEntry, content?: Buffer): WorkingFile {
   const blob = content ? blobId(content, copy.head?.length) : `${UNREAD}-${stats.size}-${stats.mtimeMs}`;
   const mode = modeOf(copy, stats, head);
   const lines = linesOf(mode, blob, content);
   const info: FileInfo = { mode, blob, size: content?.length ?? stats.size, permissions: stats.mode & 0o777 };
   if (blobOf(lines)) info.opaque = true;
-  const isSettled = Math.abs(lookedAt - stats.ctimeMs) > (stats.ctimeMs % 10 === 0 ? COARSE_TICK_MS : TICK_MS);
-  return { info, stats, content, lines, signature: isSettled || !isRead ? signatureOf(stats) : undefined };
+  return { info, stats, content, lines, signature: signatureOf(stats) };
 }
 
 /** To git, a file whose folder has become a link is deleted. What the link leads to may be ignored, or lie elsewhere. */

@@ -29,13 +29,18 @@ export function haveRulesChanged({ repository, state, env }: Copy): boolean {
   return isChanged;
 }
 
-/** Drops these files from the record. With `searches`, so too every other file in it that is ignored by now. */
-export function dropIgnored(copy: Copy, known: string[], searches: boolean): void {
+/** Drops these files from the record. With `searches`, so too every other file in it that is ignored by now, as none of `listed` is. */
+export function dropIgnored(
+  copy: Copy,
+  known: string[],
+  searches: boolean,
+  listed?: ReadonlyMap<string, unknown>,
+): void {
   const { state } = copy;
   const snapshots = searches
-    ? [...state.history(), ...state.files.entries().map(([path, each]) => ({ ...each, path }))]
+    ? [...state.history().map((each) => [each.path, each] as const), ...state.files.entries()]
     : [];
-  const untracked = new Set(snapshots.filter(({ head }) => !head).map(({ path }) => path));
+  const untracked = new Set(snapshots.filter(([path, { head }]) => !head && !listed?.has(path)).map(([path]) => path));
   const ignored = new Set([...known, ...ignoredOf(copy, [...untracked])]);
   if (ignored.size === 0) return;
   for (const path of ignored) state.files.set(path, undefined);

@@ -12,6 +12,7 @@
  * 5. Drop what has become ignored, or too old.
  */
 
+import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { codeOf, messageOf } from "../../../core/errors.js";
 import { unreportedAmong } from "../../../git/add.js";
@@ -32,7 +33,7 @@ import { mixEndings } from "../line-endings.js";
 import { noteRemoval } from "../losses.js";
 import { pruneIfDue } from "../retention.js";
 import type { ChangedFile, StoredCall } from "../storage/state.js";
-import { readFile, type WorkingFile } from "../working-file.js";
+import { fileOf, readFile, type WorkingFile } from "../working-file.js";
 import { EarlierVersions } from "./earlier-versions.js";
 import { follow, type Sighting } from "./follow.js";
 import { inOneForm } from "./head-form.js";
@@ -107,17 +108,22 @@ class Scan {
     const copy = this.#copy;
     const { summary } = copy.state;
     const named = paths?.filter((path) => !isFolder(path)) ?? [];
-    const { suspects, ignored, isWhole } = findSuspects(copy, this.#evidence, {
+    const { suspects, ignored, listed, isWhole } = findSuspects(copy, this.#evidence, {
       named,
       isWhole: named.length !== paths?.length || this.#abandoned.length > 0,
       headMoved: this.#headMoved,
     });
-    for (const batch of batchesOf(suspects)) this.#lookAt(batch);
+    const toRead: Suspect[] = [];
+    for (const suspect of suspects) {
+      if (suspect.isSurplus && suspect.stats) this.#noteSurplus(suspect.path, suspect.stats);
+      else toRead.push(suspect);
+    }
+    for (const batch of batchesOf(toRead)) this.#lookAt(batch);
     this.#removals.explain(this.#deadline);
     reportUnkept(copy, this.#unkept);
 
     const rulesChanged = suspects.some(({ path, isUntouched }) => !isUntouched && isIgnoreFile(path));
-    dropIgnored(copy, ignored, (isWhole && haveRulesChanged(copy)) || rulesChanged);
+    dropIgnored(copy, ignored, (isWhole && haveRulesChanged(copy)) || rulesChanged, listed);
     if (!isWhole) return;
     Object.assign(summary, { headMoved: undefined, stashSignature: stashSignature(copy.repository) });
     endCalls(copy, this.#abandoned);
@@ -172,6 +178,17 @@ class Scan {
     if (!this.#hasPaused) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, REREAD_AFTER_MS);
     this.#hasPaused = true;
     return readFile(this.#copy, path, head, skims);
+  }
+
+  /** A new file that is not read has no lines to follow, only an author. */
+  #noteSurplus(path: string, stats: Stats): void {
+    const copy = this.#copy;
+    const { authors, by } = this.#evidence.writerOf(path);
+    const file = fileOf(copy, stats);
+    const added = copy.stamp(authors, stats.ctimeMs);
+    this.#evidence.noteChange(path, by);
+    const reason = enter(copy, { path, file, weave: file.lines.map((text) => ({ text, added })), by, inCrowd: true });
+    if (reason) append(this.#unkept, reason, path);
   }
 
   /** HEAD now has the file just as it was last seen, so it need not be read or compared. */

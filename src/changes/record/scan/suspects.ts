@@ -1,5 +1,6 @@
 /** Which files a scan must read. A changed file that has not changed again costs one `lstat`. */
 
+import type { Stats } from "node:fs";
 import { sameEntry } from "../../../git/objects.js";
 import { crowdsAmong } from "../bulk.js";
 import type { Evidence } from "../calls.js";
@@ -16,6 +17,8 @@ export interface Suspect {
   head?: TreeEntry;
   /** Absent if there is no file. */
   size?: number;
+  /** Only for a file that is new to the record. */
+  stats?: Stats;
   /** `lstat` shows no change. */
   isUntouched: boolean;
   /** Git calls it unchanged, though the record does not. */
@@ -38,6 +41,8 @@ interface Found {
   suspects: Suspect[];
   /** Files in the record that have become ignored. */
   ignored: string[];
+  /** What git has just listed, and so does not ignore. */
+  listed?: ReadonlyMap<string, unknown>;
   isWhole: boolean;
 }
 
@@ -79,7 +84,12 @@ export function findSuspects(copy: Copy, evidence: Evidence, reach: Reach): Foun
   if (surprises.some(hasGone) || (hasCome && recorded().some((path) => hasGone(suspectAt(copy, path, false))))) {
     return findSuspects(copy, evidence, { ...reach, isWhole: true });
   }
-  return { suspects: inOrder(suspects, evidence), ignored: [...ignored].filter((path) => files.get(path)), isWhole };
+  return {
+    suspects: inOrder(suspects, evidence),
+    ignored: [...ignored].filter((path) => files.get(path)),
+    listed,
+    isWhole,
+  };
 }
 
 /** A file leaves its crowd when a tool names it, or when it changes with few others. */
@@ -116,7 +126,8 @@ function suspectAt(copy: Copy, path: string, isUnlisted: boolean): Suspect {
   const seemsClean = before !== undefined && isUnlisted;
   try {
     const stats = statFile(copy, path);
-    return { path, before, size: stats?.size, isUntouched: before?.signature === signatureOf(stats), seemsClean };
+    if (!before) return { path, size: stats?.size, stats, isUntouched: false, seemsClean };
+    return { path, before, size: stats?.size, isUntouched: before.signature === signatureOf(stats), seemsClean };
   } catch {
     // Reading it will fail too, and say why.
     return { path, before, size: 0, isUntouched: false, seemsClean };
