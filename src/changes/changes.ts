@@ -97,6 +97,8 @@ export class Changes implements api.Changes {
       if (!changes.some(selection.picks)) throw selection.nothingTo("undo", changes, untracked, leftOut);
       if (!how.dryRun) staged = stagedStates(repository, { env });
       const rewrite = record.undo(selection.picks, { ...how, paths });
+      // The record learns only now of changes that git has ceased to report.
+      if (rewrite.files.length + rewrite.conflicts.length === 0) throw selection.nothingTo("undo", [], untracked);
       if (rewrite.conflicts.length === 0) return rewrite;
       const obstaclesTo = (other: Selection): api.FileAuthors[] =>
         record.undo(other.picks, { ...how, paths: other.paths, dryRun: true }).conflicts;

@@ -30,9 +30,10 @@ export function diffChanges(repository: Repository, selection: Selection, option
     },
     options,
   );
+  const shown = shares.filter(({ holdsOthers }) => !holdsOthers);
   return {
     author: selection.author,
-    patch: shares.length > 0 ? patchOf(repository, shares, options) : Buffer.alloc(0),
+    patch: shown.length > 0 ? patchOf(repository, shown, options) : Buffer.alloc(0),
     uncertain: byFile(undecided),
     inseparable: restingOnOthers(shares),
     reworded: rewordedIn(shares),

@@ -118,6 +118,8 @@ export interface Share {
   restsOn: string[];
   /** `git add` would store its CRLF as it is. */
   keepsCrlf?: boolean;
+  /** The file is one whole change of several authors, so `after` has the others' lines too. */
+  holdsOthers?: boolean;
   /** The agents that have since reworded lines which `after` has in their earlier form. */
   rewordedBy?: string[];
 }

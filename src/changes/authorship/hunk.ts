@@ -23,6 +23,8 @@ export interface Stretch {
   /** Who added the lines before and after it. */
   neighbours: (Stamp | undefined)[];
   beside: PlacedHunk["beside"];
+  /** Whether the write leaves some lines of this earlier one in the file, and so was made with it in view. */
+  leavesPartOf(earlier: Stamp | undefined): boolean;
   /**
    * `replaces`: the file was made, deleted or is not text, so nothing of what was there is built on.
    * `keeps`: the lines are only laid out anew or corrected.
@@ -111,12 +113,17 @@ function rewordedLines(stretch: Stretch, others: Line[], returning: Set<number>)
 
   const livesOn = resemblanceTo(fresh);
   const alike = others.filter(({ text }) => livesOn(text));
-  // A new line in the midst of a block takes the place of the old one, however little they share.
+  // Where the rest of a block stays, a new line takes the place of the old one, however little they share.
   const sides = [sameAuthors(first.added, neighbours[0]), sameAuthors(others.at(-1)?.added, neighbours[1])];
-  const takesPlace = manner === "quotes" || (isOneAgent(stamp) ? sides.every(Boolean) : sides.some(Boolean));
+  const isInBlock = isOneAgent(stamp) ? sides.every(Boolean) : sides.some(Boolean);
+  const takesPlace = manner === "quotes" || isInBlock || others.some(({ added }) => stretch.leavesPartOf(added));
   if (takesPlace && fresh.length > alike.length) return others;
-  const rest = others.filter(({ text }) => !livesOn(text));
-  return alike.length > 0 && !isBalanced(rest) ? others : alike;
+  if (alike.length === 0) return [];
+  // A bracket on a line of its own has no words to be known by.
+  const characters = new Set(fresh.join(""));
+  const stays = ({ text }: Line): boolean =>
+    isDistinctive(text) ? livesOn(text) : text.trim() !== "" && [...text.trim()].every((each) => characters.has(each));
+  return isBalanced(others.filter((line) => !stays(line))) ? others.filter(stays) : others;
 }
 
 function isBalanced(lines: Line[]): boolean {

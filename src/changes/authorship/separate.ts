@@ -1,8 +1,8 @@
 /** Whether one author's share of a file stands by itself. It is exact, or it is not made at all. */
 import type { ChangeFilter } from "../model.js";
 import type { Language } from "./layout/languages.js";
-import { isClosing, isOpening, type Token, tokensOf } from "./layout/tokens.js";
-import { partOf } from "./lines.js";
+import { indentOf, isClosing, isOpening, type Token, tokensOf } from "./layout/tokens.js";
+import { isText, partOf } from "./lines.js";
 import { isInShare, type Line, markOf, type Stamp, sameAuthors, sameWrite, type Weave } from "./weave.js";
 
 /** The writes of others without which the picked share makes no sense. */
@@ -10,6 +10,7 @@ export function restsOn(weave: Weave, picks: ChangeFilter, language?: Language):
   const others = new Set([
     ...markedRuns(weave).flatMap((run) => [...inside(run, picks), ...across(run, picks)]),
     ...builtOn(weave, picks),
+    ...nestedUnder(weave, picks),
     ...inOthersFile(weave, picks),
   ]);
   if (others.size > 0 || !language) return [...others];
@@ -66,6 +67,40 @@ function across(run: Line[], picks: ChangeFilter): Stamp[] {
   return [...found];
 }
 
+/**
+ * The new blocks of others at whose end picked lines were put, as indentation shows. Without the line that opens the
+ * block, they would join the one above. A line that only replaces another opens no new block.
+ */
+function nestedUnder(weave: Weave, picks: ChangeFilter): Stamp[] {
+  const found = new Set<Stamp>();
+  const [parentInFile, parentInShare] = [parentFinder(), parentFinder()];
+  const sinceHead = new Set<Line | undefined>();
+  for (const line of weave) {
+    if (!isText(line.text) || line.text.trim() === "") continue;
+    const inFile = line.removed ? undefined : parentInFile(line);
+    const inShare = isInShare(line, picks) ? parentInShare(line) : undefined;
+    if (!line.added) {
+      if (sinceHead.size > 0) sinceHead.clear();
+      continue;
+    }
+    sinceHead.add(line);
+    const opener = sinceHead.has(inFile) && !inShare?.removed ? inFile?.added : undefined;
+    if (opener && !picks(opener) && picks(line.added) && opener.serial < line.added.serial) found.add(opener);
+  }
+  return [...found];
+}
+
+/** Makes a function that takes a file's lines in order, and gives for each the last one that was indented less. */
+function parentFinder(): (line: Line) => Line | undefined {
+  const open: { line: Line; indent: number }[] = [];
+  return (line) => {
+    const indent = indentOf(line.text);
+    while ((open.at(-1)?.indent ?? -1) >= indent) open.pop();
+    open.push({ line, indent });
+    return open.at(-2)?.line;
+  };
+}
+
 function inOthersFile(weave: Weave, picks: ChangeFilter): Stamp[] {
   const maker = weave[0]?.added;
   const hasLines = (): boolean => weave.some((line) => line.added && isInShare(line, picks));
@@ -89,7 +124,8 @@ function markedRuns(weave: Weave): Line[][] {
 
 /**
  * The last defence against half a block, whatever the marks say. The share must leave as many brackets open as HEAD or
- * the file does. Where indentation matters, each of its lines must also lie as deep as it does in one of those.
+ * the file does, and have no empty block or wrong comma that they lack. Where indentation matters, each of its lines
+ * must also lie as deep as it does in one of those.
  */
 function isWellFormed(weave: Weave, picks: ChangeFilter, language: Language): boolean {
   if (!language.hasBrackets && !language.nestsByIndent) return true;
@@ -99,18 +135,19 @@ function isWellFormed(weave: Weave, picks: ChangeFilter, language: Language): bo
     const known = [head, file].flatMap(({ depths }) => depths.get(line) ?? []);
     return known.length === 0 || known.includes(depth);
   };
-  const isAsOften = (fault: "open" | "emptyBlocks"): boolean => [head[fault], file[fault]].includes(share[fault]);
+  const isNew = (fault: string): boolean => !head.faults.has(fault) && !file.faults.has(fault);
   return (
-    isAsOften("open") && (share.emptyBlocks === 0 || isAsOften("emptyBlocks")) && [...share.depths].every(isAsDeep)
+    [head.open, file.open].includes(share.open) && ![...share.faults].some(isNew) && [...share.depths].every(isAsDeep)
   );
 }
 
 interface Shape {
   /** The brackets that are left open. */
   open: number;
-  /** The depth of each line that begins a statement, and how many statements end in `:` and have no body. */
+  /** The depth of each line that begins a statement. */
   depths: Map<Line | undefined, string>;
-  emptyBlocks: number;
+  /** The kinds of syntax error that it has. */
+  faults: Set<string>;
 }
 
 function shapeOf(weave: Weave, picks: ChangeFilter, language: Language): Shape | undefined {
@@ -120,16 +157,24 @@ function shapeOf(weave: Weave, picks: ChangeFilter, language: Language): Shape |
     language,
   )?.filter(({ kind }) => kind !== "comment");
   if (!tokens) return undefined;
-  const shape: Shape = { open: 0, depths: new Map(), emptyBlocks: 0 };
+  const shape: Shape = { open: 0, depths: new Map(), faults: new Set() };
   let statement: Token | undefined;
   tokens.forEach((token, position) => {
     if (language.hasBrackets) shape.open += Number(isOpening(token)) - Number(isClosing(token));
-    if (token.kind !== "nesting") return;
+    if (token.kind === "nesting") {
+      shape.depths.set(lines[token.line], token.text);
+      statement = token;
+    }
+    const next = tokens[position + 1];
     // YAML may have a key with no value.
-    const opensBlock = language.hasBrackets && tokens[position - 1]?.text === ":";
-    if (opensBlock && Number(token.text) <= Number(statement?.text)) shape.emptyBlocks++;
-    shape.depths.set(lines[token.line], token.text);
-    statement = token;
+    if (statement && language.hasBrackets && token.text === ":") {
+      const isEmpty = !next || (next.kind === "nesting" && Number(next.text) <= Number(statement.text));
+      if (isEmpty) shape.faults.add("empty block");
+    }
+    if (!language.strictCommas || !next) return;
+    if (token.text === "," && isClosing(next)) shape.faults.add("last comma");
+    const isSeparated = isOpening(token) || isClosing(next) || [token, next].some(({ text }) => /^[,:]$/.test(text));
+    if (next.line > token.line && !isSeparated) shape.faults.add("missing comma");
   });
   return shape;
 }

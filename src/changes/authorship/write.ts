@@ -11,7 +11,7 @@ import { withImportsSorted } from "./layout/imports.js";
 import type { Language } from "./layout/languages.js";
 import { alignLayout } from "./layout/relayout.js";
 import type { Hunk } from "./line-diff.js";
-import { blobOf, isLoneLine, loneInCrlf, partOf, sameLines, usesCrlf, withEnding } from "./lines.js";
+import { blobOf, isLoneLine, isText, loneInCrlf, partOf, sameLines, usesCrlf, withEnding } from "./lines.js";
 import {
   fileLines,
   headLines,
@@ -72,6 +72,7 @@ function applyHunks(earlier: Weave, after: string[], write: Write): Written {
     hunks = withCorrections(weave, after, alignLayout(weave, after, hunks, { stamp, language }), write);
   }
 
+  const staying = stayingWrites(present, hunks);
   const result: Written = { weave: [], lost: [] };
   let next = 0;
   const keepUntil = (end: number): void => {
@@ -95,6 +96,7 @@ function applyHunks(earlier: Weave, after: string[], write: Write): Written {
       stamp: hunk.stamp ?? stamp,
       neighbours: [weave[start - 1]?.added, weave[end]?.added],
       beside: hunk.beside,
+      leavesPartOf: (earlier) => staying.has(earlier?.serial),
       manner: hunk.keepsAuthor ? "keeps" : struck ? "quotes" : isWhole ? "replaces" : "writes",
     });
     for (const line of lines) result.weave.push(line);
@@ -103,6 +105,17 @@ function applyHunks(earlier: Weave, after: string[], write: Write): Written {
   });
   keepUntil(weave.length);
   return { ...result, weave: withoutUnreplaced(result.weave) };
+}
+
+/** The serials of the writes that still have a line of text after these hunks. */
+function stayingWrites(present: Line[], hunks: PlacedHunk[]): Set<number | undefined> {
+  const goes = new Uint8Array(present.length);
+  for (const { oldStart, oldEnd, keepsAuthor } of hunks) if (!keepsAuthor) goes.fill(1, oldStart, oldEnd);
+  return new Set(
+    present.flatMap(({ text, added }, index) =>
+      added && !goes[index] && isText(text) && text.trim() ? added.serial : [],
+    ),
+  );
 }
 
 /** The weave of a file whose every change is one writer's. */

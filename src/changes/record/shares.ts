@@ -140,7 +140,15 @@ export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Sha
     const shown = others.length > 0 && !modeOf(lines) ? [`mode ${entry.file?.mode ?? "100644"}`, ...lines] : lines;
     const after = contentOf(copy, path, entry, shown);
     const reworders = unionOf(rewordings.filter(isOneAgent).map(({ authors }) => authors));
-    return { path, head: entry.head, after, restsOn: others, rewordedBy: reworders, keepsCrlf };
+    return {
+      path,
+      head: entry.head,
+      after,
+      restsOn: others,
+      rewordedBy: reworders,
+      keepsCrlf,
+      holdsOthers: inWhole.length > 0,
+    };
   });
 }
 

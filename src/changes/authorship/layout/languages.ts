@@ -10,6 +10,8 @@ export interface Language {
   optionalSemicolons?: true;
   /** Brackets come in pairs, and a last comma or needless parentheses mean nothing. */
   hasBrackets?: true;
+  /** There is a comma between any two items, and none after the last. */
+  strictCommas?: true;
 }
 
 const SLASH_COMMENT = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/;
@@ -20,14 +22,15 @@ const TEMPLATE = /`[^`\\]*(?:\\[\s\S][^`\\]*)*`/;
 /** One whose `${…}` may hold another. */
 const NESTED_TEMPLATE = /`(?:[^`\\$]|\\[\s\S]|\$(?!\{)|\$\{(?:[^{}`]|`[^`]*`|\{[^{}`]*\})*\}){0,5000}`/;
 const STRING_PREFIX = /(?:\b[rbufRBUF]{1,2})?/;
-const REGEX = /(?<=(?:[(,=:[!&|?{;]|\breturn|=>)\s{0,80})\/(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\[\n]){1,500}\//;
+const REGEX = /(?<=(?:[(,=:[!&|?{;]|\breturn|=>)\s{0,80})\/(?:\\.|\[(?:\\.|[^\]\\\n]){0,200}\]|[^/\\[\n]){1,500}\//;
 /** Where `'` also starts a lifetime or a label, it quotes one character only. */
 const STRING_OR_CHARACTER = /"[^"\\]*(?:\\[\s\S][^"\\]*)*"|'(?:\\.[^'\n]{0,9}|[^'\\\n]|[\x80-\xff]{2,4})'/;
 const WORD_OR_OPERATOR = /[\w$\x80-\xff]+|[=!]==?|[<>:]=|[=-]>|&&|\|\||\?\?|\+\+|--|\*\*|::|\.\.\.|[^ \t\r\n]/;
 
 function tokenPattern(comment: RegExp, strings: RegExp[], other = WORD_OR_OPERATOR): RegExp {
   const string = strings.map(({ source }) => source).join("|");
-  return new RegExp(`(?<comment>${comment.source})|(?<string>${string})|${other.source}`, "g");
+  // An escaped quote opens no string. Otherwise an unclosed one would be read again from each such quote inside it.
+  return new RegExp(`(?<comment>${comment.source})|(?<!\\\\)(?<string>${string})|${other.source}`, "g");
 }
 
 const SCRIPT: Language = {
@@ -75,16 +78,17 @@ const YAML: Language = {
 /** A table's cells may be padded anew. Any other line of Markdown is one token. */
 const MARKDOWN: Language = {
   token:
-    /(?<string>(?<=^|\n)(?<fence>```|~~~)[\s\S]*?(?:\n\k<fence>|$))|(?<comment>(?<=^|\n)\|.*)|(?<=^|\n).*[^ \t\r\n]/g,
+    /(?<string>(?<=^|\n)(?<fence>```|~~~)[\s\S]*?(?:\n\k<fence>|$))|(?<comment>(?<=^|\n)\|[^\n]*)|(?<=^|\n)[^\n]*[^ \t\r\n]/g,
 };
 /** In a file of an unknown kind, only blank lines and the ends of lines are layout. */
-const TEXT: Language = { token: /(?<=^|\n).*[^ \t\r\n]/g };
+const TEXT: Language = { token: /(?<=^|\n)[^\n]*[^ \t\r\n]/g };
 
 const EXTENSIONS: [Language, string][] = [
   [SCRIPT, "js jsx mjs cjs ts tsx mts cts"],
   [PYTHON, "py pyi bzl"],
   [GO, "go"],
-  [BRACED, "c h cc cpp cxx hpp m mm cs java kt kts scala swift rs zig proto json jsonc"],
+  [BRACED, "c h cc cpp cxx hpp m mm cs java kt kts scala swift rs zig proto"],
+  [{ ...BRACED, strictCommas: true }, "json jsonc"],
   [{ ...HASH_COMMENTED, token: tokenPattern(SLASH_COMMENT, [TRIPLE_QUOTED, QUOTED]) }, "dart php groovy"],
   [HASH_COMMENTED, "toml tf graphql"],
   [CSS, "css scss less"],

@@ -103,7 +103,7 @@ function withNesting(tokens: Token[], lines: string[]): Token[] {
   return result;
 }
 
-function indentOf(line: string): number {
+export function indentOf(line: string): number {
   let width = 0;
   for (const character of line) {
     if (character !== " " && character !== "\t") break;
