@@ -5,6 +5,7 @@ import type { ChangeFilter } from "../model.js";
 import { laidOutIn } from "./likeness.js";
 import { matchingLines } from "./line-diff.js";
 import { isDistinctive, partOf, sameLines } from "./lines.js";
+import { type EarlierLines, rewoven } from "./reweave.js";
 import { type Line, markOf, type Stamp, sameAuthors, shareOf, tally, type Weave } from "./weave.js";
 
 /** With more authors than this in one file, only commits of one author, or of all, are told exactly. */
@@ -51,7 +52,14 @@ export interface Recognised {
  * Gives the lines stamped `unknown` back to those who made the same change before. A lone `}` proves nothing, so lines
  * are taken by the block. `expected`: the earlier lines should be here, and so part of a block will do.
  */
-export function recognise(weave: Weave, unknown: Stamp, earlier: Line[], expected: boolean): Recognised {
+export function recognise(
+  weave: Weave,
+  unknown: Stamp,
+  lines: Line[],
+  expected: boolean,
+  earlierLinesOf?: EarlierLines,
+): Recognised {
+  const earlier = lines.filter(markOf);
   const pairs = pairUp(
     earlier,
     weave.filter((line) => markOf(line) === unknown),
@@ -77,11 +85,7 @@ export function recognise(weave: Weave, unknown: Stamp, earlier: Line[], expecte
     else if (isReplaced) origins.delete(line);
   }
   const found = [...origins.values()];
-  const restamp = (line: Line): Line => {
-    const stamp = markOf(origins.get(line) ?? { text: "" });
-    return stamp ? { text: line.text, [line.added ? "added" : "removed"]: stamp } : line;
-  };
-  return { weave: found.length > 0 ? weave.map(restamp) : weave, found };
+  return { weave: found.length > 0 ? rewoven(weave, lines, origins, earlierLinesOf) : weave, found };
 }
 
 /** The weave of a file at a path that HEAD does not have. What was HEAD's at the old path is the mover's here. */

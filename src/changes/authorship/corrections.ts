@@ -30,7 +30,6 @@ export function withCorrections(
   if (!authors.includes(OUTSIDE)) return hunks;
   const present = weave.filter((line) => !line.removed);
   const removed = new Set(weave.flatMap((line) => (line.removed && !line.added ? line.text : [])));
-  const earlierLines = new Map<string, Set<string>>();
   return hunks.flatMap((hunk): PlacedHunk | PlacedHunk[] => {
     const fresh = after.slice(hunk.newStart, hunk.newEnd);
     const owner = hunk.stamp || fresh.length === 0 || !fresh.every(isText) ? undefined : agentAround(present, hunk);
@@ -38,8 +37,7 @@ export function withCorrections(
     // If another agent's command may have done it, it may be no correction.
     if (!owner || !agent || authors.some((name) => name !== OUTSIDE && name !== agent)) return hunk;
 
-    const earlier = earlierLines.get(agent) ?? corrector.earlierLinesOf?.(agent) ?? new Set<string>();
-    earlierLines.set(agent, earlier);
+    const earlier = corrector.earlierLinesOf?.(agent) ?? new Set<string>();
     const goesBack = (text: string): boolean => earlier.has(text) || removed.has(text);
     if (fresh.every(goesBack) && fresh.some((text) => earlier.has(text) && (isDistinctive(text) || replaces(hunk)))) {
       return { ...hunk, stamp: owner };

@@ -2,13 +2,13 @@
 import type { ChangeFilter } from "../model.js";
 import type { Language } from "./layout/languages.js";
 import { indentOf, isClosing, isOpening, type Token, tokensOf } from "./layout/tokens.js";
-import { isText, partOf } from "./lines.js";
-import { isInShare, type Line, markOf, type Stamp, sameAuthors, sameWrite, type Weave } from "./weave.js";
+import { isText } from "./lines.js";
+import { isInShare, type Line, markOf, runsOf, type Stamp, sameAuthors, sameWrite, type Weave } from "./weave.js";
 
 /** The writes of others without which the picked share makes no sense. */
 export function restsOn(weave: Weave, picks: ChangeFilter, language?: Language): Stamp[] {
   const others = new Set([
-    ...markedRuns(weave).flatMap((run) => [...inside(run, picks), ...across(run, picks)]),
+    ...runsOf(weave).flatMap((run) => (run.length > 1 ? [...inside(run, picks), ...across(run, picks)] : [])),
     ...builtOn(weave, picks),
     ...nestedUnder(weave, picks),
     ...inOthersFile(weave, picks),
@@ -105,21 +105,6 @@ function inOthersFile(weave: Weave, picks: ChangeFilter): Stamp[] {
   const maker = weave[0]?.added;
   const hasLines = (): boolean => weave.some((line) => line.added && isInShare(line, picks));
   return maker && !picks(maker) && hasLines() ? [maker] : [];
-}
-
-/** The runs of marked lines, each within one part of the file. */
-function markedRuns(weave: Weave): Line[][] {
-  const runs: Line[][] = [];
-  let run: Line[] | undefined;
-  for (const line of weave) {
-    if (!line.added && !line.removed) run = undefined;
-    else if (run?.[0] && partOf(run[0].text) === partOf(line.text)) run.push(line);
-    else {
-      run = [line];
-      runs.push(run);
-    }
-  }
-  return runs;
 }
 
 /**

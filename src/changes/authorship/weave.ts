@@ -12,7 +12,7 @@
  * that author's marks applied, which separates even two insertions at one place.
  */
 import { type ChangeFilter, OUTSIDE } from "../model.js";
-import { isText, loneInCrlf, loneInLf, sameLines } from "./lines.js";
+import { isText, loneInCrlf, loneInLf, partOf, sameLines } from "./lines.js";
 
 /** One write, which all the lines that it added or removed are marked with. */
 export interface Stamp {
@@ -109,6 +109,18 @@ export function afterUndo(weave: Weave, picks: ChangeFilter): Weave {
 /** The mark that makes a line differ from HEAD now. A line that was added and removed again does not differ. */
 export function markOf({ added, removed }: Line): Stamp | undefined {
   return added && removed ? undefined : (added ?? removed);
+}
+
+/** Cuts a weave into runs of marked lines within one part of the file, and single lines of HEAD. */
+export function runsOf(weave: Weave): Line[][] {
+  const runs: Line[][] = [];
+  const isMarked = (line: Line | undefined): line is Line => Boolean(line?.added ?? line?.removed);
+  weave.forEach((line, index) => {
+    const previous = weave[index - 1];
+    if (isMarked(line) && isMarked(previous) && partOf(line.text) === partOf(previous.text)) runs.at(-1)?.push(line);
+    else runs.push([line]);
+  });
+  return runs;
 }
 
 export function stampsOf(weave: Weave): Stamp[] {

@@ -4,7 +4,7 @@ import { sameEntry } from "../../git/objects.js";
 import { recognise } from "../authorship/carry.js";
 import { sameLines } from "../authorship/lines.js";
 import { reapply, revertOverwrite } from "../authorship/merge.js";
-import { fileLines, headLines, markOf, unionOf, unmarked, type Weave } from "../authorship/weave.js";
+import { fileLines, headLines, unionOf, unmarked, type Weave } from "../authorship/weave.js";
 import { applyWrite } from "../authorship/write.js";
 import type { RestoreScope, Rewrite, RewriteOptions, Version } from "../model.js";
 import { type Copy, covers } from "./copy.js";
@@ -160,7 +160,7 @@ function bringBack(
 function rewoven(copy: Copy, weave: Weave, lines: string[], earlier: Weave, actor: string): Weave {
   if (sameLines(lines, fileLines(earlier)) && sameLines(headLines(weave), headLines(earlier))) return earlier;
   const stamp = copy.stamp([actor], copy.now);
-  return recognise(applyWrite(weave, lines, { stamp }).weave, stamp, earlier.filter(markOf), true).weave;
+  return recognise(applyWrite(weave, lines, { stamp }).weave, stamp, earlier, true).weave;
 }
 
 function planOf(copy: Copy, target: Target, weave: Weave, source: Snapshot): Omit<Plan, "authors"> {

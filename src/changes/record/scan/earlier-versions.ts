@@ -10,6 +10,7 @@ const MOST_READ = { versions: 20, bytes: 4 * 1024 * 1024 };
 
 export class EarlierVersions {
   readonly #copy: Copy;
+  readonly #lines = new Map<string, Set<string>>();
   #byPath?: Map<string, Superseded[]>;
 
   constructor(copy: Copy) {
@@ -25,6 +26,13 @@ export class EarlierVersions {
 
   /** The lines that an agent had added in the latest of them. */
   linesOf(path: string, agent: string): Set<string> {
+    const key = `${agent}\0${path}`;
+    const lines = this.#lines.get(key) ?? this.#readLines(path, agent);
+    this.#lines.set(key, lines);
+    return lines;
+  }
+
+  #readLines(path: string, agent: string): Set<string> {
     const isAgent = ({ authors }: { authors: string[] }): boolean => authors.join() === agent;
     const versions = this.#of(path).filter(({ tallies }) => tallies.some(isAgent));
     const most = Math.min(MOST_READ.versions, Math.ceil(MOST_READ.bytes / (versions.at(-1)?.file?.size || 1)));

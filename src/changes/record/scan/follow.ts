@@ -100,8 +100,7 @@ class Follower {
     }
     const unknown = this.#followHead() ? this.#followWrites() : this.#compareAfresh();
     if (source?.weave) {
-      const marked = source.weave.filter(markOf);
-      if (unknown && !isTransplanted) this.#weave = recognise(this.#weave, unknown, marked, true).weave;
+      if (unknown && !isTransplanted) this.#weave = recognise(this.#weave, unknown, source.weave, true).weave;
       this.#removals.noteArrival(source, file.lines);
     }
     for (const stamp of this.#edits) this.#welcomeBack(stamp, ["edit"]);
@@ -145,9 +144,9 @@ class Follower {
     const writer = this.#evidence.writerOf(path);
     // Git may have left lines here that the command never wrote, as `reset --soft` does.
     const unknown = this.#stamp([...writer.authors, OUTSIDE]);
-    const marked = earlier.filter(markOf);
-    const { weave, found } = recognise(weaveOf(base, file.lines, unknown), unknown, marked, true);
-    const missing = without(marked, found);
+    const fresh = weaveOf(base, file.lines, unknown);
+    const { weave, found } = recognise(fresh, unknown, earlier, true, (agent) => this.#versions.linesOf(path, agent));
+    const missing = without(earlier.filter(markOf), found);
     const isSameHead = sameEntry(before?.head, head);
     const committed = isSameHead ? [] : committedAmong(missing, weaveOf(headLines(earlier), base, unknown));
     this.#noteCommitted(committed);

@@ -51,7 +51,7 @@ export function inOneForm(sighting: Sighting): Sighting {
  * lines cannot be trusted, so those go with the lines that took their place.
  */
 function rewoven(weave: Weave, head: string[], unknown: Stamp): Weave {
-  const fresh = recognise(weaveOf(head, fileLines(weave), unknown), unknown, weave.filter(markOf), true).weave;
+  const fresh = recognise(weaveOf(head, fileLines(weave), unknown), unknown, weave, true).weave;
   const hunks: Line[][] = [];
   for (const [index, line] of fresh.entries()) {
     const previous = fresh[index - 1];

@@ -1,0 +1,57 @@
+import { describe, expect, test } from "vitest";
+import { type Checkout, checkout, TEN } from "./checkout.js";
+
+/** Commits this content, and leaves the file as it is. */
+function commitAs(copy: Checkout, content: string) {
+  const working = copy.read("a.txt")!;
+  copy.save("a.txt", content);
+  copy.git("commit", "-qam", "Part");
+  copy.save("a.txt", working);
+}
+
+describe("once a part of a file is committed", () => {
+  const HEAD = TEN.replace("ten", "dix");
+
+  test("two authors' changes that touch keep their order", () => {
+    const copy = checkout();
+    copy.edit("A", "a.txt", "two", "deux");
+    copy.edit("B", "a.txt", "three", "trois");
+    copy.edit("A", "a.txt", "ten", "dix");
+    commitAs(copy, HEAD);
+    expect(copy.share("A", "a.txt")).toBe(HEAD.replace("two", "deux"));
+    expect(copy.share("B", "a.txt")).toBe(HEAD.replace("three", "trois"));
+  });
+
+  test("an author still has the line that another reworded", () => {
+    const copy = checkout();
+    copy.edit("A", "a.txt", "two\n", "two\nlet a = 1\nuse(a)\n");
+    copy.edit("B", "a.txt", "a = 1", "a = 2");
+    copy.edit("A", "a.txt", "ten", "dix");
+    commitAs(copy, HEAD);
+    expect(copy.share("A", "a.txt")).toBe(HEAD.replace("two\n", "two\nlet a = 1\nuse(a)\n"));
+    expect(copy.shares("B")[0]?.restsOn).toEqual(["A"]);
+  });
+
+  test.each([
+    ["its author", "A"],
+    ["another agent", "B"],
+  ])("a staged line that %s has rewritten since is replaced, and not doubled", (_, rewriter) => {
+    const copy = checkout();
+    copy.edit("A", "a.txt", "two", "deux");
+    copy.git("add", "a.txt");
+    copy.edit(rewriter, "a.txt", "deux", "zwei");
+    copy.edit("C", "a.txt", "three", "trois");
+    copy.edit("A", "a.txt", "nine", "neuf");
+    copy.git("commit", "-qm", "Staged");
+    expect(copy.share(rewriter, "a.txt")).toMatch(/^one\nzwei\nthree\n/);
+    expect(copy.share("C", "a.txt")).toMatch(/^one\ndeux\ntrois\nfour\n/);
+    expect(copy.shares("outside")).toEqual([]);
+  });
+
+  test("so is a line that was formatted only in the commit", () => {
+    const copy = checkout();
+    copy.edit("A", "a.txt", "two", "say('two')");
+    commitAs(copy, TEN.replace("two", 'say("two")'));
+    expect(copy.share("A", "a.txt")).toBe(copy.read("a.txt"));
+  });
+});
