@@ -5,6 +5,9 @@ import { indentOf, isClosing, isOpening, type Token, tokensOf } from "./layout/t
 import { isText } from "./lines.js";
 import { isInShare, type Line, markOf, runsOf, type Stamp, sameAuthors, sameWrite, type Weave } from "./weave.js";
 
+/** How a line that opens a block ends, perhaps before a comment. */
+const OPENS_BLOCK = /(?:[:{([]|\b(?:do|then|else))\s*(?:$|#|\/\/)/;
+
 /** The writes of others without which the picked share makes no sense. */
 export function restsOn(weave: Weave, picks: ChangeFilter, language?: Language): Stamp[] {
   const others = new Set([
@@ -74,17 +77,17 @@ function across(run: Line[], picks: ChangeFilter): Stamp[] {
 function nestedUnder(weave: Weave, picks: ChangeFilter): Stamp[] {
   const found = new Set<Stamp>();
   const [parentInFile, parentInShare] = [parentFinder(), parentFinder()];
-  const sinceHead = new Set<Line | undefined>();
+  const newOpeners = new Set<Line | undefined>();
   for (const line of weave) {
     if (!isText(line.text) || line.text.trim() === "") continue;
     const inFile = line.removed ? undefined : parentInFile(line);
     const inShare = isInShare(line, picks) ? parentInShare(line) : undefined;
     if (!line.added) {
-      if (sinceHead.size > 0) sinceHead.clear();
+      if (newOpeners.size > 0) newOpeners.clear();
       continue;
     }
-    sinceHead.add(line);
-    const opener = sinceHead.has(inFile) && !inShare?.removed ? inFile?.added : undefined;
+    if (OPENS_BLOCK.test(line.text.trimEnd())) newOpeners.add(line);
+    const opener = newOpeners.has(inFile) && !inShare?.removed ? inFile?.added : undefined;
     if (opener && !picks(opener) && picks(line.added) && opener.serial < line.added.serial) found.add(opener);
   }
   return [...found];
