@@ -63,7 +63,7 @@ await buildBoard();
 
 const worker = await build({
   ...common,
-  input: "src/changes/status-worker.ts",
+  input: "src/work/status-worker.ts",
   write: false,
   output: { format: "cjs", minify: true },
 });

@@ -1,25 +1,4 @@
 export type {
-  AgentStatus,
-  AuthorShare,
-  ChangedFile,
-  Changes,
-  Commit,
-  CommitOptions,
-  Diff,
-  DiffOptions,
-  FileAuthors,
-  LostWork,
-  MergeConflict,
-  RestoreOptions,
-  Rewritten,
-  RewrittenFile,
-  SelectOptions,
-  Status,
-  UncomparedPair,
-  Undone,
-  Version,
-} from "./changes/api.js";
-export type {
   ClaimOptions,
   Claims,
   ClaimsClient,
@@ -48,3 +27,24 @@ export type {
 } from "./core/model.js";
 export { type ConnectOptions, connect, type KiwiClient, type OpenOptions, openClaims } from "./library.js";
 export { type AppOptions, createApp, type KiwiApp } from "./server/create-app.js";
+export type {
+  AgentStatus,
+  AuthorShare,
+  ChangedFile,
+  Changes,
+  Commit,
+  CommitOptions,
+  Diff,
+  DiffOptions,
+  FileAuthors,
+  LostWork,
+  MergeConflict,
+  RestoreOptions,
+  Rewritten,
+  RewrittenFile,
+  SelectOptions,
+  Status,
+  UncomparedPair,
+  Undone,
+  Version,
+} from "./work/api.js";

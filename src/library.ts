@@ -1,15 +1,15 @@
 /** The library's two ways in. */
 import { identify } from "./agents/identity.js";
-import type * as api from "./changes/api.js";
-import type { Changes, ChangesContext } from "./changes/changes.js";
-import { status } from "./changes/operations.js";
 import { serverFrom } from "./client/backend.js";
 import type { ClaimsClient } from "./client/claims.js";
 import { type Client, callerFor } from "./client/client.js";
 import { remoteBackend } from "./client/remote/remote.js";
 import { badInput } from "./core/errors.js";
-import { CheckoutClient, openClient } from "./edits/checkout-client.js";
-import { openChanges } from "./edits/open-changes.js";
+import { CheckoutClient, openClient } from "./hooks/checkout-client.js";
+import { openChanges } from "./hooks/open-changes.js";
+import type * as api from "./work/api.js";
+import type { Changes, ChangesContext } from "./work/changes.js";
+import { status } from "./work/operations.js";
 import { findWorkspace } from "./workspace/workspace.js";
 
 export type KiwiClient = ClaimsClient & api.Changes;

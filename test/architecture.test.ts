@@ -12,10 +12,13 @@ const LAYERS = [
   ["git/"],
   ["store/"],
   ["agents/"],
-  ["changes/"],
+  ["authorship/", "record/model.ts", "shell/"],
+  ["record/", "sessions/"],
+  ["conflicts/"],
+  ["work/"],
   ["agents/identity.ts", "client/"],
-  ["changes/operations.ts"],
-  ["edits/", "mesh/"],
+  ["work/operations.ts"],
+  ["hooks/", "mesh/"],
   ["agents/hook.ts", "setup/", "agents/*/settings.ts", "agents/opencode/plugin.ts"],
   ["mcp/"],
   ["server/"],
@@ -25,10 +28,10 @@ const LAYERS = [
 /** These decide from their arguments alone. */
 const RULES = [
   ...["core/", "auth/tokens.ts", "auth/permissions.ts", "mesh/rules/"],
-  ...["edits/gate.ts", "edits/policy.ts", "changes/authorship/"],
+  ...["hooks/gate.ts", "hooks/policy.ts", "authorship/"],
 ];
 /** Pure as well, and all else that a rule may load. */
-const HELPERS = ["digest.ts", "maps.ts", "printable.ts", "store/store.ts", "changes/model.ts"];
+const HELPERS = ["digest.ts", "maps.ts", "printable.ts", "store/store.ts", "record/model.ts"];
 const PURE_PACKAGES = ["diff"];
 const EFFECTS =
   /\b(process|crypto|performance|console|globalThis)\.|\b(Date\.now|Math\.random|new Date\(\))|\b(setTimeout|setInterval|fetch)\(|\b(async|await)\b/;
@@ -94,7 +97,11 @@ test("rules use no files, clock, chance or environment, and load nothing that do
     .filter((file) => isAmong(file, pure))
     .flatMap((file) => {
       const loaded = importsOf(file).filter((name) => !isAmong(name, pure) && !PURE_PACKAGES.includes(name));
-      const [effect] = codeOf(file).match(EFFECTS) ?? [];
+      // A word in a string, such as a keyword of the code that is compared, does nothing.
+      const [effect] =
+        codeOf(file)
+          .replace(/"[\w !.]*"/g, "")
+          .match(EFFECTS) ?? [];
       return loaded.concat(effect ?? []).map((fault) => `${file}: ${fault}`);
     });
   expect(faults).toEqual([]);

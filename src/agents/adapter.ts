@@ -1,5 +1,5 @@
 /** An adapter translates one agent's hook payloads into events, and answers into its format. It decides nothing. */
-import type { Action, Answer } from "../edits/events.js";
+import type { Action, Answer } from "../hooks/events.js";
 import type { Process, ProcessId } from "../workspace/processes.js";
 
 export interface Adapter {

@@ -3,7 +3,7 @@
 import { parseJson } from "../attempt.js";
 import { actorName } from "../core/actors.js";
 import { messageOf } from "../core/errors.js";
-import { handleHook } from "../edits/handle-hook.js";
+import { handleHook } from "../hooks/handle-hook.js";
 import { printable } from "../printable.js";
 import { type Fields, fields, type Reply } from "./adapter.js";
 import { nameOf, nameUnder } from "./names.js";

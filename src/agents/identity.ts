@@ -1,6 +1,6 @@
-import { liveAgents } from "../changes/agents.js";
 import { actorName, type Caller, isAtOrBelow } from "../core/actors.js";
 import { repositoryAround } from "../git/repository.js";
+import { liveAgents } from "../sessions/agents.js";
 import { ancestors } from "../workspace/processes.js";
 import { type AgentSession, nameOf, nameUnder } from "./names.js";
 import { ADAPTERS, AGENTS, type AgentKind } from "./registry.js";

@@ -1,7 +1,8 @@
 /** Tool calls from the fields of a payload. One that lacks a field that it needs is `unknown`: it may write anything. */
-import type { Replacement } from "../changes/model.js";
-import type { Tool } from "../edits/events.js";
-import type { Dialect } from "../edits/shell/dialect.js";
+
+import type { Tool } from "../hooks/events.js";
+import type { Replacement } from "../record/model.js";
+import type { Dialect } from "../shell/dialect.js";
 import { text } from "./adapter.js";
 
 /** kiwi's MCP tools that take an `actor`, after whatever prefix an agent gives them. The hook fills it in. */

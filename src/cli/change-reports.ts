@@ -1,7 +1,8 @@
 /** What `commit`, `undo` and `restore` say they did. */
-import type { Commit, Diff, Rewritten, RewrittenFile, Version } from "../changes/api.js";
-import { authorOf, listOf, shellWord } from "../changes/selection.js";
+
 import { printable } from "../printable.js";
+import type { Commit, Diff, Rewritten, RewrittenFile, Version } from "../work/api.js";
+import { authorOf, listOf, shellWord } from "../work/selection.js";
 import { paint } from "./output.js";
 import { ago, fileLines, MOST_FILES, section, typedPath } from "./status-report.js";
 import { type Cell, columns, table } from "./table.js";

@@ -1,8 +1,8 @@
 /** What the commands on uncommitted changes have in common. */
 import { type Command, Option } from "commander";
-import type { SelectOptions } from "../changes/api.js";
-import type { Changes } from "../changes/changes.js";
 import { quoteWord } from "../core/quoting.js";
+import type { SelectOptions } from "../work/api.js";
+import type { Changes } from "../work/changes.js";
 import { topOf } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { collect, type GlobalOptions, type Session, withSession } from "./session.js";
@@ -31,7 +31,7 @@ export function withChanges(
   work: (changes: Changes, session: Session) => Promise<void>,
 ): Promise<void> {
   return withSession(command, async (session) => {
-    const { openChanges } = await import("../edits/open-changes.js");
+    const { openChanges } = await import("../hooks/open-changes.js");
     const { workspace, identity: caller, claims } = session;
     await work(
       openChanges(claims, { workspace, caller, folder: folderIn(workspace), words: globalWords(command) }),

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { identify } from "../agents/identity.js";
 import { sanitize, sanitizeClaim } from "../core/quoting.js";
 import { describeClaim } from "../core/refusals.js";
-import { judgeCommit } from "../edits/commit-guard.js";
+import { judgeCommit } from "../hooks/commit-guard.js";
 import { findWorkspace } from "../workspace/workspace.js";
 import { EXIT, printJson, warn } from "./output.js";
 import type { GlobalOptions } from "./session.js";

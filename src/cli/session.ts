@@ -5,7 +5,7 @@ import { type Identity, identify, runningAgent } from "../agents/identity.js";
 import { serverFrom } from "../client/backend.js";
 import type { Client } from "../client/client.js";
 import { badInput, KiwiError, STORE_DOWN } from "../core/errors.js";
-import { openClient } from "../edits/checkout-client.js";
+import { openClient } from "../hooks/checkout-client.js";
 import { topOf } from "../workspace/paths.js";
 import { findWorkspace, type Workspace } from "../workspace/workspace.js";
 import { print, printJson } from "./output.js";

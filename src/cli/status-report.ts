@@ -1,9 +1,9 @@
 /** `kiwi status` for people. */
 import { join } from "node:path";
-import type { AgentStatus, ChangedFile, LostWork, Status } from "../changes/api.js";
-import { restoreArguments, shellWord } from "../changes/selection.js";
 import { groupBy } from "../maps.js";
 import { printable } from "../printable.js";
+import type { AgentStatus, ChangedFile, LostWork, Status } from "../work/api.js";
+import { restoreArguments, shellWord } from "../work/selection.js";
 import { pathFrom } from "../workspace/stat.js";
 import { type Colour, paint } from "./output.js";
 import { type Cell, columns } from "./table.js";

@@ -1,6 +1,6 @@
 /**
  * The table of operations on claims. A server serves each one that has a route, so this module exports nothing else.
- * The hooks' operation is in `edits/`, and Mesh's are in `mesh/`.
+ * The hooks' operation is in `hooks/`, and Mesh's are in `mesh/`.
  */
 import { requireRightToForce, subAgentCalled } from "../auth/permissions.js";
 import { actorName } from "../core/actors.js";

@@ -1,8 +1,8 @@
 import type { RunningAgent } from "../agents/identity.js";
 import { isAgentName, nameOf, nameUnder } from "../agents/names.js";
-import type { Status } from "../changes/api.js";
 import type { Client } from "../client/client.js";
 import { actorName, type Caller } from "../core/actors.js";
+import type { Status } from "../work/api.js";
 
 /** What the tools need from a transport: who is connected, and a way to act for them. */
 export interface Connection {

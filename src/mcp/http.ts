@@ -5,11 +5,11 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { fields } from "../agents/adapter.js";
 import { nameUnderToken, type Principal } from "../auth/permissions.js";
-import { servedStatus } from "../changes/operations.js";
 import type { Backend } from "../client/backend.js";
 import type { Client } from "../client/client.js";
 import { actorName, type Caller } from "../core/actors.js";
-import { CheckoutClient } from "../edits/checkout-client.js";
+import { CheckoutClient } from "../hooks/checkout-client.js";
+import { servedStatus } from "../work/operations.js";
 import { API_PATHS } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { createServer } from "./server.js";

@@ -1,10 +1,10 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { Status } from "../changes/api.js";
 import { KiwiError, messageOf } from "../core/errors.js";
 import type { Claim } from "../core/model.js";
 import { sanitizeClaim, sanitizeLoss, sentences, shortened } from "../core/quoting.js";
 import { describeClaims, describeLoss } from "../core/refusals.js";
 import { printable } from "../printable.js";
+import type { Status } from "../work/api.js";
 
 /** More than this would crowd out the model's own work. */
 const MOST_LISTED = 200;

@@ -1,9 +1,9 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { actorIn, runningAgent } from "../agents/identity.js";
-import { statusOf } from "../changes/status.js";
 import { type Backend, openBackend, type ServerAddress } from "../client/backend.js";
-import { CheckoutClient } from "../edits/checkout-client.js";
 import { repositoryAround } from "../git/repository.js";
+import { CheckoutClient } from "../hooks/checkout-client.js";
+import { statusOf } from "../work/status.js";
 import { API_PATHS } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Connection } from "./caller.js";

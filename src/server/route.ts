@@ -7,7 +7,7 @@ import { type ReleaseRequest, release } from "../client/operations.js";
 import { HEADERS } from "../client/remote/protocol.js";
 import * as schemas from "../client/schemas.js";
 import { badInput, type ErrorCode, KiwiError } from "../core/errors.js";
-import { CheckoutClient } from "../edits/checkout-client.js";
+import { CheckoutClient } from "../hooks/checkout-client.js";
 import { API_PATHS } from "../workspace/paths.js";
 import { admit } from "./access.js";
 import { type Incoming, isFromOwnClient, readInput } from "./incoming.js";

@@ -1,11 +1,11 @@
 /** Every route of a server but `/mcp`. */
 
-import { status } from "../changes/operations.js";
 import type { AnyOperation } from "../client/operation.js";
 import * as claimOperations from "../client/operations.js";
-import { gate } from "../edits/ask-gate.js";
+import { gate } from "../hooks/ask-gate.js";
 import { beginTicket } from "../mesh/begin.js";
 import * as meshOperations from "../mesh/operations.js";
+import { status } from "../work/operations.js";
 import { publicRoutes } from "./public-routes.js";
 import { type Route, routesOf } from "./route.js";
 import type { ServerState } from "./state.js";

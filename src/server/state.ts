@@ -4,7 +4,7 @@ import { Engine } from "../client/engine.js";
 import type { Call, Context, Operation } from "../client/operation.js";
 import { startSweeper } from "../client/sweeper.js";
 import { KiwiError } from "../core/errors.js";
-import { CheckoutClient } from "../edits/checkout-client.js";
+import { CheckoutClient } from "../hooks/checkout-client.js";
 import { MeshApi } from "../mesh/api.js";
 import { WOKEN } from "../sleep.js";
 import type { Workspace } from "../workspace/workspace.js";

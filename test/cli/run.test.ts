@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { movesFrom } from "../../src/changes/moves.js";
 import { repositoryAround } from "../../src/git/repository.js";
+import { movesFrom } from "../../src/record/moves.js";
 import { cliAs, KIWI, kiwi, startKiwi, until } from "../support/processes.js";
 import { addWorktree, leaseFiles, scratch, scratchRepo, writeFiles } from "../support/scratch.js";
 

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { openClient } from "../../src/edits/checkout-client.js";
+import { openClient } from "../../src/hooks/checkout-client.js";
 import { connect, openClaims } from "../../src/index.js";
 import { beginTicket } from "../../src/mesh/begin.js";
 import { findWorkspace } from "../../src/workspace/workspace.js";

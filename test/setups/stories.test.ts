@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openClient } from "../../src/edits/checkout-client.js";
-import { openChanges } from "../../src/edits/open-changes.js";
+import { openClient } from "../../src/hooks/checkout-client.js";
+import { openChanges } from "../../src/hooks/open-changes.js";
 import { findWorkspace } from "../../src/workspace/workspace.js";
 import { cleanEnv } from "../support/scratch.js";
 import { FILES, stage } from "../support/stage.js";

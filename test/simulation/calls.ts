@@ -1,5 +1,5 @@
 /** Builds tool calls from the files as an actor knows them. */
-import type { Tool } from "../../src/edits/events.js";
+import type { Tool } from "../../src/hooks/events.js";
 import type { Chance } from "../faults/chance.js";
 import { format, newBlock, newStatement, statementsOf, wordsIn } from "./code.js";
 import { type Copy, FILES, MOVABLE, type Project, TRACKED } from "./project.js";

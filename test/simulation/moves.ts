@@ -1,5 +1,5 @@
 /** What agents and the person do. Each move makes one tool call. */
-import type { Tool } from "../../src/edits/events.js";
+import type { Tool } from "../../src/hooks/events.js";
 import {
   block,
   type Call,

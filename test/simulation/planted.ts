@@ -1,11 +1,11 @@
 /** Faults that are planted in kiwi, each of which the simulation must catch. */
 import fs from "node:fs";
 import { vi } from "vitest";
-import { Changes } from "../../src/changes/changes.js";
-import * as notices from "../../src/changes/notices.js";
-import { Versions } from "../../src/changes/record/storage/versions.js";
 import { KiwiError } from "../../src/core/errors.js";
-import * as policy from "../../src/edits/policy.js";
+import * as policy from "../../src/hooks/policy.js";
+import { Versions } from "../../src/record/storage/versions.js";
+import * as notices from "../../src/sessions/notices.js";
+import { Changes } from "../../src/work/changes.js";
 import { git } from "../support/scratch.js";
 import { AGENTS, type Step } from "./script.js";
 

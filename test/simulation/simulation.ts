@@ -2,8 +2,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { nameOf } from "../../src/agents/names.js";
-import type { Action } from "../../src/edits/events.js";
-import { handleHook } from "../../src/edits/handle-hook.js";
+import type { Action } from "../../src/hooks/events.js";
+import { handleHook } from "../../src/hooks/handle-hook.js";
 import { processOf } from "../../src/workspace/processes.js";
 import { chance } from "../faults/chance.js";
 import { PAYLOADS } from "../support/payloads.js";

@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { runHook } from "../../src/agents/hook.js";
 import { nameOf } from "../../src/agents/names.js";
 import { AGENTS, type AgentKind } from "../../src/agents/registry.js";
-import type { Tool } from "../../src/edits/events.js";
+import type { Tool } from "../../src/hooks/events.js";
 import { type Call, PAYLOADS, recorded, type Session } from "./payloads.js";
 import { kiwi } from "./processes.js";
 import { cleanEnv, scratch } from "./scratch.js";

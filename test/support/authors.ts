@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { newAgent, updateAgent } from "../../src/changes/agents.js";
-import { type ForeseenWrite, withRecord } from "../../src/changes/record.js";
-import { openClient } from "../../src/edits/checkout-client.js";
-import { openChanges } from "../../src/edits/open-changes.js";
 import { repositoryAround } from "../../src/git/repository.js";
+import { openClient } from "../../src/hooks/checkout-client.js";
+import { openChanges } from "../../src/hooks/open-changes.js";
+import { type ForeseenWrite, withRecord } from "../../src/record/record.js";
+import { newAgent, updateAgent } from "../../src/sessions/agents.js";
 import { findWorkspace } from "../../src/workspace/workspace.js";
 import { cleanEnv, git, scratchRepo } from "./scratch.js";
 

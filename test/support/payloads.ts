@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
 import type { AgentKind } from "../../src/agents/registry.js";
-import type { Answer, Tool } from "../../src/edits/events.js";
+import type { Answer, Tool } from "../../src/hooks/events.js";
 import { PROJECT } from "./processes.js";
 
 export interface Session {

@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import type { AgentKind } from "../../src/agents/registry.js";
-import { withRecord } from "../../src/changes/record.js";
 import { repositoryAround } from "../../src/git/repository.js";
+import { withRecord } from "../../src/record/record.js";
 import { type AgentOptions, agentIn, holders } from "./agents.js";
 import { KIWI, kiwi, PROJECT, start } from "./processes.js";
 import { cleanEnv, git, scratch, scratchRepo, writeFiles } from "./scratch.js";

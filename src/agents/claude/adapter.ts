@@ -1,4 +1,4 @@
-import type { Tool } from "../../edits/events.js";
+import type { Tool } from "../../hooks/events.js";
 import { processOf } from "../../workspace/processes.js";
 import { type Adapter, type Fields, fields, list } from "../adapter.js";
 import { folderIn, loginDialect, toolNamed } from "../tools.js";

@@ -1,5 +1,5 @@
 /** Claude Code's names for events, and its form of answer. Codex and Copilot CLI have taken both over. */
-import type { Action, Tool } from "../../edits/events.js";
+import type { Action, Tool } from "../../hooks/events.js";
 import { type Fields, fields, type HookEvent, list, type Reply, text } from "../adapter.js";
 import { folderIn } from "../tools.js";
 

@@ -1,4 +1,4 @@
-import type { Tool } from "../../edits/events.js";
+import type { Tool } from "../../hooks/events.js";
 import { type Adapter, type Fields, fields } from "../adapter.js";
 import { readEvents, writeReply } from "../claude/protocol.js";
 import { loginDialect, toolNamed } from "../tools.js";

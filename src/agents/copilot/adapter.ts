@@ -1,6 +1,6 @@
 /** Copilot CLI sends Claude Code's events and tool names, with inputs of its own and no call ids. */
 import { join } from "node:path";
-import type { Tool } from "../../edits/events.js";
+import type { Tool } from "../../hooks/events.js";
 import { readText } from "../../workspace/stat.js";
 import { type Adapter, type Fields, fields, type HookEvent, text } from "../adapter.js";
 import { readEvents, writeReply } from "../claude/protocol.js";

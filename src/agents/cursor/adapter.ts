@@ -1,6 +1,6 @@
 /** Written from Cursor's documentation and others' reports of it. It has not been run against Cursor. */
 import { join } from "node:path";
-import type { Action, Tool } from "../../edits/events.js";
+import type { Action, Tool } from "../../hooks/events.js";
 import { readText } from "../../workspace/stat.js";
 import { type Adapter, type Fields, fields, type HookEvent, list, text } from "../adapter.js";
 import { folderIn, loginDialect, toolNamed } from "../tools.js";

@@ -1,4 +1,4 @@
-import type { Action, Tool } from "../../edits/events.js";
+import type { Action, Tool } from "../../hooks/events.js";
 import { type Adapter, type Fields, fields, text } from "../adapter.js";
 import { noteSession, runnerOfHook, sessionsAbove, sessionsOf } from "../sessions.js";
 import { folderIn, toolNamed } from "../tools.js";

@@ -1,5 +1,5 @@
 /** The other end of the plugin. messages.ts describes what it sends. */
-import type { Action, Tool } from "../../edits/events.js";
+import type { Action, Tool } from "../../hooks/events.js";
 import { processOf } from "../../workspace/processes.js";
 import { type Adapter, type Fields, fields, list, text, texts } from "../adapter.js";
 import { folderIn, loginDialect, toolNamed } from "../tools.js";

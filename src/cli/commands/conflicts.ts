@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import type { MergeConflict } from "../../changes/api.js";
 import { badInput } from "../../core/errors.js";
 import { repositoryAround } from "../../git/repository.js";
 import { printable } from "../../printable.js";
+import type { MergeConflict } from "../../work/api.js";
 import { folderIn } from "../changes.js";
 import { wayOnFrom } from "../forbidden-writes.js";
 import { EXIT, paint, printableLine } from "../output.js";
@@ -14,8 +14,8 @@ export function addConflicts(program: Command): void {
     .description("show where the worktrees would not merge, uncommitted work included; exit 1 if anywhere")
     .option("-s, --sides", "show the lines of both sides")
     .action(async ({ sides }: { sides?: boolean }, command: Command) => {
-      const { findConflicts } = await import("../../changes/conflicts/conflicts.js");
-      const { cannotTell } = await import("../../changes/conflicts/uncompared.js");
+      const { findConflicts } = await import("../../conflicts/conflicts.js");
+      const { cannotTell } = await import("../../conflicts/uncompared.js");
       const folder = folderIn(workspaceOf(command));
       const repository = repositoryAround(folder);
       if (!repository) throw badInput("not in a git repository", `${folder} has no worktrees to compare`);

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { listOf } from "../../changes/selection.js";
+import { listOf } from "../../work/selection.js";
 import { located, type SelectFlags, selecting, withChanges } from "../changes.js";
 import { isScreen, printJson, warn, write } from "../output.js";
 

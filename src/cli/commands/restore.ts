@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import type { Changes } from "../../changes/changes.js";
 import { badInput } from "../../core/errors.js";
 import { printable } from "../../printable.js";
+import type { Changes } from "../../work/changes.js";
 import { located, withChanges } from "../changes.js";
 import { collect, type Session } from "../session.js";
 

@@ -11,7 +11,7 @@ export function addStatus(program: Command): void {
     .description("show who is here, and whose each uncommitted change is, in all worktrees")
     .option("-a, --all", "list every file, however many there are")
     .action(async ({ all }: { all?: boolean }, command: Command) => {
-      const { statusOf } = await import("../../changes/status.js");
+      const { statusOf } = await import("../../work/status.js");
       const { json, actor: named } = command.optsWithGlobals<GlobalOptions>();
       const { actor, isAgent } = identify(process.env, named);
       const now = Date.now();

@@ -4,12 +4,12 @@
  */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { OUTSIDE } from "../../changes/model.js";
-import { beginMoves } from "../../changes/own-writes.js";
 import { badInput, KiwiError, messageOf } from "../../core/errors.js";
 import { MOVE_GUARD } from "../../core/holds.js";
 import type { Claim, Move, MovePlan, MoveResult } from "../../core/model.js";
 import { Owner } from "../../owner.js";
+import { OUTSIDE } from "../../record/model.js";
+import { beginMoves } from "../../record/own-writes.js";
 import { statOf, upwardsFrom } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { Claims, MoveOptions } from "../claims.js";

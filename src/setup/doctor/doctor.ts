@@ -1,6 +1,5 @@
 import { setImmediate } from "node:timers/promises";
 import { AGENTS, type AgentKind } from "../../agents/registry.js";
-import { whyRecordFails, whyScanFails } from "../../changes/record.js";
 import { performOnce, type ServerAddress } from "../../client/backend.js";
 import { repository as servedRepository } from "../../client/operations.js";
 import { KiwiError, messageOf } from "../../core/errors.js";
@@ -8,6 +7,7 @@ import { firstCommits } from "../../git/first-commits.js";
 import { isObjectId, repositoryAround } from "../../git/repository.js";
 import { tryGit } from "../../git/run.js";
 import { OLDEST_FOR_CONFLICTS, whyGitIsUnfit } from "../../git/version.js";
+import { whyRecordFails, whyScanFails } from "../../record/record.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { guardSiteOf } from "../guard/guard.js";

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import type { Tool } from "../../../src/edits/events.js";
+import type { Tool } from "../../../src/hooks/events.js";
 import { PAYLOADS } from "../../support/payloads.js";
 import { kiwi } from "../../support/processes.js";
 import { stage } from "../../support/stage.js";

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { leaseMs, parseDuration } from "../../../src/core/duration.js";
 import { LIMITS } from "../../../src/core/limits.js";
-import { patchEffects } from "../../../src/edits/patch.js";
+import { patchEffects } from "../../../src/hooks/patch.js";
 import { resolvePath } from "../../../src/workspace/paths.js";
 import { findWorkspace } from "../../../src/workspace/workspace.js";
 import { scratchRepo } from "../../support/scratch.js";

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { HEADERS } from "../../../src/client/remote/protocol.js";
-import { askGate } from "../../../src/edits/ask-gate.js";
+import { askGate } from "../../../src/hooks/ask-gate.js";
 import { HOOK_TIMEOUT_SECONDS } from "../../../src/setup/profile.js";
 import { processOf } from "../../../src/workspace/processes.js";
 import { findWorkspace } from "../../../src/workspace/workspace.js";

@@ -1,4 +1,4 @@
-import type { AgentStatus, AuthorShare, LostWork, Status } from "../../../changes/api.js";
+import type { AgentStatus, AuthorShare, LostWork, Status } from "../../../work/api.js";
 import type { Filter, Subject } from "./filter.js";
 
 export type Conflict = Status["conflicts"][number];

@@ -1,9 +1,9 @@
 import { createParser } from "eventsource-parser";
-import type { Status } from "../../../changes/api.js";
 import { KiwiError, messageOf } from "../../../core/errors.js";
 import { LIMITS } from "../../../core/limits.js";
 import type { Claim, ClaimEvent, LedgerEntry, Waiter } from "../../../core/model.js";
 import { sleep } from "../../../sleep.js";
+import type { Status } from "../../../work/api.js";
 import type { Api } from "./api.js";
 import { Mirror } from "./mirror.js";
 

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { AgentStatus, Status } from "../../../changes/api.js";
-import { OUTSIDE } from "../../../changes/model.js";
 import { some } from "../../../core/quoting.js";
 import { printable } from "../../../printable.js";
+import { OUTSIDE } from "../../../record/model.js";
+import type { AgentStatus, Status } from "../../../work/api.js";
 import { type Author, type AuthoredFile, authorsIn, filterAuthors } from "../data/authors.js";
 import type { Filter } from "../data/filter.js";
 import { Actor, Path, Tag, type Tone } from "./labels.js";

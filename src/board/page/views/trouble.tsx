@@ -1,7 +1,7 @@
 /** The two panels that are there only while something needs a person. */
 import type { VNode } from "preact";
-import type { LostWork } from "../../../changes/api.js";
 import { printable } from "../../../printable.js";
+import type { LostWork } from "../../../work/api.js";
 import type { Conflict } from "../data/authors.js";
 import { Actor, Age, Path } from "./labels.js";
 import { Panel, useFirst } from "./panel.js";

@@ -1,0 +1,167 @@
+/**
+ * Judges a tool by the lines that it could harm in one copy. Under the record's lock it keeps the files as they are, asks
+ * the policy, and opens the call. An open call keeps others' writes off its files, so of two agents that ask at once the
+ * second waits.
+ */
+
+import fs from "node:fs";
+import { join } from "node:path";
+import { digest } from "../digest.js";
+import { branchOf, type Repository } from "../git/repository.js";
+import type { ChangeRecord, ForeseenWrite } from "../record/model.js";
+import { movesFrom, type PastMove } from "../record/moves.js";
+import type { PendingCall } from "../sessions/agents.js";
+import { committerIn } from "../sessions/commit-hold.js";
+import { EDIT_WAIT_MS } from "../sessions/in-flight.js";
+import type { Glance } from "../shell/glance.js";
+import { elapsedMs, sleep } from "../sleep.js";
+import { type Busy, busyWith, endAbandonedCalls } from "./calls.js";
+import { callIdOf } from "./check-in.js";
+import type { Action } from "./events.js";
+import type { Hook } from "./hook.js";
+import type { Refused } from "./line.js";
+import { foreseenWrites, type Plan } from "./plan.js";
+import { fingerprintOf, type Judgement, judge } from "./policy.js";
+import * as refusals from "./refusal-texts.js";
+import { risksOf, type WorkAtRisk } from "./risks.js";
+import { AgentSituation } from "./situation.js";
+
+const POLL_MS = 40;
+const COMMAND_LENGTH = 500;
+const MAY_SWITCH = /\b(?:git|gh|gt|jj)\b.*\b(?:switch|checkout|co|branch|rebase|bisect|pull|worktree|symbolic-ref)\b/s;
+
+export type Before = Extract<Action, { kind: "before" }>;
+
+/** What the lines in one copy mean for a tool. */
+export interface Admission {
+  plan: Plan;
+  yielding: string[];
+  situation?: AgentSituation;
+  judgement?: Judgement<WorkAtRisk>;
+  /** Why it may not run. Otherwise the call is open in the record, if there is one. */
+  refusal?: string;
+  /** The fingerprints to note, if this refusal is given and is given only once. */
+  once?: string[];
+  /** The file that it is refused because another writes it in the background. */
+  inBackground?: Refused[];
+}
+
+export async function admit(hook: Hook, plan: Plan, action: Before, seen: Glance): Promise<Admission> {
+  const { repository } = plan;
+  if (!repository) return { plan, yielding: [] };
+  hook.presenceIn(repository);
+  for (const deadline = elapsedMs() + EDIT_WAIT_MS; ; await sleep(POLL_MS)) {
+    const committer = committerIn(repository);
+    const outcome: Admission | Busy =
+      committer && plan.steps.length > 0
+        ? { actor: committer }
+        : hook.inRecord(repository, (record) =>
+            tryAdmit(hook, { ...plan, repository }, record, { action, seen, committer }),
+          );
+    if ("plan" in outcome) return outcome;
+    if (outcome.isBackground || elapsedMs() > deadline) {
+      return {
+        plan,
+        yielding: new AgentSituation(repository, hook.call, hook.now).yielding(true),
+        refusal: refusals.busy(outcome),
+        inBackground: outcome.isBackground
+          ? [{ file: join(repository.top, outcome.path ?? ""), holder: outcome.actor }]
+          : undefined,
+      };
+    }
+  }
+}
+
+function tryAdmit(
+  hook: Hook,
+  plan: Plan & { repository: Repository },
+  record: ChangeRecord,
+  { action, seen, committer }: { action: Before; seen: Glance; committer: string | undefined },
+): Admission | Busy {
+  const { repository, workspace, steps } = plan;
+  const { actor } = hook.call;
+  const { tool } = action;
+  const presence = hook.presenceIn(repository);
+  const situation = new AgentSituation(repository, { actor }, hook.now);
+  const isCommand = tool.kind === "shell" || tool.kind === "unknown";
+  const foreseen = foreseenWrites(plan);
+  const paths = foreseen.map(({ path }) => path);
+  const commits = steps.some(({ effect }) => effect.kind === "commit");
+  // While a commit's hooks run, the files may not show what is really in them.
+  if (!committer) endAbandonedCalls(record, situation);
+  const busy = steps.length > 0 ? busyWith(repository, record, situation, { paths, commits }) : undefined;
+  if (busy && !busy.isSettled) return busy;
+  if (!committer) record.scan(isCommand ? undefined : [...paths, ...exposedFiles(record, actor)]);
+
+  const judgement = judge(situation, risksOf(repository, record, steps, presence.agent));
+  // Lines that the record cannot follow are guarded by the claim alone.
+  const yielding = situation.yielding(workspace.config.shareFiles && (isCommand || record.problems.length === 0));
+  const admission = { plan, situation, judgement, yielding };
+  const moves = movedAway(repository, foreseen, situation);
+  if (judgement.decision === "refuse") return { ...admission, refusal: refusals.overLines(judgement, situation) };
+  if (busy) return busy;
+  if (judgement.decision === "once" || moves.length > 0) {
+    const once = [...judgement.against.map(({ risk }) => fingerprintOf(risk)), ...moves.map(fingerprintOfMove)];
+    // A file that has moved looks deleted, and to write it again would undo that. The move is the better reason.
+    const isExplained = judgement.against.every(({ risk }) => moves.some(({ from }) => from === risk.path));
+    const reasons = [
+      moves.length > 0 && refusals.moved(moves),
+      !isExplained && refusals.overLines(judgement, situation),
+    ];
+    return { ...admission, once, refusal: reasons.filter(Boolean).join("\n") };
+  }
+
+  const id = callIdOf(action);
+  const { process, otherProcesses } = presence.agent;
+  const detaches = seen.detaches || (tool.kind === "shell" && tool.background);
+  record.open({ actor, id, isCommand, foreseen, commits, process: otherProcesses || detaches ? undefined : process });
+  hook.update(presence, (agent) => {
+    const pending: PendingCall = agent.calls[id] ?? { since: hook.now, tops: [] };
+    agent.calls[id] = pending;
+    agent.top = repository.top;
+    agent.branches[repository.top] ??= branchOf(repository) ?? "";
+    pending.tops = [...new Set([...pending.tops, repository.top])];
+    if (tool.kind !== "shell") return;
+    if (repository.gitFolder !== repository.commonFolder)
+      pending.gitFolders = { ...pending.gitFolders, [repository.top]: repository.gitFolder };
+    pending.command = tool.command.slice(0, COMMAND_LENGTH);
+    pending.writes ||= foreseen.length > 0 || undefined;
+    pending.detaches = detaches || undefined;
+    pending.maySwitch = MAY_SWITCH.test(tool.command) || undefined;
+    pending.commits ||= commits || undefined;
+    const takes = steps.flatMap(({ effect }) =>
+      effect.kind === "take-stash" && effect.command !== "git stash apply" ? effect.stashes : [],
+    );
+    if (takes.length > 0) pending.takes = takes;
+    const marks = record.markReflogs();
+    if (marks) pending.marks = { ...pending.marks, [repository.top]: marks };
+  });
+  return admission;
+}
+
+/** The caller's changed files, while another's command is open: what is typed into a running shell raises no hook. */
+function exposedFiles(record: ChangeRecord, actor: string): string[] {
+  if (!record.calls().some((call) => call.isCommand && call.actor !== actor)) return [];
+  return record.changes().flatMap(({ path, authors }) => (authors.includes(actor) ? path : []));
+}
+
+/** The files to be written that another has moved, unless the caller has been told. */
+function movedAway(repository: Repository, foreseen: ForeseenWrite[], situation: AgentSituation): PastMove[] {
+  const written = foreseen.filter(({ how }) => how === "write" || how === "edit").map(({ path }) => path);
+  const gone = written.filter((path) => !fs.existsSync(join(repository.top, path)));
+  const moves = gone.length > 0 ? movesFrom(repository, gone, situation.startedAt) : [];
+  return moves.filter((move) => move.actor !== situation.actor && !situation.warned.has(fingerprintOfMove(move)));
+}
+
+function fingerprintOfMove(move: PastMove): string {
+  return digest(JSON.stringify(move));
+}
+
+/** Cancels the call that `admit` opened, for a tool that a claim or another copy then refused. */
+export function takeBack(hook: Hook, { plan: { repository }, refusal }: Admission, id: string): void {
+  if (!repository || refusal) return;
+  hook.inRecord(repository, (record) => record.cancel({ actor: hook.call.actor, id }));
+  hook.update(hook.presenceIn(repository), (agent) => {
+    delete agent.calls[id];
+  });
+}

@@ -1,0 +1,137 @@
+/** What every hook does first, however harmless its tool: it notes that the agent is there. It loads neither store nor record. */
+import { resolve } from "node:path";
+import { withParents } from "../core/actors.js";
+import { digest } from "../digest.js";
+import { branchOf, type Repository, repositoryAround, repositoryAt } from "../git/repository.js";
+import {
+  type AgentRecord,
+  newAgent,
+  notePrompt,
+  type PendingCall,
+  readAgent,
+  runner,
+  updateAgent,
+} from "../sessions/agents.js";
+import type { Glance } from "../shell/glance.js";
+import { isGone, terminalOf } from "../workspace/processes.js";
+import { isWithin, realPath, statOf } from "../workspace/stat.js";
+import type { Action, HookCall } from "./events.js";
+import { visitedBy } from "./touched-workspaces.js";
+
+const RENEW_AFTER_MS = 60_000;
+/** Where calls may overlap, an edit that reports no end has failed by the time that a hook comes this much later. */
+const EDIT_OVER_MS = 10_000;
+/** Times are shown in whole seconds, so the second hook of a quick command need not write. */
+const LAST_SEEN_STEP_MS = 1000;
+const MOST_READS = 200;
+
+/** An agent as one repository knows it. */
+export interface Presence {
+  repository: Repository;
+  agent: AgentRecord;
+}
+
+/** The folders from which a hook's repositories and workspaces are found. An event such as a turn's end names no path. */
+export function foldersOf({ actor, cwd, home }: HookCall): string[] {
+  return [...new Set([resolve(cwd), ...(home ? [resolve(home)] : []), ...visitedBy(actor)])];
+}
+
+/** In each repository that the agent stands or has worked in. */
+export function checkInEverywhere(call: HookCall, seen: Glance, now: number): Presence[] {
+  const repositories = foldersOf(call).flatMap((folder) => repositoryAround(realPath(folder)) ?? []);
+  return repositories
+    .filter(
+      (repository, index) =>
+        repositories.findIndex((other) => other.commonFolder === repository.commonFolder) === index,
+    )
+    .map((repository) => checkIn(call, repository, now, seen));
+}
+
+export function checkIn(call: HookCall, repository: Repository, now: number, seen?: Glance): Presence {
+  const { actor, action } = call;
+  const { top } = repository;
+  const fresh = newAgent(actor, top, now);
+  const update = (agent: AgentRecord): void => {
+    const isBack = agent.phase === "ended" && action.kind !== "end" && action.kind !== "after";
+    const isEdge = action.kind === "start" || action.kind === "turn" || action.kind === "end";
+    if (agent === fresh || isEdge || (agent.process && isGone(agent.process))) noteProcess(call, agent);
+    if (isBack) Object.assign(agent, { startedAt: now, phase: "between turns", branches: {} });
+    if (action.kind === "start") agent.top = top;
+    if (agent === fresh || isBack) agent.renewedAt ??= parentOf(repository, actor)?.renewedAt;
+    if (action.kind === "turn" || action.kind === "before") agent.phase = "turn";
+    if (action.kind === "after") agent.hasAfterEvents = true;
+    if (isEdge || !seen?.harmless || Math.abs(now - agent.lastSeen) >= LAST_SEEN_STEP_MS) agent.lastSeen = now;
+    agent.branches[top] ??= branchOf(repository) ?? "";
+    for (const file of (seen?.reads ?? [])
+      .map((path) => realPath(path))
+      .filter((path) => isWithin(path, top) || isWithin(path, agent.top))) {
+      noteRead(agent, file);
+    }
+  };
+  const agent = updateAgent(repository, actor, update, fresh) ?? fresh;
+  if (action.kind === "turn" && action.prompt) notePrompt(repository, actor, action.prompt);
+  return { repository, agent };
+}
+
+/** A call that comes with no id is known by its input. */
+export function callIdOf(action: Extract<Action, { kind: "before" | "after" }>): string {
+  return action.callId ?? digest(JSON.stringify(action.tool));
+}
+
+/** The calls that this hook shows to be over, though no after-event has said so. */
+export function overdueCalls({ action, callsInTurn }: HookCall, agent: AgentRecord, now: number): string[] {
+  const isOverdue = (id: string, { background, command, since }: PendingCall): boolean => {
+    if (action.kind === "after" && id === callIdOf(action)) return false;
+    if (action.kind === "calls-ended") return action.callIds.includes(id);
+    if (!background) {
+      if (action.kind === "end" || callsInTurn) return true;
+      return now - since > EDIT_OVER_MS && (!command || (!agent.hasAfterEvents && !runner(command)));
+    }
+    if (background.process) return isGone(background.process);
+    if (action.kind !== "end") return false;
+    return action.of === "session" || action.running?.some((text) => text.startsWith(command ?? "")) === false;
+  };
+  return Object.entries(agent.calls).flatMap(([id, pending]) => (isOverdue(id, pending) ? id : []));
+}
+
+export function isRenewalDue({ renewedAt }: AgentRecord, now: number): boolean {
+  return renewedAt !== undefined && now - renewedAt >= RENEW_AFTER_MS;
+}
+
+/** The copies whose branch is no longer the one that the agent knew, unless a command of its own may be the cause. */
+export function switchedCopies({ branches, calls }: AgentRecord): { top: string; from: string; to: string }[] {
+  return Object.entries(branches).flatMap(([top, from]) => {
+    const copy = repositoryAt(top);
+    const to = copy ? (branchOf(copy) ?? "") : from;
+    const isOwn = Object.values(calls).some(({ maySwitch, tops }) => maySwitch && tops.includes(top));
+    return to === from || isOwn ? [] : { top, from, to };
+  });
+}
+
+function parentOf(repository: Repository, actor: string): AgentRecord | undefined {
+  const [, parent] = withParents(actor);
+  return parent === undefined ? undefined : readAgent(repository, parent);
+}
+
+/** One session can be open in two terminals, and lasts as long as either does. */
+function noteProcess({ findProcess, env, action }: HookCall, agent: AgentRecord): void {
+  const found = findProcess?.();
+  const known = [...(agent.otherProcesses ?? []), ...(agent.process ? [agent.process] : [])];
+  const others = known.filter((each) => each.pid !== found?.pid && !isGone(each));
+  if (found?.pid !== agent.process?.pid || !agent.terminal) {
+    agent.terminal = env.TMUX_PANE ? `tmux ${env.TMUX_PANE}` : found && terminalOf(found.pid);
+  }
+  agent.process = found ? { pid: found.pid, started: found.started } : others.pop();
+  agent.otherProcesses = others.length > 0 ? others : undefined;
+  if (!found || action.kind === "start") return;
+  const elsewhere = others.filter(({ pid }) => agent.inTurn?.includes(pid)).map(({ pid }) => pid);
+  agent.inTurn = action.kind === "end" ? elsewhere : [...elsewhere, found.pid];
+}
+
+function noteRead({ reads }: AgentRecord, file: string): void {
+  const ctime = statOf(file)?.ctimeMs;
+  if (ctime === undefined) return;
+  delete reads[file];
+  reads[file] = ctime;
+  for (const oldest of Object.keys(reads).slice(0, -MOST_READS)) delete reads[oldest];
+}

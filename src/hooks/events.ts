@@ -1,0 +1,63 @@
+/** What a hook is told and what it answers, in words that are the same for every coding agent. */
+
+import type { Replacement } from "../record/model.js";
+import type { Dialect } from "../shell/dialect.js";
+import type { ProcessId } from "../workspace/processes.js";
+
+export type Tool =
+  /**
+   * Without `replacements`, the change is not known beforehand.
+   * `searches`: if a relative `path` is missing, the tool picks a file of that name elsewhere.
+   */
+  | { kind: "edit"; path: string; replacements?: Replacement[]; searches?: boolean }
+  /** Replaces the whole file. */
+  | { kind: "write"; path: string; content?: string }
+  | { kind: "remove"; path: string }
+  | { kind: "patch"; text: string }
+  | { kind: "shell"; command: string; folder?: string; dialect?: Dialect; background?: boolean }
+  | { kind: "read"; path: string }
+  /** One of kiwi's own MCP tools. */
+  | { kind: "own-tool" }
+  /** An edit tool whose input kiwi cannot read, so that it may write anything. */
+  | { kind: "unknown"; name: string };
+
+export const ENDINGS = ["turn", "interrupt", "session"] as const;
+
+export type Ending = (typeof ENDINGS)[number];
+
+export type Action =
+  | { kind: "start" }
+  | { kind: "turn"; prompt?: string }
+  | { kind: "before"; tool: Tool; callId?: string }
+  /** `running`: the command was only launched, and goes on in the background. */
+  | { kind: "after"; tool: Tool; callId?: string; running?: boolean }
+  /** These calls are over, though no after-event says so: they were denied, failed, or ended in the background. */
+  | { kind: "calls-ended"; callIds: string[] }
+  /** `running`: the commands that go on in the background, if the agent lists them. */
+  | { kind: "end"; of: Ending; running?: string[] };
+
+export interface HookCall {
+  actor: string;
+  action: Action;
+  /** What relative paths start from. */
+  cwd: string;
+  /** Where the session was started, if `cwd` can wander from there. */
+  home?: string;
+  env: NodeJS.ProcessEnv;
+  /** Whether `context` reaches the model from this very hook. */
+  hearsContext: boolean;
+  /** Whether the agent finishes each tool call before it starts the next. */
+  callsInTurn: boolean;
+  /** Finds the agent's own process, if that ends when the session does. It may be slow, so it is called rarely. */
+  findProcess?: () => ProcessId | undefined;
+}
+
+/** An empty answer lets the agent carry on as if there were no hook. */
+export interface Answer {
+  /** Stops the tool call, and tells the model why. */
+  deny?: string;
+  /** For the model. */
+  context?: string;
+  /** For the person. */
+  warning?: string;
+}

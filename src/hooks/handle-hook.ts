@@ -1,0 +1,45 @@
+/**
+ * The entry behind every agent's hook.
+ *
+ *     check-in.ts      notes that the agent is there. Most hooks end with that
+ *     calls.ts         ends tool calls, so that the record sees what they did
+ *     before-tool.ts   judges a tool: plan.ts finds what it reaches, admit.ts judges the lines, gate.ts the claims
+ *     lifecycle.ts     the start and end of turns and sessions
+ *     news.ts          tells the agent what has happened meanwhile
+ */
+import { resolve } from "node:path";
+import { offline } from "../git/run.js";
+import { hasNotices } from "../sessions/notices.js";
+import { type Glance, glance } from "../shell/glance.js";
+import { checkInEverywhere, isRenewalDue, overdueCalls, type Presence, switchedCopies } from "./check-in.js";
+import type { Answer, HookCall } from "./events.js";
+
+export function handleHook(call: HookCall): Promise<Answer> {
+  return offline(() => answer(call));
+}
+
+async function answer(call: HookCall): Promise<Answer> {
+  const now = Date.now();
+  const seen = glanceAt(call);
+  const presences = checkInEverywhere(call, seen, now);
+  if (seen.harmless && presences.every((presence) => isQuiet(call, presence, now))) return {};
+  // A hook's time is mostly start-up, so the store and the record load only once they are needed.
+  const { respond } = await import("./respond.js");
+  return respond(call, presences, seen, now);
+}
+
+function glanceAt({ action, cwd }: HookCall): Glance {
+  const harmless = action.kind !== "start" && action.kind !== "end";
+  if (!("tool" in action)) return { harmless, reads: [], detaches: false };
+  const { tool } = action;
+  if (tool.kind === "shell") return glance(tool.command, resolve(cwd, tool.folder ?? ""), tool.dialect);
+  const reads = tool.kind === "read" ? [resolve(cwd, tool.path)] : [];
+  return { harmless: tool.kind === "read" || tool.kind === "own-tool", reads, detaches: false };
+}
+
+function isQuiet(call: HookCall, { repository, agent }: Presence, now: number): boolean {
+  if (isRenewalDue(agent, now) || overdueCalls(call, agent, now).length > 0) return false;
+  if (!call.hearsContext) return true;
+  const awaitsNothing = agent.line.every(({ isSilent }) => isSilent);
+  return awaitsNothing && !hasNotices(repository, agent.actor) && switchedCopies(agent).length === 0;
+}

@@ -1,0 +1,142 @@
+/** One hook that has work to do: what it knows, and what it will say. */
+
+import { messageOf } from "../core/errors.js";
+import { shortened, unquoted } from "../core/quoting.js";
+import { digest } from "../digest.js";
+import type { Repository } from "../git/repository.js";
+import { printable } from "../printable.js";
+import { type ChangeRecord, withRecord } from "../record/record.js";
+import { type AgentRecord, updateAgent } from "../sessions/agents.js";
+import { postNotice } from "../sessions/notices.js";
+import { elapsedMs } from "../sleep.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { checkIn, type Presence } from "./check-in.js";
+import type { Answer, HookCall } from "./events.js";
+import type { GateRequest, Verdict } from "./gate.js";
+import { WorkspaceResolver } from "./workspace-resolver.js";
+
+/** Well inside the time-out that `kiwi init` gives a hook, since a hook that is killed protects nothing. */
+const PATIENCE_MS = 8000;
+/** How long the record's lock is still waited for after that. */
+const LAST_TRY_MS = 500;
+const MOST_TOLD = 100;
+const LONGEST_NOTICE = 1400;
+/** For all the notices of one hook together. */
+const ROOM = 1500;
+
+export class Hook {
+  readonly call: HookCall;
+  readonly now: number;
+  readonly places: WorkspaceResolver;
+  readonly presences: Presence[];
+  readonly #deadline = elapsedMs() + PATIENCE_MS;
+  readonly #context = new Set<string>();
+  readonly #warnings = new Set<string>();
+
+  constructor(call: HookCall, presences: Presence[], now: number) {
+    this.call = call;
+    this.now = now;
+    this.places = new WorkspaceResolver(call.env.KIWI_ROOT);
+    this.presences = presences;
+  }
+
+  /** For the model, if this hook can speak to it. */
+  say(text: string): void {
+    this.#context.add(shortened(text, LONGEST_NOTICE));
+  }
+
+  /** For the person. */
+  warn(text: string): void {
+    this.#warnings.add(printable(text));
+  }
+
+  answer(deny?: string): Answer {
+    const joined = (texts: Iterable<string>): string | undefined => [...texts].join("\n") || undefined;
+    const notices = this.#fitNotices();
+    // Every agent hears a refusal, so the rest goes along with it.
+    if (deny) return { deny: [deny, ...notices].join("\n"), warning: joined(this.#warnings) };
+    return { context: joined(notices), warning: joined(this.#warnings) };
+  }
+
+  /** Quoted lines are the first to be left out. Notices that still do not fit wait for the next hook. */
+  #fitNotices(): string[] {
+    const [presence] = this.presences;
+    const due: string[] = [];
+    let room = ROOM;
+    for (const text of this.#context) {
+      const length = unquoted(text).length + 1;
+      if (length > room && due.length > 0 && presence) postNotice(presence.repository, this.call.actor, text);
+      else {
+        due.push(text);
+        room -= length;
+      }
+    }
+    return due.map((text) => {
+      const quote = text.length - unquoted(text).length;
+      if (quote > room) return unquoted(text);
+      room -= quote;
+      return text;
+    });
+  }
+
+  presenceIn(repository: Repository): Presence {
+    const known = this.presences.find((each) => each.repository.commonFolder === repository.commonFolder);
+    const presence = known ?? checkIn(this.call, repository, this.now);
+    if (!known) this.presences.push(presence);
+    return presence;
+  }
+
+  update(presence: Presence, change: (agent: AgentRecord) => void): void {
+    presence.agent = updateAgent(presence.repository, this.call.actor, change, presence.agent) ?? presence.agent;
+  }
+
+  /** True the first time that the agent is to be told of this. */
+  isNews(presence: Presence, kind: string, subject: string): boolean {
+    const key = `${kind}:${digest(subject)}`;
+    if (presence.agent.told.includes(key)) return false;
+    this.update(presence, (agent) => {
+      agent.told = [...agent.told, key].slice(-MOST_TOLD);
+    });
+    return true;
+  }
+
+  /** Works on a copy's record. Its problems, such as a file too large to keep, are reported and never stop a tool. */
+  inRecord<T>(repository: Repository, work: (record: ChangeRecord) => T): T {
+    let problems: string[] = [];
+    const result = withRecord(
+      repository,
+      (record) => {
+        problems = record.problems;
+        return work(record);
+      },
+      { env: this.call.env, limits: { lockWaitMs: Math.max(LAST_TRY_MS, this.#deadline - elapsedMs()) } },
+    );
+    for (const problem of problems.filter((text) => this.isNews(this.presenceIn(repository), "problem", text))) {
+      this.say(`kiwi: ${printable(problem)}`);
+      this.warn(`kiwi: ${problem}`);
+    }
+    return result;
+  }
+
+  /** Without a verdict the tool goes ahead, as far as claims go, and the person is warned. */
+  async ask(workspace: Workspace, request: GateRequest): Promise<Verdict | undefined> {
+    const { actor, env } = this.call;
+    for (const problem of workspace.config.problems)
+      this.warn(`kiwi uses its default in place of a bad setting: ${problem}`);
+    try {
+      // Most hooks after a tool, and most before a command, have nothing to ask and never load the store.
+      const { askGate } = await import("./ask-gate.js");
+      const verdict = await askGate(workspace, { actor, env, deadline: this.#deadline }, request);
+      const holder = verdict.actor === actor ? undefined : verdict.actor;
+      for (const presence of this.presences.filter(({ agent }) => agent.holder !== holder)) {
+        this.update(presence, (agent) => Object.assign(agent, { holder }));
+      }
+      if (verdict.problem)
+        this.warn(`kiwi is not protecting your files with new claims: ${verdict.problem}. Run kiwi doctor.`);
+      return verdict;
+    } catch (error) {
+      this.warn(`kiwi is not protecting your files with claims: ${messageOf(error)}. Run kiwi doctor.`);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,175 @@
+/** The start and the end of an agent's turns and sessions, and how long its automatic claims last in between. */
+
+import { join } from "node:path";
+import { areRelated, isAtOrBelow, isSubAgentOf } from "../core/actors.js";
+import { type Repository, repositoryAround } from "../git/repository.js";
+import { withRecord } from "../record/record.js";
+import { type AgentRecord, forgetOldAgents, holderOf, liveAgents, readAgent, updateAgent } from "../sessions/agents.js";
+import { scanUnlessCommitting } from "../sessions/in-flight.js";
+import { takeNotices } from "../sessions/notices.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { foldersOf, isRenewalDue, type Presence } from "./check-in.js";
+import type { Ending } from "./events.js";
+import type { Mention } from "./gate.js";
+import type { Hook } from "./hook.js";
+import { tellOfVerdict } from "./news.js";
+import { briefing, type Colleague } from "./notice-texts.js";
+import { judge } from "./policy.js";
+import { riskTo } from "./risks.js";
+import { AgentSituation } from "./situation.js";
+import { forgetVisits } from "./touched-workspaces.js";
+
+const MOST_SHARED = 1000;
+
+/** An agent that is alone is told nothing. */
+export async function brief(hook: Hook): Promise<void> {
+  const { actor } = hook.call;
+  const [workspace] = hook.places.workspacesFor(foldersOf(hook.call));
+  const [presence] = hook.presences;
+  if (!workspace) return;
+  let colleagues: Colleague[] = [];
+  if (presence) {
+    const situation = new AgentSituation(presence.repository, { actor }, hook.now);
+    await situation.releaseEnded((request) => hook.ask(workspace, request));
+    forgetOldAgents(presence.repository, hook.now);
+    colleagues = colleaguesOf(hook, presence.repository, situation);
+  }
+  const verdict = hook.call.hearsContext ? await hook.ask(workspace, { op: "brief" }) : undefined;
+  const hasClaims = verdict && verdict.held.length + (verdict.more ?? 0) > 0;
+  if (colleagues.length > 0 || hasClaims) hook.say(briefing(verdict?.actor ?? actor, colleagues, verdict));
+}
+
+function colleaguesOf(hook: Hook, repository: Repository, situation: AgentSituation): Colleague[] {
+  const others = situation.agents.flatMap(({ actor, top }) => {
+    const state = situation.authorNamed(actor)?.state ?? "ended";
+    return state === "ended" || areRelated(actor, situation.actor) ? [] : { actor, state, top };
+  });
+  // A sub-agent is not told of its siblings, since their parent has already divided the work between them.
+  const parent = situation.actor.slice(0, Math.max(0, situation.actor.lastIndexOf("/")));
+  const strangers = others.filter(({ actor }) => !situation.authorNamed(parent) || !isSubAgentOf(actor, parent));
+  if (strangers.length === 0) return [];
+  const changes = hook.inRecord(repository, (record) => {
+    scanUnlessCommitting(record, repository);
+    return record.changes();
+  });
+  return strangers.map(({ actor, state, top }) => ({
+    actor,
+    state,
+    elsewhere: top === repository.top ? undefined : top,
+    files: changes
+      .filter(({ authors }) => authors.some((author) => isAtOrBelow(author, actor)))
+      .map(({ path }) => path),
+  }));
+}
+
+export async function renewIfDue(hook: Hook): Promise<void> {
+  const due = hook.presences.filter(({ agent }) => isRenewalDue(agent, hook.now));
+  if (due.length === 0) return;
+  for (const presence of due) {
+    hook.update(presence, (agent) => {
+      agent.renewedAt = hook.now;
+    });
+  }
+  for (const workspace of hook.places.workspacesFor(foldersOf(hook.call))) {
+    const verdict = await hook.ask(workspace, { op: "renew" });
+    if (verdict) tellOfVerdict(hook, repositoryAround(workspace.root), verdict);
+  }
+}
+
+export async function end(hook: Hook, of: Ending): Promise<void> {
+  const { actor } = hook.call;
+  const folders = foldersOf(hook.call);
+  if (of === "session" && hook.presences.some(({ agent }) => agent.otherProcesses)) {
+    // The session goes on in another terminal.
+    for (const presence of hook.presences) hook.update(presence, leaveToOtherProcess);
+    return;
+  }
+  // The same session is still in a turn in another terminal.
+  if (hook.presences.some(({ agent }) => agent.otherProcesses?.some(({ pid }) => agent.inTurn?.includes(pid)))) return;
+  const inBackground = hook.presences.flatMap((presence) => {
+    const files = backgroundFiles(hook, presence);
+    noteEnd(hook, presence, of, files.length > 0);
+    return files;
+  });
+  if (of === "session") forgetVisits(actor);
+  // One store that is down must not keep the claims in the others.
+  const asked = hook.places.workspacesFor(folders).map((workspace) => {
+    const keep = inBackground.flatMap((file) => {
+      const place = hook.places.locate(file, { keepLink: true });
+      return place?.workspace.stateFolder === workspace.stateFolder ? (place.target?.path ?? []) : [];
+    });
+    return endClaims(hook, workspace, of, keep);
+  });
+  await Promise.all(asked);
+}
+
+/** A claim that changed hands goes back, since only a claim keeps `kiwi run` and `kiwi mv` off the earlier holder's lines. */
+async function endClaims(hook: Hook, workspace: Workspace, of: Ending, keep: string[]): Promise<void> {
+  const copy = workspace.config.shareFiles ? repositoryAround(workspace.root) : undefined;
+  const shared = copy ? sharersIn(hook, copy) : [];
+  const sharers = shared.map(({ path, holder }) => ({ path, holder }));
+  await hook.ask(workspace, { op: "end", of, keep, sharers });
+  // One whose turn has ended meanwhile may have released its claims before it got these.
+  const stopped = [...new Set(shared.map(({ actor }) => actor))]
+    .flatMap((actor) => (copy && readAgent(copy, actor)) ?? [])
+    .filter(({ phase }) => phase !== "turn");
+  const yielding = stopped.map(holderOf);
+  const touches = sharers.flatMap(({ path, holder }) =>
+    yielding.includes(holder) ? { path, kind: "claim" as const } : [],
+  );
+  if (touches.length > 0) await hook.ask(workspace, { op: "yield", touches, yielding });
+}
+
+/** The files in which other agents are at work on lines of their own. */
+function sharersIn(hook: Hook, copy: Repository): (Mention & { actor: string })[] {
+  const situation = new AgentSituation(copy, { actor: hook.call.actor }, hook.now);
+  const holders = new Map(
+    situation.agents
+      .filter(({ actor, renewedAt }) => actor !== situation.actor && renewedAt !== undefined)
+      .map((agent) => [agent.actor, holderOf(agent)]),
+  );
+  if (holders.size === 0) return [];
+  const changes = withRecord(copy, (record) => record.changes(), { readOnly: true });
+  const risks = changes.filter(({ certain }) => certain).map((change) => riskTo(copy, "alter", change));
+  return judge(situation, risks)
+    .findings.filter(({ standing }) => standing === "working")
+    .slice(0, MOST_SHARED)
+    .flatMap(({ risk, author }) => {
+      const [path, holder] = [hook.places.claimPathOf(risk.subject), holders.get(author)];
+      return path && holder && !path.endsWith("/") ? { path, holder, actor: author } : [];
+    });
+}
+
+function leaveToOtherProcess(agent: AgentRecord): void {
+  const [process, ...others] = agent.otherProcesses ?? [];
+  Object.assign(agent, { process, otherProcesses: others.length > 0 ? others : undefined, terminal: undefined });
+}
+
+function backgroundFiles(hook: Hook, { agent }: Presence): string[] {
+  const tops = new Set(Object.values(agent.calls).flatMap(({ tops }) => tops));
+  return [...tops].flatMap((top) => {
+    const copy = repositoryAround(top);
+    const calls = copy ? hook.inRecord(copy, (record) => record.calls()) : [];
+    return calls
+      .filter(({ actor }) => actor === agent.actor)
+      .flatMap(({ paths }) => paths.map((path) => join(top, path)));
+  });
+}
+
+function noteEnd(hook: Hook, presence: Presence, of: Ending, keepsClaims: boolean): void {
+  const { repository } = presence;
+  const { actor } = hook.call;
+  const change = (agent: AgentRecord): void => {
+    if (agent.phase !== "ended") agent.phase = of === "session" ? "ended" : "between turns";
+    agent.renewedAt = undefined;
+    agent.keepsClaims = (agent.actor === actor && keepsClaims) || undefined;
+    agent.line = agent.line.filter(({ isSilent }) => !isSilent);
+    // Nobody waits for an agent that has stopped, and a later wait is news again.
+    agent.told = agent.told.filter((key) => !key.startsWith("waiter:"));
+  };
+  takeNotices(repository, actor, { most: Number.POSITIVE_INFINITY, isDue: ({ kind }) => kind === "waiter" });
+  hook.update(presence, change);
+  for (const other of of === "turn" ? [] : liveAgents(repository)) {
+    if (isSubAgentOf(other.actor, actor)) updateAgent(repository, other.actor, change);
+  }
+}

@@ -1,0 +1,143 @@
+/**
+ * What a hook or the commit guard decides about others' uncommitted work that a tool could reach. It is pure: the caller
+ * works out what is at risk and who the authors are. Claims are judged apart from this, by the store.
+ */
+
+import { type Caller, isAtOrBelow, isSubAgentOf, withParents } from "../core/actors.js";
+import { digest } from "../digest.js";
+import { isAtWork, releasedAt } from "../record/model.js";
+import type { AgentState } from "../sessions/agents.js";
+
+/** How a piece of work stands to the caller, by its author. A person's is `outside`. */
+export type Standing = "working" | "idle" | "outside";
+export type Decision = "pass" | "once" | "refuse";
+
+const TABLE = {
+  /** Changes lines that the tool's input quotes. */
+  quote: { working: "refuse", idle: "pass", outside: "pass" },
+  /** Changes or moves the file in a way that is not known beforehand, as `sed -i` does. */
+  alter: { working: "refuse", idle: "pass", outside: "pass" },
+  /** Replaces the whole file with content that lacks the lines. */
+  replace: { working: "refuse", idle: "once", outside: "once" },
+  /** Deletes or discards the file by name. */
+  delete: { working: "refuse", idle: "once", outside: "pass" },
+  /** Deletes or discards a folder, or the whole tree. */
+  discard: { working: "refuse", idle: "once", outside: "once" },
+  stash: { working: "refuse", idle: "once", outside: "pass" },
+  commit: { working: "refuse", idle: "once", outside: "pass" },
+  /** Takes the lines along to another branch. */
+  switch: { working: "once", idle: "once", outside: "pass" },
+  /** Amends or drops a commit. */
+  rewrite: { working: "once", idle: "once", outside: "pass" },
+  /** Applies or drops an entry of the stash. */
+  unstash: { working: "once", idle: "once", outside: "pass" },
+} as const satisfies Record<string, Record<Standing, Decision>>;
+
+export type Act = keyof typeof TABLE;
+
+/** An agent that is refused one of these is in line for the file, and is told when it is free. */
+export const EDITING: Act[] = ["quote", "alter", "replace"];
+/** A sub-agent may do these to its parent's work. */
+const UNDER_PARENT: Act[] = ["quote", "alter", "commit"];
+const STRICTEST_FIRST: Decision[] = ["refuse", "once", "pass"];
+
+/** One piece of work that the tool could harm. */
+export interface Risk {
+  act: Act;
+  /** The file's absolute path, or the id of a commit or stash. */
+  subject: string;
+  /** Each possible author. */
+  authors: string[];
+  /** When the work last grew. */
+  at: number;
+  /** Such as `git reset --hard`. Each command is refused once for itself. */
+  command?: string;
+  /** The caller has read the file since the lines were written. */
+  isRead?: boolean;
+}
+
+export interface Author {
+  state: AgentState;
+  lastSeen: number;
+  /** When it released each file, or with the key `*` all of them. */
+  released: Record<string, number>;
+}
+
+export interface Situation extends Caller {
+  startedAt: number;
+  /** Nothing for `outside`, and for any other author that is no known agent. */
+  authorNamed(name: string): Author | undefined;
+  /** The fingerprints of the risks for which the caller has been refused once. */
+  warned: ReadonlySet<string>;
+}
+
+export interface Finding<R extends Risk = Risk> {
+  risk: R;
+  /** Of the possible authors, the one that gives the strictest decision. */
+  author: string;
+  standing: Standing;
+  decision: Decision;
+}
+
+export interface Judgement<R extends Risk = Risk> {
+  decision: Decision;
+  /** The grounds of a refusal. */
+  against: Finding<R>[];
+  /** What was refused once before, and now passes. */
+  repeated: Finding<R>[];
+  /** Everything of others' that the tool reaches. */
+  findings: Finding<R>[];
+}
+
+export function judge<R extends Risk>(situation: Situation, risks: R[]): Judgement<R> {
+  const findings = risks.flatMap((risk) => strictestFinding(situation, risk) ?? []);
+  const refused = findings.filter(({ decision }) => decision === "refuse");
+  if (refused.length > 0) return { decision: "refuse", against: refused, repeated: [], findings };
+  const doubtful = findings.filter(({ decision }) => decision === "once");
+  const against = doubtful.filter(({ risk }) => !situation.warned.has(fingerprintOf(risk)));
+  if (against.length > 0) return { decision: "once", against, repeated: [], findings };
+  return { decision: "pass", against: [], repeated: doubtful, findings };
+}
+
+/** It changes when the work grows, so that new lines are refused once again. */
+export function fingerprintOf({ act, command = "", subject, authors, at }: Risk): string {
+  // A switch harms no line, so it is not refused again for each that the author adds meanwhile.
+  return digest([act, command, ...(act === "switch" ? [] : [subject, at]), ...authors].join("\n"));
+}
+
+/** Of an uncertain change, each possible author counts. */
+function strictestFinding<R extends Risk>(situation: Situation, risk: R): Finding<R> | undefined {
+  const standings = risk.authors.map((author) => ({ author, standing: standingOf(situation, risk, author) }));
+  const mayBeOwn = standings.some(({ standing }) => !standing);
+  const findings = standings.flatMap(({ author, standing }) =>
+    standing ? { risk, author, standing, decision: decisionOn(risk, standing, mayBeOwn) } : [],
+  );
+  const rank = ({ decision, standing }: Finding): number =>
+    STRICTEST_FIRST.indexOf(decision) * 2 + Number(standing === "outside");
+  return findings.sort((a, b) => rank(a) - rank(b))[0];
+}
+
+function decisionOn({ act, isRead }: Risk, standing: Standing, mayBeOwn: boolean): Decision {
+  const decision = TABLE[act][standing];
+  // Two agents whose commands ran side by side would otherwise keep each other off the lines for good.
+  if (decision === "refuse") return mayBeOwn ? "once" : decision;
+  return act === "replace" && isRead ? "pass" : decision;
+}
+
+/** Nothing if the work counts as the caller's own. */
+function standingOf(situation: Situation, risk: Risk, name: string): Standing | undefined {
+  const { actor, asFamily, startedAt, authorNamed } = situation;
+  const author = authorNamed(name);
+  const isInUse = author && isAtWork(author.state) && releasedAt(author, risk.subject) < risk.at;
+  if (name === actor) return undefined;
+  if (isSubAgentOf(name, actor)) return isInUse && !asFamily && risk.act !== "commit" ? "working" : undefined;
+
+  // The work of a sub-agent that has finished is its parent's.
+  const owner = withParents(name).find((each) => (authorNamed(each)?.state ?? "ended") !== "ended");
+  if (owner === undefined) return Math.min(risk.at, author?.lastSeen ?? 0) <= startedAt ? "outside" : "idle";
+  if (isAtOrBelow(actor, owner)) {
+    if (UNDER_PARENT.includes(risk.act)) return undefined;
+    if (risk.act === "replace") return "idle";
+  }
+  return isInUse ? "working" : "idle";
+}

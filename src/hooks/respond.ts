@@ -1,0 +1,26 @@
+import type { Glance } from "../shell/glance.js";
+import { beforeTool } from "./before-tool.js";
+import { endCalls } from "./calls.js";
+import type { Presence } from "./check-in.js";
+import type { Answer, HookCall } from "./events.js";
+import { Hook } from "./hook.js";
+import { brief, end, renewIfDue } from "./lifecycle.js";
+import { handOverCommitted } from "./line.js";
+import { tellNews } from "./news.js";
+
+/** The steps of a hook that has more to do than to check in. */
+export async function respond(call: HookCall, presences: Presence[], seen: Glance, now: number): Promise<Answer> {
+  const hook = new Hook(call, presences, now);
+  const { action } = call;
+  const committedIn = await endCalls(hook, seen);
+  if (action.kind === "end") {
+    await end(hook, action.of);
+    return hook.answer();
+  }
+  for (const copy of committedIn) await handOverCommitted(hook, copy);
+  const deny = action.kind === "before" && !seen.harmless ? await beforeTool(hook, action, seen) : undefined;
+  if (action.kind === "start") await brief(hook);
+  await renewIfDue(hook);
+  if (call.hearsContext || deny) await tellNews(hook);
+  return hook.answer(deny);
+}

@@ -1,0 +1,128 @@
+/** Finds the uncommitted work, commits and stashes that a tool could harm, for the policy to judge. */
+import { join } from "node:path";
+import type { Repository } from "../git/repository.js";
+import { stagedLines, stagedPaths } from "../git/staged.js";
+import { unfinishedIn } from "../git/unfinished.js";
+import { type Change, type ChangeRecord, isFolder, OUTSIDE } from "../record/model.js";
+import type { AgentRecord } from "../sessions/agents.js";
+import { hasFailedCommit } from "../sessions/failed-commit.js";
+import { makersOf } from "../sessions/makers.js";
+import type { Write } from "../shell/effects.js";
+import { statOf } from "../workspace/stat.js";
+import type { Step } from "./plan.js";
+import type { Act, Risk } from "./policy.js";
+
+export interface WorkAtRisk extends Risk {
+  /** From the copy's top. Absent for a commit or a stash. */
+  path?: string;
+  quote?(): string;
+  /** A command that does the same for chosen files. */
+  narrower?: string;
+}
+
+/** The record must have scanned all that the steps reach. */
+export function risksOf(
+  repository: Repository,
+  record: ChangeRecord,
+  steps: Step[],
+  { actor, reads }: Pick<AgentRecord, "actor" | "reads">,
+): WorkAtRisk[] {
+  const staged = lazily(() => stagedLines(repository.top));
+  const authorsOf = authorsDuringMerge(repository);
+  // A commit hook that has just staged more than `kiwi commit` gave it will do so again, after the guard has run.
+  const mayStageMore = lazily(() => hasFailedCommit(repository, actor));
+  const fromIndex = new Set(
+    steps.flatMap(({ effect, path }) => (effect.kind === "commit" && !path ? effect.fromIndex : [])),
+  );
+
+  return steps.flatMap(({ effect, path }): WorkAtRisk[] => {
+    const command = "command" in effect ? effect.command : undefined;
+    const isOnFolder = isFolder(path);
+    const changes = (): Change[] => record.changes([path]);
+    const on = (act: Act, found: Change[]): WorkAtRisk[] =>
+      found.map((change) => {
+        const risk = riskTo(repository, act, change);
+        return { ...risk, authors: authorsOf(change), command, isRead: (reads[risk.subject] ?? -1) >= change.ctime };
+      });
+
+    switch (effect.kind) {
+      case "write":
+        return isOnFolder ? [] : on(...actOfWrite(effect, path, record, actor));
+      case "remove": {
+        // A file that its author has deleted stays deleted when its folder goes.
+        const present = changes().filter((change) => statOf(join(repository.top, change.path), { follow: false }));
+        return on(effect.moved ? "alter" : isOnFolder ? "discard" : "delete", present);
+      }
+      case "format": {
+        const covered = changes().filter((change) => !isOnFolder || effect.covers(join(repository.top, change.path)));
+        return on("alter", covered).map((risk) => ({ ...risk, narrower: isOnFolder ? effect.narrower : undefined }));
+      }
+      case "discard":
+        return on(effect.stash ? "stash" : effect.byName && !isOnFolder ? "delete" : "discard", changes());
+      case "commit": {
+        const taken = isOnFolder ? [] : changes();
+        const isStaged = fromIndex.has(join(repository.top, path)) && !mayStageMore();
+        return on("commit", isStaged ? taken.filter((change) => isAmong(change, staged())) : taken);
+      }
+      case "move-head":
+        return path === "" && effect.branch !== undefined ? on("switch", changes()) : [];
+      case "drop-commits":
+        return madeByAgents(repository, "rewrite", effect.commits, effect.command);
+      default:
+        return madeByAgents(repository, "unstash", effect.stashes, effect.command);
+    }
+  });
+}
+
+export function riskTo({ top }: Repository, act: Act, { path, authors, at, quote }: Change): WorkAtRisk {
+  return { act, subject: join(top, path), authors, at, path, quote };
+}
+
+/** Whether any line of the change is staged. Blank lines and braces count only where it has no others. */
+export function isAmong(change: Change, staged: Map<string, Set<string>>): boolean {
+  const inIndex = staged.get(change.path);
+  if (!inIndex) return false;
+  const lines = [...change.diff().matchAll(/^([+-])\d+: (.*)$/gm)].map(([, sign, text = ""]) => sign + text.trim());
+  const telling = lines.filter((line) => /[\p{L}\p{N}]/u.test(line));
+  // Neither a binary file nor a mode has lines to go by.
+  if (lines.length === 0 || inIndex.size === 0) return true;
+  return (telling.length > 0 ? telling : lines).some((line) => inIndex.has(line));
+}
+
+/**
+ * What a stopped merge or rebase left in the files, conflict markers too, appeared while a command ran, and so is
+ * uncertain. But if it is staged or unmerged, and no newer than the stop, it is no person's save.
+ */
+function authorsDuringMerge(repository: Repository): (change: Change) => string[] {
+  const stoppedAt = lazily(() => unfinishedIn(repository)?.stoppedAt ?? 0);
+  const merged = lazily(() => new Set(stagedPaths(repository.top)));
+  return ({ authors, certain, ctime, path }) =>
+    !certain && ctime <= stoppedAt() && merged().has(path) ? authors.filter((name) => name !== OUTSIDE) : authors;
+}
+
+function actOfWrite(write: Write, path: string, record: ChangeRecord, actor: string): [Act, Change[]] {
+  const all = record.changes([path]);
+  const isAllOwn = all.every(({ authors }) => authors.every((name) => name === actor));
+  if (isAllOwn || write.appends) return ["quote", []];
+  const content = write.edit ? undefined : write.content?.();
+  const edit = write.edit ?? (content === undefined ? undefined : { content });
+  const hit = edit && record.changesHitBy(path, edit);
+  // Some tools find a place for text that is not quite in the file, so an edit that does not apply may strike anywhere.
+  return [write.whole ? "replace" : hit ? "quote" : "alter", hit ?? all];
+}
+
+export function madeByAgents(repository: Repository, act: Act, ids: string[], command: string): WorkAtRisk[] {
+  const made = makersOf(repository, ids);
+  return [...new Set(made.map(({ id }) => id))].map((subject) => {
+    const makers = made.filter(({ id }) => id === subject);
+    return { act, subject, command, authors: [...new Set(makers.map(({ actor }) => actor))], at: makers[0]?.at ?? 0 };
+  });
+}
+
+function lazily<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}

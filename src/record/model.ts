@@ -1,0 +1,227 @@
+/** The words of the record of changes. Paths are from the copy's top, with `/`; one that ends in `/` is a folder. */
+
+import type { ReflogMarks } from "../git/reflog.js";
+import type { AgentState } from "../sessions/agents.js";
+import type { FileChange, LossKind, RewrittenFile } from "../work/api.js";
+
+/** The author of whatever no hook saw: a person's editor, or any program without hooks. */
+export const OUTSIDE = "outside";
+
+/** The uncommitted lines that one author added or removed in one file. */
+export interface Change {
+  path: string;
+  /** One author if that is certain, or else each possible one. */
+  authors: string[];
+  certain: boolean;
+  kind?: FileChange;
+  added: number;
+  removed: number;
+  /** When its latest line was seen. */
+  at: number;
+  /** The file's `ctimeMs` at that time. */
+  ctime: number;
+  /** Its `-` and `+` lines, with line numbers. They may be a person's, so a hook never shows them. */
+  diff(): string;
+  /** The same for a model, with only the numbers of lines that no agent wrote. */
+  quote(): string;
+}
+
+/** Uncommitted lines that someone other than their author took out of a file. */
+export interface Loss {
+  path: string;
+  authors: string[];
+  /** Who did it, or each one who may have. */
+  by: string[];
+  how: LossKind;
+  foreseen: boolean;
+  at: number;
+  /** The version that still has them, if it was kept. */
+  version?: string;
+  /** The lines, as a hook may quote them. */
+  readonly diff: string;
+}
+
+export interface Replacement {
+  old: string;
+  new: string;
+  all?: boolean;
+  /** Search from this line on. */
+  after?: string;
+  /** Whole lines, as in a patch. Each is looked for after the one before. */
+  lines?: boolean;
+}
+
+/** An edit tool's input. */
+export type Edit = { content: string | Buffer } | { replacements: Replacement[] };
+
+/** A file, or every file in a folder, that a tool call is expected to write. */
+export interface ForeseenWrite {
+  path: string;
+  /** `git`: git brings in lines that are not the caller's, as in a switch, a merge or a stash pop. */
+  how: "edit" | "write" | "remove" | "discard" | "stash" | "git";
+  edit?: Edit;
+  /** It arrives here by a move. */
+  from?: string;
+  /** It gets text from another file. */
+  copies?: true;
+}
+
+export interface CallId {
+  actor: string;
+  id: string;
+}
+
+export interface ToolCall extends CallId {
+  /** It may write anything, and not only what is foreseen. */
+  isCommand: boolean;
+  /** The call ends with this process. */
+  process?: { pid: number; started: string };
+  foreseen: ForeseenWrite[];
+  commits?: boolean;
+}
+
+export interface OpenCall extends CallId {
+  isCommand: boolean;
+  background: boolean;
+  since: number;
+  paths: string[];
+  commits?: boolean;
+}
+
+export interface CallEnding {
+  /** An after-event came. */
+  seen: boolean;
+  /** The tool may never have run, so a change to a file that it was foreseen to write is uncertain. */
+  mayNotHaveRun?: boolean;
+}
+
+/** As git writes them: a file, an executable file, a link. */
+export type FileMode = "100644" | "100755" | "120000";
+
+/** A file as it lies in the working tree, before git's line-end conversion and filters. A link's content is its target. */
+export interface FileContent {
+  mode: FileMode;
+  content: Buffer;
+}
+
+/** Picks the changes that an operation is about. */
+export type ChangeFilter = (change: { authors: string[] }) => boolean;
+
+/** One file of HEAD, with only some authors' changes. */
+export interface Share {
+  path: string;
+  /** HEAD's entry. Absent if the file is new. */
+  head?: { mode: FileMode; blob: string };
+  /** Absent if they deleted the file. */
+  after?: FileContent;
+  /** The other authors whose uncommitted lines theirs rest on. If there are any, `after` must not be committed. */
+  restsOn: string[];
+  /** `git add` would store its CRLF as it is. */
+  keepsCrlf?: boolean;
+  /** The file is one whole change of several authors, so `after` has the others' lines too. */
+  holdsOthers?: boolean;
+  /** The agents that have since reworded lines which `after` has in their earlier form. */
+  rewordedBy?: string[];
+}
+
+export interface Version {
+  id: string;
+  /** Who wrote it. Several possible authors are joined by " or ". */
+  actor: string;
+  at: number;
+}
+
+export interface RewriteOptions {
+  /** Who asks. */
+  actor: string;
+  /** Only work out what would happen. */
+  dryRun?: boolean;
+}
+
+export interface RestoreScope {
+  paths?: string[];
+  /** Only the lines that this picks. */
+  by?: ChangeFilter;
+}
+
+/** What `undo` or `restore` did. If there is any conflict, no file was changed and `files` is empty. */
+export interface Rewrite {
+  files: RewrittenFile[];
+  /** `authors`: whose lines are in the way. `version`: the one to ask for by id, when restoring. */
+  conflicts: { path: string; authors: string[]; version?: string }[];
+}
+
+/** One copy's record, for the length of one `withRecord`. */
+export interface ChangeRecord {
+  /**
+   * Looks at these files or, without paths, at the whole copy. Keeps versions, gives new changes to their authors, and
+   * notes losses. Only the whole copy, or a folder, costs a `git status`.
+   */
+  scan(paths?: string[]): void;
+  /** Throws, with the cause, if a scan has failed. `shares`, `undo` and `restore` do so by themselves. */
+  requireScanned(): void;
+  /** Which changed files the scans could not take in, and why. */
+  leftOut(): string[];
+  /** Checks the kept versions, adds any damage to `problems`, and gives the files whose lost lines it has taken. */
+  findDamage(): string[];
+  /** Both names of each file that was renamed and is otherwise as in HEAD. */
+  onlyRenamed(): string[];
+  /** As of the last scan, sorted by path. */
+  changes(paths?: string[]): Change[];
+  /**
+   * The changes whose lines this edit would remove, alter or bring back, each cut down to those lines. `undefined` if
+   * the edit does not apply to the file as it is.
+   */
+  changesHitBy(path: string, edit: Edit): Change[] | undefined;
+  /** The file's lines that a hook may quote, uncommitted or lately committed, without their endings. */
+  quotable(path: string): Set<string>;
+
+  /** Begins a call. Scan what it can reach first. */
+  open(call: ToolCall): void;
+  /** Scans what the calls could reach, ends them, and gives the paths that changed. */
+  close(calls: CallId[], how: CallEnding): string[];
+  /** Ends a call that never ran. */
+  cancel(call: CallId): void;
+  /** The call goes on, as the author of only its foreseen files. */
+  toBackground(call: CallId): void;
+  calls(): OpenCall[];
+  /** HEAD, and how far its reflog and the stash reach now. After a scan it starts no process. Absent if git fails. */
+  markReflogs(): (ReflogMarks & { commit?: string }) | undefined;
+
+  /** The losses found since `withRecord` began, whoever's scan it was. */
+  readonly newLosses: Loss[];
+  /** The losses that can still be restored, newest first. */
+  losses(): Loss[];
+  /** What was not kept and why, and any damage. */
+  readonly problems: string[];
+
+  /** Each file in which the filter picks a change, as of the last scan. */
+  shares(filter: ChangeFilter, paths?: string[]): Share[];
+  /** Follows a commit that `actor` has just made. */
+  committed(actor: string): void;
+  /** Takes the picked changes out of the files, as of the last scan. */
+  undo(filter: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite;
+  /** Brings back lost changes, and merges them with the files as of the last scan. */
+  restore(scope: RestoreScope, options: RewriteOptions): Rewrite;
+  /** Puts a version in place. The start of its id is enough. */
+  restoreVersion(path: string, id: string, options: RewriteOptions): Rewrite;
+  /** Newest first. */
+  versions(path: string): Version[];
+  /** Deletes the versions of a file or folder, and gives their number. */
+  forget(path: string): number;
+}
+
+/** In the record, a folder's path ends in a slash, and that of the copy's top is empty. */
+export function isFolder(path: string): boolean {
+  return path === "" || path.endsWith("/");
+}
+
+/** An agent that waits for a claim counts as working. */
+export function isAtWork(state: AgentState | undefined): boolean {
+  return state === "working" || state === "waiting";
+}
+
+/** When an agent last released this file, by name or with all the others. 0 if it never has. */
+export function releasedAt({ released }: { released: Record<string, number> }, file: string): number {
+  return Math.max(released[file] ?? 0, released["*"] ?? 0);
+}

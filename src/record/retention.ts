@@ -1,0 +1,201 @@
+/** When versions go: with age, for room, or when their file is to be forgotten. */
+import fs from "node:fs";
+import { attempt } from "../attempt.js";
+import { worktreesOf } from "../git/repository.js";
+import { namesIn, statOf } from "../workspace/stat.js";
+import { BULK_SHARE, isBulk, type Sized } from "./bulk.js";
+import { inputFile } from "./calls.js";
+import type { Copy } from "./copy.js";
+import { isRestorable, restorableLosses } from "./losses.js";
+import type { PathTable } from "./storage/path-table.js";
+import { DEPARTURE_KINDS, type Departure, type Snapshot } from "./storage/state.js";
+import { roomFor } from "./storage/versions.js";
+
+const MIB = 1024 * 1024;
+const PRUNE_EVERY_MS = 6 * 60 * 60 * 1000;
+/** Pruning for room frees more than is needed, so that the next edit does not prune again. */
+const PRUNED_TO = 0.75;
+/** Earlier versions of bulk may fill only this much of its part, which leaves room for present ones. */
+const BULK_HISTORY = 1 / 2;
+/** Below this part of the limit, a copy does not look at what the other worktrees take. */
+const SMALL = 1 / 32;
+
+const allowances = new WeakMap<Copy, number>();
+const prunedForRoom = new WeakSet<Copy>();
+
+/** Names the limit that a new version would pass. Drops superseded versions if that helps. */
+export function limitOnRoom(copy: Copy, version: Sized): string | undefined {
+  const { state, limits } = copy;
+  const { summary } = state;
+  const room = roomFor(version.size);
+  const share = version.inCrowd ? BULK_SHARE.crowd : BULK_SHARE.all;
+  const isPastShare = (): boolean =>
+    isBulk(version, limits) && (summary.bulkBytes ?? 0) + room > allowanceOf(copy) * share;
+  const isPastTotal = (): boolean => summary.bytes + room > allowanceOf(copy);
+  if (summary.bytes + room <= limits.totalBytes * SMALL || !(isPastShare() || isPastTotal())) return undefined;
+  if (summary.hasSuperseded && !prunedForRoom.has(copy)) {
+    prunedForRoom.add(copy);
+    prune(copy, isPastTotal() ? allowanceOf(copy) * PRUNED_TO - version.size : allowanceOf(copy));
+  }
+  if (isPastShare()) return "large files and crowds of new ones have used up their part of the room";
+  return isPastTotal() ? `all versions together may take at most ${limits.totalBytes / MIB} MiB` : undefined;
+}
+
+/** Worktrees share the limit. Each may use what the others leave, and at least an equal part. */
+function allowanceOf(copy: Copy): number {
+  let allowance = allowances.get(copy);
+  if (allowance === undefined) {
+    const { totalBytes } = copy.limits;
+    const taken = copy.others().reduce((sum, other) => sum + other.state.summary.bytes, 0);
+    allowance = Math.max(totalBytes - taken, totalBytes / Math.max(1, worktreesOf(copy.repository).length));
+    allowances.set(copy, allowance);
+  }
+  return allowance;
+}
+
+export function pruneIfDue(copy: Copy): void {
+  const { bytes, prunedBytes = 0, hasSuperseded } = copy.state.summary;
+  // A file that is rewritten often would otherwise fill the room before its own limit is applied.
+  if (hasSuperseded && bytes - prunedBytes > copy.limits.pathBytes) prune(copy, allowanceOf(copy));
+  if (Math.abs(copy.now - copy.state.summary.prunedAt) <= PRUNE_EVERY_MS || !copy.folder.isLocked) return;
+  for (const other of copy.others()) {
+    if (isSpent(other)) attempt(() => fs.rmSync(other.folder.path, { recursive: true }));
+  }
+  prune(copy, allowanceOf(copy));
+}
+
+/** The record of a worktree that git no longer has is kept only as long as lines that went with it can be restored. */
+function isSpent(copy: Copy): boolean {
+  const { repository, state, folder, now, limits } = copy;
+  if (fs.existsSync(repository.gitFolder)) return false;
+  const isRecent = now - (statOf(folder.path)?.mtimeMs ?? 0) <= limits.keptMs;
+  return restorableLosses(copy).length === 0 && !(isRecent && state.files.entries().length > 0);
+}
+
+/**
+ * Keeps these, each kind newest first, while they fit:
+ *
+ * 1. The present versions. Those of bulk must fit in its part of the room.
+ * 2. Those that hold lost lines, small ones first.
+ * 3. The others, small ones first.
+ */
+function prune(copy: Copy, room: number): void {
+  const { state, versions, folder, now, limits } = copy;
+  const [history, departures] = [state.history(), allDepartures(copy)];
+  if (!folder.isLocked) return;
+  const bulkRoom = allowanceOf(copy) * BULK_SHARE.all;
+  const kept = new Set<string>();
+  const bytesByPath = new Map<string, number>();
+  let [bytes, bulkBytes] = [0, 0];
+  const isBulky = ({ file, inCrowd }: Snapshot): boolean => isBulk({ size: file?.size ?? 0, inCrowd }, limits);
+  const keep = (ids: string[], bulky: boolean, fits: (needed: number) => boolean): boolean => {
+    const fresh = ids.filter((id) => !kept.has(id));
+    const needed = fresh.reduce((sum, id) => sum + versions.roomOf(id), 0);
+    if (needed > 0 && !fits(needed)) return false;
+    for (const id of fresh) kept.add(id);
+    bytes += needed;
+    if (bulky) bulkBytes += needed;
+    return true;
+  };
+  const keepPast = (path: string, snapshot: Snapshot, ids: string[], time: number, isLost = false): boolean => {
+    const [bulky, taken, start] = [isBulky(snapshot), bytesByPath.get(path) ?? 0, bytes];
+    const fits = (needed: number): boolean =>
+      bytes + needed <= room &&
+      (taken < limits.pathBytes || (isLost && !bulky)) &&
+      (!bulky || bulkBytes + needed <= bulkRoom * (isLost ? 1 : BULK_HISTORY));
+    if (now - time > limits.keptMs || !keep(ids, bulky, fits)) return false;
+    bytesByPath.set(path, taken + bytes - start);
+    return true;
+  };
+
+  for (const [path, entry] of state.files.entries()) {
+    const bulky = isBulky(entry);
+    const fits = (needed: number): boolean => !bulky || bulkBytes + needed <= bulkRoom || entry.tallies.length > 1;
+    if (!(entry.unkept && entry.inCrowd) && !keep(idsOf(entry), bulky, fits)) {
+      state.files.set(path, { ...entry, marks: undefined, unkept: true });
+    }
+  }
+  const newestFirst = departures
+    .flatMap(({ path, list }) => list.map((each) => ({ path, each })))
+    .sort((a, b) => b.each.at - a.each.at);
+  const staying = new Set<Departure | Snapshot>();
+  const keepDepartures = (bulky: boolean, isLost: boolean): void => {
+    for (const { path, each } of newestFirst) {
+      if (isBulky(each.before) !== bulky || isRestorable(each) !== isLost) continue;
+      if (keepPast(path, each.before, idsOfDeparture(each), each.at, isLost)) staying.add(each);
+    }
+  };
+  for (const bulky of [false, true]) keepDepartures(bulky, true);
+  for (const bulky of [false, true]) {
+    for (const each of history.toReversed()) {
+      if (isBulky(each) === bulky && keepPast(each.path, each, idsOf(each), each.until)) staying.add(each);
+    }
+    keepDepartures(bulky, false);
+  }
+  for (const id of versions.inUse) keep([id], versions.roomOf(id) > limits.smallBytes, () => true);
+
+  for (const name of versions.names()) if (!kept.has(name)) versions.remove(name);
+  state.replaceHistory(history.filter((each) => staying.has(each)));
+  for (const { table, path, list } of departures) {
+    const left = list.filter((each) => staying.has(each));
+    if (left.length < list.length) table.set(path, left.length > 0 ? left : undefined);
+  }
+  removeLeftovers(copy);
+  Object.assign(state.summary, { bytes, bulkBytes, prunedBytes: bytes, prunedAt: now });
+}
+
+/** Deletes all that is kept of the picked files, and gives the number of their versions. They keep their authors. */
+export function forgetVersions(copy: Copy, picks: (path: string) => boolean): number {
+  const { state, versions } = copy;
+  const history = state.history();
+  const forgotten = new Set<string>();
+  const kept = new Set<string>();
+  const sort = (path: string, snapshot: Snapshot, ids = idsOf(snapshot)): void => {
+    if (!picks(path)) for (const id of ids) kept.add(id);
+    else if (snapshot.file && versions.has(snapshot.file.blob)) forgotten.add(snapshot.file.blob);
+  };
+  for (const snapshot of history) sort(snapshot.path, snapshot);
+  for (const { table, path, list } of allDepartures(copy)) {
+    for (const departure of list) sort(path, departure.before, idsOfDeparture(departure));
+    if (picks(path)) table.set(path, undefined);
+  }
+  for (const [path, entry] of state.files.entries()) {
+    sort(path, entry);
+    if (!picks(path)) continue;
+    // Marks hold the text of removed lines. Those of HEAD's are no secret.
+    const holdsOnlyHead = copy.weaveOf(entry)?.every(({ added, removed }) => !(added && removed));
+    const marks = holdsOnlyHead ? entry.marks : undefined;
+    if (marks) kept.add(marks);
+    state.files.set(path, { ...entry, marks, unkept: true, forgotten: true });
+  }
+  for (const name of versions.names()) {
+    const room = kept.has(name) ? 0 : versions.roomOf(name);
+    if (room > 0 && versions.remove(name)) state.summary.bytes = Math.max(0, state.summary.bytes - room);
+  }
+  // What is left of bulk is counted again by the next scan.
+  if (state.summary.bulkBytes) state.summary.prunedAt = 0;
+  state.replaceHistory(history.filter(({ path }) => !picks(path)));
+  removeLeftovers(copy);
+  return forgotten.size;
+}
+
+/** What killed processes left behind. */
+function removeLeftovers({ folder, state }: Copy): void {
+  const inputs = state.summary.calls.map(inputFile);
+  for (const name of namesIn(folder.path)) {
+    if (name.endsWith(".tmp") || (name.startsWith("call-") && !inputs.includes(name))) folder.remove(name);
+  }
+}
+
+function allDepartures({ state }: Copy): { table: PathTable<Departure[]>; path: string; list: Departure[] }[] {
+  const tables = DEPARTURE_KINDS.map((kind) => state.departures(kind));
+  return tables.flatMap((table) => table.entries().map(([path, list]) => ({ table, path, list })));
+}
+
+function idsOf({ file, marks }: Snapshot): string[] {
+  return [file?.blob, marks].filter((id) => id !== undefined);
+}
+
+function idsOfDeparture({ before, after }: Departure): string[] {
+  return typeof after === "object" ? [...idsOf(before), after.blob] : idsOf(before);
+}

@@ -1,0 +1,205 @@
+/**
+ * The only code of the record that changes the working tree, for `undo` and `restore`. A file is never replaced unless
+ * what it held is safely kept, and is never seen half written.
+ *
+ * 1. Check that each file is as the plan found it, keep its version on the disk, and save the record.
+ * 2. Write all the new contents in the lock's folder. Up to here, a failure leaves every file as it was.
+ * 3. Rename each into place, and enter it in the record. That fails if the lock was lost meanwhile.
+ */
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { attempt } from "../attempt.js";
+import { sameLines } from "../authorship/lines.js";
+import { fileLines, type Line, type Weave } from "../authorship/weave.js";
+import { applyWrite } from "../authorship/write.js";
+import { codeOf, KiwiError, messageOf } from "../core/errors.js";
+import { sameEntry } from "../git/objects.js";
+import { Owner } from "../owner.js";
+import { statOf } from "../workspace/stat.js";
+import type { Copy } from "./copy.js";
+import { enter } from "./keep.js";
+import { noteRemoval, versionId } from "./losses.js";
+import { type FileContent, OUTSIDE, type Rewrite, type RewriteOptions } from "./model.js";
+import type { TreeEntry } from "./storage/state.js";
+import { accessFor, readFile, signatureOf, statFile, type WorkingFile } from "./working-file.js";
+
+/** What is to become of one file. */
+export interface Plan {
+  path: string;
+  head?: TreeEntry;
+  /** The weave that the file has, and the one that it will have. */
+  present: Weave;
+  weave: Weave;
+  /** Absent to delete it. */
+  content?: FileContent;
+  /** For a file that is made anew. */
+  permissions?: number;
+  /** Whose lines go or come back. */
+  authors: string[];
+  /** The lines of `present` that go. */
+  lost: Line[];
+  /** Others' lines that another plan takes in. */
+  carried?: Line[];
+  /** How they go, if they are not simply discarded. */
+  how?: "replaced";
+  /** Called once the file is in place. */
+  onDone?(): void;
+}
+
+export function rewrite(copy: Copy, plans: Plan[], conflicts: Rewrite["conflicts"], options: RewriteOptions): Rewrite {
+  if (conflicts.length > 0) return { files: [], conflicts };
+  const steps = plans.map((plan, index) => ({
+    plan,
+    old: checkedFile(copy, plan, plans),
+    name: `file-${index}`,
+  }));
+  const files = steps.map(({ plan: { path, authors, content }, old }) => {
+    return { path, authors, deleted: !content, replaced: old.info && versionId(old.info) };
+  });
+  if (options.dryRun || steps.length === 0) return { files, conflicts };
+
+  for (const { plan, old } of steps) keepReplaced(copy, plan, old);
+  if (!copy.state.save()) throw cannotKeep(copy, "the files");
+  const staging = copy.folder.staged("");
+  const done: string[] = [];
+  try {
+    for (const { plan, old, name } of steps)
+      if (plan.content) stage(copy, join(staging, name), plan, plan.content, old);
+    // A file may take the place of a folder that the deletions empty.
+    for (const { plan, old, name } of steps.toSorted((a, b) => Number(!!a.plan.content) - Number(!!b.plan.content))) {
+      if (signatureOf(statFile(copy, plan.path)) !== signatureOf(old.stats))
+        throw new Error(`${plan.path} has just changed`);
+      if (plan.content) putInPlace(copy, join(staging, name), plan.path);
+      else remove(copy, join(staging, name), plan.path);
+      done.push(plan.path);
+      enterPlan(copy, plan, options.actor);
+    }
+  } catch (error) {
+    for (const { name } of steps) attempt(() => fs.unlinkSync(join(staging, name)));
+    const outcome = done.length > 0 ? `only ${done.join(", ")} changed` : "no file was changed";
+    throw new KiwiError("unavailable", "cannot write the files", { detail: `${messageOf(error)}; ${outcome}` });
+  }
+  return { files, conflicts };
+}
+
+function checkedFile(copy: Copy, { path, head, present, content }: Plan, plans: Plan[]): WorkingFile {
+  const { top } = copy.repository;
+  const refuse = (detail: string): KiwiError => new KiwiError("conflict", `cannot write ${path}`, { detail });
+  const deleted = (scope: string): boolean =>
+    plans.some((plan) => !plan.content && `${plan.path}/`.startsWith(`${scope}/`));
+  for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) {
+    const stats = statOf(join(top, folder), { follow: false });
+    if (stats && !stats.isDirectory() && !deleted(folder)) throw refuse(`${folder} is no longer a folder`);
+  }
+  const file = readFile(copy, path, head);
+  if (content && !file.info && statOf(join(top, path))?.isDirectory() && !deleted(path))
+    throw refuse("a folder is there now");
+  const entry = copy.state.files.get(path);
+  if (!(entry ? sameEntry(entry.file, file.info) : sameLines(file.lines, fileLines(present)))) {
+    throw refuse("it has just changed, or git ignores it");
+  }
+  return file;
+}
+
+function keepReplaced(copy: Copy, { path, head, present }: Plan, old: WorkingFile): void {
+  const { info, content, stats } = old;
+  const entry = copy.state.files.get(path);
+  copy.folder.renewLock();
+  // Git has an unchanged file, however large.
+  if (!info || (!content && !entry)) return;
+  const store = entry ? "storeDurably" : "store";
+  if (!content || !copy.versions[store](info.blob, content, accessFor(copy, path, stats), path)) {
+    throw cannotKeep(copy, path, content ? undefined : "it is too large");
+  }
+  if (!entry)
+    copy.state.addToHistory({ path, head, file: info, tallies: [], by: ["HEAD"], at: copy.now, until: copy.now });
+  else if (entry.unkept) {
+    copy.state.files.set(path, { ...entry, forgotten: undefined });
+    enter(copy, { path, head, file: old, weave: present, by: entry.by });
+  }
+}
+
+function cannotKeep(copy: Copy, what: string, cause = copy.folder.problems.at(-1)): KiwiError {
+  return new KiwiError("unavailable", `cannot keep a version of ${what}`, { detail: `${cause}; no file was changed` });
+}
+
+function stage(copy: Copy, staged: string, plan: Plan, { mode, content }: FileContent, old: WorkingFile): void {
+  copy.folder.renewLock();
+  attempt(() => fs.unlinkSync(staged));
+  // Where git does without links, a plain file holds the target.
+  if (mode === "120000" && process.platform !== "win32") {
+    fs.symlinkSync(content, staged);
+    return;
+  }
+  const stats = old.stats?.isFile() ? old.stats : undefined;
+  const known = stats ? stats.mode & 0o777 : plan.permissions;
+  const fd = fs.openSync(staged, "wx", known === undefined ? (mode === "100755" ? 0o777 : 0o666) : 0o600);
+  try {
+    fs.writeFileSync(fd, content);
+    const { uid, gid } = stats ?? fs.statSync(copy.repository.top);
+    attempt(() => fs.fchownSync(fd, uid, gid));
+    if (known !== undefined) {
+      const executable = mode === "100755" ? (known & 0o444) >> 2 : 0;
+      const isSameMode = !stats || old.info?.mode === mode;
+      attempt(() => fs.fchmodSync(fd, isSameMode ? known : (known & 0o666) | executable));
+    }
+    fs.fsyncSync(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+function putInPlace({ repository }: Copy, staged: string, path: string): void {
+  const file = join(repository.top, path);
+  if (!fs.existsSync(dirname(file))) new Owner(repository.top).makeFolders(dirname(file));
+  try {
+    fs.renameSync(staged, file);
+  } catch (error) {
+    if (codeOf(error) !== "EXDEV") throw error;
+    // The git folder is on another disk.
+    const beside = `${file}.${process.pid}.tmp`;
+    try {
+      fs.cpSync(staged, beside, { verbatimSymlinks: true });
+      fs.renameSync(beside, file);
+    } finally {
+      for (const leftover of [beside, staged]) attempt(() => fs.unlinkSync(leftover));
+    }
+  }
+}
+
+/** As git does, it removes the folders that this leaves empty. */
+function remove({ repository }: Copy, staged: string, path: string): void {
+  try {
+    fs.renameSync(join(repository.top, path), staged);
+    attempt(() => fs.unlinkSync(staged));
+  } catch (error) {
+    if (codeOf(error) !== "EXDEV") throw error;
+    fs.unlinkSync(join(repository.top, path));
+  }
+  let folder = dirname(path);
+  while (folder !== "." && attempt(() => fs.rmdirSync(join(repository.top, folder)))) folder = dirname(folder);
+}
+
+function enterPlan(copy: Copy, { path, head, present, weave, lost, carried, how, onDone }: Plan, actor: string): void {
+  const before = copy.state.files.get(path);
+  const file = readFile(copy, path, head);
+  // HEAD's file as git checks it out may differ from the lines that the record had for it.
+  const isClean = weave.every(({ added, removed }) => !added && !removed);
+  const isAsPlanned = isClean || sameLines(file.lines, fileLines(weave));
+  const written = isAsPlanned ? weave : applyWrite(weave, file.lines, { stamp: copy.stamp([OUTSIDE], copy.now) }).weave;
+  enter(copy, { path, head, file, weave: written, by: [actor] });
+  onDone?.();
+  if (!before) return;
+  const after = isClean ? "head" : (file.info ?? "none");
+  noteRemoval(copy, {
+    path,
+    before,
+    weave: present,
+    lines: lost,
+    carried,
+    by: [actor],
+    how: how ?? "discarded",
+    foreseen: true,
+    after,
+  });
+}

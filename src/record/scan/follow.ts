@@ -1,0 +1,289 @@
+/**
+ * Follows one file from its last weave to its present lines, and so decides whose each line is.
+ *
+ * 1. Start from its last weave; or from that of the file which was moved here; or from HEAD.
+ * 2. If HEAD has taken in some authors' shares, those are no longer changes. If it changed in any other way, compare
+ *    afresh, and look for the old marks among the new.
+ * 3. Credit each edit tool with what its input gives, and the rest to whoever the open calls point to.
+ * 4. Give lines that had left the file, and are back, to their first authors. So too a version that a person rewinds to.
+ */
+
+import { afterMove, committedAmong, committedShare, recognise } from "../../authorship/carry.js";
+import { applyEdit, isAsEdited } from "../../authorship/edit.js";
+import { wordsOf } from "../../authorship/layout/groups.js";
+import { languageOf } from "../../authorship/layout/languages.js";
+import { diffLines } from "../../authorship/line-diff.js";
+import { isDistinctive, linesOf, sameLines, textOf } from "../../authorship/lines.js";
+import {
+  afterCommit,
+  fileLines,
+  headLines,
+  type Line,
+  markOf,
+  type Stamp,
+  unionOf,
+  unmarked,
+  type Weave,
+} from "../../authorship/weave.js";
+import { applyWrite, type Write, weaveOf } from "../../authorship/write.js";
+import { sameEntry } from "../../git/objects.js";
+import { stashSignature } from "../../git/reflog.js";
+import type { Evidence, Writer } from "../calls.js";
+import { type Copy, jointStamp } from "../copy.js";
+import { departuresOf, type Removal, welcomeBack } from "../losses.js";
+import { OUTSIDE } from "../model.js";
+import type { ChangedFile, Departure, TreeEntry } from "../storage/state.js";
+import type { WorkingFile } from "../working-file.js";
+import type { EarlierVersions } from "./earlier-versions.js";
+import type { Removals } from "./removals.js";
+
+export interface Sighting {
+  path: string;
+  /** Its entry in the record, and the weave of that if it was kept. */
+  before?: ChangedFile;
+  earlier?: Weave;
+  head?: TreeEntry;
+  headLines: string[];
+  file: WorkingFile;
+  /** The file is as it was, and only HEAD may have changed. */
+  isSame: boolean;
+}
+
+export interface Followed {
+  weave: Weave;
+  by: string[];
+  from?: string;
+}
+
+/** What the files of one scan share. */
+export interface ScanContext {
+  copy: Copy;
+  evidence: Evidence;
+  removals: Removals;
+  versions: EarlierVersions;
+}
+
+export function follow(context: ScanContext, sighting: Sighting): Followed {
+  return new Follower(context, sighting).follow();
+}
+
+class Follower {
+  readonly #copy: Copy;
+  readonly #evidence: Evidence;
+  readonly #removals: Removals;
+  readonly #versions: EarlierVersions;
+  readonly #seen: Sighting;
+  #weave: Weave;
+  #by: string[] = [OUTSIDE];
+  /** The stamps of the edits that were found. */
+  readonly #edits: Stamp[] = [];
+
+  constructor({ copy, evidence, removals, versions }: ScanContext, sighting: Sighting) {
+    this.#copy = copy;
+    this.#evidence = evidence;
+    this.#removals = removals;
+    this.#versions = versions;
+    this.#seen = sighting;
+    this.#weave = sighting.earlier ?? unmarked(sighting.headLines);
+  }
+
+  follow(): Followed {
+    const { path, before, earlier, head, file } = this.#seen;
+    if (before && !earlier) return this.#withoutWeave(before);
+    if (!file.info && !before && head) this.#removals.noteCleanDeletion(path, head);
+
+    const isArrival = file.info !== undefined && !this.#seen.isSame;
+    const source = isArrival ? this.#removals.takeSource(path, file, !before?.file) : undefined;
+    const isTransplanted = source?.weave !== undefined && !before && !head;
+    if (source?.weave && isTransplanted) {
+      this.#weave = afterMove(source.weave, this.#stamp(this.#evidence.writerOf(path).authors));
+    }
+    const unknown = this.#followHead() ? this.#followWrites() : this.#compareAfresh();
+    if (source?.weave) {
+      if (unknown && !isTransplanted) this.#weave = recognise(this.#weave, unknown, source.weave, true).weave;
+      this.#removals.noteArrival(source, file.lines);
+    }
+    for (const stamp of this.#edits) this.#welcomeBack(stamp, ["edit"]);
+    if (unknown) this.#welcomeBack(unknown, this.#evidence.writerOf(path).how);
+    return { weave: this.#weave, by: this.#by, from: source?.origin };
+  }
+
+  /** Its last version was not kept, so no line can be told from another. */
+  #withoutWeave(before: ChangedFile): Followed {
+    const { path, head, headLines: base, file, isSame } = this.#seen;
+    const edits = isSame ? [] : this.#evidence.editsOf(path);
+    const editors = unionOf([edits.map(({ actor }) => actor)]);
+    const isEdited = edits.length > 0 && edits.every(({ hasRun }) => hasRun);
+    const writer: Writer = isEdited
+      ? { authors: editors, by: editors, how: ["edit"] }
+      : this.#evidence.writerOf(path, editors);
+    const earlier = jointStamp(before);
+    const stamp = isSame ? earlier : this.#stamp(unionOf([earlier.authors, writer.authors]));
+    if (sameLines(base, file.lines) || (!file.info && !isSame)) {
+      if (isSame || !sameEntry(before.head, head)) this.#noteCommitted([]);
+      else this.#noteLost([], writer);
+    }
+    return { weave: weaveOf(base, file.lines, stamp), by: writer.by };
+  }
+
+  /** Whether the weave now stands on the present HEAD. */
+  #followHead(): boolean {
+    const { before, earlier, head, headLines: base } = this.#seen;
+    if (!before || !earlier || sameLines(base, headLines(earlier))) return true;
+    // Git calls a file unchanged if it differs only in what a filter takes out.
+    if (sameEntry(before.head, head)) return false;
+    const picks = committedShare(earlier, base, this.#evidence.committers().by);
+    if (!picks) return false;
+    this.#weave = afterCommit(earlier, picks);
+    this.#noteCommitted(earlier.filter((line) => [line.added, line.removed].some((mark) => mark && picks(mark))));
+    return true;
+  }
+
+  #compareAfresh(): Stamp {
+    const { path, before, earlier = [], head, headLines: base, file } = this.#seen;
+    const writer = this.#evidence.writerOf(path);
+    // Git may have left lines here that the command never wrote, as `reset --soft` does.
+    const unknown = this.#stamp([...writer.authors, OUTSIDE]);
+    const fresh = weaveOf(base, file.lines, unknown);
+    const { weave, found } = recognise(fresh, unknown, earlier, true, (agent) => this.#versions.linesOf(path, agent));
+    const missing = without(earlier.filter(markOf), found);
+    const isSameHead = sameEntry(before?.head, head);
+    const committed = isSameHead ? [] : committedAmong(missing, weaveOf(headLines(earlier), base, unknown));
+    this.#noteCommitted(committed);
+    // A line that is still in the file, and no longer differs from HEAD, is not lost.
+    if (!this.#seen.isSame) this.#noteLost(without(missing, committed), writer);
+    [this.#weave, this.#by] = [weave, writer.by];
+    return unknown;
+  }
+
+  /** Gives the stamp of the lines that no edit tool's input explains, if there may be any. */
+  #followWrites(): Stamp | undefined {
+    const { path, before, head, headLines: base, file } = this.#seen;
+    const suspects = sameLines(fileLines(this.#weave), file.lines) ? [] : this.#followEdits();
+    if (!suspects) return undefined;
+    const writer = this.#evidence.writerOf(path, suspects);
+    const stamp = this.#stamp(writer.authors);
+    const earlierLinesOf = (agent: string): Set<string> => this.#versions.linesOf(path, agent);
+    const mayRewind = before && writer.how.length === 0 && !sameLines(fileLines(this.#weave), file.lines);
+    const rewound = mayRewind && file.info && this.#versions.weaveOf(path, head, file.info);
+    this.#write(file.lines, { stamp, earlierLinesOf }, writer);
+    if (rewound && sameLines(headLines(rewound), base)) this.#weave = rewound;
+    return stamp;
+  }
+
+  /** Gives the callers whose edit may explain what is left, or `undefined` if nothing is left. */
+  #followEdits(): string[] | undefined {
+    const { path, file } = this.#seen;
+    // No edit deletes its file.
+    if (!file.info) return [];
+    const suspects: string[] = [];
+    for (const { actor, edit, hasRun, markDone } of this.#evidence.editsOf(path)) {
+      const present = fileLines(this.#weave);
+      const edited = edit && file.content && applyEdit(textOf(present), edit);
+      const writer: Writer = { authors: [actor], by: [actor], how: ["edit"] };
+      const write = (lines: string[]): void => {
+        const stamp = this.#stamp([actor]);
+        this.#write(lines, { stamp, struck: edited ? edited.struck : [] }, writer);
+        this.#edits.push(stamp);
+        markDone();
+      };
+      // A file that has no lines cannot be checked against the input.
+      if (edited && file.content ? isAsEdited(edited, file.content, hasRun) : file.info.opaque && hasRun) {
+        write(file.lines);
+        return undefined;
+      }
+      const expected = edited && !file.info.opaque && linesOf(file.info.mode, "", edited.content);
+      if (expected && this.#wasMade(present, expected, hasRun)) write(expected);
+      else if (expected ? mayShow(this.#weave, expected, file.lines, hasRun) : !edited || hasRun) suspects.push(actor);
+    }
+    return suspects;
+  }
+
+  /** Whether an edit that gives `expected` was made, and then something else. That may be a formatter, if it `hasRun`. */
+  #wasMade(present: string[], expected: string[], hasRun: boolean): boolean {
+    const { path, file } = this.#seen;
+    if (liesBetween(present, expected, file.lines)) return true;
+    if (!hasRun) return false;
+    const [before, middle, after] = [present, expected, file.lines].map((lines) => wordsOf(lines, languageOf(path)));
+    return Boolean(before && middle && after && !sameLines(before, middle) && liesBetween(before, middle, after));
+  }
+
+  #write(lines: string[], write: Write, writer: Writer): void {
+    const { weave, lost } = applyWrite(this.#weave, lines, { ...write, language: languageOf(this.#seen.path) });
+    [this.#weave, this.#by] = [weave, writer.by];
+    this.#noteLost(lost, writer, write.struck !== undefined);
+  }
+
+  #welcomeBack(unknown: Stamp, how: Writer["how"]): void {
+    const copy = this.#copy;
+    const { path, before, head, file } = this.#seen;
+    const isTyped = how.length > 0 && !how.includes("git") && !how.includes("stash");
+    const isUncommitted =
+      (copy.state.summary.headMoved || how.includes("git")) && !(before && sameEntry(before.head, head));
+    // Lines that were committed, or thrown away by their own author, are new if someone writes them again.
+    const mayReturn = ({ how: left, own, foreseen, returned }: Departure): boolean =>
+      isTyped ? !own && !returned : !(own && foreseen) || left === "stashed";
+    const committed = isUncommitted && !isTyped ? departuresOf(copy, path, "committed") : [];
+    const candidates = [...committed, ...departuresOf(copy, path).filter(mayReturn)];
+    const arrival = { path, head, file: file.info, unknown, isTyped };
+    this.#weave = welcomeBack(copy, { ...arrival, weave: this.#weave }, candidates);
+    if (isTyped || !(how.includes("git") || stashSignature(copy.repository) !== copy.state.summary.stashSignature))
+      return;
+    // Worktrees share the stash.
+    for (const other of copy.others()) {
+      const stashed = departuresOf(other, path).filter((each) => each.how === "stashed");
+      this.#weave = welcomeBack(other, { ...arrival, weave: this.#weave }, stashed);
+    }
+  }
+
+  #noteCommitted(lines: Line[]): void {
+    this.#note(lines, { how: "committed", ...this.#evidence.committers() });
+  }
+
+  #noteLost(lines: Line[], { by, how }: Writer, isQuoted = false): void {
+    const { before, head, headLines: base, file } = this.#seen;
+    const isClean = sameLines(base, file.lines);
+    const discards = !file.info || how.includes("discard") || (isClean && !how.includes("edit"));
+    const cleanAfter = sameEntry(before?.head, head) ? "head" : undefined;
+    this.#note(lines, {
+      how: isQuoted ? "edited" : how.includes("stash") ? "stashed" : discards ? "discarded" : "overwritten",
+      by,
+      foreseen: how.length > 0,
+      after: isClean ? cleanAfter : (file.info ?? "none"),
+    });
+  }
+
+  #note(lines: Line[], event: Pick<Removal, "by" | "how" | "foreseen" | "after">): void {
+    const { path, before, earlier, file } = this.#seen;
+    if (!before || (earlier && lines.length === 0)) return;
+    this.#removals.add({ path, before, weave: earlier, lines, ...event }, { isDeleted: !file.info, from: before.from });
+  }
+
+  #stamp(authors: string[]): Stamp {
+    const stamp = this.#copy.stamp(authors, this.#seen.file.stats?.ctimeMs ?? this.#copy.now);
+    return this.#evidence.isCopiedTo(this.#seen.path) ? { ...stamp, copied: true } : stamp;
+  }
+}
+
+/** Whether the way from `before` to `after` leads through `middle`: the edit was made, and something else as well. */
+function liesBetween(before: string[], middle: string[], after: string[]): boolean {
+  const distance = (a: string[], b: string[]): number =>
+    diffLines(a, b).reduce((sum, hunk) => sum + hunk.oldEnd - hunk.oldStart + hunk.newEnd - hunk.newStart, 0);
+  return distance(before, middle) + distance(middle, after) <= distance(before, after);
+}
+
+/**
+ * Whether a file that is not as `expected` may still hold something of the edit: one of its new lines, or, if the tool
+ * `hasRun`, any new line. A file that was only reset meanwhile has none, and that is not the editor's doing.
+ */
+function mayShow(weave: Weave, expected: string[], found: string[], hasRun: boolean): boolean {
+  const known = new Set(weave.map(({ text }) => text));
+  const brought = new Set(expected.filter((line) => !known.has(line) && isDistinctive(line)));
+  if (hasRun) return brought.size === 0 || found.some((line) => !known.has(line));
+  return found.some((line) => brought.has(line));
+}
+
+function without(lines: Line[], others: Line[]): Line[] {
+  const excluded = new Set(others);
+  return lines.filter((line) => !excluded.has(line));
+}

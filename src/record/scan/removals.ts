@@ -1,0 +1,154 @@
+/**
+ * The lines that left files during one scan. They are not yet losses: the file may turn up under another name, and the
+ * lines may be in a commit that HEAD has since left, or in the stash.
+ */
+
+import { committedAmong } from "../../authorship/carry.js";
+import { isDistinctive } from "../../authorship/lines.js";
+import { fileLines, headLines, type Line, type Weave } from "../../authorship/weave.js";
+import { weaveOf } from "../../authorship/write.js";
+import { sameEntry } from "../../git/objects.js";
+import { type HeadMark, movesSince, stashSignature } from "../../git/reflog.js";
+import { elapsedMs } from "../../sleep.js";
+import type { Evidence } from "../calls.js";
+import type { Copy } from "../copy.js";
+import { linesOfEntries, treeEntries } from "../head.js";
+import { noteRemoval, type Removal } from "../losses.js";
+import type { TreeEntry } from "../storage/state.js";
+import { readFile, type WorkingFile } from "../working-file.js";
+import { noteDroppedStashes } from "./dropped-stashes.js";
+
+const MOST_COMMITS = 5;
+
+/** A file that may have been moved. */
+export interface Source {
+  path: string;
+  /** Its path in HEAD. */
+  origin?: string;
+  /** Absent if it had no changes. */
+  weave?: Weave;
+  removal?: Removal;
+  size: number;
+  isTaken?: true;
+}
+
+export class Removals {
+  readonly #copy: Copy;
+  readonly #evidence: Evidence;
+  readonly #reflogStart?: HeadMark;
+  readonly #removals: Removal[] = [];
+  readonly #byPath = new Map<string, Source>();
+  /** The deleted files, by their content and by each of their lines. */
+  readonly #byBlob = new Map<string, Source>();
+  readonly #byLine = new Map<string, Source>();
+
+  /** `reflogStart`: where HEAD's reflog ended at the last scan, if it has grown. */
+  constructor(copy: Copy, evidence: Evidence, reflogStart: HeadMark | undefined) {
+    this.#copy = copy;
+    this.#evidence = evidence;
+    this.#reflogStart = reflogStart;
+  }
+
+  add(removal: Removal, { isDeleted, from }: { isDeleted: boolean; from?: string }): void {
+    const { path, before, weave, how } = removal;
+    this.#removals.push(removal);
+    if (how === "committed" || !before.file) return;
+    const lines = weave ? fileLines(weave).filter(isDistinctive) : [];
+    const source: Source = { path, origin: before.head ? path : from, weave, removal, size: lines.length };
+    this.#byPath.set(path, source);
+    if (!isDeleted) return;
+    this.#byBlob.set(before.file.blob, source);
+    for (const line of lines) this.#byLine.set(line, source);
+  }
+
+  noteCleanDeletion(path: string, { blob }: TreeEntry): void {
+    const source = { path, origin: path, size: 0 };
+    this.#byPath.set(path, source);
+    if (!this.#byBlob.has(blob)) this.#byBlob.set(blob, source);
+  }
+
+  /** The file that was moved here: as foreseen, or with the same content, or, if this one `isNew`, with most of it. */
+  takeSource(path: string, file: WorkingFile, isNew: boolean): Source | undefined {
+    const from = this.#evidence.sourceOf(path);
+    const same = file.info?.size ? this.#byBlob.get(file.info.blob) : undefined;
+    const source = from === undefined ? (same ?? (isNew ? this.#mostLike(file) : undefined)) : this.#byPath.get(from);
+    if (!source || source.isTaken) return undefined;
+    source.isTaken = true;
+    return source;
+  }
+
+  /** What came along with a moved file is not lost. */
+  noteArrival({ removal }: Source, lines: string[]): void {
+    const arrived = new Set(lines);
+    if (removal) removal.lines = removal.lines.filter(({ text, removed }) => !removed && !arrived.has(text));
+  }
+
+  /** Looks for the lines in new commits and in the stash, and enters the rest as lost. */
+  explain(deadline: number): void {
+    const copy = this.#copy;
+    const isOpen = ({ how, lines }: Removal): boolean => lines.length > 0 && /discarded|overwritten/.test(how);
+    const lookIn = (commit: string, event: Partial<Removal>): void => {
+      const open = this.#removals.filter(isOpen);
+      if (open.length === 0 || elapsedMs() > deadline) return;
+      for (const [removal, found] of this.#foundIn(commit, open)) {
+        const held = new Set(found);
+        removal.lines = removal.lines.filter((line) => !held.has(line));
+        this.#removals.push({ ...removal, ...event, lines: found });
+      }
+    };
+    if (this.#removals.some(isOpen)) {
+      for (const commit of this.#newCommits()) lookIn(commit, { how: "committed", ...this.#evidence.committers() });
+      const stash = stashSignature(copy.repository);
+      // A stash's third parent holds its untracked files.
+      const stashes = stash && stash !== copy.state.summary.stashSignature ? ["refs/stash", "refs/stash^3"] : [];
+      for (const commit of stashes) lookIn(commit, { how: "stashed" });
+    }
+    for (const removal of this.#removals) noteRemoval(copy, removal);
+    noteDroppedStashes(copy, () => this.#newCommits());
+  }
+
+  #newCommits(): string[] {
+    const { repository, gitOptions } = this.#copy;
+    const moves = this.#reflogStart ? movesSince(repository, this.#reflogStart, gitOptions) : [];
+    return moves.flatMap(({ id, reason }) => (/^commit\b/.test(reason) ? id : [])).slice(0, MOST_COMMITS);
+  }
+
+  #foundIn(commit: string, removals: Removal[]): [Removal, Line[]][] {
+    const copy = this.#copy;
+    try {
+      const entries = treeEntries(
+        copy,
+        commit,
+        removals.map(({ path }) => path),
+      );
+      const wanted = removals.flatMap(({ path, before }) => {
+        const entry = entries.get(path);
+        const differs = entry && !sameEntry(entry, before.head) && !sameEntry(entry, before.file);
+        return differs ? { path, entry, file: readFile(copy, path, entry) } : [];
+      });
+      const contents = linesOfEntries(copy, wanted);
+      return removals.flatMap((removal): [Removal, Line[]][] => {
+        const { path, before, weave = [], lines } = removal;
+        // The third parent of a stash lacks every tracked file, which is no sign that one was deleted.
+        if (sameEntry(entries.get(path), before.file) && (before.file || !commit.endsWith("^3")))
+          return [[removal, lines]];
+        const content = contents.get(path);
+        return content ? [[removal, committedAmong(lines, weaveOf(headLines(weave), content, copy.stamp([], 0)))]] : [];
+      });
+    } catch {
+      // There is no such commit, or no longer.
+      return [];
+    }
+  }
+
+  #mostLike({ lines }: WorkingFile): Source | undefined {
+    if (this.#byLine.size === 0) return undefined;
+    const distinctive = lines.filter(isDistinctive);
+    const votes = new Map<Source, number>();
+    for (const line of distinctive) {
+      const source = this.#byLine.get(line);
+      if (source) votes.set(source, (votes.get(source) ?? 0) + 1);
+    }
+    return [...votes].find(([source, count]) => count * 2 > Math.max(source.size, distinctive.length))?.[0];
+  }
+}

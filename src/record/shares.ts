@@ -1,0 +1,174 @@
+/** Reads the record: whose each change is, what an edit would hit, and HEAD with only some authors' changes. */
+
+import { describe, quote } from "../authorship/describe.js";
+import { applyEdit } from "../authorship/edit.js";
+import { languageOf } from "../authorship/layout/languages.js";
+import { blobOf, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
+import { restsOn, rewordedBy } from "../authorship/separate.js";
+import {
+  fileLines,
+  headLines,
+  isOneAgent,
+  type Line,
+  type Stamp,
+  sameAuthors,
+  shareOf,
+  type Tally,
+  tally,
+  unionOf,
+  type Weave,
+  withoutUnreplaced,
+} from "../authorship/weave.js";
+import { applyWrite, weaveOf } from "../authorship/write.js";
+import { badInput } from "../core/errors.js";
+import { blobId } from "../git/objects.js";
+import { type CheckedFile, checkAgainstGit, sharingWhole } from "./check.js";
+import { type Copy, covers, jointStamp } from "./copy.js";
+import { checkedOut, linesOfEntries } from "./head.js";
+import { type Change, type ChangeFilter, type Edit, type FileContent, isFolder, type Share } from "./model.js";
+import { type ChangedFile, type Snapshot, UNREAD } from "./storage/state.js";
+import { readContent, readFile, statFile } from "./working-file.js";
+
+/** Sorted by path. */
+function changedFilesAt({ state }: Copy, paths?: string[]): [string, ChangedFile][] {
+  const named = new Set(paths);
+  const folders = paths?.filter(isFolder) ?? [""];
+  const entries =
+    folders.length > 0
+      ? state.files.entries().filter(([path]) => named.has(path) || folders.some((folder) => covers(folder, path)))
+      : [...named].flatMap((path): [string, ChangedFile][] => {
+          const entry = state.files.get(path);
+          return entry ? [[path, entry]] : [];
+        });
+  return entries.sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** The files in which the filter picks a change, checked against git. Every diff, commit and undo starts here. */
+export function pickedFiles(copy: Copy, picks: ChangeFilter, paths?: string[]): CheckedFile[] {
+  const files = changedFilesAt(copy, paths).flatMap(([path, entry]) =>
+    entry.tallies.some(picks) ? { path, entry } : [],
+  );
+  const weaves = presentWeaves(copy, files);
+  return checkAgainstGit(
+    copy,
+    files.map((file) => ({ ...file, weave: weaves.get(file.path) ?? [] })),
+  );
+}
+
+/** What was not kept is made again from the file itself, and from HEAD. */
+function presentWeaves(copy: Copy, files: { path: string; entry: ChangedFile }[]): Map<string, Weave> {
+  const weaves = new Map<string, Weave>();
+  const missing = files.flatMap(({ path, entry }) => {
+    const kept = copy.weaveOf(entry);
+    const file = kept ? undefined : readFile(copy, path, entry.head);
+    const weave = kept ?? (file?.info?.blob === entry.file?.blob ? copy.weaveOf(entry, file?.lines) : undefined);
+    if (weave) weaves.set(path, weave);
+    return weave || !file ? [] : { path, entry, file };
+  });
+  const heads = linesOfEntries(
+    copy,
+    missing.flatMap(({ path, entry, file }) => (entry.head ? { path, entry: entry.head, file } : [])),
+  );
+  for (const { path, entry, file } of missing) {
+    weaves.set(path, weaveOf(heads.get(path) ?? [], file.lines, jointStamp(entry)));
+  }
+  return weaves;
+}
+
+export function presentWeave(copy: Copy, path: string, entry: ChangedFile): Weave {
+  return presentWeaves(copy, [{ path, entry }]).get(path) ?? [];
+}
+
+export function changesAt(copy: Copy, paths?: string[]): Change[] {
+  return changedFilesAt(copy, paths).flatMap(([path, entry]) =>
+    entry.tallies.map((each) => ({
+      ...changeOf(path, each, () => presentWeave(copy, path, entry)),
+      kind: kindOf(entry),
+      ...withoutQuoteIfUnkept(entry),
+    })),
+  );
+}
+
+export function changesHitBy(copy: Copy, path: string, edit: Edit): Change[] | undefined {
+  const entry = copy.state.files.get(path);
+  const weave = entry && presentWeave(copy, path, entry);
+  const present = weave
+    ? fileLines(weave)
+    : (copy.cleanFiles.get(path)?.lines ?? readFile(copy, path, undefined).lines);
+  const edited = applyEdit(textOf(present), edit);
+  if (!edited || !weave) return edited && [];
+
+  const { content, struck } = edited;
+  const after = linesOf(modeOf(present) ?? "100644", blobId(content, copy.head?.length), content);
+  const { lost } = applyWrite(weave, after, { stamp: { authors: [], serial: 0, at: 0, ctime: 0 }, struck });
+  const hit = new Set(lost);
+  return tally(lost).map((each) => ({ ...changeOf(path, each, () => weave, hit), ...withoutQuoteIfUnkept(entry) }));
+}
+
+/** Where a version was not kept, neither were the marks that tell which lines a person corrected. */
+function withoutQuoteIfUnkept({ unkept }: ChangedFile): Partial<Change> {
+  return unkept ? { quote: () => "" } : {};
+}
+
+function kindOf({ head, file, from }: ChangedFile): Change["kind"] {
+  if (!file) return "deleted";
+  if (!head) return from ? "renamed" : "new";
+  if (head.mode !== file.mode) return "mode";
+  return file.opaque && file.mode !== "120000" && !file.blob.startsWith(UNREAD) ? "binary" : undefined;
+}
+
+function changeOf(path: string, counts: Tally, weave: () => Weave, among?: Set<Line>): Change {
+  const picks = (stamp: Stamp, line: Line): boolean => (among?.has(line) ?? true) && sameAuthors(stamp, counts);
+  const certain = counts.authors.length === 1;
+  return { path, ...counts, certain, diff: () => describe(weave(), picks), quote: () => quote(weave(), picks) };
+}
+
+export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Share[] {
+  return pickedFiles(copy, picks, paths).flatMap((file): Share | [] => {
+    const { path, entry, keepsCrlf } = file;
+    // A record of kiwi 0.2 may still hold lines that were removed and not replaced.
+    const weave = withoutUnreplaced(file.weave);
+    const inWhole = sharingWhole(file, picks);
+    const lines = inWhole.length > 0 ? fileLines(weave) : shareOf(weave, picks);
+    const rewordings = rewordedBy(weave, picks);
+    // An author commits its earlier form in place of another agent's, but never of text that may be a person's.
+    const needed = [...restsOn(weave, picks, languageOf(path)), ...rewordings.filter((stamp) => !isOneAgent(stamp))];
+    const others = unionOf([...needed.map(({ authors }) => authors), inWhole]);
+    // An author who only took out another's uncommitted lines has changed nothing of HEAD.
+    if (others.length === 0 && sameLines(lines, headLines(weave))) return [];
+    // In another's new file, the lines have no mode of their own.
+    const shown = others.length > 0 && !modeOf(lines) ? [`mode ${entry.file?.mode ?? "100644"}`, ...lines] : lines;
+    const after = contentOf(copy, path, entry, shown);
+    const reworders = unionOf(rewordings.filter(isOneAgent).map(({ authors }) => authors));
+    return {
+      path,
+      head: entry.head,
+      after,
+      restsOn: others,
+      rewordedBy: reworders,
+      keepsCrlf,
+      holdsOthers: inWhole.length > 0,
+    };
+  });
+}
+
+/** The file that these lines of a snapshot's weave make. */
+export function contentOf(
+  copy: Copy,
+  path: string,
+  { head, file }: Partial<Snapshot>,
+  lines: string[],
+): FileContent | undefined {
+  const [mode, blob] = [modeOf(lines), blobOf(lines)];
+  if (!mode || !blob) return mode && { mode, content: textOf(lines) };
+  let content = copy.versions.read(blob);
+  if (!content && readFile(copy, path, head).info?.blob === blob) {
+    const stats = statFile(copy, path);
+    content = stats && readContent(copy, path, stats);
+  }
+  // HEAD's content is named by its blob, or by the file that it was first seen as.
+  if (!content && head && blob !== file?.blob) content = checkedOut(copy, path, head, { timeout: undefined });
+  if (!content && !blob.startsWith(UNREAD)) content = checkedOut(copy, path, { mode, blob });
+  if (!content) throw badInput(`the content of ${path} was not kept`);
+  return { mode, content };
+}

@@ -1,0 +1,176 @@
+/** The folder that holds one copy's record. Failing to read or write it is reported, and never thrown. */
+import fs from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { attempt } from "../../attempt.js";
+import { codeOf, messageOf } from "../../core/errors.js";
+import type { Repository } from "../../git/repository.js";
+import { Owner } from "../../owner.js";
+import { elapsedMs } from "../../sleep.js";
+import { statOf } from "../../workspace/stat.js";
+import { Lock } from "../lock.js";
+import { Cipher } from "./cipher.js";
+
+/** With the time that a hook itself takes, a frozen holder delays it by under four seconds. */
+const SILENCE_MS = 3000;
+const RETRY_MS = 2;
+
+/** Who may read a file: its permission bits, or `writer` if not even the checkout's owner may. */
+export type Access = number | "writer";
+
+/** The folder that has a record for each linked worktree, under git's name for it. */
+export function worktreeRecords(commonFolder: string): string {
+  return join(commonFolder, "kiwi", "worktree-changes");
+}
+
+export class RecordFolder {
+  readonly path: string;
+  readonly problems: string[] = [];
+  readonly cipher: Cipher;
+  readonly #commonFolder: string;
+  #held?: { owner: Owner; lock: Lock };
+
+  /** A linked worktree's record lies outside that worktree's git folder, which `git worktree remove` deletes. */
+  constructor(repository: Repository, env?: NodeJS.ProcessEnv) {
+    const { gitFolder, commonFolder } = repository;
+    const write = (name: string, key: Buffer): boolean => this.write(name, key) && this.flush(name);
+    this.cipher = new Cipher(repository, { read: (name) => this.read(name, { vital: true }), write }, env);
+    this.#commonFolder = commonFolder;
+    this.path =
+      gitFolder === commonFolder
+        ? join(commonFolder, "kiwi", "changes")
+        : join(worktreeRecords(commonFolder), basename(gitFolder));
+  }
+
+  /** Without the lock, the record is changed only in memory. Asking renews it. */
+  get isLocked(): boolean {
+    this.renewLock();
+    return this.#held !== undefined;
+  }
+
+  lock(waitMs: number): void {
+    this.#tryTo("written", () => {
+      const owner = new Owner(this.#commonFolder);
+      if (!fs.existsSync(this.path)) owner.makeFolders(this.path);
+      const lock = new Lock(join(this.path, "lock"), owner, SILENCE_MS);
+      for (const deadline = elapsedMs() + waitMs; !lock.take(); ) {
+        if (elapsedMs() > deadline) throw new Error(`process ${lock.holder?.pid ?? "unknown"} has kept it locked`);
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+      }
+      this.#held = { owner, lock };
+    });
+  }
+
+  renewLock(): void {
+    if (!this.#held || this.#held.lock.renew()) return;
+    this.#held = undefined;
+    this.#failed("written", "this process stood still, and another took over");
+  }
+
+  unlock(): void {
+    this.#held?.lock.release();
+    this.#held = undefined;
+  }
+
+  /** Where to put a file on its way in or out. A rename from or to there fails once the lock is lost. */
+  staged(name: string): string {
+    if (!this.#held) throw new Error(this.problems.at(-1) ?? "the record is not locked");
+    return join(this.#held.lock.staging, name);
+  }
+
+  report(problem: string): void {
+    if (!this.problems.includes(problem)) this.problems.push(problem);
+  }
+
+  reportDamage(): void {
+    this.report(`the record of changes in ${this.path} is damaged, so some authors or versions may be missing`);
+  }
+
+  /** `vital`: if it is there but cannot be read, nothing more is written, so that it is not replaced with less. */
+  read(name: string, { vital = false } = {}): Buffer | undefined {
+    this.renewLock();
+    try {
+      return this.cipher.reveal(fs.readFileSync(join(this.path, name)));
+    } catch (error) {
+      if (codeOf(error) === "ENOENT") return undefined;
+      this.#failed("read", error);
+      if (vital) this.unlock();
+      return undefined;
+    }
+  }
+
+  has(name: string): boolean {
+    return fs.existsSync(join(this.path, name));
+  }
+
+  /** Replaces a file in one step, and says whether that worked. `sources` are the files whose text it holds. */
+  write(name: string, text: string | Buffer, access?: Access, sources?: string[]): boolean {
+    return this.#change(name, (file, owner) => {
+      const content = sources ? this.cipher.protect(text, sources) : text;
+      const via = this.staged("new");
+      if (access !== "writer") return owner.writeFile(file, content, { mode: access, via });
+      fs.rmSync(via, { force: true });
+      fs.writeFileSync(via, content, { mode: 0o600 });
+      fs.renameSync(via, file);
+    });
+  }
+
+  append(name: string, text: string): boolean {
+    return this.#change(name, (file, owner) => {
+      // A repository that was copied with hard links must not write to the other's record.
+      if ((statOf(file)?.nlink ?? 1) > 1) owner.writeFile(file, fs.readFileSync(file), { via: this.staged("new") });
+      const fd = fs.openSync(file, "a");
+      try {
+        owner.adopt(fd);
+        fs.writeFileSync(fd, text);
+      } finally {
+        fs.closeSync(fd);
+      }
+    });
+  }
+
+  /** Waits until a file would outlast a power cut. */
+  flush(name: string): boolean {
+    return this.#change(name, (file) => {
+      const fd = fs.openSync(file, process.platform === "win32" ? "r+" : "r");
+      try {
+        fs.fsyncSync(fd);
+      } finally {
+        fs.closeSync(fd);
+      }
+    });
+  }
+
+  remove(name: string): boolean {
+    if (!this.isLocked) return false;
+    const [file, old] = [join(this.path, name), this.staged("old")];
+    if (attempt(() => fs.renameSync(file, old))) return attempt(() => fs.unlinkSync(old));
+    // A full disk may have no room for the new name.
+    return this.isLocked && attempt(() => fs.unlinkSync(file));
+  }
+
+  #change(name: string, change: (file: string, owner: Owner) => void): boolean {
+    const owner = this.isLocked && this.#held?.owner;
+    if (!owner) return false;
+    const file = join(this.path, name);
+    return this.#tryTo("written", () => {
+      if (name.includes("/") && !fs.existsSync(dirname(file))) owner.makeFolders(dirname(file));
+      change(file, owner);
+    });
+  }
+
+  #tryTo(verb: string, action: () => void): boolean {
+    try {
+      action();
+      return true;
+    } catch (error) {
+      this.#failed(verb, error);
+      return false;
+    }
+  }
+
+  #failed(verb: string, error: unknown): void {
+    // Node ends its message with the call and the file, which would make each failure a problem of its own.
+    const cause = messageOf(error).replace(/, \w+( '.*)?$/s, "");
+    this.report(`the record of changes in ${this.path} cannot be ${verb} (${cause})`);
+  }
+}

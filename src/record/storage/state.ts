@@ -1,0 +1,213 @@
+/** What the record knows of a copy, and the files in which that is stored. None of them holds any of a file's content. */
+
+import { parseJson } from "../../attempt.js";
+import type { Tally } from "../../authorship/weave.js";
+import type { HeadMark } from "../../git/reflog.js";
+import type { FileMode, ForeseenWrite, Loss, ToolCall } from "../model.js";
+import type { RecordFolder } from "./folder.js";
+import { PathTable } from "./path-table.js";
+
+const FORMAT = 1;
+/** How the `blob` of a file begins that was too large to read, or for which there was no time. */
+export const UNREAD = "unread";
+
+/** A file as a commit has it. */
+export interface TreeEntry {
+  mode: FileMode;
+  blob: string;
+}
+
+/** A file as it lay in the working tree. `blob` is the id that git would give those bytes. */
+export interface FileInfo extends TreeEntry {
+  size: number;
+  permissions: number;
+  /** It has no lines: it is binary, a link, or was not read. */
+  opaque?: true;
+}
+
+/** A changed file at one moment. */
+export interface Snapshot {
+  /** Absent if the file is new. */
+  head?: TreeEntry;
+  /** Absent if it is deleted. */
+  file?: FileInfo;
+  /** The id of its weave's marks. A new file that one write made needs none. */
+  marks?: string;
+  tallies: Tally[];
+  /** Its content and marks were not stored. */
+  unkept?: true;
+  /** It is one of a crowd of new files, such as a data set. */
+  inCrowd?: true;
+  /** Who wrote it, and when that was seen. */
+  by: string[];
+  at: number;
+}
+
+export interface ChangedFile extends Snapshot {
+  /** While `lstat` gives this, the file is unchanged. */
+  signature?: string;
+  /** HEAD's lines in its marks can be relied on. Without this, as in a record of 0.2, a scan asks git for them again. */
+  checked?: true;
+  /** The path that it was moved from. */
+  from?: string;
+  /** Its versions were deleted on purpose, so it is not kept again until a tool could touch it. */
+  forgotten?: true;
+}
+
+/** A snapshot that has left the working tree. */
+export interface Superseded extends Snapshot {
+  path: string;
+  until: number;
+}
+
+/** Lines that left a file, remembered so that they can be restored, and known again if they come back. */
+export interface Departure extends Omit<Loss, "path" | "diff" | "version"> {
+  before: Snapshot;
+  /** Their places in the weave of `before`, as ranges. */
+  lines: [start: number, end: number][];
+  /** What replaced `before`: a file, HEAD's file or none. Absent if HEAD moved. */
+  after?: FileInfo | "head" | "none";
+  /** Their own author did it, so nobody is told. */
+  own?: true;
+  /** They are back, but still in a stash. */
+  returned?: true;
+}
+
+/** Most lines leave by a commit, and matter again only if that is undone. They lie apart, so that edits need not read them. */
+export const DEPARTURE_KINDS = ["lost", "committed"] as const;
+export type DepartureKind = (typeof DEPARTURE_KINDS)[number];
+
+export interface StoredCall extends Omit<ToolCall, "foreseen"> {
+  serial: number;
+  since: number;
+  background?: true;
+  /** `done`: the edit has been seen, so a later change is not this call's. */
+  foreseen: (Omit<ForeseenWrite, "edit"> & { hasEdit?: true; done?: true })[];
+  hasInput?: true;
+  /** The paths that it may have changed so far. */
+  changed: string[];
+}
+
+export interface Summary {
+  format: number;
+  /** The last number given to a write or a call. */
+  serial: number;
+  head?: string;
+  reflog?: HeadMark;
+  /** HEAD has moved since the whole copy was last scanned. */
+  headMoved?: true;
+  /** The stash's reflog, and the files of ignore rules, as of the last scan of the whole copy. */
+  stashSignature?: string;
+  ignoreSignature?: string;
+  /** The newest entries of the stash, as of the last scan. */
+  stashes?: string[];
+  stashesSignature?: string;
+  /** The room that the versions take, and whether any of them could be dropped. */
+  bytes: number;
+  /** The part of `bytes` that is bulk, and what `bytes` was after the last pruning. */
+  bulkBytes?: number;
+  prunedBytes?: number;
+  hasSuperseded?: true;
+  hasForgotten?: true;
+  prunedAt: number;
+  calls: StoredCall[];
+}
+
+export class State {
+  readonly summary: Summary;
+  readonly files: PathTable<ChangedFile>;
+  readonly #folder: RecordFolder;
+  #savedSummary: string;
+  readonly #departures = new Map<DepartureKind, PathTable<Departure[]>>();
+  #newHistory: Superseded[] = [];
+
+  constructor(folder: RecordFolder, now: number) {
+    const text = folder.read("state", { vital: true })?.toString();
+    const [first = ""] = text?.split("\n", 1) ?? [];
+    const summary = parseJson<Summary>(first);
+    const isSound = summary?.format === FORMAT && Array.isArray(summary.calls) && summary.calls.every(isSoundCall);
+    if (summary && summary.format > FORMAT) {
+      folder.report(`the record of changes in ${folder.path} is from a later kiwi, and is left as it is`);
+      folder.unlock();
+    } else if (text !== undefined && !isSound) folder.reportDamage();
+
+    this.#folder = folder;
+    this.#savedSummary = first;
+    // After damage, pruning counts the room again.
+    const prunedAt = text === undefined && !folder.has("versions") ? now : 0;
+    this.summary = isSound ? summary : { format: FORMAT, serial: now, bytes: 0, prunedAt, calls: [] };
+    this.files = new PathTable(text?.slice(first.length) ?? "", isSoundSnapshot, () => folder.reportDamage());
+  }
+
+  /** For each path, oldest first. */
+  departures(kind: DepartureKind): PathTable<Departure[]> {
+    const table =
+      this.#departures.get(kind) ??
+      new PathTable<Departure[]>(
+        this.#folder.read(kind, { vital: true })?.toString() ?? "",
+        (list) =>
+          list.every((each) => isSoundSnapshot(each.before) && [each.lines, each.by, each.authors].every(isList)),
+        () => this.#folder.reportDamage(),
+      );
+    this.#departures.set(kind, table);
+    return table;
+  }
+
+  /** Oldest first. */
+  history(): Superseded[] {
+    const lines = this.#folder.read("history", { vital: true })?.toString().split("\n") ?? [];
+    // A line that does not parse was cut short by a kill or a full disk.
+    const stored = lines.flatMap((line) => parseJson<Superseded>(line) ?? []);
+    return [...stored.filter((each) => isSoundSnapshot(each) && typeof each.path === "string"), ...this.#newHistory];
+  }
+
+  addToHistory(snapshot: Superseded): void {
+    this.#newHistory.push(snapshot);
+    this.summary.hasSuperseded = true;
+  }
+
+  replaceHistory(history: Superseded[]): void {
+    const isEmpty = history.length === 0;
+    if (isEmpty) this.#folder.remove("history");
+    if (isEmpty || this.#folder.write("history", historyText(history))) this.#newHistory = [];
+    this.summary.hasSuperseded = isEmpty ? undefined : true;
+  }
+
+  /** The state goes last: if this is cut short, the next scan finds the same changes again. */
+  save(): boolean {
+    const folder = this.#folder;
+    if (this.#newHistory.length > 0) {
+      if (!folder.append("history", historyText(this.#newHistory))) return false;
+      this.#newHistory = [];
+    }
+    for (const [kind, table] of this.#departures) {
+      if (table.isChanged && !folder.write(kind, table.toString())) return false;
+    }
+    const summary = JSON.stringify(this.summary);
+    if (summary === this.#savedSummary && !this.files.isChanged) return folder.isLocked;
+    if (!folder.write("state", summary + this.files.toString())) return false;
+    this.#savedSummary = summary;
+    return true;
+  }
+}
+
+export function snapshotOf({ head, file, marks, tallies, unkept, inCrowd, by, at }: Snapshot): Snapshot {
+  return { head, file, marks, tallies, unkept, inCrowd, by, at };
+}
+
+function historyText(history: Superseded[]): string {
+  return history.map((snapshot) => `\n${JSON.stringify(snapshot)}`).join("");
+}
+
+function isList(value: unknown): boolean {
+  return Array.isArray(value);
+}
+
+function isSoundSnapshot({ tallies, by, head, file }: Snapshot): boolean {
+  const hasBlob = (entry?: TreeEntry): boolean => !entry || typeof entry.blob === "string";
+  return isList(by) && isList(tallies) && tallies.every((each) => isList(each?.authors)) && [head, file].every(hasBlob);
+}
+
+function isSoundCall(call: StoredCall | null): boolean {
+  return typeof call?.actor === "string" && isList(call.changed) && isList(call.foreseen);
+}

@@ -1,0 +1,234 @@
+/**
+ * The coding agents of one repository, as their hooks have shown them. Each has a folder in `kiwi/agents/live/` in the
+ * git folder. It moves to `ended/` when the session is over, so that old sessions cost a hook nothing.
+ */
+
+import fs from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { attempt } from "../attempt.js";
+import { isSubAgentOf } from "../core/actors.js";
+import { digest } from "../digest.js";
+import type { ReflogMarks } from "../git/reflog.js";
+import type { Repository } from "../git/repository.js";
+import { Owner } from "../owner.js";
+import { PRIVATE, writeJson } from "../record/small-files.js";
+import { findProcesses, isGone, type ProcessId } from "../workspace/processes.js";
+import { namesIn, readJson, statOf } from "../workspace/stat.js";
+
+const IDLE_AFTER_MS = 10 * 60_000;
+/** An agent that gives no signal when it is killed counts as ended after this long without a hook. */
+const ENDED_AFTER_MS = 24 * 3_600_000;
+const KEPT_MS = 7 * 24 * 3_600_000;
+const PROMPT_LENGTH = 200;
+
+export type AgentState = "working" | "waiting" | "idle" | "ended";
+
+/** A tool call whose end has not been seen. */
+export interface PendingCall {
+  since: number;
+  /** The copies in whose records it is open, by their tops. */
+  tops: string[];
+  /** The git folders of those that are linked worktrees, since the command may remove them. */
+  gitFolders?: Record<string, string>;
+  /** The start of a command's text, by which its process is found. */
+  command?: string;
+  /** The command was foreseen to write some file. */
+  writes?: boolean;
+  /** It may leave something running. */
+  detaches?: boolean;
+  /** A new branch would be the agent's own doing. */
+  maySwitch?: boolean;
+  /** For a command: each copy's HEAD, and how far its reflogs reached, before it. */
+  marks?: Record<string, ReflogMarks & { commit?: string }>;
+  /** It was foreseen to commit. */
+  commits?: boolean;
+  /** The entries that it was foreseen to take out of the stash. */
+  takes?: string[];
+  background?: { process?: ProcessId };
+}
+
+/** A file that the agent was refused, of which it hears when it is free. */
+export interface PlaceInLine {
+  top: string;
+  path: string;
+  since: number;
+  head?: string;
+  /** Those whose lines or background commands were in the way. With none, a claim was. */
+  authors: string[];
+  /** There is nothing to tell, or it has been told. The place is kept for a wait that may follow. */
+  isSilent?: boolean;
+}
+
+/** What is kept about one session or sub-agent. Files are named by their absolute paths. */
+export interface AgentRecord {
+  actor: string;
+  /** Its name in claims, where a server's token has changed it. */
+  holder?: string;
+  startedAt: number;
+  lastSeen: number;
+  phase: "turn" | "between turns" | "ended";
+  /** The copy that it last worked in. */
+  top: string;
+  process?: ProcessId;
+  /** Where the same session is open in further terminals. */
+  otherProcesses?: ProcessId[];
+  /** The pids of those of its processes that are in a turn. */
+  inTurn?: number[];
+  terminal?: string;
+  calls: Record<string, PendingCall>;
+  /** A hook has come after one of its tools. With the settings that older versions of kiwi wrote, none does. */
+  hasAfterEvents?: boolean;
+  /** For each copy, the branch that it last knew. A detached `HEAD` is an empty name. */
+  branches: Record<string, string>;
+  /** For each file that it has read, the file's `ctimeMs` at the time. */
+  reads: Record<string, number>;
+  /** When it released each file, or with the key `*` all of them. */
+  released: Record<string, number>;
+  line: PlaceInLine[];
+  /** Files in which it is about to take away a person's lines without having seen them. */
+  unseen: string[];
+  /** The keys of the notices that it was given lately. */
+  told: string[];
+  /** When its automatic claims and its parent's were last renewed. Absent while there are none. */
+  renewedAt?: number;
+  /** Some automatic claims outlasted its last turn, for the sake of commands in the background. */
+  keepsClaims?: boolean;
+  /** A wait for a claim is under way. */
+  waiting?: { since: number; until: number; process: ProcessId; on: string[] };
+}
+
+export interface Agent extends AgentRecord {
+  state: AgentState;
+}
+
+/** The agents that are here, oldest first, and those of `also` that have ended. */
+export function listAgents(repository: Repository, now: number, also: string[] = []): Agent[] {
+  const live = liveAgents(repository);
+  const others = [...new Set(also)].filter((actor) => !live.some((agent) => agent.actor === actor));
+  return [...live, ...others.flatMap((actor) => readAgent(repository, actor) ?? [])]
+    .map((agent): Agent => ({ ...agent, state: stateAmong(agent, live, now) }))
+    .filter(({ state, actor }) => state !== "ended" || also.includes(actor))
+    .sort((a, b) => a.startedAt - b.startedAt);
+}
+
+export function agentNamed(repository: Repository, actor: string, now: number): Agent | undefined {
+  const agent = readAgent(repository, actor);
+  return agent && { ...agent, state: stateAmong(agent, liveAgents(repository), now) };
+}
+
+/** An actor that no hook has shown counts as ended. */
+export function stateOf(repository: Repository, actor: string, now: number): AgentState {
+  return agentNamed(repository, actor, now)?.state ?? "ended";
+}
+
+/** `live` tells whether its sub-agents are at work, during which a parent runs no hook of its own. */
+export function stateAmong(agent: AgentRecord, live: AgentRecord[], now: number): AgentState {
+  const { phase, waiting, lastSeen, actor } = agent;
+  const isDead = agent.process && [agent.process, ...(agent.otherProcesses ?? [])].every(isGone);
+  if (phase === "ended" || now - lastSeen > ENDED_AFTER_MS || isDead) return "ended";
+  if (waiting && waiting.until > now && !isGone(waiting.process)) return "waiting";
+  if (phase !== "turn") return "idle";
+  const family = [agent, ...live.filter((other) => isSubAgentOf(other.actor, actor) && other.phase === "turn")];
+  return family.some((each) => now - each.lastSeen <= IDLE_AFTER_MS || runsCommand(each)) ? "working" : "idle";
+}
+
+/** A command that the person declined or interrupted never reports its end, so its process is looked for. */
+function runsCommand({ calls }: AgentRecord): boolean {
+  return Object.values(calls).some(({ command, background }) => command && !background && runner(command));
+}
+
+/** The process that runs a command, if its command line shows that. */
+export function runner(command: string): ProcessId | undefined {
+  // Agents quote a command anew for their shell, and a shell that leaves `a > b &` behind shows only `a`.
+  const [plain = ""] = command.split(/['"\\\n]/).sort((a, b) => b.length - a.length);
+  const parts = command.split(/\d?[;&|<>()\n]/).map((part) => part.replace(/^\s*(?:nohup|setsid)\b|['"]/g, "").trim());
+  const isPart = (commandLine: string): boolean => commandLine.includes(" ") && parts.includes(commandLine);
+  return (
+    findProcesses((commandLine) => commandLine.includes(plain))[0] ?? findProcesses((line) => isPart(line.trim()))[0]
+  );
+}
+
+/** Those that may have claims. Some may have ended. */
+export function liveAgents(repository: Repository): AgentRecord[] {
+  const folder = shelf(repository, "live");
+  return namesIn(folder).flatMap((name) => readFrom(join(folder, name)) ?? []);
+}
+
+export function readAgent(repository: Repository, actor: string): AgentRecord | undefined {
+  return readFrom(agentFolder(repository, actor));
+}
+
+export function holderOf({ actor, holder }: AgentRecord): string {
+  return holder ?? actor;
+}
+
+export function newAgent(actor: string, top: string, now: number): AgentRecord {
+  const times = { startedAt: now, lastSeen: now };
+  const nothingYet = { calls: {}, branches: {}, reads: {}, released: {}, line: [], unseen: [], told: [] };
+  return { actor, top, phase: "between turns", ...times, ...nothingYet };
+}
+
+/**
+ * Changes what is kept about an agent, from `initial` if nothing is. Its hooks may run side by side, so the file is
+ * read afresh and written at once.
+ */
+export function updateAgent(
+  repository: Repository,
+  actor: string,
+  change: (agent: AgentRecord) => void,
+  initial?: AgentRecord,
+): AgentRecord | undefined {
+  const folder = agentFolder(repository, actor);
+  const kept = readFrom(folder);
+  const agent = kept ?? initial;
+  if (!agent) return undefined;
+  const before = kept && JSON.stringify(kept);
+  change(agent);
+  if (JSON.stringify(agent) === before) return agent;
+  writeJson(repository, join(folder, "agent.json"), agent);
+  const isOver = agent.phase === "ended" && !agent.keepsClaims;
+  const place = join(shelf(repository, isOver ? "ended" : "live"), basename(folder));
+  if (place !== folder) {
+    attempt(() => {
+      new Owner(repository.commonFolder).makeFolders(dirname(place));
+      fs.rmSync(place, { recursive: true, force: true });
+      fs.renameSync(folder, place);
+    });
+  }
+  return agent;
+}
+
+export function notePrompt(repository: Repository, actor: string, prompt: string): void {
+  const start = [...prompt.trim().slice(0, PROMPT_LENGTH * 2)].slice(0, PROMPT_LENGTH).join("");
+  writeJson(repository, join(agentFolder(repository, actor), "prompt.json"), start, PRIVATE);
+}
+
+/** The start of its latest prompt. It is for a person at a terminal, and for nobody else. */
+export function promptOf(repository: Repository, actor: string): string | undefined {
+  return readJson(join(agentFolder(repository, actor), "prompt.json"));
+}
+
+/** Deletes what is kept about sessions that ended over a week ago. */
+export function forgetOldAgents(repository: Repository, now: number): void {
+  const ended = shelf(repository, "ended");
+  for (const folder of namesIn(ended).map((name) => join(ended, name))) {
+    if (now - (statOf(folder)?.mtimeMs ?? now) > KEPT_MS) attempt(() => fs.rmSync(folder, { recursive: true }));
+  }
+}
+
+/** Where the agent's files are, or are to go. */
+export function agentFolder(repository: Repository, actor: string): string {
+  const name = `${actor.replace(/[^\w-]+/g, "-").slice(-60)}-${digest(actor)}`;
+  const [live, ended] = [join(shelf(repository, "live"), name), join(shelf(repository, "ended"), name)];
+  return fs.existsSync(live) || !fs.existsSync(ended) ? live : ended;
+}
+
+function shelf({ commonFolder }: Repository, name: "live" | "ended"): string {
+  return join(commonFolder, "kiwi", "agents", name);
+}
+
+function readFrom(folder: string): AgentRecord | undefined {
+  const agent = readJson<AgentRecord>(join(folder, "agent.json"));
+  if (typeof agent?.actor !== "string" || typeof agent.top !== "string") return undefined;
+  return { ...newAgent(agent.actor, agent.top, 0), ...agent };
+}

@@ -1,0 +1,118 @@
+/** What agents have yet to be told. Each notice is a file in its agent's folder, and whoever deletes it delivers it. */
+import fs from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../attempt.js";
+import { withParents } from "../core/actors.js";
+import { unquoted } from "../core/quoting.js";
+import { digest } from "../digest.js";
+import type { Repository } from "../git/repository.js";
+import type { Loss } from "../record/model.js";
+import { PRIVATE, writeJson } from "../record/small-files.js";
+import { encryptsFiles } from "../record/storage/cipher.js";
+import { namesIn, readJson } from "../workspace/stat.js";
+import { agentFolder, liveAgents, readAgent } from "./agents.js";
+
+const MOST_WAITING = 50;
+const MOST_LOSSES = 1000;
+
+/** A loss without its lines, which stay in the record. */
+export interface LossNote extends Omit<Loss, "version" | "diff"> {
+  /** A version has the lines. */
+  isKept: boolean;
+}
+
+/** `waiter` wants a file that the agent holds, or has work in. */
+export interface WaiterNote {
+  waiter: string;
+  path: string;
+  /** The path of the explicit claim that is in the way, which no commit hands over. */
+  claim?: string;
+  /** The waiter has a place in line for it, and waits no longer once that is gone. */
+  isInLine?: boolean;
+}
+
+export type Notice =
+  /** `about` names its subjects, so that it can be withdrawn. */
+  | { kind: "text"; text: string; about?: string[] }
+  | ({ kind: "waiter" } & WaiterNote)
+  /** The agent is an author of these, or may have caused them. */
+  | { kind: "losses"; top: string; losses: LossNote[] };
+
+/** The text must be ready for a model to read: short, and with others' words marked as data. */
+export function postNotice(repository: Repository, actor: string, text: string, about?: string[]): void {
+  // A notice may wait on the disk for days, and its quoted lines may be those of an encrypted file.
+  post(repository, actor, { kind: "text", text: encryptsFiles(repository) ? unquoted(text) : text, about }, PRIVATE);
+}
+
+/** Takes back what the agent has not yet heard, and is about nothing but these subjects. */
+export function withdrawNotices(repository: Repository, actor: string, subjects: Set<string>): void {
+  const isDue = (notice: Notice): boolean =>
+    notice.kind === "text" && notice.about?.every((subject) => subjects.has(subject)) === true;
+  takeNotices(repository, actor, { most: Number.POSITIVE_INFINITY, isDue });
+}
+
+export function postWaiter(repository: Repository, holder: string, note: WaiterNote): void {
+  post(repository, holder, { kind: "waiter", ...note });
+}
+
+/** Tells both sides of each loss, whoever's look at the files found it. */
+export function postLosses(repository: Repository, found: Loss[]): void {
+  const notes = found.map(
+    ({ path, authors, by, how, foreseen, at, version }): LossNote => ({
+      path,
+      authors,
+      by,
+      how,
+      foreseen,
+      at,
+      isKept: version !== undefined,
+    }),
+  );
+  for (const actor of new Set(notes.flatMap(({ authors, by }) => [...authors, ...by]))) {
+    const losses = notes.filter(({ authors, by }) => authors.includes(actor) || by.includes(actor));
+    post(repository, actor, { kind: "losses", top: repository.top, losses: losses.slice(0, MOST_LOSSES) });
+  }
+}
+
+export function hasNotices(repository: Repository, actor: string): boolean {
+  return noticeFiles(agentFolder(repository, actor)).length > 0;
+}
+
+/** Removes and returns the oldest few that `isDue` accepts. */
+export function takeNotices(
+  repository: Repository,
+  actor: string,
+  { most, isDue }: { most: number; isDue(notice: Notice): boolean },
+): Notice[] {
+  const taken: Notice[] = [];
+  for (const file of noticeFiles(agentFolder(repository, actor))) {
+    if (taken.length === most) break;
+    const notice = readJson<Notice>(file);
+    if (notice && !isDue(notice)) continue;
+    if (attempt(() => fs.unlinkSync(file)) && notice) taken.push(notice);
+  }
+  return taken;
+}
+
+/** What is meant for a sub-agent that has finished goes to its parent. A session that has ended may yet be resumed. */
+function post(repository: Repository, actor: string, notice: Notice, mode?: number): void {
+  const known = withParents(actor).flatMap((name) => readAgent(repository, name) ?? []);
+  const reader =
+    known.find(({ phase }) => phase !== "ended") ??
+    known.at(-1) ??
+    liveAgents(repository).find(({ holder }) => holder === actor);
+  if (!reader) return;
+  const folder = agentFolder(repository, reader.actor);
+  const ending = `-${digest(JSON.stringify(notice).slice(0, 2000))}.json`;
+  const waiting = noticeFiles(folder);
+  if (waiting.some((file) => file.endsWith(ending))) return;
+  for (const oldest of waiting.slice(0, 1 - MOST_WAITING)) attempt(() => fs.unlinkSync(oldest));
+  writeJson(repository, join(folder, `notice-${Date.now()}${ending}`), notice, mode);
+}
+
+function noticeFiles(folder: string): string[] {
+  return namesIn(folder)
+    .filter((name) => /^notice-.*\.json$/.test(name))
+    .sort()
+    .map((name) => join(folder, name));
+}

@@ -1,0 +1,210 @@
+/** The library's types for uncommitted changes. Paths in replies are from the top of the working copy. They must compile without Node's types. */
+
+import type { Paths } from "../client/claims.js";
+import type { AgentState } from "../sessions/agents.js";
+
+/** What has become of a whole file, if more than its lines changed. */
+export type FileChange = "new" | "deleted" | "renamed" | "mode" | "binary";
+
+/** `edited`: by an edit that quoted the lines. `replaced`: by a `restore` of what they had overwritten. */
+export type LossKind = "edited" | "overwritten" | "discarded" | "replaced" | "stashed" | "committed";
+
+/** One author's part in one file. */
+export interface AuthorShare {
+  actor: string;
+  added: number;
+  removed: number;
+  /** If not, the same lines are also listed under each other author who may have written them. */
+  certain: boolean;
+}
+
+export interface ChangedFile {
+  path: string;
+  kind?: FileChange;
+  authors: AuthorShare[];
+}
+
+export interface FileAuthors {
+  path: string;
+  authors: string[];
+}
+
+/** A linked worktree's name, or `null` for the main checkout. */
+type WorktreeName = string | null;
+
+export interface AgentStatus {
+  actor: string;
+  state: AgentState;
+  branch: string | null;
+  worktree: WorktreeName;
+  last_seen: string;
+  started_at: string;
+  /** The agents whose lines a waiting agent waits for. It is empty if only claims are in the way. */
+  waiting_for?: string[];
+  pid?: number;
+  /** Its terminal or tmux pane. */
+  terminal?: string;
+  /** The start of its latest prompt. Only `kiwi status` shows it, to a person at a terminal. */
+  prompt?: string;
+  /** The start of the command that it is running. It is shown as `prompt` is. */
+  command?: string;
+}
+
+export interface LostWork {
+  path: string;
+  authors: string[];
+  /** Who did it, or each one who may have. */
+  by: string[];
+  how: LossKind;
+  worktree: WorktreeName;
+  at: string;
+  /** The command that brings it back, when run at the top of that worktree. */
+  restore: string;
+}
+
+/** One file that two worktrees would not merge. Each pair of values is in the order of `branches`. */
+export interface MergeConflict {
+  path: string;
+  /** The caller's own comes first. */
+  branches: [string, string];
+  worktrees: [WorktreeName, WorktreeName];
+  /** The authors on both sides. */
+  actors: string[];
+  /** From the first line in conflict to the last, in the first branch's file. */
+  lines: [number, number];
+  /** Git's word for it, such as `contents`, `modify/delete` or `rename/rename`. */
+  kind: string;
+  /** Only if asked for: each side's authors, and its lines at each place. A side that has no such file has no lines. */
+  sides?: { actors: string[]; has_file: boolean; excerpts: { lines: [number, number]; text: string[] }[] }[];
+}
+
+/** Two worktrees of which kiwi cannot tell whether they conflict. */
+export interface UncomparedPair extends Pick<MergeConflict, "branches" | "worktrees"> {
+  reason: string;
+}
+
+export interface Status {
+  agents: AgentStatus[];
+  changes: (ChangedFile & { worktree: WorktreeName })[];
+  lost: LostWork[];
+  conflicts: MergeConflict[];
+  /** The caller's own comes first. Outside git there are none. */
+  worktrees: { worktree: WorktreeName; branch: string | null; folder?: string }[];
+  /** What was not kept and why, and any damage to the record. */
+  problems: string[];
+}
+
+export interface SelectOptions {
+  /** Only these files and folders. */
+  paths?: Paths;
+  /** Whose changes, with those of its sub-agents. The default is the caller's; a person's are those of `outside`. Several are taken together. */
+  by?: string | string[];
+  /** What to do with changes that may be the author's. Naming paths includes them. */
+  uncertain?: "include" | "skip";
+}
+
+export interface DiffOptions extends SelectOptions {
+  /** Whether binary files come with their content, which `git apply` needs and a reader does not. The default is true. */
+  binary?: boolean;
+}
+
+export interface Diff {
+  /** Several are joined by " and ". */
+  author: string;
+  /** What `git apply` takes on HEAD. It is a `Buffer`, since a file need not be UTF-8. */
+  patch: Uint8Array;
+  /** Changes that may be the author's, and are left out. */
+  uncertain: ChangedFile[];
+  /** Files in which the author's lines rest on these others', so that its part cannot stand alone. */
+  inseparable: FileAuthors[];
+  /** Files in which the author's lines are in their earlier form, and the agents that have reworded them since. */
+  reworded: FileAuthors[];
+  /** A person's new files that are left out, since they are neither named nor staged. */
+  untracked: string[];
+}
+
+export interface CommitOptions extends SelectOptions {
+  /** Skips the `pre-commit` and `commit-msg` hooks. */
+  noVerify?: boolean;
+  /** Adds the committer's `Signed-off-by`. */
+  signoff?: boolean;
+  /** Each as git's `--trailer` takes it, such as `Fixes: #12`. */
+  trailers?: string[];
+  /** The commit's author in git: `Name <email>`, or a part of an earlier author's. */
+  author?: string;
+  /** Overrides `commit.gpgSign`. */
+  noGpgSign?: boolean;
+  /** Only says what would be committed. It runs no hook, and the message may be empty. */
+  dryRun?: boolean;
+  /** Gives hooks this process's input and output. Otherwise they are heard only if they fail. */
+  inheritStdio?: boolean;
+  /** Gives up, unless HEAD has moved already. */
+  signal?: AbortSignal;
+}
+
+export interface Commit {
+  /** Its id. It is empty after a dry run. */
+  commit: string;
+  /** `null` on a detached HEAD. */
+  branch: string | null;
+  author: string;
+  subject: string;
+  files: { path: string; status: "added" | "modified" | "deleted" }[];
+  /** What is still uncommitted in this copy. */
+  left: ChangedFile[];
+  reworded: Diff["reworded"];
+  untracked: Diff["untracked"];
+  warnings: string[];
+}
+
+export interface RestoreOptions {
+  paths?: Paths;
+  /** Only these authors' lost changes. */
+  by?: string | string[];
+}
+
+export interface RewrittenFile {
+  path: string;
+  /** Whose lines went, or came back. */
+  authors: string[];
+  deleted: boolean;
+  /** The id of the version that was there before, if there was a file. */
+  replaced?: string;
+}
+
+export interface Rewritten {
+  files: RewrittenFile[];
+}
+
+export interface Undone extends Rewritten {
+  untracked: Diff["untracked"];
+  warnings: string[];
+}
+
+export interface Version {
+  id: string;
+  /** Who wrote it. Several possible authors are joined by " or ". */
+  actor: string;
+  at: string;
+}
+
+/** The commands of the same names. They work on this machine's files, wherever the claims are. */
+export interface Changes {
+  /** Who is here, and whose each uncommitted change is, in all worktrees. */
+  status(): Promise<Status>;
+  /** Where the worktrees would not merge. With `sides`, it gives the lines of both. */
+  conflicts(options?: { sides?: boolean }): Promise<MergeConflict[]>;
+  diff(options?: DiffOptions): Promise<Diff>;
+  /** Commits one author's changes, and nobody else's. */
+  commit(message: string, options?: CommitOptions): Promise<Commit>;
+  /** Takes one author's changes out of the files, and leaves the others'. */
+  undo(options?: SelectOptions): Promise<Undone>;
+  /** Brings back changes that were overwritten or discarded. It needs `paths`, `by` or both. */
+  restore(options: RestoreOptions): Promise<Rewritten>;
+  /** The kept versions of a file, newest first. */
+  versions(path: string): Promise<Version[]>;
+  /** Puts a version in the file's place. */
+  restoreVersion(path: string, id: string): Promise<Rewritten>;
+  /** Deletes the versions of a file or folder, and gives their number. A coding agent may not. */
+  forget(path: string): Promise<number>;
+}

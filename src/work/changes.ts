@@ -1,0 +1,259 @@
+/** `status`, `diff`, `commit`, `undo` and `restore` for one caller, behind the commands and the library. */
+import { join } from "node:path";
+import type { Paths } from "../client/claims.js";
+import { isAtOrBelow } from "../core/actors.js";
+import { badInput, KiwiError } from "../core/errors.js";
+import { keyOf, overlap } from "../core/keys.js";
+import type { Claim } from "../core/model.js";
+import { describeClaims } from "../core/refusals.js";
+import { stamp } from "../core/time.js";
+import { bareRepositoryAround, type Repository, repositoryAround } from "../git/repository.js";
+import { requireFitGit } from "../git/version.js";
+import { type ChangeRecord, type Rewrite, removedWorktrees, withRecord } from "../record/record.js";
+import { scanUnlessCommitting } from "../sessions/in-flight.js";
+import { resolvePath } from "../workspace/paths.js";
+import { pathFrom } from "../workspace/stat.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type * as api from "./api.js";
+import { diffChanges } from "./diff.js";
+import { inseparableError, type Refused } from "./inseparable.js";
+import { type Asker, permittedSelection, type Verb } from "./permission.js";
+import { rewriteWhenFree } from "./rewrite-when-free.js";
+import { type Scope, scopeOf } from "./scope.js";
+import { selectedIn } from "./selected.js";
+import { authorOf, Selection, shellWord } from "./selection.js";
+import { followUndo, stagedStates } from "./undo-staging.js";
+
+export interface ChangesContext {
+  workspace: Workspace;
+  caller: Asker;
+  claims: { check(paths: string[]): Promise<Claim[]>; now(): number };
+  /** Puts in the history that the caller took others' lines out of these files. */
+  log(overwrites: { path: string; holder: string; detail: string }[]): Promise<unknown>;
+  /** Decides between the workspace's repository and a submodule, where no path does. The default is the root. */
+  folder?: string;
+  /** The options that a command needs to reach this workspace as this caller, such as `--actor`, quoted for a shell. */
+  words?: string[];
+  env?: NodeJS.ProcessEnv;
+}
+
+export class Changes implements api.Changes {
+  readonly #context: ChangesContext;
+
+  constructor(context: ChangesContext) {
+    this.#context = context;
+  }
+
+  async status(): Promise<api.Status> {
+    const { workspace, folder = workspace.root } = this.#context;
+    const { statusOf } = await import("./status.js");
+    return statusOf(repositoryAround(folder) ?? bareRepositoryAround(folder), "local");
+  }
+
+  async conflicts({ sides }: { sides?: boolean } = {}): Promise<api.MergeConflict[]> {
+    const { everyConflict } = await import("../conflicts/conflicts.js");
+    return everyConflict(this.scope(undefined).repository, { sides, fetches: true, env: this.#context.env });
+  }
+
+  async diff(options: api.DiffOptions = {}): Promise<api.Diff> {
+    const scope = this.scope(options.paths);
+    const { repository } = scope;
+    const { caller, env } = this.#context;
+    return diffChanges(repository, new Selection(caller.actor, scope, options), { binary: options.binary, env });
+  }
+
+  async commit(message: string, options: api.CommitOptions = {}): Promise<api.Commit> {
+    if (typeof message !== "string" || (message.trim() === "" && !options.dryRun))
+      throw badInput("the commit message is empty");
+    const { trailers = [] } = options;
+    if (!Array.isArray(trailers)) throw badInput("trailers must be a list");
+    const scope = this.scope(options.paths);
+    const { repository } = scope;
+    requireFitGit(repository.top, this.#context);
+    const selection = this.#selectOwn(scope, options, "commit");
+    const { commitChanges } = await import("./commit/commit.js");
+    // A commit changes no file, so it is no danger to an agent that is editing one.
+    const blocks = (claim: Claim): boolean => !claim.auto && !selection.owns(claim.claimed_by);
+    const checkClaims = (paths: string[]): Promise<void> => this.#requireFree(repository, paths, blocks);
+    return commitChanges(repository, { ...options, ...this.#typing(repository), selection, message, checkClaims });
+  }
+
+  async undo(options: api.SelectOptions = {}): Promise<api.Undone> {
+    const scope = this.scope(options.paths);
+    const { repository } = scope;
+    const selection = this.#selectOwn(scope, options, "undo");
+    const { env } = this.#context;
+    let staged = new Map<string, string>();
+    let untracked: string[] = [];
+    let leftOut: string[] = [];
+    const { files } = await this.#rewrite(repository, { merges: true }, (record, how) => {
+      record.scan(selection.paths);
+      record.requireScanned();
+      leftOut = record.leftOut();
+      const selected = selectedIn(record, repository.top, selection, { env, followsRenames: true });
+      const { paths, changes } = selected;
+      untracked = selected.untracked;
+      selection.requireClear(changes);
+      if (!changes.some(selection.picks)) throw selection.nothingTo("undo", changes, untracked, leftOut);
+      if (!how.dryRun) staged = stagedStates(repository, { env });
+      const rewrite = record.undo(selection.picks, { ...how, paths });
+      // The record learns only now of changes that git has ceased to report.
+      if (rewrite.files.length + rewrite.conflicts.length === 0) throw selection.nothingTo("undo", [], untracked);
+      if (rewrite.conflicts.length === 0) return rewrite;
+      const obstaclesTo = (other: Selection): api.FileAuthors[] =>
+        record.undo(other.picks, { ...how, paths: other.paths, dryRun: true }).conflicts;
+      const refused: Refused = { ...this.#typing(repository), verb: "undo", repository, selection, obstaclesTo };
+      throw inseparableError(record, refused, rewrite.conflicts).error;
+    });
+    const undone = files.map(({ path }) => path);
+    return { files, untracked, warnings: [...leftOut, ...followUndo(repository, staged, undone, { env })] };
+  }
+
+  async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {
+    const { repository, paths } = this.scope(typed);
+    if (!paths && by === undefined) throw badInput("give paths or an author", "kiwi status lists what was lost");
+    const selection =
+      by === undefined ? undefined : new Selection(this.#context.caller.actor, { paths }, { by, uncertain: "include" });
+    return this.#rewrite(repository, { merges: true }, (record, how) => {
+      record.scan(paths);
+      const rewrite = record.restore({ paths, by: selection?.picks }, how);
+      if (rewrite.conflicts.length > 0) requireUndamaged(record, rewrite.conflicts);
+      if (rewrite.files.length + rewrite.conflicts.length > 0) return rewrite;
+      // A look at a few files may not have needed git, and so not have shown that it fails.
+      record.scan();
+      record.requireScanned();
+      const what = `no lost changes${selection ? ` by ${selection.author}` : ""} are kept${paths ? " for those paths" : ""}`;
+      const hint = `kiwi restore ${paths?.[0] ? this.#wordFor(repository, paths[0]) : "PATH"} --list shows a file's versions`;
+      throw new KiwiError("conflict", "nothing to restore", { detail: `${what}. ${hint}` });
+    });
+  }
+
+  async restoreVersion(typed: string, id: string): Promise<api.Rewritten> {
+    const { repository, path } = this.#oneFile(typed);
+    return this.#rewrite(repository, { merges: false }, (record, how) => {
+      record.scan([path]);
+      return record.restoreVersion(path, id.trim(), how);
+    });
+  }
+
+  async versions(typed: string): Promise<api.Version[]> {
+    const { repository, path } = this.#oneFile(typed);
+    const versions = withRecord(
+      repository,
+      (record) => {
+        scanUnlessCommitting(record, repository, [path]);
+        return record.versions(path);
+      },
+      this.#context,
+    );
+    return versions.map(({ id, actor, at }) => ({ id, actor, at: stamp(at) }));
+  }
+
+  async forget(typed: string): Promise<number> {
+    if (this.#context.caller.isAgent) {
+      throw new KiwiError("forbidden", "a coding agent cannot delete versions", { detail: "ask the user to" });
+    }
+    const { repository, paths = [] } = this.scope(typed);
+    const forgetIn = (copy: Repository): number =>
+      withRecord(
+        copy,
+        (record) => {
+          // Once the last version is gone, a change since then could not be told from the lines around it.
+          if (copy === repository) scanUnlessCommitting(record, repository, paths);
+          return paths.reduce((sum, path) => sum + record.forget(path), 0);
+        },
+        this.#context,
+      );
+    // No command can be run in a worktree that is gone, so any other copy acts for it.
+    return [repository, ...removedWorktrees(repository)].reduce((sum, copy) => sum + forgetIn(copy), 0);
+  }
+
+  scope(typed?: Paths): Scope {
+    const { workspace, folder = workspace.root } = this.#context;
+    return scopeOf(workspace, folder, typed);
+  }
+
+  #oneFile(typed: string): { repository: Repository; path: string } {
+    const { repository, paths: [path = ""] = [] } = this.scope(typed);
+    if (resolvePath(this.#context.workspace, typed, { keepLink: true }).isFolder) {
+      throw badInput("versions are of files", `${typed} is a folder`);
+    }
+    return { repository, path };
+  }
+
+  #selectOwn(scope: Scope, options: api.SelectOptions, verb: Verb): Selection {
+    const selection = permittedSelection(this.#context.caller, verb, scope, options);
+    if (selection instanceof KiwiError) throw selection;
+    return selection;
+  }
+
+  /** What it takes to write a command for the caller. */
+  #typing(repository: Repository): Pick<Refused, "caller" | "env" | "words" | "wordFor"> {
+    const { caller, env, words = [] } = this.#context;
+    return { caller, env, words, wordFor: (path) => this.#wordFor(repository, path) };
+  }
+
+  /** A merge leaves a holder's lines as they are, so it passes an automatic claim just as an edit would. */
+  async #rewrite(
+    repository: Repository,
+    { merges }: { merges: boolean },
+    run: Parameters<typeof rewriteWhenFree>[1]["run"],
+  ): Promise<api.Rewritten> {
+    const { caller, workspace, env } = this.#context;
+    const sharesFiles = merges && workspace.config.shareFiles;
+    const checkClaims = (files: Rewrite["files"]): Promise<void> => {
+      const authors = new Map(files.map(({ path, authors }) => [path, authors]));
+      const blocks = ({ auto, claimed_by }: Claim, path: string): boolean =>
+        !auto || !(sharesFiles || authors.get(path)?.includes(claimed_by));
+      return this.#requireFree(repository, [...authors.keys()], blocks);
+    };
+    const actor = authorOf(caller.actor);
+    const wordFor = (path: string): string => this.#wordFor(repository, path);
+    const { files, losses } = await rewriteWhenFree(repository, { actor, env, run, checkClaims, wordFor });
+    const overwrites = losses.flatMap(({ path, authors, how }) =>
+      authors
+        .filter((holder) => !isAtOrBelow(holder, actor))
+        .map((holder) => ({ path: this.#inWorkspace(repository, path), holder, detail: how })),
+    );
+    // An agent's next hook logs them. The files have changed, so a store that is down is no reason to fail.
+    if (overwrites.length > 0 && !caller.isAgent) await this.#context.log(overwrites).catch(() => {});
+    return { files };
+  }
+
+  /** A path as it must be typed in the caller's folder. */
+  #wordFor({ top }: Repository, path: string): string {
+    const { workspace, folder = workspace.root } = this.#context;
+    return shellWord(pathFrom(folder, join(top, path)) || ".");
+  }
+
+  #inWorkspace({ top }: Repository, path: string): string {
+    return pathFrom(this.#context.workspace.root, join(top, path));
+  }
+
+  /** Asks for all of others' claims in this copy, which is one small request however many files there are. */
+  async #requireFree(
+    repository: Repository,
+    paths: string[],
+    blocks: (claim: Claim, path: string) => boolean,
+  ): Promise<void> {
+    const { claims, workspace } = this.#context;
+    const held = await claims.check(["./"]);
+    if (held.length === 0) return;
+    const keys = paths.map((path) => workspace.fold(this.#inWorkspace(repository, path)));
+    const conflicts = held.filter((claim) => {
+      const key = workspace.fold(keyOf(claim));
+      return paths.some((path, index) => blocks(claim, path) && overlap(key, keys[index] ?? ""));
+    });
+    if (conflicts.length === 0) return;
+    const detail = `${describeClaims(conflicts, claims.now())}. Nothing was changed`;
+    throw new KiwiError("conflict", "already claimed", { detail, conflicts });
+  }
+}
+
+/** Lines whose version is damaged do not merge either, but nothing is in their way. */
+function requireUndamaged(record: ChangeRecord, unmerged: { path: string }[]): void {
+  const damaged = record.findDamage().filter((path) => unmerged.some((each) => each.path === path));
+  if (damaged.length === 0) return;
+  const detail = `the version that was kept of ${damaged.join(", ")} is damaged. Nothing was changed`;
+  throw new KiwiError("unavailable", "cannot restore", { detail });
+}

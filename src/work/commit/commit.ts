@@ -1,0 +1,287 @@
+/**
+ * `kiwi commit`: one author's changes and no others, whatever the hooks do. It changes no file.
+ *
+ * 1. Make a tree of HEAD and the author's changes.
+ * 2. Run the hooks on an index of their own, and stop if they have staged another's work.
+ * 3. Write the commit, and stage its changes in the real index.
+ * 4. Move HEAD, if it is still where it was. Otherwise unstage them and start over.
+ *
+ * The index goes before HEAD, so a kill at any step leaves an index from which a plain commit reverts nothing.
+ */
+import { KiwiError } from "../../core/errors.js";
+import type { Difference } from "../../git/differences.js";
+import { branchOf, headOf, type Repository } from "../../git/repository.js";
+import { gitFailure } from "../../git/run.js";
+import { type Change, type ChangeRecord, OUTSIDE, type Share, withRecord } from "../../record/record.js";
+import { holdForCommit } from "../../sessions/commit-hold.js";
+import { noteFailedCommit } from "../../sessions/failed-commit.js";
+import { waitForCommits } from "../../sessions/in-flight.js";
+import { ownProcess } from "../../workspace/processes.js";
+import type { Commit, CommitOptions, FileAuthors } from "../api.js";
+import { inseparableError, type Refused } from "../inseparable.js";
+import { rewordedIn, selectedIn } from "../selected.js";
+import { byFile, listOf, type Selection } from "../selection.js";
+import { differences, emptyTree, inseparable, restingOnOthers, treeWith } from "../share-tree.js";
+import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
+import { whileHooksRun } from "./hook-changes.js";
+import { finishMerge } from "./housekeeping.js";
+import { OthersWork } from "./others.js";
+import { type CommitPlace, withCommitPlace } from "./place.js";
+import { commitWords, forgetMessage } from "./retype.js";
+import { refreshIndex, stageCommit, unstage, watchStaged } from "./staging.js";
+
+const MOST_ATTEMPTS = 5;
+const OTHER_COMMIT_WAIT_MS = 60_000;
+
+export interface CommitRequest
+  extends CommitOptions,
+    Pick<Refused, "caller" | "selection" | "env" | "words" | "wordFor"> {
+  message: string;
+  /** Throws if a claim is in the way of committing these files. */
+  checkClaims(paths: string[]): Promise<void>;
+}
+
+export function commitChanges(repository: Repository, request: CommitRequest): Promise<Commit> {
+  return withCommitPlace(repository, request, async (place) => {
+    const opening = GitCommit.open(place, request);
+    opening.catch(() => {});
+    for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+      await waitForCommits(repository, OTHER_COMMIT_WAIT_MS, request.signal);
+      refuseIfUnfinished(repository);
+      const result = await new Attempt(place, request).run(await opening);
+      if (result) return result;
+    }
+    throw new KiwiError("conflict", "HEAD keeps moving", { detail: "nothing was committed. Try again" });
+  });
+}
+
+/** One try at a commit on top of the present HEAD. */
+class Attempt {
+  readonly #place: CommitPlace;
+  readonly #request: CommitRequest;
+  readonly #head: string | undefined;
+  readonly #branch: string | undefined;
+  readonly #base: string;
+  readonly #staged: () => Promise<Difference[]>;
+  readonly #shares: Share[];
+  readonly #others: OthersWork;
+  /** The files that only the author has ever changed, as far as the record knows. */
+  readonly #soleAuthorOf: Set<string>;
+  readonly #untracked: string[];
+  readonly #warnings: string[] = [];
+
+  constructor(place: CommitPlace, request: CommitRequest) {
+    const { selection } = request;
+    this.#place = place;
+    this.#request = request;
+    this.#head = headOf(place);
+    this.#branch = branchOf(place);
+    this.#base = this.#head ?? emptyTree(place);
+    this.#staged = watchStaged(place, this.#base);
+    [this.#shares, this.#others, this.#soleAuthorOf, this.#untracked] = this.#inRecord((record) => {
+      record.scan();
+      record.requireScanned();
+      this.#warnings.push(...record.leftOut());
+      const { paths, changes: named, untracked } = selectedIn(record, place.top, selection, request);
+      selection.requireClear(named);
+      const shares = record.shares(selection.picks, paths);
+      if (shares.length === 0) throw selection.nothingTo("commit", named, untracked, record.leftOut());
+      const others = new OthersWork(place, selection, record.changes(), shares);
+      const contested = new Set(record.losses().map(({ path }) => path));
+      const alone = shares
+        .map(({ path }) => path)
+        .filter((path) => !others.authorsOf(path).length && !contested.has(path));
+      return [shares, others, new Set(alone), untracked] as const;
+    });
+  }
+
+  /** Gives `undefined` if HEAD has moved meanwhile. */
+  async run(git: GitCommit): Promise<Commit | undefined> {
+    const [place, request] = [this.#place, this.#request];
+    const tree = treeWith(place, this.#head, this.#shares);
+    const own = differences(place, this.#base, tree);
+    this.#requireSeparable(own);
+    const staged = await this.#staged();
+    const unmerged = staged.flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
+    if (unmerged.length > 0) {
+      const detail = `resolve ${listOf(unmerged)}, mark that with git add, then commit`;
+      throw new KiwiError("conflict", "there are unmerged files", { detail });
+    }
+    if (own.length === 0) throw request.selection.nothingTo("commit", []);
+    await request.checkClaims(own.map(({ path }) => path));
+
+    const draft = git.draft(request.message);
+    if (request.dryRun) return this.#reply("", subjectOf(draft.toString()), own, this.#leftAfter(own));
+    const prepared = await this.#prepare(git, tree, draft);
+    if (this.#hasMoved()) return undefined;
+    await this.#requireOnlyOwn(git, tree, prepared.tree);
+    const changes = prepared.tree === tree ? own : differences(place, this.#base, prepared.tree);
+    if (changes.length === 0) {
+      throw new KiwiError("conflict", "nothing to commit", { detail: "the pre-commit hook took back every change" });
+    }
+    const commit = await git.write(prepared.tree, this.#head);
+    request.signal?.throwIfAborted();
+    const subject = subjectOf(prepared.message);
+    if (!(await this.#land(git, commit, changes, subject))) return undefined;
+    const committed = new Set(changes.map(({ path }) => path));
+    // A squashed merge that this commit took nothing of still needs its message.
+    if (staged.length === 0 || staged.some(({ path }) => committed.has(path))) finishMerge(place);
+    forgetMessage(place, request.caller.actor);
+    const final = git.hasPostCommit ? await this.#postCommit(git, commit) : commit;
+    const tidying = Promise.all([refreshIndex(place), git.maintain()]);
+    const left = this.#inRecord((record) => {
+      record.committed(request.caller.actor);
+      return record.changes();
+    });
+    await tidying;
+    const known = new Set([...changes, ...left].map(({ path }) => path));
+    const unknown = staged.flatMap(({ path }) => (known.has(path) ? [] : path));
+    if (unknown.length > 0)
+      this.#warnings.push(`left changes that only the index has, for git commit: ${listOf(unknown)}`);
+    return this.#reply(final, subject, changes, left);
+  }
+
+  #reply(commit: string, subject: string, changes: Difference[], left: Change[]): Commit {
+    return {
+      commit,
+      branch: this.#branch ?? null,
+      author: this.#request.selection.author,
+      subject,
+      files: changes.map(({ path, before, after }) => ({
+        path,
+        status: !before ? "added" : after ? "modified" : "deleted",
+      })),
+      left: byFile(left),
+      reworded: rewordedIn(this.#shares),
+      untracked: this.#untracked,
+      warnings: [...new Set(this.#warnings)],
+    };
+  }
+
+  #leftAfter(own: Difference[]): Change[] {
+    const taken = new Set(own.map(({ path }) => path));
+    const { picks } = this.#request.selection;
+    return this.#inRecord((record) => record.changes()).filter((change) => !taken.has(change.path) || !picks(change));
+  }
+
+  #requireSeparable(own: Difference[]): void {
+    const [repository, request] = [this.#place, this.#request];
+    const resting = inseparable(this.#shares, own, (path) => this.#others.authorsOf(path));
+    if (resting.length === 0) return;
+    const { actor } = request.caller;
+    const words = [...request.words, ...commitWords(repository, actor, request.message, request)];
+    const { error, isSolvable } = this.#inRecord((record) => {
+      const obstaclesTo = ({ picks, paths }: Selection): FileAuthors[] => restingOnOthers(record.shares(picks, paths));
+      return inseparableError(record, { ...request, verb: "commit", repository, words, obstaclesTo }, resting);
+    });
+    if (!isSolvable && !request.dryRun) noteFailedCommit(repository, actor);
+    throw error;
+  }
+
+  async #requireOnlyOwn(git: GitCommit, tree: string, afterHooks: string): Promise<void> {
+    if (tree === afterHooks) return;
+    const byHooks = differences(this.#place, tree, afterHooks);
+    const paths = byHooks.map(({ path }) => path);
+    const latest = this.#inRecord((record): Change[] => {
+      record.scan(paths);
+      return record.changes(paths);
+    });
+    // Where an agent has added `outside` for some files, a person's changes in the rest have no other author.
+    const staged = this.#others
+      .stagedIn(byHooks, latest)
+      .map(({ path, authors }) => ({ path, authors: authors.length > 0 ? authors : [OUTSIDE] }));
+    if (staged.length > 0) {
+      const list = listOf(staged.map(({ path, authors }) => `${path} (${authors.join(", ")})`));
+      const detail = `${list}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`;
+      noteFailedCommit(this.#place, this.#request.caller.actor);
+      throw new KiwiError("conflict", "a commit hook staged another's changes", { detail, files: staged });
+    }
+    const swept = this.#sweptUp(git, byHooks);
+    if (swept.length === 0) return this.#request.checkClaims(paths);
+    throw new KiwiError("conflict", "a commit hook staged changes that may be another's", {
+      detail: `${listOf(swept)} changed while it ran, by the hook or by a person's save. Nothing was committed. If they are the hook's, add --uncertain include`,
+      files: swept.map((path) => ({ path, authors: [...new Set([...this.#request.selection.authors, OUTSIDE])] })),
+    });
+  }
+
+  /** The files that were unchanged before the hooks, which staged them without naming them. A person may have saved those. */
+  #sweptUp(git: GitCommit, byHooks: Difference[]): string[] {
+    const { selection, uncertain } = this.#request;
+    if (uncertain === "include" || selection.isForPerson) return [];
+    const own = new Set(this.#shares.map(({ path }) => path));
+    const isNamed = git.stagedByName();
+    return byHooks.map(({ path }) => path).filter((path) => !own.has(path) && !isNamed(path));
+  }
+
+  #prepare(git: GitCommit, tree: string, draft: Buffer): ReturnType<GitCommit["prepare"]> {
+    if (!git.hasHooks) return git.prepare(tree, draft);
+    const { caller, selection } = this.#request;
+    const author = selection.authors.find((name) => name === caller.actor) ?? selection.authors[0] ?? caller.actor;
+    const paths = this.#shares.map(({ path }) => path);
+    const shared = paths.filter((path) => this.#others.authorsOf(path).length > 0);
+    return whileHooksRun(this.#place, git, { actor: caller.actor, author, tree, paths, shared }, () =>
+      git.prepare(tree, draft),
+    );
+  }
+
+  async #land(git: GitCommit, commit: string, changes: Difference[], subject: string): Promise<boolean> {
+    const place = this.#place;
+    if (this.#hasMoved()) return false;
+    const updates = await this.#stage(this.#staged, changes);
+    const result = await git.moveHead(this.#head, commit, `commit${this.#head ? "" : " (initial)"}: ${subject}`);
+    const head = headOf(place);
+    if (result.status === 0 || head === commit) return true;
+    // A plain commit that came between may have taken the staged changes along. Unstaging those would revert them.
+    const taken = new Set(differences(place, this.#base, head ?? this.#base).map(({ path }) => path));
+    await unstage(
+      place,
+      updates.filter(({ path }) => !taken.has(path)),
+    );
+    if (this.#hasMoved()) return false;
+    throw gitFailure(["update-ref"], result);
+  }
+
+  #stage(staged: () => Promise<Difference[]>, changes: Difference[]): Promise<Difference[]> {
+    return stageCommit(this.#place, staged, changes, (path) =>
+      this.#soleAuthorOf.has(path) ? undefined : { blob: this.#others.workingBlob(path) },
+    );
+  }
+
+  /** Runs `post-commit`, which may amend the commit or add another. That stands only if it took nobody else's work. */
+  async #postCommit(git: GitCommit, commit: string): Promise<string> {
+    const place = this.#place;
+    place.keepScratch = true;
+    await git.postCommit().finally(holdForCommit(place, this.#request.caller.actor, ownProcess()));
+    let head = headOf(place) ?? commit;
+    const isByHook = head !== commit && !differences(place, head, git.hooksTree()).length;
+    if (isByHook) {
+      const byHook = differences(place, commit, head);
+      const known = this.#others.stagedIn(byHook, []).map(({ path }) => path);
+      const staged = [...new Set([...known, ...this.#sweptUp(git, byHook)])];
+      if (staged.length === 0) await this.#stage(watchStaged(place, commit), byHook);
+      else if ((await git.moveHead(head, commit, "reset: undo the post-commit hook")).status === 0) {
+        this.#warnings.push(
+          `the post-commit hook committed what may be another's changes to ${listOf(staged)}: that was undone`,
+        );
+        head = commit;
+      }
+    }
+    return isByHook ? head : commit;
+  }
+
+  #hasMoved(): boolean {
+    const branch = branchOf(this.#place);
+    if (branch === this.#branch) return headOf(this.#place) !== this.#head;
+    throw new KiwiError("conflict", "the branch was switched during the commit", {
+      detail: `nothing was committed. The copy is now on ${branch ?? "a detached HEAD"}`,
+    });
+  }
+
+  #inRecord<T>(work: (record: ChangeRecord) => T): T {
+    return withRecord(this.#place, work, { env: this.#request.env });
+  }
+}
+
+function subjectOf(message: string): string {
+  return message.split("\n", 1)[0] ?? "";
+}

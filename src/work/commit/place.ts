@@ -1,0 +1,65 @@
+/**
+ * Lets one `kiwi commit` at a time work in a copy, and gives it a folder for its temporary files. The lock only spares
+ * commits from starting over: HEAD moves by compare-and-swap, with or without it.
+ */
+import fs from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../../attempt.js";
+import { badInput, KiwiError } from "../../core/errors.js";
+import type { Repository } from "../../git/repository.js";
+import { Owner } from "../../owner.js";
+import { Lock } from "../../record/lock.js";
+import { sleep } from "../../sleep.js";
+import { ancestors, type ProcessId } from "../../workspace/processes.js";
+import { isWritable, namesIn } from "../../workspace/stat.js";
+import type { GitPlace } from "../share-tree.js";
+
+const HEARTBEAT_MS = 1000;
+/** Longer than for the record, since the next commit deletes the temporary files of this one. */
+const SILENCE_MS = 15_000;
+const POLL_MS = 25;
+
+export interface CommitPlace extends Repository, GitPlace {
+  scratch: string;
+  /** Leaves the folder until the next commit, for a hook that goes on in the background. */
+  keepScratch?: boolean;
+}
+
+export async function withCommitPlace<T>(
+  repository: Repository,
+  { env, signal }: { env?: NodeJS.ProcessEnv; signal?: AbortSignal },
+  work: (place: CommitPlace) => Promise<T>,
+): Promise<T> {
+  const folder = join(repository.gitFolder, "kiwi", "commit");
+  const owner = new Owner(repository.commonFolder);
+  const lock = new Lock(join(folder, "lock"), owner, SILENCE_MS);
+  const scratch = join(folder, Math.random().toString(36).slice(2));
+  if (!isWritable(repository.gitFolder)) {
+    throw new KiwiError("unavailable", "cannot commit", {
+      detail: `${repository.gitFolder} is read-only here. In a sandbox, ask to run kiwi commit outside it, as for git commit`,
+    });
+  }
+  owner.makeFolders(folder);
+  let above: ProcessId[] | undefined;
+  while (!lock.take()) {
+    above ??= [...ancestors()];
+    if (above.some((each) => lock.isHeldBy(each))) throw badInput("a commit's hook cannot run kiwi commit");
+    await sleep(POLL_MS, signal);
+    signal?.throwIfAborted();
+  }
+  const heartbeat = setInterval(() => lock.renew(), HEARTBEAT_MS);
+  const place: CommitPlace = { ...repository, scratch, options: { env } };
+  try {
+    for (const old of namesIn(folder)) if (!old.startsWith("lock")) remove(join(folder, old));
+    fs.mkdirSync(scratch, { mode: 0o700 });
+    return await work(place);
+  } finally {
+    clearInterval(heartbeat);
+    if (!place.keepScratch) remove(scratch);
+    lock.release();
+  }
+}
+
+function remove(folder: string): void {
+  attempt(() => fs.rmSync(folder, { recursive: true, force: true }));
+}

@@ -1,0 +1,104 @@
+/** Makes a git tree of HEAD and one author's share of the changes. No index is read, so the repository's size costs nothing. */
+import fs from "node:fs";
+import { join } from "node:path";
+import { bestEffort } from "../attempt.js";
+import { quotePath } from "../core/quoting.js";
+import { blobsToStage } from "../git/add.js";
+import { type Difference, parseRaw } from "../git/differences.js";
+import { type GitOptions, git, gitBytes, gitFailure, startGit } from "../git/run.js";
+import type { FileContent, Share } from "../record/model.js";
+
+const LINK = "120000";
+
+/** Where git runs, and with what environment. */
+export interface GitPlace {
+  top: string;
+  options: Pick<GitOptions, "env" | "extraEnv">;
+}
+
+type Written = Share & { after: FileContent };
+
+export function treeWith(place: GitPlace, head: string | undefined, shares: Share[]): string {
+  const written = shares.filter((share): share is Written => share.after !== undefined);
+  const blobs = writeBlobs(place, written);
+  // fast-import edits trees only within a commit. The ref is reset before it is ever written.
+  const script = [
+    "commit refs/kiwi/unwritten",
+    "committer kiwi <> 0 +0000",
+    "data 0",
+    ...(head ? [`from ${head}`] : []),
+    ...shares.filter(({ after }) => !after).map(({ path }) => `D ${quotePath(path)}`),
+    ...written.map(({ path, after }, index) => `M ${after.mode} ${blobs[index]} ${quotePath(path)}`),
+    'ls ""',
+    "reset refs/kiwi/unwritten",
+    "done\n",
+  ];
+  const args = ["-c", "core.ignoreCase=false", "fast-import", "--quiet", "--done"];
+  const listed = git(place.top, args, { ...place.options, input: script.join("\n") });
+  return listed.match(/^040000 tree (\w+)/)?.[1] ?? emptyTree(place);
+}
+
+export function restingOnOthers(shares: Share[]): { path: string; authors: string[] }[] {
+  return shares.flatMap(({ path, restsOn }) => (restsOn.length > 0 ? { path, authors: restsOn } : []));
+}
+
+/**
+ * The files whose changes need another's uncommitted ones. Besides lines that rest on others', that is a file which
+ * the tree lost unasked: a new `a/b` takes the place of a file `a` that someone else has deleted.
+ */
+export function inseparable(
+  shares: Share[],
+  made: Difference[],
+  authorsOf: (path: string) => string[],
+): { path: string; authors: string[] }[] {
+  const asked = new Set(shares.map(({ path }) => path));
+  return [
+    ...restingOnOthers(shares),
+    ...made.flatMap(({ path }) => (asked.has(path) ? [] : { path, authors: authorsOf(path) })),
+  ];
+}
+
+export function emptyTree({ top, options }: GitPlace): string {
+  return git(top, ["mktree"], { ...options, input: "" }).trim();
+}
+
+export function differences({ top, options }: GitPlace, from: string, to: string): Difference[] {
+  return parseRaw(git(top, ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to], options));
+}
+
+/** What the index has staged on top of a tree. */
+export async function stagedOn({ top, options }: GitPlace, tree: string): Promise<Difference[]> {
+  const args = ["diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", tree, "--"];
+  const result = await startGit(top, args, options);
+  if (result.status !== 0) throw gitFailure(args, result);
+  return parseRaw(result.stdout.toString());
+}
+
+export function readBlob({ top, options }: GitPlace, blob: string): Buffer {
+  return gitBytes(top, ["cat-file", "blob", blob], options);
+}
+
+/** Stores the content as it is or, given a path, through that path's line-end conversion and filters. */
+export function writeBlob({ top, options }: GitPlace, content: Buffer, path?: string): string {
+  const how = path === undefined ? "--no-filters" : `--path=${path}`;
+  return git(top, ["hash-object", "-w", how, "--stdin"], { ...options, input: content }).trim();
+}
+
+/** The blob that `git add` would make of each file. */
+export function writeBlobs(place: GitPlace, files: Written[]): string[] {
+  const { top, options } = place;
+  const isOnDisk = ({ path, after }: Written): boolean => after.mode !== LINK && holds(join(top, path), after.content);
+  // One git reads all the files that hold nothing of another's. They are compared again, as one may change meanwhile.
+  const whole = files.filter(isOnDisk);
+  const onDisk = whole.map(({ path, after }) => ({ path, content: after.content }));
+  const staged = blobsToStage(top, onDisk, { ...options, write: true });
+  return files.map((file) => {
+    const { path, after, keepsCrlf } = file;
+    const blob = staged.has(path) && isOnDisk(file) ? staged.get(path) : undefined;
+    return blob ?? writeBlob(place, after.content, after.mode === LINK || keepsCrlf ? undefined : path);
+  });
+}
+
+function holds(file: string, content: Buffer): boolean {
+  return bestEffort(() => fs.readFileSync(file))?.equals(content) === true;
+}

@@ -1,0 +1,119 @@
+/** `kiwi status`: who is here, and whose each uncommitted change is, in every worktree of a repository. */
+
+import { findConflicts } from "../conflicts/conflicts.js";
+import { cannotTell } from "../conflicts/uncompared.js";
+import { messageOf } from "../core/errors.js";
+import { stamp } from "../core/time.js";
+import { branchOf, type Repository, type Worktree, worktreesOf } from "../git/repository.js";
+import { isAtWork } from "../record/model.js";
+import { withRecord } from "../record/record.js";
+import { type Agent, listAgents, promptOf } from "../sessions/agents.js";
+import { scanUnlessCommitting } from "../sessions/in-flight.js";
+import { isWritable } from "../workspace/stat.js";
+import type { AgentStatus, Status } from "./api.js";
+import { byFile, restoreArguments, shellWord } from "./selection.js";
+
+/**
+ * Who will read it. `network` gets nothing of this machine; `local` also gets folders, processes and terminals; only a
+ * `person` at a terminal gets prompts and commands.
+ */
+export type Audience = "network" | "local" | "person";
+
+export function statusOf(repository: Repository | undefined, audience: Audience, now = Date.now()): Status {
+  if (!repository) return { agents: [], changes: [], lost: [], conflicts: [], worktrees: [], problems: [] };
+  const all = worktreesOf(repository).filter(({ missing }) => !missing);
+  const isHere = ({ top }: Worktree): boolean => top === repository.top;
+  const copies = [...all.filter(isHere), ...all.filter((copy) => !isHere(copy))];
+  const scans = copies.map((copy) => scanCopy(copy, audience, now, isHere(copy)));
+  const changes = scans.flatMap((scan) => scan.changes);
+  // An agent that has ended is still of interest while it has work here.
+  const authors = changes.flatMap((file) => file.authors.map(({ actor }) => actor));
+  const { conflicts, problems } = compareCopies(repository, changes, audience);
+  return {
+    agents: listAgents(repository, now, authors).map((agent) => agentStatus(repository, agent, copies, audience)),
+    changes,
+    lost: scans.flatMap((scan) => scan.lost),
+    conflicts,
+    worktrees: copies.map((copy) => ({
+      worktree: copy.name ?? null,
+      branch: branchOf(copy) ?? null,
+      folder: audience === "network" ? undefined : copy.top,
+    })),
+    problems: [...scans.flatMap((scan) => scan.problems), ...problems],
+  };
+}
+
+/** Throws if the caller's own copy cannot be looked at. For another, that is one of the problems. */
+function scanCopy(
+  copy: Worktree,
+  audience: Audience,
+  now: number,
+  isHere: boolean,
+): Pick<Status, "changes" | "lost" | "problems"> {
+  const worktree = copy.name ?? null;
+  // A request from another machine must not keep a hook waiting. A sandbox is no fault: hooks run outside it.
+  const readOnly = audience === "network" || !isWritable(copy.gitFolder);
+  const { changes, losses, problems, renamed } = withRecord(
+    copy,
+    (record) => {
+      record.findDamage();
+      scanUnlessCommitting(record, copy);
+      if (isHere) record.requireScanned();
+      return {
+        renamed: new Set(record.onlyRenamed()),
+        changes: record.changes(),
+        losses: record.losses(),
+        problems: record.problems,
+      };
+    },
+    { now, readOnly },
+  );
+  // A problem may quote a system error, with its paths.
+  const shown = audience === "network" && problems.length > 0 ? ["not all was kept: kiwi status says why"] : problems;
+  return {
+    changes: byFile(changes.map((each) => (renamed.has(each.path) ? { ...each, added: 0, removed: 0 } : each))).map(
+      (file) => ({ ...file, worktree }),
+    ),
+    lost: losses.map(({ path, authors, by, how, at }) => ({
+      ...{ path, worktree, authors, by, how, at: stamp(at) },
+      restore: `kiwi restore ${restoreArguments({ authors, how }, [shellWord(path)])}`,
+    })),
+    problems: shown.map((problem) => (worktree ? `worktree ${worktree}: ${problem}` : problem)),
+  };
+}
+
+function compareCopies(
+  repository: Repository,
+  changes: Status["changes"],
+  audience: Audience,
+): Pick<Status, "conflicts" | "problems"> {
+  const uncommitted = ({ name }: Worktree): string[] =>
+    changes.filter(({ worktree }) => worktree === (name ?? null)).map(({ path }) => path);
+  const shown = (reason: string): string => (audience === "network" ? "kiwi conflicts says why" : reason);
+  try {
+    const { conflicts, uncompared } = findConflicts(repository, { uncommitted });
+    return { conflicts, problems: uncompared.map((pair) => cannotTell({ ...pair, reason: shown(pair.reason) })) };
+  } catch (error) {
+    return { conflicts: [], problems: [`the worktrees were not compared: ${shown(messageOf(error))}`] };
+  }
+}
+
+function agentStatus(repository: Repository, agent: Agent, copies: Worktree[], audience: Audience): AgentStatus {
+  const { actor, state, terminal } = agent;
+  const copy = copies.find(({ top }) => top === agent.top);
+  const calls = isAtWork(state) ? Object.values(agent.calls) : [];
+  return {
+    actor,
+    state,
+    branch: (copy && branchOf(copy)) ?? null,
+    worktree: copy?.name ?? null,
+    last_seen: stamp(agent.lastSeen),
+    started_at: stamp(agent.startedAt),
+    waiting_for: state === "waiting" ? agent.waiting?.on : undefined,
+    ...(audience !== "network" && state !== "ended" && { pid: agent.process?.pid, terminal }),
+    ...(audience === "person" && {
+      prompt: promptOf(repository, actor),
+      command: calls.findLast(({ command }) => command)?.command,
+    }),
+  };
+}
