@@ -11,7 +11,6 @@ import { parseJson } from "../attempt.js";
 import { unionOf } from "../authorship/weave.js";
 import { append } from "../maps.js";
 import { isGone } from "../workspace/processes.js";
-import { type Copy, covers, type HeadFile } from "./copy.js";
 import {
   type CallId,
   type Edit,
@@ -21,6 +20,7 @@ import {
   OUTSIDE,
   type ToolCall,
 } from "./model.js";
+import { covers, type HeadFile, type OpenRecord } from "./open-record.js";
 import { PRIVATE } from "./small-files.js";
 import type { StoredCall } from "./storage/state.js";
 
@@ -58,19 +58,19 @@ export interface PendingEdit {
   markDone(): void;
 }
 
-export function openCall(copy: Copy, { foreseen, ...call }: ToolCall): void {
-  const { summary } = copy.state;
+export function openCall(record: OpenRecord, { foreseen, ...call }: ToolCall): void {
+  const { summary } = record.state;
   const edits = foreseen.map(({ edit }) => (call.isCommand || !edit ? null : storable(edit)));
   let bytes = 0;
   const clean = foreseen.flatMap(({ path }): Input["clean"] => {
-    const file = copy.cleanFiles.get(path);
+    const file = record.cleanFiles.get(path);
     for (const line of file?.lines ?? []) bytes += line.length;
     return file && bytes <= MOST_CLEAN_BYTES ? [[path, file]] : [];
   });
   const stored: StoredCall = {
     ...call,
     serial: ++summary.serial,
-    since: copy.now,
+    since: record.now,
     foreseen: foreseen.map(({ path, how, from, copies }, index) => ({
       path,
       how,
@@ -81,9 +81,9 @@ export function openCall(copy: Copy, { foreseen, ...call }: ToolCall): void {
     changed: [],
   };
   if (clean.length > 0 || edits.some(Boolean)) {
-    const input: Input = { edits, clean, head: copy.head };
+    const input: Input = { edits, clean, head: record.head };
     if (
-      copy.folder.write(
+      record.folder.write(
         inputFile(stored),
         JSON.stringify(input),
         PRIVATE,
@@ -96,10 +96,10 @@ export function openCall(copy: Copy, { foreseen, ...call }: ToolCall): void {
 }
 
 /** Where several have one id, each mention means the oldest that is left. */
-export function findCalls(copy: Copy, ids: CallId[]): StoredCall[] {
+export function findCalls(record: OpenRecord, ids: CallId[]): StoredCall[] {
   const found: StoredCall[] = [];
   for (const { actor, id } of ids) {
-    const call = copy.state.summary.calls.find(
+    const call = record.state.summary.calls.find(
       (each) => each.actor === actor && each.id === id && !found.includes(each),
     );
     if (call) found.push(call);
@@ -107,14 +107,14 @@ export function findCalls(copy: Copy, ids: CallId[]): StoredCall[] {
   return found;
 }
 
-export function endCalls(copy: Copy, ended: StoredCall[]): void {
-  const { summary } = copy.state;
+export function endCalls(record: OpenRecord, ended: StoredCall[]): void {
+  const { summary } = record.state;
   summary.calls = summary.calls.filter((call) => !ended.includes(call));
-  for (const call of ended) if (call.hasInput) copy.folder.remove(inputFile(call));
+  for (const call of ended) if (call.hasInput) record.folder.remove(inputFile(call));
 }
 
 /** Those that will get no after-event: their process has gone, or they are too old. */
-export function abandonedCalls({ state, now }: Copy): StoredCall[] {
+export function abandonedCalls({ state, now }: OpenRecord): StoredCall[] {
   return state.summary.calls.filter((call) =>
     call.process ? isGone(call.process) : now - call.since > LONGEST_CALL_MS,
   );
@@ -146,16 +146,16 @@ export interface CallStates {
 
 /** The open calls, as evidence for one scan. */
 export class Evidence {
-  readonly #copy: Copy;
+  readonly #record: OpenRecord;
   readonly #states: CallStates;
   readonly #byPath = new Map<string, [StoredCall, Foreseen][]>();
   readonly #byFolder: [StoredCall, Foreseen][] = [];
   readonly #inputs = new Map<StoredCall, Input | undefined>();
 
-  constructor(copy: Copy, states: CallStates) {
-    this.#copy = copy;
+  constructor(record: OpenRecord, states: CallStates) {
+    this.#record = record;
     this.#states = states;
-    for (const call of copy.state.summary.calls) {
+    for (const call of record.state.summary.calls) {
       for (const write of call.foreseen) {
         if (isFolder(write.path)) this.#byFolder.push([call, write]);
         else append(this.#byPath, write.path, [call, write]);
@@ -200,25 +200,25 @@ export class Evidence {
       });
   }
 
-  /** For a change that no edit's input explains. `suspects`: callers whose edit may have gone otherwise than it said. */
-  writerOf(path: string, suspects: string[] = []): Writer {
+  /** For a change that no edit's input explains. `editors`: callers whose edit may have gone otherwise than it said. */
+  writerOf(path: string, editors: string[] = []): Writer {
     const naming = this.#naming(path);
     const foreseen = naming.filter(([call, write]) => !write.hasEdit && !this.#states.abandoned?.includes(call));
     if (foreseen.length > 0) {
-      const by = unionOf([foreseen.map(([call]) => call.actor), suspects]);
+      const by = unionOf([foreseen.map(([call]) => call.actor), editors]);
       const how = foreseen.map(([, write]) => write.how);
       const carries = how.includes("git") || how.includes("stash");
       return { authors: carries ? unionOf([by, [OUTSIDE]]) : by, by, how };
     }
     const others = naming.filter(([, write]) => !write.hasEdit).map(([call]) => call.actor);
-    const authors = unionOf([this.#commands().map((call) => call.actor), others, suspects, [OUTSIDE]]);
+    const authors = unionOf([this.#commands().map((call) => call.actor), others, editors, [OUTSIDE]]);
     return { authors, by: authors, how: [] };
   }
 
   /** Who made the commits that this scan finds, or each one who may have. */
   committers(): { by: string[]; foreseen: boolean } {
     const { committer } = this.#states;
-    const foreseen = this.#copy.state.summary.calls.filter((call) => call.commits).map((call) => call.actor);
+    const foreseen = this.#record.state.summary.calls.filter((call) => call.commits).map((call) => call.actor);
     if (committer || foreseen.length > 0) return { by: committer ? [committer] : unionOf([foreseen]), foreseen: true };
     return { by: unionOf([this.#commands().map((call) => call.actor), [OUTSIDE]]), foreseen: false };
   }
@@ -239,7 +239,7 @@ export class Evidence {
   headFileOf(path: string): HeadFile | undefined {
     for (const [call] of this.#byPath.get(path) ?? []) {
       const input = this.#inputOf(call);
-      const file = input?.head === this.#copy.head ? input?.clean.find(([each]) => each === path) : undefined;
+      const file = input?.head === this.#record.head ? input?.clean.find(([each]) => each === path) : undefined;
       if (file) return file[1];
     }
     return undefined;
@@ -265,7 +265,7 @@ export class Evidence {
   }
 
   #commands(): StoredCall[] {
-    return this.#copy.state.summary.calls.filter((call) => call.isCommand && !call.background);
+    return this.#record.state.summary.calls.filter((call) => call.isCommand && !call.background);
   }
 
   #naming(path: string): [StoredCall, Foreseen][] {
@@ -275,7 +275,7 @@ export class Evidence {
 
   #inputOf(call: StoredCall): Input | undefined {
     if (call.hasInput && !this.#inputs.has(call)) {
-      const input = parseJson<Input>(this.#copy.folder.read(inputFile(call))?.toString());
+      const input = parseJson<Input>(this.#record.folder.read(inputFile(call))?.toString());
       this.#inputs.set(call, Array.isArray(input?.edits) && Array.isArray(input.clean) ? input : undefined);
     }
     return this.#inputs.get(call);

@@ -11,11 +11,11 @@ import { some } from "../core/quoting.js";
 import { blobsToStage, filteredAmong, unreportedAmong } from "../git/add.js";
 import { blobId, sameEntry } from "../git/objects.js";
 import { commitHolds } from "../sessions/commit-hold.js";
-import type { Copy } from "./copy.js";
 import { treeEntries } from "./head.js";
 import { forgetChange } from "./keep.js";
 import { isCrlfFormOf } from "./line-endings.js";
 import type { ChangeFilter } from "./model.js";
+import type { OpenRecord } from "./open-record.js";
 import { scan } from "./scan/scan.js";
 import type { ChangedFile, TreeEntry } from "./storage/state.js";
 import { readFile } from "./working-file.js";
@@ -38,24 +38,24 @@ export interface CheckedFile extends WovenFile {
 }
 
 /** Leaves out the files whose changes git does not report. Throws if the marks of another do not add up. */
-export function checkAgainstGit(copy: Copy, candidates: WovenFile[]): CheckedFile[] {
-  const { top } = copy.repository;
-  const options = { env: copy.env };
+export function checkAgainstGit(record: OpenRecord, candidates: WovenFile[]): CheckedFile[] {
+  const { top } = record.repository;
+  const options = { env: record.env };
   const pathsOf = (list: WovenFile[]): string[] => list.map(({ path }) => path);
   const unreported = unreportedAmong(top, pathsOf(candidates), options);
-  for (const path of unreported) forgetChange(copy, path);
+  for (const path of unreported) forgetChange(record, path);
   const files = candidates.filter(({ path }) => !unreported.has(path));
   const filtered = filteredAmong(top, pathsOf(files), options);
-  const heads = treeEntries(copy, copy.head, pathsOf(files));
+  const heads = treeEntries(record, record.head, pathsOf(files));
   // While a commit's hooks run, the files may not show what is really in them.
-  const isHeld = commitHolds(copy.repository).length > 0;
+  const isHeld = commitHolds(record.repository).length > 0;
 
   const causes = new Map<string, string>();
   const sides = files.map((file) => {
     const { path, entry, weave } = file;
     const [head, present] = [sideOf(headLines(weave)), sideOf(fileLines(weave))];
-    const working = readFile(copy, path, entry.head);
-    const isNewer = isHeld || (working.stats?.ctimeMs ?? 0) > copy.now;
+    const working = readFile(record, path, entry.head);
+    const isNewer = isHeld || (working.stats?.ctimeMs ?? 0) > record.now;
     const isOnDisk = gives(present, working.info);
     if (!isOnDisk && !(isNewer && gives(present, entry.file))) causes.set(path, "the file");
     // Without CR or a filter, git stores the bytes as they are.
@@ -81,7 +81,7 @@ export function checkAgainstGit(copy: Copy, candidates: WovenFile[]): CheckedFil
     const keepsCrlf = !isWhole && !dropsCr && (showsCrlfKept || (isBlob && head.content?.includes("\r\n") === true));
     return { ...file, isFiltered, isWhole, keepsCrlf };
   });
-  if (causes.size > 0) throw mismatch(copy, causes);
+  if (causes.size > 0) throw mismatch(record, causes);
   return checked;
 }
 
@@ -108,13 +108,13 @@ function gives({ mode, blob, content }: Side, entry: TreeEntry | undefined): boo
 }
 
 /** Has the files compared afresh, so that the next try can succeed. */
-function mismatch(copy: Copy, causes: Map<string, string>): KiwiError {
-  const { files } = copy.state;
+function mismatch(record: OpenRecord, causes: Map<string, string>): KiwiError {
+  const { files } = record.state;
   for (const path of causes.keys()) {
     const entry = files.get(path);
     if (entry) files.set(path, { ...entry, signature: undefined, checked: undefined });
   }
-  if (commitHolds(copy.repository).length === 0) scan(copy, undefined);
+  if (commitHolds(record.repository).length === 0) scan(record, undefined);
   const list = some(
     [...causes].map(([path, side]) => `${path} did not match ${side}`),
     MOST_NAMED,

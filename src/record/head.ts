@@ -4,9 +4,9 @@ import { linesOf } from "../authorship/lines.js";
 import { quotePath, some } from "../core/quoting.js";
 import { readObjects, SUBMODULE } from "../git/objects.js";
 import { entriesOf, fitsCommandLine, type GitOptions, gitBytes } from "../git/run.js";
-import type { Copy } from "./copy.js";
 import { headEndedLike, isCrlfFormOf } from "./line-endings.js";
 import type { FileMode } from "./model.js";
+import type { OpenRecord } from "./open-record.js";
 import type { TreeEntry } from "./storage/state.js";
 import type { WorkingFile } from "./working-file.js";
 
@@ -14,8 +14,8 @@ const STATUS = ["status", "--porcelain=v2", "-z", "--untracked-files=all", "--no
 const FIELDS_BEFORE_PATH: Record<string, number> = { "?": 1, "1": 8, u: 10 };
 const MOST_NAMED = 5;
 
-function ask(copy: Copy, args: string[], options?: GitOptions): Buffer {
-  return gitBytes(copy.repository.top, args, { ...copy.gitOptions, ...options });
+function ask(record: OpenRecord, args: string[], options?: GitOptions): Buffer {
+  return gitBytes(record.repository.top, args, { ...record.gitOptions, ...options });
 }
 
 export interface Listed {
@@ -26,9 +26,9 @@ export interface Listed {
 }
 
 /** Each file that git would show as changed or untracked. */
-export function changedFiles(copy: Copy): Map<string, Listed> {
+export function changedFiles(record: OpenRecord): Map<string, Listed> {
   const files = new Map<string, Listed>();
-  for (const line of textEntries(copy, ask(copy, STATUS))) {
+  for (const line of textEntries(record, ask(record, STATUS))) {
     // A repository inside this one ends in a slash.
     if (line.endsWith("/")) continue;
     const fields = line.split(" ");
@@ -43,7 +43,7 @@ export function changedFiles(copy: Copy): Map<string, Listed> {
 }
 
 /** A name that is not UTF-8 cannot be passed on as text, so its entry is left out and the file is reported. */
-function textEntries(copy: Copy, status: Buffer): string[] {
+function textEntries(record: OpenRecord, status: Buffer): string[] {
   if (isUtf8(status)) return entriesOf(status.toString());
   const entries = entriesOf(status.toString("latin1")).map((entry) => Buffer.from(entry, "latin1"));
   const names = entries.flatMap((entry) => {
@@ -52,18 +52,18 @@ function textEntries(copy: Copy, status: Buffer): string[] {
     const name = fields.slice(FIELDS_BEFORE_PATH[fields[0] ?? ""]).join(" ");
     return `"${name.replace(/[^ -~]|["\\]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`)}"`;
   });
-  copy.leftOut = `kiwi does not keep, commit or undo changes in a file whose name is not UTF-8: ${some(names, MOST_NAMED)}. Use git for that, or rename it`;
-  copy.folder.report(copy.leftOut);
+  record.leftOut = `kiwi does not keep, commit or undo changes in a file whose name is not UTF-8: ${some(names, MOST_NAMED)}. Use git for that, or rename it`;
+  record.folder.report(record.leftOut);
   return entries.flatMap((entry) => (isUtf8(entry) ? entry.toString() : []));
 }
 
 /** What a commit has at these paths. */
-export function treeEntries(copy: Copy, commit: string | undefined, paths: string[]): Map<string, TreeEntry> {
+export function treeEntries(record: OpenRecord, commit: string | undefined, paths: string[]): Map<string, TreeEntry> {
   const entries = new Map<string, TreeEntry>();
   if (!commit || paths.length === 0) return entries;
   const isMany = !fitsCommandLine(paths);
   const args = ["--literal-pathspecs", "ls-tree", "-z", ...(isMany ? ["-r", commit] : [commit, "--", ...paths])];
-  for (const line of entriesOf(ask(copy, args).toString())) {
+  for (const line of entriesOf(ask(record, args).toString())) {
     const tab = line.indexOf("\t");
     const [mode = "", , blob = ""] = line.slice(0, tab).split(" ");
     const entry = entryOf(mode, blob);
@@ -87,22 +87,22 @@ export interface Wanted {
  * The lines of each entry as they would lie in the working tree. Line-end conversion and filters make a working file
  * differ from its blob, and how git would store the present file shows which of them is at work.
  */
-export function linesOfEntries(copy: Copy, wanted: Wanted[]): Map<string, string[]> {
+export function linesOfEntries(record: OpenRecord, wanted: Wanted[]): Map<string, string[]> {
   const lines = new Map<string, string[]>();
   const differing = wanted.filter(({ entry, file }) => file.info?.blob !== entry.blob);
-  const stored = storedIds(copy, differing);
+  const stored = storedIds(record, differing);
   const needed = differing.filter(({ path, entry }) => stored.get(path) !== entry.blob);
-  const blobs = readBlobs(copy, needed);
+  const blobs = readBlobs(record, needed);
 
   for (const each of wanted) {
     const { path, entry, file } = each;
-    lines.set(path, inWorkingForm(copy, each, stored.get(path) ?? file.info?.blob, blobs.get(entry.blob)));
+    lines.set(path, inWorkingForm(record, each, stored.get(path) ?? file.info?.blob, blobs.get(entry.blob)));
   }
   return lines;
 }
 
 /** `stored` is the id that git would give the working file. Where the form cannot be known, one line names the blob. */
-function inWorkingForm(copy: Copy, { path, entry, file }: Wanted, stored?: string, blob?: Buffer): string[] {
+function inWorkingForm(record: OpenRecord, { path, entry, file }: Wanted, stored?: string, blob?: Buffer): string[] {
   const { info, content } = file;
   if (info && stored === entry.blob) return linesOf(entry.mode, info.blob, content);
   const lines = linesOf(entry.mode, entry.blob, blob);
@@ -111,37 +111,42 @@ function inWorkingForm(copy: Copy, { path, entry, file }: Wanted, stored?: strin
   // A blob that has CRLF is checked out as it is.
   if (isCrlfFormOf(content, stored)) return blob.includes("\r\n") ? lines : (headEndedLike(lines, file.lines) ?? whole);
   // Git LFS would otherwise fetch the content over the network.
-  const filtered = checkedOut(copy, path, entry, { extraEnv: { GIT_LFS_SKIP_SMUDGE: "1" } });
+  const filtered = checkedOut(record, path, entry, { extraEnv: { GIT_LFS_SKIP_SMUDGE: "1" } });
   return filtered && !filtered.equals(blob) ? linesOf(entry.mode, entry.blob, filtered) : whole;
 }
 
 /** A blob as `git checkout` would write it at this path. `undefined` if a filter fails. */
-export function checkedOut(copy: Copy, path: string, entry: TreeEntry, options?: GitOptions): Buffer | undefined {
+export function checkedOut(
+  record: OpenRecord,
+  path: string,
+  entry: TreeEntry,
+  options?: GitOptions,
+): Buffer | undefined {
   const form = entry.mode === "120000" ? ["blob"] : ["--filters", `--path=${path}`];
   const extraEnv = { GIT_LFS_SKIP_SMUDGE: "0", LANGUAGE: "en", ...options?.extraEnv };
-  const { status, stdout, message } = copy.git(["cat-file", ...form, entry.blob], { ...options, extraEnv });
+  const { status, stdout, message } = record.git(["cat-file", ...form, entry.blob], { ...options, extraEnv });
   // Unless the filter is marked as required, git only says that it failed, and prints the blob.
   return status === 0 && !/^error: .*filter/m.test(message) ? stdout : undefined;
 }
 
 /** The ids that `git add` would give the files. */
-function storedIds(copy: Copy, wanted: Wanted[]): Map<string, string | undefined> {
+function storedIds(record: OpenRecord, wanted: Wanted[]): Map<string, string | undefined> {
   const paths = wanted.filter(({ file }) => file.stats?.isFile()).map(({ path }) => path);
   if (paths.length === 0) return new Map();
   const input = paths.map((path) => `${quotePath(path)}\n`).join("");
-  const ids = copy.git(["hash-object", "--stdin-paths"], { input }).stdout.toString().split("\n");
+  const ids = record.git(["hash-object", "--stdin-paths"], { input }).stdout.toString().split("\n");
   return new Map(paths.map((path, index) => [path, ids[index] || undefined]));
 }
 
 /** Leaves out those past the size limit. */
-function readBlobs(copy: Copy, wanted: Wanted[]): Map<string, Buffer | undefined> {
+function readBlobs(record: OpenRecord, wanted: Wanted[]): Map<string, Buffer | undefined> {
   const ids = new Set(wanted.map(({ entry }) => entry.blob));
   // Where the working file was small enough to read, the blob is unlikely to be huge.
   const input = wanted.flatMap(({ entry, file }) => (file.content ? [] : `${entry.blob}\n`)).join("");
-  for (const line of input ? ask(copy, ["cat-file", "--batch-check"], { input }).toString().split("\n") : []) {
+  for (const line of input ? ask(record, ["cat-file", "--batch-check"], { input }).toString().split("\n") : []) {
     const [id = "", , size] = line.split(" ");
-    if (Number(size) > copy.limits.fileBytes) ids.delete(id);
+    if (Number(size) > record.limits.fileBytes) ids.delete(id);
   }
-  const contents = readObjects(copy.repository.top, [...ids], copy.gitOptions);
+  const contents = readObjects(record.repository.top, [...ids], record.gitOptions);
   return new Map([...ids].map((id, index) => [id, contents[index]]));
 }

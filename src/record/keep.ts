@@ -3,7 +3,7 @@
 import { encodeMarks, markOf, stampsOf, tally, type Weave } from "../authorship/weave.js";
 import { blobId, sameEntry } from "../git/objects.js";
 import { isBulk, type Sized } from "./bulk.js";
-import type { Copy } from "./copy.js";
+import type { OpenRecord } from "./open-record.js";
 import { limitOnRoom } from "./retention.js";
 import { type ChangedFile, snapshotOf, type TreeEntry } from "./storage/state.js";
 import { accessFor, type WorkingFile } from "./working-file.js";
@@ -22,8 +22,11 @@ export interface FileState {
 }
 
 /** Gives the reason if the version was not kept. */
-export function enter(copy: Copy, { path, head, file, weave, by, from, inCrowd }: FileState): string | undefined {
-  const { state, now } = copy;
+export function enter(
+  record: OpenRecord,
+  { path, head, file, weave, by, from, inCrowd }: FileState,
+): string | undefined {
+  const { state, now } = record;
   const previous = state.files.get(path);
   const isChanged = weave.some(markOf);
   const isSameVersion = previous !== undefined && sameEntry(previous.file, file.info);
@@ -44,55 +47,61 @@ export function enter(copy: Copy, { path, head, file, weave, by, from, inCrowd }
     inCrowd: inCrowd || undefined,
     from: from ?? (sameEntry(head, previous?.head) ? previous?.from : undefined),
   };
-  const reason = entry.forgotten ? "they were forgotten" : store(copy, path, entry, file, weave);
+  const reason = entry.forgotten ? "they were forgotten" : store(record, path, entry, file, weave);
   if (reason) entry.unkept = true;
   state.files.set(path, entry);
   // The weaves of 30,000 files would fill the memory, and that of one author's file can be made again.
-  if (entry.tallies.length > 1 || !reason) copy.weaves.set(entry, weave);
-  return isSameVersion || !file.info || !copy.folder.isLocked ? undefined : reason;
+  if (entry.tallies.length > 1 || !reason) record.weaves.set(entry, weave);
+  return isSameVersion || !file.info || !record.folder.isLocked ? undefined : reason;
 }
 
 /** For a file that has no change, though no line of it was lost. Its last version stays in the history. */
-export function forgetChange(copy: Copy, path: string): void {
-  enter(copy, { path, file: { lines: [] }, weave: [], by: [] });
+export function forgetChange(record: OpenRecord, path: string): void {
+  enter(record, { path, file: { lines: [] }, weave: [], by: [] });
 }
 
 /** Why a version cannot be kept now. */
-export function obstacleToKeeping(copy: Copy, version: Sized): string | undefined {
-  const { fileBytes, versionsPerCall } = copy.limits;
+export function obstacleToKeeping(record: OpenRecord, version: Sized): string | undefined {
+  const { fileBytes, versionsPerCall } = record.limits;
   if (version.size > fileBytes) return `a file may have at most ${fileBytes / MIB} MiB`;
-  if (copy.versionsLeft <= 0) return `one call keeps at most ${versionsPerCall.toLocaleString("en")} new versions`;
-  if (!copy.folder.isLocked) return "the record cannot be written";
-  return limitOnRoom(copy, version);
+  if (record.versionsLeft <= 0) return `one call keeps at most ${versionsPerCall.toLocaleString("en")} new versions`;
+  if (!record.folder.isLocked) return "the record cannot be written";
+  return limitOnRoom(record, version);
 }
 
-function store(copy: Copy, path: string, entry: ChangedFile, file: WorkingFile, weave: Weave): string | undefined {
+function store(
+  record: OpenRecord,
+  path: string,
+  entry: ChangedFile,
+  file: WorkingFile,
+  weave: Weave,
+): string | undefined {
   const { info, content } = file;
   if (info && !content && entry.inCrowd) return "there are too many new files";
-  const isNew = !info || !copy.versions.has(info.blob);
+  const isNew = !info || !record.versions.has(info.blob);
   const version: Sized = { size: info?.size ?? 0, inCrowd: entry.inCrowd };
-  const obstacle = isNew ? obstacleToKeeping(copy, version) : undefined;
+  const obstacle = isNew ? obstacleToKeeping(record, version) : undefined;
   if (obstacle || (info && !content)) return obstacle ?? "there was no time to read them";
 
-  if (isNew) copy.versionsLeft--;
-  const { summary } = copy.state;
+  if (isNew) record.versionsLeft--;
+  const { summary } = record.state;
   const bytesBefore = summary.bytes;
-  const access = accessFor(copy, path, file.stats);
-  let isStored = !info || !content || copy.versions.store(info.blob, content, access, path);
+  const access = accessFor(record, path, file.stats);
+  let isStored = !info || !content || record.versions.store(info.blob, content, access, path);
   const stamps = stampsOf(weave);
   if (isStored && (entry.head || stamps.length > 1 || stamps[0]?.copied || stamps[0]?.corrected)) {
     const marks = encodeMarks(weave);
     entry.marks = blobId(marks);
-    isStored = copy.versions.store(entry.marks, marks, access, path);
+    isStored = record.versions.store(entry.marks, marks, access, path);
   }
-  if (isBulk(version, copy.limits)) summary.bulkBytes = (summary.bulkBytes ?? 0) + summary.bytes - bytesBefore;
+  if (isBulk(version, record.limits)) summary.bulkBytes = (summary.bulkBytes ?? 0) + summary.bytes - bytesBefore;
   return isStored ? undefined : "the record cannot be written";
 }
 
 /** Says what was not kept, in one sentence for each reason. */
-export function reportUnkept(copy: Copy, unkept: Map<string, string[]>): void {
+export function reportUnkept(record: OpenRecord, unkept: Map<string, string[]>): void {
   for (const [reason, paths] of unkept) {
     const more = paths.length > MOST_NAMED ? ` and ${(paths.length - MOST_NAMED).toLocaleString("en")} more files` : "";
-    copy.folder.report(`did not keep a version of ${paths.slice(0, MOST_NAMED).join(", ")}${more}: ${reason}`);
+    record.folder.report(`did not keep a version of ${paths.slice(0, MOST_NAMED).join(", ")}${more}: ${reason}`);
   }
 }

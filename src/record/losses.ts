@@ -5,8 +5,8 @@ import { quote } from "../authorship/describe.js";
 import { isDistinctive, sameLines } from "../authorship/lines.js";
 import { type Line, markOf, type Stamp, sameAuthors, type Weave } from "../authorship/weave.js";
 import { sameEntry } from "../git/objects.js";
-import type { Copy } from "./copy.js";
 import { type Loss, OUTSIDE } from "./model.js";
+import type { OpenRecord } from "./open-record.js";
 import {
   type Departure,
   type DepartureKind,
@@ -31,26 +31,26 @@ export interface Removal extends Pick<Departure, "by" | "how" | "foreseen" | "af
   carried?: Line[];
 }
 
-export function noteRemoval(copy: Copy, { path, before, weave, lines, carried, ...event }: Removal): void {
+export function noteRemoval(record: OpenRecord, { path, before, weave, lines, carried, ...event }: Removal): void {
   const [gone, along] = [new Set(lines), new Set(carried)];
   for (const { authors } of before.tallies) {
     const isTheirs = (line: Line): boolean => gone.has(line) && sameAuthors(markOf(line), { authors });
     if (weave && !weave.some(isTheirs)) continue;
     const ranges = weave ? rangesOf(weave, (line) => isTheirs(line) || along.has(line)) : [];
     const own = isOwnDoing(authors, event) || undefined;
-    const departure: Departure = { ...event, authors, at: copy.now, before: snapshotOf(before), lines: ranges, own };
-    if (weave) copy.weaves.set(departure.before, weave);
-    if (!own) copy.newLosses.push(lossOf(copy, path, departure));
+    const departure: Departure = { ...event, authors, at: record.now, before: snapshotOf(before), lines: ranges, own };
+    if (weave) record.weaves.set(departure.before, weave);
+    if (!own) record.newLosses.push(lossOf(record, path, departure));
     // Rewriting one's own lines is ordinary work. Where either side may have been a person, they can be restored.
     const isCertain = authors.length === 1 && event.by.length === 1;
     const isOrdinary = own && (event.how === "edited" || (event.how === "overwritten" && isCertain));
     if (!weave || before.unkept || isOrdinary) continue;
-    const others = departuresOf(copy, path, kindOf(event)).filter(
+    const others = departuresOf(record, path, kindOf(event)).filter(
       (each) => !(sameEntry(each.before.file, before.file) && sameAuthors(each, departure) && each.how === event.how),
     );
     const all = [...others, departure];
     const surplus = all.length > MOST_PER_FILE ? (all.find((each) => !isRestorable(each)) ?? all[0]) : undefined;
-    copy.state.departures(kindOf(event)).set(
+    record.state.departures(kindOf(event)).set(
       path,
       all.filter((each) => each !== surplus),
     );
@@ -65,8 +65,8 @@ function isOwnDoing(authors: string[], { by, how }: Pick<Departure, "by" | "how"
 }
 
 /** Oldest first. */
-export function departuresOf(copy: Copy, path: string, kind: DepartureKind = "lost"): Departure[] {
-  return (copy.state.departures(kind).get(path) ?? []).filter(({ at }) => copy.now - at <= copy.limits.keptMs);
+export function departuresOf(record: OpenRecord, path: string, kind: DepartureKind = "lost"): Departure[] {
+  return (record.state.departures(kind).get(path) ?? []).filter(({ at }) => record.now - at <= record.limits.keptMs);
 }
 
 function kindOf({ how }: Pick<Departure, "how">): DepartureKind {
@@ -74,13 +74,13 @@ function kindOf({ how }: Pick<Departure, "how">): DepartureKind {
 }
 
 /** Newest first. */
-export function restorableLosses(copy: Copy): Loss[] {
+export function restorableLosses(record: OpenRecord): Loss[] {
   const lossesAt = (path: string): Loss[] =>
-    departuresOf(copy, path)
+    departuresOf(record, path)
       .filter(isRestorable)
       .reverse()
-      .map((each) => lossOf(copy, path, each));
-  const paths = copy.state.departures("lost").entries();
+      .map((each) => lossOf(record, path, each));
+  const paths = record.state.departures("lost").entries();
   return paths.flatMap(([path]) => lossesAt(path)).sort((a, b) => b.at - a.at);
 }
 
@@ -88,7 +88,7 @@ export function isRestorable({ how, own, returned }: Departure): boolean {
   return how !== "committed" && !own && !returned;
 }
 
-function lossOf(copy: Copy, path: string, departure: Departure): Loss {
+function lossOf(record: OpenRecord, path: string, departure: Departure): Loss {
   const { authors, by, how, foreseen, at, before } = departure;
   return {
     path,
@@ -99,7 +99,7 @@ function lossOf(copy: Copy, path: string, departure: Departure): Loss {
     at,
     version: before.file && !before.unkept ? versionId(before.file) : undefined,
     get diff(): string {
-      const weave = copy.weaveOf(before) ?? [];
+      const weave = record.weaveOf(before) ?? [];
       const gone = new Set(departedLines(departure, weave));
       return quote(weave, (_, line) => gone.has(line));
     },
@@ -127,7 +127,7 @@ export interface Arrival {
 }
 
 /** Gives lines that have come back to their authors, and withdraws their loss. `source` is the copy that they left. */
-export function welcomeBack(source: Copy, arrival: Arrival, departures: Departure[]): Weave {
+export function welcomeBack(source: OpenRecord, arrival: Arrival, departures: Departure[]): Weave {
   const { path, head, file, unknown } = arrival;
   let { weave } = arrival;
   const hasUnknown = (): boolean => weave.some((line) => markOf(line) === unknown);
@@ -165,13 +165,13 @@ export function welcomeBack(source: Copy, arrival: Arrival, departures: Departur
 }
 
 /** A stash can be applied again, so what it holds is remembered. `rest` is what is still missing. */
-export function withdraw(copy: Copy, path: string, departures: Departure[], rest?: Departure): void {
+export function withdraw(record: OpenRecord, path: string, departures: Departure[], rest?: Departure): void {
   for (const kind of new Set(departures.map(kindOf))) {
-    const left = departuresOf(copy, path, kind).flatMap((each): Departure | [] => {
+    const left = departuresOf(record, path, kind).flatMap((each): Departure | [] => {
       if (!departures.includes(each)) return each;
       return rest ?? (each.how === "stashed" ? { ...each, returned: true } : []);
     });
-    copy.state.departures(kind).set(path, left.length > 0 ? left : undefined);
+    record.state.departures(kind).set(path, left.length > 0 ? left : undefined);
   }
 }
 

@@ -6,15 +6,15 @@ import { headLines, isOneAgent, type Line, markOf, type Stamp } from "../authors
 import { weaveOf } from "../authorship/write.js";
 import { stagedPaths } from "../git/staged.js";
 import type { CheckedFile } from "./check.js";
-import type { Copy } from "./copy.js";
 import { checkedOut, treeEntries } from "./head.js";
+import type { OpenRecord } from "./open-record.js";
 import type { TreeEntry } from "./storage/state.js";
 
 /** The same files, in which git's lines have stamps of their own. Those are added to `gits`. */
-export function withMergedLinesApart(copy: Copy, files: CheckedFile[], gits: Set<object>): CheckedFile[] {
-  const staged = new Set(stagedPaths(copy.repository.top));
+export function withMergedLinesApart(record: OpenRecord, files: CheckedFile[], gits: Set<object>): CheckedFile[] {
+  const staged = new Set(stagedPaths(record.repository.top));
   const paths = files.map(({ path }) => path).filter((path) => staged.has(path));
-  const merged = mergedEntries(copy, paths);
+  const merged = mergedEntries(record, paths);
   const twins = new Map<Stamp, Stamp>();
   const apart = (stamp: Stamp): Stamp => {
     const twin = twins.get(stamp) ?? { ...stamp };
@@ -24,7 +24,7 @@ export function withMergedLinesApart(copy: Copy, files: CheckedFile[], gits: Set
   };
   return files.map((file) => {
     if (!staged.has(file.path)) return file;
-    const brought = new Set(broughtIn(copy, file, merged?.get(file.path), merged !== undefined));
+    const brought = new Set(broughtIn(record, file, merged?.get(file.path), merged !== undefined));
     const weave = file.weave.map((line) => {
       const mark = brought.has(line) ? markOf(line) : undefined;
       return mark ? { text: line.text, [line.added ? "added" : "removed"]: apart(mark) } : line;
@@ -34,18 +34,23 @@ export function withMergedLinesApart(copy: Copy, files: CheckedFile[], gits: Set
 }
 
 /** AUTO_MERGE is what git made of both sides by itself. Git keeps it since 2.38, and not for every strategy. */
-function mergedEntries(copy: Copy, paths: string[]): Map<string, TreeEntry> | undefined {
-  const tree = copy.git(["rev-parse", "-q", "--verify", "AUTO_MERGE"]).stdout.toString().trim();
-  return tree ? treeEntries(copy, tree, paths) : undefined;
+function mergedEntries(record: OpenRecord, paths: string[]): Map<string, TreeEntry> | undefined {
+  const tree = record.git(["rev-parse", "-q", "--verify", "AUTO_MERGE"]).stdout.toString().trim();
+  return tree ? treeEntries(record, tree, paths) : undefined;
 }
 
 /** Unless it `isKnown` what git made, any line may be git's that is no agent's for certain. */
-function broughtIn(copy: Copy, { path, weave }: CheckedFile, entry: TreeEntry | undefined, isKnown: boolean): Line[] {
+function broughtIn(
+  record: OpenRecord,
+  { path, weave }: CheckedFile,
+  entry: TreeEntry | undefined,
+  isKnown: boolean,
+): Line[] {
   const doubtful = weave.filter((line) => {
     const mark = markOf(line);
     return mark && !isOneAgent(mark);
   });
   if (!isKnown) return doubtful;
-  const lines = entry ? linesOf(entry.mode, entry.blob, checkedOut(copy, path, entry)) : [];
-  return committedAmong(doubtful, weaveOf(headLines(weave), lines, copy.stamp([], 0)));
+  const lines = entry ? linesOf(entry.mode, entry.blob, checkedOut(record, path, entry)) : [];
+  return committedAmong(doubtful, weaveOf(headLines(weave), lines, record.stamp([], 0)));
 }

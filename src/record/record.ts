@@ -18,10 +18,10 @@ import { requireFitGit } from "../git/version.js";
 import { postLosses } from "../sessions/notices.js";
 import { namesIn, pathFrom } from "../workspace/stat.js";
 import { describeCall, endCalls, findCalls, openCall } from "./calls.js";
-import { Copy, covers, type RecordOptions } from "./copy.js";
 import { findDamage } from "./damage.js";
 import { restorableLosses } from "./losses.js";
 import type { CallEnding, CallId, ChangeRecord, ToolCall } from "./model.js";
+import { covers, OpenRecord, type RecordOptions } from "./open-record.js";
 import { quotableLines } from "./quotable.js";
 import { listVersions, restore, restoreVersion } from "./restore.js";
 import { forgetVersions } from "./retention.js";
@@ -46,19 +46,19 @@ export function withRecord<T>(
 ): T {
   const outer = open.get(repository.gitFolder);
   if (outer) return work(outer);
-  const copy = new Copy(repository, options);
+  const record = new OpenRecord(repository, options);
   try {
-    const record = recordOf(copy);
-    open.set(repository.gitFolder, record);
-    return work(record);
+    const operations = operationsOn(record);
+    open.set(repository.gitFolder, operations);
+    return work(operations);
   } finally {
     open.delete(repository.gitFolder);
     try {
       // If this is cut short, authors hear twice rather than not at all.
-      if (copy.folder.isLocked && copy.newLosses.length > 0) postLosses(repository, copy.newLosses);
-      copy.state.save();
+      if (record.folder.isLocked && record.newLosses.length > 0) postLosses(repository, record.newLosses);
+      record.state.save();
     } finally {
-      copy.folder.unlock();
+      record.folder.unlock();
     }
   }
 }
@@ -83,58 +83,58 @@ export function whyRecordFails(repository: Repository): string | undefined {
 
 /** Why the copy's changes cannot be looked at, if they cannot. */
 export function whyScanFails(repository: Repository): string | undefined {
-  const copy = new Copy(repository, { readOnly: true });
-  scan(copy, undefined);
-  return copy.scanFailure;
+  const record = new OpenRecord(repository, { readOnly: true });
+  scan(record, undefined);
+  return record.scanFailure;
 }
 
-function recordOf(copy: Copy): ChangeRecord {
+function operationsOn(record: OpenRecord): ChangeRecord {
   return {
-    scan: (paths) => scan(copy, paths),
-    requireScanned: () => void scanned(copy),
-    leftOut: () => (copy.leftOut ? [copy.leftOut] : []),
-    findDamage: () => findDamage(copy),
-    onlyRenamed: () => onlyRenamed(copy),
-    changes: (paths) => changesAt(copy, paths),
-    changesHitBy: (path, edit) => changesHitBy(copy, path, edit),
-    quotable: (path) => quotableLines(copy, path),
+    scan: (paths) => scan(record, paths),
+    requireScanned: () => void scanned(record),
+    leftOut: () => (record.leftOut ? [record.leftOut] : []),
+    findDamage: () => findDamage(record),
+    onlyRenamed: () => onlyRenamed(record),
+    changes: (paths) => changesAt(record, paths),
+    changesHitBy: (path, edit) => changesHitBy(record, path, edit),
+    quotable: (path) => quotableLines(record, path),
     open: (call) => {
-      keepForgotten(copy, call);
-      openCall(copy, withoutIgnoredContent(copy, call));
+      keepForgotten(record, call);
+      openCall(record, withoutIgnoredContent(record, call));
     },
-    close: (calls, how) => close(copy, calls, how),
-    cancel: (call) => endCalls(copy, findCalls(copy, [call])),
+    close: (calls, how) => close(record, calls, how),
+    cancel: (call) => endCalls(record, findCalls(record, [call])),
     toBackground: (call) => {
-      for (const each of findCalls(copy, [call])) each.background = true;
+      for (const each of findCalls(record, [call])) each.background = true;
     },
-    calls: () => copy.state.summary.calls.map(describeCall),
+    calls: () => record.state.summary.calls.map(describeCall),
     markReflogs: () =>
       bestEffort(() => ({
-        commit: copy.head,
-        head: markHead(copy.repository, copy.state.summary.reflog, copy.gitOptions),
-        stash: followStash(copy.repository, knownStash(copy), copy.gitOptions).mark,
+        commit: record.head,
+        head: markHead(record.repository, record.state.summary.reflog, record.gitOptions),
+        stash: followStash(record.repository, knownStash(record), record.gitOptions).mark,
       })),
-    newLosses: copy.newLosses,
-    losses: () => restorableLosses(copy),
-    problems: copy.folder.problems,
-    shares: (filter, paths) => sharesOf(scanned(copy), filter, paths),
-    committed: (committer) => scan(copy, [], { committer }),
-    undo: (filter, options) => undo(scanned(copy), filter, options),
-    restore: (scope, options) => restore(scanned(copy), scope, options),
-    restoreVersion: (path, id, options) => restoreVersion(scanned(copy), path, id, options),
-    versions: (path) => listVersions(copy, path),
-    forget: (path) => forget(copy, path),
+    newLosses: record.newLosses,
+    losses: () => restorableLosses(record),
+    problems: record.folder.problems,
+    shares: (filter, paths) => sharesOf(scanned(record), filter, paths),
+    committed: (committer) => scan(record, [], { committer }),
+    undo: (filter, options) => undo(scanned(record), filter, options),
+    restore: (scope, options) => restore(scanned(record), scope, options),
+    restoreVersion: (path, id, options) => restoreVersion(scanned(record), path, id, options),
+    versions: (path) => listVersions(record, path),
+    forget: (path) => forget(record, path),
   };
 }
 
 /** After a scan that failed, "no changes" would be a guess. */
-function scanned(copy: Copy): Copy {
-  if (copy.scanFailure === undefined) return copy;
-  requireFitGit(copy.repository.top, copy);
-  throw new KiwiError("unavailable", "cannot look at the changes", { detail: copy.scanFailure });
+function scanned(record: OpenRecord): OpenRecord {
+  if (record.scanFailure === undefined) return record;
+  requireFitGit(record.repository.top, record);
+  throw new KiwiError("unavailable", "cannot look at the changes", { detail: record.scanFailure });
 }
 
-function onlyRenamed({ state: { files } }: Copy): string[] {
+function onlyRenamed({ state: { files } }: OpenRecord): string[] {
   return files.entries().flatMap(([path, { from, file }]) => {
     const origin = from === undefined ? undefined : files.get(from);
     return from && file && !origin?.file && origin?.head?.blob === file.blob ? [from, path] : [];
@@ -142,47 +142,50 @@ function onlyRenamed({ state: { files } }: Copy): string[] {
 }
 
 /** A file that was forgotten is kept again before a tool can touch it. */
-function keepForgotten(copy: Copy, call: ToolCall): void {
-  const { files, summary } = copy.state;
+function keepForgotten(record: OpenRecord, call: ToolCall): void {
+  const { files, summary } = record.state;
   if (!summary.hasForgotten) return;
   const isReached = (path: string): boolean => call.isCommand || call.foreseen.some((each) => covers(each.path, path));
   const forgotten = files.entries().filter(([, entry]) => entry.forgotten);
   const reached = new Map(forgotten.filter(([path]) => isReached(path)));
   for (const [path, entry] of reached) files.set(path, { ...entry, forgotten: undefined });
   if (reached.size === forgotten.length) summary.hasForgotten = undefined;
-  scan(copy, [...reached.keys()]);
+  scan(record, [...reached.keys()]);
 }
 
 /** An edit's input holds the file's content, which is not kept of an ignored file even for the length of a call. */
-function withoutIgnoredContent(copy: Copy, call: ToolCall): ToolCall {
-  const isKnown = (path: string): boolean => Boolean(copy.state.files.get(path) ?? copy.cleanFiles.get(path)?.entry);
+function withoutIgnoredContent(record: OpenRecord, call: ToolCall): ToolCall {
+  const isKnown = (path: string): boolean =>
+    Boolean(record.state.files.get(path) ?? record.cleanFiles.get(path)?.entry);
   const untracked = call.foreseen.flatMap(({ path, edit }) => (edit && !isKnown(path) ? path : []));
-  const ignored = ignoredOf(copy, untracked);
+  const ignored = ignoredOf(record, untracked);
   return {
     ...call,
     foreseen: call.foreseen.map((each) => (ignored.has(each.path) ? { ...each, edit: undefined } : each)),
   };
 }
 
-function close(copy: Copy, ids: CallId[], { seen, mayNotHaveRun }: CallEnding): string[] {
-  const calls = findCalls(copy, ids);
+function close(record: OpenRecord, ids: CallId[], { seen, mayNotHaveRun }: CallEnding): string[] {
+  const calls = findCalls(record, ids);
   if (calls.length === 0) return [];
   const reachesAll = calls.some(({ isCommand, background }) => isCommand && !background);
   const paths = calls.flatMap(({ foreseen }) => foreseen.flatMap(({ path, from }) => (from ? [from, path] : path)));
-  scan(copy, reachesAll ? undefined : paths, {
+  scan(record, reachesAll ? undefined : paths, {
     ending: calls,
     finished: seen ? calls : [],
     abandoned: mayNotHaveRun ? calls : [],
   });
-  endCalls(copy, calls);
+  endCalls(record, calls);
   return [...new Set(calls.flatMap(({ changed }) => changed))];
 }
 
-function forget(copy: Copy, scope: string): number {
-  const count = forgetVersions(copy, (path) => covers(scope, path));
-  copy.state.summary.hasForgotten = true;
-  if (copy.folder.isLocked) return count;
-  throw new KiwiError("unavailable", `cannot delete the versions of ${scope}`, { detail: copy.folder.problems.at(-1) });
+function forget(record: OpenRecord, scope: string): number {
+  const count = forgetVersions(record, (path) => covers(scope, path));
+  record.state.summary.hasForgotten = true;
+  if (record.folder.isLocked) return count;
+  throw new KiwiError("unavailable", `cannot delete the versions of ${scope}`, {
+    detail: record.folder.problems.at(-1),
+  });
 }
 
 /** The record's name for a file or folder. */

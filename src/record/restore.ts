@@ -7,10 +7,10 @@ import { fileLines, headLines, unionOf, unmarked, type Weave } from "../authorsh
 import { applyWrite } from "../authorship/write.js";
 import { KiwiError } from "../core/errors.js";
 import { sameEntry } from "../git/objects.js";
-import { type Copy, covers } from "./copy.js";
 import { linesOfEntries, treeEntries } from "./head.js";
 import { departedLines, departuresOf, isRestorable, versionId, withdraw } from "./losses.js";
 import type { RestoreScope, Rewrite, RewriteOptions, Version } from "./model.js";
+import { covers, type OpenRecord } from "./open-record.js";
 import { type Plan, rewrite } from "./rewrite.js";
 import { contentOf, presentWeave } from "./shares.js";
 import type { Departure, FileInfo, Snapshot, TreeEntry } from "./storage/state.js";
@@ -23,57 +23,57 @@ interface Target {
   present: Weave;
 }
 
-export function restore(copy: Copy, scope: RestoreScope, options: RewriteOptions): Rewrite {
-  const wanted = wantedDepartures(copy, scope);
+export function restore(record: OpenRecord, scope: RestoreScope, options: RewriteOptions): Rewrite {
+  const wanted = wantedDepartures(record, scope);
   const plans: Plan[] = [];
   const conflicts: Rewrite["conflicts"] = [];
-  for (const target of targetsAt(copy, [...wanted.keys()].sort())) {
+  for (const target of targetsAt(record, [...wanted.keys()].sort())) {
     const { path, present } = target;
     const [latest = [], ...older] = wanted.get(path) ?? [];
-    let weave = bringBack(copy, present, latest, options.actor);
+    let weave = bringBack(record, present, latest, options.actor);
     const before = latest[0]?.before;
     if (!weave || !before) {
-      const authors = unionOf(copy.state.files.get(path)?.tallies.map((each) => each.authors) ?? []);
+      const authors = unionOf(record.state.files.get(path)?.tallies.map((each) => each.authors) ?? []);
       conflicts.push({ path, authors, version: before?.file && versionId(before.file) });
       continue;
     }
     const restored = [...latest];
     // An older loss that no longer merges stays listed, and does not hold up the latest.
     for (const event of older) {
-      const merged: Weave | undefined = bringBack(copy, weave, event, options.actor, { onlyAdds: true });
+      const merged: Weave | undefined = bringBack(record, weave, event, options.actor, { onlyAdds: true });
       if (merged) restored.push(...event);
       weave = merged ?? weave;
     }
     const authors = unionOf(restored.map((each) => each.authors));
-    const onDone = (): void => withdraw(copy, path, restored);
-    plans.push({ ...planOf(copy, target, weave, before), how: "replaced", authors, onDone });
+    const onDone = (): void => withdraw(record, path, restored);
+    plans.push({ ...planOf(record, target, weave, before), how: "replaced", authors, onDone });
   }
-  return rewrite(copy, plans, conflicts, options);
+  return rewrite(record, plans, conflicts, options);
 }
 
-export function restoreVersion(copy: Copy, path: string, id: string, options: RewriteOptions): Rewrite {
-  const matches = keptVersions(copy, path).filter(({ file }) => id !== "" && file.blob.startsWith(id.toLowerCase()));
+export function restoreVersion(record: OpenRecord, path: string, id: string, options: RewriteOptions): Rewrite {
+  const matches = keptVersions(record, path).filter(({ file }) => id !== "" && file.blob.startsWith(id.toLowerCase()));
   const [version] = matches;
-  const lines = version && copy.linesOf(version.file);
-  const [target] = targetsAt(copy, [path]);
+  const lines = version && record.linesOf(version.file);
+  const [target] = targetsAt(record, [path]);
   if (!version || !lines || !target || matches.length > 1) {
     const summary = `${matches.length > 1 ? "more than one" : "no"} version ${id} of ${path} is kept`;
     throw new KiwiError("not_found", summary, { detail: "kiwi restore PATH --list shows those that are" });
   }
-  const earlier = copy.weaveOf(version, lines) ?? unmarked(lines);
-  const weave = rewoven(copy, target.present, lines, earlier, options.actor);
-  const back = departuresOf(copy, path).filter(({ before }) => sameEntry(before.file, version.file));
+  const earlier = record.weaveOf(version, lines) ?? unmarked(lines);
+  const weave = rewoven(record, target.present, lines, earlier, options.actor);
+  const back = departuresOf(record, path).filter(({ before }) => sameEntry(before.file, version.file));
   const authors = unionOf(version.tallies.map((each) => each.authors));
-  const plan = { ...planOf(copy, target, weave, version), authors, onDone: () => withdraw(copy, path, back) };
-  return rewrite(copy, [plan], [], options);
+  const plan = { ...planOf(record, target, weave, version), authors, onDone: () => withdraw(record, path, back) };
+  return rewrite(record, [plan], [], options);
 }
 
-export function listVersions(copy: Copy, path: string): Version[] {
-  return keptVersions(copy, path).map(({ file, by, at }) => ({ id: versionId(file), actor: by.join(" or "), at }));
+export function listVersions(record: OpenRecord, path: string): Version[] {
+  return keptVersions(record, path).map(({ file, by, at }) => ({ id: versionId(file), actor: by.join(" or "), at }));
 }
 
 /** Newest first, and each content once. */
-function keptVersions({ state, versions, now, limits }: Copy, path: string): (Snapshot & { file: FileInfo })[] {
+function keptVersions({ state, versions, now, limits }: OpenRecord, path: string): (Snapshot & { file: FileInfo })[] {
   const past = state.history().filter((each) => each.path === path && now - each.until <= limits.keptMs);
   const found = new Map<string, Snapshot & { file: FileInfo }>();
   for (const snapshot of [state.files.get(path), ...past.reverse()]) {
@@ -92,15 +92,15 @@ function keptVersions({ state, versions, now, limits }: Copy, path: string): (Sn
  * restore replaced come back only if both a path and an author are given. That also asks for the author's latest lines
  * in a named file, whoever took them out.
  */
-function wantedDepartures(copy: Copy, { paths, by }: RestoreScope): Map<string, Departure[][]> {
+function wantedDepartures(record: OpenRecord, { paths, by }: RestoreScope): Map<string, Departure[][]> {
   const isSpecific = paths !== undefined && by !== undefined;
   const isWanted = (departure: Departure): boolean =>
     !departure.returned && (isSpecific || departure.how !== "replaced") && (!by || by(departure));
-  const all = copy.state
+  const all = record.state
     .departures("lost")
     .entries()
     .filter(([path]) => !paths || paths.some((scope) => covers(scope, path)))
-    .map(([path]): [string, Departure[]] => [path, departuresOf(copy, path).filter(isWanted).reverse()]);
+    .map(([path]): [string, Departure[]] => [path, departuresOf(record, path).filter(isWanted).reverse()]);
   const departures = all.flatMap(([, list]) => list);
   const lastOwn = departures.some(isRestorable) ? undefined : departures.reduce((at, each) => Math.max(at, each.at), 0);
 
@@ -119,55 +119,55 @@ function wantedDepartures(copy: Copy, { paths, by }: RestoreScope): Map<string, 
   return wanted;
 }
 
-function targetsAt(copy: Copy, paths: string[]): Target[] {
-  const { files } = copy.state;
+function targetsAt(record: OpenRecord, paths: string[]): Target[] {
+  const { files } = record.state;
   const clean = paths.filter((path) => !files.get(path));
-  const entries = treeEntries(copy, copy.head, clean);
+  const entries = treeEntries(record, record.head, clean);
   const wanted = clean.flatMap((path) => {
     const entry = entries.get(path);
-    return entry ? { path, entry, file: readFile(copy, path, entry) } : [];
+    return entry ? { path, entry, file: readFile(record, path, entry) } : [];
   });
-  const heads = linesOfEntries(copy, wanted);
+  const heads = linesOfEntries(record, wanted);
   return paths.map((path) => {
     const entry = files.get(path);
-    if (entry) return { path, head: entry.head, present: presentWeave(copy, path, entry) };
+    if (entry) return { path, head: entry.head, present: presentWeave(record, path, entry) };
     return { path, head: entries.get(path), present: unmarked(heads.get(path) ?? []) };
   });
 }
 
 /** `undefined` if it conflicts. Unless it `onlyAdds`, it may take back the very lines that overwrote the lost ones. */
 function bringBack(
-  copy: Copy,
+  record: OpenRecord,
   weave: Weave,
   event: Departure[],
   actor: string,
   { onlyAdds = false } = {},
 ): Weave | undefined {
   const [first] = event;
-  const earlier = first && copy.weaveOf(first.before);
+  const earlier = first && record.weaveOf(first.before);
   if (!earlier) return undefined;
   const lost = new Set(event.flatMap((departure) => departedLines(departure, earlier)));
   const present = fileLines(weave);
   let lines = reapply(earlier, lost, present, first.how !== "edited");
   if (!lines && !onlyAdds && first.after) {
     const { after } = first;
-    const overwritten = after === "head" ? headLines(earlier) : copy.linesOf(after === "none" ? undefined : after);
+    const overwritten = after === "head" ? headLines(earlier) : record.linesOf(after === "none" ? undefined : after);
     lines = overwritten && revertOverwrite(earlier, lost, overwritten, present);
   }
-  return lines && rewoven(copy, weave, lines, earlier, actor);
+  return lines && rewoven(record, weave, lines, earlier, actor);
 }
 
 /** The weave of a file that was `weave`, and is now `lines` because some of `earlier` came back. */
-function rewoven(copy: Copy, weave: Weave, lines: string[], earlier: Weave, actor: string): Weave {
+function rewoven(record: OpenRecord, weave: Weave, lines: string[], earlier: Weave, actor: string): Weave {
   if (sameLines(lines, fileLines(earlier)) && sameLines(headLines(weave), headLines(earlier))) return earlier;
-  const stamp = copy.stamp([actor], copy.now);
+  const stamp = record.stamp([actor], record.now);
   return recognise(applyWrite(weave, lines, { stamp }).weave, stamp, earlier, true).weave;
 }
 
-function planOf(copy: Copy, target: Target, weave: Weave, source: Snapshot): Omit<Plan, "authors"> {
+function planOf(record: OpenRecord, target: Target, weave: Weave, source: Snapshot): Omit<Plan, "authors"> {
   const lines = fileLines(weave);
-  const { lost } = applyWrite(target.present, lines, { stamp: copy.stamp([], 0) });
-  const content = contentOf(copy, target.path, { head: target.head, file: source.file }, lines);
+  const { lost } = applyWrite(target.present, lines, { stamp: record.stamp([], 0) });
+  const content = contentOf(record, target.path, { head: target.head, file: source.file }, lines);
   const permissions = source.file?.mode === "120000" ? undefined : source.file?.permissions;
   return { ...target, weave, content, permissions, lost: lost.filter((line) => line.added) };
 }

@@ -5,8 +5,8 @@ import { worktreesOf } from "../git/repository.js";
 import { namesIn, statOf } from "../workspace/stat.js";
 import { BULK_SHARE, isBulk, type Sized } from "./bulk.js";
 import { inputFile } from "./calls.js";
-import type { Copy } from "./copy.js";
 import { isRestorable, restorableLosses } from "./losses.js";
+import type { OpenRecord } from "./open-record.js";
 import type { PathTable } from "./storage/path-table.js";
 import { DEPARTURE_KINDS, type Departure, type Snapshot } from "./storage/state.js";
 import { roomFor } from "./storage/versions.js";
@@ -20,56 +20,56 @@ const BULK_HISTORY = 1 / 2;
 /** Below this part of the limit, a copy does not look at what the other worktrees take. */
 const SMALL = 1 / 32;
 
-const allowances = new WeakMap<Copy, number>();
-const prunedForRoom = new WeakSet<Copy>();
+const allowances = new WeakMap<OpenRecord, number>();
+const prunedForRoom = new WeakSet<OpenRecord>();
 
 /** Names the limit that a new version would pass. Drops superseded versions if that helps. */
-export function limitOnRoom(copy: Copy, version: Sized): string | undefined {
-  const { state, limits } = copy;
+export function limitOnRoom(record: OpenRecord, version: Sized): string | undefined {
+  const { state, limits } = record;
   const { summary } = state;
   const room = roomFor(version.size);
   const share = version.inCrowd ? BULK_SHARE.crowd : BULK_SHARE.all;
   const isPastShare = (): boolean =>
-    isBulk(version, limits) && (summary.bulkBytes ?? 0) + room > allowanceOf(copy) * share;
-  const isPastTotal = (): boolean => summary.bytes + room > allowanceOf(copy);
+    isBulk(version, limits) && (summary.bulkBytes ?? 0) + room > allowanceOf(record) * share;
+  const isPastTotal = (): boolean => summary.bytes + room > allowanceOf(record);
   if (summary.bytes + room <= limits.totalBytes * SMALL || !(isPastShare() || isPastTotal())) return undefined;
-  if (summary.hasSuperseded && !prunedForRoom.has(copy)) {
-    prunedForRoom.add(copy);
-    prune(copy, isPastTotal() ? allowanceOf(copy) * PRUNED_TO - version.size : allowanceOf(copy));
+  if (summary.hasSuperseded && !prunedForRoom.has(record)) {
+    prunedForRoom.add(record);
+    prune(record, isPastTotal() ? allowanceOf(record) * PRUNED_TO - version.size : allowanceOf(record));
   }
   if (isPastShare()) return "large files and crowds of new ones have used up their part of the room";
   return isPastTotal() ? `all versions together may take at most ${limits.totalBytes / MIB} MiB` : undefined;
 }
 
 /** Worktrees share the limit. Each may use what the others leave, and at least an equal part. */
-function allowanceOf(copy: Copy): number {
-  let allowance = allowances.get(copy);
+function allowanceOf(record: OpenRecord): number {
+  let allowance = allowances.get(record);
   if (allowance === undefined) {
-    const { totalBytes } = copy.limits;
-    const taken = copy.others().reduce((sum, other) => sum + other.state.summary.bytes, 0);
-    allowance = Math.max(totalBytes - taken, totalBytes / Math.max(1, worktreesOf(copy.repository).length));
-    allowances.set(copy, allowance);
+    const { totalBytes } = record.limits;
+    const taken = record.others().reduce((sum, other) => sum + other.state.summary.bytes, 0);
+    allowance = Math.max(totalBytes - taken, totalBytes / Math.max(1, worktreesOf(record.repository).length));
+    allowances.set(record, allowance);
   }
   return allowance;
 }
 
-export function pruneIfDue(copy: Copy): void {
-  const { bytes, prunedBytes = 0, hasSuperseded } = copy.state.summary;
+export function pruneIfDue(record: OpenRecord): void {
+  const { bytes, prunedBytes = 0, hasSuperseded } = record.state.summary;
   // A file that is rewritten often would otherwise fill the room before its own limit is applied.
-  if (hasSuperseded && bytes - prunedBytes > copy.limits.pathBytes) prune(copy, allowanceOf(copy));
-  if (Math.abs(copy.now - copy.state.summary.prunedAt) <= PRUNE_EVERY_MS || !copy.folder.isLocked) return;
-  for (const other of copy.others()) {
+  if (hasSuperseded && bytes - prunedBytes > record.limits.pathBytes) prune(record, allowanceOf(record));
+  if (Math.abs(record.now - record.state.summary.prunedAt) <= PRUNE_EVERY_MS || !record.folder.isLocked) return;
+  for (const other of record.others()) {
     if (isSpent(other)) attempt(() => fs.rmSync(other.folder.path, { recursive: true }));
   }
-  prune(copy, allowanceOf(copy));
+  prune(record, allowanceOf(record));
 }
 
 /** The record of a worktree that git no longer has is kept only as long as lines that went with it can be restored. */
-function isSpent(copy: Copy): boolean {
-  const { repository, state, folder, now, limits } = copy;
+function isSpent(record: OpenRecord): boolean {
+  const { repository, state, folder, now, limits } = record;
   if (fs.existsSync(repository.gitFolder)) return false;
   const isRecent = now - (statOf(folder.path)?.mtimeMs ?? 0) <= limits.keptMs;
-  return restorableLosses(copy).length === 0 && !(isRecent && state.files.entries().length > 0);
+  return restorableLosses(record).length === 0 && !(isRecent && state.files.entries().length > 0);
 }
 
 /**
@@ -79,11 +79,11 @@ function isSpent(copy: Copy): boolean {
  * 2. Those that hold lost lines, small ones first.
  * 3. The others, small ones first.
  */
-function prune(copy: Copy, room: number): void {
-  const { state, versions, folder, now, limits } = copy;
-  const [history, departures] = [state.history(), allDepartures(copy)];
+function prune(record: OpenRecord, room: number): void {
+  const { state, versions, folder, now, limits } = record;
+  const [history, departures] = [state.history(), allDepartures(record)];
   if (!folder.isLocked) return;
-  const bulkRoom = allowanceOf(copy) * BULK_SHARE.all;
+  const bulkRoom = allowanceOf(record) * BULK_SHARE.all;
   const kept = new Set<string>();
   const bytesByPath = new Map<string, number>();
   let [bytes, bulkBytes] = [0, 0];
@@ -140,13 +140,13 @@ function prune(copy: Copy, room: number): void {
     const left = list.filter((each) => staying.has(each));
     if (left.length < list.length) table.set(path, left.length > 0 ? left : undefined);
   }
-  removeLeftovers(copy);
+  removeLeftovers(record);
   Object.assign(state.summary, { bytes, bulkBytes, prunedBytes: bytes, prunedAt: now });
 }
 
 /** Deletes all that is kept of the picked files, and gives the number of their versions. They keep their authors. */
-export function forgetVersions(copy: Copy, picks: (path: string) => boolean): number {
-  const { state, versions } = copy;
+export function forgetVersions(record: OpenRecord, picks: (path: string) => boolean): number {
+  const { state, versions } = record;
   const history = state.history();
   const forgotten = new Set<string>();
   const kept = new Set<string>();
@@ -155,7 +155,7 @@ export function forgetVersions(copy: Copy, picks: (path: string) => boolean): nu
     else if (snapshot.file && versions.has(snapshot.file.blob)) forgotten.add(snapshot.file.blob);
   };
   for (const snapshot of history) sort(snapshot.path, snapshot);
-  for (const { table, path, list } of allDepartures(copy)) {
+  for (const { table, path, list } of allDepartures(record)) {
     for (const departure of list) sort(path, departure.before, idsOfDeparture(departure));
     if (picks(path)) table.set(path, undefined);
   }
@@ -163,7 +163,7 @@ export function forgetVersions(copy: Copy, picks: (path: string) => boolean): nu
     sort(path, entry);
     if (!picks(path)) continue;
     // Marks hold the text of removed lines. Those of HEAD's are no secret.
-    const holdsOnlyHead = copy.weaveOf(entry)?.every(({ added, removed }) => !(added && removed));
+    const holdsOnlyHead = record.weaveOf(entry)?.every(({ added, removed }) => !(added && removed));
     const marks = holdsOnlyHead ? entry.marks : undefined;
     if (marks) kept.add(marks);
     state.files.set(path, { ...entry, marks, unkept: true, forgotten: true });
@@ -175,19 +175,19 @@ export function forgetVersions(copy: Copy, picks: (path: string) => boolean): nu
   // What is left of bulk is counted again by the next scan.
   if (state.summary.bulkBytes) state.summary.prunedAt = 0;
   state.replaceHistory(history.filter(({ path }) => !picks(path)));
-  removeLeftovers(copy);
+  removeLeftovers(record);
   return forgotten.size;
 }
 
 /** What killed processes left behind. */
-function removeLeftovers({ folder, state }: Copy): void {
+function removeLeftovers({ folder, state }: OpenRecord): void {
   const inputs = state.summary.calls.map(inputFile);
   for (const name of namesIn(folder.path)) {
     if (name.endsWith(".tmp") || (name.startsWith("call-") && !inputs.includes(name))) folder.remove(name);
   }
 }
 
-function allDepartures({ state }: Copy): { table: PathTable<Departure[]>; path: string; list: Departure[] }[] {
+function allDepartures({ state }: OpenRecord): { table: PathTable<Departure[]>; path: string; list: Departure[] }[] {
   const tables = DEPARTURE_KINDS.map((kind) => state.departures(kind));
   return tables.flatMap((table) => table.entries().map(([path, list]) => ({ table, path, list })));
 }

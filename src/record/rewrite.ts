@@ -16,10 +16,10 @@ import { codeOf, KiwiError, messageOf } from "../core/errors.js";
 import { sameEntry } from "../git/objects.js";
 import { Owner } from "../owner.js";
 import { statOf } from "../workspace/stat.js";
-import type { Copy } from "./copy.js";
 import { enter } from "./keep.js";
 import { noteRemoval, versionId } from "./losses.js";
 import { type FileContent, OUTSIDE, type Rewrite, type RewriteOptions } from "./model.js";
+import type { OpenRecord } from "./open-record.js";
 import type { TreeEntry } from "./storage/state.js";
 import { accessFor, readFile, signatureOf, statFile, type WorkingFile } from "./working-file.js";
 
@@ -46,11 +46,16 @@ export interface Plan {
   onDone?(): void;
 }
 
-export function rewrite(copy: Copy, plans: Plan[], conflicts: Rewrite["conflicts"], options: RewriteOptions): Rewrite {
+export function rewrite(
+  record: OpenRecord,
+  plans: Plan[],
+  conflicts: Rewrite["conflicts"],
+  options: RewriteOptions,
+): Rewrite {
   if (conflicts.length > 0) return { files: [], conflicts };
   const steps = plans.map((plan, index) => ({
     plan,
-    old: checkedFile(copy, plan, plans),
+    old: checkedFile(record, plan, plans),
     name: `file-${index}`,
   }));
   const files = steps.map(({ plan: { path, authors, content }, old }) => {
@@ -58,21 +63,21 @@ export function rewrite(copy: Copy, plans: Plan[], conflicts: Rewrite["conflicts
   });
   if (options.dryRun || steps.length === 0) return { files, conflicts };
 
-  for (const { plan, old } of steps) keepReplaced(copy, plan, old);
-  if (!copy.state.save()) throw cannotKeep(copy, "the files");
-  const staging = copy.folder.staged("");
+  for (const { plan, old } of steps) keepReplaced(record, plan, old);
+  if (!record.state.save()) throw cannotKeep(record, "the files");
+  const staging = record.folder.staged("");
   const done: string[] = [];
   try {
     for (const { plan, old, name } of steps)
-      if (plan.content) stage(copy, join(staging, name), plan, plan.content, old);
+      if (plan.content) stage(record, join(staging, name), plan, plan.content, old);
     // A file may take the place of a folder that the deletions empty.
     for (const { plan, old, name } of steps.toSorted((a, b) => Number(!!a.plan.content) - Number(!!b.plan.content))) {
-      if (signatureOf(statFile(copy, plan.path)) !== signatureOf(old.stats))
+      if (signatureOf(statFile(record, plan.path)) !== signatureOf(old.stats))
         throw new Error(`${plan.path} has just changed`);
-      if (plan.content) putInPlace(copy, join(staging, name), plan.path);
-      else remove(copy, join(staging, name), plan.path);
+      if (plan.content) putInPlace(record, join(staging, name), plan.path);
+      else remove(record, join(staging, name), plan.path);
       done.push(plan.path);
-      enterPlan(copy, plan, options.actor);
+      enterPlan(record, plan, options.actor);
     }
   } catch (error) {
     for (const { name } of steps) attempt(() => fs.unlinkSync(join(staging, name)));
@@ -82,8 +87,8 @@ export function rewrite(copy: Copy, plans: Plan[], conflicts: Rewrite["conflicts
   return { files, conflicts };
 }
 
-function checkedFile(copy: Copy, { path, head, present, content }: Plan, plans: Plan[]): WorkingFile {
-  const { top } = copy.repository;
+function checkedFile(record: OpenRecord, { path, head, present, content }: Plan, plans: Plan[]): WorkingFile {
+  const { top } = record.repository;
   const refuse = (detail: string): KiwiError => new KiwiError("conflict", `cannot write ${path}`, { detail });
   const deleted = (scope: string): boolean =>
     plans.some((plan) => !plan.content && `${plan.path}/`.startsWith(`${scope}/`));
@@ -91,40 +96,40 @@ function checkedFile(copy: Copy, { path, head, present, content }: Plan, plans: 
     const stats = statOf(join(top, folder), { follow: false });
     if (stats && !stats.isDirectory() && !deleted(folder)) throw refuse(`${folder} is no longer a folder`);
   }
-  const file = readFile(copy, path, head);
+  const file = readFile(record, path, head);
   if (content && !file.info && statOf(join(top, path))?.isDirectory() && !deleted(path))
     throw refuse("a folder is there now");
-  const entry = copy.state.files.get(path);
+  const entry = record.state.files.get(path);
   if (!(entry ? sameEntry(entry.file, file.info) : sameLines(file.lines, fileLines(present)))) {
     throw refuse("it has just changed, or git ignores it");
   }
   return file;
 }
 
-function keepReplaced(copy: Copy, { path, head, present }: Plan, old: WorkingFile): void {
+function keepReplaced(record: OpenRecord, { path, head, present }: Plan, old: WorkingFile): void {
   const { info, content, stats } = old;
-  const entry = copy.state.files.get(path);
-  copy.folder.renewLock();
+  const entry = record.state.files.get(path);
+  record.folder.renewLock();
   // Git has an unchanged file, however large.
   if (!info || (!content && !entry)) return;
   const store = entry ? "storeDurably" : "store";
-  if (!content || !copy.versions[store](info.blob, content, accessFor(copy, path, stats), path)) {
-    throw cannotKeep(copy, path, content ? undefined : "it is too large");
+  if (!content || !record.versions[store](info.blob, content, accessFor(record, path, stats), path)) {
+    throw cannotKeep(record, path, content ? undefined : "it is too large");
   }
   if (!entry)
-    copy.state.addToHistory({ path, head, file: info, tallies: [], by: ["HEAD"], at: copy.now, until: copy.now });
+    record.state.addToHistory({ path, head, file: info, tallies: [], by: ["HEAD"], at: record.now, until: record.now });
   else if (entry.unkept) {
-    copy.state.files.set(path, { ...entry, forgotten: undefined });
-    enter(copy, { path, head, file: old, weave: present, by: entry.by });
+    record.state.files.set(path, { ...entry, forgotten: undefined });
+    enter(record, { path, head, file: old, weave: present, by: entry.by });
   }
 }
 
-function cannotKeep(copy: Copy, what: string, cause = copy.folder.problems.at(-1)): KiwiError {
+function cannotKeep(record: OpenRecord, what: string, cause = record.folder.problems.at(-1)): KiwiError {
   return new KiwiError("unavailable", `cannot keep a version of ${what}`, { detail: `${cause}; no file was changed` });
 }
 
-function stage(copy: Copy, staged: string, plan: Plan, { mode, content }: FileContent, old: WorkingFile): void {
-  copy.folder.renewLock();
+function stage(record: OpenRecord, staged: string, plan: Plan, { mode, content }: FileContent, old: WorkingFile): void {
+  record.folder.renewLock();
   attempt(() => fs.unlinkSync(staged));
   // Where git does without links, a plain file holds the target.
   if (mode === "120000" && process.platform !== "win32") {
@@ -136,7 +141,7 @@ function stage(copy: Copy, staged: string, plan: Plan, { mode, content }: FileCo
   const fd = fs.openSync(staged, "wx", known === undefined ? (mode === "100755" ? 0o777 : 0o666) : 0o600);
   try {
     fs.writeFileSync(fd, content);
-    const { uid, gid } = stats ?? fs.statSync(copy.repository.top);
+    const { uid, gid } = stats ?? fs.statSync(record.repository.top);
     attempt(() => fs.fchownSync(fd, uid, gid));
     if (known !== undefined) {
       const executable = mode === "100755" ? (known & 0o444) >> 2 : 0;
@@ -149,7 +154,7 @@ function stage(copy: Copy, staged: string, plan: Plan, { mode, content }: FileCo
   }
 }
 
-function putInPlace({ repository }: Copy, staged: string, path: string): void {
+function putInPlace({ repository }: OpenRecord, staged: string, path: string): void {
   const file = join(repository.top, path);
   if (!fs.existsSync(dirname(file))) new Owner(repository.top).makeFolders(dirname(file));
   try {
@@ -168,7 +173,7 @@ function putInPlace({ repository }: Copy, staged: string, path: string): void {
 }
 
 /** As git does, it removes the folders that this leaves empty. */
-function remove({ repository }: Copy, staged: string, path: string): void {
+function remove({ repository }: OpenRecord, staged: string, path: string): void {
   try {
     fs.renameSync(join(repository.top, path), staged);
     attempt(() => fs.unlinkSync(staged));
@@ -180,18 +185,24 @@ function remove({ repository }: Copy, staged: string, path: string): void {
   while (folder !== "." && attempt(() => fs.rmdirSync(join(repository.top, folder)))) folder = dirname(folder);
 }
 
-function enterPlan(copy: Copy, { path, head, present, weave, lost, carried, how, onDone }: Plan, actor: string): void {
-  const before = copy.state.files.get(path);
-  const file = readFile(copy, path, head);
+function enterPlan(
+  record: OpenRecord,
+  { path, head, present, weave, lost, carried, how, onDone }: Plan,
+  actor: string,
+): void {
+  const before = record.state.files.get(path);
+  const file = readFile(record, path, head);
   // HEAD's file as git checks it out may differ from the lines that the record had for it.
   const isClean = weave.every(({ added, removed }) => !added && !removed);
   const isAsPlanned = isClean || sameLines(file.lines, fileLines(weave));
-  const written = isAsPlanned ? weave : applyWrite(weave, file.lines, { stamp: copy.stamp([OUTSIDE], copy.now) }).weave;
-  enter(copy, { path, head, file, weave: written, by: [actor] });
+  const written = isAsPlanned
+    ? weave
+    : applyWrite(weave, file.lines, { stamp: record.stamp([OUTSIDE], record.now) }).weave;
+  enter(record, { path, head, file, weave: written, by: [actor] });
   onDone?.();
   if (!before) return;
   const after = isClean ? "head" : (file.info ?? "none");
-  noteRemoval(copy, {
+  noteRemoval(record, {
     path,
     before,
     weave: present,

@@ -23,14 +23,14 @@ import { applyWrite, weaveOf } from "../authorship/write.js";
 import { badInput } from "../core/errors.js";
 import { blobId } from "../git/objects.js";
 import { type CheckedFile, checkAgainstGit, sharingWhole } from "./check.js";
-import { type Copy, covers, jointStamp } from "./copy.js";
 import { checkedOut, linesOfEntries } from "./head.js";
 import { type Change, type ChangeFilter, type Edit, type FileContent, isFolder, type Share } from "./model.js";
+import { covers, jointStamp, type OpenRecord } from "./open-record.js";
 import { type ChangedFile, type Snapshot, UNREAD } from "./storage/state.js";
 import { readContent, readFile, statFile } from "./working-file.js";
 
 /** Sorted by path. */
-function changedFilesAt({ state }: Copy, paths?: string[]): [string, ChangedFile][] {
+function changedFilesAt({ state }: OpenRecord, paths?: string[]): [string, ChangedFile][] {
   const named = new Set(paths);
   const folders = paths?.filter(isFolder) ?? [""];
   const entries =
@@ -44,29 +44,29 @@ function changedFilesAt({ state }: Copy, paths?: string[]): [string, ChangedFile
 }
 
 /** The files in which the filter picks a change, checked against git. Every diff, commit and undo starts here. */
-export function pickedFiles(copy: Copy, picks: ChangeFilter, paths?: string[]): CheckedFile[] {
-  const files = changedFilesAt(copy, paths).flatMap(([path, entry]) =>
+export function pickedFiles(record: OpenRecord, picks: ChangeFilter, paths?: string[]): CheckedFile[] {
+  const files = changedFilesAt(record, paths).flatMap(([path, entry]) =>
     entry.tallies.some(picks) ? { path, entry } : [],
   );
-  const weaves = presentWeaves(copy, files);
+  const weaves = presentWeaves(record, files);
   return checkAgainstGit(
-    copy,
+    record,
     files.map((file) => ({ ...file, weave: weaves.get(file.path) ?? [] })),
   );
 }
 
 /** What was not kept is made again from the file itself, and from HEAD. */
-function presentWeaves(copy: Copy, files: { path: string; entry: ChangedFile }[]): Map<string, Weave> {
+function presentWeaves(record: OpenRecord, files: { path: string; entry: ChangedFile }[]): Map<string, Weave> {
   const weaves = new Map<string, Weave>();
   const missing = files.flatMap(({ path, entry }) => {
-    const kept = copy.weaveOf(entry);
-    const file = kept ? undefined : readFile(copy, path, entry.head);
-    const weave = kept ?? (file?.info?.blob === entry.file?.blob ? copy.weaveOf(entry, file?.lines) : undefined);
+    const kept = record.weaveOf(entry);
+    const file = kept ? undefined : readFile(record, path, entry.head);
+    const weave = kept ?? (file?.info?.blob === entry.file?.blob ? record.weaveOf(entry, file?.lines) : undefined);
     if (weave) weaves.set(path, weave);
     return weave || !file ? [] : { path, entry, file };
   });
   const heads = linesOfEntries(
-    copy,
+    record,
     missing.flatMap(({ path, entry, file }) => (entry.head ? { path, entry: entry.head, file } : [])),
   );
   for (const { path, entry, file } of missing) {
@@ -75,31 +75,31 @@ function presentWeaves(copy: Copy, files: { path: string; entry: ChangedFile }[]
   return weaves;
 }
 
-export function presentWeave(copy: Copy, path: string, entry: ChangedFile): Weave {
-  return presentWeaves(copy, [{ path, entry }]).get(path) ?? [];
+export function presentWeave(record: OpenRecord, path: string, entry: ChangedFile): Weave {
+  return presentWeaves(record, [{ path, entry }]).get(path) ?? [];
 }
 
-export function changesAt(copy: Copy, paths?: string[]): Change[] {
-  return changedFilesAt(copy, paths).flatMap(([path, entry]) =>
+export function changesAt(record: OpenRecord, paths?: string[]): Change[] {
+  return changedFilesAt(record, paths).flatMap(([path, entry]) =>
     entry.tallies.map((each) => ({
-      ...changeOf(path, each, () => presentWeave(copy, path, entry)),
+      ...changeOf(path, each, () => presentWeave(record, path, entry)),
       kind: kindOf(entry),
       ...withoutQuoteIfUnkept(entry),
     })),
   );
 }
 
-export function changesHitBy(copy: Copy, path: string, edit: Edit): Change[] | undefined {
-  const entry = copy.state.files.get(path);
-  const weave = entry && presentWeave(copy, path, entry);
+export function changesHitBy(record: OpenRecord, path: string, edit: Edit): Change[] | undefined {
+  const entry = record.state.files.get(path);
+  const weave = entry && presentWeave(record, path, entry);
   const present = weave
     ? fileLines(weave)
-    : (copy.cleanFiles.get(path)?.lines ?? readFile(copy, path, undefined).lines);
+    : (record.cleanFiles.get(path)?.lines ?? readFile(record, path, undefined).lines);
   const edited = applyEdit(textOf(present), edit);
   if (!edited || !weave) return edited && [];
 
   const { content, struck } = edited;
-  const after = linesOf(modeOf(present) ?? "100644", blobId(content, copy.head?.length), content);
+  const after = linesOf(modeOf(present) ?? "100644", blobId(content, record.head?.length), content);
   const { lost } = applyWrite(weave, after, { stamp: { authors: [], serial: 0, at: 0, ctime: 0 }, struck });
   const hit = new Set(lost);
   return tally(lost).map((each) => ({ ...changeOf(path, each, () => weave, hit), ...withoutQuoteIfUnkept(entry) }));
@@ -123,8 +123,8 @@ function changeOf(path: string, counts: Tally, weave: () => Weave, among?: Set<L
   return { path, ...counts, certain, diff: () => describe(weave(), picks), quote: () => quote(weave(), picks) };
 }
 
-export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Share[] {
-  return pickedFiles(copy, picks, paths).flatMap((file): Share | [] => {
+export function sharesOf(record: OpenRecord, picks: ChangeFilter, paths?: string[]): Share[] {
+  return pickedFiles(record, picks, paths).flatMap((file): Share | [] => {
     const { path, entry, keepsCrlf } = file;
     // A record of kiwi 0.2 may still hold lines that were removed and not replaced.
     const weave = withoutUnreplaced(file.weave);
@@ -138,7 +138,7 @@ export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Sha
     if (others.length === 0 && sameLines(lines, headLines(weave))) return [];
     // In another's new file, the lines have no mode of their own.
     const shown = others.length > 0 && !modeOf(lines) ? [`mode ${entry.file?.mode ?? "100644"}`, ...lines] : lines;
-    const after = contentOf(copy, path, entry, shown);
+    const after = contentOf(record, path, entry, shown);
     const reworders = unionOf(rewordings.filter(isOneAgent).map(({ authors }) => authors));
     return {
       path,
@@ -154,21 +154,21 @@ export function sharesOf(copy: Copy, picks: ChangeFilter, paths?: string[]): Sha
 
 /** The file that these lines of a snapshot's weave make. */
 export function contentOf(
-  copy: Copy,
+  record: OpenRecord,
   path: string,
   { head, file }: Partial<Snapshot>,
   lines: string[],
 ): FileContent | undefined {
   const [mode, blob] = [modeOf(lines), blobOf(lines)];
   if (!mode || !blob) return mode && { mode, content: textOf(lines) };
-  let content = copy.versions.read(blob);
-  if (!content && readFile(copy, path, head).info?.blob === blob) {
-    const stats = statFile(copy, path);
-    content = stats && readContent(copy, path, stats);
+  let content = record.versions.read(blob);
+  if (!content && readFile(record, path, head).info?.blob === blob) {
+    const stats = statFile(record, path);
+    content = stats && readContent(record, path, stats);
   }
   // HEAD's content is named by its blob, or by the file that it was first seen as.
-  if (!content && head && blob !== file?.blob) content = checkedOut(copy, path, head, { timeout: undefined });
-  if (!content && !blob.startsWith(UNREAD)) content = checkedOut(copy, path, { mode, blob });
+  if (!content && head && blob !== file?.blob) content = checkedOut(record, path, head, { timeout: undefined });
+  if (!content && !blob.startsWith(UNREAD)) content = checkedOut(record, path, { mode, blob });
   if (!content) throw badInput(`the content of ${path} was not kept`);
   return { mode, content };
 }

@@ -18,27 +18,27 @@ import { KiwiError } from "../core/errors.js";
 import { blobId } from "../git/objects.js";
 import { unfinishedIn } from "../git/unfinished.js";
 import { type CheckedFile, sharingWhole } from "./check.js";
-import type { Copy } from "./copy.js";
 import { checkedOut } from "./head.js";
 import { withMergedLinesApart } from "./merged-lines.js";
 import type { ChangeFilter, FileContent, Rewrite, RewriteOptions } from "./model.js";
+import type { OpenRecord } from "./open-record.js";
 import { type Plan, rewrite } from "./rewrite.js";
 import { contentOf, pickedFiles } from "./shares.js";
 
-export function undo(copy: Copy, picks: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite {
-  const files = pickedFiles(copy, picks, options.paths);
-  const { command } = unfinishedIn(copy.repository) ?? {};
-  if (!command || files.length === 0) return undoIn(copy, files, picks, options);
+export function undo(record: OpenRecord, picks: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite {
+  const files = pickedFiles(record, picks, options.paths);
+  const { command } = unfinishedIn(record.repository) ?? {};
+  if (!command || files.length === 0) return undoIn(record, files, picks, options);
   const gits = new Set<object>();
   const isOwn: ChangeFilter = (change) => !gits.has(change) && picks(change);
-  const own = withMergedLinesApart(copy, files, gits).filter(({ weave }) => stampsOf(weave).some(isOwn));
-  if (own.length > 0) return undoIn(copy, own, isOwn, options);
+  const own = withMergedLinesApart(record, files, gits).filter(({ weave }) => stampsOf(weave).some(isOwn));
+  if (own.length > 0) return undoIn(record, own, isOwn, options);
   throw new KiwiError("conflict", "nothing to undo", {
     detail: `those changes came with the unfinished ${command}. git ${command} --abort takes them back`,
   });
 }
 
-function undoIn(copy: Copy, picked: CheckedFile[], picks: ChangeFilter, options: RewriteOptions): Rewrite {
+function undoIn(record: OpenRecord, picked: CheckedFile[], picks: ChangeFilter, options: RewriteOptions): Rewrite {
   const files = new Map(picked.map((file) => [file.path, file]));
   const plans = new Map<string, Plan>();
   const conflicts: Rewrite["conflicts"] = [];
@@ -49,12 +49,15 @@ function undoIn(copy: Copy, picked: CheckedFile[], picks: ChangeFilter, options:
     const isTaken = movedBack.some((plan) => plan.path === origin?.path);
     const atOrigin = origin && !isTaken && !entry.head ? weaveAtOrigin(file, origin, picks) : undefined;
     const inWhole = atOrigin ? [] : sharingWhole(file, picks);
-    const resting = unionOf([movedOver(copy, file, picks) ?? restingOn(path, atOrigin ?? file.weave, picks), inWhole]);
+    const resting = unionOf([
+      movedOver(record, file, picks) ?? restingOn(path, atOrigin ?? file.weave, picks),
+      inWhole,
+    ]);
     if (resting.length > 0) conflicts.push({ path, authors: resting });
     else if (origin && atOrigin) {
       // Others' lines go back to the old path, as they came along with the move.
       const weave = afterUndo(atOrigin, picks);
-      const content = contentOf(copy, path, entry, fileLines(weave));
+      const content = contentOf(record, path, entry, fileLines(weave));
       const plan = planOf(file, picks);
       const lost = new Set(plan.lost);
       plans.set(path, { ...plan, weave: [], carried: file.weave.filter((line) => markOf(line) && !lost.has(line)) });
@@ -64,12 +67,12 @@ function undoIn(copy: Copy, picked: CheckedFile[], picks: ChangeFilter, options:
       const weave = afterUndo(file.weave, picks);
       const lines = fileLines(weave);
       const isHead = lines.length > 0 && sameLines(lines.slice(1), headLines(weave).slice(1));
-      const content = isHead ? headContent(copy, file, lines) : contentOf(copy, path, entry, lines);
+      const content = isHead ? headContent(record, file, lines) : contentOf(record, path, entry, lines);
       plans.set(path, { ...planOf(file, picks), weave, content });
     }
   }
   for (const plan of movedBack) plans.set(plan.path, plan);
-  return rewrite(copy, [...plans.values()], conflicts, options);
+  return rewrite(record, [...plans.values()], conflicts, options);
 }
 
 function planOf({ path, entry, weave: present }: CheckedFile, picks: ChangeFilter): Omit<Plan, "weave"> {
@@ -92,11 +95,11 @@ function restingOn(path: string, weave: Weave, picks: ChangeFilter): string[] {
 
 /** The other authors of a file that the picked ones moved over a file of HEAD. Their lines would be left in the wrong one. */
 function movedOver(
-  copy: Copy,
+  record: OpenRecord,
   { entry: { head, from, tallies } }: CheckedFile,
   picks: ChangeFilter,
 ): string[] | undefined {
-  const origin = head && from !== undefined ? copy.state.files.get(from) : undefined;
+  const origin = head && from !== undefined ? record.state.files.get(from) : undefined;
   if (!origin || origin.file || !origin.tallies.every(picks)) return undefined;
   return unionOf(tallies.filter((each) => !picks(each)).map((each) => each.authors));
 }
@@ -114,15 +117,19 @@ function weaveAtOrigin({ entry, weave }: CheckedFile, origin: CheckedFile, picks
  * HEAD's file as it lay in the working tree. The record's lines serve if they were seen there. They may also be the
  * blob's own, such as an LFS pointer or ciphertext, and then git checks the file out.
  */
-function headContent(copy: Copy, { path, entry, isFiltered }: CheckedFile, lines: string[]): FileContent | undefined {
+function headContent(
+  record: OpenRecord,
+  { path, entry, isFiltered }: CheckedFile,
+  lines: string[],
+): FileContent | undefined {
   const [{ head, file }, mode, blob] = [entry, modeOf(lines), blobOf(lines)];
-  if (!head || !mode || (file && !isFiltered && !blob)) return contentOf(copy, path, entry, lines);
-  const seen = blob ? copy.versions.read(blob) : textOf(lines);
+  if (!head || !mode || (file && !isFiltered && !blob)) return contentOf(record, path, entry, lines);
+  const seen = blob ? record.versions.read(blob) : textOf(lines);
   if (seen && blobId(seen, head.blob.length) !== head.blob) {
-    const stored = copy.git(["hash-object", `--path=${path}`, "--stdin"], { input: seen, timeout: undefined });
+    const stored = record.git(["hash-object", `--path=${path}`, "--stdin"], { input: seen, timeout: undefined });
     if (stored.stdout.toString().trim() === head.blob) return { mode, content: seen };
   }
-  const content = checkedOut(copy, path, head, { timeout: undefined });
+  const content = checkedOut(record, path, head, { timeout: undefined });
   if (content) return { mode, content };
   throw new KiwiError("unavailable", `git cannot check out ${path}`, {
     detail: "its filter failed, as when Git LFS cannot fetch the content; no file was changed",

@@ -6,8 +6,8 @@ import { badInput, codeOf } from "../core/errors.js";
 import { blobId } from "../git/objects.js";
 import { coreFlag } from "../git/settings.js";
 import { statOf } from "../workspace/stat.js";
-import type { Copy } from "./copy.js";
 import type { FileMode } from "./model.js";
+import type { OpenRecord } from "./open-record.js";
 import type { Access } from "./storage/folder.js";
 import { type FileInfo, type TreeEntry, UNREAD } from "./storage/state.js";
 
@@ -30,7 +30,7 @@ export interface WorkingFile {
 }
 
 /** `undefined` if no file or link is there. Throws if that cannot be known. */
-export function statFile({ repository, folder }: Copy, path: string): fs.Stats | undefined {
+export function statFile({ repository, folder }: OpenRecord, path: string): fs.Stats | undefined {
   folder.renewLock();
   try {
     const stats = fs.lstatSync(`${repository.top}/${path}`, { throwIfNoEntry: false });
@@ -46,20 +46,20 @@ export function signatureOf(stats: fs.Stats | undefined): string {
 }
 
 /** With `skim`, or past the size limit, the content is not read. */
-export function readFile(copy: Copy, path: string, head: TreeEntry | undefined, skim = false): WorkingFile {
+export function readFile(record: OpenRecord, path: string, head: TreeEntry | undefined, skim = false): WorkingFile {
   const lookedAt = Date.now();
-  const stats = statFile(copy, path);
-  if (!stats || isBehindLink(copy, path)) return { lines: [], signature: ABSENT };
-  if (skim || stats.size > copy.limits.fileBytes) return fileOf(copy, stats, head);
-  const file = fileOf(copy, stats, head, readContent(copy, path, stats));
+  const stats = statFile(record, path);
+  if (!stats || isBehindLink(record, path)) return { lines: [], signature: ABSENT };
+  if (skim || stats.size > record.limits.fileBytes) return fileOf(record, stats, head);
+  const file = fileOf(record, stats, head, readContent(record, path, stats));
   const isSettled = Math.abs(lookedAt - stats.ctimeMs) > (stats.ctimeMs % 10 === 0 ? COARSE_TICK_MS : TICK_MS);
   return isSettled ? file : { ...file, signature: undefined };
 }
 
 /** Without `content`, its size and time stand for it. */
-export function fileOf(copy: Copy, stats: fs.Stats, head?: TreeEntry, content?: Buffer): WorkingFile {
-  const blob = content ? blobId(content, copy.head?.length) : `${UNREAD}-${stats.size}-${stats.mtimeMs}`;
-  const mode = modeOf(copy, stats, head);
+export function fileOf(record: OpenRecord, stats: fs.Stats, head?: TreeEntry, content?: Buffer): WorkingFile {
+  const blob = content ? blobId(content, record.head?.length) : `${UNREAD}-${stats.size}-${stats.mtimeMs}`;
+  const mode = modeOf(record, stats, head);
   const lines = linesOf(mode, blob, content);
   const info: FileInfo = { mode, blob, size: content?.length ?? stats.size, permissions: stats.mode & 0o777 };
   if (blobOf(lines)) info.opaque = true;
@@ -67,14 +67,14 @@ export function fileOf(copy: Copy, stats: fs.Stats, head?: TreeEntry, content?: 
 }
 
 /** To git, a file whose folder has become a link is deleted. What the link leads to may be ignored, or lie elsewhere. */
-function isBehindLink({ repository }: Copy, path: string): boolean {
+function isBehindLink({ repository }: OpenRecord, path: string): boolean {
   for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) {
     if (fs.lstatSync(`${repository.top}/${folder}`).isSymbolicLink()) return true;
   }
   return false;
 }
 
-export function readContent({ repository }: Copy, path: string, stats: fs.Stats): Buffer {
+export function readContent({ repository }: OpenRecord, path: string, stats: fs.Stats): Buffer {
   if (stats.size > LARGEST_READ) {
     throw badInput(
       `${path} is too large`,
@@ -86,7 +86,7 @@ export function readContent({ repository }: Copy, path: string, stats: fs.Stats)
 }
 
 /** Where git's settings say that the disk has no executable bit or no links, HEAD's mode stands. */
-function modeOf({ repository }: Copy, stats: fs.Stats, head: TreeEntry | undefined): FileMode {
+function modeOf({ repository }: OpenRecord, stats: fs.Stats, head: TreeEntry | undefined): FileMode {
   if (stats.isSymbolicLink()) return "120000";
   const mode = stats.mode & 0o100 ? "100755" : "100644";
   const usual = head?.mode ?? "100644";
@@ -95,7 +95,7 @@ function modeOf({ repository }: Copy, stats: fs.Stats, head: TreeEntry | undefin
 }
 
 /** A version is private, unless users share the repository and they can all read its file. */
-export function accessFor({ repository }: Copy, path: string, stats: fs.Stats | undefined): Access {
+export function accessFor({ repository }: OpenRecord, path: string, stats: fs.Stats | undefined): Access {
   const home = statOf(repository.commonFolder);
   if (!stats || !home) return 0o600;
   const isShared = (home.mode & 0o022) !== 0;

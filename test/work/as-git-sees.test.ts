@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { decodeMarks, encodeMarks, type Weave } from "../../src/authorship/weave.js";
 import { blobId } from "../../src/git/objects.js";
 import { repositoryAround } from "../../src/git/repository.js";
-import { Copy } from "../../src/record/copy.js";
+import { OpenRecord } from "../../src/record/open-record.js";
 import { sharedCopy, TEN } from "../support/authors.js";
 import { cleanEnv } from "../support/scratch.js";
 
@@ -30,7 +30,7 @@ function copyWith(setUp: string, files?: Record<string, string>) {
 
 /** Rewrites a file's stored marks. `asReleased` leaves the entry as 0.2 wrote it. */
 function plant(root: string, path: string, change: (weave: Weave) => Weave, asReleased = false) {
-  const copy = new Copy(repositoryAround(root)!, {});
+  const copy = new OpenRecord(repositoryAround(root)!, {});
   const entry = copy.state.files.get(path)!;
   const marks = encodeMarks(change(decodeMarks(copy.versions.read(entry.marks!)!, copy.linesOf(entry.file)!)!));
   copy.versions.store(blobId(marks), marks, 0o600);
@@ -75,7 +75,7 @@ describe("marks that do not add up", () => {
     a.replace("a.ts", "2\n", "two\n");
     fs.writeFileSync(join(root, "a.ts"), TEN.replace("9", "nine"));
     const { size, mtimeMs, ctimeMs, ino } = fs.statSync(join(root, "a.ts"));
-    const copy = new Copy(repositoryAround(root)!, {});
+    const copy = new OpenRecord(repositoryAround(root)!, {});
     copy.state.files.set("a.ts", {
       ...copy.state.files.get("a.ts")!,
       signature: `${size} ${mtimeMs} ${ctimeMs} ${ino}`,

@@ -9,9 +9,9 @@ import { followStash, type StashMark } from "../../git/reflog.js";
 import { worktreesOf } from "../../git/repository.js";
 import { groupBy } from "../../maps.js";
 import { liveAgents } from "../../sessions/agents.js";
-import { Copy } from "../copy.js";
 import { departedLines, departuresOf, noteRemoval, withdraw } from "../losses.js";
 import { type FileMode, OUTSIDE } from "../model.js";
+import { OpenRecord } from "../open-record.js";
 import type { Departure } from "../storage/state.js";
 import { readFile } from "../working-file.js";
 
@@ -27,33 +27,33 @@ interface Stashed {
 }
 
 /** As of the last scan. */
-export function knownStash({ state: { summary } }: Copy): StashMark {
+export function knownStash({ state: { summary } }: OpenRecord): StashMark {
   return { signature: summary.stashesSignature, ids: summary.stashes };
 }
 
-export function noteDroppedStashes(copy: Copy, newCommits: () => string[]): void {
-  const { summary } = copy.state;
-  const { mark, gone } = followStash(copy.repository, knownStash(copy), copy.gitOptions);
+export function noteDroppedStashes(record: OpenRecord, newCommits: () => string[]): void {
+  const { summary } = record.state;
+  const { mark, gone } = followStash(record.repository, knownStash(record), record.gitOptions);
   Object.assign(summary, { stashes: mark.ids, stashesSignature: mark.signature });
   if (gone.length === 0) return;
-  let dropped = notInFiles(copy, heldByEntries(copy, gone, stashedFrom(copy)));
+  let dropped = notInFiles(record, heldByEntries(record, gone, stashedFrom(record)));
   const keepers = ["HEAD", ...newCommits(), ...withUntracked(summary.stashes ?? [])];
-  dropped = notInCommits(copy, ["--no-walk", ...keepers], dropped);
-  dropped = notInCommits(copy, RECENT_COMMITS, dropped);
+  dropped = notInCommits(record, ["--no-walk", ...keepers], dropped);
+  dropped = notInCommits(record, RECENT_COMMITS, dropped);
   if (dropped.length === 0) return;
-  const by = whoTook(copy, gone);
+  const by = whoTook(record, gone);
   for (const { path, departure, weave } of dropped) {
     const { before, after, authors } = departure;
     // A hook judges an entry by the agent that made it, and so has not seen a person's lines in there.
     const foreseen = ![...by, ...authors].includes(OUTSIDE);
     const lines = departedLines(departure, weave);
-    withdraw(copy, path, [departure]);
-    noteRemoval(copy, { path, before, weave, lines, after, by, foreseen, how: "discarded" });
+    withdraw(record, path, [departure]);
+    noteRemoval(record, { path, before, weave, lines, after, by, foreseen, how: "discarded" });
   }
 }
 
 /** The agents whose commands account for the entries or, if they do not, anyone who may have. They can be in any worktree. */
-function whoTook({ repository }: Copy, gone: string[]): string[] {
+function whoTook({ repository }: OpenRecord, gone: string[]): string[] {
   const hasGone = (id: string): boolean => gone.includes(id);
   const running = liveAgents(repository).flatMap(({ actor, calls }) =>
     Object.values(calls).flatMap(({ marks = {}, takes = [] }) =>
@@ -65,11 +65,11 @@ function whoTook({ repository }: Copy, gone: string[]): string[] {
   return [...new Set((isAccounted ? named : [...running, { actor: OUTSIDE }]).map(({ actor }) => actor))];
 }
 
-function stashedFrom(copy: Copy): Stashed[] {
-  const paths = copy.state.departures("lost").entries();
+function stashedFrom(record: OpenRecord): Stashed[] {
+  const paths = record.state.departures("lost").entries();
   return paths.flatMap(([path]) =>
-    departuresOf(copy, path).flatMap((departure) => {
-      const weave = departure.how === "stashed" && !departure.returned && copy.weaveOf(departure.before);
+    departuresOf(record, path).flatMap((departure) => {
+      const weave = departure.how === "stashed" && !departure.returned && record.weaveOf(departure.before);
       if (!weave) return [];
       const old = new Set(headLines(weave).map((text) => text.trim()));
       const isNew = ({ text, added }: Line): boolean => !!added && isDistinctive(text) && !old.has(text.trim());
@@ -80,10 +80,10 @@ function stashedFrom(copy: Copy): Stashed[] {
 }
 
 /** An entry that `git gc` has already pruned may have held any of them. */
-function heldByEntries(copy: Copy, entries: string[], candidates: Stashed[]): Stashed[] {
-  if (candidates.length === 0 || readObjects(copy.repository.top, entries, copy.gitOptions).includes(undefined))
+function heldByEntries(record: OpenRecord, entries: string[], candidates: Stashed[]): Stashed[] {
+  if (candidates.length === 0 || readObjects(record.repository.top, entries, record.gitOptions).includes(undefined))
     return candidates;
-  const rest = notInCommits(copy, ["--no-walk", ...withUntracked(entries)], candidates);
+  const rest = notInCommits(record, ["--no-walk", ...withUntracked(entries)], candidates);
   const counts = new Map(rest.map(({ departure, sought }) => [departure, sought.length]));
   return candidates.filter(({ departure, sought }) => counts.get(departure) !== sought.length);
 }
@@ -94,36 +94,36 @@ function withUntracked(entries: string[]): string[] {
 }
 
 /** Worktrees share the stash, so an entry may have been popped in any of them, and its file may have a new name. */
-function notInFiles(own: Copy, candidates: Stashed[]): Stashed[] {
+function notInFiles(own: OpenRecord, candidates: Stashed[]): Stashed[] {
   const { repository, limits } = own;
   let rest = candidates;
   for (const worktree of rest.length > 0 ? worktreesOf(repository) : []) {
     if (worktree.missing) continue;
-    const copy = worktree.top === repository.top ? own : new Copy(worktree, { limits, readOnly: true });
+    const record = worktree.top === repository.top ? own : new OpenRecord(worktree, { limits, readOnly: true });
     let added: Set<string> | undefined;
     rest = notFound(rest, ({ path, sought }) => {
-      const { lines } = readFile(copy, path, undefined);
+      const { lines } = readFile(record, path, undefined);
       if (lines.length > 0) return laidOutIn(sought, lines);
-      added ??= addedTexts(copy);
+      added ??= addedTexts(record);
       return sought.filter(({ text }) => added?.has(text));
     });
   }
   return rest;
 }
 
-function addedTexts(copy: Copy): Set<string> {
-  const lines = copy.state.files.entries().flatMap(([, entry]) => copy.weaveOf(entry) ?? []);
+function addedTexts(record: OpenRecord): Set<string> {
+  const lines = record.state.files.entries().flatMap(([, entry]) => record.weaveOf(entry) ?? []);
   return new Set(lines.flatMap(({ text, added, removed }) => (added && !removed ? text : [])));
 }
 
-function notInCommits(copy: Copy, revisions: string[], candidates: Stashed[]): Stashed[] {
+function notInCommits(record: OpenRecord, revisions: string[], candidates: Stashed[]): Stashed[] {
   if (candidates.length === 0) return [];
-  const { top } = copy.repository;
-  const changes = groupBy(changesIn(top, revisions, copy.gitOptions), ({ path }) => path);
+  const { top } = record.repository;
+  const changes = groupBy(changesIn(top, revisions, record.gitOptions), ({ path }) => path);
   const entriesAt = (path: string): TreeEntry[] => changes.get(path)?.flatMap(({ after }) => after ?? []) ?? [];
   const texts = candidates.filter(({ departure }) => !departure.before.file?.opaque);
   const ids = [...new Set(texts.flatMap(({ path }) => entriesAt(path).map(({ blob }) => blob)))];
-  const contents = new Map(readObjects(top, ids, copy.gitOptions).map((content, index) => [ids[index], content]));
+  const contents = new Map(readObjects(top, ids, record.gitOptions).map((content, index) => [ids[index], content]));
   return notFound(candidates, ({ path, sought }) =>
     entriesAt(path).flatMap(({ mode, blob }) => laidOutIn(sought, linesOf(mode as FileMode, blob, contents.get(blob)))),
   );

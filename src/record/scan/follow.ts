@@ -29,9 +29,9 @@ import { applyWrite, type Write, weaveOf } from "../../authorship/write.js";
 import { sameEntry } from "../../git/objects.js";
 import { stashSignature } from "../../git/reflog.js";
 import type { Evidence, Writer } from "../calls.js";
-import { type Copy, jointStamp } from "../copy.js";
 import { departuresOf, type Removal, welcomeBack } from "../losses.js";
 import { OUTSIDE } from "../model.js";
+import { jointStamp, type OpenRecord } from "../open-record.js";
 import type { ChangedFile, Departure, TreeEntry } from "../storage/state.js";
 import type { WorkingFile } from "../working-file.js";
 import type { EarlierVersions } from "./earlier-versions.js";
@@ -57,7 +57,7 @@ export interface Followed {
 
 /** What the files of one scan share. */
 export interface ScanContext {
-  copy: Copy;
+  record: OpenRecord;
   evidence: Evidence;
   removals: Removals;
   versions: EarlierVersions;
@@ -68,7 +68,7 @@ export function follow(context: ScanContext, sighting: Sighting): Followed {
 }
 
 class Follower {
-  readonly #copy: Copy;
+  readonly #record: OpenRecord;
   readonly #evidence: Evidence;
   readonly #removals: Removals;
   readonly #versions: EarlierVersions;
@@ -78,8 +78,8 @@ class Follower {
   /** The stamps of the edits that were found. */
   readonly #edits: Stamp[] = [];
 
-  constructor({ copy, evidence, removals, versions }: ScanContext, sighting: Sighting) {
-    this.#copy = copy;
+  constructor({ record, evidence, removals, versions }: ScanContext, sighting: Sighting) {
+    this.#record = record;
     this.#evidence = evidence;
     this.#removals = removals;
     this.#versions = versions;
@@ -159,9 +159,9 @@ class Follower {
   /** Gives the stamp of the lines that no edit tool's input explains, if there may be any. */
   #followWrites(): Stamp | undefined {
     const { path, before, head, headLines: base, file } = this.#seen;
-    const suspects = sameLines(fileLines(this.#weave), file.lines) ? [] : this.#followEdits();
-    if (!suspects) return undefined;
-    const writer = this.#evidence.writerOf(path, suspects);
+    const editors = sameLines(fileLines(this.#weave), file.lines) ? [] : this.#followEdits();
+    if (!editors) return undefined;
+    const writer = this.#evidence.writerOf(path, editors);
     const stamp = this.#stamp(writer.authors);
     const earlierLinesOf = (agent: string): Set<string> => this.#versions.linesOf(path, agent);
     const mayRewind = before && writer.how.length === 0 && !sameLines(fileLines(this.#weave), file.lines);
@@ -176,7 +176,7 @@ class Follower {
     const { path, file } = this.#seen;
     // No edit deletes its file.
     if (!file.info) return [];
-    const suspects: string[] = [];
+    const editors: string[] = [];
     for (const { actor, edit, hasRun, markDone } of this.#evidence.editsOf(path)) {
       const present = fileLines(this.#weave);
       const edited = edit && file.content && applyEdit(textOf(present), edit);
@@ -194,9 +194,9 @@ class Follower {
       }
       const expected = edited && !file.info.opaque && linesOf(file.info.mode, "", edited.content);
       if (expected && this.#wasMade(present, expected, hasRun)) write(expected);
-      else if (expected ? mayShow(this.#weave, expected, file.lines, hasRun) : !edited || hasRun) suspects.push(actor);
+      else if (expected ? mayShow(this.#weave, expected, file.lines, hasRun) : !edited || hasRun) editors.push(actor);
     }
-    return suspects;
+    return editors;
   }
 
   /** Whether an edit that gives `expected` was made, and then something else. That may be a formatter, if it `hasRun`. */
@@ -215,22 +215,22 @@ class Follower {
   }
 
   #welcomeBack(unknown: Stamp, how: Writer["how"]): void {
-    const copy = this.#copy;
+    const record = this.#record;
     const { path, before, head, file } = this.#seen;
     const isTyped = how.length > 0 && !how.includes("git") && !how.includes("stash");
     const isUncommitted =
-      (copy.state.summary.headMoved || how.includes("git")) && !(before && sameEntry(before.head, head));
+      (record.state.summary.headMoved || how.includes("git")) && !(before && sameEntry(before.head, head));
     // Lines that were committed, or thrown away by their own author, are new if someone writes them again.
     const mayReturn = ({ how: left, own, foreseen, returned }: Departure): boolean =>
       isTyped ? !own && !returned : !(own && foreseen) || left === "stashed";
-    const committed = isUncommitted && !isTyped ? departuresOf(copy, path, "committed") : [];
-    const candidates = [...committed, ...departuresOf(copy, path).filter(mayReturn)];
+    const committed = isUncommitted && !isTyped ? departuresOf(record, path, "committed") : [];
+    const candidates = [...committed, ...departuresOf(record, path).filter(mayReturn)];
     const arrival = { path, head, file: file.info, unknown, isTyped };
-    this.#weave = welcomeBack(copy, { ...arrival, weave: this.#weave }, candidates);
-    if (isTyped || !(how.includes("git") || stashSignature(copy.repository) !== copy.state.summary.stashSignature))
+    this.#weave = welcomeBack(record, { ...arrival, weave: this.#weave }, candidates);
+    if (isTyped || !(how.includes("git") || stashSignature(record.repository) !== record.state.summary.stashSignature))
       return;
     // Worktrees share the stash.
-    for (const other of copy.others()) {
+    for (const other of record.others()) {
       const stashed = departuresOf(other, path).filter((each) => each.how === "stashed");
       this.#weave = welcomeBack(other, { ...arrival, weave: this.#weave }, stashed);
     }
@@ -260,7 +260,7 @@ class Follower {
   }
 
   #stamp(authors: string[]): Stamp {
-    const stamp = this.#copy.stamp(authors, this.#seen.file.stats?.ctimeMs ?? this.#copy.now);
+    const stamp = this.#record.stamp(authors, this.#seen.file.stats?.ctimeMs ?? this.#record.now);
     return this.#evidence.isCopiedTo(this.#seen.path) ? { ...stamp, copied: true } : stamp;
   }
 }

@@ -13,8 +13,8 @@ import {
 } from "../../authorship/weave.js";
 import { weaveOf } from "../../authorship/write.js";
 import { sameEntry } from "../../git/objects.js";
-import { jointStamp } from "../copy.js";
 import { headEndedLike, isCrlfFormOf, weaveEndedLike, withLf } from "../line-endings.js";
+import { jointStamp } from "../open-record.js";
 import type { Sighting } from "./follow.js";
 
 export function inOneForm(sighting: Sighting): Sighting {

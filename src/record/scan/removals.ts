@@ -11,9 +11,9 @@ import { sameEntry } from "../../git/objects.js";
 import { type HeadMark, movesSince, stashSignature } from "../../git/reflog.js";
 import { elapsedMs } from "../../sleep.js";
 import type { Evidence } from "../calls.js";
-import type { Copy } from "../copy.js";
 import { linesOfEntries, treeEntries } from "../head.js";
 import { noteRemoval, type Removal } from "../losses.js";
+import type { OpenRecord } from "../open-record.js";
 import type { TreeEntry } from "../storage/state.js";
 import { readFile, type WorkingFile } from "../working-file.js";
 import { noteDroppedStashes } from "./dropped-stashes.js";
@@ -33,7 +33,7 @@ export interface Source {
 }
 
 export class Removals {
-  readonly #copy: Copy;
+  readonly #record: OpenRecord;
   readonly #evidence: Evidence;
   readonly #reflogStart?: HeadMark;
   readonly #removals: Removal[] = [];
@@ -43,8 +43,8 @@ export class Removals {
   readonly #byLine = new Map<string, Source>();
 
   /** `reflogStart`: where HEAD's reflog ended at the last scan, if it has grown. */
-  constructor(copy: Copy, evidence: Evidence, reflogStart: HeadMark | undefined) {
-    this.#copy = copy;
+  constructor(record: OpenRecord, evidence: Evidence, reflogStart: HeadMark | undefined) {
+    this.#record = record;
     this.#evidence = evidence;
     this.#reflogStart = reflogStart;
   }
@@ -85,7 +85,7 @@ export class Removals {
 
   /** Looks for the lines in new commits and in the stash, and enters the rest as lost. */
   explain(deadline: number): void {
-    const copy = this.#copy;
+    const record = this.#record;
     const isOpen = ({ how, lines }: Removal): boolean => lines.length > 0 && /discarded|overwritten/.test(how);
     const lookIn = (commit: string, event: Partial<Removal>): void => {
       const open = this.#removals.filter(isOpen);
@@ -98,42 +98,44 @@ export class Removals {
     };
     if (this.#removals.some(isOpen)) {
       for (const commit of this.#newCommits()) lookIn(commit, { how: "committed", ...this.#evidence.committers() });
-      const stash = stashSignature(copy.repository);
+      const stash = stashSignature(record.repository);
       // A stash's third parent holds its untracked files.
-      const stashes = stash && stash !== copy.state.summary.stashSignature ? ["refs/stash", "refs/stash^3"] : [];
+      const stashes = stash && stash !== record.state.summary.stashSignature ? ["refs/stash", "refs/stash^3"] : [];
       for (const commit of stashes) lookIn(commit, { how: "stashed" });
     }
-    for (const removal of this.#removals) noteRemoval(copy, removal);
-    noteDroppedStashes(copy, () => this.#newCommits());
+    for (const removal of this.#removals) noteRemoval(record, removal);
+    noteDroppedStashes(record, () => this.#newCommits());
   }
 
   #newCommits(): string[] {
-    const { repository, gitOptions } = this.#copy;
+    const { repository, gitOptions } = this.#record;
     const moves = this.#reflogStart ? movesSince(repository, this.#reflogStart, gitOptions) : [];
     return moves.flatMap(({ id, reason }) => (/^commit\b/.test(reason) ? id : [])).slice(0, MOST_COMMITS);
   }
 
   #foundIn(commit: string, removals: Removal[]): [Removal, Line[]][] {
-    const copy = this.#copy;
+    const record = this.#record;
     try {
       const entries = treeEntries(
-        copy,
+        record,
         commit,
         removals.map(({ path }) => path),
       );
       const wanted = removals.flatMap(({ path, before }) => {
         const entry = entries.get(path);
         const differs = entry && !sameEntry(entry, before.head) && !sameEntry(entry, before.file);
-        return differs ? { path, entry, file: readFile(copy, path, entry) } : [];
+        return differs ? { path, entry, file: readFile(record, path, entry) } : [];
       });
-      const contents = linesOfEntries(copy, wanted);
+      const contents = linesOfEntries(record, wanted);
       return removals.flatMap((removal): [Removal, Line[]][] => {
         const { path, before, weave = [], lines } = removal;
         // The third parent of a stash lacks every tracked file, which is no sign that one was deleted.
         if (sameEntry(entries.get(path), before.file) && (before.file || !commit.endsWith("^3")))
           return [[removal, lines]];
         const content = contents.get(path);
-        return content ? [[removal, committedAmong(lines, weaveOf(headLines(weave), content, copy.stamp([], 0)))]] : [];
+        return content
+          ? [[removal, committedAmong(lines, weaveOf(headLines(weave), content, record.stamp([], 0)))]]
+          : [];
       });
     } catch {
       // There is no such commit, or no longer.

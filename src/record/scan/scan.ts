@@ -5,7 +5,7 @@
  * version, and every line that left a file since the last scan is accounted for. A scan only reads the working tree and
  * git. Whatever goes wrong in it is reported, and leaves the file's entry as it was, for the next scan to try again.
  *
- * 1. Find the suspects: the files that git, or `lstat`, or a move of HEAD shows may have changed (`suspects.ts`).
+ * 1. Find the candidates: the files that git, or `lstat`, or a move of HEAD shows may have changed (`candidates.ts`).
  * 2. Read them in batches, deleted ones first, so that a file which turns up elsewhere is known to have been moved.
  * 3. Follow each from its last weave to its present lines (`follow.ts`), and keep its version.
  * 4. Explain the lines that went: committed, stashed or lost (`removals.ts`, `dropped-stashes.ts`).
@@ -25,21 +25,21 @@ import { append } from "../../maps.js";
 import { elapsedMs } from "../../sleep.js";
 import { statOf } from "../../workspace/stat.js";
 import { abandonedCalls, type CallStates, Evidence, endCalls } from "../calls.js";
-import type { Copy } from "../copy.js";
 import { linesOfEntries, type Wanted } from "../head.js";
 import { enter, forgetChange, reportUnkept } from "../keep.js";
 import { mixEndings } from "../line-endings.js";
 import { noteRemoval } from "../losses.js";
 import { isFolder } from "../model.js";
+import type { OpenRecord } from "../open-record.js";
 import { pruneIfDue } from "../retention.js";
 import type { ChangedFile, StoredCall } from "../storage/state.js";
 import { fileOf, readFile, type WorkingFile } from "../working-file.js";
+import { type Candidate, findCandidates, isSettled, wantsKeeping } from "./candidates.js";
 import { EarlierVersions } from "./earlier-versions.js";
 import { follow, type Sighting } from "./follow.js";
 import { inOneForm } from "./head-form.js";
 import { dropIgnored, haveRulesChanged, isIgnoreFile } from "./ignored.js";
 import { Removals } from "./removals.js";
-import { findSuspects, isSettled, type Suspect, wantsKeeping } from "./suspects.js";
 
 /** How long a file that was emptied may be waiting for its content: if the write was foreseen, and if it was not. */
 const LONGEST_WRITE_MS = 10_000;
@@ -48,37 +48,38 @@ const REREAD_AFTER_MS = 50;
 const BATCH_FILES = 500;
 const BATCH_BYTES = 16 * 1024 * 1024;
 
-type Draft = Omit<Sighting, "headLines"> & { headLines?: string[]; isReported?: boolean; suspect: Suspect };
+type Draft = Omit<Sighting, "headLines"> & { headLines?: string[]; isReported?: boolean; candidate: Candidate };
 
-export function scan(copy: Copy, paths: string[] | undefined, states: CallStates = {}): void {
-  const { summary } = copy.state;
+export function scan(record: OpenRecord, paths: string[] | undefined, states: CallStates = {}): void {
+  const { summary } = record.state;
   const { head, reflog } = summary;
-  const isLinked = copy.repository.gitFolder !== copy.repository.commonFolder;
+  const isLinked = record.repository.gitFolder !== record.repository.commonFolder;
   try {
-    if (statOf(join(copy.repository.top, ".git"), { follow: false }) || !isLinked) new Scan(copy, states).run(paths);
-    else noteRemovedWorktree(copy, new Evidence(copy, states));
+    if (statOf(join(record.repository.top, ".git"), { follow: false }) || !isLinked)
+      new Scan(record, states).run(paths);
+    else noteRemovedWorktree(record, new Evidence(record, states));
   } catch (error) {
     Object.assign(summary, { head, reflog });
     // The top of a bare repository has no files to look at.
-    if (!isLinked && isBare(copy.repository)) return;
-    copy.scanFailure = messageOf(error);
-    copy.folder.report(`could not look at the changes in ${copy.repository.top}: ${copy.scanFailure}`);
+    if (!isLinked && isBare(record.repository)) return;
+    record.scanFailure = messageOf(error);
+    record.folder.report(`could not look at the changes in ${record.repository.top}: ${record.scanFailure}`);
   }
 }
 
 /** All its changes are lost. They can be restored in a new worktree of the same name. */
-function noteRemovedWorktree(copy: Copy, evidence: Evidence): void {
-  for (const [path, before] of copy.state.files.entries()) {
+function noteRemovedWorktree(record: OpenRecord, evidence: Evidence): void {
+  for (const [path, before] of record.state.files.entries()) {
     const { by, how } = evidence.writerOf(path);
-    const weave = copy.weaveOf(before);
+    const weave = record.weaveOf(before);
     const lines = weave?.filter(markOf) ?? [];
-    noteRemoval(copy, { path, before, weave, lines, by, how: "discarded", foreseen: how.length > 0 });
-    enter(copy, { path, file: { lines: [] }, weave: [], by });
+    noteRemoval(record, { path, before, weave, lines, by, how: "discarded", foreseen: how.length > 0 });
+    enter(record, { path, file: { lines: [] }, weave: [], by });
   }
 }
 
 class Scan {
-  readonly #copy: Copy;
+  readonly #record: OpenRecord;
   readonly #abandoned: StoredCall[];
   readonly #evidence: Evidence;
   readonly #removals: Removals;
@@ -89,86 +90,86 @@ class Scan {
   readonly #unkept = new Map<string, string[]>();
   #hasPaused = false;
 
-  constructor(copy: Copy, states: CallStates) {
-    const { summary } = copy.state;
-    const [head, reflog] = [headOf(copy.repository), markHead(copy.repository, summary.reflog, copy.gitOptions)];
+  constructor(record: OpenRecord, states: CallStates) {
+    const { summary } = record.state;
+    const [head, reflog] = [headOf(record.repository), markHead(record.repository, summary.reflog, record.gitOptions)];
     const hasGrown = reflog.newest !== summary.reflog?.newest;
-    this.#copy = copy;
-    this.#abandoned = abandonedCalls(copy).filter((call) => !states.finished?.includes(call));
-    this.#evidence = new Evidence(copy, { ...states, abandoned: [...this.#abandoned, ...(states.abandoned ?? [])] });
-    this.#removals = new Removals(copy, this.#evidence, hasGrown ? (summary.reflog ?? {}) : undefined);
-    this.#versions = new EarlierVersions(copy);
+    this.#record = record;
+    this.#abandoned = abandonedCalls(record).filter((call) => !states.finished?.includes(call));
+    this.#evidence = new Evidence(record, { ...states, abandoned: [...this.#abandoned, ...(states.abandoned ?? [])] });
+    this.#removals = new Removals(record, this.#evidence, hasGrown ? (summary.reflog ?? {}) : undefined);
+    this.#versions = new EarlierVersions(record);
     this.#headMoved = head !== summary.head || hasGrown;
-    this.#deadline = elapsedMs() + copy.limits.scanMs;
+    this.#deadline = elapsedMs() + record.limits.scanMs;
     Object.assign(summary, { head, reflog });
     if (this.#headMoved) summary.headMoved = true;
   }
 
   run(paths: string[] | undefined): void {
-    const copy = this.#copy;
-    const { summary } = copy.state;
+    const record = this.#record;
+    const { summary } = record.state;
     const named = paths?.filter((path) => !isFolder(path)) ?? [];
-    const { suspects, ignored, listed, isWhole } = findSuspects(copy, this.#evidence, {
+    const { candidates, ignored, listed, isWhole } = findCandidates(record, this.#evidence, {
       named,
       isWhole: named.length !== paths?.length || this.#abandoned.length > 0,
       headMoved: this.#headMoved,
     });
-    const toRead: Suspect[] = [];
-    for (const suspect of suspects) {
-      if (suspect.isSurplus && suspect.stats) this.#noteSurplus(suspect.path, suspect.stats);
-      else toRead.push(suspect);
+    const toRead: Candidate[] = [];
+    for (const candidate of candidates) {
+      if (candidate.isSurplus && candidate.stats) this.#noteSurplus(candidate.path, candidate.stats);
+      else toRead.push(candidate);
     }
     for (const batch of batchesOf(toRead)) this.#lookAt(batch);
     this.#removals.explain(this.#deadline);
-    reportUnkept(copy, this.#unkept);
+    reportUnkept(record, this.#unkept);
 
-    const rulesChanged = suspects.some(({ path, isUntouched }) => !isUntouched && isIgnoreFile(path));
-    dropIgnored(copy, ignored, (isWhole && haveRulesChanged(copy)) || rulesChanged, listed);
+    const rulesChanged = candidates.some(({ path, isUntouched }) => !isUntouched && isIgnoreFile(path));
+    dropIgnored(record, ignored, (isWhole && haveRulesChanged(record)) || rulesChanged, listed);
     if (!isWhole) return;
-    Object.assign(summary, { headMoved: undefined, stashSignature: stashSignature(copy.repository) });
-    endCalls(copy, this.#abandoned);
-    pruneIfDue(copy);
+    Object.assign(summary, { headMoved: undefined, stashSignature: stashSignature(record.repository) });
+    endCalls(record, this.#abandoned);
+    pruneIfDue(record);
   }
 
-  #lookAt(batch: Suspect[]): void {
-    const copy = this.#copy;
+  #lookAt(batch: Candidate[]): void {
+    const record = this.#record;
     const isLate = elapsedMs() > this.#deadline;
     const sightings: Draft[] = [];
     const wanted: Wanted[] = [];
-    for (const suspect of batch) {
-      const { path, before, head } = suspect;
-      if (isSettled(suspect) && (isLate || !wantsKeeping(copy, suspect))) continue;
-      if (suspect.isUntouched && before?.file && sameEntry(before.file, head) && !sameEntry(before.head, head)) {
+    for (const candidate of batch) {
+      const { path, before, head } = candidate;
+      if (isSettled(candidate) && (isLate || !wantsKeeping(record, candidate))) continue;
+      if (candidate.isUntouched && before?.file && sameEntry(before.file, head) && !sameEntry(before.head, head)) {
         this.#noteWhollyCommitted(path, before);
         continue;
       }
-      const skims = (isLate || suspect.isSurplus === true) && (!before || before.unkept === true);
-      const file = this.#tryOn(path, () => this.#readWhole(suspect, skims));
-      const sighting = file && this.#sightingOf(suspect, file, skims);
+      const skims = (isLate || candidate.isSurplus === true) && (!before || before.unkept === true);
+      const file = this.#tryOn(path, () => this.#readWhole(candidate, skims));
+      const sighting = file && this.#sightingOf(candidate, file, skims);
       if (!sighting) continue;
       sightings.push(sighting);
       if (head && !sighting.headLines) wanted.push({ path, entry: head, file });
     }
     // One question to git for the whole batch, in place of one for each version.
-    copy.folder.cipher.filterOf(sightings.flatMap(({ path, file }) => (file.content ? path : [])));
-    const fetched = linesOfEntries(copy, wanted);
+    record.folder.cipher.filterOf(sightings.flatMap(({ path, file }) => (file.content ? path : [])));
+    const fetched = linesOfEntries(record, wanted);
     // Asking git costs a process, so an edit of a file whose HEAD is known leaves that to the next look at the whole copy.
     const doubtful = sightings.flatMap(({ path, file, isReported }) => {
       const lines = isReported ? undefined : fetched.get(path);
       return lines && !sameLines(lines, file.lines) ? path : [];
     });
-    const unreported = unreportedAmong(copy.repository.top, doubtful, copy.gitOptions);
+    const unreported = unreportedAmong(record.repository.top, doubtful, record.gitOptions);
     for (const draft of sightings) {
       const { path } = draft;
       const sighting = { ...draft, headLines: draft.headLines ?? fetched.get(path) ?? [] };
-      if (unreported.has(path)) forgetChange(copy, path);
-      else this.#tryOn(path, () => this.#update(draft.headLines ? sighting : inOneForm(sighting), draft.suspect));
+      if (unreported.has(path)) forgetChange(record, path);
+      else this.#tryOn(path, () => this.#update(draft.headLines ? sighting : inOneForm(sighting), draft.candidate));
     }
   }
 
   /** Most programs empty a file before they write it. Seen in between, all its lines would count as lost, so it is left for later. */
-  #readWhole({ path, head, before }: Suspect, skims: boolean): WorkingFile | undefined {
-    const file = readFile(this.#copy, path, head, skims);
+  #readWhole({ path, head, before }: Candidate, skims: boolean): WorkingFile | undefined {
+    const file = readFile(this.#record, path, head, skims);
     if (file.content?.length !== 0) return file;
     const age = Date.now() - (file.stats?.ctimeMs ?? 0);
     if (age < LONGEST_WRITE_MS && this.#evidence.isBeingWritten(path)) return undefined;
@@ -177,64 +178,64 @@ class Scan {
     // The call that ends now may have emptied it for good, and must be told in this hook.
     if (!this.#hasPaused) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, REREAD_AFTER_MS);
     this.#hasPaused = true;
-    return readFile(this.#copy, path, head, skims);
+    return readFile(this.#record, path, head, skims);
   }
 
   /** A new file that is not read has no lines to follow, only an author. */
   #noteSurplus(path: string, stats: Stats): void {
-    const copy = this.#copy;
+    const record = this.#record;
     const { authors, by } = this.#evidence.writerOf(path);
-    const file = fileOf(copy, stats);
-    const added = copy.stamp(authors, stats.ctimeMs);
+    const file = fileOf(record, stats);
+    const added = record.stamp(authors, stats.ctimeMs);
     this.#evidence.noteChange(path, by);
-    const reason = enter(copy, { path, file, weave: file.lines.map((text) => ({ text, added })), by, inCrowd: true });
+    const reason = enter(record, { path, file, weave: file.lines.map((text) => ({ text, added })), by, inCrowd: true });
     if (reason) append(this.#unkept, reason, path);
   }
 
   /** HEAD now has the file just as it was last seen, so it need not be read or compared. */
   #noteWhollyCommitted(path: string, before: ChangedFile): void {
-    const weave = this.#copy.weaveOf(before);
+    const weave = this.#record.weaveOf(before);
     const lines = weave?.filter(markOf) ?? [];
     const removal = { path, before, weave, lines, how: "committed" as const, ...this.#evidence.committers() };
     this.#removals.add(removal, { isDeleted: false });
-    enter(this.#copy, { path, file: { lines: [] }, weave: [], by: removal.by });
+    enter(this.#record, { path, file: { lines: [] }, weave: [], by: removal.by });
   }
 
   /** `undefined` if it turns out unchanged. HEAD's lines are filled in where git need not be asked for them. */
-  #sightingOf(suspect: Suspect, file: WorkingFile, skims: boolean): Draft | undefined {
-    const copy = this.#copy;
-    const { path, before, head, seemsClean } = suspect;
-    const isSame = before !== undefined && (suspect.isUntouched || sameEntry(before.file, file.info));
+  #sightingOf(candidate: Candidate, file: WorkingFile, skims: boolean): Draft | undefined {
+    const record = this.#record;
+    const { path, before, head, seemsClean } = candidate;
+    const isSame = before !== undefined && (candidate.isUntouched || sameEntry(before.file, file.info));
     const hasSameHead = before !== undefined && sameEntry(before.head, head);
     const knowsHead = hasSameHead && before.checked && !seemsClean;
-    if (isSame && knowsHead && !wantsKeeping(copy, suspect)) {
-      if (file.signature) copy.state.files.set(path, { ...before, signature: file.signature });
+    if (isSame && knowsHead && !wantsKeeping(record, candidate)) {
+      if (file.signature) record.state.files.set(path, { ...before, signature: file.signature });
       return undefined;
     }
-    const earlier = before && copy.weaveOf(before, sameEntry(before.file, file.info) ? file.lines : undefined);
-    if (before && !earlier && !before.unkept && !copy.folder.cipher.isLockedOut) copy.folder.reportDamage();
+    const earlier = before && record.weaveOf(before, sameEntry(before.file, file.info) ? file.lines : undefined);
+    if (before && !earlier && !before.unkept && !record.folder.cipher.isLockedOut) record.folder.reportDamage();
     let lines = before ? undefined : this.#evidence.headFileOf(path)?.lines;
     if (earlier && knowsHead) lines = headLines(earlier);
     const last = earlier ? fileLines(earlier) : lines;
     // Git's conversions may make HEAD's lines look otherwise beside this file than beside the last.
     if (last && file.info && (last.length === 0 || mixEndings([...last, ...file.lines]))) lines = undefined;
     if (skims && head) lines = linesOf(head.mode, head.blob);
-    return { path, before, earlier, head, headLines: lines, file, isSame, isReported: suspect.isReported, suspect };
+    return { path, before, earlier, head, headLines: lines, file, isSame, isReported: candidate.isReported, candidate };
   }
 
-  #update(sighting: Sighting, { inCrowd }: Suspect): void {
-    const copy = this.#copy;
+  #update(sighting: Sighting, { inCrowd }: Candidate): void {
+    const record = this.#record;
     const { path, head, file, before, headLines: lines } = sighting;
     if (!before && sameLines(lines, file.lines)) {
-      if (!head || file.content) copy.cleanFiles.set(path, { entry: head, lines });
+      if (!head || file.content) record.cleanFiles.set(path, { entry: head, lines });
       return;
     }
     const followed = follow(
-      { copy, evidence: this.#evidence, removals: this.#removals, versions: this.#versions },
+      { record, evidence: this.#evidence, removals: this.#removals, versions: this.#versions },
       sighting,
     );
     if (!sighting.isSame) this.#evidence.noteChange(path, followed.by);
-    const reason = enter(copy, { path, head, file, inCrowd, ...followed });
+    const reason = enter(record, { path, head, file, inCrowd, ...followed });
     if (reason) append(this.#unkept, reason, path);
   }
 
@@ -250,12 +251,12 @@ class Scan {
   }
 }
 
-function* batchesOf(suspects: Suspect[]): Generator<Suspect[]> {
-  let batch: Suspect[] = [];
+function* batchesOf(candidates: Candidate[]): Generator<Candidate[]> {
+  let batch: Candidate[] = [];
   let bytes = 0;
-  for (const suspect of suspects) {
-    batch.push(suspect);
-    bytes += suspect.size ?? 0;
+  for (const candidate of candidates) {
+    batch.push(candidate);
+    bytes += candidate.size ?? 0;
     if (batch.length < BATCH_FILES && bytes < BATCH_BYTES) continue;
     yield batch;
     [batch, bytes] = [[], 0];

@@ -4,14 +4,14 @@ import type { Stats } from "node:fs";
 import { sameEntry } from "../../git/objects.js";
 import { crowdsAmong } from "../bulk.js";
 import type { Evidence } from "../calls.js";
-import type { Copy } from "../copy.js";
 import { changedFiles, treeEntries } from "../head.js";
 import { obstacleToKeeping } from "../keep.js";
+import type { OpenRecord } from "../open-record.js";
 import type { ChangedFile, TreeEntry } from "../storage/state.js";
 import { signatureOf, statFile } from "../working-file.js";
 import { ignoredOf } from "./ignored.js";
 
-export interface Suspect {
+export interface Candidate {
   path: string;
   before?: ChangedFile;
   head?: TreeEntry;
@@ -38,7 +38,7 @@ interface Reach {
 
 interface Found {
   /** In the order in which to read them. */
-  suspects: Suspect[];
+  candidates: Candidate[];
   /** Files in the record that have become ignored. */
   ignored: string[];
   /** What git has just listed, and so does not ignore. */
@@ -46,46 +46,46 @@ interface Found {
   isWhole: boolean;
 }
 
-export function findSuspects(copy: Copy, evidence: Evidence, reach: Reach): Found {
-  const { files } = copy.state;
+export function findCandidates(record: OpenRecord, evidence: Evidence, reach: Reach): Found {
+  const { files } = record.state;
   const { named, isWhole, headMoved } = reach;
-  const listed = isWhole ? changedFiles(copy) : undefined;
+  const listed = isWhole ? changedFiles(record) : undefined;
   const recorded = (): string[] => files.entries().map(([path]) => path);
   const paths = new Set([...named, ...(isWhole || headMoved ? recorded() : []), ...(listed?.keys() ?? [])]);
 
-  const all: Suspect[] = [];
-  const unknown: Suspect[] = [];
+  const all: Candidate[] = [];
+  const unknown: Candidate[] = [];
   for (const path of paths) {
-    const suspect = suspectAt(copy, path, listed?.has(path) === false);
-    const { before } = suspect;
+    const candidate = candidateAt(record, path, listed?.has(path) === false);
+    const { before } = candidate;
     const status = listed?.get(path);
     const fromGit = status ? status.head : "unknown";
-    suspect.isReported = status && !status.isOnlyStaged;
+    candidate.isReported = status && !status.isOnlyStaged;
     const remembered = before ? !headMoved && before.checked && { entry: before.head } : evidence.headFileOf(path);
-    if (fromGit !== "unknown") suspect.head = fromGit;
-    else if (remembered) suspect.head = remembered.entry;
-    else unknown.push(suspect);
-    all.push(suspect);
+    if (fromGit !== "unknown") candidate.head = fromGit;
+    else if (remembered) candidate.head = remembered.entry;
+    else unknown.push(candidate);
+    all.push(candidate);
   }
-  const entries = treeEntries(copy, copy.head, pathsOf(unknown));
-  for (const suspect of unknown) suspect.head = entries.get(suspect.path);
+  const entries = treeEntries(record, record.head, pathsOf(unknown));
+  for (const candidate of unknown) candidate.head = entries.get(candidate.path);
 
-  markCrowds(copy, evidence, all, new Set(named));
+  markCrowds(record, evidence, all, new Set(named));
 
-  const changed = all.filter((suspect) => !isSettled(suspect) || wantsKeeping(copy, suspect));
+  const changed = all.filter((candidate) => !isSettled(candidate) || wantsKeeping(record, candidate));
   const untracked = changed.filter(({ path, head, size }) => !head && size !== undefined && !listed?.has(path));
-  const ignored = ignoredOf(copy, pathsOf(untracked));
-  const suspects = changed.filter(({ path }) => !ignored.has(path));
+  const ignored = ignoredOf(record, pathsOf(untracked));
+  const candidates = changed.filter(({ path }) => !ignored.has(path));
 
   // A file that went or came unforeseen may be one end of a move, and only the whole copy shows the other.
-  const surprises = isWhole ? [] : suspects.filter(({ path }) => !evidence.isForeseen(path));
-  const hasGone = ({ before, size }: Suspect): boolean => before?.file !== undefined && size === undefined;
+  const surprises = isWhole ? [] : candidates.filter(({ path }) => !evidence.isForeseen(path));
+  const hasGone = ({ before, size }: Candidate): boolean => before?.file !== undefined && size === undefined;
   const hasCome = surprises.some(({ before, head, size }) => !before && !head && size !== undefined);
-  if (surprises.some(hasGone) || (hasCome && recorded().some((path) => hasGone(suspectAt(copy, path, false))))) {
-    return findSuspects(copy, evidence, { ...reach, isWhole: true });
+  if (surprises.some(hasGone) || (hasCome && recorded().some((path) => hasGone(candidateAt(record, path, false))))) {
+    return findCandidates(record, evidence, { ...reach, isWhole: true });
   }
   return {
-    suspects: inOrder(suspects, evidence),
+    candidates: inOrder(candidates, evidence),
     ignored: [...ignored].filter((path) => files.get(path)),
     listed,
     isWhole,
@@ -93,39 +93,39 @@ export function findSuspects(copy: Copy, evidence: Evidence, reach: Reach): Foun
 }
 
 /** A file leaves its crowd when a tool names it, or when it changes with few others. */
-function markCrowds(copy: Copy, evidence: Evidence, all: Suspect[], named: Set<string>): void {
+function markCrowds(record: OpenRecord, evidence: Evidence, all: Candidate[], named: Set<string>): void {
   const untracked = all.filter(({ path, head, size }) => !head && size !== undefined && !named.has(path));
-  for (const suspect of untracked) suspect.inCrowd = suspect.isUntouched && suspect.before?.inCrowd;
+  for (const candidate of untracked) candidate.inCrowd = candidate.isUntouched && candidate.before?.inCrowd;
   // A file that was moved here must be read, so that its lines keep their authors.
   const goneSizes = new Set(
     all.flatMap(({ size, before }) => (size === undefined && !before?.unkept ? (before?.file?.size ?? []) : [])),
   );
-  const isWork = ({ path, before }: Suspect): boolean =>
+  const isWork = ({ path, before }: Candidate): boolean =>
     (before !== undefined && !before.inCrowd && !before.unkept) || evidence.editsOf(path).length > 0;
-  const arrived = untracked.filter((suspect) => !suspect.isUntouched && !isWork(suspect));
-  for (const suspect of crowdsAmong(arrived)) suspect.inCrowd = true;
-  if (all.length <= copy.limits.filesRead) return;
-  for (const suspect of untracked) {
-    const { path, size = 0, before, inCrowd } = suspect;
-    suspect.isSurplus = inCrowd && (before ? before.unkept : !goneSizes.has(size) && !evidence.sourceOf(path));
+  const arrived = untracked.filter((candidate) => !candidate.isUntouched && !isWork(candidate));
+  for (const candidate of crowdsAmong(arrived)) candidate.inCrowd = true;
+  if (all.length <= record.limits.filesRead) return;
+  for (const candidate of untracked) {
+    const { path, size = 0, before, inCrowd } = candidate;
+    candidate.isSurplus = inCrowd && (before ? before.unkept : !goneSizes.has(size) && !evidence.sourceOf(path));
   }
 }
 
-export function isSettled({ before, head, isUntouched, seemsClean }: Suspect): boolean {
+export function isSettled({ before, head, isUntouched, seemsClean }: Candidate): boolean {
   return isUntouched && !seemsClean && before?.checked === true && sameEntry(before?.head, head);
 }
 
 /** A version that a limit kept out earlier is kept as soon as it can be. */
-export function wantsKeeping(copy: Copy, { before, inCrowd, isSurplus }: Suspect): boolean {
+export function wantsKeeping(record: OpenRecord, { before, inCrowd, isSurplus }: Candidate): boolean {
   if (isSurplus || !before?.unkept || before.forgotten || !before.file) return false;
-  return obstacleToKeeping(copy, { size: before.file.size, inCrowd }) === undefined;
+  return obstacleToKeeping(record, { size: before.file.size, inCrowd }) === undefined;
 }
 
-function suspectAt(copy: Copy, path: string, isUnlisted: boolean): Suspect {
-  const before = copy.state.files.get(path);
+function candidateAt(record: OpenRecord, path: string, isUnlisted: boolean): Candidate {
+  const before = record.state.files.get(path);
   const seemsClean = before !== undefined && isUnlisted;
   try {
-    const stats = statFile(copy, path);
+    const stats = statFile(record, path);
     if (!before) return { path, size: stats?.size, stats, isUntouched: false, seemsClean };
     return { path, before, size: stats?.size, isUntouched: before.signature === signatureOf(stats), seemsClean };
   } catch {
@@ -135,21 +135,21 @@ function suspectAt(copy: Copy, path: string, isUnlisted: boolean): Suspect {
 }
 
 /** Sources of moves come first. Then, in case a limit is reached, the files whose lines have known authors, and small ones. */
-function inOrder(suspects: Suspect[], evidence: Evidence): Suspect[] {
-  const sources = new Set(suspects.map(({ path }) => evidence.sourceOf(path)));
-  const rank = (suspect: Suspect): number => {
-    const { path, size, before, head } = suspect;
+function inOrder(candidates: Candidate[], evidence: Evidence): Candidate[] {
+  const sources = new Set(candidates.map(({ path }) => evidence.sourceOf(path)));
+  const rank = (candidate: Candidate): number => {
+    const { path, size, before, head } = candidate;
     if (size === undefined || sources.has(path)) return before ? 0 : 1;
-    if (isSettled(suspect)) return 6;
+    if (isSettled(candidate)) return 6;
     if (before && !before.unkept) return 2;
-    return head ? 3 : suspect.inCrowd ? 5 : 4;
+    return head ? 3 : candidate.inCrowd ? 5 : 4;
   };
-  return suspects
-    .map((suspect) => ({ suspect, rank: rank(suspect), size: suspect.head ? 0 : (suspect.size ?? 0) }))
+  return candidates
+    .map((candidate) => ({ candidate, rank: rank(candidate), size: candidate.head ? 0 : (candidate.size ?? 0) }))
     .sort((a, b) => a.rank - b.rank || (a.rank > 3 ? a.size - b.size : 0))
-    .map(({ suspect }) => suspect);
+    .map(({ candidate }) => candidate);
 }
 
-function pathsOf(suspects: Suspect[]): string[] {
-  return suspects.map(({ path }) => path);
+function pathsOf(candidates: Candidate[]): string[] {
+  return candidates.map(({ path }) => path);
 }

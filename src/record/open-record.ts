@@ -1,4 +1,4 @@
-/** One working copy and its record: what every part of the record's code works on. */
+/** The record of one working copy, opened and locked. Every part of the record's code works on one. */
 
 import { join } from "node:path";
 import { linesOf } from "../authorship/lines.js";
@@ -27,7 +27,7 @@ export interface HeadFile {
   lines: string[];
 }
 
-export class Copy {
+export class OpenRecord {
   readonly repository: Repository;
   readonly env: NodeJS.ProcessEnv;
   readonly now: number;
@@ -45,7 +45,7 @@ export class Copy {
   scanFailure?: string;
   /** Which changed files a scan could not take in, and why. */
   leftOut?: string;
-  #others?: Copy[];
+  #others?: OpenRecord[];
 
   /** Takes the lock, which the caller must release. */
   constructor(repository: Repository, options: RecordOptions) {
@@ -66,13 +66,13 @@ export class Copy {
   }
 
   /** The records of the repository's other worktrees, removed ones too. They serve only to read what is stored. */
-  others(): Copy[] {
+  others(): OpenRecord[] {
     const { commonFolder, gitFolder: own } = this.repository;
     const linked = namesIn(worktreeRecords(commonFolder)).map((name) => join(commonFolder, "worktrees", name));
     const options = { now: this.now, limits: this.limits, readOnly: true };
     this.#others ??= [commonFolder, ...linked]
       .filter((gitFolder) => gitFolder !== own)
-      .map((gitFolder) => new Copy({ ...this.repository, gitFolder }, options));
+      .map((gitFolder) => new OpenRecord({ ...this.repository, gitFolder }, options));
     return this.#others;
   }
 
