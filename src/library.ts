@@ -1,4 +1,5 @@
 /** The library's two ways in. */
+import { resolve } from "node:path";
 import { identify } from "./agents/identity.js";
 import { serverFrom } from "./client/backend.js";
 import type { ClaimsClient } from "./client/claims.js";
@@ -10,6 +11,7 @@ import { openChanges } from "./hooks/open-changes.js";
 import type * as api from "./work/api.js";
 import type { Changes, ChangesContext } from "./work/changes.js";
 import { status } from "./work/operations.js";
+import { realPath } from "./workspace/stat.js";
 import { findWorkspace } from "./workspace/workspace.js";
 
 export type KiwiClient = ClaimsClient & api.Changes;
@@ -33,7 +35,11 @@ export interface ConnectOptions {
 /** Works straight on the workspace's store, with or without a server running; or, like a command, through `KIWI_URL`. */
 export function openClaims({ root = process.env.KIWI_ROOT, actor }: OpenOptions = {}): KiwiClient {
   const [workspace, caller] = [findWorkspace({ root }), identify(process.env, actor)];
-  return withChanges(openClient(workspace, caller, serverFrom(process.env)), { workspace, caller });
+  return withChanges(openClient(workspace, caller, serverFrom(process.env)), {
+    workspace,
+    caller,
+    folder: folderOf(root),
+  });
 }
 
 /** Works through a server. */
@@ -44,7 +50,12 @@ export function connect({ url, token, actor, root }: ConnectOptions): KiwiClient
     workspace,
     caller: callerFor({ url, token }, caller),
   });
-  return withChanges(client, workspace && { workspace, caller });
+  return withChanges(client, workspace && { workspace, caller, folder: folderOf(root) });
+}
+
+/** A submodule shares the outer repository's workspace, but has changes of its own. */
+function folderOf(root: string | undefined): string | undefined {
+  return root ? realPath(resolve(root)) : undefined;
 }
 
 /** Without a checkout there is only `status`, which is then the server's. */

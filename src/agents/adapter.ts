@@ -49,6 +49,8 @@ export interface Traces {
   /** False where a sub-agent's environment is the same as its parent's. */
   showsSubAgents: boolean;
   isProcess(ancestor: Process, env: NodeJS.ProcessEnv): boolean;
+  /** For an agent whose process runs one session at a time. */
+  sessionPid?(env: NodeJS.ProcessEnv): number;
 }
 
 /** A JSON object of which nothing can be assumed. */

@@ -1,6 +1,6 @@
 import { actorName, type Caller, isAtOrBelow } from "../core/actors.js";
 import { repositoryAround } from "../git/repository.js";
-import { liveAgents } from "../sessions/agents.js";
+import { listAgents, liveAgents } from "../sessions/agents.js";
 import { ancestors } from "../workspace/processes.js";
 import { type AgentSession, nameOf, nameUnder } from "./names.js";
 import { ADAPTERS, AGENTS, type AgentKind } from "./registry.js";
@@ -26,11 +26,22 @@ export function identify(env: NodeJS.ProcessEnv, actorFlag?: string): Identity {
     const actor = actorName(actorFlag ?? personName(env));
     return { actor, isAgent: agent !== undefined, isNamed: named !== undefined };
   }
-  const actor = actorName(nameUnder(named, nameOf(agent)));
+  const actor = actorName(nameUnder(named, sessionName(agent, env)));
   const isNamed = actor === named;
   if (agent.showsSubAgents || isNamed) return { actor, isAgent: true, isNamed };
   const runner = agent.ids.length > 0 ? subAgentRunning(actor) : sessionRunning(actor.replace(/unnamed$/, ""));
   return { actor: runner ?? actor, asFamily: runner ? undefined : true, isAgent: true, isNamed };
+}
+
+/** The shell of a forked session has its parent's id. Hooks know the true one, and have noted each session's process. */
+function sessionName(session: AgentSession, env: NodeJS.ProcessEnv): string {
+  const pid = ADAPTERS[session.agent].identity.sessionPid?.(env);
+  const repository = pid ? repositoryAround(process.cwd()) : undefined;
+  const inProcess = (repository ? listAgents(repository, Date.now()) : [])
+    .filter((agent) => [agent.process, ...(agent.otherProcesses ?? [])].some((each) => each?.pid === pid))
+    .map(({ actor }) => ({ actor: actor.slice(actor.lastIndexOf("/") + 1) }))
+    .filter(({ actor }) => actor.startsWith(`${session.agent}:`));
+  return theOnly(inProcess) ?? nameOf(session);
 }
 
 /** A sub-agent's shell may look like its parent's, but its hook has noted the command that it is running. */

@@ -11,8 +11,9 @@ import { changedFiles, listed, listedStatus, resultOf } from "./results.js";
 import { inputs, outputs } from "./schemas.js";
 
 const INSTRUCTIONS =
-  "kiwi keeps agents and people in one repository from overwriting each other. Claim files before work that spans " +
-  "several turns or that a script does for you, and release them when you are done. Never change a file that another holds.";
+  "kiwi keeps agents and people in one repository from overwriting each other. Ordinary edits need no claim: kiwi's " +
+  "hooks guard them. Claim only when the user or a refusal from kiwi asks you to, since a claim keeps everyone out, in " +
+  "every worktree. Never change a file that another holds.";
 
 const READS = { readOnlyHint: true, openWorldHint: false };
 const CHANGES = { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false };
@@ -40,8 +41,8 @@ export function createServer(connection: Connection): McpServer {
     {
       title: "Claim files",
       description:
-        "Claim files or folders so that nobody else changes them. Claiming again renews. If one is held, work on " +
-        "something else, or call again with wait.",
+        "Claim files or folders so that nobody else changes them. Ordinary edits need no claim. Claiming again renews. " +
+        "If one is held, work on something else, or call again with wait.",
       inputSchema: inputs.claim,
       outputSchema: outputs.claim,
       annotations: CHANGES,
@@ -94,8 +95,7 @@ export function createServer(connection: Connection): McpServer {
     "kiwi_check",
     {
       title: "Check paths",
-      description:
-        "Before you plan a change, see whether others hold these paths. No conflicts means that they are free.",
+      description: "See whether others hold these paths. No conflicts means that they are free.",
       inputSchema: inputs.check,
       outputSchema: outputs.check,
       annotations: READS,

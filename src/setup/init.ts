@@ -5,7 +5,7 @@ import { runGit } from "../git/run.js";
 import { Editor, type FileAction, type Problem } from "./editor.js";
 import { insertLines, linesOf } from "./formats/format.js";
 import { json } from "./formats/json.js";
-import { addGuard, removeGuard } from "./guard/guard.js";
+import { addGuard, guardSubmodules, removeGuard, unguardSubmodules } from "./guard/guard.js";
 import { whyKiwiIsMissing } from "./launch.js";
 import type { Patch } from "./patch.js";
 import { isOnThisMachine, isUsedInProject, isWired, PROFILES, whyUnreadable } from "./profiles.js";
@@ -35,7 +35,7 @@ export function init(project: Project, options: InitOptions): SetupReport {
 
   const editor = new Editor(project);
   for (const patch of patches) editor.apply(patch);
-  const guardTodo = addGuard(editor, project);
+  const guardTodo = [...addGuard(editor, project), ...guardSubmodules(editor, project)];
   editor.finish();
 
   const todo = [whyKiwiIsMissing(project) ?? [], todoForAgents(project, agents), guardTodo].flat();
@@ -54,6 +54,7 @@ export function remove(project: Project, named: AgentKind[]): SetupReport {
   if (isAll) {
     editor.revert(remoteSetting(project));
     removeGuard(editor, project);
+    unguardSubmodules(editor, project);
   }
   editor.finish();
 

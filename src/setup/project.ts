@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join, relative, resolve, sep } from "node:path";
 import { badInput } from "../core/errors.js";
 import { git } from "../git/run.js";
+import { submodulesOf } from "../git/submodules.js";
 import { requireFitGit } from "../git/version.js";
 import { isWithin, pathFrom, readText, realPath, statOf } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -30,12 +31,9 @@ export function openProject(workspace: Workspace, env: NodeJS.ProcessEnv, script
   if (root === realPath(homedir())) {
     throw badInput("not a project", `${root} is your home folder, where agents keep the settings of all projects`);
   }
-  const revParse = (...args: string[]): string => resolve(root, git(root, ["rev-parse", ...args], { env }).trimEnd());
-  if (statOf(join(root, ".git"))) requireFitGit(root, { env });
-  const folders = statOf(join(root, ".git")) && {
-    folder: realPath(revParse("--git-common-dir")),
-    hooks: revParse("--git-path", "hooks"),
-  };
+  const isCheckout = statOf(join(root, ".git"));
+  if (isCheckout) requireFitGit(root, { env });
+  const folders = isCheckout && gitFoldersOf(root, env);
   const main = folders?.folder.endsWith(`${sep}.git`) ? resolve(folders.folder, "..") : root;
   return {
     workspace,
@@ -46,6 +44,20 @@ export function openProject(workspace: Workspace, env: NodeJS.ProcessEnv, script
     env,
     platform: process.platform,
   };
+}
+
+/** The submodules that are checked out, nested ones too. Their hooks start the project's kiwi. */
+export function submodulesIn(project: Project): Project[] {
+  return submodulesOf(project.root).flatMap((root) => {
+    const localBin = project.localBin && pathFrom(root, join(project.root, project.localBin));
+    const submodule = { ...project, root, main: root, git: gitFoldersOf(root, project.env), localBin };
+    return [submodule, ...submodulesIn(submodule)];
+  });
+}
+
+function gitFoldersOf(root: string, env: NodeJS.ProcessEnv): Project["git"] {
+  const revParse = (...args: string[]): string => resolve(root, git(root, ["rev-parse", ...args], { env }).trimEnd());
+  return { folder: realPath(revParse("--git-common-dir")), hooks: revParse("--git-path", "hooks") };
 }
 
 /** Whether a path really lies in the repository, through whatever links. */

@@ -159,3 +159,20 @@ test.skipIf(process.platform === "win32")(
     expect(await holders(cwd)).toEqual([`src/a.ts ${nameOf({ agent: "copilot", ids: [started.session_id] })}`]);
   },
 );
+
+test.skipIf(process.platform === "win32")(
+  "a fork's shell, which has its parent's id, goes by its own name",
+  async () => {
+    const cwd = scratchRepo();
+    const [parentEnv, forkEnv] = [process.ppid, process.pid].map((pid) => ({ CLAUDE_PID: String(pid) }));
+    const parent = agentIn(cwd, "claude", "s", { env: parentEnv });
+    const fork = agentIn(cwd, "claude", "fork", { env: forkEnv });
+    await parent.edit("src/a.ts");
+    await fork.edit("src/b.ts");
+    const nameIn = async (env: object, path: string) => {
+      const { stdout } = await kiwi(["claim", "--new", path, "--json"], { cwd, env: { ...CLAUDE, ...env } });
+      return JSON.parse(stdout).claims[0].claimed_by;
+    };
+    expect([await nameIn(parentEnv!, "one"), await nameIn(forkEnv!, "two")]).toEqual([parent.name, fork.name]);
+  },
+);

@@ -16,6 +16,7 @@ export const claude: Adapter = {
     ids: (env) => [env.CLAUDE_CODE_SESSION_ID],
     showsSubAgents: false,
     isProcess: ({ pid }, env) => String(pid) === env.CLAUDE_PID,
+    sessionPid: (env) => Number(env.CLAUDE_PID),
   },
 };
 

@@ -2,7 +2,7 @@
 import { basename, dirname, join } from "node:path";
 import { statOf } from "../../workspace/stat.js";
 import type { Editor } from "../editor.js";
-import { owns, type Project } from "../project.js";
+import { owns, type Project, shown, submodulesIn } from "../project.js";
 import { isPreCommitsOwn, LEGACY_HOOK, type Manager, managersOf, unguardedScript } from "./managers.js";
 import { addPlainHook, removePlainHook } from "./plain-hook.js";
 
@@ -48,6 +48,24 @@ export function addGuard(editor: Editor, project: Project): string[] {
   return isRun ? [] : [`Commits: ${howToReachGuard(site)}`];
 }
 
+/** A submodule's files are another project's, so only its git folder is changed. Returns what is left to do. */
+export function guardSubmodules(editor: Editor, project: Project): string[] {
+  return submodulesIn(project).flatMap((submodule) => {
+    const [entry, plain] = [guardSiteOf(submodule)?.entry ?? "", hookInGitFolder(submodule)];
+    addPlainHook(editor, submodule, plain);
+    return entry === plain ? [] : `Commits in ${shown(project, submodule.root)}: ${howToCallOwnHook(entry)}`;
+  });
+}
+
+export function unguardSubmodules(editor: Editor, project: Project): void {
+  for (const submodule of submodulesIn(project)) removePlainHook(editor, submodule, hookInGitFolder(submodule));
+}
+
+function hookInGitFolder({ git }: Project): string {
+  const hook = join(git?.folder ?? "", "hooks", "pre-commit");
+  return isPreCommitsOwn(hook) ? join(dirname(hook), LEGACY_HOOK) : hook;
+}
+
 export function removeGuard(editor: Editor, project: Project): void {
   const site = guardSiteOf(project);
   if (!site || !project.git) return;
@@ -62,6 +80,10 @@ export function removeGuard(editor: Editor, project: Project): void {
 /** For a guard that is installed where git does not look. */
 export function howToReachGuard({ entry, active }: GuardSite): string {
   if (active) return `${entry} is missing, so git runs no hooks here. Run npx husky in this checkout`;
+  return howToCallOwnHook(entry, ", outside this repository");
+}
+
+function howToCallOwnHook(entry: string, where = ""): string {
   const call = 'hook="$(git rev-parse --git-common-dir)/hooks/pre-commit"; [ ! -x "$hook" ] || "$hook" || exit';
-  return `git runs ${entry}, outside this repository. If that does not call each repository's own hook, add to it: ${call}`;
+  return `git runs ${entry}${where}. If that does not call each repository's own hook, add to it: ${call}`;
 }
