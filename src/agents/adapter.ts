@@ -9,6 +9,8 @@ export interface Adapter {
   write(reply: Reply, payload: Fields): object | undefined;
   /** Whether `context` reaches the model from the hook of this action. */
   hearsContext(action: Action, payload: Fields): boolean;
+  /** Whether the reply can show the person a message. By default, where it can give the model one. */
+  reachesPerson?(action: Action, payload: Fields): boolean;
   /** Whether the agent finishes each tool call before it starts the next. */
   callsInTurn: boolean;
   /** From a hook: the agent's own process, if that ends when the session does. */

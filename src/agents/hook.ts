@@ -31,7 +31,7 @@ export async function runHook(
 }
 
 async function respond(agent: AgentKind, payload: Fields, env: NodeJS.ProcessEnv): Promise<Reply> {
-  const { read, hearsContext, callsInTurn, findProcess } = ADAPTERS[agent];
+  const { read, hearsContext, reachesPerson = hearsContext, callsInTurn, findProcess } = ADAPTERS[agent];
   const reply: Reply = {};
   for (const { ids, action, cwd, home } of read(payload, env)) {
     const actor = actorName(nameUnder(env.KIWI_ACTOR?.trim(), nameOf({ agent, ids })));
@@ -39,6 +39,7 @@ async function respond(agent: AgentKind, payload: Fields, env: NodeJS.ProcessEnv
       ...{ actor, action, cwd, home, env, callsInTurn },
       // Where one payload holds two events, the reply has room for the notices of one.
       hearsContext: !reply.context && hearsContext(action, payload),
+      reachesPerson: reachesPerson(action, payload),
       findProcess: findProcess && (() => findProcess(payload, env)),
     });
     reply.deny ??= deny;

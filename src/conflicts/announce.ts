@@ -1,11 +1,10 @@
 /** Tells each agent of a conflict once. A conflict is the same for as long as it is about the same lines of the base. */
-import { join } from "node:path";
 import { digest } from "../digest.js";
 import { append } from "../maps.js";
 import { OUTSIDE } from "../record/model.js";
-import { readList, writeJson } from "../record/small-files.js";
 import { liveAgents } from "../sessions/agents.js";
-import { postNotice, withdrawNotices } from "../sessions/notices.js";
+import { postNotice, withdrawNotices } from "../sessions/inbox.js";
+import { Memos } from "../sessions/memos.js";
 import { type FileConflict, mergeOnTrial } from "./find.js";
 import { commitsTouching, isCopiedInto } from "./history.js";
 import { conflictNotice } from "./message.js";
@@ -13,17 +12,6 @@ import { compare, type Options, type Pair, type Side, uncommittedPaths, withBase
 import type { Region } from "./regions.js";
 import type { Suspect } from "./suspects.js";
 import { withTrial } from "./trial.js";
-
-const KEPT_MS = 7 * 24 * 3_600_000;
-
-interface Told {
-  /** The two worktrees. */
-  pair: string;
-  path: string;
-  base: Region["base"];
-  actors: string[];
-  at: number;
-}
 
 export interface Occasion {
   actor: string;
@@ -49,13 +37,13 @@ export function announce(suspects: Suspect[], { actor, paths, sides }: Occasion,
     suspects.some((suspect) => suspect.pair.sides[1] === conflict.sides[1] && isCovered(suspect, conflict.path)),
   );
 
-  const file = join(repository.commonFolder, "kiwi", "conflicts.json");
-  const now = Date.now();
-  const before = readList<Told>(file).filter(({ at }) => now - at < KEPT_MS);
+  const memos = new Memos(repository);
+  const before = memos.list("conflict");
   // What was compared just now is written afresh, so that a conflict that was resolved and comes back is news again.
-  const after = before.filter(
-    ({ pair, path }) => !suspects.some((suspect) => pair === keyOf(suspect.pair) && isCovered(suspect, path)),
+  const compared = before.filter(({ pair, path }) =>
+    suspects.some((suspect) => pair === keyOf(suspect.pair) && isCovered(suspect, path)),
   );
+  const after: typeof before = [];
   const news = new Map<string, FileConflict[]>();
   const leftBehind = new Map<Side, boolean>();
   const changed = new Set(paths);
@@ -74,12 +62,12 @@ export function announce(suspects: Suspect[], { actor, paths, sides }: Occasion,
         if (leftBehind.get(there)) continue;
       }
       for (const reader of readers) append(fresh, reader, region);
-      after.push({ pair, path, base: region.base, actors: [...new Set([...told, ...readers])], at: now });
+      after.push({ pair, path, base: region.base, actors: [...new Set([...told, ...readers])] });
     }
     for (const [reader, regions] of fresh) append(news, reader, { ...conflict, regions });
   }
   const standing = new Set(after.map(subjectOf));
-  const resolved = before.filter((told) => !standing.has(subjectOf(told)));
+  const resolved = compared.filter((told) => !standing.has(subjectOf(told)));
   for (const reader of new Set(resolved.flatMap(({ actors }) => actors))) {
     withdrawNotices(repository, reader, new Set(resolved.map(subjectOf)));
   }
@@ -87,7 +75,8 @@ export function announce(suspects: Suspect[], { actor, paths, sides }: Occasion,
     const about = found.map((conflict) => subjectOf({ pair: keyOf(conflict), path: conflict.path }));
     postNotice(repository, reader, conflictNotice(found, reader === actor ? 0 : 1, options.env), about);
   }
-  if (before.length + after.length > 0) writeJson(repository, file, after);
+  memos.delete("conflict", compared);
+  memos.add("conflict", after);
 }
 
 /** Where files were only changed in place, no other file matters, and `git status` is spared. */
@@ -126,7 +115,7 @@ function isLeftBehind(side: Side, sides: Side[], options: Options): boolean {
   return (pair.bases.includes(side.head) || isLanded()) && uncommittedPaths(side.worktree, options).length === 0;
 }
 
-function subjectOf({ pair, path }: Pick<Told, "pair" | "path">): string {
+function subjectOf({ pair, path }: { pair: string; path: string }): string {
   return `${pair} ${path}`;
 }
 

@@ -19,9 +19,9 @@ import { type Busy, busyWith, endAbandonedCalls } from "./calls.js";
 import { callIdOf } from "./check-in.js";
 import type { Action } from "./events.js";
 import type { Hook } from "./hook.js";
-import type { Refused } from "./line.js";
 import { foreseenWrites, type Plan } from "./plan.js";
 import { fingerprintOf, type Judgement, judge } from "./policy.js";
+import type { Refused } from "./queue.js";
 import * as refusals from "./refusal-texts.js";
 import { risksOf, type WorkAtRisk } from "./risks.js";
 import { AgentSituation } from "./situation.js";
@@ -150,7 +150,7 @@ function movedAway(repository: Repository, foreseen: ForeseenWrite[], situation:
   const written = foreseen.filter(({ how }) => how === "write" || how === "edit").map(({ path }) => path);
   const gone = written.filter((path) => !fs.existsSync(join(repository.top, path)));
   const moves = gone.length > 0 ? movesFrom(repository, gone, situation.startedAt) : [];
-  return moves.filter((move) => move.actor !== situation.actor && !situation.warned.has(fingerprintOfMove(move)));
+  return moves.filter((move) => move.actor !== situation.actor && !situation.refusedOnce.has(fingerprintOfMove(move)));
 }
 
 function fingerprintOfMove(move: PastMove): string {

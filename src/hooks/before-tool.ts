@@ -2,23 +2,22 @@
 import fs from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { repositoryAround } from "../git/repository.js";
-import { postNotice } from "../sessions/notices.js";
+import { postNotice } from "../sessions/inbox.js";
 import type { Glance } from "../shell/glance.js";
 import { realPath } from "../workspace/stat.js";
 import { type Admission, admit, type Before, takeBack } from "./admit.js";
 import { callIdOf } from "./check-in.js";
 import type { Verdict, WriteRequest } from "./gate.js";
 import type { Hook } from "./hook.js";
-import { joinLine, leaveLine, type Refused } from "./line.js";
 import { takeSwitches, tellOfVerdict } from "./news.js";
 import * as notices from "./notice-texts.js";
 import { effectsOf, type Plan, Planner } from "./plan.js";
 import { type Act, EDITING, fingerprintOf, type Judgement } from "./policy.js";
+import { joinQueue, leaveQueue, type Refused } from "./queue.js";
 import * as refusals from "./refusal-texts.js";
 import type { WorkAtRisk } from "./risks.js";
 import { noteVisit } from "./touched-workspaces.js";
 
-const MOST_UNSEEN = 1000;
 /** These take lines out of a file, whatever they were. */
 const DESTRUCTIVE: Act[] = ["replace", "delete", "discard"];
 
@@ -26,13 +25,13 @@ const DESTRUCTIVE: Act[] = ["replace", "delete", "discard"];
 export async function beforeTool(hook: Hook, action: Before, seen: Glance): Promise<string | undefined> {
   const { tool } = action;
   const { cwd, env } = hook.call;
-  const planner = new Planner(hook.places);
+  const planner = new Planner(hook.workspaces);
   for (const effect of await effectsOf(tool, cwd)) planner.add(effect);
   if (tool.kind === "shell") planner.addCommand(tool.command, resolve(cwd, tool.folder ?? ""));
   if (tool.kind === "unknown") planner.include(resolve(cwd));
   const plans = planner.finish(env);
   if (plans.length === 0) return undefined;
-  if (tool.kind === "unknown") hook.warn(notices.unknownTool(tool.name));
+  if (tool.kind === "unknown") hook.tellPerson(notices.unknownTool(tool.name));
   if (tool.kind === "edit" && tool.searches && !isAbsolute(tool.path) && !fs.existsSync(resolve(cwd, tool.path))) {
     return refusals.unclearPath(tool.path);
   }
@@ -63,19 +62,19 @@ async function decide(hook: Hook, admissions: Admission[]): Promise<string | und
   const refused = admissions.find(({ refusal }) => refusal);
   // Nothing is claimed in one workspace for a tool that the next would refuse.
   for (const admission of refused ? [refused] : admissions.length > 1 ? admissions : []) {
-    const against = refusals.mentionsOf(admission.judgement?.against ?? [], hook.places);
+    const against = refusals.mentionsOf(admission.judgement?.against ?? [], hook.workspaces);
     const verdict = await askAbout(hook, admission, { refusals: against }, { claims: false });
     if (verdict?.held.length) return refuseAsHeld(hook, admission, verdict);
   }
   if (refused) {
-    const { plan, situation, judgement, once } = refused;
-    if (once) situation?.warn(once);
+    const { plan, judgement, once } = refused;
+    if (plan.repository && once) hook.memosIn(plan.repository).add("refused", once);
     else if (plan.repository)
-      joinLine(hook, plan.repository, judgement ? linePlaces(judgement) : (refused.inBackground ?? []));
+      joinQueue(hook, plan.repository, judgement ? refusedFiles(judgement) : (refused.inBackground ?? []));
     return refused.refusal;
   }
   for (const admission of admissions) {
-    const overrides = refusals.mentionsOf(admission.judgement?.repeated ?? [], hook.places);
+    const overrides = refusals.mentionsOf(admission.judgement?.repeated ?? [], hook.workspaces);
     const verdict = await askAbout(hook, admission, { overrides }, { claims: true });
     if (verdict?.held.length) return refuseAsHeld(hook, admission, verdict);
     if (verdict?.lost.length && !hook.call.hearsContext) return refusals.lostClaim(verdict.lost);
@@ -105,22 +104,22 @@ function refuseAsHeld(hook: Hook, { plan }: Admission, verdict: Verdict): string
   const wipes = touches.some(({ kind }) => kind === "wipe");
   if (repository && !wipes) {
     const files = touches.filter(({ kind }) => kind === "claim").map(({ path }) => path);
-    const places = verdict.held.flatMap((claim) => {
+    const refused = verdict.held.flatMap((claim) => {
       const { path: held, claimed_by: holder } = claim;
       return files
         .filter((path) => path === held || held === "./" || (held.endsWith("/") && path.startsWith(held)))
         .map((path) => ({ file: join(workspace.root, path), holder, claim }));
     });
-    joinLine(hook, repository, places);
+    joinQueue(hook, repository, refused);
   }
   return refusals.overClaims(verdict, touches);
 }
 
-function linePlaces({ against }: Judgement<WorkAtRisk>): Refused[] {
+function refusedFiles({ against }: Judgement<WorkAtRisk>): Refused[] {
   return against.map(({ risk: { subject, act }, author }) => ({
     file: subject,
     holder: author,
-    isSilent: !EDITING.includes(act),
+    isEdit: EDITING.includes(act),
   }));
 }
 
@@ -130,26 +129,33 @@ function notePassed(hook: Hook, { plan, situation, judgement }: Admission): void
   const { findings, repeated } = judgement;
   // The commit guard is yet to judge the same commit, and it may fail and be tried again.
   const spent = repeated.filter(({ risk }) => risk.act !== "commit" && risk.act !== "rewrite");
-  situation.unwarn(spent.map(({ risk }) => fingerprintOf(risk)));
+  const memos = hook.memosIn(repository);
+  memos.delete(
+    "refused",
+    spent.map(({ risk }) => fingerprintOf(risk)),
+  );
   for (const { risk, author } of repeated.filter((each) => each.risk.path === undefined)) {
     postNotice(repository, author, notices.historyTaken(hook.call.actor, risk));
   }
-  const unseen = findings.filter(
+  const unread = findings.filter(
     ({ risk, standing }) => standing === "outside" && DESTRUCTIVE.includes(risk.act) && !risk.isRead,
   );
+  memos.add(
+    "unread",
+    unread.map(({ risk }) => risk.subject),
+  );
   hook.update(hook.presenceIn(repository), (agent) => {
-    agent.unseen = [...new Set([...agent.unseen, ...unseen.map(({ risk }) => risk.subject)])].slice(-MOST_UNSEEN);
     if (touches.some(({ kind }) => kind === "claim")) agent.renewedAt = hook.now;
   });
   const written = steps.flatMap(({ effect, path }) => (effect.kind === "write" ? path : []));
-  leaveLine(hook, repository, situation, written);
+  leaveQueue(hook, repository, situation, written);
 }
 
 /** The end of a turn must also reach a store or a repository other than the one where the session was started. */
-function noteIfAway({ call: { actor, cwd, home = cwd }, places }: Hook, { workspace, repository }: Plan): void {
+function noteIfAway({ call: { actor, cwd, home = cwd }, workspaces }: Hook, { workspace, repository }: Plan): void {
   const top = repository?.top ?? workspace.root;
   if (home === top) return;
   const folder = realPath(resolve(home));
-  const isSameStore = places.workspaceAt(folder)?.stateFolder === workspace.stateFolder;
+  const isSameStore = workspaces.workspaceAt(folder)?.stateFolder === workspace.stateFolder;
   if (!isSameStore || repositoryAround(folder)?.commonFolder !== repository?.commonFolder) noteVisit(actor, top);
 }

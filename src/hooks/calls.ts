@@ -11,8 +11,9 @@ import { type ChangeRecord, isFolder } from "../record/model.js";
 import { type PendingCall, runner } from "../sessions/agents.js";
 import { committerIn } from "../sessions/commit-hold.js";
 import { pathsUnderWay, scanUnlessCommitting } from "../sessions/in-flight.js";
+import { postNotice } from "../sessions/inbox.js";
 import { noteMade } from "../sessions/makers.js";
-import { postNotice } from "../sessions/notices.js";
+import { collectReleased } from "../sessions/releases.js";
 import type { Glance } from "../shell/glance.js";
 import { findProcesses, folderOf, isGone } from "../workspace/processes.js";
 import { realPath } from "../workspace/stat.js";
@@ -20,7 +21,6 @@ import { callIdOf, overdueCalls, type Presence } from "./check-in.js";
 import type { Touch } from "./gate.js";
 import type { Hook } from "./hook.js";
 import * as texts from "./notice-texts.js";
-import { collectReleased } from "./releases.js";
 import { AgentSituation } from "./situation.js";
 
 /** How long a tool that was let through is given to make its write, or to start git. */
@@ -99,7 +99,7 @@ async function endCall(
       if (!other.missing && other.top !== copy.top)
         hook.inRecord(other, (record) => scanUnlessCommitting(record, other, []));
     }
-    const workspace = pending.command?.includes("release") && hook.places.workspaceAt(copy.top);
+    const workspace = pending.command?.includes("release") && hook.workspaces.workspaceAt(copy.top);
     if (workspace) collectReleased(copy, workspace, call.actor);
     await reportHeld(hook, copy, unforeseen);
     if (changed.length > 0 && worktreesOf(copy).length > 1) {
@@ -152,11 +152,11 @@ function surprises(hook: Hook, record: ChangeRecord, changed: string[], foreseen
 
 /** Tells both sides that a command has changed files which another holds. */
 async function reportHeld(hook: Hook, copy: Repository, paths: string[]): Promise<void> {
-  const workspace = paths.length > 0 ? hook.places.workspaceAt(copy.top) : undefined;
+  const workspace = paths.length > 0 ? hook.workspaces.workspaceAt(copy.top) : undefined;
   if (!workspace) return;
   const { actor, cwd } = hook.call;
   const targets = paths.flatMap((path) => {
-    const target = hook.places.locate(join(copy.top, path), { keepLink: true })?.target;
+    const target = hook.workspaces.locate(join(copy.top, path), { keepLink: true })?.target;
     return target ? { ...target, inCopy: path } : [];
   });
   const touches = targets.map(({ path }): Touch => ({ path, kind: "discard" }));

@@ -8,8 +8,9 @@ import { stagedFiles, stagedLines } from "../git/staged.js";
 import { pathIn, withRecord } from "../record/record.js";
 import { holdForCommit } from "../sessions/commit-hold.js";
 import { waitForEdits } from "../sessions/in-flight.js";
+import { postNotice } from "../sessions/inbox.js";
 import { noteCommitter } from "../sessions/makers.js";
-import { postNotice } from "../sessions/notices.js";
+import { Memos } from "../sessions/memos.js";
 import { ancestors, argumentsOf, type ProcessId } from "../workspace/processes.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { type Asker, askGate } from "./ask-gate.js";
@@ -48,10 +49,10 @@ async function verdictOn(workspace: Workspace, committer: Committer): Promise<Co
   if (here) noteCommitter(here, actor);
   // `kiwi commit` makes its own checks, on what the hooks leave staged.
   if (env.KIWI_COMMIT) return nothing;
-  const places = new WorkspaceResolver(workspace.foundBy === "name" ? workspace.root : undefined);
+  const workspaces = new WorkspaceResolver(workspace.foundBy === "name" ? workspace.root : undefined);
   // The commit may be in a submodule or another worktree, which only the current folder shows.
   const folder =
-    places.workspaceAt(process.cwd())?.stateFolder === workspace.stateFolder ? process.cwd() : workspace.root;
+    workspaces.workspaceAt(process.cwd())?.stateFolder === workspace.stateFolder ? process.cwd() : workspace.root;
   const files = stagedFiles(folder);
   const repository = repositoryAround(folder);
   if (!repository) return nothing;
@@ -65,10 +66,10 @@ async function verdictOn(workspace: Workspace, committer: Committer): Promise<Co
   const { decision, against, findings, repeated } = judgement;
 
   const touches = files.flatMap((file): Touch | [] => {
-    const path = places.claimPathOf(file);
+    const path = workspaces.claimPathOf(file);
     return path ? { path, kind: "commit" } : [];
   });
-  const home = places.workspaceAt(repository.top) ?? workspace;
+  const home = workspaces.workspaceAt(repository.top) ?? workspace;
   const yielding = isAgent ? situation.yielding(workspace.config.shareFiles) : [];
   // Lines are guarded even where the store cannot be reached.
   const { held, now } = await askGate(home, committer, { op: "look", touches, yielding }).catch((error) => {
@@ -87,8 +88,14 @@ async function verdictOn(workspace: Workspace, committer: Committer): Promise<Co
     postNotice(repository, author, historyTaken(actor, risk));
   }
   if (!refusal) return verdict;
-  if (decision === "once") situation.warn(against.map(({ risk }) => fingerprintOf(risk)));
-  await askGate(home, committer, { op: "write", touches: [], refusals: mentionsOf(against, places) }).catch(() => {});
+  if (decision === "once")
+    new Memos(repository, actor).add(
+      "refused",
+      against.map(({ risk }) => fingerprintOf(risk)),
+    );
+  await askGate(home, committer, { op: "write", touches: [], refusals: mentionsOf(against, workspaces) }).catch(
+    () => {},
+  );
   return { ...verdict, refusal };
 }
 

@@ -46,6 +46,8 @@ export interface HookCall {
   env: NodeJS.ProcessEnv;
   /** Whether `context` reaches the model from this very hook. */
   hearsContext: boolean;
+  /** Whether `warning` reaches the person from this very hook, unless it refuses the tool. */
+  reachesPerson?: boolean;
   /** Whether the agent finishes each tool call before it starts the next. */
   callsInTurn: boolean;
   /** Finds the agent's own process, if that ends when the session does. It may be slow, so it is called rarely. */

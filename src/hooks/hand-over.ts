@@ -12,8 +12,10 @@ import { sanitize, some } from "../core/quoting.js";
 import { cycleThrough } from "../core/wait.js";
 import { type Repository, repositoryAround } from "../git/repository.js";
 import { pathIn, withRecord } from "../record/record.js";
-import { type AgentRecord, holderOf, liveAgents, type PlaceInLine, updateAgent } from "../sessions/agents.js";
-import { postWaiter } from "../sessions/notices.js";
+import { type AgentRecord, holderOf, liveAgents, updateAgent, type WantedFile } from "../sessions/agents.js";
+import { postWaiter } from "../sessions/inbox.js";
+import { Memos } from "../sessions/memos.js";
+import { noteReleased } from "../sessions/releases.js";
 import { sleep } from "../sleep.js";
 import { type PathStyle, type ResolvedPath, resolvePastPaths } from "../workspace/paths.js";
 import { ownProcess } from "../workspace/processes.js";
@@ -21,8 +23,7 @@ import { isWithin } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { gate } from "./ask-gate.js";
 import type { GateRequest, Verdict } from "./gate.js";
-import { authorsInTheWay, fileOf, IN_LINE_MS } from "./line.js";
-import { noteReleased } from "./releases.js";
+import { authorsInTheWay, fileOf, QUEUED_MS } from "./queue.js";
 import { AgentSituation } from "./situation.js";
 
 const POLL_MS = 100;
@@ -58,9 +59,10 @@ export class HandOver {
     const since = Date.now();
     const until = since + waitMs(typedDuration("wait", request.wait));
     const paths = this.#resolve(request.paths);
-    const line = this.#situation().authorNamed(caller.actor)?.line ?? [];
-    const isAskedFor = (place: PlaceInLine): boolean => paths.some(({ file }) => isWithin(fileOf(place), file));
-    const places = request.hold ? [] : line.filter((place) => since - place.since < IN_LINE_MS && isAskedFor(place));
+    const queued = this.#situation().authorNamed(caller.actor)?.queued ?? [];
+    const line = [...queued, ...new Memos(repository, caller.actor).list("wanted")];
+    const isAskedFor = (place: WantedFile): boolean => paths.some(({ file }) => isWithin(fileOf(place), file));
+    const places = request.hold ? [] : line.filter((place) => since - place.since < QUEUED_MS && isAskedFor(place));
     const isAutomatic = !request.lease_duration && !request.resources?.length;
     const automatic = { ...request, auto: true, lease_duration: `${AUTO_LEASE_MS}ms` };
     const shared = [...places.map(fileOf), ...paths.flatMap(({ file, isFolder }) => (isFolder ? [] : file))];
@@ -87,9 +89,10 @@ export class HandOver {
       }
       const granted = await inStore(isAutomatic ? automatic : request);
       updateAgent(repository, caller.actor, (agent) => {
-        for (const place of agent.line.filter(isAskedFor)) place.isSilent = true;
+        agent.queued = agent.queued.filter((wanted) => !isAskedFor(wanted));
         if (isAutomatic) agent.renewedAt ??= Date.now();
       });
+      new Memos(repository, caller.actor).add("wanted", places);
       const changed = changedFiles();
       return changed.length > 0 ? { ...granted, changed } : granted;
     } finally {
@@ -167,7 +170,7 @@ export class HandOver {
   }
 
   /** Gives the authors whose lines are still in the way. If there are none, ends their automatic claims on `shared`. */
-  async #clearTheWay(places: PlaceInLine[], shared: string[], since: number): Promise<string[]> {
+  async #clearTheWay(places: WantedFile[], shared: string[], since: number): Promise<string[]> {
     const situation = this.#situation();
     await situation.releaseEnded((request) => this.#ask(request));
     if (places.length === 0) return [];
@@ -228,7 +231,7 @@ function refuseCycle(situation: AgentSituation, authors: string[], since: number
   throw new KiwiError("deadlock", "deadlock", { detail, cycle });
 }
 
-function timedOut(places: PlaceInLine[], authors: string[]): KiwiError {
+function timedOut(places: WantedFile[], authors: string[]): KiwiError {
   const detail = `${some(authors.map(sanitize))} is still at work in ${some(places.map(({ path }) => sanitize(path)))}. The wait ran out. Work on something else, or wait for longer.`;
   return new KiwiError("conflict", "already claimed", { detail, conflicts: [], timed_out: true });
 }

@@ -9,7 +9,7 @@
  */
 import { resolve } from "node:path";
 import { offline } from "../git/run.js";
-import { hasNotices } from "../sessions/notices.js";
+import { hasNotices } from "../sessions/inbox.js";
 import { type Glance, glance } from "../shell/glance.js";
 import { checkInEverywhere, isRenewalDue, overdueCalls, type Presence, switchedCopies } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
@@ -40,6 +40,5 @@ function glanceAt({ action, cwd }: HookCall): Glance {
 function isQuiet(call: HookCall, { repository, agent }: Presence, now: number): boolean {
   if (isRenewalDue(agent, now) || overdueCalls(call, agent, now).length > 0) return false;
   if (!call.hearsContext) return true;
-  const awaitsNothing = agent.line.every(({ isSilent }) => isSilent);
-  return awaitsNothing && !hasNotices(repository, agent.actor) && switchedCopies(agent).length === 0;
+  return agent.queued.length === 0 && !hasNotices(repository, agent.actor) && switchedCopies(agent).length === 0;
 }

@@ -7,7 +7,8 @@ import type { Repository } from "../git/repository.js";
 import { printable } from "../printable.js";
 import { type ChangeRecord, withRecord } from "../record/record.js";
 import { type AgentRecord, updateAgent } from "../sessions/agents.js";
-import { postNotice } from "../sessions/notices.js";
+import { postNotice } from "../sessions/inbox.js";
+import { Memos } from "../sessions/memos.js";
 import { elapsedMs } from "../sleep.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { checkIn, type Presence } from "./check-in.js";
@@ -19,7 +20,6 @@ import { WorkspaceResolver } from "./workspace-resolver.js";
 const PATIENCE_MS = 8000;
 /** How long the record's lock is still waited for after that. */
 const LAST_TRY_MS = 500;
-const MOST_TOLD = 100;
 const LONGEST_NOTICE = 1400;
 /** For all the notices of one hook together. */
 const ROOM = 1500;
@@ -27,16 +27,17 @@ const ROOM = 1500;
 export class Hook {
   readonly call: HookCall;
   readonly now: number;
-  readonly places: WorkspaceResolver;
+  readonly workspaces: WorkspaceResolver;
   readonly presences: Presence[];
   readonly #deadline = elapsedMs() + PATIENCE_MS;
   readonly #context = new Set<string>();
   readonly #warnings = new Set<string>();
+  readonly #memos = new Map<string, Memos>();
 
   constructor(call: HookCall, presences: Presence[], now: number) {
     this.call = call;
     this.now = now;
-    this.places = new WorkspaceResolver(call.env.KIWI_ROOT);
+    this.workspaces = new WorkspaceResolver(call.env.KIWI_ROOT);
     this.presences = presences;
   }
 
@@ -45,8 +46,7 @@ export class Hook {
     this.#context.add(shortened(text, LONGEST_NOTICE));
   }
 
-  /** For the person. */
-  warn(text: string): void {
+  tellPerson(text: string): void {
     this.#warnings.add(printable(text));
   }
 
@@ -90,14 +90,15 @@ export class Hook {
     presence.agent = updateAgent(presence.repository, this.call.actor, change, presence.agent) ?? presence.agent;
   }
 
+  memosIn(repository: Repository): Memos {
+    const memos = this.#memos.get(repository.commonFolder) ?? new Memos(repository, this.call.actor, this.now);
+    this.#memos.set(repository.commonFolder, memos);
+    return memos;
+  }
+
   /** True the first time that the agent is to be told of this. */
-  isNews(presence: Presence, kind: string, subject: string): boolean {
-    const key = `${kind}:${digest(subject)}`;
-    if (presence.agent.told.includes(key)) return false;
-    this.update(presence, (agent) => {
-      agent.told = [...agent.told, key].slice(-MOST_TOLD);
-    });
-    return true;
+  isNews(repository: Repository, kind: "waiter" | "clone" | "problem", subject: string): boolean {
+    return this.memosIn(repository).add(kind, [digest(subject)]).length > 0;
   }
 
   /** Works on a copy's record. Its problems, such as a file too large to keep, are reported and never stop a tool. */
@@ -111,9 +112,9 @@ export class Hook {
       },
       { env: this.call.env, limits: { lockWaitMs: Math.max(LAST_TRY_MS, this.#deadline - elapsedMs()) } },
     );
-    for (const problem of problems.filter((text) => this.isNews(this.presenceIn(repository), "problem", text))) {
+    for (const problem of problems.filter((text) => this.isNews(repository, "problem", text))) {
       this.say(`kiwi: ${printable(problem)}`);
-      this.warn(`kiwi: ${problem}`);
+      this.tellPerson(`kiwi: ${problem}`);
     }
     return result;
   }
@@ -122,7 +123,7 @@ export class Hook {
   async ask(workspace: Workspace, request: GateRequest): Promise<Verdict | undefined> {
     const { actor, env } = this.call;
     for (const problem of workspace.config.problems)
-      this.warn(`kiwi uses its default in place of a bad setting: ${problem}`);
+      this.tellPerson(`kiwi uses its default in place of a bad setting: ${problem}`);
     try {
       // Most hooks after a tool, and most before a command, have nothing to ask and never load the store.
       const { askGate } = await import("./ask-gate.js");
@@ -132,10 +133,10 @@ export class Hook {
         this.update(presence, (agent) => Object.assign(agent, { holder }));
       }
       if (verdict.problem)
-        this.warn(`kiwi is not protecting your files with new claims: ${verdict.problem}. Run kiwi doctor.`);
+        this.tellPerson(`kiwi is not protecting your files with new claims: ${verdict.problem}. Run kiwi doctor.`);
       return verdict;
     } catch (error) {
-      this.warn(`kiwi is not protecting your files with claims: ${messageOf(error)}. Run kiwi doctor.`);
+      this.tellPerson(`kiwi is not protecting your files with claims: ${messageOf(error)}. Run kiwi doctor.`);
       return undefined;
     }
   }

@@ -6,7 +6,7 @@ import { type Repository, repositoryAround } from "../git/repository.js";
 import { withRecord } from "../record/record.js";
 import { type AgentRecord, forgetOldAgents, holderOf, liveAgents, readAgent, updateAgent } from "../sessions/agents.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
-import { takeNotices } from "../sessions/notices.js";
+import { takeNotices } from "../sessions/inbox.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { foldersOf, isRenewalDue, type Presence } from "./check-in.js";
 import type { Ending } from "./events.js";
@@ -24,7 +24,7 @@ const MOST_SHARED = 1000;
 /** An agent that is alone is told nothing. */
 export async function brief(hook: Hook): Promise<void> {
   const { actor } = hook.call;
-  const [workspace] = hook.places.workspacesFor(foldersOf(hook.call));
+  const [workspace] = hook.workspaces.workspacesFor(foldersOf(hook.call));
   const [presence] = hook.presences;
   if (!workspace) return;
   let colleagues: Colleague[] = [];
@@ -70,7 +70,7 @@ export async function renewIfDue(hook: Hook): Promise<void> {
       agent.renewedAt = hook.now;
     });
   }
-  for (const workspace of hook.places.workspacesFor(foldersOf(hook.call))) {
+  for (const workspace of hook.workspaces.workspacesFor(foldersOf(hook.call))) {
     const verdict = await hook.ask(workspace, { op: "renew" });
     if (verdict) tellOfVerdict(hook, repositoryAround(workspace.root), verdict);
   }
@@ -93,9 +93,9 @@ export async function end(hook: Hook, of: Ending): Promise<void> {
   });
   if (of === "session") forgetVisits(actor);
   // One store that is down must not keep the claims in the others.
-  const asked = hook.places.workspacesFor(folders).map((workspace) => {
+  const asked = hook.workspaces.workspacesFor(folders).map((workspace) => {
     const keep = inBackground.flatMap((file) => {
-      const place = hook.places.locate(file, { keepLink: true });
+      const place = hook.workspaces.locate(file, { keepLink: true });
       return place?.workspace.stateFolder === workspace.stateFolder ? (place.target?.path ?? []) : [];
     });
     return endClaims(hook, workspace, of, keep);
@@ -135,7 +135,7 @@ function sharersIn(hook: Hook, copy: Repository): (Mention & { actor: string })[
     .findings.filter(({ standing }) => standing === "working")
     .slice(0, MOST_SHARED)
     .flatMap(({ risk, author }) => {
-      const [path, holder] = [hook.places.claimPathOf(risk.subject), holders.get(author)];
+      const [path, holder] = [hook.workspaces.claimPathOf(risk.subject), holders.get(author)];
       return path && holder && !path.endsWith("/") ? { path, holder, actor: author } : [];
     });
 }
@@ -163,11 +163,11 @@ function noteEnd(hook: Hook, presence: Presence, of: Ending, keepsClaims: boolea
     if (agent.phase !== "ended") agent.phase = of === "session" ? "ended" : "between turns";
     agent.renewedAt = undefined;
     agent.keepsClaims = (agent.actor === actor && keepsClaims) || undefined;
-    agent.line = agent.line.filter(({ isSilent }) => !isSilent);
-    // Nobody waits for an agent that has stopped, and a later wait is news again.
-    agent.told = agent.told.filter((key) => !key.startsWith("waiter:"));
   };
-  takeNotices(repository, actor, { most: Number.POSITIVE_INFINITY, isDue: ({ kind }) => kind === "waiter" });
+  hook.memosIn(repository).delete("wanted");
+  // Nobody waits for an agent that has stopped, and a later wait is news again.
+  hook.memosIn(repository).delete("waiter");
+  takeNotices(repository, actor, ({ kind }) => kind === "waiter");
   hook.update(presence, change);
   for (const other of of === "turn" ? [] : liveAgents(repository)) {
     if (isSubAgentOf(other.actor, actor)) updateAgent(repository, other.actor, change);

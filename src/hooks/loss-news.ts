@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isAtOrBelow } from "../core/actors.js";
 import { repositoryAt } from "../git/repository.js";
 import { OUTSIDE } from "../record/model.js";
-import type { LossNote } from "../sessions/notices.js";
+import type { LossNote } from "../sessions/inbox.js";
 import type { Presence } from "./check-in.js";
 import { MOST_MENTIONED } from "./gate.js";
 import type { Hook } from "./hook.js";
@@ -47,16 +47,17 @@ export async function tellOfLosses(hook: Hook, presence: Presence, top: string, 
 
   const surprising = caused.filter(({ foreseen }) => !foreseen);
   if (surprising.length > 0) hook.say(texts.linesHarmed(surprising, run));
-  const wasUnseen = ({ path }: LossNote): boolean => presence.agent.unseen.includes(join(top, path));
+  const memos = hook.memosIn(presence.repository);
+  const wasUnseen = ({ path }: LossNote): boolean => memos.has("unread", join(top, path));
   const persons = caused.filter(
     (note) => note.how !== "committed" && (wasUnseen(note) || (!note.foreseen && note.authors.includes(OUTSIDE))),
   );
   if (persons.length > 0) {
-    hook.warn(texts.personsLinesLost(actor, persons, run));
-    hook.update(presence, (agent) => {
-      const told = new Set(persons.map(({ path }) => join(top, path)));
-      agent.unseen = agent.unseen.filter((file) => !told.has(file));
-    });
+    hook.tellPerson(texts.personsLinesLost(actor, persons, run));
+    memos.delete(
+      "unread",
+      persons.map(({ path }) => join(top, path)),
+    );
   }
   const harmed = caused.filter(
     (note) => persons.includes(note) || note.authors.some((name) => name !== OUTSIDE && !isOwn(name)),
@@ -65,10 +66,10 @@ export async function tellOfLosses(hook: Hook, presence: Presence, top: string, 
 }
 
 async function logLosses(hook: Hook, top: string, losses: LossNote[]): Promise<void> {
-  const workspace = losses.length > 0 ? hook.places.workspaceAt(top) : undefined;
+  const workspace = losses.length > 0 ? hook.workspaces.workspaceAt(top) : undefined;
   if (!workspace) return;
   const overwrites = losses.slice(0, MOST_MENTIONED).flatMap(({ path, authors, by, how }) => {
-    const claimPath = hook.places.claimPathOf(join(top, path));
+    const claimPath = hook.workspaces.claimPathOf(join(top, path));
     const holder = authors.find((name) => name !== OUTSIDE && name !== hook.call.actor) ?? OUTSIDE;
     return claimPath ? { path: claimPath, holder, detail: by.length > 1 ? `${how} while its command ran` : how } : [];
   });

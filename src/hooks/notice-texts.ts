@@ -7,7 +7,7 @@ import { describeClaim, lostLeases } from "../core/refusals.js";
 import { printable } from "../printable.js";
 import { OUTSIDE } from "../record/model.js";
 import type { AgentState } from "../sessions/agents.js";
-import type { LossNote, WaiterNote } from "../sessions/notices.js";
+import type { LossNote, WaiterNote } from "../sessions/inbox.js";
 import { likeliestAuthor, restoreArguments, shellWord } from "../work/selection.js";
 import { realPath } from "../workspace/stat.js";
 import type { Verdict } from "./gate.js";

@@ -68,7 +68,7 @@ export interface Situation extends Caller {
   /** Nothing for `outside`, and for any other author that is no known agent. */
   authorNamed(name: string): Author | undefined;
   /** The fingerprints of the risks for which the caller has been refused once. */
-  warned: ReadonlySet<string>;
+  refusedOnce: ReadonlySet<string>;
 }
 
 export interface Finding<R extends Risk = Risk> {
@@ -94,7 +94,7 @@ export function judge<R extends Risk>(situation: Situation, risks: R[]): Judgeme
   const refused = findings.filter(({ decision }) => decision === "refuse");
   if (refused.length > 0) return { decision: "refuse", against: refused, repeated: [], findings };
   const doubtful = findings.filter(({ decision }) => decision === "once");
-  const against = doubtful.filter(({ risk }) => !situation.warned.has(fingerprintOf(risk)));
+  const against = doubtful.filter(({ risk }) => !situation.refusedOnce.has(fingerprintOf(risk)));
   if (against.length > 0) return { decision: "once", against, repeated: [], findings };
   return { decision: "pass", against: [], repeated: doubtful, findings };
 }

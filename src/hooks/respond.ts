@@ -5,8 +5,8 @@ import type { Presence } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
 import { Hook } from "./hook.js";
 import { brief, end, renewIfDue } from "./lifecycle.js";
-import { handOverCommitted } from "./line.js";
 import { tellNews } from "./news.js";
+import { handOverCommitted } from "./queue.js";
 
 /** The steps of a hook that has more to do than to check in. */
 export async function respond(call: HookCall, presences: Presence[], seen: Glance, now: number): Promise<Answer> {
@@ -21,6 +21,6 @@ export async function respond(call: HookCall, presences: Presence[], seen: Glanc
   const deny = action.kind === "before" && !seen.harmless ? await beforeTool(hook, action, seen) : undefined;
   if (action.kind === "start") await brief(hook);
   await renewIfDue(hook);
-  if (call.hearsContext || deny) await tellNews(hook);
+  await tellNews(hook, deny !== undefined);
   return hook.answer(deny);
 }

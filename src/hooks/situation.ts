@@ -1,29 +1,22 @@
 /** What the policy needs to know of the caller and of the other agents, read from what hooks have kept. */
-import { join } from "node:path";
 import { type Caller, isSubAgentOf } from "../core/actors.js";
 import { AUTO_LEASE_MS } from "../core/duration.js";
 import type { Repository } from "../git/repository.js";
 import { unfinishedIn } from "../git/unfinished.js";
 import { isAtWork, OUTSIDE } from "../record/model.js";
-import { writeJson } from "../record/small-files.js";
 import {
   type Agent,
   type AgentRecord,
-  agentFolder,
   holderOf,
   liveAgents,
   readAgent,
   stateAmong,
   updateAgent,
 } from "../sessions/agents.js";
-import { hasFailedCommit } from "../sessions/failed-commit.js";
+import { hasFailedCommit, Memos } from "../sessions/memos.js";
 import { isGone } from "../workspace/processes.js";
-import { readJson } from "../workspace/stat.js";
 import type { GateRequest, Verdict } from "./gate.js";
 import type { Situation } from "./policy.js";
-
-/** An agent that comes back to a call after this long has forgotten the refusal. */
-const WARNED_MS = 3_600_000;
 
 export class AgentSituation implements Situation {
   readonly actor: string;
@@ -34,7 +27,7 @@ export class AgentSituation implements Situation {
   readonly #repository: Repository;
   readonly #now: number;
   readonly #authors = new Map<string, Agent | undefined>();
-  #warned: Set<string> | undefined;
+  #refusedOnce: Set<string> | undefined;
 
   constructor(repository: Repository, { actor, asFamily }: Caller, now: number) {
     this.actor = actor;
@@ -82,42 +75,19 @@ export class AgentSituation implements Situation {
     }
   }
 
-  get warned(): ReadonlySet<string> {
+  get refusedOnce(): ReadonlySet<string> {
     // The commit guard cannot tell which sub-agent's shell it runs in.
     const family = this.asFamily
       ? this.agents.map(({ actor }) => actor).filter((name) => isSubAgentOf(name, this.actor))
       : [];
-    this.#warned ??= new Set([this.actor, ...family].flatMap((actor) => this.#warningsOf(actor).map(([id]) => id)));
-    return this.#warned;
+    const refusalsOf = (actor: string): string[] => new Memos(this.#repository, actor, this.#now).list("refused");
+    this.#refusedOnce ??= new Set([this.actor, ...family].flatMap(refusalsOf));
+    return this.#refusedOnce;
   }
 
   /** Why `kiwi commit` is no way out for the caller now, if it is not. */
   get commitObstacle(): "unfinished" | "failed" | undefined {
     if (unfinishedIn(this.#repository)) return "unfinished";
     return hasFailedCommit(this.#repository, this.actor) ? "failed" : undefined;
-  }
-
-  /** Notes that the caller was refused once for these fingerprints. */
-  warn(fingerprints: string[]): void {
-    this.#save([...this.#warningsOf(this.actor), ...fingerprints.map((id): [string, number] => [id, this.#now])]);
-  }
-
-  /** Forgets these warnings, so that the next call that does the same harm is refused once again. */
-  unwarn(fingerprints: string[]): void {
-    const used = new Set(fingerprints);
-    if (used.size > 0) this.#save(this.#warningsOf(this.actor).filter(([id]) => !used.has(id)));
-  }
-
-  #warningsOf(actor: string): [string, number][] {
-    const warnings = readJson<Record<string, number>>(this.#fileOf(actor)) ?? {};
-    return Object.entries(warnings).filter(([, at]) => this.#now - at < WARNED_MS);
-  }
-
-  #save(warnings: [string, number][]): void {
-    writeJson(this.#repository, this.#fileOf(this.actor), Object.fromEntries(warnings));
-  }
-
-  #fileOf(actor: string): string {
-    return join(agentFolder(this.#repository, actor), "warned.json");
   }
 }

@@ -15,7 +15,7 @@ import { KiwiError } from "../core/errors.js";
 import { followStash, markHead } from "../git/reflog.js";
 import { type Repository, worktreesOf } from "../git/repository.js";
 import { requireFitGit } from "../git/version.js";
-import { postLosses } from "../sessions/notices.js";
+import { postLosses } from "../sessions/inbox.js";
 import { namesIn, pathFrom } from "../workspace/stat.js";
 import { describeCall, endCalls, findCalls, openCall } from "./calls.js";
 import { findDamage } from "./damage.js";

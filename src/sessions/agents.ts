@@ -47,16 +47,14 @@ export interface PendingCall {
   background?: { process?: ProcessId };
 }
 
-/** A file that the agent was refused, of which it hears when it is free. */
-export interface PlaceInLine {
+/** A file that the agent was refused. */
+export interface WantedFile {
   top: string;
   path: string;
   since: number;
   head?: string;
   /** Those whose lines or background commands were in the way. With none, a claim was. */
   authors: string[];
-  /** There is nothing to tell, or it has been told. The place is kept for a wait that may follow. */
-  isSilent?: boolean;
 }
 
 /** What is kept about one session or sub-agent. Files are named by their absolute paths. */
@@ -84,11 +82,8 @@ export interface AgentRecord {
   reads: Record<string, number>;
   /** When it released each file, or with the key `*` all of them. */
   released: Record<string, number>;
-  line: PlaceInLine[];
-  /** Files in which it is about to take away a person's lines without having seen them. */
-  unseen: string[];
-  /** The keys of the notices that it was given lately. */
-  told: string[];
+  /** It is told when each of these is free. */
+  queued: WantedFile[];
   /** When its automatic claims and its parent's were last renewed. Absent while there are none. */
   renewedAt?: number;
   /** Some automatic claims outlasted its last turn, for the sake of commands in the background. */
@@ -164,7 +159,7 @@ export function holderOf({ actor, holder }: AgentRecord): string {
 
 export function newAgent(actor: string, top: string, now: number): AgentRecord {
   const times = { startedAt: now, lastSeen: now };
-  const nothingYet = { calls: {}, branches: {}, reads: {}, released: {}, line: [], unseen: [], told: [] };
+  const nothingYet = { calls: {}, branches: {}, reads: {}, released: {}, queued: [] };
   return { actor, top, phase: "between turns", ...times, ...nothingYet };
 }
 
@@ -230,5 +225,7 @@ function shelf({ commonFolder }: Repository, name: "live" | "ended"): string {
 function readFrom(folder: string): AgentRecord | undefined {
   const agent = readJson<AgentRecord>(join(folder, "agent.json"));
   if (typeof agent?.actor !== "string" || typeof agent.top !== "string") return undefined;
-  return { ...newAgent(agent.actor, agent.top, 0), ...agent };
+  // Kiwi 0.2 had the queue as `line`, along with files that are now memos.
+  const queued = (agent as { line?: (WantedFile & { isSilent?: true })[] }).line?.filter(({ isSilent }) => !isSilent);
+  return { ...newAgent(agent.actor, agent.top, 0), ...(queued && { queued }), ...agent };
 }

@@ -5,7 +5,7 @@ import { announceConflicts } from "../../src/conflicts/notice.js";
 import { repositoryAround } from "../../src/git/repository.js";
 import { withRecord } from "../../src/record/record.js";
 import { newAgent, updateAgent } from "../../src/sessions/agents.js";
-import { hasNotices } from "../../src/sessions/notices.js";
+import { hasNotices } from "../../src/sessions/inbox.js";
 import { type Chance, chance, TORTURE } from "../faults/chance.js";
 import { cleanEnv, git, scratchRepo, writeFiles } from "../support/scratch.js";
 import { addWorktree, commitAll, conflictsIn, mergeForReal, numbered } from "./support.js";

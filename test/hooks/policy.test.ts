@@ -29,7 +29,12 @@ const riskOf = (act: Act, authors: string, more: Partial<Risk> = {}): Risk => ({
 });
 const judged = (risks: Risk[], { actor = "me", warned = [] as Risk[] } = {}) =>
   judge(
-    { actor, startedAt: STARTED, authorNamed: (name) => AUTHORS[name], warned: new Set(warned.map(fingerprintOf)) },
+    {
+      actor,
+      startedAt: STARTED,
+      authorNamed: (name) => AUTHORS[name],
+      refusedOnce: new Set(warned.map(fingerprintOf)),
+    },
     risks,
   );
 const decision = (...args: Parameters<typeof riskOf>) => judged([riskOf(...args)]).decision;

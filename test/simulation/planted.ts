@@ -4,7 +4,7 @@ import { vi } from "vitest";
 import { KiwiError } from "../../src/core/errors.js";
 import * as policy from "../../src/hooks/policy.js";
 import { Versions } from "../../src/record/storage/versions.js";
-import * as notices from "../../src/sessions/notices.js";
+import * as notices from "../../src/sessions/inbox.js";
 import { Changes } from "../../src/work/changes.js";
 import { git } from "../support/scratch.js";
 import { AGENTS, type Step } from "./script.js";

@@ -39,6 +39,7 @@ export const cursor: Adapter = {
   },
 
   hearsContext: (_, payload) => ["sessionstart", "posttooluse"].includes(eventOf(payload) ?? ""),
+  reachesPerson: ({ kind }) => kind === "before",
   callsInTurn: false,
 
   borrower: {

@@ -106,7 +106,7 @@ class Play {
     const warned = this.#warned.get(actor)!;
     const authorNamed = (name: string) =>
       ({ state: this.#working.has(name) ? "working" : "idle", lastSeen: world.now, released: {} }) as const;
-    const decide = () => judge({ actor, startedAt: 0, warned, authorNamed }, risks);
+    const decide = () => judge({ actor, startedAt: 0, refusedOnce: warned, authorNamed }, risks);
     const { decision, against, repeated } = decide();
     this.seen.add(`policy ${decision}`);
 

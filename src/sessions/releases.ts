@@ -5,9 +5,9 @@ import { attempt } from "../attempt.js";
 import { digest } from "../digest.js";
 import type { Repository } from "../git/repository.js";
 import { readList } from "../record/small-files.js";
-import { updateAgent } from "../sessions/agents.js";
 import { isWritable } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { updateAgent } from "./agents.js";
 
 const MOST_RELEASED = 1000;
 

@@ -1,4 +1,7 @@
-/** What agents have yet to be told. Each notice is a file in its agent's folder, and whoever deletes it delivers it. */
+/**
+ * Each agent's inbox: what it, or the person at its screen, has yet to be told. A notice is a file in the agent's folder,
+ * so posting takes no lock, and of two hooks only the one that deletes the file delivers it.
+ */
 import fs from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../attempt.js";
@@ -27,13 +30,15 @@ export interface WaiterNote {
   path: string;
   /** The path of the explicit claim that is in the way, which no commit hands over. */
   claim?: string;
-  /** The waiter has a place in line for it, and waits no longer once that is gone. */
+  /** The waiter is queued for the file, so the notice is void once it has left the queue. */
   isInLine?: boolean;
 }
 
 export type Notice =
   /** `about` names its subjects, so that it can be withdrawn. */
   | { kind: "text"; text: string; about?: string[] }
+  /** For the person, and never for the model. */
+  | { kind: "person"; text: string }
   | ({ kind: "waiter" } & WaiterNote)
   /** The agent is an author of these, or may have caused them. */
   | { kind: "losses"; top: string; losses: LossNote[] };
@@ -44,11 +49,16 @@ export function postNotice(repository: Repository, actor: string, text: string, 
   post(repository, actor, { kind: "text", text: encryptsFiles(repository) ? unquoted(text) : text, about }, PRIVATE);
 }
 
+/** Shown on the agent's screen, at its next hook that can do that. */
+export function postToPerson(repository: Repository, actor: string, text: string): void {
+  post(repository, actor, { kind: "person", text }, PRIVATE);
+}
+
 /** Takes back what the agent has not yet heard, and is about nothing but these subjects. */
 export function withdrawNotices(repository: Repository, actor: string, subjects: Set<string>): void {
   const isDue = (notice: Notice): boolean =>
     notice.kind === "text" && notice.about?.every((subject) => subjects.has(subject)) === true;
-  takeNotices(repository, actor, { most: Number.POSITIVE_INFINITY, isDue });
+  takeNotices(repository, actor, isDue);
 }
 
 export function postWaiter(repository: Repository, holder: string, note: WaiterNote): void {
@@ -78,15 +88,10 @@ export function hasNotices(repository: Repository, actor: string): boolean {
   return noticeFiles(agentFolder(repository, actor)).length > 0;
 }
 
-/** Removes and returns the oldest few that `isDue` accepts. */
-export function takeNotices(
-  repository: Repository,
-  actor: string,
-  { most, isDue }: { most: number; isDue(notice: Notice): boolean },
-): Notice[] {
+/** Removes and returns those that `isDue` accepts, oldest first. */
+export function takeNotices(repository: Repository, actor: string, isDue: (notice: Notice) => boolean): Notice[] {
   const taken: Notice[] = [];
   for (const file of noticeFiles(agentFolder(repository, actor))) {
-    if (taken.length === most) break;
     const notice = readJson<Notice>(file);
     if (notice && !isDue(notice)) continue;
     if (attempt(() => fs.unlinkSync(file)) && notice) taken.push(notice);

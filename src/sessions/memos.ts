@@ -1,0 +1,129 @@
+/** The expiring set: what has been said or refused once, and so is not to be again. Each agent has one, in `memos.json`. */
+import { join } from "node:path";
+import { headOf, type Repository } from "../git/repository.js";
+import { readList, writeJson } from "../record/small-files.js";
+import { readJson } from "../workspace/stat.js";
+import { agentFolder, readAgent, type WantedFile } from "./agents.js";
+
+const HOUR_MS = 3_600_000;
+
+interface Subjects {
+  /** The fingerprint of a risk for which a call was refused once. The same call then passes. */
+  refused: string;
+  /** A file that the agent was refused, and is not queued for. A wait for it still goes by the lines in the way. */
+  wanted: WantedFile;
+  /** A file in which the agent is about to remove a person's lines that it has not read. */
+  unread: string;
+  /** A copy and its `HEAD`, where `kiwi commit` could not keep the agent's lines apart from another's. */
+  failedCommit: string;
+  /** What the agent has been told of: someone who waits for it, an edit in another clone, a problem of the record. */
+  waiter: string;
+  clone: string;
+  problem: string;
+  /** Lines of a merge base over which two worktrees conflict, and who has been told. These are the repository's. */
+  conflict: { pair: string; path: string; base: [number, number]; actors: string[] };
+}
+
+export type MemoKind = keyof Subjects;
+
+const LIFETIMES_MS: Record<MemoKind, number> = {
+  refused: HOUR_MS,
+  wanted: HOUR_MS,
+  unread: 24 * HOUR_MS,
+  failedCommit: 7 * 24 * HOUR_MS,
+  waiter: 24 * HOUR_MS,
+  clone: 24 * HOUR_MS,
+  problem: 24 * HOUR_MS,
+  conflict: 7 * 24 * HOUR_MS,
+};
+
+type Memo<K extends MemoKind = MemoKind> = [kind: K, subject: Subjects[K], at: number];
+
+/** It reads its file once, when first asked. */
+export class Memos {
+  readonly #repository: Repository;
+  readonly #actor: string | undefined;
+  readonly #now: number;
+  #memos: Map<string, Memo> | undefined;
+
+  /** With no actor, those of the whole repository. */
+  constructor(repository: Repository, actor?: string, now = Date.now()) {
+    this.#repository = repository;
+    this.#actor = actor;
+    this.#now = now;
+  }
+
+  has<K extends MemoKind>(kind: K, subject: Subjects[K]): boolean {
+    return this.#all().has(keyOf(kind, subject));
+  }
+
+  list<K extends MemoKind>(kind: K): Subjects[K][] {
+    return [...this.#all().values()].filter((memo): memo is Memo<K> => memo[0] === kind).map(([, subject]) => subject);
+  }
+
+  /** Gives the subjects that are new. */
+  add<K extends MemoKind>(kind: K, subjects: Subjects[K][]): Subjects[K][] {
+    const added = subjects.filter((subject) => !this.has(kind, subject));
+    for (const subject of added) this.#all().set(keyOf(kind, subject), [kind, subject, this.#now]);
+    if (added.length > 0) this.#save();
+    return added;
+  }
+
+  delete<K extends MemoKind>(kind: K, subjects: Subjects[K][] = this.list(kind)): void {
+    if (subjects.filter((subject) => this.#all().delete(keyOf(kind, subject))).length > 0) this.#save();
+  }
+
+  #all(): Map<string, Memo> {
+    if (this.#memos) return this.#memos;
+    const folder = this.#folder();
+    const stored = readJson<Memo[]>(join(folder, "memos.json"));
+    const memos = Array.isArray(stored) ? stored.filter(Array.isArray) : olderMemos(folder, this.#now);
+    const live = (memos as Memo[]).filter(([kind, , at]) => this.#now - at < LIFETIMES_MS[kind]);
+    this.#memos = new Map(live.map((memo) => [keyOf(memo[0], memo[1]), memo]));
+    return this.#memos;
+  }
+
+  #save(): void {
+    writeJson(this.#repository, join(this.#folder(), "memos.json"), [...this.#all().values()]);
+  }
+
+  #folder(): string {
+    const repository = this.#repository;
+    return this.#actor === undefined ? join(repository.commonFolder, "kiwi") : agentFolder(repository, this.#actor);
+  }
+}
+
+/** So that no refusal sends the agent back to `kiwi commit`. */
+export function noteFailedCommit(copy: Repository, actor: string): void {
+  if (readAgent(copy, actor)) new Memos(copy, actor).add("failedCommit", [copyAtHead(copy)]);
+}
+
+export function hasFailedCommit(copy: Repository, actor: string): boolean {
+  return new Memos(copy, actor).has("failedCommit", copyAtHead(copy));
+}
+
+/** The subject of `failedCommit`. It names `HEAD`, since the next commit by anyone may remove the cause. */
+function copyAtHead(copy: Repository): string {
+  return `${copy.top} ${headOf(copy)}`;
+}
+
+function keyOf(kind: MemoKind, subject: unknown): string {
+  return JSON.stringify([kind, subject]);
+}
+
+/** From the files in which kiwi 0.2 kept them. */
+function olderMemos(folder: string, now: number): Memo[] {
+  type OlderAgent = { told?: string[]; unseen?: string[]; line?: (WantedFile & { isSilent?: boolean })[] };
+  const { told = [], unseen = [], line = [] } = readJson<OlderAgent>(join(folder, "agent.json")) ?? {};
+  const refused = Object.entries(readJson<Record<string, number>>(join(folder, "warned.json")) ?? {});
+  const failed = readJson<string>(join(folder, "failed-commit.json"));
+  const conflicts = readList<Subjects["conflict"] & { at: number }>(join(folder, "conflicts.json"));
+  return [
+    ...told.map((key) => [...key.split(":"), now] as Memo),
+    ...unseen.map((file): Memo => ["unread", file, now]),
+    ...line.filter(({ isSilent }) => isSilent).map((file): Memo => ["wanted", file, file.since]),
+    ...refused.map(([fingerprint, at]): Memo => ["refused", fingerprint, at]),
+    ...(failed ? [["failedCommit", failed, now] as Memo] : []),
+    ...conflicts.map(({ at, ...conflict }): Memo => ["conflict", conflict, at]),
+  ];
+}
