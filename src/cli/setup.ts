@@ -13,12 +13,12 @@ import { untilSignalled } from "./waiting.js";
 
 const COLOURS = { ok: "green", failed: "red", note: "yellow" } as const;
 
-export function runInit(flags: InitFlags, command: Command): void {
+export async function runInit(flags: InitFlags, command: Command): Promise<void> {
   const { url } = command.optsWithGlobals<GlobalOptions>();
   const agents = agentsNamed(flags.agent ?? []);
   const project = projectOf(command);
   const isRemote = serverFrom(process.env, url).url !== undefined;
-  const done = flags.remove ? remove(project, agents) : init(project, { agents, isRemote });
+  const done = flags.remove ? await remove(project, agents) : init(project, { agents, isRemote });
 
   report(command, done, () => linesOf(done, flags));
   for (const { file, cause } of done.problems) warn(`${file} was left as it is: ${cause}`);

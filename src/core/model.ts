@@ -11,6 +11,8 @@ export interface ClaimDetails {
   group?: string;
   allow_sub_agents?: boolean;
   commit_sha?: string;
+  /** On an automatic claim through a server: the first commits of the holder's repository, which its clones share. */
+  first_commits?: string[];
 }
 
 /** One actor's lease on one path or resource, in one scope. Times are RFC 3339, in UTC and whole seconds. */

@@ -62,13 +62,17 @@ export function handOver(draft: Draft, lease: Claim, to: string, now: number): C
 }
 
 function receive(draft: Draft, old: Claim, taker: Pick<Claim, "claimed_by" | "fence" | "auto">, now: number): Claim {
-  const { path, resource, copy, made_in, worktree, note, ticket } = old;
+  const { path, resource, copy, made_in, worktree, note, ticket, first_commits } = old;
   const to = taker.claimed_by;
   // A transfer never ends the recipient's own lease early, nor makes it automatic.
   const theirs = ownClaims(draft, { actor: to }, keyOf(old), now).find((lease) => lease.copy === copy);
   const { expires_at } = theirs && theirs.expires_at > old.expires_at ? theirs : old;
   const lease: Claim = { path, ...taker, claimed_at: stamp(now), expires_at, note, ticket };
-  Object.assign(lease, { resource, copy, made_in, worktree }, theirs && !theirs.auto && { auto: undefined });
+  Object.assign(
+    lease,
+    { resource, copy, made_in, worktree, first_commits },
+    theirs && !theirs.auto && { auto: undefined },
+  );
   addLease(draft, lease, targetOf(old), now);
   recordOn(draft, lease, now, { op: "transfer", actor: old.claimed_by, to, claim: lease });
   return lease;

@@ -35,7 +35,13 @@ export const gate = operation<GateRequest, Verdict>({
     const touched = { touches: s.array(touch), yielding: s.optional(s.array(s.text(255))) };
     const mentions = s.array(s.object({ path: s.resolvedPath, holder: s.text(255), detail: s.optional(s.text(255)) }));
     return s.variant("op", [
-      s.object({ op: s.literal("write"), ...touched, refusals: s.optional(mentions), overrides: s.optional(mentions) }),
+      s.object({
+        op: s.literal("write"),
+        ...touched,
+        refusals: s.optional(mentions),
+        overrides: s.optional(mentions),
+        first_commits: s.optional(s.pipe(s.array(s.text(64)), s.maxLength(8))),
+      }),
       s.object({ op: s.literal("look"), ...touched }),
       s.object({ op: s.literal("report"), ...touched, overwrites: mentions }),
       s.object({ op: s.literal("yield"), ...touched }),
@@ -101,6 +107,10 @@ export interface Asker extends Caller {
 export async function askGate(workspace: Workspace, asker: Asker, request: GateRequest): Promise<Verdict> {
   const { actor, asFamily, env, url, deadline } = asker;
   const server = serverFrom(env, url);
+  if (server.url && request.op === "write") {
+    const { keptFirstCommits } = await import("../git/first-commits.js");
+    request = { ...request, first_commits: await keptFirstCommits(workspace.root) };
+  }
   const signal =
     server.url && deadline !== undefined
       ? AbortSignal.timeout(Math.ceil(Math.max(LAST_TRY_MS, deadline - elapsedMs())))

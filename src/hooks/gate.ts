@@ -64,6 +64,8 @@ export interface WriteRequest<T = Touch> extends Touches<T> {
   refusals?: Mention[];
   /** The hook lets the tool at these because the call was repeated. */
   overrides?: Mention[];
+  /** As in a claim. */
+  first_commits?: string[];
 }
 
 export type GateRequest =
@@ -112,7 +114,7 @@ export function look(view: View, command: Command<Touches<Placed>>, now: number)
 
 /** Decides on a tool call that is about to change files, and claims all of them for the agent, or none. */
 export function write(draft: Draft, command: Command<WriteRequest<Placed>>, now: number): Verdict | KiwiError {
-  const { actor, copy, worktree, touches, refusals = [], overrides = [] } = command;
+  const { actor, copy, worktree, touches, refusals = [], overrides = [], first_commits } = command;
   const { held, yielded } = blockersOf(draft, command, now);
   if (held.length > 0) {
     const targets = blockedAmong(touches, held).map(([target]) => target);
@@ -134,14 +136,15 @@ export function write(draft: Draft, command: Command<WriteRequest<Placed>>, now:
     return own?.auto === true && !own.awaited_by && !own.status && !isDueForRenewal(own, now);
   };
   const targets = files.filter(({ key }) => !handed.has(key) && !isFresh(key));
-  const claim: ClaimCommand = { actor, copy, targets, durationMs: AUTO_LEASE_MS, auto: true, details: { worktree } };
+  const details = { worktree, first_commits };
+  const claim: ClaimCommand = { actor, copy, targets, durationMs: AUTO_LEASE_MS, auto: true, details };
   const noRoom = lackOfRoom(draft, claim, now);
   if (noRoom) return noRoom;
   for (const lease of yielded) handOver(draft, { ...lease, expires_at: expiryAfter(now, AUTO_LEASE_MS) }, actor, now);
   grant(draft, claim, now);
   recordMentions(draft, command, "override", overrides, now);
   const elsewhere = conflictsWith(draft, { actor, asFamily: true }, files, now).filter(
-    (lease) => lease.auto && !isSameClone(lease.copy, copy),
+    (lease) => lease.auto && !isSameClone(lease.copy, copy) && mayShareHistory(lease.first_commits, first_commits),
   );
   return { ...renew(draft, command, now), lost, elsewhere };
 }
@@ -296,4 +299,9 @@ function lossesOn(view: View, { actor, copy }: Caller, keys: string[], now: numb
 
 function isSameClone(a: string | undefined, b: string | undefined): boolean {
   return scopesMeet(a?.split("/")[0], b?.split("/")[0]);
+}
+
+/** False only for two repositories whose first commits are known, and all differ. */
+function mayShareHistory(ours: string[] = [], theirs: string[] = []): boolean {
+  return ours.length === 0 || theirs.length === 0 || ours.some((id) => theirs.includes(id));
 }

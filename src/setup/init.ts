@@ -1,7 +1,15 @@
-import { join } from "node:path";
+import fs from "node:fs";
+import { dirname, join } from "node:path";
 import { CLAUDE_HOOKS } from "../agents/claude/settings.js";
 import { AGENTS, type AgentKind } from "../agents/registry.js";
+import { attempt } from "../attempt.js";
+import { listTokens } from "../auth/tokens.js";
+import { Engine } from "../client/engine.js";
+import { readHistory } from "../client/history.js";
+import { allLeases } from "../core/leases.js";
 import { runGit } from "../git/run.js";
+import { REMOTE_MARKER } from "../store/files/layout.js";
+import type { Workspace } from "../workspace/workspace.js";
 import { Editor, type FileAction, type Problem } from "./editor.js";
 import { insertLines, linesOf } from "./formats/format.js";
 import { json } from "./formats/json.js";
@@ -45,7 +53,7 @@ export function init(project: Project, options: InitOptions): SetupReport {
 }
 
 /** Takes out the named agents' part, or with none named everything. */
-export function remove(project: Project, named: AgentKind[]): SetupReport {
+export async function remove(project: Project, named: AgentKind[]): Promise<SetupReport> {
   const isAll = named.length === 0;
   const agents = isAll ? [...AGENTS] : named;
   const editor = new Editor(project);
@@ -57,11 +65,26 @@ export function remove(project: Project, named: AgentKind[]): SetupReport {
     unguardSubmodules(editor, project);
   }
   editor.finish();
+  if (isAll) await removeEmptyStore(project.workspace);
 
   const { file, remote } = project.workspace.config;
   const staysRemote = isAll && remote && !editor.changes.some(({ purpose }) => purpose === REMOTE);
   const todo = staysRemote ? [`To claim locally again, remove "remote" from ${file}`] : [];
   return { agents, changes: editor.changes, problems: editor.problems, todo };
+}
+
+/** A store with a claim, a token or any history stays, and so does one that cannot be read. */
+async function removeEmptyStore(workspace: Workspace): Promise<void> {
+  const { stateFolder } = workspace;
+  if (fs.existsSync(join(stateFolder, REMOTE_MARKER))) return;
+  const engine = Engine.onFiles(workspace);
+  const isEmpty = async (): Promise<boolean> =>
+    (await engine.look((view, now) => allLeases(view).length + listTokens(view, now).length === 0)) &&
+    (await readHistory(engine.store, () => true, 1)).length === 0;
+  const mayGo = await isEmpty().catch(() => false);
+  await engine.store.close();
+  if (mayGo) attempt(() => fs.rmSync(stateFolder, { recursive: true }));
+  attempt(() => fs.rmdirSync(dirname(stateFolder)));
 }
 
 function todoForAgents(project: Project, agents: AgentKind[]): string[] {

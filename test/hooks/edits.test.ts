@@ -145,7 +145,10 @@ test("of agents that edit one file at the same moment, exactly one passes", asyn
 
 test("clones that share a server each have their own holder, and hear of each other once", async () => {
   const env = { KIWI_URL: (await localServer(scratchRepo())).url };
-  const [one, two] = [await stage(FILES, { env }), await stage(FILES, { env })];
+  const one = await stage(FILES, { env });
+  const clone = scratch();
+  git(clone, "clone", "-q", one.root, ".");
+  const two = await stage(FILES, { env, repository: () => clone });
   const b = await two.newcomer();
   await one.a.edit("a.ts", "a1\n", "by a\n");
   expect((await b.edit("a.ts", "a1\n", "by b\n")).context).toContain(`another clone: a.ts (${one.a.name})`);
@@ -210,4 +213,12 @@ test("others' lines and names stay data in a refusal, and it stays short", async
       .filter((line) => !line.startsWith("| ")),
   ).toEqual([]);
   expect(deny).not.toContain("\u001b");
+});
+
+test("unrelated repositories that share a server do not hear of each other", async () => {
+  const env = { KIWI_URL: (await localServer(scratchRepo())).url };
+  const [one, two] = [await stage(FILES, { env }), await stage({ ...FILES, "other.ts": "" }, { env })];
+  await one.a.edit("a.ts", "a1\n", "by a\n");
+  const answer = await (await two.newcomer()).edit("a.ts", "a1\n", "by b\n");
+  expect([answer.deny, answer.context]).toEqual([undefined, undefined]);
 });

@@ -170,3 +170,9 @@ test("a wait is shorter than the client's time-out, keeps its place when repeate
   await holder.releaseAll();
   expect((await again).data).toMatchObject({ claimed_by: "b", changed: ["src/a.ts"] });
 });
+
+test("the server does not ask a model to claim the files that it edits", async () => {
+  const { client } = await mcpOverStdio(scratchRepo());
+  const claim = (await client.listTools()).tools.find(({ name }) => name === "kiwi_claim");
+  for (const text of [client.getInstructions(), claim?.description]) expect(text).toContain("edits need no claim");
+});

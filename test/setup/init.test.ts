@@ -207,3 +207,22 @@ test.skipIf(process.geteuid?.() !== 0)("what root sets up in a user's checkout b
   await site.init(...ALL_AGENTS);
   expect(paths().filter((path) => fs.lstatSync(site.path(path)).uid !== 12345)).toEqual([]);
 });
+
+test("--remove deletes a store that is empty, and no other", async () => {
+  const site = newSite();
+  await site.init();
+  await site.kiwi("doctor");
+  expect(fs.existsSync(site.path(".kiwi/state"))).toBe(true);
+  await site.init("--remove");
+  expect(fs.existsSync(site.path(".kiwi"))).toBe(false);
+
+  await site.kiwi("token", "create", "team");
+  await site.init("--remove");
+  expect((await site.kiwi("token", "list")).stdout).toContain("team");
+
+  const used = newSite();
+  await used.kiwi("claim", "src/a.ts");
+  await used.kiwi("release", "src/a.ts");
+  await used.init("--remove");
+  expect((await used.kiwi("log")).stdout).toContain("src/a.ts");
+});

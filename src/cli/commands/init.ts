@@ -15,6 +15,6 @@ export function addInit(program: Command): void {
     .addHelpText("after", "\nExample:\n  kiwi init --agent claude --agent codex")
     .action(async (flags: InitFlags, command: Command) => {
       const { runInit } = await import("../setup.js");
-      runInit(flags, command);
+      await runInit(flags, command);
     });
 }
