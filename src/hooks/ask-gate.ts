@@ -3,9 +3,8 @@ import { requireOwnFamily, requirePermission } from "../auth/permissions.js";
 import { performOnce, serverFrom } from "../client/backend.js";
 import type { Engine } from "../client/engine.js";
 import { callerOf, operation } from "../client/operation.js";
-import { actorName, type Caller } from "../core/actors.js";
+import type { Caller } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
-import { keyOf } from "../core/keys.js";
 import type { Claim } from "../core/model.js";
 import { hasWaiters } from "../core/waiters.js";
 import { elapsedMs } from "../sleep.js";
@@ -46,20 +45,14 @@ export const gate = operation<GateRequest, Verdict>({
       s.object({ op: s.literal("report"), ...touched, overwrites: mentions }),
       s.object({ op: s.literal("yield"), ...touched }),
       s.object({ op: s.literal("renew") }),
-      s.object({
-        op: s.literal("end"),
-        of: s.picklist(ENDINGS),
-        keep: s.optional(s.array(s.resolvedPath)),
-        sharers: s.optional(mentions),
-      }),
+      s.object({ op: s.literal("end"), of: s.picklist(ENDINGS), keep: s.optional(s.array(s.resolvedPath)) }),
       s.object({ op: s.literal("brief") }),
     ]);
   },
   reply: (s) => s.object({ actor: s.string(), held: s.claims, elsewhere: s.claims }),
   authorize(request, { caller }, view, now) {
     const { op } = request;
-    if (op === "write" || op === "yield" || ("sharers" in request && request.sharers?.length))
-      requirePermission(caller, "claim");
+    if (op === "write" || op === "yield") requirePermission(caller, "claim");
     if (op === "end" && caller) requireOwnFamily(view, caller, now);
   },
   // Asking again may log an event twice. That is better than no verdict, which lets any edit through.
@@ -72,12 +65,7 @@ export const gate = operation<GateRequest, Verdict>({
     if (request.op === "renew") return decide(engine, (draft, now) => rules.renew(draft, caller, now));
     if (request.op === "end") {
       const keep = (request.keep ?? []).map((path) => targetAt(workspace, path));
-      const sharers = new Map(
-        request.sharers?.map(({ path, holder }) => [targetAt(workspace, path).key, actorName(holder)]),
-      );
-      const heirOf = (lease: Claim): string | undefined =>
-        lease.auto && lease.copy === caller.copy ? sharers.get(keyOf(lease)) : undefined;
-      return release(engine, caller, (view, now) => rules.endedBy(view, { ...request, ...caller, keep }, now), heirOf);
+      return release(engine, caller, (view, now) => rules.endedBy(view, { ...request, ...caller, keep }, now));
     }
     const touches = request.touches.map((touch) => ({ ...touch, ...targetAt(workspace, touch.path) }));
     const command = { ...request, ...caller, touches };
@@ -148,14 +136,9 @@ function ifUnchanged(view: View, rule: GateRule, now: number): Verdict | undefin
   return trial.isEmpty && !(verdict instanceof KiwiError) ? verdict : undefined;
 }
 
-async function release(
-  engine: Engine,
-  caller: Caller,
-  find: (view: View, now: number) => Claim[],
-  heirOf?: (lease: Claim) => string | undefined,
-): Promise<Verdict> {
+async function release(engine: Engine, caller: Caller, find: (view: View, now: number) => Claim[]): Promise<Verdict> {
   if ((await engine.look(find)).length > 0) {
-    await engine.run((draft, _, now) => rules.release(draft, find(draft, now), now, heirOf), undefined);
+    await engine.run((draft, _, now) => rules.release(draft, find(draft, now), now), undefined);
   }
   return verdictFor(caller, engine.now());
 }

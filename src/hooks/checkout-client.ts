@@ -10,10 +10,13 @@ import {
   type ReleaseReply,
   type ReleaseRequest,
 } from "../client/operations.js";
+import type { Claim, MovePlan } from "../core/model.js";
+import { describeClaim } from "../core/refusals.js";
 import { repositoryAround } from "../git/repository.js";
 import { type AgentRecord, liveAgents, stateAmong } from "../sessions/agents.js";
+import type { PathStyle } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
-import type { HandOver } from "./hand-over.js";
+import type { Checkout } from "./checkout.js";
 
 /** The operations whose answer would be wrong with the claims of a dead agent in it. */
 const MEET_CLAIMS: unknown[] = [claim, check, list, plan];
@@ -38,33 +41,59 @@ export class CheckoutClient extends Client {
     options?: CallOptions,
   ): Promise<Reply> {
     if (MEET_CLAIMS.includes(operation)) await this.releaseEnded();
-    return super.run(operation, input, options);
+    const reply = await super.run(operation, input, options);
+    if ((operation as unknown) === check) {
+      await this.#addLines((input as { paths?: string[] }).paths, reply as { conflicts: Claim[] });
+    } else if ((operation as unknown) === plan) {
+      const { moves, errors, conflicts } = reply as MovePlan;
+      const ends = moves.flatMap(({ from, to }) => [from, to]);
+      for (const held of await this.#addLines(ends, { conflicts }, { keepLink: true }))
+        errors.push(describeClaim(held, this.now()));
+    }
+    return reply;
   }
 
   override async requestClaim(request: ClaimRequest, options: CallOptions = {}): Promise<Granted> {
-    const handOver = request.wait ? await this.#handOver() : undefined;
+    const isNewHold = request.hold && request.fence === undefined;
+    const checkout = request.wait || isNewHold ? await this.#checkout() : undefined;
     const ask = (asked: ClaimRequest, given: CallOptions): Promise<Granted> => super.requestClaim(asked, given);
-    return handOver ? handOver.wait(request, options, ask) : ask(request, options);
+    if (!checkout) return ask(request, options);
+    const { Wait } = await import("./waits.js");
+    return new Wait(checkout, request, options, ask).run();
   }
 
   override async requestRelease(request: ReleaseRequest): Promise<ReleaseReply> {
-    const handOver = request.hold ? undefined : await this.#handOver();
+    const checkout = request.hold ? undefined : await this.#checkout();
     const ask = (asked: ReleaseRequest): Promise<ReleaseReply> => super.requestRelease(asked);
-    return handOver ? handOver.release(request, ask) : ask(request);
+    return checkout ? checkout.release(request, ask) : ask(request);
   }
 
   /** Ends the automatic claims of agents that have died. */
   async releaseEnded(): Promise<void> {
-    await (await this.#handOver(mayHaveLeftClaims))?.releaseEnded();
+    await (await this.#checkout(mayHaveLeftClaims))?.releaseEnded();
+  }
+
+  /** Adds the files that working agents' lines hold, unless the same agent's claim is among the conflicts. Gives them too. */
+  async #addLines(
+    paths: string[] | undefined,
+    { conflicts }: { conflicts: Claim[] },
+    style?: PathStyle,
+  ): Promise<Claim[]> {
+    const keyOf = ({ claimed_by, path }: Claim): string => `${claimed_by}\n${path}`;
+    const known = new Set(conflicts.map(keyOf));
+    const lines = (await this.#checkout())?.heldByLines(paths, style) ?? [];
+    const added = lines.filter((held) => !known.has(keyOf(held)) && known.add(keyOf(held)));
+    for (const held of added) conflicts.push(held);
+    return added;
   }
 
   /** Where no agent matters, nothing more is loaded. */
-  async #handOver(matters: typeof mayHaveLeftClaims = () => true): Promise<HandOver | undefined> {
+  async #checkout(matters: typeof mayHaveLeftClaims = () => true): Promise<Checkout | undefined> {
     const { workspace, caller, style } = this.#options;
     const repository = workspace && repositoryAround(workspace.root);
     if (!repository || !liveAgents(repository).some(matters)) return undefined;
-    const { HandOver } = await import("./hand-over.js");
-    return new HandOver(this, { workspace, repository, caller: caller ?? { actor: "" }, style });
+    const { Checkout } = await import("./checkout.js");
+    return new Checkout(this, workspace, repository, caller ?? { actor: "" }, style);
   }
 }
 

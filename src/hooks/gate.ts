@@ -8,8 +8,8 @@ import { countersOf } from "../core/counters.js";
 import { AUTO_LEASE_MS } from "../core/duration.js";
 import type { KiwiError } from "../core/errors.js";
 import { recordOn } from "../core/events.js";
-import { foldersAbove, isResource, keyOf, targetOf } from "../core/keys.js";
-import { distinct, idOf, leasesOfFamily } from "../core/leases.js";
+import { foldersAbove, isResource, keyOf } from "../core/keys.js";
+import { distinct, leasesOfFamily } from "../core/leases.js";
 import { lossBy } from "../core/losses.js";
 import type { Claim, LostLease, Target } from "../core/model.js";
 import { conflictsWith, heldBy, listClaims, renewedBy } from "../core/queries.js";
@@ -18,7 +18,7 @@ import { free } from "../core/release.js";
 import { inAnyClone, madeIn, scopesMeet } from "../core/scope.js";
 import { endOf, expiryAfter, isLive } from "../core/time.js";
 import { handOver } from "../core/transfer.js";
-import { blockersOfAutomatic, canChangeHands, hasWaiters, turnAhead, waitersFor } from "../core/waiters.js";
+import { blockersOfAutomatic, canChangeHands, hasWaiters, waitersFor } from "../core/waiters.js";
 import type { Draft, View } from "../store/store.js";
 import type { Ending } from "./events.js";
 
@@ -76,11 +76,8 @@ export type GateRequest =
   /** Ends the automatic claims of `yielding` on the `touches`. With no touches, ends all of theirs in this clone. */
   | ({ op: "yield" } & Touches)
   | { op: "renew" }
-  /**
-   * `keep`: the files that commands in the background are still writing. `sharers`: agents that are still at work on
-   * lines of their own in a file, and to whom its automatic claim goes back.
-   */
-  | { op: "end"; of: Ending; keep?: string[]; sharers?: Mention[] }
+  /** `keep`: the files that commands in the background are still writing. */
+  | { op: "end"; of: Ending; keep?: string[] }
   | { op: "brief" };
 
 export interface Verdict {
@@ -101,19 +98,19 @@ export interface Verdict {
 }
 
 export type Command<Request> = Request & Caller & { worktree?: string };
-type Placed = Touch & Target;
+type Resolved = Touch & Target;
 
 export function verdictFor({ actor }: Caller, now: number, findings: Partial<Verdict> = {}): Verdict {
   return { actor, now, held: [], elsewhere: [], lost: [], waiters: [], ...findings };
 }
 
 /** Says what is in the way, and changes nothing. */
-export function look(view: View, command: Command<Touches<Placed>>, now: number): Verdict {
+export function look(view: View, command: Command<Touches<Resolved>>, now: number): Verdict {
   return verdictFor(command, now, { held: blockersOf(view, command, now).held });
 }
 
 /** Decides on a tool call that is about to change files, and claims all of them for the agent, or none. */
-export function write(draft: Draft, command: Command<WriteRequest<Placed>>, now: number): Verdict | KiwiError {
+export function write(draft: Draft, command: Command<WriteRequest<Resolved>>, now: number): Verdict | KiwiError {
   const { actor, copy, worktree, touches, refusals = [], overrides = [], first_commits } = command;
   const { held, yielded } = blockersOf(draft, command, now);
   if (held.length > 0) {
@@ -152,7 +149,7 @@ export function write(draft: Draft, command: Command<WriteRequest<Placed>>, now:
 /** Puts harm that has been done on record, and finds the holders of the files that changed. */
 export function report(
   draft: Draft,
-  command: Command<Touches<Placed> & { overwrites: Mention[] }>,
+  command: Command<Touches<Resolved> & { overwrites: Mention[] }>,
   now: number,
 ): Verdict {
   const { held } = blockersOf(draft, command, now);
@@ -178,32 +175,9 @@ function isDueForRenewal(lease: Claim, now: number): boolean {
   return endOf(lease) - now < AUTO_LEASE_MS - RENEWED_AFTER_MS;
 }
 
-/** Ends these leases as if their holders had released them, or hands them to the actor that `heirOf` names. */
-export function release(
-  draft: Draft,
-  leases: Claim[],
-  now: number,
-  heirOf?: (lease: Claim) => string | undefined,
-): void {
-  // Those with no heir go first, so that a folder's claim that ends now is in no heir's way.
-  for (const lease of leases.toSorted((a, b) => Number(!!heirOf?.(a)) - Number(!!heirOf?.(b)))) {
-    const heir = heirOf?.(lease);
-    if (heir && canGoBack(draft, lease, heir, now)) {
-      handOver(draft, { ...lease, expires_at: expiryAfter(now, AUTO_LEASE_MS) }, heir, now);
-    } else free(draft, { actor: lease.claimed_by }, [lease], now);
-  }
-}
-
-/**
- * Not if another claim keeps the heir off the file. And it goes past a waiter only once, or two agents whose turns
- * overlap would pass it to and fro for ever.
- */
-function canGoBack(view: View, lease: Claim, heir: string, now: number): boolean {
-  const [claimant, targets] = [{ actor: heir, copy: lease.copy, auto: true }, [targetOf(lease)]];
-  return (
-    conflictsWith(view, claimant, targets, now).every((other) => idOf(other) === idOf(lease)) &&
-    turnAhead(view, claimant, targets, now).every(({ fence: place }) => place > lease.fence)
-  );
+/** Ends these leases as if their holders had released them. */
+export function release(draft: Draft, leases: Claim[], now: number): void {
+  for (const lease of leases) free(draft, { actor: lease.claimed_by }, [lease], now);
 }
 
 /** The claims that this ending releases. Agents report endings late, twice or never, so it can be repeated. */
@@ -222,7 +196,7 @@ export function endedBy(view: View, command: Command<{ of: Ending; keep: Target[
 
 export function yieldedBy(
   view: View,
-  { touches, yielding = [], copy }: Command<Touches<Placed>>,
+  { touches, yielding = [], copy }: Command<Touches<Resolved>>,
   now: number,
 ): Claim[] {
   const isMeant = (lease: Claim): boolean =>
@@ -242,7 +216,7 @@ export function brief(view: View, caller: Caller, now: number): Verdict {
 }
 
 /** `yielded`: the automatic claims that are to change hands. */
-function blockersOf(view: View, command: Command<Touches<Placed>>, now: number): { held: Claim[]; yielded: Claim[] } {
+function blockersOf(view: View, command: Command<Touches<Resolved>>, now: number): { held: Claim[]; yielded: Claim[] } {
   const { actor, asFamily, copy, touches } = command;
   const yielding = new Set(command.yielding);
   const yields = (lease: Claim): boolean => canChangeHands(lease) && yielding.has(lease.claimed_by);

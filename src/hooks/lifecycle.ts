@@ -3,23 +3,16 @@
 import { join } from "node:path";
 import { areRelated, isAtOrBelow, isSubAgentOf } from "../core/actors.js";
 import { type Repository, repositoryAround } from "../git/repository.js";
-import { withRecord } from "../record/record.js";
-import { type AgentRecord, forgetOldAgents, holderOf, liveAgents, readAgent, updateAgent } from "../sessions/agents.js";
+import { type AgentRecord, forgetOldAgents, liveAgents, updateAgent } from "../sessions/agents.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { takeNotices } from "../sessions/inbox.js";
-import type { Workspace } from "../workspace/workspace.js";
 import { foldersOf, isRenewalDue, type Presence } from "./check-in.js";
 import type { Ending } from "./events.js";
-import type { Mention } from "./gate.js";
 import type { Hook } from "./hook.js";
 import { tellOfVerdict } from "./news.js";
 import { briefing, type Colleague } from "./notice-texts.js";
-import { judge } from "./policy.js";
-import { riskTo } from "./risks.js";
 import { AgentSituation } from "./situation.js";
 import { forgetVisits } from "./touched-workspaces.js";
-
-const MOST_SHARED = 1000;
 
 /** An agent that is alone is told nothing. */
 export async function brief(hook: Hook): Promise<void> {
@@ -98,46 +91,9 @@ export async function end(hook: Hook, of: Ending): Promise<void> {
       const place = hook.workspaces.locate(file, { keepLink: true });
       return place?.workspace.stateFolder === workspace.stateFolder ? (place.target?.path ?? []) : [];
     });
-    return endClaims(hook, workspace, of, keep);
+    return hook.ask(workspace, { op: "end", of, keep });
   });
   await Promise.all(asked);
-}
-
-/** A claim that changed hands goes back, since only a claim keeps `kiwi run` and `kiwi mv` off the earlier holder's lines. */
-async function endClaims(hook: Hook, workspace: Workspace, of: Ending, keep: string[]): Promise<void> {
-  const copy = workspace.config.shareFiles ? repositoryAround(workspace.root) : undefined;
-  const shared = copy ? sharersIn(hook, copy) : [];
-  const sharers = shared.map(({ path, holder }) => ({ path, holder }));
-  await hook.ask(workspace, { op: "end", of, keep, sharers });
-  // One whose turn has ended meanwhile may have released its claims before it got these.
-  const stopped = [...new Set(shared.map(({ actor }) => actor))]
-    .flatMap((actor) => (copy && readAgent(copy, actor)) ?? [])
-    .filter(({ phase }) => phase !== "turn");
-  const yielding = stopped.map(holderOf);
-  const touches = sharers.flatMap(({ path, holder }) =>
-    yielding.includes(holder) ? { path, kind: "claim" as const } : [],
-  );
-  if (touches.length > 0) await hook.ask(workspace, { op: "yield", touches, yielding });
-}
-
-/** The files in which other agents are at work on lines of their own. */
-function sharersIn(hook: Hook, copy: Repository): (Mention & { actor: string })[] {
-  const situation = new AgentSituation(copy, { actor: hook.call.actor }, hook.now);
-  const holders = new Map(
-    situation.agents
-      .filter(({ actor, renewedAt }) => actor !== situation.actor && renewedAt !== undefined)
-      .map((agent) => [agent.actor, holderOf(agent)]),
-  );
-  if (holders.size === 0) return [];
-  const changes = withRecord(copy, (record) => record.changes(), { readOnly: true });
-  const risks = changes.filter(({ certain }) => certain).map((change) => riskTo(copy, "alter", change));
-  return judge(situation, risks)
-    .findings.filter(({ standing }) => standing === "working")
-    .slice(0, MOST_SHARED)
-    .flatMap(({ risk, author }) => {
-      const [path, holder] = [hook.workspaces.claimPathOf(risk.subject), holders.get(author)];
-      return path && holder && !path.endsWith("/") ? { path, holder, actor: author } : [];
-    });
 }
 
 function leaveToOtherProcess(agent: AgentRecord): void {

@@ -88,8 +88,8 @@ export interface AgentRecord {
   renewedAt?: number;
   /** Some automatic claims outlasted its last turn, for the sake of commands in the background. */
   keepsClaims?: boolean;
-  /** A wait for a claim is under way. */
-  waiting?: { since: number; until: number; process: ProcessId; on: string[] };
+  /** A wait is under way: `on` the lines of these authors, and for the claims of `holders`. */
+  waiting?: { since: number; until: number; process: ProcessId; on: string[]; holders?: string[] };
 }
 
 export interface Agent extends AgentRecord {

@@ -109,7 +109,8 @@ function agentStatus(repository: Repository, agent: Agent, copies: Worktree[], a
     worktree: copy?.name ?? null,
     last_seen: stamp(agent.lastSeen),
     started_at: stamp(agent.startedAt),
-    waiting_for: state === "waiting" ? agent.waiting?.on : undefined,
+    waiting_for:
+      state === "waiting" ? [...new Set([...(agent.waiting?.on ?? []), ...(agent.waiting?.holders ?? [])])] : undefined,
     ...(audience !== "network" && state !== "ended" && { pid: agent.process?.pid, terminal }),
     ...(audience === "person" && {
       prompt: promptOf(repository, actor),

@@ -168,49 +168,6 @@ test("a release from the board frees the holder's lines, in its worktree alone",
   expect((await b.edit("a.ts", "by a\n", "by b\n")).deny).toContain(a.name);
 });
 
-test("at the end of a turn, a claim goes back to an agent that still works on its lines in the file", async () => {
-  const { a, b, claims, cli } = await stage();
-  for (const name of "ab") await a.edit(`${name}.ts`, `${name}1\n`, "by a\n");
-  for (const name of "abc") await b.edit(`${name}.ts`, `${name}15\n`, "by b\n");
-  await a.run("kiwi release b.ts");
-  await b.stop();
-  expect(await claims()).toEqual([`a.ts ${a.name}`]);
-  for (const command of ["check a.ts", "mv a.ts m.ts", "run a.ts -- true"]) {
-    expect(await cli(...command.split(" ")), command).toMatchObject({ status: 1 });
-  }
-  await a.stop();
-  expect(await claims()).toEqual([]);
-});
-
-test("a claim does not go back while its folder is claimed", async () => {
-  const { a, b, claims } = await stage();
-  await a.edit("src/d.ts", "d1\n", "by a\n");
-  await b.edit("src/d.ts", "d15\n", "by b\n");
-  await b.run("kiwi claim src/");
-  await b.stop();
-  expect(await claims()).toEqual([`src/ ${b.name}`]);
-  await b.turn();
-  await b.edit("src/d.ts", "d18\n", "more by b\n");
-  await b.quit();
-  expect(await claims()).toEqual([`src/d.ts ${a.name}`]);
-});
-
-test("a claim goes back past a waiter only once, though the agents' turns keep overlapping", async () => {
-  const { a, b, root, claims, cli } = await stage();
-  await a.edit("a.ts", "a1\n", "by a\n");
-  await b.edit("a.ts", "a15\n", "by b\n");
-  const server = await localServer(root);
-  const waiting = cli("claim", "a.ts", "--wait", "1m", "--actor", "person");
-  await until(async () => (await server.request("GET", "/api/kiwi/waiters")).body.waiters.length > 0);
-  await b.stop();
-  expect(await claims()).toEqual([`a.ts ${a.name}`]);
-  await b.turn();
-  await b.edit("b.ts", "b1\n", "by b\n");
-  await a.stop();
-  expect(await claims()).toContain("a.ts person");
-  expect(await waiting).toMatchObject({ status: 0 });
-});
-
 test("two agents in one file that stop at once leave no claim", async () => {
   const { a, b, claims } = await stage();
   await a.edit("a.ts", "a1\n", "by a\n");
