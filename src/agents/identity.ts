@@ -1,6 +1,7 @@
 import { actorName, type Caller, isAtOrBelow } from "../core/actors.js";
 import { repositoryAround } from "../git/repository.js";
-import { listAgents, liveAgents } from "../sessions/agents.js";
+import { listAgents } from "../sessions/agents.js";
+import { agentCalls } from "../sessions/calls.js";
 import { ancestors } from "../workspace/processes.js";
 import { type AgentSession, nameOf, nameUnder } from "./names.js";
 import { ADAPTERS, AGENTS, type AgentKind } from "./registry.js";
@@ -63,9 +64,8 @@ interface RunningCommand {
 
 function commandsUnderWay(isCandidate: (actor: string) => boolean): RunningCommand[] {
   const repository = repositoryAround(process.cwd());
-  return (repository ? liveAgents(repository) : [])
-    .filter(({ actor }) => isCandidate(actor))
-    .flatMap(({ actor, calls }) => Object.values(calls).flatMap(({ command }) => (command ? { actor, command } : [])));
+  const calls = repository ? agentCalls(repository) : [];
+  return calls.flatMap(({ actor, command }) => (command && isCandidate(actor) ? { actor, command } : []));
 }
 
 /** Whose command calls kiwi most nearly as this process was called. */

@@ -10,12 +10,11 @@ import { digest } from "../digest.js";
 import { branchOf, type Repository } from "../git/repository.js";
 import type { ChangeRecord, ForeseenWrite } from "../record/model.js";
 import { movesFrom, type PastMove } from "../record/moves.js";
-import type { PendingCall } from "../sessions/agents.js";
-import { committerIn } from "../sessions/commit-hold.js";
+import { committerIn } from "../sessions/commit-marker.js";
 import { EDIT_WAIT_MS } from "../sessions/in-flight.js";
 import type { Glance } from "../shell/glance.js";
 import { elapsedMs, sleep } from "../sleep.js";
-import { type Busy, busyWith, endAbandonedCalls } from "./calls.js";
+import { type Busy, busyWith } from "./calls.js";
 import { callIdOf } from "./check-in.js";
 import type { Action } from "./events.js";
 import type { Hook } from "./hook.js";
@@ -28,7 +27,6 @@ import { AgentSituation } from "./situation.js";
 
 const POLL_MS = 40;
 const COMMAND_LENGTH = 500;
-const MAY_SWITCH = /\b(?:git|gh|gt|jj)\b.*\b(?:switch|checkout|co|branch|rebase|bisect|pull|worktree|symbolic-ref)\b/s;
 
 export type Before = Extract<Action, { kind: "before" }>;
 
@@ -87,10 +85,9 @@ function tryAdmit(
   const foreseen = foreseenWrites(plan);
   const paths = foreseen.map(({ path }) => path);
   const commits = steps.some(({ effect }) => effect.kind === "commit");
-  // While a commit's hooks run, the files may not show what is really in them.
-  if (!committer) endAbandonedCalls(record, situation);
   const busy = steps.length > 0 ? busyWith(repository, record, situation, { paths, commits }) : undefined;
   if (busy && !busy.isSettled) return busy;
+  // While a commit's hooks run, the files may not show what is really in them.
   if (!committer) record.scan(isCommand ? undefined : [...paths, ...exposedFiles(record, actor)]);
 
   const judgement = judge(situation, risksOf(repository, record, steps, presence.agent));
@@ -111,30 +108,25 @@ function tryAdmit(
     return { ...admission, once, refusal: reasons.filter(Boolean).join("\n") };
   }
 
-  const id = callIdOf(action);
   const { process, otherProcesses } = presence.agent;
   const detaches = seen.detaches || (tool.kind === "shell" && tool.background);
-  record.open({ actor, id, isCommand, foreseen, commits, process: otherProcesses || detaches ? undefined : process });
+  const takes = steps.flatMap(({ effect }) =>
+    effect.kind === "take-stash" && effect.command !== "git stash apply" ? effect.stashes : [],
+  );
+  record.open({
+    ...{ actor, id: callIdOf(action), byHook: true, isCommand, foreseen, commits },
+    process: otherProcesses || detaches ? undefined : process,
+    ...(tool.kind === "shell" && {
+      command: tool.command.slice(0, COMMAND_LENGTH),
+      detaches,
+      takes,
+      maySwitch: seen.switches,
+      marks: record.markReflogs(),
+    }),
+  });
   hook.update(presence, (agent) => {
-    const pending: PendingCall = agent.calls[id] ?? { since: hook.now, tops: [] };
-    agent.calls[id] = pending;
     agent.top = repository.top;
     agent.branches[repository.top] ??= branchOf(repository) ?? "";
-    pending.tops = [...new Set([...pending.tops, repository.top])];
-    if (tool.kind !== "shell") return;
-    if (repository.gitFolder !== repository.commonFolder)
-      pending.gitFolders = { ...pending.gitFolders, [repository.top]: repository.gitFolder };
-    pending.command = tool.command.slice(0, COMMAND_LENGTH);
-    pending.writes ||= foreseen.length > 0 || undefined;
-    pending.detaches = detaches || undefined;
-    pending.maySwitch = MAY_SWITCH.test(tool.command) || undefined;
-    pending.commits ||= commits || undefined;
-    const takes = steps.flatMap(({ effect }) =>
-      effect.kind === "take-stash" && effect.command !== "git stash apply" ? effect.stashes : [],
-    );
-    if (takes.length > 0) pending.takes = takes;
-    const marks = record.markReflogs();
-    if (marks) pending.marks = { ...pending.marks, [repository.top]: marks };
   });
   return admission;
 }
@@ -161,7 +153,4 @@ function fingerprintOfMove(move: PastMove): string {
 export function takeBack(hook: Hook, { plan: { repository }, refusal }: Admission, id: string): void {
   if (!repository || refusal) return;
   hook.inRecord(repository, (record) => record.cancel({ actor: hook.call.actor, id }));
-  hook.update(hook.presenceIn(repository), (agent) => {
-    delete agent.calls[id];
-  });
 }

@@ -3,21 +3,21 @@
  * makes others' writes to it wait.
  */
 
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { bestEffort } from "../attempt.js";
 import { blockedAmong } from "../core/refusals.js";
-import { branchOf, headOf, type Repository, repositoryAround, repositoryAt, worktreesOf } from "../git/repository.js";
-import { type ChangeRecord, isFolder } from "../record/model.js";
-import { type PendingCall, runner } from "../sessions/agents.js";
-import { committerIn } from "../sessions/commit-hold.js";
-import { pathsUnderWay, scanUnlessCommitting } from "../sessions/in-flight.js";
+import { branchOf, headOf, type Repository, repositoryAt, worktreesOf } from "../git/repository.js";
+import { type ChangeRecord, isFolder, type OpenCall } from "../record/model.js";
+import { runnerOf } from "../sessions/agents.js";
+import { agentCalls, callState, pathsOf } from "../sessions/calls.js";
+import { committerIn } from "../sessions/commit-marker.js";
+import { othersUnderWay, scanUnlessCommitting } from "../sessions/in-flight.js";
 import { postNotice } from "../sessions/inbox.js";
 import { noteMade } from "../sessions/makers.js";
 import { collectReleased } from "../sessions/releases.js";
 import type { Glance } from "../shell/glance.js";
 import { findProcesses, folderOf, isGone } from "../workspace/processes.js";
-import { realPath } from "../workspace/stat.js";
-import { callIdOf, overdueCalls, type Presence } from "./check-in.js";
+import { callIdOf, type Presence } from "./check-in.js";
 import type { Touch } from "./gate.js";
 import type { Hook } from "./hook.js";
 import * as texts from "./notice-texts.js";
@@ -38,103 +38,100 @@ export interface Busy {
   isSettled?: boolean;
 }
 
-/** Ends the call that this hook comes after, and any that are overdue. Gives the copies where they moved HEAD or the stash. */
+/** Ends the call that this hook comes after, and any that it shows to be over. Gives the copies where they moved HEAD or the stash. */
 export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> {
-  const moved: Repository[] = [];
-  const { action, cwd } = hook.call;
+  const { action, actor } = hook.call;
   const after = action.kind === "after" && !seen.harmless ? action : undefined;
-  const id = after && callIdOf(after);
-  const isKnown = hook.presences.some(({ agent }) => id !== undefined && id in agent.calls);
+  const moved: Repository[] = [];
   for (const presence of hook.presences) {
-    const { calls } = presence.agent;
-    if (id !== undefined && calls[id])
-      moved.push(...(await endCall(hook, presence, id, calls[id], { seen: true, running: after?.running })));
-    for (const overdue of overdueCalls(hook.call, presence.agent, hook.now)) {
-      moved.push(...(await endCall(hook, presence, overdue, calls[overdue] as PendingCall, { seen: false })));
+    if (presence.agent.calls) moveOlderCalls(hook, presence);
+    const calls = agentCalls(presence.repository, actor);
+    const isReported = (call: OpenCall): boolean => after !== undefined && call.id === callIdOf(after);
+    const isOver = (call: OpenCall): boolean => callState(call, { now: hook.now, isGone, hook: hook.call }) === "over";
+    // Calls without an id of their own may share one, and each report then ends the oldest in each copy.
+    const reported = calls.filter(
+      (call) => call === calls.find((each) => isReported(each) && each.gitFolder === call.gitFolder),
+    );
+    for (const call of [...reported, ...calls.filter((each) => !isReported(each) && isOver(each))]) {
+      const copy = copyOf(presence.repository, call);
+      if (await endCall(hook, presence, copy, call, isReported(call) ? after : undefined)) moved.push(copy);
     }
   }
-  // Two hooks of one agent that ran at once may have lost the note of a call. The record still has it.
-  const here = id !== undefined && !isKnown ? repositoryAround(realPath(resolve(cwd))) : undefined;
-  if (here && id) await endCall(hook, hook.presenceIn(here), id, { since: hook.now, tops: [here.top] }, { seen: true });
   return moved;
 }
 
+/** Opening a record moves the calls that version 0.2 left open into its table. */
+function moveOlderCalls(hook: Hook, presence: Presence): void {
+  for (const top of new Set(Object.values(presence.agent.calls ?? {}).flatMap(({ tops }) => tops))) {
+    hook.inRecord(repositoryAt(top) ?? presence.repository, () => {});
+  }
+  hook.update(presence, (agent) => {
+    agent.calls = undefined;
+  });
+}
+
+/** Says whether the call moved HEAD or the stash. `report` is absent if no hook came after it. */
 async function endCall(
   hook: Hook,
   presence: Presence,
-  id: string,
-  pending: PendingCall,
-  how: { seen: boolean; running?: boolean },
-): Promise<Repository[]> {
-  const call = { actor: hook.call.actor, id };
-  const copies = pending.tops.flatMap((top) => followCopy(top, pending.gitFolders?.[top]) ?? []);
+  copy: Repository,
+  call: OpenCall,
+  report: { running?: boolean } | undefined,
+): Promise<boolean> {
+  const { actor, action, env } = hook.call;
+  const { command, marks } = call;
   // Files that a commit's hooks have set aside would look lost. The call is ended at a later hook.
-  if (pending.command && hook.call.action.kind !== "end" && copies.some((copy) => committerIn(copy) !== undefined))
-    return [];
-  const moved: Repository[] = [];
-  const background = backgroundOf(hook, pending, how);
-  for (const copy of copies) {
-    const marks = pending.marks?.[copy.top];
-    // If git fails, the scan below says why.
-    const made =
-      marks &&
-      bestEffort(() => noteMade(copy, call.actor, pending, marks, { env: hook.call.env, timeout: GIT_TIMEOUT_MS }));
-    // A repository may keep no reflog.
-    if (made && repositoryAt(copy.top) && (made.hasMoved || (!marks.head.signature && marks.commit !== headOf(copy))))
-      moved.push(copy);
-    const [changed, unforeseen] = hook.inRecord(copy, (record): [string[], string[]] => {
-      if (background) {
-        record.scan();
-        record.toBackground(call);
-        return [[], []];
-      }
-      const foreseen = record.calls().find((each) => each.actor === call.actor && each.id === id)?.paths ?? [];
-      // An agent that has after-events sends none for a tool that the person declined.
-      const mayNotHaveRun = !how.seen && !pending.background && presence.agent.hasAfterEvents;
-      const paths = record.close([call], { seen: how.seen, mayNotHaveRun });
-      return [paths, surprises(hook, record, paths, foreseen)];
+  if (command && action.kind !== "end" && committerIn(copy) !== undefined) return false;
+  const background = backgroundOf(hook, copy, call, report?.running);
+  // If git fails, the scan below says why.
+  const made = marks && bestEffort(() => noteMade(copy, call, marks, { env, timeout: GIT_TIMEOUT_MS }));
+  if (call.maySwitch) {
+    hook.update(presence, (agent) => {
+      agent.branches[copy.top] = branchOf(copy) ?? "";
     });
-    // The entry may hold another worktree's lines. Its record must look while this call still shows who took it.
-    for (const other of made?.hasTakenStash ? worktreesOf(copy) : []) {
-      if (!other.missing && other.top !== copy.top)
-        hook.inRecord(other, (record) => scanUnlessCommitting(record, other, []));
-    }
-    const workspace = pending.command?.includes("release") && hook.workspaces.workspaceAt(copy.top);
-    if (workspace) collectReleased(copy, workspace, call.actor);
-    await reportHeld(hook, copy, unforeseen);
-    if (changed.length > 0 && worktreesOf(copy).length > 1) {
-      await (await import("../conflicts/notice.js")).announceConflicts(copy, call.actor, changed, hook.call.env);
-    }
   }
-  hook.update(presence, (agent) => {
-    if (background) agent.calls[id] = { ...pending, background, maySwitch: undefined, marks: undefined };
-    else delete agent.calls[id];
-    for (const copy of pending.maySwitch ? copies : []) agent.branches[copy.top] = branchOf(copy) ?? "";
+  // A stash entry may hold another worktree's lines. Its record must look while this call still shows who took it.
+  for (const other of made?.hasTakenStash ? worktreesOf(copy) : []) {
+    if (!other.missing && other.top !== copy.top)
+      hook.inRecord(other, (record) => scanUnlessCommitting(record, other, []));
+  }
+  const [changed, unforeseen] = hook.inRecord(copy, (record): [string[], string[]] => {
+    if (background) {
+      record.scan();
+      record.toBackground(call, background.process);
+      return [[], []];
+    }
+    // No hook comes after a tool that the person declined.
+    const paths = record.close([call], { seen: report !== undefined, mayNotHaveRun: !report && !call.background });
+    return [paths, surprises(hook, record, paths, pathsOf(call))];
   });
-  return moved;
+  const workspace = command && hook.workspaces.workspaceAt(copy.top);
+  if (workspace) collectReleased(copy, workspace, actor);
+  await reportHeld(hook, copy, unforeseen);
+  if (changed.length > 0 && worktreesOf(copy).length > 1) {
+    await (await import("../conflicts/notice.js")).announceConflicts(copy, actor, changed, env);
+  }
+  if (!made || !repositoryAt(copy.top)) return false;
+  // A repository may keep no reflog.
+  return made.hasMoved || (!marks.head.signature && marks.commit !== headOf(copy));
 }
 
-/** A linked worktree is followed if the command moved it, and still has its record if the command removed it. */
-function followCopy(top: string, gitFolder: string | undefined): Repository | undefined {
-  if (!gitFolder || repositoryAt(top)) return repositoryAround(top);
-  const commonFolder = resolve(gitFolder, "..", "..");
-  const worktrees = worktreesOf({ top, gitFolder: commonFolder, commonFolder });
-  return worktrees.find((each) => each.gitFolder === gitFolder) ?? { top, gitFolder, commonFolder };
+/** The copy of a call. A linked worktree is followed if the command moved it, and still has its record if it was removed. */
+function copyOf(repository: Repository, { top, gitFolder }: { top: string; gitFolder: string }): Repository {
+  const isIt = (copy: Repository | undefined): boolean => copy?.gitFolder === gitFolder;
+  if (isIt(repository)) return repository;
+  return [repositoryAt(top)].find(isIt) ?? worktreesOf(repository).find(isIt) ?? { ...repository, top, gitFolder };
 }
 
 /** Whether a command goes on in the background. That matters only if it was foreseen to write files. */
-function backgroundOf(
-  hook: Hook,
-  pending: PendingCall,
-  how: { seen: boolean; running?: boolean },
-): PendingCall["background"] {
-  const { action } = hook.call;
-  const { command, writes, detaches } = pending;
-  if (!command || !writes || pending.background) return undefined;
-  const isListed = action.kind === "end" && action.running?.some((text) => text.startsWith(command));
-  const mayGoOn = how.running || detaches || (action.kind === "end" && !hook.call.callsInTurn);
-  const process = mayGoOn || isListed ? runner(command) : undefined;
-  return process || how.running || isListed ? { process } : undefined;
+function backgroundOf(hook: Hook, copy: Repository, call: OpenCall, running = false): OpenCall["background"] {
+  const { action, callsInTurn } = hook.call;
+  const { command, foreseen, detaches } = call;
+  if (!command || foreseen.length === 0 || call.background) return undefined;
+  const isKnown = running || (action.kind === "end" && action.running?.some((text) => text.startsWith(command)));
+  const mayGoOn = isKnown || detaches || (action.kind === "end" && !callsInTurn);
+  const process = mayGoOn ? runnerOf(copy, call) : undefined;
+  return process || isKnown ? { process } : undefined;
 }
 
 /** The changed files that were not foreseen, except those reported as losses and those another agent may have written. */
@@ -174,16 +171,6 @@ async function reportHeld(hook: Hook, copy: Repository, paths: string[]): Promis
   }
 }
 
-/** Ends the calls of others that will report no end, so that what comes later is not put down to them. */
-export function endAbandonedCalls(record: ChangeRecord, situation: AgentSituation): void {
-  const abandoned = record.calls().filter(({ actor, id }) => {
-    const author = situation.authorNamed(actor);
-    const background = author?.calls[id]?.background;
-    return background?.process ? isGone(background.process) : author?.state === "ended" && id in author.calls;
-  });
-  if (abandoned.length > 0) record.close(abandoned, { seen: false });
-}
-
 /** What another has under way in these files. With `commits`, any edit counts that has only just been let through. */
 export function busyWith(
   repository: Repository,
@@ -194,14 +181,12 @@ export function busyWith(
   const now = Date.now();
   const wanted = new Set(paths);
   const folders = paths.filter(isFolder);
-  for (const call of record.calls()) {
-    const { actor, since, background: isBackground } = call;
-    const agent = actor === situation.actor ? undefined : situation.authorNamed(actor);
-    const held = agent && pathsUnderWay(repository, call, agent, now);
-    if (!held) continue;
+  for (const call of othersUnderWay(repository, record, situation.actor).filter(({ byHook }) => byHook)) {
+    const { actor, since } = call;
+    const isBackground = call.background !== undefined;
     if (call.commits && !isBackground && (now - since < STARTS_MS || runsGitCommit(repository))) return { actor };
     const isFreshEdit = commits && !call.isCommand && now - since < STARTS_MS;
-    const path = held
+    const path = call.paths
       .filter((each) => !isFolder(each))
       .find((file) => isFreshEdit || wanted.has(file) || folders.some((folder) => file.startsWith(folder)));
     if (path !== undefined) return { actor, path, isBackground, isSettled: !isBackground && now - since > STARTS_MS };

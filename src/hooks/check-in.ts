@@ -1,17 +1,12 @@
 /** What every hook does first, however harmless its tool: it notes that the agent is there. It loads neither store nor record. */
+
 import { resolve } from "node:path";
 import { withParents } from "../core/actors.js";
 import { digest } from "../digest.js";
 import { branchOf, type Repository, repositoryAround, repositoryAt } from "../git/repository.js";
-import {
-  type AgentRecord,
-  newAgent,
-  notePrompt,
-  type PendingCall,
-  readAgent,
-  runner,
-  updateAgent,
-} from "../sessions/agents.js";
+import type { OpenCall } from "../record/model.js";
+import { type AgentRecord, newAgent, notePrompt, readAgent, updateAgent } from "../sessions/agents.js";
+import { agentCalls } from "../sessions/calls.js";
 import type { Glance } from "../shell/glance.js";
 import { isGone, terminalOf } from "../workspace/processes.js";
 import { isWithin, realPath, statOf } from "../workspace/stat.js";
@@ -19,8 +14,6 @@ import type { Action, HookCall } from "./events.js";
 import { visitedBy } from "./touched-workspaces.js";
 
 const RENEW_AFTER_MS = 60_000;
-/** Where calls may overlap, an edit that reports no end has failed by the time that a hook comes this much later. */
-const EDIT_OVER_MS = 10_000;
 /** Times are shown in whole seconds, so the second hook of a quick command need not write. */
 const LAST_SEEN_STEP_MS = 1000;
 const MOST_READS = 200;
@@ -59,7 +52,6 @@ export function checkIn(call: HookCall, repository: Repository, now: number, see
     if (action.kind === "start") agent.top = top;
     if (agent === fresh || isBack) agent.renewedAt ??= parentOf(repository, actor)?.renewedAt;
     if (action.kind === "turn" || action.kind === "before") agent.phase = "turn";
-    if (action.kind === "after") agent.hasAfterEvents = true;
     if (isEdge || !seen?.harmless || Math.abs(now - agent.lastSeen) >= LAST_SEEN_STEP_MS) agent.lastSeen = now;
     agent.branches[top] ??= branchOf(repository) ?? "";
     for (const file of (seen?.reads ?? [])
@@ -78,33 +70,17 @@ export function callIdOf(action: Extract<Action, { kind: "before" | "after" }>):
   return action.callId ?? digest(JSON.stringify(action.tool));
 }
 
-/** The calls that this hook shows to be over, though no after-event has said so. */
-export function overdueCalls({ action, callsInTurn }: HookCall, agent: AgentRecord, now: number): string[] {
-  const isOverdue = (id: string, { background, command, since }: PendingCall): boolean => {
-    if (action.kind === "after" && id === callIdOf(action)) return false;
-    if (action.kind === "calls-ended") return action.callIds.includes(id);
-    if (!background) {
-      if (action.kind === "end" || callsInTurn) return true;
-      return now - since > EDIT_OVER_MS && (!command || (!agent.hasAfterEvents && !runner(command)));
-    }
-    if (background.process) return isGone(background.process);
-    if (action.kind !== "end") return false;
-    return action.of === "session" || action.running?.some((text) => text.startsWith(command ?? "")) === false;
-  };
-  return Object.entries(agent.calls).flatMap(([id, pending]) => (isOverdue(id, pending) ? id : []));
-}
-
 export function isRenewalDue({ renewedAt }: AgentRecord, now: number): boolean {
   return renewedAt !== undefined && now - renewedAt >= RENEW_AFTER_MS;
 }
 
 /** The copies whose branch is no longer the one that the agent knew, unless a command of its own may be the cause. */
-export function switchedCopies({ branches, calls }: AgentRecord): { top: string; from: string; to: string }[] {
-  return Object.entries(branches).flatMap(([top, from]) => {
+export function switchedCopies({ repository, agent }: Presence): { top: string; from: string; to: string }[] {
+  return Object.entries(agent.branches).flatMap(([top, from]) => {
     const copy = repositoryAt(top);
     const to = copy ? (branchOf(copy) ?? "") : from;
-    const isOwn = Object.values(calls).some(({ maySwitch, tops }) => maySwitch && tops.includes(top));
-    return to === from || isOwn ? [] : { top, from, to };
+    const isOwn = (call: OpenCall): boolean => call.top === top && call.maySwitch === true;
+    return to === from || agentCalls(repository, agent.actor).some(isOwn) ? [] : { top, from, to };
   });
 }
 

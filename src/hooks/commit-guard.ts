@@ -6,7 +6,7 @@ import { headOf, type Repository, repositoryAround } from "../git/repository.js"
 import { offline } from "../git/run.js";
 import { stagedFiles, stagedLines } from "../git/staged.js";
 import { pathIn, withRecord } from "../record/record.js";
-import { holdForCommit } from "../sessions/commit-hold.js";
+import { markCommit } from "../sessions/commit-marker.js";
 import { waitForEdits } from "../sessions/in-flight.js";
 import { postNotice } from "../sessions/inbox.js";
 import { noteCommitter } from "../sessions/makers.js";
@@ -101,7 +101,7 @@ async function verdictOn(workspace: Workspace, committer: Committer): Promise<Co
 
 /** Others' edits wait until git exits, since the hooks that come after this one may set their changes aside. */
 async function holdCopy(repository: Repository, actor: string, git: ProcessId): Promise<void> {
-  holdForCommit(repository, actor, git);
+  markCommit(repository, actor, git);
   await waitForEdits(repository, actor);
 }
 

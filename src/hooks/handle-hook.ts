@@ -7,15 +7,20 @@
  *     lifecycle.ts     the start and end of turns and sessions
  *     news.ts          tells the agent what has happened meanwhile
  */
+
 import { resolve } from "node:path";
 import { offline } from "../git/run.js";
+import type { OpenCall } from "../record/model.js";
+import { readingOnce } from "../record/small-files.js";
+import { agentCalls, callState } from "../sessions/calls.js";
 import { hasNotices } from "../sessions/inbox.js";
 import { type Glance, glance } from "../shell/glance.js";
-import { checkInEverywhere, isRenewalDue, overdueCalls, type Presence, switchedCopies } from "./check-in.js";
+import { isGone } from "../workspace/processes.js";
+import { checkInEverywhere, isRenewalDue, type Presence, switchedCopies } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
 
 export function handleHook(call: HookCall): Promise<Answer> {
-  return offline(() => answer(call));
+  return offline(() => readingOnce(() => answer(call)));
 }
 
 async function answer(call: HookCall): Promise<Answer> {
@@ -29,7 +34,7 @@ async function answer(call: HookCall): Promise<Answer> {
 }
 
 function glanceAt({ action, cwd }: HookCall): Glance {
-  const harmless = action.kind !== "start" && action.kind !== "end";
+  const harmless = action.kind === "calls-ended";
   if (!("tool" in action)) return { harmless, reads: [], detaches: false };
   const { tool } = action;
   if (tool.kind === "shell") return glance(tool.command, resolve(cwd, tool.folder ?? ""), tool.dialect);
@@ -37,8 +42,10 @@ function glanceAt({ action, cwd }: HookCall): Glance {
   return { harmless: tool.kind === "read" || tool.kind === "own-tool", reads, detaches: false };
 }
 
-function isQuiet(call: HookCall, { repository, agent }: Presence, now: number): boolean {
-  if (isRenewalDue(agent, now) || overdueCalls(call, agent, now).length > 0) return false;
+function isQuiet(call: HookCall, presence: Presence, now: number): boolean {
+  const { repository, agent } = presence;
+  const isOver = (open: OpenCall): boolean => callState(open, { now, isGone, hook: call }) === "over";
+  if (isRenewalDue(agent, now) || agent.calls || agentCalls(repository, agent.actor).some(isOver)) return false;
   if (!call.hearsContext) return true;
-  return agent.queued.length === 0 && !hasNotices(repository, agent.actor) && switchedCopies(agent).length === 0;
+  return agent.queued.length === 0 && !hasNotices(repository, agent.actor) && switchedCopies(presence).length === 0;
 }

@@ -2,8 +2,9 @@
 
 import { join } from "node:path";
 import { areRelated, isAtOrBelow, isSubAgentOf } from "../core/actors.js";
-import { type Repository, repositoryAround } from "../git/repository.js";
+import { type Repository, repositoryAround, repositoryAt } from "../git/repository.js";
 import { type AgentRecord, forgetOldAgents, liveAgents, updateAgent } from "../sessions/agents.js";
+import { agentCalls, pathsOf } from "../sessions/calls.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { takeNotices } from "../sessions/inbox.js";
 import { foldersOf, isRenewalDue, type Presence } from "./check-in.js";
@@ -55,6 +56,19 @@ function colleaguesOf(hook: Hook, repository: Repository, situation: AgentSituat
   }));
 }
 
+/**
+ * At a turn's start and end. No hook shows a person's edits between turns, nor what an agent's own undo takes away, so
+ * this is when the first are kept and the second is found.
+ */
+export function scanCopies(hook: Hook): void {
+  for (const { repository, agent } of hook.presences) {
+    for (const top of new Set([repository.top, agent.top])) {
+      const copy = hook.workspaces.workspaceAt(top) && repositoryAt(top);
+      if (copy) hook.inRecord(copy, (record) => scanUnlessCommitting(record, copy));
+    }
+  }
+}
+
 export async function renewIfDue(hook: Hook): Promise<void> {
   const due = hook.presences.filter(({ agent }) => isRenewalDue(agent, hook.now));
   if (due.length === 0) return;
@@ -80,7 +94,7 @@ export async function end(hook: Hook, of: Ending): Promise<void> {
   // The same session is still in a turn in another terminal.
   if (hook.presences.some(({ agent }) => agent.otherProcesses?.some(({ pid }) => agent.inTurn?.includes(pid)))) return;
   const inBackground = hook.presences.flatMap((presence) => {
-    const files = backgroundFiles(hook, presence);
+    const files = backgroundFiles(presence);
     noteEnd(hook, presence, of, files.length > 0);
     return files;
   });
@@ -101,15 +115,8 @@ function leaveToOtherProcess(agent: AgentRecord): void {
   Object.assign(agent, { process, otherProcesses: others.length > 0 ? others : undefined, terminal: undefined });
 }
 
-function backgroundFiles(hook: Hook, { agent }: Presence): string[] {
-  const tops = new Set(Object.values(agent.calls).flatMap(({ tops }) => tops));
-  return [...tops].flatMap((top) => {
-    const copy = repositoryAround(top);
-    const calls = copy ? hook.inRecord(copy, (record) => record.calls()) : [];
-    return calls
-      .filter(({ actor }) => actor === agent.actor)
-      .flatMap(({ paths }) => paths.map((path) => join(top, path)));
-  });
+function backgroundFiles({ repository, agent }: Presence): string[] {
+  return agentCalls(repository, agent.actor).flatMap((call) => pathsOf(call).map((path) => join(call.top, path)));
 }
 
 function noteEnd(hook: Hook, presence: Presence, of: Ending, keepsClaims: boolean): void {

@@ -3,7 +3,7 @@
 import { blockedAmong } from "../core/refusals.js";
 import { type Repository, repositoryAround, repositoryAt } from "../git/repository.js";
 import { holderOf, type WantedFile } from "../sessions/agents.js";
-import { committerIn } from "../sessions/commit-hold.js";
+import { committerIn } from "../sessions/commit-marker.js";
 import { type Notice, postNotice, postWaiter, takeNotices, type WaiterNote } from "../sessions/inbox.js";
 import { type Presence, switchedCopies } from "./check-in.js";
 import type { Touch, Verdict } from "./gate.js";
@@ -49,7 +49,7 @@ export async function tellNews(hook: Hook, isRefusal: boolean): Promise<void> {
 /** The branches that were switched under the agent, of which it now knows. */
 export function takeSwitches(hook: Hook): texts.Switch[] {
   return hook.presences.flatMap((presence) => {
-    const switches = switchedCopies(presence.agent);
+    const switches = switchedCopies(presence);
     if (switches.length === 0) return [];
     hook.update(presence, (agent) => {
       for (const { top, to } of switches) agent.branches[top] = to;

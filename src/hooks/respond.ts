@@ -4,7 +4,7 @@ import { endCalls } from "./calls.js";
 import type { Presence } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
 import { Hook } from "./hook.js";
-import { brief, end, renewIfDue } from "./lifecycle.js";
+import { brief, end, renewIfDue, scanCopies } from "./lifecycle.js";
 import { tellNews } from "./news.js";
 import { handOverCommitted } from "./queue.js";
 
@@ -13,6 +13,7 @@ export async function respond(call: HookCall, presences: Presence[], seen: Glanc
   const hook = new Hook(call, presences, now);
   const { action } = call;
   const committedIn = await endCalls(hook, seen);
+  if (action.kind === "turn" || (action.kind === "end" && action.of !== "session")) scanCopies(hook);
   if (action.kind === "end") {
     await end(hook, action.of);
     return hook.answer();

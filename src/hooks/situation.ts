@@ -1,9 +1,8 @@
 /** What the policy needs to know of the caller and of the other agents, read from what hooks have kept. */
 import { type Caller, isSubAgentOf } from "../core/actors.js";
-import { AUTO_LEASE_MS } from "../core/duration.js";
 import type { Repository } from "../git/repository.js";
 import { unfinishedIn } from "../git/unfinished.js";
-import { isAtWork, OUTSIDE } from "../record/model.js";
+import { isAtWork, type OpenCall, OUTSIDE } from "../record/model.js";
 import {
   type Agent,
   type AgentRecord,
@@ -13,6 +12,7 @@ import {
   stateAmong,
   updateAgent,
 } from "../sessions/agents.js";
+import { agentCalls, callState } from "../sessions/calls.js";
 import { hasFailedCommit, Memos } from "../sessions/memos.js";
 import { isGone } from "../workspace/processes.js";
 import type { GateRequest, Verdict } from "./gate.js";
@@ -58,12 +58,10 @@ export class AgentSituation implements Situation {
   async releaseEnded(ask: (request: GateRequest) => Promise<Verdict | undefined>): Promise<void> {
     const hasDied = ({ actor, phase }: AgentRecord): boolean =>
       phase !== "ended" && this.authorNamed(actor)?.state === "ended";
-    const isDone = ({ keepsClaims, phase, calls, lastSeen }: AgentRecord): boolean =>
-      keepsClaims === true &&
-      phase !== "turn" &&
-      Object.values(calls).every(({ background }) =>
-        background?.process ? isGone(background.process) : phase === "ended" || this.#now - lastSeen > AUTO_LEASE_MS,
-      );
+    const isRunning = (call: OpenCall): boolean =>
+      callState(call, { now: this.#now, isGone, agent: this.authorNamed(call.actor) }) === "running";
+    const isDone = ({ keepsClaims, phase, actor }: AgentRecord): boolean =>
+      keepsClaims === true && phase !== "turn" && !agentCalls(this.#repository, actor).some(isRunning);
     const over = this.agents.filter((agent) => hasDied(agent) || isDone(agent));
     if (over.length === 0 || !(await ask({ op: "yield", touches: [], yielding: over.map(holderOf) }))) return;
     for (const agent of over) {

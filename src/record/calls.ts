@@ -10,6 +10,8 @@
 import { parseJson } from "../attempt.js";
 import { unionOf } from "../authorship/weave.js";
 import { append } from "../maps.js";
+import { agentNamed } from "../sessions/agents.js";
+import { callState } from "../sessions/calls.js";
 import { isGone } from "../workspace/processes.js";
 import {
   type CallId,
@@ -22,14 +24,11 @@ import {
 } from "./model.js";
 import { covers, type HeadFile, type OpenRecord } from "./open-record.js";
 import { PRIVATE } from "./small-files.js";
-import type { StoredCall } from "./storage/state.js";
 
-/** No call is taken to run longer than this, unless it is tied to a process. */
-const LONGEST_CALL_MS = 24 * 60 * 60 * 1000;
 const MOST_PATHS = 1000;
 const MOST_CLEAN_BYTES = 1024 * 1024;
 
-type Foreseen = StoredCall["foreseen"][number];
+type Foreseen = OpenCall["foreseen"][number];
 
 /** The part of a call that holds content, and so lies in a private file of its own. */
 interface Input {
@@ -59,7 +58,7 @@ export interface PendingEdit {
 }
 
 export function openCall(record: OpenRecord, { foreseen, ...call }: ToolCall): void {
-  const { summary } = record.state;
+  const { calls } = record.state;
   const edits = foreseen.map(({ edit }) => (call.isCommand || !edit ? null : storable(edit)));
   let bytes = 0;
   const clean = foreseen.flatMap(({ path }): Input["clean"] => {
@@ -67,9 +66,10 @@ export function openCall(record: OpenRecord, { foreseen, ...call }: ToolCall): v
     for (const line of file?.lines ?? []) bytes += line.length;
     return file && bytes <= MOST_CLEAN_BYTES ? [[path, file]] : [];
   });
-  const stored: StoredCall = {
+  const stored: OpenCall = {
     ...call,
-    serial: ++summary.serial,
+    serial: Math.max(0, ...calls.map(({ serial }) => serial)) + 1,
+    top: record.repository.top,
     since: record.now,
     foreseen: foreseen.map(({ path, how, from, copies }, index) => ({
       path,
@@ -92,40 +92,33 @@ export function openCall(record: OpenRecord, { foreseen, ...call }: ToolCall): v
     )
       stored.hasInput = true;
   }
-  summary.calls.push(stored);
+  calls.push(stored);
 }
 
 /** Where several have one id, each mention means the oldest that is left. */
-export function findCalls(record: OpenRecord, ids: CallId[]): StoredCall[] {
-  const found: StoredCall[] = [];
+export function findCalls(record: OpenRecord, ids: CallId[]): OpenCall[] {
+  const found: OpenCall[] = [];
   for (const { actor, id } of ids) {
-    const call = record.state.summary.calls.find(
-      (each) => each.actor === actor && each.id === id && !found.includes(each),
-    );
+    const call = record.state.calls.find((each) => each.actor === actor && each.id === id && !found.includes(each));
     if (call) found.push(call);
   }
   return found;
 }
 
-export function endCalls(record: OpenRecord, ended: StoredCall[]): void {
-  const { summary } = record.state;
-  summary.calls = summary.calls.filter((call) => !ended.includes(call));
+export function endCalls(record: OpenRecord, ended: OpenCall[]): void {
+  record.state.calls = record.state.calls.filter((call) => !ended.includes(call));
   for (const call of ended) if (call.hasInput) record.folder.remove(inputFile(call));
 }
 
-/** Those that will get no after-event: their process has gone, or they are too old. */
-export function abandonedCalls({ state, now }: OpenRecord): StoredCall[] {
-  return state.summary.calls.filter((call) =>
-    call.process ? isGone(call.process) : now - call.since > LONGEST_CALL_MS,
-  );
+/** Those whose end no hook will report. A scan ends them, so that what comes later is not put down to them. */
+export function callsThatAreOver({ repository, state, now }: OpenRecord): OpenCall[] {
+  return state.calls.filter((call) => {
+    const agent = call.byHook && agentNamed(repository, call.actor, now);
+    return callState(call, { now, isGone, agent }) === "over";
+  });
 }
 
-export function describeCall({ actor, id, isCommand, background, since, foreseen, commits }: StoredCall): OpenCall {
-  const paths = [...new Set(foreseen.map(({ path }) => path))];
-  return { actor, id, isCommand, background: background === true, since, paths, commits };
-}
-
-export function inputFile({ serial }: StoredCall): string {
+export function inputFile({ serial }: OpenCall): string {
   return `call-${serial}`;
 }
 
@@ -135,11 +128,11 @@ function storable(edit: Edit): Input["edits"][number] {
 
 export interface CallStates {
   /** They end with this scan. */
-  ending?: StoredCall[];
+  ending?: OpenCall[];
   /** Those of them whose after-event has just come. */
-  finished?: StoredCall[];
+  finished?: OpenCall[];
   /** They ended at some unknown time, so even a file that they were foreseen to write may be another's since. */
-  abandoned?: StoredCall[];
+  abandoned?: OpenCall[];
   /** Has just made a commit. */
   committer?: string;
 }
@@ -148,14 +141,14 @@ export interface CallStates {
 export class Evidence {
   readonly #record: OpenRecord;
   readonly #states: CallStates;
-  readonly #byPath = new Map<string, [StoredCall, Foreseen][]>();
-  readonly #byFolder: [StoredCall, Foreseen][] = [];
-  readonly #inputs = new Map<StoredCall, Input | undefined>();
+  readonly #byPath = new Map<string, [OpenCall, Foreseen][]>();
+  readonly #byFolder: [OpenCall, Foreseen][] = [];
+  readonly #inputs = new Map<OpenCall, Input | undefined>();
 
   constructor(record: OpenRecord, states: CallStates) {
     this.#record = record;
     this.#states = states;
-    for (const call of record.state.summary.calls) {
+    for (const call of record.state.calls) {
       for (const write of call.foreseen) {
         if (isFolder(write.path)) this.#byFolder.push([call, write]);
         else append(this.#byPath, write.path, [call, write]);
@@ -218,7 +211,7 @@ export class Evidence {
   /** Who made the commits that this scan finds, or each one who may have. */
   committers(): { by: string[]; foreseen: boolean } {
     const { committer } = this.#states;
-    const foreseen = this.#record.state.summary.calls.filter((call) => call.commits).map((call) => call.actor);
+    const foreseen = this.#record.state.calls.filter((call) => call.commits).map((call) => call.actor);
     if (committer || foreseen.length > 0) return { by: committer ? [committer] : unionOf([foreseen]), foreseen: true };
     return { by: unionOf([this.#commands().map((call) => call.actor), [OUTSIDE]]), foreseen: false };
   }
@@ -256,24 +249,24 @@ export class Evidence {
     for (const call of calls) if (actors.includes(call.actor)) this.#noteChange(call, path);
   }
 
-  #goesOn(call: StoredCall): boolean {
+  #goesOn(call: OpenCall): boolean {
     return !this.#states.ending?.includes(call) && !this.#states.abandoned?.includes(call);
   }
 
-  #noteChange({ changed }: StoredCall, path: string): void {
+  #noteChange({ changed }: OpenCall, path: string): void {
     if (changed.length < MOST_PATHS && !changed.includes(path)) changed.push(path);
   }
 
-  #commands(): StoredCall[] {
-    return this.#record.state.summary.calls.filter((call) => call.isCommand && !call.background);
+  #commands(): OpenCall[] {
+    return this.#record.state.calls.filter((call) => call.isCommand && !call.background);
   }
 
-  #naming(path: string): [StoredCall, Foreseen][] {
+  #naming(path: string): [OpenCall, Foreseen][] {
     const inFolders = this.#byFolder.filter(([, write]) => covers(write.path, path));
     return [...(this.#byPath.get(path) ?? []), ...inFolders].filter(([, write]) => !write.done);
   }
 
-  #inputOf(call: StoredCall): Input | undefined {
+  #inputOf(call: OpenCall): Input | undefined {
     if (call.hasInput && !this.#inputs.has(call)) {
       const input = parseJson<Input>(this.#record.folder.read(inputFile(call))?.toString());
       this.#inputs.set(call, Array.isArray(input?.edits) && Array.isArray(input.clean) ? input : undefined);

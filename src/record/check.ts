@@ -10,7 +10,7 @@ import { KiwiError } from "../core/errors.js";
 import { some } from "../core/quoting.js";
 import { blobsToStage, filteredAmong, unreportedAmong } from "../git/add.js";
 import { blobId, sameEntry } from "../git/objects.js";
-import { commitHolds } from "../sessions/commit-hold.js";
+import { commitMarkers } from "../sessions/commit-marker.js";
 import { treeEntries } from "./head.js";
 import { forgetChange } from "./keep.js";
 import { isCrlfFormOf } from "./line-endings.js";
@@ -48,7 +48,7 @@ export function checkAgainstGit(record: OpenRecord, candidates: WovenFile[]): Ch
   const filtered = filteredAmong(top, pathsOf(files), options);
   const heads = treeEntries(record, record.head, pathsOf(files));
   // While a commit's hooks run, the files may not show what is really in them.
-  const isHeld = commitHolds(record.repository).length > 0;
+  const isHeld = commitMarkers(record.repository).length > 0;
 
   const causes = new Map<string, string>();
   const sides = files.map((file) => {
@@ -114,7 +114,7 @@ function mismatch(record: OpenRecord, causes: Map<string, string>): KiwiError {
     const entry = files.get(path);
     if (entry) files.set(path, { ...entry, signature: undefined, checked: undefined });
   }
-  if (commitHolds(record.repository).length === 0) scan(record, undefined);
+  if (commitMarkers(record.repository).length === 0) scan(record, undefined);
   const list = some(
     [...causes].map(([path, side]) => `${path} did not match ${side}`),
     MOST_NAMED,

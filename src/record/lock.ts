@@ -1,5 +1,5 @@
 /**
- * A lock between processes, for a copy's record and for its commits. It is a folder that holds exactly one other folder,
+ * A lock between processes, for a copy's record, its commits, and the agents' files. It is a folder that holds exactly one other folder,
  * whose name says who has the lock:
  *
  *     lock/free  ->  lock/PID+STARTED+TIME+RANDOM  ->  lock/free
@@ -8,16 +8,19 @@
  * each file in that inner folder and then renames it into place. Once it has lost the lock, that path is gone, and so a
  * holder that resumes can change nothing.
  */
+
 import fs from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../attempt.js";
 import { codeOf } from "../core/errors.js";
 import type { Owner } from "../owner.js";
+import { elapsedMs } from "../sleep.js";
 import { isBusy, isGone, type ProcessId, processOf } from "../workspace/processes.js";
 import { namesIn, statOf } from "../workspace/stat.js";
 
 const FREE = "free";
 const HOLDER = /^(\d+)\+([\d@]*)\+(\d+)\+\w+$/;
+const RETRY_MS = 2;
 const RENEW_EVERY_MS = 250;
 /** A holder that is computing, or waiting for git, cannot renew the lock. Past this, an agent has killed its hook. */
 const LONGEST_BUSY_MS = 20_000;
@@ -60,6 +63,14 @@ export class Lock {
     if (!this.#isAbandoned(name) || !this.#takeFrom(name)) return false;
     for (const leftover of namesIn(this.staging)) remove(join(this.staging, leftover));
     return true;
+  }
+
+  /** Blocks until it has the lock. Throws if that takes longer than `waitMs`. */
+  takeWithin(waitMs: number): void {
+    for (const deadline = elapsedMs() + waitMs; !this.take(); ) {
+      if (elapsedMs() > deadline) throw new Error(`process ${this.holder?.pid ?? "unknown"} has kept it locked`);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+    }
   }
 
   /** Shows that the holder is alive, and says whether it still has the lock. Cheap enough to call for each file. */

@@ -3,6 +3,7 @@
 import type { ReflogMarks } from "../git/reflog.js";
 import type { AgentState } from "../sessions/agents.js";
 import type { FileChange, LossKind, RewrittenFile } from "../work/api.js";
+import type { ProcessId } from "../workspace/processes.js";
 
 /** The author of whatever no hook saw: a person's editor, or any program without hooks. */
 export const OUTSIDE = "outside";
@@ -75,17 +76,36 @@ export interface ToolCall extends CallId {
   /** It may write anything, and not only what is foreseen. */
   isCommand: boolean;
   /** The call ends with this process. */
-  process?: { pid: number; started: string };
+  process?: ProcessId;
   foreseen: ForeseenWrite[];
   commits?: boolean;
+  /** An agent's hook opened it, and not a command of kiwi's own such as `kiwi mv`. */
+  byHook?: true;
+  /** The start of a shell command's text, by which its process is found. */
+  command?: string;
+  /** It may leave something running. */
+  detaches?: boolean;
+  /** It may change the branch, of which its own agent then need not be told. */
+  maySwitch?: boolean;
+  /** The entries that it is foreseen to take out of the stash. */
+  takes?: string[];
+  /** For a shell command: HEAD, and how far the reflogs reached, before it. */
+  marks?: ReflogMarks & { commit?: string };
 }
 
-export interface OpenCall extends CallId {
-  isCommand: boolean;
-  background: boolean;
+/** A row of a copy's table of open calls. A tool that reaches several copies has a row in each. */
+export interface OpenCall extends Omit<ToolCall, "foreseen"> {
+  /** Tells it from the table's other rows. */
+  serial: number;
+  top: string;
   since: number;
-  paths: string[];
-  commits?: boolean;
+  /** The tool has returned, and its command goes on: in `process`, if that was found. */
+  background?: { process?: ProcessId };
+  /** `done`: the edit has been seen, so a later change is not this call's. */
+  foreseen: (Omit<ForeseenWrite, "edit"> & { hasEdit?: true; done?: true })[];
+  hasInput?: true;
+  /** The paths that it may have changed so far. */
+  changed: string[];
 }
 
 export interface CallEnding {
@@ -183,10 +203,10 @@ export interface ChangeRecord {
   /** Ends a call that never ran. */
   cancel(call: CallId): void;
   /** The call goes on, as the author of only its foreseen files. */
-  toBackground(call: CallId): void;
+  toBackground(call: CallId, process?: ProcessId): void;
   calls(): OpenCall[];
   /** HEAD, and how far its reflog and the stash reach now. After a scan it starts no process. Absent if git fails. */
-  markReflogs(): (ReflogMarks & { commit?: string }) | undefined;
+  markReflogs(): ToolCall["marks"];
 
   /** The losses found since `withRecord` began, whoever's scan it was. */
   readonly newLosses: Loss[];

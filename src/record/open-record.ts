@@ -1,13 +1,12 @@
 /** The record of one working copy, opened and locked. Every part of the record's code works on one. */
 
-import { join } from "node:path";
 import { linesOf } from "../authorship/lines.js";
 import { decodeMarks, type Stamp, unionOf, type Weave } from "../authorship/weave.js";
 import type { Repository } from "../git/repository.js";
 import { type GitOptions, type GitResult, runGit } from "../git/run.js";
-import { namesIn } from "../workspace/stat.js";
 import { isFolder, type Loss } from "./model.js";
-import { RecordFolder, worktreeRecords } from "./storage/folder.js";
+import { RecordFolder } from "./storage/folder.js";
+import { linkedWithRecord } from "./storage/location.js";
 import { type FileInfo, type Snapshot, State, type TreeEntry, UNREAD } from "./storage/state.js";
 import { LIMITS, type Limits, Versions } from "./storage/versions.js";
 
@@ -55,7 +54,7 @@ export class OpenRecord {
     this.folder = new RecordFolder(repository, this.env);
     if (!options.readOnly) this.folder.lock(this.limits.lockWaitMs);
     this.now = options.now ?? Date.now();
-    this.state = new State(this.folder, this.now);
+    this.state = new State(repository, this.folder, this.now);
     this.versions = new Versions(this.folder, this.state.summary);
     this.versionsLeft = this.limits.versionsPerCall;
   }
@@ -68,9 +67,8 @@ export class OpenRecord {
   /** The records of the repository's other worktrees, removed ones too. They serve only to read what is stored. */
   others(): OpenRecord[] {
     const { commonFolder, gitFolder: own } = this.repository;
-    const linked = namesIn(worktreeRecords(commonFolder)).map((name) => join(commonFolder, "worktrees", name));
     const options = { now: this.now, limits: this.limits, readOnly: true };
-    this.#others ??= [commonFolder, ...linked]
+    this.#others ??= [commonFolder, ...linkedWithRecord(commonFolder)]
       .filter((gitFolder) => gitFolder !== own)
       .map((gitFolder) => new OpenRecord({ ...this.repository, gitFolder }, options));
     return this.#others;

@@ -9,15 +9,15 @@
  *     record/scan/      compares the working tree with the record, using the open tool calls as evidence
  *     record/storage/   the files in which it lies
  */
-import { join } from "node:path";
+
 import { bestEffort } from "../attempt.js";
 import { KiwiError } from "../core/errors.js";
 import { followStash, markHead } from "../git/reflog.js";
 import { type Repository, worktreesOf } from "../git/repository.js";
 import { requireFitGit } from "../git/version.js";
 import { postLosses } from "../sessions/inbox.js";
-import { namesIn, pathFrom } from "../workspace/stat.js";
-import { describeCall, endCalls, findCalls, openCall } from "./calls.js";
+import { pathFrom } from "../workspace/stat.js";
+import { endCalls, findCalls, openCall } from "./calls.js";
 import { findDamage } from "./damage.js";
 import { restorableLosses } from "./losses.js";
 import type { CallEnding, CallId, ChangeRecord, ToolCall } from "./model.js";
@@ -29,7 +29,8 @@ import { knownStash } from "./scan/dropped-stashes.js";
 import { ignoredOf } from "./scan/ignored.js";
 import { scan } from "./scan/scan.js";
 import { changesAt, changesHitBy, sharesOf } from "./shares.js";
-import { RecordFolder, worktreeRecords } from "./storage/folder.js";
+import { RecordFolder } from "./storage/folder.js";
+import { linkedWithRecord } from "./storage/location.js";
 import { LIMITS } from "./storage/versions.js";
 import { undo } from "./undo.js";
 
@@ -67,8 +68,8 @@ export function withRecord<T>(
 export function removedWorktrees(repository: Repository): Repository[] {
   const { commonFolder } = repository;
   const present = worktreesOf(repository).flatMap(({ gitFolder, missing }) => (missing ? [] : gitFolder));
-  return namesIn(worktreeRecords(commonFolder))
-    .map((name) => ({ ...repository, gitFolder: join(commonFolder, "worktrees", name) }))
+  return linkedWithRecord(commonFolder)
+    .map((gitFolder) => ({ ...repository, gitFolder }))
     .filter(({ gitFolder }) => gitFolder !== repository.gitFolder && !present.includes(gitFolder));
 }
 
@@ -104,10 +105,11 @@ function operationsOn(record: OpenRecord): ChangeRecord {
     },
     close: (calls, how) => close(record, calls, how),
     cancel: (call) => endCalls(record, findCalls(record, [call])),
-    toBackground: (call) => {
-      for (const each of findCalls(record, [call])) each.background = true;
+    toBackground: (call, process) => {
+      for (const each of findCalls(record, [call]))
+        Object.assign(each, { background: { process }, maySwitch: undefined, marks: undefined });
     },
-    calls: () => record.state.summary.calls.map(describeCall),
+    calls: () => record.state.calls,
     markReflogs: () =>
       bestEffort(() => ({
         commit: record.head,

@@ -181,7 +181,7 @@ export function forgetVersions(record: OpenRecord, picks: (path: string) => bool
 
 /** What killed processes left behind. */
 function removeLeftovers({ folder, state }: OpenRecord): void {
-  const inputs = state.summary.calls.map(inputFile);
+  const inputs = state.calls.map(inputFile);
   for (const name of namesIn(folder.path)) {
     if (name.endsWith(".tmp") || (name.startsWith("call-") && !inputs.includes(name))) folder.remove(name);
   }

@@ -5,47 +5,32 @@
 
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { attempt } from "../attempt.js";
+import { attempt, parseJson } from "../attempt.js";
 import { isSubAgentOf } from "../core/actors.js";
 import { digest } from "../digest.js";
-import type { ReflogMarks } from "../git/reflog.js";
-import type { Repository } from "../git/repository.js";
+import { type Repository, repositoryAround } from "../git/repository.js";
 import { Owner } from "../owner.js";
-import { PRIVATE, writeJson } from "../record/small-files.js";
-import { findProcesses, isGone, type ProcessId } from "../workspace/processes.js";
-import { namesIn, readJson, statOf } from "../workspace/stat.js";
+import { Lock } from "../record/lock.js";
+import type { OpenCall } from "../record/model.js";
+import { noteWritten, PRIVATE, readSmall, writeJson } from "../record/small-files.js";
+import { ageMs, ancestors, findProcesses, folderOf, isGone, type ProcessId } from "../workspace/processes.js";
+import { isWithin, namesIn, readJson, statOf } from "../workspace/stat.js";
+import { agentCalls } from "./calls.js";
 
 const IDLE_AFTER_MS = 10 * 60_000;
 /** An agent that gives no signal when it is killed counts as ended after this long without a hook. */
 const ENDED_AFTER_MS = 24 * 3_600_000;
 const KEPT_MS = 7 * 24 * 3_600_000;
+const LOCK_SILENCE_MS = 1000;
 const PROMPT_LENGTH = 200;
 
 export type AgentState = "working" | "waiting" | "idle" | "ended";
 
-/** A tool call whose end has not been seen. */
-export interface PendingCall {
-  since: number;
-  /** The copies in whose records it is open, by their tops. */
+/** The part of an open call that version 0.2 kept with its agent. */
+type OlderCallPart = Pick<OpenCall, "command" | "detaches" | "maySwitch" | "takes" | "background"> & {
   tops: string[];
-  /** The git folders of those that are linked worktrees, since the command may remove them. */
-  gitFolders?: Record<string, string>;
-  /** The start of a command's text, by which its process is found. */
-  command?: string;
-  /** The command was foreseen to write some file. */
-  writes?: boolean;
-  /** It may leave something running. */
-  detaches?: boolean;
-  /** A new branch would be the agent's own doing. */
-  maySwitch?: boolean;
-  /** For a command: each copy's HEAD, and how far its reflogs reached, before it. */
-  marks?: Record<string, ReflogMarks & { commit?: string }>;
-  /** It was foreseen to commit. */
-  commits?: boolean;
-  /** The entries that it was foreseen to take out of the stash. */
-  takes?: string[];
-  background?: { process?: ProcessId };
-}
+  marks?: Record<string, OpenCall["marks"]>;
+};
 
 /** A file that the agent was refused. */
 export interface WantedFile {
@@ -73,9 +58,8 @@ export interface AgentRecord {
   /** The pids of those of its processes that are in a turn. */
   inTurn?: number[];
   terminal?: string;
-  calls: Record<string, PendingCall>;
-  /** A hook has come after one of its tools. With the settings that older versions of kiwi wrote, none does. */
-  hasAfterEvents?: boolean;
+  /** Left by version 0.2, until the agent's next hook has moved them to the tables of open calls. */
+  calls?: Record<string, OlderCallPart>;
   /** For each copy, the branch that it last knew. A detached `HEAD` is an empty name. */
   branches: Record<string, string>;
   /** For each file that it has read, the file's `ctimeMs` at the time. */
@@ -128,19 +112,31 @@ export function stateAmong(agent: AgentRecord, live: AgentRecord[], now: number)
 }
 
 /** A command that the person declined or interrupted never reports its end, so its process is looked for. */
-function runsCommand({ calls }: AgentRecord): boolean {
-  return Object.values(calls).some(({ command, background }) => command && !background && runner(command));
+function runsCommand({ actor, top }: AgentRecord): boolean {
+  const repository = repositoryAround(top);
+  return !!repository && agentCalls(repository, actor).some((call) => !call.background && runnerOf(repository, call));
 }
 
-/** The process that runs a command, if its command line shows that. */
-export function runner(command: string): ProcessId | undefined {
+/** The process that runs a call's command. One that only looks the same, such as another's `sleep 47`, does not count. */
+export function runnerOf(repository: Repository, { actor, command, since, top }: OpenCall): ProcessId | undefined {
+  if (!command) return undefined;
   // Agents quote a command anew for their shell, and a shell that leaves `a > b &` behind shows only `a`.
   const [plain = ""] = command.split(/['"\\\n]/).sort((a, b) => b.length - a.length);
   const parts = command.split(/\d?[;&|<>()\n]/).map((part) => part.replace(/^\s*(?:nohup|setsid)\b|['"]/g, "").trim());
-  const isPart = (commandLine: string): boolean => commandLine.includes(" ") && parts.includes(commandLine);
-  return (
-    findProcesses((commandLine) => commandLine.includes(plain))[0] ?? findProcesses((line) => isPart(line.trim()))[0]
-  );
+  const isPart = (commandLine: string): boolean => commandLine.includes(" ") && parts.includes(commandLine.trim());
+  const isOwn = (found: ProcessId): boolean => {
+    if (ageMs(found) > Date.now() - since) return false;
+    const agents = liveAgents(repository);
+    for (const { pid } of ancestors(found.pid)) {
+      const starters = agents.filter((agent) =>
+        [agent.process, ...(agent.otherProcesses ?? [])].some((each) => each?.pid === pid),
+      );
+      if (starters.length > 0) return starters.some((agent) => agent.actor === actor);
+    }
+    // A detached process is no longer below its agent. It works in the copy, unless the command names another place.
+    return isWithin(folderOf(found.pid) ?? top, top) || command.includes(top) || /\bcd\s/.test(command);
+  };
+  return findProcesses((line) => line.includes(plain)).find(isOwn) ?? findProcesses(isPart).find(isOwn);
 }
 
 /** Those that may have claims. Some may have ended. */
@@ -159,13 +155,13 @@ export function holderOf({ actor, holder }: AgentRecord): string {
 
 export function newAgent(actor: string, top: string, now: number): AgentRecord {
   const times = { startedAt: now, lastSeen: now };
-  const nothingYet = { calls: {}, branches: {}, reads: {}, released: {}, queued: [] };
+  const nothingYet = { branches: {}, reads: {}, released: {}, queued: [] };
   return { actor, top, phase: "between turns", ...times, ...nothingYet };
 }
 
 /**
- * Changes what is kept about an agent, from `initial` if nothing is. Its hooks may run side by side, so the file is
- * read afresh and written at once.
+ * Changes what is kept about an agent, from `initial` if nothing is. Its hooks may run side by side, so it is written
+ * under a lock, and `change` runs once more if another process has written it meanwhile.
  */
 export function updateAgent(
   repository: Repository,
@@ -173,24 +169,42 @@ export function updateAgent(
   change: (agent: AgentRecord) => void,
   initial?: AgentRecord,
 ): AgentRecord | undefined {
-  const folder = agentFolder(repository, actor);
-  const kept = readFrom(folder);
-  const agent = kept ?? initial;
-  if (!agent) return undefined;
-  const before = kept && JSON.stringify(kept);
-  change(agent);
+  const stored = (): string | undefined => JSON.stringify(readAgent(repository, actor));
+  const changed = (text: string | undefined): AgentRecord | undefined => {
+    const agent = parseJson<AgentRecord>(text) ?? initial;
+    if (agent) change(agent);
+    return agent;
+  };
+  const before = stored();
+  let agent = changed(before);
   if (JSON.stringify(agent) === before) return agent;
-  writeJson(repository, join(folder, "agent.json"), agent);
-  const isOver = agent.phase === "ended" && !agent.keepsClaims;
-  const place = join(shelf(repository, isOver ? "ended" : "live"), basename(folder));
-  if (place !== folder) {
-    attempt(() => {
-      new Owner(repository.commonFolder).makeFolders(dirname(place));
-      fs.rmSync(place, { recursive: true, force: true });
-      fs.renameSync(folder, place);
-    });
-  }
+  attempt(() => {
+    const owner = new Owner(repository.commonFolder);
+    const folder = dirname(shelf(repository, "live"));
+    if (!fs.existsSync(folder)) owner.makeFolders(folder);
+    const lock = new Lock(join(folder, "lock"), owner, LOCK_SILENCE_MS);
+    lock.takeWithin(2 * LOCK_SILENCE_MS);
+    try {
+      const latest = stored();
+      if (latest !== before) agent = changed(latest);
+      if (agent) saveAgent(repository, agent);
+    } finally {
+      lock.release();
+    }
+  });
   return agent;
+}
+
+function saveAgent(repository: Repository, agent: AgentRecord): void {
+  const folder = agentFolder(repository, agent.actor);
+  const file = join(folder, "agent.json");
+  if (writeJson(repository, file, agent)) noteWritten(file, JSON.stringify(agent));
+  const isOver = agent.phase === "ended" && !agent.keepsClaims;
+  const target = join(shelf(repository, isOver ? "ended" : "live"), basename(folder));
+  if (target === folder) return;
+  new Owner(repository.commonFolder).makeFolders(dirname(target));
+  fs.rmSync(target, { recursive: true, force: true });
+  fs.renameSync(folder, target);
 }
 
 export function notePrompt(repository: Repository, actor: string, prompt: string): void {
@@ -223,7 +237,7 @@ function shelf({ commonFolder }: Repository, name: "live" | "ended"): string {
 }
 
 function readFrom(folder: string): AgentRecord | undefined {
-  const agent = readJson<AgentRecord>(join(folder, "agent.json"));
+  const agent = parseJson<AgentRecord>(readSmall(join(folder, "agent.json")));
   if (typeof agent?.actor !== "string" || typeof agent.top !== "string") return undefined;
   // Kiwi 0.2 had the queue as `line`, along with files that are now memos.
   const queued = (agent as { line?: (WantedFile & { isSilent?: true })[] }).line?.filter(({ isSilent }) => !isSilent);

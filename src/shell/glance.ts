@@ -12,6 +12,8 @@ export interface Glance {
   reads: string[];
   /** It leaves something running. */
   detaches: boolean;
+  /** It may check out another branch. */
+  switches?: boolean;
 }
 
 interface PlainCommand {
@@ -34,6 +36,7 @@ const SEPARATOR = /^(?:&&|\|\||\|&|[;&|\r\n])$/;
 /** Expansions that can run a command. */
 const SUBSTITUTION = /`|\$[([]|\$\{(?!\w+\})/;
 const HARMLESS_SETTING = /^(?:LC_\w+|LANG|TZ|NO_COLOR)=|^(?:GIT_)?PAGER=(?:cat)?$/;
+const SWITCHES = /^(?:switch|checkout|co|branch|rebase|bisect|pull|worktree|symbolic-ref)$/;
 const SHOWS_FILES = /^(?:cat|nl|head|tail|sed|get-content|gc)$/;
 
 export function glance(command: string, cwd: string, dialect: Dialect = "bash"): Glance {
@@ -49,12 +52,14 @@ export function glance(command: string, cwd: string, dialect: Dialect = "bash"):
       const inner = glance(args[1] ?? "", folder ?? cwd);
       result.harmless &&= inner.harmless;
       result.detaches ||= inner.detaches;
+      if (inner.switches) result.switches = true;
       if (folder && isShown(commands, index)) result.reads.push(...inner.reads);
     } else if (onlyReads(name, args, literal) || (dialect === "powershell" && isReadingCmdlet(name))) {
       if (name === "cd" || name === "set-location") folder = follow(folder, args.length === 1 ? args : ["~"], dialect);
       else if (isShown(commands, index)) result.reads.push(...shownFiles(name, args, folder, dialect));
     } else if (words.length > 0) {
       result.harmless = false;
+      if (switchesBranch(words)) result.switches = true;
       if (name === "pushd" || name === "popd") folder = undefined;
     }
     if (name === "wait") result.detaches = false;
@@ -63,6 +68,14 @@ export function glance(command: string, cwd: string, dialect: Dialect = "bash"):
     if (/^(?:setsid|coproc|start-process|start-job)$/.test(name)) result.detaches = true;
   }
   return result;
+}
+
+/** The program may come after a wrapper such as `timeout 5`. Other tools have their verb first or second: `gh pr checkout`. */
+function switchesBranch(words: string[]): boolean {
+  const at = words.findIndex((word) => /(?:^|[/\\])(?:git|gh|gt|jj)(?:\.exe)?$/.test(word));
+  const args = at < 0 ? [] : words.slice(at + 1);
+  const verbs = words[at]?.match(/git(?:\.exe)?$/) ? [gitSubcommand(args).name] : args.slice(0, 2);
+  return verbs.some((verb) => SWITCHES.test(verb ?? ""));
 }
 
 function split(text: string, dialect: Dialect): { commands: PlainCommand[]; isPlain: boolean } {

@@ -8,6 +8,7 @@ import { branchOf, type Repository, type Worktree, worktreesOf } from "../git/re
 import { isAtWork } from "../record/model.js";
 import { withRecord } from "../record/record.js";
 import { type Agent, listAgents, promptOf } from "../sessions/agents.js";
+import { agentCalls } from "../sessions/calls.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { isWritable } from "../workspace/stat.js";
 import type { AgentStatus, Status } from "./api.js";
@@ -101,7 +102,7 @@ function compareCopies(
 function agentStatus(repository: Repository, agent: Agent, copies: Worktree[], audience: Audience): AgentStatus {
   const { actor, state, terminal } = agent;
   const copy = copies.find(({ top }) => top === agent.top);
-  const calls = isAtWork(state) ? Object.values(agent.calls) : [];
+  const calls = isAtWork(state) ? agentCalls(repository, actor) : [];
   return {
     actor,
     state,

@@ -19,11 +19,13 @@ export interface Process extends ProcessId {
 
 const PS_LINE = /^ *(\d+) +(\d+) +(.{24}) +(.*)$/gm;
 
-/** The processes above this one, nearest first. There are none on Windows, and few inside a sandbox. */
-export function* ancestors(): Generator<Process> {
+/** The processes above this one or another, nearest first. There are none on Windows, and few inside a sandbox. */
+export function* ancestors(of?: number): Generator<Process> {
   const all = process.platform === "linux" ? undefined : listWithPs(["-A"], "comm");
   const find = (pid: number): Process | undefined => (all ? all.find((each) => each.pid === pid) : readProc(pid));
-  for (let entry = find(process.ppid); entry; entry = entry.parent > 0 ? find(entry.parent) : undefined) yield entry;
+  const first = of === undefined ? process.ppid : find(of)?.parent;
+  for (let entry = first ? find(first) : undefined; entry; entry = entry.parent > 0 ? find(entry.parent) : undefined)
+    yield entry;
 }
 
 /** A process and all below it, on Linux. */
@@ -76,6 +78,17 @@ export function findProcesses(matches: (commandLine: string) => boolean): Proces
   const others = new Map(found.filter(({ pid }) => !own.has(pid)).map((each) => [each.pid, each]));
   // A shell's short-lived forks have its command line, and their pids may sort before its own.
   return [...others.values()].filter(({ parent }) => !others.has(parent)).map(({ pid, started }) => ({ pid, started }));
+}
+
+/** How long a process has run, rounded down to the system's unit: a hundredth of a second on Linux, and else a second. */
+export function ageMs({ pid, started }: ProcessId): number {
+  if (process.platform === "linux") {
+    const uptime = Number.parseFloat(bestEffort(() => fs.readFileSync("/proc/uptime", "utf8")) ?? "0");
+    return uptime * 1000 - (Number.parseInt(started, 10) + 1) * 10;
+  }
+  const elapsed = ps(["-o", "etime=", "-p", String(pid)]).split(/[-:]/);
+  const [seconds = 0, minutes = 0, hours = 0, days = 0] = elapsed.map(Number).reverse();
+  return (((days * 24 + hours) * 60 + minutes) * 60 + seconds - 1) * 1000;
 }
 
 /** The words with which a process was started. Outside Linux, one that holds a space comes as several. */

@@ -73,7 +73,7 @@ async function runHolding(session: Session, paths: string[], argv: string[], fla
 
 /** What the command changes in the held paths is the actor's. */
 async function beginRecord({ workspace, identity, locate }: Session, typed: string[]): Promise<() => void> {
-  const { beginRun } = await import("../../record/own-writes.js");
+  const { beginRun } = await import("../../work/own-writes.js");
   const paths = resolvePaths(workspace, typed.map(locate));
   return beginRun({ actor: identity.actor, warn, cwd: workspace.root, paths });
 }

@@ -9,7 +9,7 @@ import { MOVE_GUARD } from "../../core/holds.js";
 import type { Claim, Move, MovePlan, MoveResult } from "../../core/model.js";
 import { Owner } from "../../owner.js";
 import { OUTSIDE } from "../../record/model.js";
-import { beginMoves } from "../../record/own-writes.js";
+import { beginMoves } from "../../work/own-writes.js";
 import { statOf, upwardsFrom } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { Claims, MoveOptions } from "../claims.js";

@@ -8,7 +8,7 @@ import { readObjects, type TreeEntry } from "../../git/objects.js";
 import { followStash, type StashMark } from "../../git/reflog.js";
 import { worktreesOf } from "../../git/repository.js";
 import { groupBy } from "../../maps.js";
-import { liveAgents } from "../../sessions/agents.js";
+import { agentCalls } from "../../sessions/calls.js";
 import { departedLines, departuresOf, noteRemoval, withdraw } from "../losses.js";
 import { type FileMode, OUTSIDE } from "../model.js";
 import { OpenRecord } from "../open-record.js";
@@ -55,10 +55,8 @@ export function noteDroppedStashes(record: OpenRecord, newCommits: () => string[
 /** The agents whose commands account for the entries or, if they do not, anyone who may have. They can be in any worktree. */
 function whoTook({ repository }: OpenRecord, gone: string[]): string[] {
   const hasGone = (id: string): boolean => gone.includes(id);
-  const running = liveAgents(repository).flatMap(({ actor, calls }) =>
-    Object.values(calls).flatMap(({ marks = {}, takes = [] }) =>
-      Object.values(marks).some(({ stash }) => stash.ids?.some(hasGone)) ? { actor, takes } : [],
-    ),
+  const running = agentCalls(repository).flatMap(({ actor, marks, takes = [] }) =>
+    marks?.stash.ids?.some(hasGone) ? { actor, takes } : [],
   );
   const named = running.filter(({ takes }) => takes.some(hasGone));
   const isAccounted = gone.every((id) => named.some(({ takes }) => takes.includes(id)));

@@ -24,15 +24,15 @@ import { headOf, isBare } from "../../git/repository.js";
 import { append } from "../../maps.js";
 import { elapsedMs } from "../../sleep.js";
 import { statOf } from "../../workspace/stat.js";
-import { abandonedCalls, type CallStates, Evidence, endCalls } from "../calls.js";
+import { type CallStates, callsThatAreOver, Evidence, endCalls } from "../calls.js";
 import { linesOfEntries, type Wanted } from "../head.js";
 import { enter, forgetChange, reportUnkept } from "../keep.js";
 import { mixEndings } from "../line-endings.js";
 import { noteRemoval } from "../losses.js";
-import { isFolder } from "../model.js";
+import { isFolder, type OpenCall } from "../model.js";
 import type { OpenRecord } from "../open-record.js";
 import { pruneIfDue } from "../retention.js";
-import type { ChangedFile, StoredCall } from "../storage/state.js";
+import type { ChangedFile } from "../storage/state.js";
 import { fileOf, readFile, type WorkingFile } from "../working-file.js";
 import { type Candidate, findCandidates, isSettled, wantsKeeping } from "./candidates.js";
 import { EarlierVersions } from "./earlier-versions.js";
@@ -80,7 +80,7 @@ function noteRemovedWorktree(record: OpenRecord, evidence: Evidence): void {
 
 class Scan {
   readonly #record: OpenRecord;
-  readonly #abandoned: StoredCall[];
+  readonly #over: OpenCall[];
   readonly #evidence: Evidence;
   readonly #removals: Removals;
   readonly #versions: EarlierVersions;
@@ -95,8 +95,13 @@ class Scan {
     const [head, reflog] = [headOf(record.repository), markHead(record.repository, summary.reflog, record.gitOptions)];
     const hasGrown = reflog.newest !== summary.reflog?.newest;
     this.#record = record;
-    this.#abandoned = abandonedCalls(record).filter((call) => !states.finished?.includes(call));
-    this.#evidence = new Evidence(record, { ...states, abandoned: [...this.#abandoned, ...(states.abandoned ?? [])] });
+    this.#over = callsThatAreOver(record).filter((call) => !states.finished?.includes(call));
+    // A command that went on in the background has certainly run.
+    this.#evidence = new Evidence(record, {
+      ...states,
+      ending: [...this.#over, ...(states.ending ?? [])],
+      abandoned: [...this.#over.filter((call) => !call.background?.process), ...(states.abandoned ?? [])],
+    });
     this.#removals = new Removals(record, this.#evidence, hasGrown ? (summary.reflog ?? {}) : undefined);
     this.#versions = new EarlierVersions(record);
     this.#headMoved = head !== summary.head || hasGrown;
@@ -111,7 +116,7 @@ class Scan {
     const named = paths?.filter((path) => !isFolder(path)) ?? [];
     const { candidates, ignored, listed, isWhole } = findCandidates(record, this.#evidence, {
       named,
-      isWhole: named.length !== paths?.length || this.#abandoned.length > 0,
+      isWhole: named.length !== paths?.length || this.#over.length > 0,
       headMoved: this.#headMoved,
     });
     const toRead: Candidate[] = [];
@@ -127,7 +132,7 @@ class Scan {
     dropIgnored(record, ignored, (isWhole && haveRulesChanged(record)) || rulesChanged, listed);
     if (!isWhole) return;
     Object.assign(summary, { headMoved: undefined, stashSignature: stashSignature(record.repository) });
-    endCalls(record, this.#abandoned);
+    endCalls(record, this.#over);
     pruneIfDue(record);
   }
 

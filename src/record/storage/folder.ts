@@ -1,26 +1,21 @@
 /** The folder that holds one copy's record. Failing to read or write it is reported, and never thrown. */
+
 import fs from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { attempt } from "../../attempt.js";
 import { codeOf, messageOf } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
 import { Owner } from "../../owner.js";
-import { elapsedMs } from "../../sleep.js";
 import { statOf } from "../../workspace/stat.js";
 import { Lock } from "../lock.js";
 import { Cipher } from "./cipher.js";
+import { recordPath } from "./location.js";
 
 /** With the time that a hook itself takes, a frozen holder delays it by under four seconds. */
 const SILENCE_MS = 3000;
-const RETRY_MS = 2;
 
 /** Who may read a file: its permission bits, or `writer` if not even the checkout's owner may. */
 export type Access = number | "writer";
-
-/** The folder that has a record for each linked worktree, under git's name for it. */
-export function worktreeRecords(commonFolder: string): string {
-  return join(commonFolder, "kiwi", "worktree-changes");
-}
 
 export class RecordFolder {
   readonly path: string;
@@ -29,16 +24,11 @@ export class RecordFolder {
   readonly #commonFolder: string;
   #held?: { owner: Owner; lock: Lock };
 
-  /** A linked worktree's record lies outside that worktree's git folder, which `git worktree remove` deletes. */
   constructor(repository: Repository, env?: NodeJS.ProcessEnv) {
-    const { gitFolder, commonFolder } = repository;
     const write = (name: string, key: Buffer): boolean => this.write(name, key) && this.flush(name);
     this.cipher = new Cipher(repository, { read: (name) => this.read(name, { vital: true }), write }, env);
-    this.#commonFolder = commonFolder;
-    this.path =
-      gitFolder === commonFolder
-        ? join(commonFolder, "kiwi", "changes")
-        : join(worktreeRecords(commonFolder), basename(gitFolder));
+    this.#commonFolder = repository.commonFolder;
+    this.path = recordPath(repository);
   }
 
   /** Without the lock, the record is changed only in memory. Asking renews it. */
@@ -52,10 +42,7 @@ export class RecordFolder {
       const owner = new Owner(this.#commonFolder);
       if (!fs.existsSync(this.path)) owner.makeFolders(this.path);
       const lock = new Lock(join(this.path, "lock"), owner, SILENCE_MS);
-      for (const deadline = elapsedMs() + waitMs; !lock.take(); ) {
-        if (elapsedMs() > deadline) throw new Error(`process ${lock.holder?.pid ?? "unknown"} has kept it locked`);
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
-      }
+      lock.takeWithin(waitMs);
       this.#held = { owner, lock };
     });
   }

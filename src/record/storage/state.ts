@@ -1,10 +1,15 @@
 /** What the record knows of a copy, and the files in which that is stored. None of them holds any of a file's content. */
 
+import { join } from "node:path";
 import { parseJson } from "../../attempt.js";
 import type { Tally } from "../../authorship/weave.js";
 import type { HeadMark } from "../../git/reflog.js";
-import type { FileMode, ForeseenWrite, Loss, ToolCall } from "../model.js";
+import type { Repository } from "../../git/repository.js";
+import { CALLS_FILE, isSoundCall, readCalls } from "../../sessions/calls.js";
+import type { FileMode, Loss, OpenCall } from "../model.js";
+import { noteWritten } from "../small-files.js";
 import type { RecordFolder } from "./folder.js";
+import { joinOlderCall, type OlderCall } from "./older-calls.js";
 import { PathTable } from "./path-table.js";
 
 const FORMAT = 1;
@@ -77,20 +82,9 @@ export interface Departure extends Omit<Loss, "path" | "diff" | "version"> {
 export const DEPARTURE_KINDS = ["lost", "committed"] as const;
 export type DepartureKind = (typeof DEPARTURE_KINDS)[number];
 
-export interface StoredCall extends Omit<ToolCall, "foreseen"> {
-  serial: number;
-  since: number;
-  background?: true;
-  /** `done`: the edit has been seen, so a later change is not this call's. */
-  foreseen: (Omit<ForeseenWrite, "edit"> & { hasEdit?: true; done?: true })[];
-  hasInput?: true;
-  /** The paths that it may have changed so far. */
-  changed: string[];
-}
-
 export interface Summary {
   format: number;
-  /** The last number given to a write or a call. */
+  /** The last number given to a write. */
   serial: number;
   head?: string;
   reflog?: HeadMark;
@@ -110,18 +104,22 @@ export interface Summary {
   hasSuperseded?: true;
   hasForgotten?: true;
   prunedAt: number;
-  calls: StoredCall[];
+  /** Empty, except as version 0.2 left it. */
+  calls: OlderCall[];
 }
 
 export class State {
   readonly summary: Summary;
+  /** The table of open calls, oldest first. */
+  calls: OpenCall[];
   readonly files: PathTable<ChangedFile>;
   readonly #folder: RecordFolder;
   #savedSummary: string;
+  #savedCalls: string;
   readonly #departures = new Map<DepartureKind, PathTable<Departure[]>>();
   #newHistory: Superseded[] = [];
 
-  constructor(folder: RecordFolder, now: number) {
+  constructor(repository: Repository, folder: RecordFolder, now: number) {
     const text = folder.read("state", { vital: true })?.toString();
     const [first = ""] = text?.split("\n", 1) ?? [];
     const summary = parseJson<Summary>(first);
@@ -137,6 +135,14 @@ export class State {
     const prunedAt = text === undefined && !folder.has("versions") ? now : 0;
     this.summary = isSound ? summary : { format: FORMAT, serial: now, bytes: 0, prunedAt, calls: [] };
     this.files = new PathTable(text?.slice(first.length) ?? "", isSoundSnapshot, () => folder.reportDamage());
+
+    const calls = readCalls(folder.path);
+    if (!calls) folder.reportDamage();
+    this.calls = calls ?? [];
+    this.#savedCalls = JSON.stringify(calls ?? "damaged");
+    const older = this.summary.calls.filter(({ serial }) => !this.calls.some((call) => call.serial === serial));
+    this.calls.push(...older.map((call) => joinOlderCall(repository, call)));
+    if (older.length === 0 || this.#saveCalls()) this.summary.calls = [];
   }
 
   /** For each path, oldest first. */
@@ -173,7 +179,7 @@ export class State {
     this.summary.hasSuperseded = isEmpty ? undefined : true;
   }
 
-  /** The state goes last: if this is cut short, the next scan finds the same changes again. */
+  /** The state and then the calls go last: if this is cut short, the next scan finds the same changes and their authors. */
   save(): boolean {
     const folder = this.#folder;
     if (this.#newHistory.length > 0) {
@@ -184,9 +190,20 @@ export class State {
       if (table.isChanged && !folder.write(kind, table.toString())) return false;
     }
     const summary = JSON.stringify(this.summary);
-    if (summary === this.#savedSummary && !this.files.isChanged) return folder.isLocked;
+    if (summary === this.#savedSummary && !this.files.isChanged) return this.#saveCalls();
     if (!folder.write("state", summary + this.files.toString())) return false;
     this.#savedSummary = summary;
+    return this.#saveCalls();
+  }
+
+  /** An empty table has no file, so that most hooks have nothing to read. */
+  #saveCalls(): boolean {
+    const folder = this.#folder;
+    const text = JSON.stringify(this.calls);
+    if (text === this.#savedCalls) return folder.isLocked;
+    if (!(this.calls.length === 0 ? folder.remove(CALLS_FILE) : folder.write(CALLS_FILE, text))) return false;
+    if (this.calls.length > 0) noteWritten(join(folder.path, CALLS_FILE), text);
+    this.#savedCalls = text;
     return true;
   }
 }
@@ -206,8 +223,4 @@ function isList(value: unknown): boolean {
 function isSoundSnapshot({ tallies, by, head, file }: Snapshot): boolean {
   const hasBlob = (entry?: TreeEntry): boolean => !entry || typeof entry.blob === "string";
   return isList(by) && isList(tallies) && tallies.every((each) => isList(each?.authors)) && [head, file].every(hasBlob);
-}
-
-function isSoundCall(call: StoredCall | null): boolean {
-  return typeof call?.actor === "string" && isList(call.changed) && isList(call.foreseen);
 }

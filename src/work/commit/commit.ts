@@ -13,7 +13,7 @@ import type { Difference } from "../../git/differences.js";
 import { branchOf, headOf, type Repository } from "../../git/repository.js";
 import { gitFailure } from "../../git/run.js";
 import { type Change, type ChangeRecord, OUTSIDE, type Share, withRecord } from "../../record/record.js";
-import { holdForCommit } from "../../sessions/commit-hold.js";
+import { markCommit } from "../../sessions/commit-marker.js";
 import { waitForCommits } from "../../sessions/in-flight.js";
 import { noteFailedCommit } from "../../sessions/memos.js";
 import { ownProcess } from "../../workspace/processes.js";
@@ -251,7 +251,7 @@ class Attempt {
   async #postCommit(git: GitCommit, commit: string): Promise<string> {
     const place = this.#place;
     place.keepScratch = true;
-    await git.postCommit().finally(holdForCommit(place, this.#request.caller.actor, ownProcess()));
+    await git.postCommit().finally(markCommit(place, this.#request.caller.actor, ownProcess()));
     let head = headOf(place) ?? commit;
     const isByHook = head !== commit && !differences(place, head, git.hooksTree()).length;
     if (isByHook) {

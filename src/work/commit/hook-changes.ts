@@ -4,7 +4,7 @@
  */
 import { bestEffort } from "../../attempt.js";
 import { type CallId, type ChangeRecord, type ForeseenWrite, withRecord } from "../../record/record.js";
-import { holdForCommit } from "../../sessions/commit-hold.js";
+import { markCommit } from "../../sessions/commit-marker.js";
 import { waitForEdits } from "../../sessions/in-flight.js";
 import { ownProcess } from "../../workspace/processes.js";
 import { differences } from "../share-tree.js";
@@ -34,7 +34,7 @@ export async function whileHooksRun<T>(
   const open = (record: ChangeRecord, files: string[], how: ForeseenWrite["how"]): void =>
     record.open({ ...call, isCommand: false, process: ownProcess(), foreseen: files.map((path) => ({ path, how })) });
   const inRecord = (step: (record: ChangeRecord) => void): void => withRecord(place, step, place.options);
-  const endHold = holdForCommit(place, actor, ownProcess());
+  const unmark = markCommit(place, actor, ownProcess());
   try {
     await waitForEdits(place, actor);
     git.stageForHooks(tree);
@@ -59,7 +59,7 @@ export async function whileHooksRun<T>(
       });
     }
   } finally {
-    endHold();
+    unmark();
   }
 }
 

@@ -132,17 +132,6 @@ test.each([
   expect(await a.listen()).toMatch(new RegExp(`a.ts were edited by ${b.name}`));
 });
 
-test("with no after-events, a later hook of Codex ends a command that no longer runs", async () => {
-  const { a, b, save, authors } = await stage(FILES, { agents: ["codex", "claude"] });
-  await a.shell("sed -i s/^a1$/changed/ a.ts");
-  await a.spawn("sed -i s/^a1$/changed/ a.ts").done;
-  later(MINUTE);
-  await a.shell("ls");
-  save("c.ts", "a person's\n");
-  expect((await b.edit("a.ts", "a9\n", "by b\n")).deny).toBeUndefined();
-  expect(authors()).toEqual({ "a.ts": [a.name, b.name].sort(), "c.ts": ["outside"] });
-});
-
 test("a sub-agent's hooks renew its parent's claims", async () => {
   const { a, b } = await stage(NO_SHARING);
   await a.edit("a.ts", "a1\n", "by a\n");

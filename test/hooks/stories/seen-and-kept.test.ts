@@ -188,14 +188,14 @@ test("ignored files are never kept, and the hook says what else was not", async 
   expect((await json("restore", ".env", "--list")).versions).toEqual([]);
 });
 
-test("without after-events, the next hook attributes what was foreseen", async () => {
+test("of calls that report no end, an exact edit is the agent's and a command's write is uncertain", async () => {
   const { a, b, root, save, authors } = await stage();
   await a.before({ kind: "edit", path: join(root, "a.ts"), replacements: [{ old: "a1\n", new: "one\n" }] });
   save("a.ts", FILES["a.ts"].replace("a1\n", "one\n"));
   await a.before({ kind: "shell", command: "echo x > b.ts" });
   save("b.ts", "x\n");
   await a.stop();
-  expect(authors()).toEqual({ "a.ts": [a.name], "b.ts": [a.name] });
+  expect(authors()).toEqual({ "a.ts": [a.name], "b.ts": [`${a.name} or outside`] });
   expect((await b.write("b.ts", "y\n")).deny).toContain("once");
 });
 

@@ -3,11 +3,11 @@ import { dirname } from "node:path";
 import { messageOf } from "../core/errors.js";
 import type { Move } from "../core/model.js";
 import { type Repository, repositoryAround } from "../git/repository.js";
-import { authorOf } from "../work/selection.js";
+import { noteMoves } from "../record/moves.js";
+import { type ChangeRecord, type ForeseenWrite, pathIn, withRecord } from "../record/record.js";
 import type { ResolvedPath } from "../workspace/paths.js";
 import { ownProcess } from "../workspace/processes.js";
-import { noteMoves } from "./moves.js";
-import { type ChangeRecord, type ForeseenWrite, pathIn, withRecord } from "./record.js";
+import { authorOf } from "./selection.js";
 
 export interface Writing {
   actor: string;
