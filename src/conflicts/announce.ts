@@ -8,9 +8,9 @@ import { Memos } from "../sessions/memos.js";
 import { type FileConflict, mergeOnTrial } from "./find.js";
 import { commitsTouching, isCopiedInto } from "./history.js";
 import { conflictNotice } from "./message.js";
+import type { Overlap } from "./overlaps.js";
 import { compare, type Options, type Pair, type Side, uncommittedPaths, withBases } from "./pairs.js";
 import type { Region } from "./regions.js";
-import type { Suspect } from "./suspects.js";
 import { withTrial } from "./trial.js";
 
 export interface Occasion {
@@ -21,27 +21,27 @@ export interface Occasion {
   sides: Side[];
 }
 
-export function announce(suspects: Suspect[], { actor, paths, sides }: Occasion, options: Options): void {
-  const here = suspects[0]?.pair.sides[0];
+export function announce(overlaps: Overlap[], { actor, paths, sides }: Occasion, options: Options): void {
+  const here = overlaps[0]?.pair.sides[0];
   if (!here) return;
   const repository = here.worktree;
-  const isCovered = (suspect: Suspect, path: string): boolean => suspect.paths?.includes(path) ?? true;
-  const uncommitted = uncommittedOf(suspects, options);
+  const isCovered = (overlap: Overlap, path: string): boolean => overlap.paths?.includes(path) ?? true;
+  const uncommitted = uncommittedOf(overlaps, options);
   const comparisons = compare(
     repository.top,
-    suspects.map(({ pair }) => pair),
+    overlaps.map(({ pair }) => pair),
     uncommitted,
     options,
   );
   const conflicts = mergeOnTrial(comparisons, uncommitted, options).filter((conflict) =>
-    suspects.some((suspect) => suspect.pair.sides[1] === conflict.sides[1] && isCovered(suspect, conflict.path)),
+    overlaps.some((overlap) => overlap.pair.sides[1] === conflict.sides[1] && isCovered(overlap, conflict.path)),
   );
 
   const memos = new Memos(repository);
   const before = memos.list("conflict");
   // What was compared just now is written afresh, so that a conflict that was resolved and comes back is news again.
   const compared = before.filter(({ pair, path }) =>
-    suspects.some((suspect) => pair === keyOf(suspect.pair) && isCovered(suspect, path)),
+    overlaps.some((overlap) => pair === keyOf(overlap.pair) && isCovered(overlap, path)),
   );
   const after: typeof before = [];
   const news = new Map<string, FileConflict[]>();
@@ -80,11 +80,11 @@ export function announce(suspects: Suspect[], { actor, paths, sides }: Occasion,
 }
 
 /** Where files were only changed in place, no other file matters, and `git status` is spared. */
-function uncommittedOf(suspects: Suspect[], options: Options): Map<Side, string[]> {
-  const sides = [...new Set(suspects.flatMap(({ pair }) => pair.sides))];
+function uncommittedOf(overlaps: Overlap[], options: Options): Map<Side, string[]> {
+  const sides = [...new Set(overlaps.flatMap(({ pair }) => pair.sides))];
   return new Map(
     sides.map((side) => {
-      const own = suspects.filter(({ pair }) => pair.sides.includes(side));
+      const own = overlaps.filter(({ pair }) => pair.sides.includes(side));
       const named = new Set(own.flatMap(({ paths }) => paths ?? []));
       return [side, own.every(({ paths }) => paths) ? [...named] : uncommittedPaths(side.worktree, options)];
     }),

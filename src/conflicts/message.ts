@@ -30,7 +30,7 @@ function describe(
   const other = reader === 0 ? 1 : 0;
   const agents = actors[other].filter((actor) => actor !== OUTSIDE).map(sanitize);
   const whose = `branch ${sanitize(labelOf(sides[other]))}${agents.length > 0 ? ` (${some(agents, 3)})` : ""}`;
-  const places = regions.map((region) => [...new Set(region.sides[reader].lines)].join("-"));
+  const ranges = regions.map((region) => [...new Set(region.sides[reader].lines)].join("-"));
   const isInLines = kind === "contents";
   const quotable = withRecord(sides[other].worktree, (record) => record.quotable(names[other]), {
     env,
@@ -45,7 +45,7 @@ function describe(
   );
   const heading = sentences(
     `kiwi: ${sanitize(names[reader])} now has a merge conflict with ${whose} in another worktree` +
-      (isInLines ? `, at your line ${some(places)}` : `: ${kind}`),
+      (isInLines ? `, at your line ${some(ranges)}` : `: ${kind}`),
     blobs[other + 1] === undefined && "That branch has no file of this name",
     isInLines && (lines.length > 0 ? "Theirs follow" : "They deleted those lines"),
   );

@@ -1,7 +1,7 @@
 /** After a tool has changed files, tells its agent and the other side's of a conflict with another worktree. */
 import { type Repository, worktreesOf } from "../git/repository.js";
+import { findOverlaps } from "./overlaps.js";
 import { type Options, type Side, sidesOf, withBases } from "./pairs.js";
-import { findSuspects } from "./suspects.js";
 
 const GIT_TIMEOUT_MS = 3000;
 
@@ -19,7 +19,7 @@ export async function announceConflicts(
     const here = sides.find(({ worktree }) => worktree.gitFolder === repository.gitFolder);
     if (!here) return;
     const couples = sides.filter((side) => side !== here).map((side): [Side, Side] => [here, side]);
-    const suspects = findSuspects(withBases(repository.top, couples, options), paths, options);
-    if (suspects.length > 0) (await import("./announce.js")).announce(suspects, { actor, paths, sides }, options);
+    const overlaps = findOverlaps(withBases(repository.top, couples, options), paths, options);
+    if (overlaps.length > 0) (await import("./announce.js")).announce(overlaps, { actor, paths, sides }, options);
   } catch {}
 }

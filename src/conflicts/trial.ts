@@ -114,7 +114,7 @@ export class Trial {
   commits(commits: { parents: string[]; changes?: string[] }[]): string[] {
     const stream = commits.flatMap(({ parents, changes = [] }, position) => [
       `commit refs/heads/trial\nmark :${position + 1}\ncommitter kiwi <> now\ndata 0`,
-      ...parents.map((id, place) => `${place === 0 ? "from" : "merge"} ${id}`),
+      ...parents.map((id, index) => `${index === 0 ? "from" : "merge"} ${id}`),
       ...changes,
       `\nget-mark :${position + 1}`,
     ]);

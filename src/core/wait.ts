@@ -49,7 +49,7 @@ export interface StillWaiting {
   askAgainAt: number;
 }
 
-/** One step of a claim that waits: take the paths if they are free or were handed over, or else stay in line. */
+/** One step of a claim that waits: take the paths if they are free or were handed over, or else stay queued. */
 export function claimOrWait(draft: Draft, command: WaitCommand, now: number): Claim[] | StillWaiting | KiwiError {
   const { id, actor, targets, deadline } = command;
   const queued = waiterOf(draft, id);
@@ -74,7 +74,7 @@ export function claimOrWait(draft: Draft, command: WaitCommand, now: number): Cl
     }
     return alreadyClaimed(draft, command, { targets, conflicts: blockers, timedOut: true }, now);
   }
-  const refusal = deadlock(draft, actor, blockers, now) ?? (queued ? undefined : fullLine(draft, blockers, now));
+  const refusal = deadlock(draft, actor, blockers, now) ?? (queued ? undefined : fullQueue(draft, blockers, now));
   if (refusal) {
     stopWaiting(draft, command, now);
     if (isNew) recordRefusal(draft, { actor, targets, conflicts: blockers }, now);
@@ -82,7 +82,7 @@ export function claimOrWait(draft: Draft, command: WaitCommand, now: number): Cl
   }
 
   if (!queued) recordRefusal(draft, { actor, targets, conflicts: blockers, waitId: id }, now);
-  // In whole seconds, like expiries, so that the whole line is looked at once a second at most.
+  // In whole seconds, like expiries, so that the whole queue is looked at once a second at most.
   const until = Math.ceil((now + SILENCE_MS) / 1000) * 1000;
   const waiter = { ...(queued ?? newWaiter(command, place ?? nextFence(draft, now), blockers, now)), deadline, until };
   enqueue(draft, waiter);
@@ -91,7 +91,7 @@ export function claimOrWait(draft: Draft, command: WaitCommand, now: number): Cl
   return { obstacles: blockers, place: waiter.place, askAgainAt };
 }
 
-/** Leaves the line, and gives back anything that was handed over in the meantime. */
+/** Leaves the queue, and gives back anything that was handed over in the meantime. */
 export function stopWaiting(draft: Draft, { id, actor, targets }: WaitCommand, now: number): void {
   const queued = waiterOf(draft, id);
   if (queued) dequeue(draft, queued, "left", now);
@@ -131,7 +131,7 @@ function settle(draft: Draft, waiters: WaiterRecord[], now: number): void {
     const targets = notYetHeld(draft, waiter, waiter.targets, now);
     const durationMs = Math.min(waiter.until - now, SILENCE_MS);
     const granted = grant(draft, { ...waiter, targets, durationMs, awaitedBy: waiter.id }, now);
-    // Those who stood behind its turn now wait for these leases.
+    // Later waiters, who were giving way to this one, now wait for its leases to end.
     if (granted.length > 0 && hasWaiters(draft)) settleBy(draft, freeAt(granted));
   }
 }
@@ -159,7 +159,7 @@ function newWaiter(command: WaitCommand, place: number, blockers: Claim[], now: 
   return { id, actor, asFamily, copy, here, auto, hold, targets, details, place, since: now, deadline, blocked };
 }
 
-function fullLine(view: View, blockers: Claim[], now: number): KiwiError | undefined {
+function fullQueue(view: View, blockers: Claim[], now: number): KiwiError | undefined {
   if ((countersOf(view).waiters ?? 0) < LIMITS.waiters) return undefined;
   const detail = `${describeClaims(blockers, now)}, and the limit is ${LIMITS.waiters} claims that wait. Try again later.`;
   return new KiwiError("at_capacity", "too many waiters", { detail, conflicts: blockers });

@@ -1,5 +1,5 @@
 /**
- * The line of claims that wait, and whose turn it is.
+ * The queue of claims that wait, and whose turn it is.
  *
  * A waiter holds nothing, so others may take a free part of what it wants. That ends when its turn comes: once every
  * explicit claim that was in its way when it arrived has gone. From then on later arrivals wait behind it, except
@@ -30,7 +30,7 @@ export interface WaiterRecord extends Claimant {
   id: string;
   targets: Target[];
   details?: ClaimDetails;
-  /** Its place in line, from the same counter as fences. */
+  /** Its place in the queue, from the same counter as fences. */
   place: number;
   since: number;
   deadline: number;
@@ -40,7 +40,7 @@ export interface WaiterRecord extends Claimant {
   blocked: Pick<Claim, "path" | "resource" | "copy"> & { holder: string };
 }
 
-/** A claimant with a `place` is in line already, and gives way only to waiters with an earlier one. */
+/** A claimant with a `place` is queued already, and gives way only to waiters with an earlier one. */
 type Contender = Claimant & { place?: number };
 
 export function waiterOf(view: View, id: string): WaiterRecord | undefined {
@@ -69,7 +69,7 @@ export function waitsOfFamily(view: View, actor: string, now: number): WaiterRec
   return indexed(view, [`${WAITS_PREFIX}${actor}/`]).filter((waiter) => waiter.until > now);
 }
 
-/** Puts a waiter in line, or notes that it is still there. */
+/** Puts a waiter in the queue, or notes that it is still there. */
 export function enqueue(draft: Draft, waiter: WaiterRecord): void {
   if (!waiterOf(draft, waiter.id)) {
     for (const key of indexKeys(waiter)) draft.put(key, waiter.id);
@@ -175,8 +175,8 @@ function hasTurn(view: View, waiter: WaiterRecord, now: number): boolean {
 }
 
 /**
- * The targets that only this waiter's turn may be keeping others off. When it leaves, nobody else needs a look, so a
- * line of any length empties at a cost in step with that length.
+ * The targets that others may be denied only because it is this waiter's turn. When it leaves the queue, only those who
+ * wait for these targets are looked at again, so emptying a queue takes time in step with its length.
  */
 export function keptByTurn(view: View, waiter: WaiterRecord, now: number): Target[] {
   if (!hasTurn(view, waiter, now)) return [];

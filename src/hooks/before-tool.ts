@@ -35,7 +35,7 @@ export async function beforeTool(hook: Hook, action: Before, seen: Glance): Prom
   if (tool.kind === "edit" && tool.searches && !isAbsolute(tool.path) && !fs.existsSync(resolve(cwd, tool.path))) {
     return refusals.unclearPath(tool.path);
   }
-  // What a hook says about a tool that it lets through is read only after the tool has run.
+  // The model reads a notice only after the tool has run. So if a commit would land on another branch, it is refused.
   const commits = tool.kind === "shell" && /\b(?:git|kiwi)\b.*\bcommit\b/s.test(tool.command);
   const isTooLate = commits || (!hook.call.hearsContext && plans.some(({ steps }) => steps.length > 0));
   const switches = isTooLate ? takeSwitches(hook) : [];
@@ -60,7 +60,7 @@ export async function beforeTool(hook: Hook, action: Before, seen: Glance): Prom
 /** Asks the store about claims, and logs refusals over lines. If both would refuse, the claim is given as the reason. */
 async function decide(hook: Hook, admissions: Admission[]): Promise<string | undefined> {
   const refused = admissions.find(({ refusal }) => refusal);
-  // Nothing is claimed in one workspace for a tool that the next would refuse.
+  // A tool that reaches several workspaces is first checked in all, so that a refusal leaves no claim in any.
   for (const admission of refused ? [refused] : admissions.length > 1 ? admissions : []) {
     const against = refusals.mentionsOf(admission.judgement?.against ?? [], hook.workspaces);
     const verdict = await askAbout(hook, admission, { refusals: against }, { claims: false });

@@ -53,7 +53,7 @@ export class Hook {
   answer(deny?: string): Answer {
     const joined = (texts: Iterable<string>): string | undefined => [...texts].join("\n") || undefined;
     const notices = this.#fitNotices();
-    // Every agent hears a refusal, so the rest goes along with it.
+    // Every agent passes a refusal to its model, so the notices are appended to it.
     if (deny) return { deny: [deny, ...notices].join("\n"), warning: joined(this.#warnings) };
     return { context: joined(notices), warning: joined(this.#warnings) };
   }

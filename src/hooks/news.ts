@@ -89,7 +89,7 @@ function tellOfWaiters(hook: Hook, presence: Presence, notes: WaiterNote[]): voi
     const { state, queued } = authorNamed(waiter) ?? {};
     const isWanted = ({ path }: WantedFile): boolean => path === note.path || path.startsWith(note.claim ?? "/");
     const wanted = queued?.find(isWanted);
-    if (state === "ended" || (note.isInLine && !wanted)) return [];
+    if (state === "ended" || (note.isQueued && !wanted)) return [];
     if (wanted && !note.claim && isHandedOver(waiter, wanted)) return [];
     const isNews = hook.isNews(repository, "waiter", [waiter, note.claim ?? note.path, wanted?.since].join("\n"));
     return isNews ? { ...note, top: note.claim ? undefined : wanted?.top } : [];

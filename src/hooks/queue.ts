@@ -41,7 +41,7 @@ export function joinQueue(hook: Hook, repository: Repository, refused: Refused[]
       const wanted = known ?? { top, path, since: hook.now, head, authors: [] };
       if (!known) (isEdit ? agent.queued : unqueued).push(wanted);
       if (!claim && !wanted.authors.includes(holder)) wanted.authors.push(holder);
-      const note = { waiter: agent.actor, path, claim: claim?.auto ? undefined : claim?.path, isInLine: true };
+      const note = { waiter: agent.actor, path, claim: claim?.auto ? undefined : claim?.path, isQueued: true };
       if (isEdit) postWaiter(repository, holder, note);
     }
     agent.queued = agent.queued.slice(-MOST_QUEUED);

@@ -31,7 +31,7 @@ export interface WaiterNote {
   /** The path of the explicit claim that is in the way, which no commit hands over. */
   claim?: string;
   /** The waiter is queued for the file, so the notice is void once it has left the queue. */
-  isInLine?: boolean;
+  isQueued?: boolean;
 }
 
 export type Notice =

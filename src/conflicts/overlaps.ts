@@ -10,14 +10,15 @@ import { withRecord } from "../record/record.js";
 import { isDirectory, statOf } from "../workspace/stat.js";
 import { committedChanges, foldersOf, isFileIn, type Options, type Pair } from "./pairs.js";
 
-export interface Suspect {
+/** A pair of worktrees that have both changed the same files, and so need a trial merge. */
+export interface Overlap {
   pair: Pair;
   /** The files that both changed in place. Absent if one was added, deleted or moved, so that any file may matter. */
   paths?: string[];
 }
 
 /** The caller is the first side of each pair. */
-export function findSuspects(pairs: Pair[], paths: string[], options: Options): Suspect[] {
+export function findOverlaps(pairs: Pair[], paths: string[], options: Options): Overlap[] {
   const here = pairs[0]?.sides[0].worktree;
   if (!here) return [];
   const bases = new Map<string, Buffer | undefined>();
@@ -36,7 +37,7 @@ export function findSuspects(pairs: Pair[], paths: string[], options: Options): 
   const deleted = deletedHere(here, withNew, options);
   load(withNew, deleted);
 
-  return pairs.flatMap((pair): Suspect | [] => {
+  return pairs.flatMap((pair): Overlap | [] => {
     const there = pair.sides[1].worktree;
     const differs = (path: string): boolean => !isUnchanged(there, path, inBase(pair, path));
     const changed = paths.filter(differs);
