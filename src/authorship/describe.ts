@@ -2,6 +2,7 @@
 import { OUTSIDE } from "../record/model.js";
 import { isText } from "./lines.js";
 import type { Line, Stamp, Weave } from "./weave.js";
+import type { Written } from "./write.js";
 
 type Picks = (stamp: Stamp, line: Line) => boolean;
 
@@ -24,6 +25,16 @@ const LONGEST_QUOTE = 4000;
  */
 export function isQuotable({ added }: Line): boolean {
   return added !== undefined && !added.corrected && !added.copied && !added.authors.includes(OUTSIDE);
+}
+
+/** Whether a write's new lines may hold text of unquotable lines that it replaced, as after `sed s/KEY/K/`. */
+export function reusesUnquotable({ weave, lost }: Written, stamp: Stamp): boolean {
+  const piecesOf = ({ text }: Line): string[] =>
+    isText(text) ? Array.from(text.matchAll(/(?=(\w{3}))/g), ([, piece = ""]) => piece.toLowerCase()) : [];
+  const pieces = new Set(lost.filter((line) => line.added && !isQuotable(line)).flatMap(piecesOf));
+  return (
+    pieces.size > 0 && weave.some((line) => line.added === stamp && piecesOf(line).some((each) => pieces.has(each)))
+  );
 }
 
 /** The picked marks as `-12: text` and `+12: text`, numbered as in the file. Not for a model: see `quote`. */

@@ -24,7 +24,7 @@ export interface Stamp {
   ctime: number;
   /** A person has corrected the line since. */
   corrected?: true;
-  /** Its command took the text from another file, as `cp` does. */
+  /** It took text from another file, as `cp` does, or from a person's lines. */
   copied?: true;
 }
 

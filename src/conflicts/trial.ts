@@ -11,6 +11,7 @@ import { badInput } from "../core/errors.js";
 import { quotePath } from "../core/quoting.js";
 import { readObjects } from "../git/objects.js";
 import { entriesOf, type GitOptions, git, gitFailure, OFFLINE, runGit, tryGit } from "../git/run.js";
+import { OLDEST_FOR_CONFLICTS, whyGitIsUnfit } from "../git/version.js";
 import { readText, statOf } from "../workspace/stat.js";
 import { checkDriversStarted, copyForDrivers, driverSettings, driversFor } from "./drivers.js";
 import { foldersOf, type Options, type Side } from "./pairs.js";
@@ -145,10 +146,8 @@ export class Trial {
 
   /** What git's own message would not make clear. */
   #causeOfFailure(): Error | undefined {
-    const [version, major, minor] = /(\d+)\.(\d+)/.exec(git(this.#top, ["version"], this.#inside)) ?? [];
-    if (Number(major) === 2 && Number(minor) < 39) {
-      return badInput(`git ${version} is too old`, "comparing worktrees needs git 2.39 or later");
-    }
+    const unfit = whyGitIsUnfit(this.#top, this.#inside, OLDEST_FOR_CONFLICTS);
+    if (unfit) return badInput(`comparing worktrees needs git ${OLDEST_FOR_CONFLICTS}`, unfit);
     const args = ["config", "--get-regexp", "^(remote\\..*\\.promisor|extensions\\.partialclone)$"];
     if (this.#options.fetches || !tryGit(this.#top, args, this.#inside)) return undefined;
     return badInput("this partial clone lacks files that the merge needs", "kiwi conflicts fetches them");

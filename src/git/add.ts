@@ -4,6 +4,7 @@ import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 import { quotePath } from "../core/quoting.js";
 import { isWritable } from "../workspace/stat.js";
+import type { TreeEntry } from "./objects.js";
 import { entriesOf, fitsCommandLine, type GitOptions, git } from "./run.js";
 
 /** Keeps a temporary index from running a hook or leaving files in the git folder. */
@@ -11,11 +12,9 @@ const PRIVATE_INDEX = [`core.hooksPath=${devNull}`, "core.splitIndex=false", "co
   (setting) => ["-c", setting],
 );
 
-interface IndexEntry {
+interface IndexEntry extends TreeEntry {
   /** `H` for an ordinary entry, `S` under skip-worktree, and in lower case under assume-unchanged. */
   tag: string;
-  mode: string;
-  blob: string;
 }
 
 /** Those of these files whose changes git does not report: skip-worktree, assume-unchanged, or outside a sparse checkout. */
@@ -26,18 +25,17 @@ export function unreportedAmong(top: string, paths: string[], options: GitOption
 
 /** Those of these files that git converts by more than line endings: by a filter such as LFS, `ident` or an encoding. */
 export function filteredAmong(top: string, paths: string[], options: GitOptions): Set<string> {
-  if (paths.length === 0) return new Set();
-  const args = ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"];
-  const fields = entriesOf(git(top, args, { ...options, input: `${paths.join("\0")}\0` }));
-  return new Set(fields.filter((_, at) => at % 3 === 0 && !/^un(specified|set)$/.test(fields[at + 2] ?? "")));
+  return new Set(attributesOf(top, paths, ["filter", "ident", "working-tree-encoding"], options).keys());
 }
 
-/** The `filter` attribute of each of these files. */
-export function filtersOf(top: string, paths: string[], options: GitOptions): Map<string, string> {
+/** The files that have one of these attributes, each with its value. */
+export function attributesOf(top: string, paths: string[], names: string[], options: GitOptions): Map<string, string> {
   if (paths.length === 0) return new Map();
-  const input = `${paths.join("\0")}\0`;
-  const fields = entriesOf(git(top, ["check-attr", "-z", "--stdin", "filter"], { ...options, input }));
-  return new Map(paths.map((path, index) => [path, fields[index * 3 + 2] ?? ""]));
+  const output = git(top, ["check-attr", "-z", "--stdin", ...names], { ...options, input: `${paths.join("\0")}\0` });
+  const found = [...output.matchAll(/([^\0]+)\0[^\0]+\0([^\0]*)\0/g)].map(
+    ([, path = "", value = ""]) => [path, value] as const,
+  );
+  return new Map(found.filter(([, value]) => value !== "unspecified" && value !== "unset"));
 }
 
 /** The blob that `git add` would stage for each of these files, none of which is a link. `write` stores the blobs. */
@@ -48,16 +46,24 @@ export function blobsToStage(
 ): Map<string, string> {
   // Under `core.autocrlf` or `text=auto`, git keeps CRLF if the index has it. `hash-object` does not look there.
   const withCr = files.flatMap(({ path, content }) => (content.includes("\r") ? path : []));
-  const blobs = withCr.length > 0 && isWritable(tmpdir()) ? addToCopyOfIndex(top, withCr, options, write) : new Map();
+  const entries = withCr.length > 0 && isWritable(tmpdir()) ? entriesToStage(top, withCr, options, write) : [];
+  const blobs = new Map([...entries].map(([path, { blob }]) => [path, blob]));
   const rest = files.flatMap(({ path }) => (blobs.has(path) ? [] : path));
   const input = rest.map((path) => `${quotePath(path)}\n`).join("");
   const args = ["hash-object", ...(write ? ["-w"] : []), "--stdin-paths"];
   const ids = input ? git(top, args, { ...options, input }).split("\n") : [];
-  for (const [index, path] of rest.entries()) blobs.set(path, ids[index]);
+  for (const [index, path] of rest.entries()) blobs.set(path, ids[index] ?? "");
   return blobs;
 }
 
-function addToCopyOfIndex(top: string, paths: string[], options: GitOptions, write = false): Map<string, string> {
+/** Adds the files to a temporary index, and gives their entries. */
+export function entriesToStage(
+  top: string,
+  paths: string[],
+  options: GitOptions,
+  write = false,
+): Map<string, TreeEntry> {
+  if (paths.length === 0) return new Map();
   const folder = fs.mkdtempSync(join(tmpdir(), "kiwi-index-"));
   try {
     const inCopy = { ...options, extraEnv: { ...options.extraEnv, GIT_INDEX_FILE: join(folder, "index") } };
@@ -66,7 +72,7 @@ function addToCopyOfIndex(top: string, paths: string[], options: GitOptions, wri
     const staged = [...indexEntries(top, paths, options)];
     update(["--index-info"], staged.map(([path, { mode, blob }]) => `${mode} ${blob}\t${path}\0`).join(""));
     update(["--add", "--replace", ...(write ? [] : ["--info-only"]), "--stdin"], `${paths.join("\0")}\0`);
-    return new Map([...indexEntries(top, paths, inCopy)].map(([path, { blob }]) => [path, blob]));
+    return indexEntries(top, paths, inCopy);
   } finally {
     fs.rmSync(folder, { recursive: true, force: true });
   }

@@ -11,7 +11,7 @@ export function whyGitIsUnfit(cwd: string, { env }: Pick<GitOptions, "env">, nee
   const cure = `Install git ${needed} or later`;
   if (status !== 0) return `git does not run (${message || `exit status ${status}`}). ${cure}`;
   const version = /\d+\.\d+(?:\.\d+)?/.exec(stdout.toString())?.[0];
-  return version && rankOf(version) < rankOf(needed) ? `this is git ${version}. ${cure}` : undefined;
+  return version && isOlder(version, needed) ? `this is git ${version}. ${cure}` : undefined;
 }
 
 export function requireFitGit(cwd: string, options: Pick<GitOptions, "env">): void {
@@ -19,7 +19,9 @@ export function requireFitGit(cwd: string, options: Pick<GitOptions, "env">): vo
   if (reason) throw badInput("cannot use git", reason);
 }
 
-function rankOf(version: string): number {
-  const [major = 0, minor = 0] = version.split(".").map(Number);
-  return major * 1000 + minor;
+/** `version` may be all that `git version` prints. */
+export function isOlder(version: string, than: string): boolean {
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  const [neededMajor = 0, neededMinor = 0] = than.split(".").map(Number);
+  return (major - neededMajor || minor - neededMinor) < 0;
 }

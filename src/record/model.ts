@@ -184,8 +184,8 @@ export interface ChangeRecord {
   leftOut(): string[];
   /** Checks the kept versions, adds any damage to `problems`, and gives the files whose lost lines it has taken. */
   findDamage(): string[];
-  /** Both names of each file that was renamed and is otherwise as in HEAD. */
-  onlyRenamed(): string[];
+  /** As `changes`, but a line that only came along with a rename counts as neither added nor removed. */
+  changesBeyondRenames(): Change[];
   /** As of the last scan, sorted by path. */
   changes(paths?: string[]): Change[];
   /**

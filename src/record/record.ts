@@ -28,7 +28,7 @@ import { forgetVersions } from "./retention.js";
 import { knownStash } from "./scan/dropped-stashes.js";
 import { ignoredOf } from "./scan/ignored.js";
 import { scan } from "./scan/scan.js";
-import { changesAt, changesHitBy, sharesOf } from "./shares.js";
+import { changesAt, changesBeyondRenames, changesHitBy, sharesOf } from "./shares.js";
 import { RecordFolder } from "./storage/folder.js";
 import { linkedWithRecord } from "./storage/location.js";
 import { LIMITS } from "./storage/versions.js";
@@ -95,7 +95,7 @@ function operationsOn(record: OpenRecord): ChangeRecord {
     requireScanned: () => void scanned(record),
     leftOut: () => (record.leftOut ? [record.leftOut] : []),
     findDamage: () => findDamage(record),
-    onlyRenamed: () => onlyRenamed(record),
+    changesBeyondRenames: () => changesBeyondRenames(record),
     changes: (paths) => changesAt(record, paths),
     changesHitBy: (path, edit) => changesHitBy(record, path, edit),
     quotable: (path) => quotableLines(record, path),
@@ -134,13 +134,6 @@ function scanned(record: OpenRecord): OpenRecord {
   if (record.scanFailure === undefined) return record;
   requireFitGit(record.repository.top, record);
   throw new KiwiError("unavailable", "cannot look at the changes", { detail: record.scanFailure });
-}
-
-function onlyRenamed({ state: { files } }: OpenRecord): string[] {
-  return files.entries().flatMap(([path, { from, file }]) => {
-    const origin = from === undefined ? undefined : files.get(from);
-    return from && file && !origin?.file && origin?.head?.blob === file.blob ? [from, path] : [];
-  });
 }
 
 /** A file that was forgotten is kept again before a tool can touch it. */

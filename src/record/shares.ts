@@ -3,7 +3,8 @@
 import { describe, quote } from "../authorship/describe.js";
 import { applyEdit } from "../authorship/edit.js";
 import { languageOf } from "../authorship/layout/languages.js";
-import { blobOf, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
+import { matchingLines } from "../authorship/line-diff.js";
+import { blobOf, isText, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
 import { restsOn, rewordedBy } from "../authorship/separate.js";
 import {
   fileLines,
@@ -22,6 +23,7 @@ import {
 import { applyWrite, weaveOf } from "../authorship/write.js";
 import { badInput } from "../core/errors.js";
 import { blobId } from "../git/objects.js";
+import { groupBy } from "../maps.js";
 import { type CheckedFile, checkAgainstGit, sharingWhole } from "./check.js";
 import { checkedOut, linesOfEntries } from "./head.js";
 import { type Change, type ChangeFilter, type Edit, type FileContent, isFolder, type Share } from "./model.js";
@@ -87,6 +89,29 @@ export function changesAt(record: OpenRecord, paths?: string[]): Change[] {
       ...withoutQuoteIfUnkept(entry),
     })),
   );
+}
+
+export function changesBeyondRenames(record: OpenRecord): Change[] {
+  const changes = changesAt(record);
+  const renames = changes.filter(({ kind }) => kind === "renamed");
+  const removals = groupBy(renames.length > 0 ? changes : [], ({ path, kind }) => kind === "deleted" && path);
+  for (const added of renames) {
+    const entry = record.state.files.get(added.path);
+    const removed = removals.get(entry?.from ?? "")?.find((each) => sameAuthors(each, added));
+    const origin = removed && record.state.files.get(removed.path);
+    if (!entry || !origin) continue;
+    const linesBy = (mark: "added" | "removed", { path }: Change, file: ChangedFile): string[] =>
+      presentWeave(record, path, file).flatMap((line) =>
+        sameAuthors(line[mark], added) && isText(line.text) ? line.text : [],
+      );
+    const moved =
+      origin.head?.blob === entry.file?.blob
+        ? Math.min(added.added, removed.removed)
+        : [...matchingLines(linesBy("removed", removed, origin), linesBy("added", added, entry))].length;
+    added.added = Math.max(0, added.added - moved);
+    removed.removed = Math.max(0, removed.removed - moved);
+  }
+  return changes;
 }
 
 export function changesHitBy(record: OpenRecord, path: string, edit: Edit): Change[] | undefined {

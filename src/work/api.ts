@@ -121,6 +121,7 @@ export interface Diff {
   reworded: FileAuthors[];
   /** A person's new files that are left out, since they are neither named nor staged. */
   untracked: string[];
+  warnings: string[];
 }
 
 export interface CommitOptions extends SelectOptions {

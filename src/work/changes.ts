@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { Paths } from "../client/claims.js";
 import { isAtOrBelow } from "../core/actors.js";
-import { badInput, KiwiError } from "../core/errors.js";
+import { badInput, KiwiError, messageOf } from "../core/errors.js";
 import { keyOf, overlap } from "../core/keys.js";
 import type { Claim } from "../core/model.js";
 import { describeClaims } from "../core/refusals.js";
@@ -12,7 +12,7 @@ import { requireFitGit } from "../git/version.js";
 import { type ChangeRecord, type Rewrite, removedWorktrees, withRecord } from "../record/record.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { resolvePath } from "../workspace/paths.js";
-import { pathFrom } from "../workspace/stat.js";
+import { isWritable, pathFrom } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type * as api from "./api.js";
 import { diffChanges } from "./diff.js";
@@ -22,7 +22,7 @@ import { rewriteWhenFree } from "./rewrite-when-free.js";
 import { type Scope, scopeOf } from "./scope.js";
 import { selectedIn } from "./selected.js";
 import { authorOf, Selection, shellWord } from "./selection.js";
-import { followUndo, stagedStates } from "./undo-staging.js";
+import { type StagedFile, stagedAmong, stageUndo } from "./staging.js";
 
 export interface ChangesContext {
   workspace: Workspace;
@@ -83,7 +83,7 @@ export class Changes implements api.Changes {
     const { repository } = scope;
     const selection = this.#selectOwn(scope, options, "undo");
     const { env } = this.#context;
-    let staged = new Map<string, string>();
+    let staged: StagedFile[] = [];
     let untracked: string[] = [];
     let leftOut: string[] = [];
     const { files } = await this.#rewrite(repository, { merges: true }, (record, how) => {
@@ -95,7 +95,8 @@ export class Changes implements api.Changes {
       untracked = selected.untracked;
       selection.requireClear(changes);
       if (!changes.some(selection.picks)) throw selection.nothingTo("undo", changes, untracked, leftOut);
-      if (!how.dryRun) staged = stagedStates(repository, { env });
+      const picked = changes.filter(selection.picks).map(({ path }) => path);
+      if (!how.dryRun && isWritable(repository.gitFolder)) staged = stagedAmong(repository, picked, { env });
       const rewrite = record.undo(selection.picks, { ...how, paths });
       // The record learns only now of changes that git has ceased to report.
       if (rewrite.files.length + rewrite.conflicts.length === 0) throw selection.nothingTo("undo", [], untracked);
@@ -105,8 +106,11 @@ export class Changes implements api.Changes {
       const refused: Refused = { ...this.#typing(repository), verb: "undo", repository, selection, obstaclesTo };
       throw inseparableError(record, refused, rewrite.conflicts).error;
     });
-    const undone = files.map(({ path }) => path);
-    return { files, untracked, warnings: [...leftOut, ...followUndo(repository, staged, undone, { env })] };
+    const warnings = await stageUndo(repository, staged, { env }).then(
+      () => leftOut,
+      (error) => [...leftOut, `the changes are still staged: ${messageOf(error)}`],
+    );
+    return { files, untracked, warnings };
   }
 
   async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {

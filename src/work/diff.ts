@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { headOf, type Repository } from "../git/repository.js";
 import { gitBytes } from "../git/run.js";
-import { type Share, withRecord } from "../record/record.js";
+import { type ChangeRecord, type Share, withRecord } from "../record/record.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { isWritable } from "../workspace/stat.js";
 import type { Diff } from "./api.js";
@@ -19,26 +19,25 @@ interface DiffOptions {
 }
 
 export function diffChanges(repository: Repository, selection: Selection, options: DiffOptions = {}): Diff {
-  const { shares, undecided, untracked } = withRecord(
-    repository,
-    (record) => {
-      scanUnlessCommitting(record, repository, selection.paths);
-      record.requireScanned();
-      const { paths, changes: named, untracked } = selectedIn(record, repository.top, selection, options);
-      selection.requireKnown(named);
-      return { shares: record.shares(selection.picks, paths), undecided: selection.undecided(named), untracked };
-    },
-    options,
-  );
-  const shown = shares.filter(({ holdsOthers }) => !holdsOthers);
-  return {
-    author: selection.author,
-    patch: shown.length > 0 ? patchOf(repository, shown, options) : Buffer.alloc(0),
-    uncertain: byFile(undecided),
-    inseparable: restingOnOthers(shares),
-    reworded: rewordedIn(shares),
-    untracked,
+  const read = (record: ChangeRecord): Omit<Diff, "patch"> & { shares: Share[] } => {
+    scanUnlessCommitting(record, repository, selection.paths);
+    record.requireScanned();
+    const { paths, changes, untracked } = selectedIn(record, repository.top, selection, options);
+    selection.requireKnown(changes);
+    const shares = record.shares(selection.picks, paths);
+    return {
+      author: selection.author,
+      shares,
+      uncertain: byFile(selection.undecided(changes)),
+      inseparable: restingOnOthers(shares),
+      reworded: rewordedIn(shares),
+      untracked,
+      warnings: record.leftOut(),
+    };
   };
+  const { shares, ...diff } = withRecord(repository, read, options);
+  const shown = shares.filter(({ holdsOthers }) => !holdsOthers);
+  return { ...diff, patch: shown.length > 0 ? patchOf(repository, shown, options) : Buffer.alloc(0) };
 }
 
 function patchOf(repository: Repository, shares: Share[], { binary = true, env }: DiffOptions): Buffer {
@@ -47,10 +46,10 @@ function patchOf(repository: Repository, shares: Share[], { binary = true, env }
   try {
     fs.mkdirSync(join(objects, "info"));
     fs.writeFileSync(join(objects, "info", "alternates"), `${join(repository.commonFolder, "objects")}\n`);
-    const place = { top: repository.top, options: { env, extraEnv: { GIT_OBJECT_DIRECTORY: objects } } };
+    const context = { top: repository.top, options: { env, extraEnv: { GIT_OBJECT_DIRECTORY: objects } } };
     const head = headOf(repository);
-    const trees = [head ?? emptyTree(place), treeWith(place, head, shares)];
-    return gitBytes(place.top, ["diff-tree", "-p", "-M", ...(binary ? ["--binary"] : []), ...trees], place.options);
+    const trees = [head ?? emptyTree(context), treeWith(context, head, shares)];
+    return gitBytes(context.top, ["diff-tree", "-p", "-M", ...(binary ? ["--binary"] : []), ...trees], context.options);
   } finally {
     fs.rmSync(objects, { recursive: true, force: true });
   }

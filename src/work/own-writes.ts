@@ -67,12 +67,18 @@ class Calls {
   open(writing: Writing, { isCommand }: { isCommand: boolean }): () => void {
     const call = { actor: authorOf(writing.actor), id: crypto.randomUUID() };
     const own = ownProcess();
+    // Opening and closing meet the same problem, as in a sandbox.
+    const told = new Set<string>();
+    const warn = (problem: string): void => {
+      if (!told.has(problem)) writing.warn(problem);
+      told.add(problem);
+    };
     const inEach = (work: (record: ChangeRecord, foreseen: ForeseenWrite[]) => void): void => {
       for (const { repository, foreseen } of this.#byTop.values()) {
-        orWarn(writing, () =>
+        orWarn({ warn }, () =>
           withRecord(repository, (record) => {
             work(record, foreseen);
-            record.problems.forEach(writing.warn);
+            record.problems.forEach(warn);
           }),
         );
       }
@@ -85,7 +91,7 @@ class Calls {
   }
 }
 
-function orWarn({ warn }: Writing, work: () => void): void {
+function orWarn({ warn }: Pick<Writing, "warn">, work: () => void): void {
   try {
     work();
   } catch (error) {

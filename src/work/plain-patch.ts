@@ -5,10 +5,10 @@
 import { quotePath } from "../core/quoting.js";
 import { gitBytes } from "../git/run.js";
 import type { FileContent, Share } from "../record/model.js";
-import type { GitPlace } from "./share-tree.js";
+import type { GitContext } from "./share-tree.js";
 import { unifiedHunks } from "./text-diff.js";
 
-export function plainPatch({ top, options }: GitPlace, shares: Share[]): Buffer {
+export function plainPatch({ top, options }: GitContext, shares: Share[]): Buffer {
   return Buffer.concat(
     shares.flatMap(({ path, head, after }) => {
       const how = head?.mode === "120000" ? ["blob"] : ["--filters", `--path=${path}`];

@@ -11,16 +11,16 @@ import type { FileContent, Share } from "../record/model.js";
 const LINK = "120000";
 
 /** Where git runs, and with what environment. */
-export interface GitPlace {
+export interface GitContext {
   top: string;
   options: Pick<GitOptions, "env" | "extraEnv">;
 }
 
 type Written = Share & { after: FileContent };
 
-export function treeWith(place: GitPlace, head: string | undefined, shares: Share[]): string {
+export function treeWith(context: GitContext, head: string | undefined, shares: Share[]): string {
   const written = shares.filter((share): share is Written => share.after !== undefined);
-  const blobs = writeBlobs(place, written);
+  const blobs = writeBlobs(context, written);
   // fast-import edits trees only within a commit. The ref is reset before it is ever written.
   const script = [
     "commit refs/kiwi/unwritten",
@@ -34,8 +34,8 @@ export function treeWith(place: GitPlace, head: string | undefined, shares: Shar
     "done\n",
   ];
   const args = ["-c", "core.ignoreCase=false", "fast-import", "--quiet", "--done"];
-  const listed = git(place.top, args, { ...place.options, input: script.join("\n") });
-  return listed.match(/^040000 tree (\w+)/)?.[1] ?? emptyTree(place);
+  const listed = git(context.top, args, { ...context.options, input: script.join("\n") });
+  return listed.match(/^040000 tree (\w+)/)?.[1] ?? emptyTree(context);
 }
 
 export function restingOnOthers(shares: Share[]): { path: string; authors: string[] }[] {
@@ -44,7 +44,7 @@ export function restingOnOthers(shares: Share[]): { path: string; authors: strin
 
 /**
  * The files whose changes need another's uncommitted ones. Besides lines that rest on others', that is a file which
- * the tree lost unasked: a new `a/b` takes the place of a file `a` that someone else has deleted.
+ * the tree lost unasked: a new `a/b` replaces a file `a` that someone else has deleted.
  */
 export function inseparable(
   shares: Share[],
@@ -58,35 +58,35 @@ export function inseparable(
   ];
 }
 
-export function emptyTree({ top, options }: GitPlace): string {
+export function emptyTree({ top, options }: GitContext): string {
   return git(top, ["mktree"], { ...options, input: "" }).trim();
 }
 
-export function differences({ top, options }: GitPlace, from: string, to: string): Difference[] {
+export function differences({ top, options }: GitContext, from: string, to: string): Difference[] {
   return parseRaw(git(top, ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to], options));
 }
 
 /** What the index has staged on top of a tree. */
-export async function stagedOn({ top, options }: GitPlace, tree: string): Promise<Difference[]> {
+export async function stagedOn({ top, options }: GitContext, tree: string): Promise<Difference[]> {
   const args = ["diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", tree, "--"];
   const result = await startGit(top, args, options);
   if (result.status !== 0) throw gitFailure(args, result);
   return parseRaw(result.stdout.toString());
 }
 
-export function readBlob({ top, options }: GitPlace, blob: string): Buffer {
+export function readBlob({ top, options }: GitContext, blob: string): Buffer {
   return gitBytes(top, ["cat-file", "blob", blob], options);
 }
 
 /** Stores the content as it is or, given a path, through that path's line-end conversion and filters. */
-export function writeBlob({ top, options }: GitPlace, content: Buffer, path?: string): string {
+export function writeBlob({ top, options }: GitContext, content: Buffer, path?: string): string {
   const how = path === undefined ? "--no-filters" : `--path=${path}`;
   return git(top, ["hash-object", "-w", how, "--stdin"], { ...options, input: content }).trim();
 }
 
 /** The blob that `git add` would make of each file. */
-export function writeBlobs(place: GitPlace, files: Written[]): string[] {
-  const { top, options } = place;
+export function writeBlobs(context: GitContext, files: Written[]): string[] {
+  const { top, options } = context;
   const isOnDisk = ({ path, after }: Written): boolean => after.mode !== LINK && holds(join(top, path), after.content);
   // One git reads all the files that hold nothing of another's. They are compared again, as one may change meanwhile.
   const whole = files.filter(isOnDisk);
@@ -95,7 +95,7 @@ export function writeBlobs(place: GitPlace, files: Written[]): string[] {
   return files.map((file) => {
     const { path, after, keepsCrlf } = file;
     const blob = staged.has(path) && isOnDisk(file) ? staged.get(path) : undefined;
-    return blob ?? writeBlob(place, after.content, after.mode === LINK || keepsCrlf ? undefined : path);
+    return blob ?? writeBlob(context, after.content, after.mode === LINK || keepsCrlf ? undefined : path);
   });
 }
 

@@ -54,15 +54,14 @@ function scanCopy(
   const worktree = copy.name ?? null;
   // A request from another machine must not keep a hook waiting. A sandbox is no fault: hooks run outside it.
   const readOnly = audience === "network" || !isWritable(copy.gitFolder);
-  const { changes, losses, problems, renamed } = withRecord(
+  const { changes, losses, problems } = withRecord(
     copy,
     (record) => {
       record.findDamage();
       scanUnlessCommitting(record, copy);
       if (isHere) record.requireScanned();
       return {
-        renamed: new Set(record.onlyRenamed()),
-        changes: record.changes(),
+        changes: record.changesBeyondRenames(),
         losses: record.losses(),
         problems: record.problems,
       };
@@ -72,9 +71,7 @@ function scanCopy(
   // A problem may quote a system error, with its paths.
   const shown = audience === "network" && problems.length > 0 ? ["not all was kept: kiwi status says why"] : problems;
   return {
-    changes: byFile(changes.map((each) => (renamed.has(each.path) ? { ...each, added: 0, removed: 0 } : each))).map(
-      (file) => ({ ...file, worktree }),
-    ),
+    changes: byFile(changes).map((file) => ({ ...file, worktree })),
     lost: losses.map(({ path, authors, by, how, at }) => ({
       ...{ path, worktree, authors, by, how, at: stamp(at) },
       restore: `kiwi restore ${restoreArguments({ authors, how }, [shellWord(path)])}`,

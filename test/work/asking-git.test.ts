@@ -103,7 +103,7 @@ test.runIf(process.platform === "linux")("a file whose name is not UTF-8 is name
   save("a.ts", "changed\n");
   save("\ufffd", "a name that only looks broken\n");
   git("add", "\ufffd");
-  for (const command of ["commit -m x", "commit -m x", "undo", "status"]) {
+  for (const command of ["commit -m x", "commit -m x", "undo", "status", "diff"]) {
     const { stdout, stderr } = await cli(...command.split(" "));
     expect(stdout + stderr).toMatch('not UTF-8: "caf\\351"');
   }
@@ -156,6 +156,20 @@ test("a file that was only renamed has no changed lines", async () => {
   await a.run("git mv a.ts z.ts");
   const authors = [{ actor: a.name, added: 0, removed: 0 }];
   expect((await json("status")).changes).toMatchObject([{ authors }, { kind: "renamed", authors }]);
+});
+
+test("a renamed file's edits are counted, and its other lines are not", async () => {
+  const { a, b, json } = await stage();
+  await a.run("git mv a.ts z.ts");
+  await a.edit("z.ts", "a2\n", "two\nmore\n");
+  await a.stop();
+  await b.edit("z.ts", "a9\n", "nine\n");
+  const [old, renamed] = (await json("status")).changes;
+  expect(old.authors).toMatchObject([{ actor: a.name, added: 0, removed: 1 }]);
+  expect(renamed.authors).toMatchObject([
+    { actor: a.name, added: 2, removed: 0 },
+    { actor: b.name, added: 1, removed: 1 },
+  ]);
 });
 
 test.each([

@@ -25,6 +25,7 @@ export function addDiff(program: Command): void {
           const { rewordedNote, untrackedNote } = await import("../change-reports.js");
           for (const note of [...rewordedNote(diff), ...untrackedNote(diff)]) warn(note);
         }
+        for (const warning of diff.warnings) warn(warning);
         const uncertain = listOf(diff.uncertain.map(({ path }) => path));
         if (uncertain) warn(`left out uncertain changes in ${uncertain}. Add --uncertain include to see them`);
         const resting = listOf(diff.inseparable.map(({ path, authors }) => `${path} (on ${authors.join(", ")})`));

@@ -9,6 +9,7 @@
  */
 
 import { afterMove, committedAmong, committedShare, recognise } from "../../authorship/carry.js";
+import { reusesUnquotable } from "../../authorship/describe.js";
 import { applyEdit, isAsEdited } from "../../authorship/edit.js";
 import { wordsOf } from "../../authorship/layout/groups.js";
 import { languageOf } from "../../authorship/layout/languages.js";
@@ -210,6 +211,8 @@ class Follower {
 
   #write(lines: string[], write: Write, writer: Writer): void {
     const { weave, lost } = applyWrite(this.#weave, lines, { ...write, language: languageOf(this.#seen.path) });
+    const { stamp } = write;
+    if (!stamp.authors.includes(OUTSIDE) && reusesUnquotable({ weave, lost }, stamp)) stamp.copied = true;
     [this.#weave, this.#by] = [weave, writer.by];
     this.#noteLost(lost, writer, write.struck !== undefined);
   }

@@ -5,7 +5,7 @@
  */
 import { join } from "node:path";
 import { bestEffort } from "../../attempt.js";
-import { filtersOf } from "../../git/add.js";
+import { attributesOf } from "../../git/add.js";
 import type { Repository } from "../../git/repository.js";
 import { runGit, tryGit } from "../../git/run.js";
 import { readText } from "../../workspace/stat.js";
@@ -49,7 +49,9 @@ export class Cipher {
     this.#isInUse ??= encryptsFiles(this.#repository);
     if (!this.#isInUse) return undefined;
     const unknown = paths.filter((path) => !this.#filters.has(path));
-    for (const [path, filter] of filtersOf(top, unknown, { env: this.#env, timeout: TIMEOUT_MS })) {
+    const filters = attributesOf(top, unknown, ["filter"], { env: this.#env, timeout: TIMEOUT_MS });
+    for (const path of unknown) {
+      const filter = filters.get(path) ?? "";
       this.#filters.set(path, ENCRYPTING.test(filter) ? filter : undefined);
     }
     return paths.map((path) => this.#filters.get(path)).find(Boolean);

@@ -14,24 +14,23 @@ import { branchOf, headOf, type Repository } from "../../git/repository.js";
 import { gitFailure } from "../../git/run.js";
 import { type Change, type ChangeRecord, OUTSIDE, type Share, withRecord } from "../../record/record.js";
 import { markCommit } from "../../sessions/commit-marker.js";
-import { waitForCommits } from "../../sessions/in-flight.js";
 import { noteFailedCommit } from "../../sessions/memos.js";
 import { ownProcess } from "../../workspace/processes.js";
+import { statOf } from "../../workspace/stat.js";
 import type { Commit, CommitOptions, FileAuthors } from "../api.js";
 import { inseparableError, type Refused } from "../inseparable.js";
 import { rewordedIn, selectedIn } from "../selected.js";
 import { byFile, listOf, type Selection } from "../selection.js";
 import { differences, emptyTree, inseparable, restingOnOthers, treeWith } from "../share-tree.js";
+import { refreshIndex, stageCommit, unstage, watchStaged } from "../staging.js";
+import { type CommitContext, withCommitContext } from "./context.js";
 import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
 import { whileHooksRun } from "./hook-changes.js";
 import { finishMerge } from "./housekeeping.js";
 import { OthersWork } from "./others.js";
-import { type CommitPlace, withCommitPlace } from "./place.js";
 import { commitWords, forgetMessage } from "./retype.js";
-import { refreshIndex, stageCommit, unstage, watchStaged } from "./staging.js";
 
 const MOST_ATTEMPTS = 5;
-const OTHER_COMMIT_WAIT_MS = 60_000;
 
 export interface CommitRequest
   extends CommitOptions,
@@ -41,23 +40,27 @@ export interface CommitRequest
   checkClaims(paths: string[]): Promise<void>;
 }
 
-export function commitChanges(repository: Repository, request: CommitRequest): Promise<Commit> {
-  return withCommitPlace(repository, request, async (place) => {
-    const opening = GitCommit.open(place, request);
-    opening.catch(() => {});
-    for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-      await waitForCommits(repository, OTHER_COMMIT_WAIT_MS, request.signal);
+export async function commitChanges(repository: Repository, request: CommitRequest): Promise<Commit> {
+  for (let count = 0; count < MOST_ATTEMPTS; count++) {
+    const result = await withCommitContext(repository, request, async (context) => {
       refuseIfUnfinished(repository);
-      const result = await new Attempt(place, request).run(await opening);
-      if (result) return result;
-    }
-    throw new KiwiError("conflict", "HEAD keeps moving", { detail: "nothing was committed. Try again" });
-  });
+      const opening = GitCommit.open(context, request);
+      opening.catch(() => {});
+      const attempt = new Attempt(context, request);
+      return attempt.run(await opening).catch((error) => {
+        // Without its folder, this process was frozen and another commit took the lock.
+        if (attempt.hasLanded || statOf(context.scratch)) throw error;
+      });
+    });
+    if (result) return result;
+  }
+  throw new KiwiError("conflict", "HEAD keeps moving", { detail: "nothing was committed. Try again" });
 }
 
 /** One try at a commit on top of the present HEAD. */
 class Attempt {
-  readonly #place: CommitPlace;
+  hasLanded = false;
+  readonly #context: CommitContext;
   readonly #request: CommitRequest;
   readonly #head: string | undefined;
   readonly #branch: string | undefined;
@@ -70,23 +73,23 @@ class Attempt {
   readonly #untracked: string[];
   readonly #warnings: string[] = [];
 
-  constructor(place: CommitPlace, request: CommitRequest) {
+  constructor(context: CommitContext, request: CommitRequest) {
     const { selection } = request;
-    this.#place = place;
+    this.#context = context;
     this.#request = request;
-    this.#head = headOf(place);
-    this.#branch = branchOf(place);
-    this.#base = this.#head ?? emptyTree(place);
-    this.#staged = watchStaged(place, this.#base);
+    this.#head = headOf(context);
+    this.#branch = branchOf(context);
+    this.#base = this.#head ?? emptyTree(context);
+    this.#staged = watchStaged(context, this.#base);
     [this.#shares, this.#others, this.#soleAuthorOf, this.#untracked] = this.#inRecord((record) => {
       record.scan();
       record.requireScanned();
       this.#warnings.push(...record.leftOut());
-      const { paths, changes: named, untracked } = selectedIn(record, place.top, selection, request);
+      const { paths, changes: named, untracked } = selectedIn(record, context.top, selection, request);
       selection.requireClear(named);
       const shares = record.shares(selection.picks, paths);
       if (shares.length === 0) throw selection.nothingTo("commit", named, untracked, record.leftOut());
-      const others = new OthersWork(place, selection, record.changes(), shares);
+      const others = new OthersWork(context, selection, record.changes(), shares);
       const contested = new Set(record.losses().map(({ path }) => path));
       const alone = shares
         .map(({ path }) => path)
@@ -97,9 +100,9 @@ class Attempt {
 
   /** Gives `undefined` if HEAD has moved meanwhile. */
   async run(git: GitCommit): Promise<Commit | undefined> {
-    const [place, request] = [this.#place, this.#request];
-    const tree = treeWith(place, this.#head, this.#shares);
-    const own = differences(place, this.#base, tree);
+    const [context, request] = [this.#context, this.#request];
+    const tree = treeWith(context, this.#head, this.#shares);
+    const own = differences(context, this.#base, tree);
     this.#requireSeparable(own);
     const staged = await this.#staged();
     const unmerged = staged.flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
@@ -115,20 +118,21 @@ class Attempt {
     const prepared = await this.#prepare(git, tree, draft);
     if (this.#hasMoved()) return undefined;
     await this.#requireOnlyOwn(git, tree, prepared.tree);
-    const changes = prepared.tree === tree ? own : differences(place, this.#base, prepared.tree);
+    const changes = prepared.tree === tree ? own : differences(context, this.#base, prepared.tree);
     if (changes.length === 0) {
       throw new KiwiError("conflict", "nothing to commit", { detail: "the pre-commit hook took back every change" });
     }
     const commit = await git.write(prepared.tree, this.#head);
     request.signal?.throwIfAborted();
     const subject = subjectOf(prepared.message);
-    if (!(await this.#land(git, commit, changes, subject))) return undefined;
+    this.hasLanded = await this.#land(git, commit, changes, subject);
+    if (!this.hasLanded) return undefined;
     const committed = new Set(changes.map(({ path }) => path));
     // A squashed merge that this commit took nothing of still needs its message.
-    if (staged.length === 0 || staged.some(({ path }) => committed.has(path))) finishMerge(place);
-    forgetMessage(place, request.caller.actor);
+    if (staged.length === 0 || staged.some(({ path }) => committed.has(path))) finishMerge(context);
+    forgetMessage(context, request.caller.actor);
     const final = git.hasPostCommit ? await this.#postCommit(git, commit) : commit;
-    const tidying = Promise.all([refreshIndex(place), git.maintain()]);
+    const tidying = Promise.all([refreshIndex(context), git.maintain()]);
     const left = this.#inRecord((record) => {
       record.committed(request.caller.actor);
       return record.changes();
@@ -165,7 +169,7 @@ class Attempt {
   }
 
   #requireSeparable(own: Difference[]): void {
-    const [repository, request] = [this.#place, this.#request];
+    const [repository, request] = [this.#context, this.#request];
     const resting = inseparable(this.#shares, own, (path) => this.#others.authorsOf(path));
     if (resting.length === 0) return;
     const { actor } = request.caller;
@@ -180,7 +184,7 @@ class Attempt {
 
   async #requireOnlyOwn(git: GitCommit, tree: string, afterHooks: string): Promise<void> {
     if (tree === afterHooks) return;
-    const byHooks = differences(this.#place, tree, afterHooks);
+    const byHooks = differences(this.#context, tree, afterHooks);
     const paths = byHooks.map(({ path }) => path);
     const latest = this.#inRecord((record): Change[] => {
       record.scan(paths);
@@ -193,7 +197,7 @@ class Attempt {
     if (staged.length > 0) {
       const list = listOf(staged.map(({ path, authors }) => `${path} (${authors.join(", ")})`));
       const detail = `${list}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`;
-      noteFailedCommit(this.#place, this.#request.caller.actor);
+      noteFailedCommit(this.#context, this.#request.caller.actor);
       throw new KiwiError("conflict", "a commit hook staged another's changes", { detail, files: staged });
     }
     const swept = this.#sweptUp(git, byHooks);
@@ -219,22 +223,22 @@ class Attempt {
     const author = selection.authors.find((name) => name === caller.actor) ?? selection.authors[0] ?? caller.actor;
     const paths = this.#shares.map(({ path }) => path);
     const shared = paths.filter((path) => this.#others.authorsOf(path).length > 0);
-    return whileHooksRun(this.#place, git, { actor: caller.actor, author, tree, paths, shared }, () =>
+    return whileHooksRun(this.#context, git, { actor: caller.actor, author, tree, paths, shared }, () =>
       git.prepare(tree, draft),
     );
   }
 
   async #land(git: GitCommit, commit: string, changes: Difference[], subject: string): Promise<boolean> {
-    const place = this.#place;
+    const context = this.#context;
     if (this.#hasMoved()) return false;
     const updates = await this.#stage(this.#staged, changes);
     const result = await git.moveHead(this.#head, commit, `commit${this.#head ? "" : " (initial)"}: ${subject}`);
-    const head = headOf(place);
+    const head = headOf(context);
     if (result.status === 0 || head === commit) return true;
     // A plain commit that came between may have taken the staged changes along. Unstaging those would revert them.
-    const taken = new Set(differences(place, this.#base, head ?? this.#base).map(({ path }) => path));
+    const taken = new Set(differences(context, this.#base, head ?? this.#base).map(({ path }) => path));
     await unstage(
-      place,
+      context,
       updates.filter(({ path }) => !taken.has(path)),
     );
     if (this.#hasMoved()) return false;
@@ -242,23 +246,23 @@ class Attempt {
   }
 
   #stage(staged: () => Promise<Difference[]>, changes: Difference[]): Promise<Difference[]> {
-    return stageCommit(this.#place, staged, changes, (path) =>
+    return stageCommit(this.#context, staged, changes, (path) =>
       this.#soleAuthorOf.has(path) ? undefined : { blob: this.#others.workingBlob(path) },
     );
   }
 
   /** Runs `post-commit`, which may amend the commit or add another. That stands only if it took nobody else's work. */
   async #postCommit(git: GitCommit, commit: string): Promise<string> {
-    const place = this.#place;
-    place.keepScratch = true;
-    await git.postCommit().finally(markCommit(place, this.#request.caller.actor, ownProcess()));
-    let head = headOf(place) ?? commit;
-    const isByHook = head !== commit && !differences(place, head, git.hooksTree()).length;
+    const context = this.#context;
+    context.keepScratch = true;
+    await git.postCommit().finally(markCommit(context, this.#request.caller.actor, ownProcess()));
+    let head = headOf(context) ?? commit;
+    const isByHook = head !== commit && !differences(context, head, git.hooksTree()).length;
     if (isByHook) {
-      const byHook = differences(place, commit, head);
+      const byHook = differences(context, commit, head);
       const known = this.#others.stagedIn(byHook, []).map(({ path }) => path);
       const staged = [...new Set([...known, ...this.#sweptUp(git, byHook)])];
-      if (staged.length === 0) await this.#stage(watchStaged(place, commit), byHook);
+      if (staged.length === 0) await this.#stage(watchStaged(context, commit), byHook);
       else if ((await git.moveHead(head, commit, "reset: undo the post-commit hook")).status === 0) {
         this.#warnings.push(
           `the post-commit hook committed what may be another's changes to ${listOf(staged)}: that was undone`,
@@ -270,15 +274,15 @@ class Attempt {
   }
 
   #hasMoved(): boolean {
-    const branch = branchOf(this.#place);
-    if (branch === this.#branch) return headOf(this.#place) !== this.#head;
+    const branch = branchOf(this.#context);
+    if (branch === this.#branch) return headOf(this.#context) !== this.#head;
     throw new KiwiError("conflict", "the branch was switched during the commit", {
       detail: `nothing was committed. The copy is now on ${branch ?? "a detached HEAD"}`,
     });
   }
 
   #inRecord<T>(work: (record: ChangeRecord) => T): T {
-    return withRecord(this.#place, work, { env: this.#request.env });
+    return withRecord(this.#context, work, { env: this.#request.env });
   }
 }
 

@@ -11,9 +11,9 @@ import { entriesOf, type GitResult, git, gitBytes, gitFailure, startGit } from "
 import { unfinishedIn } from "../../git/unfinished.js";
 import { readText } from "../../workspace/stat.js";
 import type { CommitOptions } from "../api.js";
+import type { CommitContext } from "./context.js";
 import { draftOf } from "./draft.js";
 import { maintain } from "./housekeeping.js";
-import type { CommitPlace } from "./place.js";
 
 const HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"] as const;
 const SKIPPED_BY_NO_VERIFY: Hook[] = ["pre-commit", "commit-msg"];
@@ -34,7 +34,7 @@ export function refuseIfUnfinished(repository: Repository): void {
 }
 
 export class GitCommit {
-  readonly #place: CommitPlace;
+  readonly #context: CommitContext;
   readonly #options: CommitOptions;
   readonly #version: Promise<GitResult>;
   readonly #hooksFolder: string;
@@ -51,31 +51,31 @@ export class GitCommit {
   #hasIndex = false;
 
   /** Git reads its settings while the caller goes on. */
-  static async open(place: CommitPlace, options: CommitOptions): Promise<GitCommit> {
+  static async open(context: CommitContext, options: CommitOptions): Promise<GitCommit> {
     const args = ["config", "-z", "--type=bool-or-str", "--get-regexp", SETTINGS];
-    const { stdout } = await startGit(place.top, args, place.options);
-    return new GitCommit(place, entriesOf(stdout.toString()), options);
+    const { stdout } = await startGit(context.top, args, context.options);
+    return new GitCommit(context, entriesOf(stdout.toString()), options);
   }
 
-  private constructor(place: CommitPlace, settings: string[], commitOptions: CommitOptions) {
+  private constructor(context: CommitContext, settings: string[], commitOptions: CommitOptions) {
     const { noVerify } = commitOptions;
-    const { top, commonFolder, options } = place;
+    const { top, commonFolder, options } = context;
     const folder = settings.some((setting) => setting.startsWith("core.hookspath\n"))
       ? resolve(top, git(top, ["rev-parse", "--git-path", "hooks"], options).replace(/\n$/, ""))
       : join(commonFolder, "hooks");
     const exists = (hook: Hook): boolean =>
       attempt(() => fs.accessSync(join(folder, hook), fs.constants.X_OK)) ||
       settings.some((setting) => setting.endsWith(`.event\n${hook}`));
-    this.#place = place;
+    this.#context = context;
     this.#options = commitOptions;
     this.#version = startGit(top, ["version"], options);
     this.#hooksFolder = folder;
     this.#namedHooks = settings.flatMap((setting) => setting.match(/^hook\.(.*)\.event\n/)?.[1] ?? []);
     this.#settings = new Map(settings.map((setting) => setting.split("\n") as [string, string]));
     this.#hooks = HOOKS.filter((hook) => exists(hook) && !(noVerify && SKIPPED_BY_NO_VERIFY.includes(hook)));
-    this.#messageFile = join(place.gitFolder, "COMMIT_EDITMSG");
-    this.#index = join(place.scratch, "index");
-    this.#trace = join(place.scratch, "trace");
+    this.#messageFile = join(context.gitFolder, "COMMIT_EDITMSG");
+    this.#index = join(context.scratch, "index");
+    this.#trace = join(context.scratch, "trace");
   }
 
   get hasHooks(): boolean {
@@ -84,10 +84,10 @@ export class GitCommit {
 
   /** The message with its trailers. It also settles the author, whom the hooks are told of. */
   draft(message: string): Buffer {
-    const { top, options } = this.#place;
+    const { top, options } = this.#context;
     const text = this.#cleaned(Buffer.from(message.replace(/\n?$/, "\n")));
     if (text.toString().trim() === "" && !this.#options.dryRun) throw badInput("the commit message is empty");
-    const draft = draftOf(this.#place, text, this.#options, this.#namedHooks);
+    const draft = draftOf(this.#context, text, this.#options, this.#namedHooks);
     const ident = draft.author ?? (this.hasHooks ? git(top, ["var", "GIT_AUTHOR_IDENT"], options) : undefined);
     const [, name, email, date] = ident?.match(/^(.*) <(.*)> (.*)/) ?? [];
     if (ident) this.#author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` };
@@ -103,7 +103,7 @@ export class GitCommit {
     const written = fs.readFileSync(this.#messageFile);
     const final = ranPrepare || ranCheck ? this.#cleaned(written) : written;
     if (final.toString().trim() === "") throw badInput("the commit message is empty");
-    fs.writeFileSync(join(this.#place.scratch, "message"), final);
+    fs.writeFileSync(join(this.#context.scratch, "message"), final);
     return { tree: staged, message: final.toString() };
   }
 
@@ -129,7 +129,7 @@ export class GitCommit {
     const commands = (readText(this.#trace)?.match(/(?<="event":"start".*"argv":)\[.*\](?=\}$)/gm) ?? [])
       .map((argv): string[] => JSON.parse(argv))
       .filter((argv) => argv.some((word) => STAGES.includes(word)));
-    const top = `${this.#place.top.replaceAll("\\", "/")}/`;
+    const top = `${this.#context.top.replaceAll("\\", "/")}/`;
     const names = commands.flatMap((argv) => argv.slice(argv.findIndex((word) => STAGES.includes(word)) + 1));
     // A hook may have changed its folder, so a name may stand for any part of a path.
     const parts = new Set(names.map((name) => posix.join("/", name.replaceAll("\\", "/").replace(top, ""), "/")));
@@ -139,7 +139,7 @@ export class GitCommit {
 
   /** Makes the commit object, with the prepared message. No ref points to it yet. */
   async write(tree: string, parent: string | undefined): Promise<string> {
-    const { top, scratch, options } = this.#place;
+    const { top, scratch, options } = this.#context;
     const sign = this.#settings.get("commit.gpgsign") === "true" && !this.#options.noGpgSign ? ["-S"] : [];
     const args = ["commit-tree", ...sign, ...(parent ? ["-p", parent] : []), "-F", join(scratch, "message"), tree];
     const result = await startGit(top, args, { ...options, extraEnv: this.#author });
@@ -149,13 +149,13 @@ export class GitCommit {
 
   /** Fails, and changes nothing, unless HEAD is still at `from`. */
   moveHead(from: string | undefined, to: string, reason: string): Promise<GitResult> {
-    const { top, options } = this.#place;
+    const { top, options } = this.#context;
     const args = ["update-ref", "-m", reason, "HEAD", to, from ?? ""];
     return startGit(top, args, { ...options, writes: true, detached: true });
   }
 
   async maintain(): Promise<void> {
-    await maintain(this.#place, this.#settings, (await this.#version).stdout.toString());
+    await maintain(this.#context, this.#settings, (await this.#version).stdout.toString());
   }
 
   get hasPostCommit(): boolean {
@@ -168,7 +168,7 @@ export class GitCommit {
 
   /** Makes the hooks' index. It starts as a copy of the real index, whose file times spare the hooks from reading every file. */
   stageForHooks(tree: string): void {
-    const real = join(this.#place.gitFolder, "index");
+    const real = join(this.#context.gitFolder, "index");
     const stats = !this.#hasIndex && fs.statSync(real, { throwIfNoEntry: false });
     if (stats) {
       fs.copyFileSync(real, this.#index, fs.constants.COPYFILE_FICLONE);
@@ -181,7 +181,7 @@ export class GitCommit {
   }
 
   #onIndex(args: string[]): string {
-    return git(this.#place.top, args, { ...this.#place.options, extraEnv: { GIT_INDEX_FILE: this.#index } });
+    return git(this.#context.top, args, { ...this.#context.options, extraEnv: { GIT_INDEX_FILE: this.#index } });
   }
 
   /** Whether there is such a hook. Throws if it fails. */
@@ -200,12 +200,12 @@ export class GitCommit {
       KIWI_COMMIT: "1",
       GIT_TRACE2_EVENT: this.#trace,
     };
-    const options = { ...this.#place.options, extraEnv, writes: true, inheritStdio: this.#options.inheritStdio };
+    const options = { ...this.#context.options, extraEnv, writes: true, inheritStdio: this.#options.inheritStdio };
     const command =
       this.#namedHooks.length > 0
         ? ["hook", "run", "--ignore-missing", hook, "--"]
         : [...RUN_FILE, join(this.#hooksFolder, hook)];
-    return startGit(this.#place.top, [...command, ...args], options);
+    return startGit(this.#context.top, [...command, ...args], options);
   }
 
   #cleaned(message: Buffer): Buffer {
@@ -213,6 +213,6 @@ export class GitCommit {
     // One tidy line, as most messages are, needs no process.
     if (mode === "verbatim" || (/^.*\S\n$/.test(message.toString()) && mode !== "strip")) return message;
     const args = ["stripspace", ...(mode === "strip" ? ["--strip-comments"] : [])];
-    return gitBytes(this.#place.top, args, { ...this.#place.options, input: message });
+    return gitBytes(this.#context.top, args, { ...this.#context.options, input: message });
   }
 }

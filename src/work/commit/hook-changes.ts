@@ -8,8 +8,8 @@ import { markCommit } from "../../sessions/commit-marker.js";
 import { waitForEdits } from "../../sessions/in-flight.js";
 import { ownProcess } from "../../workspace/processes.js";
 import { differences } from "../share-tree.js";
+import type { CommitContext } from "./context.js";
 import type { GitCommit } from "./git-commit.js";
-import type { CommitPlace } from "./place.js";
 
 export interface HookRun {
   /** Who asks. */
@@ -24,7 +24,7 @@ export interface HookRun {
 
 /** Hooks may set uncommitted changes aside, so others' edits wait. */
 export async function whileHooksRun<T>(
-  place: CommitPlace,
+  context: CommitContext,
   git: GitCommit,
   run: HookRun,
   work: () => Promise<T>,
@@ -33,10 +33,10 @@ export async function whileHooksRun<T>(
   const call: CallId = { actor: author, id: `commit-${process.pid}` };
   const open = (record: ChangeRecord, files: string[], how: ForeseenWrite["how"]): void =>
     record.open({ ...call, isCommand: false, process: ownProcess(), foreseen: files.map((path) => ({ path, how })) });
-  const inRecord = (step: (record: ChangeRecord) => void): void => withRecord(place, step, place.options);
-  const unmark = markCommit(place, actor, ownProcess());
+  const inRecord = (step: (record: ChangeRecord) => void): void => withRecord(context, step, context.options);
+  const unmark = markCommit(context, actor, ownProcess());
   try {
-    await waitForEdits(place, actor);
+    await waitForEdits(context, actor);
     git.stageForHooks(tree);
     const unstaged = new Map(shared.map((path) => [path, git.unstagedLines(path)]));
     inRecord((record) => {
@@ -47,7 +47,7 @@ export async function whileHooksRun<T>(
     try {
       return await work();
     } finally {
-      const staged = bestEffort(() => stagedByHooks(place, git, run, unstaged)) ?? new Set();
+      const staged = bestEffort(() => stagedByHooks(context, git, run, unstaged)) ?? new Set();
       inRecord((record) => {
         record.cancel(call);
         for (const isStaged of [true, false]) {
@@ -65,7 +65,7 @@ export async function whileHooksRun<T>(
 
 /** The files that the hooks changed in their index, and whose unstaged lines are still those of `before`. */
 function stagedByHooks(
-  place: CommitPlace,
+  context: CommitContext,
   git: GitCommit,
   { tree }: HookRun,
   before: Map<string, string>,
@@ -75,5 +75,5 @@ function stagedByHooks(
   const unstaged = git.unstagedFiles();
   const isAsStaged = (path: string): boolean =>
     before.has(path) ? git.unstagedLines(path) === before.get(path) : !unstaged.has(path);
-  return new Set(differences(place, tree, now).flatMap(({ path }) => (isAsStaged(path) ? path : [])));
+  return new Set(differences(context, tree, now).flatMap(({ path }) => (isAsStaged(path) ? path : [])));
 }

@@ -3,15 +3,16 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../attempt.js";
 import { runGit, startGit } from "../../git/run.js";
-import type { CommitPlace } from "./place.js";
+import { isOlder } from "../../git/version.js";
+import type { CommitContext } from "./context.js";
 
 /** What `merge --squash`, `cherry-pick -n` and `revert -n` leave for the next commit. */
 const PREPARED = ["SQUASH_MSG", "MERGE_MSG", "MERGE_MODE"];
 /** From this git on, maintenance goes into the background only if asked to. Before, `gc` did so by itself. */
-const DETACHES_FROM = { major: 2, minor: 47 };
+const DETACHES_FROM = "2.47";
 
 /** Drops the prepared message, which the next commit would get, and lets `rerere` learn how conflicts were resolved. */
-export function finishMerge({ top, gitFolder, options }: CommitPlace): void {
+export function finishMerge({ top, gitFolder, options }: CommitContext): void {
   const removed = PREPARED.filter((name) => attempt(() => fs.unlinkSync(join(gitFolder, name))));
   if (removed.length === 0) return;
   runGit(top, ["update-ref", "--no-deref", "-d", "AUTO_MERGE"], { ...options, writes: true });
@@ -19,18 +20,11 @@ export function finishMerge({ top, gitFolder, options }: CommitPlace): void {
 }
 
 /** `settings` are git's, with booleans as `true` and `false`. `version` is what `git version` prints. */
-export async function maintain(place: CommitPlace, settings: Map<string, string>, version: string): Promise<void> {
+export async function maintain(context: CommitContext, settings: Map<string, string>, version: string): Promise<void> {
   const threshold = settings.get("gc.auto") ?? "";
   if ((settings.get("maintenance.auto") ?? (threshold.startsWith("-") ? "false" : threshold)) === "false") return;
   const detaches = (settings.get("maintenance.autodetach") ?? settings.get("gc.autodetach")) !== "false";
-  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
-  const knowsDetach = (major - DETACHES_FROM.major || minor - DETACHES_FROM.minor) >= 0;
-  const args = [
-    "maintenance",
-    "run",
-    "--auto",
-    "--quiet",
-    ...(knowsDetach ? [detaches ? "--detach" : "--no-detach"] : []),
-  ];
-  await startGit(place.top, args, { ...place.options, writes: true, detached: true });
+  const detach = isOlder(version, DETACHES_FROM) ? [] : [detaches ? "--detach" : "--no-detach"];
+  const args = ["maintenance", "run", "--auto", "--quiet", ...detach];
+  await startGit(context.top, args, { ...context.options, writes: true, detached: true });
 }

@@ -10,17 +10,17 @@ import { type Change, OUTSIDE, type Share } from "../../record/model.js";
 import type { Selection } from "../selection.js";
 import { writeBlobs } from "../share-tree.js";
 import { partsOf } from "../text-diff.js";
-import type { CommitPlace } from "./place.js";
+import type { CommitContext } from "./context.js";
 
 export class OthersWork {
-  readonly #place: CommitPlace;
+  readonly #context: CommitContext;
   readonly #selection: Selection;
   readonly #authors = new Map<string, string[]>();
   /** The files in which the author has changes too: with only those, and with everyone's. */
   readonly #shared = new Map<string, { share: Share; working: Buffer | undefined }>();
 
-  constructor(place: CommitPlace, selection: Selection, changes: Change[], shares: Share[]) {
-    this.#place = place;
+  constructor(context: CommitContext, selection: Selection, changes: Change[], shares: Share[]) {
+    this.#context = context;
     this.#selection = selection;
     this.#add(changes.filter((change) => !selection.picks(change)));
     for (const share of shares) {
@@ -47,9 +47,9 @@ export class OthersWork {
     this.#add(latest.filter((change) => change.authors.some(isAgent) && !this.#selection.picks(change)));
     // The hooks' index loses the flags of a file that was staged.
     const unreported = unreportedAmong(
-      this.#place.top,
+      this.#context.top,
       byHooks.map(({ path }) => path),
-      this.#place.options,
+      this.#context.options,
     );
     return byHooks.flatMap((difference) => {
       const { path, before, after } = difference;
@@ -70,7 +70,7 @@ export class OthersWork {
     if (!share?.after || !working || !after || after.mode !== before?.mode) return false;
     const now = this.#read(path);
     if (!now || this.#blobOf(share, now) === after.blob) return false;
-    const { top, options } = this.#place;
+    const { top, options } = this.#context;
     const staged = gitBytes(top, ["cat-file", "--filters", `--path=${path}`, after.blob], options);
     if (lineChanges(staged, now) === lineChanges(share.after.content, working)) return true;
     const byOthers = wordChanges(share.after.content, working);
@@ -86,15 +86,15 @@ export class OthersWork {
   }
 
   #blobOf(share: Share, content: Buffer): string | undefined {
-    return writeBlobs(this.#place, [{ ...share, after: { mode: "100644", content } }])[0];
+    return writeBlobs(this.#context, [{ ...share, after: { mode: "100644", content } }])[0];
   }
 
   #read(path: string): Buffer | undefined {
-    return bestEffort(() => fs.readFileSync(join(this.#place.top, path)));
+    return bestEffort(() => fs.readFileSync(join(this.#context.top, path)));
   }
 }
 
-/** The lines that went and came, without their places. */
+/** The lines that went and came, without their numbers. */
 function lineChanges(from: Buffer, to: Buffer): string {
   const parts = partsOf(from.toString("latin1"), to.toString("latin1"));
   return JSON.stringify(

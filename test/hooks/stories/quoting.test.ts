@@ -18,6 +18,19 @@ test("a refusal quotes an agent's line, and not the line of HEAD that it replace
   expect(deny).toContain("| -1: (not shown)\n| +1: from the environment");
 });
 
+test.each(["sed", "edit", "write", "two edits"])("a person's line stays unquoted after an agent's %s", async (tool) => {
+  const { a, b, save } = await stage();
+  save("keys.txt", SECRET);
+  await a.read("keys.txt");
+  if (tool === "sed") await a.run("sed -i.bak s/KEY/K/ keys.txt && rm keys.txt.bak");
+  else if (tool === "write") await a.write("keys.txt", `export ${SECRET}`);
+  else await a.edit("keys.txt", "KEY", "K");
+  if (tool === "two edits") await a.edit("keys.txt", "K=", "TOKEN=");
+  const { deny } = await b.run("git clean -fd");
+  expect(deny).toContain(a.name);
+  expect(deny).not.toContain("hunter");
+});
+
 test("lines that appeared while a command ran may be a person's", async () => {
   const { a, b, save } = await stage();
   await a.use({ kind: "shell", command: "./build" }, () => save("new.txt", SECRET));

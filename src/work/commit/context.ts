@@ -1,6 +1,6 @@
 /**
- * Lets one `kiwi commit` at a time work in a copy, and gives it a folder for its temporary files. The lock only spares
- * commits from starting over: HEAD moves by compare-and-swap, with or without it.
+ * Lets one `kiwi commit` at a time work in a copy, and gives it a folder for its temporary files. The next commit
+ * deletes that folder, so one that was frozen and lost the lock can no longer write the index.
  */
 import fs from "node:fs";
 import { join } from "node:path";
@@ -9,26 +9,27 @@ import { badInput, KiwiError } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
 import { Owner } from "../../owner.js";
 import { Lock } from "../../record/lock.js";
+import { waitForCommits } from "../../sessions/in-flight.js";
 import { sleep } from "../../sleep.js";
 import { ancestors, type ProcessId } from "../../workspace/processes.js";
 import { isWritable, namesIn } from "../../workspace/stat.js";
-import type { GitPlace } from "../share-tree.js";
+import type { IndexContext } from "../staging.js";
 
 const HEARTBEAT_MS = 1000;
-/** Longer than for the record, since the next commit deletes the temporary files of this one. */
-const SILENCE_MS = 15_000;
+/** Only on Linux can a busy process be told from a frozen one. */
+const SILENCE_MS = process.platform === "linux" ? 3000 : 15_000;
+const OTHER_COMMIT_WAIT_MS = 60_000;
 const POLL_MS = 25;
 
-export interface CommitPlace extends Repository, GitPlace {
-  scratch: string;
+export interface CommitContext extends Repository, IndexContext {
   /** Leaves the folder until the next commit, for a hook that goes on in the background. */
   keepScratch?: boolean;
 }
 
-export async function withCommitPlace<T>(
+export async function withCommitContext<T>(
   repository: Repository,
   { env, signal }: { env?: NodeJS.ProcessEnv; signal?: AbortSignal },
-  work: (place: CommitPlace) => Promise<T>,
+  work: (context: CommitContext) => Promise<T>,
 ): Promise<T> {
   const folder = join(repository.gitFolder, "kiwi", "commit");
   const owner = new Owner(repository.commonFolder);
@@ -48,14 +49,15 @@ export async function withCommitPlace<T>(
     signal?.throwIfAborted();
   }
   const heartbeat = setInterval(() => lock.renew(), HEARTBEAT_MS);
-  const place: CommitPlace = { ...repository, scratch, options: { env } };
+  const context: CommitContext = { ...repository, scratch, options: { env } };
   try {
+    await waitForCommits(repository, OTHER_COMMIT_WAIT_MS, signal);
     for (const old of namesIn(folder)) if (!old.startsWith("lock")) remove(join(folder, old));
     fs.mkdirSync(scratch, { mode: 0o700 });
-    return await work(place);
+    return await work(context);
   } finally {
     clearInterval(heartbeat);
-    if (!place.keepScratch) remove(scratch);
+    if (!context.keepScratch) remove(scratch);
     lock.release();
   }
 }
