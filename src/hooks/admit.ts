@@ -131,7 +131,7 @@ function tryAdmit(
   return admission;
 }
 
-/** The caller's changed files, while another's command is open: what is typed into a running shell raises no hook. */
+/** The caller's changed files, if another's command is open. It may be a shell, where later input raises no hook. */
 function exposedFiles(record: ChangeRecord, actor: string): string[] {
   if (!record.calls().some((call) => call.isCommand && call.actor !== actor)) return [];
   return record.changes().flatMap(({ path, authors }) => (authors.includes(actor) ? path : []));

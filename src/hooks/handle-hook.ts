@@ -2,7 +2,7 @@
  * The entry behind every agent's hook.
  *
  *     check-in.ts      notes that the agent is there. Most hooks end with that
- *     calls.ts         ends tool calls, so that the record sees what they did
+ *     calls.ts         ends open calls, so that the record sees what they did
  *     before-tool.ts   judges a tool: plan.ts finds what it reaches, admit.ts judges the lines, gate.ts the claims
  *     lifecycle.ts     the start and end of turns and sessions
  *     news.ts          tells the agent what has happened meanwhile

@@ -102,8 +102,8 @@ export async function end(hook: Hook, of: Ending): Promise<void> {
   // One store that is down must not keep the claims in the others.
   const asked = hook.workspaces.workspacesFor(folders).map((workspace) => {
     const keep = inBackground.flatMap((file) => {
-      const place = hook.workspaces.locate(file, { keepLink: true });
-      return place?.workspace.stateFolder === workspace.stateFolder ? (place.target?.path ?? []) : [];
+      const located = hook.workspaces.locate(file, { keepLink: true });
+      return located?.workspace.stateFolder === workspace.stateFolder ? (located.target?.path ?? []) : [];
     });
     return hook.ask(workspace, { op: "end", of, keep });
   });

@@ -13,7 +13,7 @@ import type { Workspace } from "../workspace/workspace.js";
 import type { Tool } from "./events.js";
 import type { Touch } from "./gate.js";
 import { patchEffects } from "./patch.js";
-import type { Place, WorkspaceResolver } from "./workspace-resolver.js";
+import type { LocatedPath, WorkspaceResolver } from "./workspace-resolver.js";
 
 /** One effect on one file or folder. Its path is from the copy's top; that of the top itself is empty. */
 export interface Step {
@@ -52,23 +52,23 @@ export async function effectsOf(tool: Tool, cwd: string): Promise<Effect[]> {
 }
 
 export class Planner {
-  readonly #places: WorkspaceResolver;
+  readonly #workspaces: WorkspaceResolver;
   readonly #plans = new Map<string, Plan>();
   readonly #repositories = new Map<string, Repository | undefined>();
   /** The file on disk behind each touch that would claim it. */
   readonly #claimed = new Map<Touch, string>();
   readonly #touched = new Set<string>();
 
-  constructor(places: WorkspaceResolver) {
-    this.#places = places;
+  constructor(workspaces: WorkspaceResolver) {
+    this.#workspaces = workspaces;
   }
 
   add(effect: Effect): void {
     if ("top" in effect) this.include(effect.top)?.steps.push({ effect, path: "" });
     for (const path of "paths" in effect ? effect.paths : "path" in effect ? [effect.path] : []) {
       // A write goes through a link. Everything else acts on the link itself.
-      const place = this.#places.locate(path, { keepLink: effect.kind !== "write" && effect.kind !== "format" });
-      if (place) this.#addAt(effect, place);
+      const located = this.#workspaces.locate(path, { keepLink: effect.kind !== "write" && effect.kind !== "format" });
+      if (located) this.#addAt(effect, located);
     }
   }
 
@@ -91,7 +91,7 @@ export class Planner {
 
   include(folder: string): Plan | undefined {
     const real = realPath(folder);
-    const workspace = this.#places.workspaceAt(real);
+    const workspace = this.#workspaces.workspaceAt(real);
     return workspace && this.#planFor(workspace, real);
   }
 
@@ -108,8 +108,8 @@ export class Planner {
     return [...this.#plans.values()];
   }
 
-  #addAt(effect: Effect, place: Place): void {
-    const { workspace, file, target } = place;
+  #addAt(effect: Effect, located: LocatedPath): void {
+    const { workspace, file, target } = located;
     const isFolder = target?.isFolder === true;
     const plan = this.#planFor(workspace, isFolder ? file : dirname(file));
     const { repository } = plan;
@@ -123,7 +123,7 @@ export class Planner {
     if (!removes || !isFolder) return;
     const worktrees = worktreesOf(repository).flatMap(({ top, missing }) => (missing ? [] : top));
     for (const top of [...worktrees, ...submodulesOf(repository.top)]) {
-      const inner = top !== file && isWithin(top, file) && this.#places.locate(top, { keepLink: true });
+      const inner = top !== file && isWithin(top, file) && this.#workspaces.locate(top, { keepLink: true });
       if (inner) this.#addAt(effect, inner);
     }
   }

@@ -33,7 +33,7 @@ export class WorkspaceResolver {
   }
 
   /** `target` is missing for a path that cannot be claimed, such as one in `.git`. */
-  locate(path: string, { keepLink }: { keepLink: boolean }): Place | undefined {
+  locate(path: string, { keepLink }: { keepLink: boolean }): LocatedPath | undefined {
     const file = unlessBadInput(() => (keepLink ? realPathKeepingLink(path) : realPath(path)));
     const workspace = file && this.workspaceAt(statOf(file, { follow: false })?.isDirectory() ? file : dirname(file));
     if (!workspace) return undefined;
@@ -46,7 +46,7 @@ export class WorkspaceResolver {
   }
 }
 
-export interface Place {
+export interface LocatedPath {
   workspace: Workspace;
   file: string;
   target: ResolvedPath | undefined;

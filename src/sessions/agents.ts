@@ -27,9 +27,10 @@ const PROMPT_LENGTH = 200;
 export type AgentState = "working" | "waiting" | "idle" | "ended";
 
 /** The part of an open call that version 0.2 kept with its agent. */
-type OlderCallPart = Pick<OpenCall, "command" | "detaches" | "maySwitch" | "takes" | "background"> & {
+type OlderCallPart = Pick<OpenCall, "command" | "detaches" | "maySwitch" | "background"> & {
   tops: string[];
-  marks?: Record<string, OpenCall["marks"]>;
+  reflogs?: unknown;
+  stashes?: string[];
 };
 
 /** A file that the agent was refused. */
@@ -133,7 +134,7 @@ export function runnerOf(repository: Repository, { actor, command, since, top }:
       );
       if (starters.length > 0) return starters.some((agent) => agent.actor === actor);
     }
-    // A detached process is no longer below its agent. It works in the copy, unless the command names another place.
+    // A detached process is no longer below its agent. It works in the copy, unless the command leads elsewhere.
     return isWithin(folderOf(found.pid) ?? top, top) || command.includes(top) || /\bcd\s/.test(command);
   };
   return findProcesses((line) => line.includes(plain)).find(isOwn) ?? findProcesses(isPart).find(isOwn);

@@ -47,7 +47,7 @@ export function noteMade(
   return { hasMoved: moves.length + added.length + gone.length > 0, hasTakenStash: gone.length > 0 };
 }
 
-/** The commit guard knows who commits, which keeps the commit from being put down to a command that runs meanwhile. */
+/** From the commit guard: the next commit on HEAD is this actor's, and not that of another whose script is running. */
 export function noteCommitter(repository: Repository, actor: string): void {
   const note = { id: childOf(headOf(repository) ?? ""), actor, at: Date.now() };
   keep(repository, [...readList<Made>(fileOf(repository)).filter(({ id }) => !id.startsWith(childOf(""))), note]);

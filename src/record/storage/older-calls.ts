@@ -10,6 +10,8 @@ export function joinOlderCall(repository: Repository, call: OlderCall): OpenCall
   const rest = readAgent(repository, call.actor)?.calls?.[call.id];
   const background = rest?.background ?? (call.background && {});
   if (!rest) return { ...call, top, background };
-  const { command, detaches, maySwitch, takes } = rest;
-  return { ...call, top, background, byHook: true, command, detaches, maySwitch, takes, marks: rest.marks?.[top] };
+  const { command, detaches, maySwitch, reflogs, stashes } = rest;
+  // With an empty mark, HEAD's moves are found by their time.
+  const marks = reflogs ? { head: {}, stash: { ids: stashes } } : undefined;
+  return { ...call, top, background, byHook: true, command, detaches, maySwitch, marks };
 }
