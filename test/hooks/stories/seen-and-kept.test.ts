@@ -349,7 +349,8 @@ test("undoing a move over a tracked file does not leave another's lines in that 
 
 test("a commit does not delete a line whose changed form another has overwritten", async () => {
   const { a, save, text, git } = await stage();
-  await a.edit("a.ts", "a1\na2\n", "  a1\na2\nnew by a\n");
+  await a.edit("a.ts", "a1\n", "  a1\n");
+  await a.edit("a.ts", "a2\n", "a2\nnew by a\n");
   save("a.ts", text("a.ts").replace("  a1\n", "something else\n"));
   expect(await a.run("kiwi commit -m work")).toMatchObject({ status: 0 });
   expect(git("show", "HEAD:a.ts")).toMatch(/^a1\na2\nnew by a\n/m);
