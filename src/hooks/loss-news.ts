@@ -2,55 +2,39 @@
 import { join } from "node:path";
 import { isAtOrBelow } from "../core/actors.js";
 import { repositoryAt } from "../git/repository.js";
-import { OUTSIDE } from "../record/model.js";
-import type { LossNote } from "../sessions/inbox.js";
+import { type Loss, type LossId, OUTSIDE, removedWorktrees, withRecord } from "../record/record.js";
 import type { Presence } from "./check-in.js";
 import { MOST_MENTIONED } from "./gate.js";
 import type { Hook } from "./hook.js";
 import * as texts from "./notice-texts.js";
 
-export async function tellOfLosses(hook: Hook, presence: Presence, top: string, notes: LossNote[]): Promise<void> {
-  const copy = repositoryAt(top);
+export async function tellOfLosses(hook: Hook, presence: Presence, top: string, ids: LossId[]): Promise<void> {
+  const { losses, quotes } = stillMissing(hook, presence, top, ids);
   const { actor, cwd } = hook.call;
   const run = texts.commandIn(top, cwd);
   const isOwn = (name: string): boolean => isAtOrBelow(name, actor);
-  const isByAgent = ({ by }: LossNote): boolean => by.some((name) => name !== OUTSIDE);
-  const caused = notes.filter(({ by, authors }) => by.some(isOwn) && !authors.every(isOwn));
+  const isByAgent = ({ by }: Loss): boolean => by.some((name) => name !== OUTSIDE);
+  const caused = losses.filter(({ by, authors }) => by.some(isOwn) && !authors.every(isOwn));
   // Between an agent and its sub-agents, the only news is a sub-agent's overwrite or discard of the agent's own lines.
-  const isInFamily = ({ authors, by, how }: LossNote): boolean =>
+  const isInFamily = ({ authors, by, how }: Loss): boolean =>
     by.some(isOwn) &&
     by.every((name) => isOwn(name) || name === OUTSIDE) &&
     (how === "edited" || how === "committed" || !authors.includes(actor));
-  const isOwnDoing = (note: LossNote): boolean =>
-    caused.includes(note) && (note.by.includes(actor) || !note.authors.includes(actor));
+  const isOwnDoing = (loss: Loss): boolean =>
+    caused.includes(loss) && (loss.by.includes(actor) || !loss.authors.includes(actor));
   // A person commits what their agents wrote as a matter of course.
-  const suffered = notes
-    .filter((note) => !isOwnDoing(note) && note.authors.some(isOwn) && !isInFamily(note))
-    .filter((note) => note.how !== "committed" || isByAgent(note));
+  const suffered = losses
+    .filter((loss) => !isOwnDoing(loss) && loss.authors.some(isOwn) && !isInFamily(loss))
+    .filter((loss) => loss.how !== "committed" || isByAgent(loss));
 
-  if (!copy) {
-    // The worktree has been removed.
-    if (suffered.length > 0) hook.say(texts.linesLost(suffered, "", run));
-  } else if (suffered.length > 0) {
-    const text = hook.inRecord(copy, (record) => {
-      const restorable = new Map(record.losses().map((loss) => [`${loss.at} ${loss.path}`, loss]));
-      const lossOf = ({ at, path }: LossNote) => restorable.get(`${at} ${path}`);
-      record.scan(suffered.slice(0, MOST_MENTIONED).map(({ path }) => path));
-      const current = new Set(record.losses().map(({ at, path }) => `${at} ${path}`));
-      const missing = suffered.filter(
-        (note) => note.how === "committed" || !note.isKept || current.has(`${note.at} ${note.path}`),
-      );
-      return missing[0] && texts.linesLost(missing, lossOf(missing[0])?.diff ?? "", run);
-    });
-    if (text) hook.say(text);
-  }
+  if (suffered[0]) hook.say(texts.linesLost(suffered, quotes.get(suffered[0]) ?? "", run));
 
   const surprising = caused.filter(({ foreseen }) => !foreseen);
   if (surprising.length > 0) hook.say(texts.linesHarmed(surprising, run));
   const memos = hook.memosIn(presence.repository);
-  const wasUnseen = ({ path }: LossNote): boolean => memos.has("unread", join(top, path));
+  const wasUnseen = ({ path }: Loss): boolean => memos.has("unread", join(top, path));
   const persons = caused.filter(
-    (note) => note.how !== "committed" && (wasUnseen(note) || (!note.foreseen && note.authors.includes(OUTSIDE))),
+    (loss) => loss.how !== "committed" && (wasUnseen(loss) || (!loss.foreseen && loss.authors.includes(OUTSIDE))),
   );
   if (persons.length > 0) {
     hook.tellPerson(texts.personsLinesLost(actor, persons, run));
@@ -60,12 +44,28 @@ export async function tellOfLosses(hook: Hook, presence: Presence, top: string, 
     );
   }
   const harmed = caused.filter(
-    (note) => persons.includes(note) || note.authors.some((name) => name !== OUTSIDE && !isOwn(name)),
+    (loss) => persons.includes(loss) || loss.authors.some((name) => name !== OUTSIDE && !isOwn(name)),
   );
   await logLosses(hook, top, harmed);
 }
 
-async function logLosses(hook: Hook, top: string, losses: LossNote[]): Promise<void> {
+function stillMissing(hook: Hook, { repository }: Presence, top: string, ids: LossId[]) {
+  const copy = repositoryAt(top);
+  const quotes = new Map<Loss, string>();
+  if (!copy) {
+    const inEach = removedWorktrees(repository).map((gone) => withRecord(gone, (record) => record.findLosses(ids)));
+    return { losses: inEach.flat(), quotes };
+  }
+  return hook.inRecord(copy, (record) => {
+    record.scan(ids.slice(0, MOST_MENTIONED).map(({ path }) => path));
+    const losses = record.findLosses(ids);
+    for (const loss of losses.slice(0, MOST_MENTIONED))
+      quotes.set(loss, loss.how === "committed" ? "" : record.quoteLoss(loss));
+    return { losses, quotes };
+  });
+}
+
+async function logLosses(hook: Hook, top: string, losses: Loss[]): Promise<void> {
   const workspace = losses.length > 0 ? hook.workspaces.workspaceAt(top) : undefined;
   if (!workspace) return;
   const overwrites = losses.slice(0, MOST_MENTIONED).flatMap(({ path, authors, by, how }) => {

@@ -5,9 +5,10 @@ import type { Claim, LostLease } from "../core/model.js";
 import { quoted, sanitize, sanitizeClaim, sentences, some } from "../core/quoting.js";
 import { describeClaim, lostLeases } from "../core/refusals.js";
 import { printable } from "../printable.js";
-import { OUTSIDE } from "../record/model.js";
+import { isRestorable } from "../record/losses.js";
+import { type Loss, OUTSIDE } from "../record/model.js";
 import type { AgentState } from "../sessions/agents.js";
-import type { LossNote, WaiterNote } from "../sessions/inbox.js";
+import type { WaiterNote } from "../sessions/inbox.js";
 import { likeliestAuthor, restoreArguments, shellWord } from "../work/selection.js";
 import { realPath } from "../workspace/stat.js";
 import type { Verdict } from "./gate.js";
@@ -113,10 +114,10 @@ export function branchSwitched({ top, from, to }: Switch): string {
 }
 
 /** For their author. */
-export function linesLost(losses: LossNote[], diff: string, run: CommandWriter): string {
+export function linesLost(losses: Loss[], diff: string, run: CommandWriter): string {
   const hows = some(losses.map(({ how }) => how));
   const kept = losses.filter(isRestorable);
-  const isGone = losses.some(({ how, isKept }) => !isKept && how !== "committed");
+  const isGone = losses.some(({ how, before }) => before.unkept && how !== "committed");
   const text = sentences(
     `kiwi: your uncommitted lines in ${filesOf(losses)} were ${hows} by ${namesOf(losses.flatMap(({ by }) => by))}`,
     kept.length > 0 &&
@@ -128,7 +129,7 @@ export function linesLost(losses: LossNote[], diff: string, run: CommandWriter):
 }
 
 /** For the agent whose command did it. */
-export function linesHarmed(losses: LossNote[], run: CommandWriter): string {
+export function linesHarmed(losses: Loss[], run: CommandWriter): string {
   const authors = [...new Set(losses.map((loss) => namesOf(loss.authors)))].slice(0, MOST_IN_COMMAND).join(" and ");
   const kept = losses.filter(isRestorable);
   return sentences(
@@ -137,8 +138,8 @@ export function linesHarmed(losses: LossNote[], run: CommandWriter): string {
   );
 }
 
-export function personsLinesLost(actor: string, losses: LossNote[], run: CommandWriter): string {
-  const kept = losses.filter(({ isKept }) => isKept);
+export function personsLinesLost(actor: string, losses: Loss[], run: CommandWriter): string {
+  const kept = losses.filter(isRestorable);
   const isCertain = losses.every(({ by }) => by.length === 1);
   const cause = isCertain ? `by ${sanitize(actor)}` : `while a command of ${sanitize(actor)} ran`;
   const lines = losses.some(({ authors }) => authors.length === 1)
@@ -187,11 +188,7 @@ export function unknownTool(name: string): string {
   return `kiwi cannot read the input of the tool ${sanitize(name)}, so it cannot stop that tool from overwriting others' work. It still keeps what was there.`;
 }
 
-function isRestorable({ how, isKept }: LossNote): boolean {
-  return isKept && how !== "committed";
-}
-
-function restoreCommand(losses: LossNote[], run: CommandWriter): string {
+function restoreCommand(losses: Loss[], run: CommandWriter): string {
   const paths = [...new Set(losses.map(({ path }) => path))];
   const areFew = paths.length <= MOST_IN_COMMAND && paths.join().length < 300;
   const replaced = losses.find(({ how }) => how === "replaced");
@@ -204,7 +201,7 @@ function restoreCommand(losses: LossNote[], run: CommandWriter): string {
     .join(" and ");
 }
 
-function filesOf(losses: LossNote[]): string {
+function filesOf(losses: Loss[]): string {
   return some(
     losses.map(({ path }) => sanitize(path)),
     MOST_IN_COMMAND,

@@ -1,11 +1,12 @@
 /** Finds versions that were cut short before they are needed. A sound one costs a `stat`. */
 import { join } from "node:path";
 import { statOf } from "../workspace/stat.js";
-import { departuresOf, isRestorable } from "./losses.js";
+import { allLosses, isRestorable } from "./losses.js";
+import type { Loss } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
 import type { Snapshot } from "./storage/state.js";
 
-/** Reports any damage, and gives the files whose lost lines it has taken. The next scan keeps a changed file again. */
+/** Reports any damage, and gives the files whose lost lines can no longer be restored. The next scan keeps a changed file again. */
 export function findDamage(record: OpenRecord): string[] {
   const { files } = record.state;
   for (const [path, entry] of files.entries()) {
@@ -13,15 +14,10 @@ export function findDamage(record: OpenRecord): string[] {
     record.folder.reportDamage();
     files.set(path, { ...entry, unkept: true, signature: undefined });
   }
-  const paths = record.state
-    .departures("lost")
-    .entries()
-    .map(([path]) => path);
-  const damaged = paths.filter((path) =>
-    departuresOf(record, path).some((each) => isDamaged(record, each.before, { mayBeGone: !isRestorable(each) })),
-  );
+  const isLossDamaged = (loss: Loss): boolean => isDamaged(record, loss.before, { mayBeGone: !isRestorable(loss) });
+  const damaged = allLosses(record).filter(isLossDamaged);
   if (damaged.length > 0) record.folder.reportDamage();
-  return damaged;
+  return [...new Set(damaged.map(({ path }) => path))];
 }
 
 function isDamaged(record: OpenRecord, { file, unkept }: Snapshot, { mayBeGone = false } = {}): boolean {

@@ -1,4 +1,4 @@
-/** Lines that left a file: who must be told, what is remembered of them, and how they are known when they come back. */
+/** Enters losses in the record, reads them, and withdraws them when their lines come back. */
 
 import { recognise } from "../authorship/carry.js";
 import { quote } from "../authorship/describe.js";
@@ -7,103 +7,83 @@ import { type Line, markOf, type Stamp, sameAuthors, type Weave } from "../autho
 import { sameEntry } from "../git/objects.js";
 import { type Loss, OUTSIDE } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
-import {
-  type Departure,
-  type DepartureKind,
-  type FileInfo,
-  type Snapshot,
-  snapshotOf,
-  type TreeEntry,
-} from "./storage/state.js";
+import { type FileInfo, type LossTable, snapshotOf, type TreeEntry } from "./storage/state.js";
 
 const MOST_PER_FILE = 50;
-/** Each departure costs a read and a diff whenever the file changes, so a long file gets fewer. */
-const MOST_RECOGNISED = { departures: 10, lines: 200_000 };
+/** Each loss costs a read and a diff whenever its file changes, so a long file gets fewer. */
+const MOST_RECOGNISED = { losses: 10, lines: 200_000 };
 
-/** Lines that one write, or one commit, took out of a file's changes. */
-export interface Removal extends Pick<Departure, "by" | "how" | "foreseen" | "after"> {
-  path: string;
-  before: Snapshot;
-  /** That of `before`. Absent if it was not kept, and then all of its changes count as gone. */
-  weave?: Weave;
-  lines: Line[];
-  /** Others' lines that went to another file. They are not lost, but this one is not whole without them. */
-  carried?: Line[];
+/**
+ * One loss for each author of `lines`. Without the `weave` of `before`, which was then not kept, all its changes count
+ * as gone. `carried` are others' lines that moved to another file, and that a restore must bring back too.
+ */
+export function lossesOf(
+  record: OpenRecord,
+  event: Omit<Loss, "authors" | "at" | "lines">,
+  weave: Weave | undefined,
+  lines: Line[],
+  carried: Line[] = [],
+): Loss[] {
+  const [gone, along, before] = [new Set(lines), new Set(carried), snapshotOf(event.before)];
+  if (weave) record.weaves.set(before, weave);
+  else before.unkept = true;
+  return before.tallies.flatMap(({ authors }) => {
+    const isTheirs = (line: Line): boolean => gone.has(line) && sameAuthors(markOf(line), { authors });
+    if (weave && !weave.some(isTheirs)) return [];
+    const ranges = rangesOf(weave ?? [], (line) => isTheirs(line) || along.has(line));
+    return { ...event, before, authors, at: record.now, lines: ranges };
+  });
 }
 
-export function noteRemoval(record: OpenRecord, { path, before, weave, lines, carried, ...event }: Removal): void {
-  const [gone, along] = [new Set(lines), new Set(carried)];
-  for (const { authors } of before.tallies) {
-    const isTheirs = (line: Line): boolean => gone.has(line) && sameAuthors(markOf(line), { authors });
-    if (weave && !weave.some(isTheirs)) continue;
-    const ranges = weave ? rangesOf(weave, (line) => isTheirs(line) || along.has(line)) : [];
-    const own = isOwnDoing(authors, event) || undefined;
-    const departure: Departure = { ...event, authors, at: record.now, before: snapshotOf(before), lines: ranges, own };
-    if (weave) record.weaves.set(departure.before, weave);
-    if (!own) record.newLosses.push(lossOf(record, path, departure));
-    // Rewriting one's own lines is ordinary work. Where either side may have been a person, they can be restored.
-    const isCertain = authors.length === 1 && event.by.length === 1;
-    const isOrdinary = own && (event.how === "edited" || (event.how === "overwritten" && isCertain));
-    if (!weave || before.unkept || isOrdinary) continue;
-    const others = departuresOf(record, path, kindOf(event)).filter(
-      (each) => !(sameEntry(each.before.file, before.file) && sameAuthors(each, departure) && each.how === event.how),
+export function noteLosses(record: OpenRecord, losses: Loss[]): void {
+  for (const loss of losses) {
+    const { path, authors, by, how, before } = loss;
+    const own = isOwnDoing(loss);
+    loss.own = own || undefined;
+    if (!own) record.newLosses.push(loss);
+    // Rewriting one's own lines is ordinary work. It is stored only if a person may have been on either side.
+    const isCertain = authors.length === 1 && by.length === 1;
+    if (own && (before.unkept || how === "edited" || (how === "overwritten" && isCertain))) continue;
+    const others = lossesAt(record, path, tableOf(loss)).filter(
+      (each) => !(sameEntry(each.before.file, before.file) && sameAuthors(each, loss) && each.how === how),
     );
-    const all = [...others, departure];
+    const all = [...others, loss];
     const surplus = all.length > MOST_PER_FILE ? (all.find((each) => !isRestorable(each)) ?? all[0]) : undefined;
-    record.state.departures(kindOf(event)).set(
+    record.state.losses(tableOf(loss)).set(
       path,
       all.filter((each) => each !== surplus),
     );
   }
 }
 
-/** Whether no other agent is involved, on either side. A person's lines are there to be committed by anyone. */
-function isOwnDoing(authors: string[], { by, how }: Pick<Departure, "by" | "how">): boolean {
+/** Whether no other agent is involved, on either side. Anyone may commit a person's lines. */
+function isOwnDoing({ authors, by, how }: Loss): boolean {
   const agentsIn = (actors: string[]): string[] => actors.filter((actor) => actor !== OUTSIDE);
   if (how !== "committed") return agentsIn(by).length <= 1 && sameLines(agentsIn(authors), agentsIn(by));
   return agentsIn(authors).length === 0 || agentsIn(authors).some((author) => by.includes(author));
 }
 
 /** Oldest first. */
-export function departuresOf(record: OpenRecord, path: string, kind: DepartureKind = "lost"): Departure[] {
-  return (record.state.departures(kind).get(path) ?? []).filter(({ at }) => record.now - at <= record.limits.keptMs);
+export function lossesAt(record: OpenRecord, path: string, table: LossTable = "lost"): Loss[] {
+  const stored = record.state.losses(table).get(path) ?? [];
+  // kiwi 0.2 stored the path only as the key.
+  for (const loss of stored) loss.path = path;
+  return stored.filter(({ at }) => record.now - at <= record.limits.keptMs);
 }
 
-function kindOf({ how }: Pick<Departure, "how">): DepartureKind {
+/** Newest first, and without the committed ones. */
+export function allLosses(record: OpenRecord): Loss[] {
+  const paths = record.state.losses("lost").entries();
+  return paths.flatMap(([path]) => lossesAt(record, path).reverse()).sort((a, b) => b.at - a.at);
+}
+
+function tableOf({ how }: Loss): LossTable {
   return how === "committed" ? "committed" : "lost";
 }
 
-/** Newest first. */
-export function restorableLosses(record: OpenRecord): Loss[] {
-  const lossesAt = (path: string): Loss[] =>
-    departuresOf(record, path)
-      .filter(isRestorable)
-      .reverse()
-      .map((each) => lossOf(record, path, each));
-  const paths = record.state.departures("lost").entries();
-  return paths.flatMap(([path]) => lossesAt(path)).sort((a, b) => b.at - a.at);
-}
-
-export function isRestorable({ how, own, returned }: Departure): boolean {
-  return how !== "committed" && !own && !returned;
-}
-
-function lossOf(record: OpenRecord, path: string, departure: Departure): Loss {
-  const { authors, by, how, foreseen, at, before } = departure;
-  return {
-    path,
-    authors,
-    by,
-    how,
-    foreseen,
-    at,
-    version: before.file && !before.unkept ? versionId(before.file) : undefined,
-    get diff(): string {
-      const weave = record.weaveOf(before) ?? [];
-      const gone = new Set(departedLines(departure, weave));
-      return quote(weave, (_, line) => gone.has(line));
-    },
-  };
+/** Another took the lines out, they are still missing, and a version has them. */
+export function isRestorable({ how, own, returned, before }: Loss): boolean {
+  return how !== "committed" && !own && !returned && !before.unkept;
 }
 
 /** The name by which users ask for a version. */
@@ -111,33 +91,47 @@ export function versionId({ blob }: FileInfo): string {
   return blob.slice(0, 12);
 }
 
-export function departedLines({ lines }: Departure, weave: Weave): Line[] {
+export function lostLines({ lines }: Loss, weave: Weave): Line[] {
   return lines.flatMap(([start, end]) => weave.slice(start, end));
 }
 
-/** A file that has just been written, and the stamp of the lines that may be older than they seem. */
+/** The same loss with only some of its lines, or none if that leaves no line. */
+export function narrowed(loss: Loss, weave: Weave, picks: (line: Line) => boolean): Loss[] {
+  const kept = new Set(lostLines(loss, weave).filter(picks));
+  return kept.size > 0 ? [{ ...loss, lines: rangesOf(weave, (line) => kept.has(line)) }] : [];
+}
+
+/** The lines as a hook may quote them. */
+export function quoteLoss(record: OpenRecord, loss: Loss): string {
+  const weave = record.weaveOf(loss.before) ?? [];
+  const gone = new Set(lostLines(loss, weave));
+  return quote(weave, (_, line) => gone.has(line));
+}
+
+/** A file that has just been written. */
 export interface Arrival {
   path: string;
   head?: TreeEntry;
   file?: FileInfo;
   weave: Weave;
+  /** The stamp of its new lines, some of which may be lost ones that are back. */
   unknown: Stamp;
   /** An agent wrote it with a tool of its own, and not through git. */
   isTyped: boolean;
 }
 
-/** Gives lines that have come back to their authors, and withdraws their loss. `source` is the copy that they left. */
-export function welcomeBack(source: OpenRecord, arrival: Arrival, departures: Departure[]): Weave {
+/** Gives lines that have come back to their authors, and withdraws their loss. `source` is the record that has it. */
+export function welcomeBack(source: OpenRecord, arrival: Arrival, losses: Loss[]): Weave {
   const { path, head, file, unknown } = arrival;
   let { weave } = arrival;
   const hasUnknown = (): boolean => weave.some((line) => markOf(line) === unknown);
-  if (departures.length === 0 || !hasUnknown()) return weave;
+  if (losses.length === 0 || !hasUnknown()) return weave;
 
   // Anyone may remove the same lines again, so only added ones show that an agent has typed another's work back in.
-  const mayBeBack = ({ before, authors }: Departure): boolean =>
+  const mayBeBack = ({ before, authors }: Loss): boolean =>
     !arrival.isTyped ||
     before.tallies.some((each) => sameAuthors(each, { authors }) && (each.added > 0 || !each.removed));
-  const candidates = departures
+  const candidates = losses
     .filter(mayBeBack)
     .sort((a, b) => a.at - b.at)
     .reverse();
@@ -147,36 +141,34 @@ export function welcomeBack(source: OpenRecord, arrival: Arrival, departures: De
     withdraw(source, path, same);
     return asItWas;
   }
-  const most = Math.min(MOST_RECOGNISED.departures, Math.ceil(MOST_RECOGNISED.lines / weave.length));
-  for (const departure of candidates.slice(0, most)) {
-    const earlier = hasUnknown() ? source.weaveOf(departure.before) : undefined;
+  const most = Math.min(MOST_RECOGNISED.losses, Math.ceil(MOST_RECOGNISED.lines / weave.length));
+  for (const loss of candidates.slice(0, most)) {
+    const earlier = hasUnknown() ? source.weaveOf(loss.before) : undefined;
     if (!earlier) continue;
-    const departed = departedLines(departure, earlier);
-    const recognised = recognise(weave, unknown, departed, false);
+    const lost = lostLines(loss, earlier);
+    const recognised = recognise(weave, unknown, lost, false);
     if (!recognised.found.some(({ added }) => added || !arrival.isTyped)) continue;
     weave = recognised.weave;
     const found = new Set(recognised.found);
-    const missing = new Set(departed.filter((line) => !found.has(line)));
-    const isMissed = [...missing].some((line) => line.added && isDistinctive(line.text));
-    const rest = isMissed ? { ...departure, lines: rangesOf(earlier, (line) => missing.has(line)) } : undefined;
-    withdraw(source, path, [departure], rest);
+    const isMissed = lost.some((line) => !found.has(line) && line.added && isDistinctive(line.text));
+    withdraw(source, path, [loss], isMissed ? narrowed(loss, earlier, (line) => !found.has(line))[0] : undefined);
   }
   return weave;
 }
 
-/** A stash can be applied again, so what it holds is remembered. `rest` is what is still missing. */
-export function withdraw(record: OpenRecord, path: string, departures: Departure[], rest?: Departure): void {
-  for (const kind of new Set(departures.map(kindOf))) {
-    const left = departuresOf(record, path, kind).flatMap((each): Departure | [] => {
-      if (!departures.includes(each)) return each;
+/** `rest` is what is still missing. A stash can be applied again, so a loss to the stash is only marked as returned. */
+export function withdraw(record: OpenRecord, path: string, losses: Loss[], rest?: Loss): void {
+  for (const table of new Set(losses.map(tableOf))) {
+    const left = lossesAt(record, path, table).flatMap((each): Loss | [] => {
+      if (!losses.includes(each)) return each;
       return rest ?? (each.how === "stashed" ? { ...each, returned: true } : []);
     });
-    record.state.departures(kind).set(path, left.length > 0 ? left : undefined);
+    record.state.losses(table).set(path, left.length > 0 ? left : undefined);
   }
 }
 
-function rangesOf(weave: Weave, picks: (line: Line) => boolean): Departure["lines"] {
-  const ranges: Departure["lines"] = [];
+function rangesOf(weave: Weave, picks: (line: Line) => boolean): Loss["lines"] {
+  const ranges: Loss["lines"] = [];
   weave.forEach((line, index) => {
     if (!picks(line)) return;
     const last = ranges.at(-1);

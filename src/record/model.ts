@@ -4,6 +4,7 @@ import type { ReflogMarks } from "../git/reflog.js";
 import type { AgentState } from "../sessions/agents.js";
 import type { FileChange, LossKind, RewrittenFile } from "../work/api.js";
 import type { ProcessId } from "../workspace/processes.js";
+import type { FileInfo, Snapshot } from "./storage/state.js";
 
 /** The author of whatever no hook saw: a person's editor, or any program without hooks. */
 export const OUTSIDE = "outside";
@@ -27,7 +28,7 @@ export interface Change {
   quote(): string;
 }
 
-/** Uncommitted lines that someone other than their author took out of a file. */
+/** One author's uncommitted lines that left a file, stored so that they can be restored, and recognised if they come back. */
 export interface Loss {
   path: string;
   authors: string[];
@@ -35,12 +36,21 @@ export interface Loss {
   by: string[];
   how: LossKind;
   foreseen: boolean;
+  /** When a scan found it. */
   at: number;
-  /** The version that still has them, if it was kept. */
-  version?: string;
-  /** The lines, as a hook may quote them. */
-  readonly diff: string;
+  /** The version that still has the lines, and their positions in its weave. */
+  before: Snapshot;
+  lines: [start: number, end: number][];
+  /** What replaced `before`: a file, HEAD's file or none. Absent if HEAD moved. */
+  after?: FileInfo | "head" | "none";
+  /** Their own author did it. */
+  own?: true;
+  /** They are back, but still in a stash. */
+  returned?: true;
 }
+
+/** Names the losses that one scan found in one file. */
+export type LossId = Pick<Loss, "path" | "at">;
 
 export interface Replacement {
   old: string;
@@ -182,7 +192,7 @@ export interface ChangeRecord {
   requireScanned(): void;
   /** Which changed files the scans could not take in, and why. */
   leftOut(): string[];
-  /** Checks the kept versions, adds any damage to `problems`, and gives the files whose lost lines it has taken. */
+  /** Checks the kept versions, adds any damage to `problems`, and gives the files whose lost lines cannot be restored. */
   findDamage(): string[];
   /** As `changes`, but a line that only came along with a rename counts as neither added nor removed. */
   changesBeyondRenames(): Change[];
@@ -212,6 +222,10 @@ export interface ChangeRecord {
   readonly newLosses: Loss[];
   /** The losses that can still be restored, newest first. */
   losses(): Loss[];
+  /** Those of these losses whose lines have not come back. */
+  findLosses(ids: LossId[]): Loss[];
+  /** The lost lines, as a hook may quote them. */
+  quoteLoss(loss: Loss): string;
   /** What was not kept and why, and any damage. */
   readonly problems: string[];
 

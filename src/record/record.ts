@@ -19,8 +19,8 @@ import { postLosses } from "../sessions/inbox.js";
 import { pathFrom } from "../workspace/stat.js";
 import { endCalls, findCalls, openCall } from "./calls.js";
 import { findDamage } from "./damage.js";
-import { restorableLosses } from "./losses.js";
-import type { CallEnding, CallId, ChangeRecord, ToolCall } from "./model.js";
+import { allLosses, isRestorable, lossesAt, quoteLoss } from "./losses.js";
+import type { CallEnding, CallId, ChangeRecord, Loss, LossId, ToolCall } from "./model.js";
 import { covers, OpenRecord, type RecordOptions } from "./open-record.js";
 import { quotableLines } from "./quotable.js";
 import { listVersions, restore, restoreVersion } from "./restore.js";
@@ -31,6 +31,7 @@ import { scan } from "./scan/scan.js";
 import { changesAt, changesBeyondRenames, changesHitBy, sharesOf } from "./shares.js";
 import { RecordFolder } from "./storage/folder.js";
 import { linkedWithRecord } from "./storage/location.js";
+import { LOSS_TABLES } from "./storage/state.js";
 import { LIMITS } from "./storage/versions.js";
 import { undo } from "./undo.js";
 
@@ -117,7 +118,9 @@ function operationsOn(record: OpenRecord): ChangeRecord {
         stash: followStash(record.repository, knownStash(record), record.gitOptions).mark,
       })),
     newLosses: record.newLosses,
-    losses: () => restorableLosses(record),
+    losses: () => allLosses(record).filter(isRestorable),
+    findLosses: (ids) => findLosses(record, ids),
+    quoteLoss: (loss) => quoteLoss(record, loss),
     problems: record.folder.problems,
     shares: (filter, paths) => sharesOf(scanned(record), filter, paths),
     committed: (committer) => scan(record, [], { committer }),
@@ -134,6 +137,13 @@ function scanned(record: OpenRecord): OpenRecord {
   if (record.scanFailure === undefined) return record;
   requireFitGit(record.repository.top, record);
   throw new KiwiError("unavailable", "cannot look at the changes", { detail: record.scanFailure });
+}
+
+function findLosses(record: OpenRecord, ids: LossId[]): Loss[] {
+  const found = ids.flatMap(({ path, at }) =>
+    LOSS_TABLES.flatMap((table) => lossesAt(record, path, table)).filter((loss) => loss.at === at),
+  );
+  return [...new Set(found)].filter(({ own, returned }) => !own && !returned);
 }
 
 /** A file that was forgotten is kept again before a tool can touch it. */

@@ -8,12 +8,12 @@ import { applyWrite } from "../authorship/write.js";
 import { KiwiError } from "../core/errors.js";
 import { sameEntry } from "../git/objects.js";
 import { linesOfEntries, treeEntries } from "./head.js";
-import { departedLines, departuresOf, isRestorable, versionId, withdraw } from "./losses.js";
-import type { RestoreScope, Rewrite, RewriteOptions, Version } from "./model.js";
+import { isRestorable, lossesAt, lostLines, versionId, withdraw } from "./losses.js";
+import type { Loss, RestoreScope, Rewrite, RewriteOptions, Version } from "./model.js";
 import { covers, type OpenRecord } from "./open-record.js";
 import { type Plan, rewrite } from "./rewrite.js";
 import { contentOf, presentWeave } from "./shares.js";
-import type { Departure, FileInfo, Snapshot, TreeEntry } from "./storage/state.js";
+import type { FileInfo, Snapshot, TreeEntry } from "./storage/state.js";
 import { readFile } from "./working-file.js";
 
 /** A file as it is now. */
@@ -24,7 +24,7 @@ interface Target {
 }
 
 export function restore(record: OpenRecord, scope: RestoreScope, options: RewriteOptions): Rewrite {
-  const wanted = wantedDepartures(record, scope);
+  const wanted = wantedLosses(record, scope);
   const plans: Plan[] = [];
   const conflicts: Rewrite["conflicts"] = [];
   for (const target of targetsAt(record, [...wanted.keys()].sort())) {
@@ -62,7 +62,7 @@ export function restoreVersion(record: OpenRecord, path: string, id: string, opt
   }
   const earlier = record.weaveOf(version, lines) ?? unmarked(lines);
   const weave = rewoven(record, target.present, lines, earlier, options.actor);
-  const back = departuresOf(record, path).filter(({ before }) => sameEntry(before.file, version.file));
+  const back = lossesAt(record, path).filter(({ before }) => sameEntry(before.file, version.file));
   const authors = unionOf(version.tallies.map((each) => each.authors));
   const plan = { ...planOf(record, target, weave, version), authors, onDone: () => withdraw(record, path, back) };
   return rewrite(record, [plan], [], options);
@@ -92,25 +92,25 @@ function keptVersions({ state, versions, now, limits }: OpenRecord, path: string
  * restore replaced come back only if both a path and an author are given. That also asks for the author's latest lines
  * in a named file, whoever took them out.
  */
-function wantedDepartures(record: OpenRecord, { paths, by }: RestoreScope): Map<string, Departure[][]> {
+function wantedLosses(record: OpenRecord, { paths, by }: RestoreScope): Map<string, Loss[][]> {
   const isSpecific = paths !== undefined && by !== undefined;
-  const isWanted = (departure: Departure): boolean =>
-    !departure.returned && (isSpecific || departure.how !== "replaced") && (!by || by(departure));
+  const isWanted = (loss: Loss): boolean =>
+    !loss.returned && !loss.before.unkept && (isSpecific || loss.how !== "replaced") && (!by || by(loss));
   const all = record.state
-    .departures("lost")
+    .losses("lost")
     .entries()
     .filter(([path]) => !paths || paths.some((scope) => covers(scope, path)))
-    .map(([path]): [string, Departure[]] => [path, departuresOf(record, path).filter(isWanted).reverse()]);
-  const departures = all.flatMap(([, list]) => list);
-  const lastOwn = departures.some(isRestorable) ? undefined : departures.reduce((at, each) => Math.max(at, each.at), 0);
+    .map(([path]): [string, Loss[]] => [path, lossesAt(record, path).filter(isWanted).reverse()]);
+  const losses = all.flatMap(([, list]) => list);
+  const lastOwn = losses.some(isRestorable) ? undefined : losses.reduce((at, each) => Math.max(at, each.at), 0);
 
-  const wanted = new Map<string, Departure[][]>();
+  const wanted = new Map<string, Loss[][]>();
   for (const [path, list] of all) {
     const isNamed = paths?.includes(path) === true;
     const first =
       isNamed && by ? list[0] : (list.find(isRestorable) ?? list.find(({ at }) => isNamed || at === lastOwn));
     if (!first) continue;
-    const isWith = (a: Departure, b: Departure): boolean => a.at === b.at && sameEntry(a.before.file, b.before.file);
+    const isWith = (a: Loss, b: Loss): boolean => a.at === b.at && sameEntry(a.before.file, b.before.file);
     const older = list.filter(
       (each) => !isWith(each, first) && isRestorable(each) && /discarded|overwritten/.test(each.how),
     );
@@ -139,14 +139,14 @@ function targetsAt(record: OpenRecord, paths: string[]): Target[] {
 function bringBack(
   record: OpenRecord,
   weave: Weave,
-  event: Departure[],
+  event: Loss[],
   actor: string,
   { onlyAdds = false } = {},
 ): Weave | undefined {
   const [first] = event;
   const earlier = first && record.weaveOf(first.before);
   if (!earlier) return undefined;
-  const lost = new Set(event.flatMap((departure) => departedLines(departure, earlier)));
+  const lost = new Set(event.flatMap((loss) => lostLines(loss, earlier)));
   const present = fileLines(weave);
   let lines = reapply(earlier, lost, present, first.how !== "edited");
   if (!lines && !onlyAdds && first.after) {

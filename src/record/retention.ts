@@ -5,10 +5,11 @@ import { worktreesOf } from "../git/repository.js";
 import { namesIn, statOf } from "../workspace/stat.js";
 import { BULK_SHARE, isBulk, type Sized } from "./bulk.js";
 import { inputFile } from "./calls.js";
-import { isRestorable, restorableLosses } from "./losses.js";
+import { allLosses, isRestorable } from "./losses.js";
+import type { Loss } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
 import type { PathTable } from "./storage/path-table.js";
-import { DEPARTURE_KINDS, type Departure, type Snapshot } from "./storage/state.js";
+import { LOSS_TABLES, type Snapshot } from "./storage/state.js";
 import { roomFor } from "./storage/versions.js";
 
 const MIB = 1024 * 1024;
@@ -69,7 +70,7 @@ function isSpent(record: OpenRecord): boolean {
   const { repository, state, folder, now, limits } = record;
   if (fs.existsSync(repository.gitFolder)) return false;
   const isRecent = now - (statOf(folder.path)?.mtimeMs ?? 0) <= limits.keptMs;
-  return restorableLosses(record).length === 0 && !(isRecent && state.files.entries().length > 0);
+  return !allLosses(record).some(isRestorable) && !(isRecent && state.files.entries().length > 0);
 }
 
 /**
@@ -81,7 +82,7 @@ function isSpent(record: OpenRecord): boolean {
  */
 function prune(record: OpenRecord, room: number): void {
   const { state, versions, folder, now, limits } = record;
-  const [history, departures] = [state.history(), allDepartures(record)];
+  const [history, losses] = [state.history(), storedLosses(record)];
   if (!folder.isLocked) return;
   const bulkRoom = allowanceOf(record) * BULK_SHARE.all;
   const kept = new Set<string>();
@@ -115,28 +116,28 @@ function prune(record: OpenRecord, room: number): void {
       state.files.set(path, { ...entry, marks: undefined, unkept: true });
     }
   }
-  const newestFirst = departures
+  const newestFirst = losses
     .flatMap(({ path, list }) => list.map((each) => ({ path, each })))
     .sort((a, b) => b.each.at - a.each.at);
-  const staying = new Set<Departure | Snapshot>();
-  const keepDepartures = (bulky: boolean, isLost: boolean): void => {
+  const staying = new Set<Loss | Snapshot>();
+  const keepLosses = (bulky: boolean, isLost: boolean): void => {
     for (const { path, each } of newestFirst) {
       if (isBulky(each.before) !== bulky || isRestorable(each) !== isLost) continue;
-      if (keepPast(path, each.before, idsOfDeparture(each), each.at, isLost)) staying.add(each);
+      if (keepPast(path, each.before, idsOfLoss(each), each.at, isLost)) staying.add(each);
     }
   };
-  for (const bulky of [false, true]) keepDepartures(bulky, true);
+  for (const bulky of [false, true]) keepLosses(bulky, true);
   for (const bulky of [false, true]) {
     for (const each of history.toReversed()) {
       if (isBulky(each) === bulky && keepPast(each.path, each, idsOf(each), each.until)) staying.add(each);
     }
-    keepDepartures(bulky, false);
+    keepLosses(bulky, false);
   }
   for (const id of versions.inUse) keep([id], versions.roomOf(id) > limits.smallBytes, () => true);
 
   for (const name of versions.names()) if (!kept.has(name)) versions.remove(name);
   state.replaceHistory(history.filter((each) => staying.has(each)));
-  for (const { table, path, list } of departures) {
+  for (const { table, path, list } of losses) {
     const left = list.filter((each) => staying.has(each));
     if (left.length < list.length) table.set(path, left.length > 0 ? left : undefined);
   }
@@ -155,8 +156,8 @@ export function forgetVersions(record: OpenRecord, picks: (path: string) => bool
     else if (snapshot.file && versions.has(snapshot.file.blob)) forgotten.add(snapshot.file.blob);
   };
   for (const snapshot of history) sort(snapshot.path, snapshot);
-  for (const { table, path, list } of allDepartures(record)) {
-    for (const departure of list) sort(path, departure.before, idsOfDeparture(departure));
+  for (const { table, path, list } of storedLosses(record)) {
+    for (const loss of list) sort(path, loss.before, idsOfLoss(loss));
     if (picks(path)) table.set(path, undefined);
   }
   for (const [path, entry] of state.files.entries()) {
@@ -187,8 +188,8 @@ function removeLeftovers({ folder, state }: OpenRecord): void {
   }
 }
 
-function allDepartures({ state }: OpenRecord): { table: PathTable<Departure[]>; path: string; list: Departure[] }[] {
-  const tables = DEPARTURE_KINDS.map((kind) => state.departures(kind));
+function storedLosses({ state }: OpenRecord): { table: PathTable<Loss[]>; path: string; list: Loss[] }[] {
+  const tables = LOSS_TABLES.map((kind) => state.losses(kind));
   return tables.flatMap((table) => table.entries().map(([path, list]) => ({ table, path, list })));
 }
 
@@ -196,6 +197,6 @@ function idsOf({ file, marks }: Snapshot): string[] {
   return [file?.blob, marks].filter((id) => id !== undefined);
 }
 
-function idsOfDeparture({ before, after }: Departure): string[] {
+function idsOfLoss({ before, after }: Loss): string[] {
   return typeof after === "object" ? [...idsOf(before), after.blob] : idsOf(before);
 }

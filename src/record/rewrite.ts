@@ -17,8 +17,8 @@ import { sameEntry } from "../git/objects.js";
 import { Owner } from "../owner.js";
 import { statOf } from "../workspace/stat.js";
 import { enter } from "./keep.js";
-import { noteRemoval, versionId } from "./losses.js";
-import { type FileContent, OUTSIDE, type Rewrite, type RewriteOptions } from "./model.js";
+import { lossesOf, noteLosses, versionId } from "./losses.js";
+import { type FileContent, type Loss, OUTSIDE, type Rewrite, type RewriteOptions } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
 import type { TreeEntry } from "./storage/state.js";
 import { accessFor, readFile, signatureOf, statFile, type WorkingFile } from "./working-file.js";
@@ -201,16 +201,7 @@ function enterPlan(
   enter(record, { path, head, file, weave: written, by: [actor] });
   onDone?.();
   if (!before) return;
-  const after = isClean ? "head" : (file.info ?? "none");
-  noteRemoval(record, {
-    path,
-    before,
-    weave: present,
-    lines: lost,
-    carried,
-    by: [actor],
-    how: how ?? "discarded",
-    foreseen: true,
-    after,
-  });
+  const after: Loss["after"] = isClean ? "head" : (file.info ?? "none");
+  const event = { path, before, after, by: [actor], how: how ?? "discarded", foreseen: true } satisfies Partial<Loss>;
+  noteLosses(record, lossesOf(record, event, present, lost, carried));
 }

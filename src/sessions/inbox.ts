@@ -9,7 +9,7 @@ import { withParents } from "../core/actors.js";
 import { unquoted } from "../core/quoting.js";
 import { digest } from "../digest.js";
 import type { Repository } from "../git/repository.js";
-import type { Loss } from "../record/model.js";
+import type { Loss, LossId } from "../record/model.js";
 import { PRIVATE, writeJson } from "../record/small-files.js";
 import { encryptsFiles } from "../record/storage/cipher.js";
 import { namesIn, readJson } from "../workspace/stat.js";
@@ -17,12 +17,6 @@ import { agentFolder, liveAgents, readAgent } from "./agents.js";
 
 const MOST_WAITING = 50;
 const MOST_LOSSES = 1000;
-
-/** A loss without its lines, which stay in the record. */
-export interface LossNote extends Omit<Loss, "version" | "diff"> {
-  /** A version has the lines. */
-  isKept: boolean;
-}
 
 /** `waiter` wants a file that the agent holds, or has work in. */
 export interface WaiterNote {
@@ -41,7 +35,7 @@ export type Notice =
   | { kind: "person"; text: string }
   | ({ kind: "waiter" } & WaiterNote)
   /** The agent is an author of these, or may have caused them. */
-  | { kind: "losses"; top: string; losses: LossNote[] };
+  | { kind: "losses"; top: string; losses: LossId[] };
 
 /** The text must be ready for a model to read: short, and with others' words marked as data. */
 export function postNotice(repository: Repository, actor: string, text: string, about?: string[]): void {
@@ -67,20 +61,10 @@ export function postWaiter(repository: Repository, holder: string, note: WaiterN
 
 /** Tells both sides of each loss, whoever's look at the files found it. */
 export function postLosses(repository: Repository, found: Loss[]): void {
-  const notes = found.map(
-    ({ path, authors, by, how, foreseen, at, version }): LossNote => ({
-      path,
-      authors,
-      by,
-      how,
-      foreseen,
-      at,
-      isKept: version !== undefined,
-    }),
-  );
-  for (const actor of new Set(notes.flatMap(({ authors, by }) => [...authors, ...by]))) {
-    const losses = notes.filter(({ authors, by }) => authors.includes(actor) || by.includes(actor));
-    post(repository, actor, { kind: "losses", top: repository.top, losses: losses.slice(0, MOST_LOSSES) });
+  for (const actor of new Set(found.flatMap(({ authors, by }) => [...authors, ...by]))) {
+    const theirs = found.filter(({ authors, by }) => authors.includes(actor) || by.includes(actor));
+    const losses = theirs.slice(0, MOST_LOSSES).map(({ path, at }) => ({ path, at }));
+    post(repository, actor, { kind: "losses", top: repository.top, losses });
   }
 }
 

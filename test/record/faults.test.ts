@@ -120,7 +120,7 @@ describe("a damaged record", () => {
       copy.edit("D", "a.txt", "five", "cinq");
       expect(copy.share("B", "a.txt") ?? "", file).not.toMatch(/deux|cinq/);
       copy.scanned((record) => [
-        record.losses().map(({ diff }) => diff),
+        record.losses().map(record.quoteLoss),
         record.restore({ by: by("A") }, { actor: "A" }),
       ]);
       expect(copy.read("a.txt"), file).toBe(BOTH.replace("five", "cinq"));

@@ -37,7 +37,7 @@ describe.skipIf(lacks("git-crypt"))("a file that git-crypt encrypts", () => {
     copy.edit("A", "a.key", "two", "deux");
     copy.sh("git commit -qam more; git-crypt lock");
     expect([inPlain(copy), copy.status(), copy.problems]).toEqual([[], [], []]);
-    expect(copy.record((record) => record.losses().map(({ diff }) => diff)).join()).not.toContain("secret");
+    expect(copy.record((record) => record.losses().map(record.quoteLoss)).join()).not.toContain("secret");
     copy.sh("git-crypt unlock .git/exported");
     copy.restore("A", ["b.key"]);
     expect(copy.read("b.key")).toBe("secret lost\n");

@@ -102,7 +102,7 @@ describe("past a limit", () => {
     expect(copy.problems).toEqual(["did not keep a version of big: a file may have at most 10 MiB"]);
     expect(() => copy.undo("A")).toThrow("cannot keep a version of big");
     copy.run("B", "rm big", { big: "remove" });
-    expect(copy.losses).toMatchObject([{ path: "big", authors: ["A"], version: undefined }]);
+    expect(copy.losses).toMatchObject([{ path: "big", authors: ["A"], before: { unkept: true } }]);
   });
 
   test("a large file that two authors edited could be either's", () => {

@@ -67,7 +67,8 @@ describe("restore", () => {
     const copy = checkout();
     copy.edit("A", "a.txt", "two", "deux");
     copy.run("B", "git read-tree HEAD; git checkout-index -af");
-    expect(copy.losses).toMatchObject([{ foreseen: false, by: ["B", "outside"], diff: "-2: (not shown)\n+2: deux\n" }]);
+    expect(copy.losses).toMatchObject([{ foreseen: false, by: ["B", "outside"] }]);
+    expect(copy.record((record) => record.losses().map(record.quoteLoss))).toEqual(["-2: (not shown)\n+2: deux\n"]);
     copy.edit("B", "a.txt", "three", "trois");
     copy.restore("A");
     expect(copy.read("a.txt")).toBe(DEUX.replace("three", "trois"));

@@ -2,26 +2,23 @@
 
 import { laidOutIn } from "../../authorship/likeness.js";
 import { isDistinctive, linesOf } from "../../authorship/lines.js";
-import { headLines, type Line, type Weave } from "../../authorship/weave.js";
+import { headLines, type Line } from "../../authorship/weave.js";
 import { changesIn } from "../../git/differences.js";
 import { readObjects, type TreeEntry } from "../../git/objects.js";
 import { followStash, type StashMark } from "../../git/reflog.js";
 import { worktreesOf } from "../../git/repository.js";
 import { groupBy } from "../../maps.js";
 import { agentCalls } from "../../sessions/calls.js";
-import { departedLines, departuresOf, noteRemoval, withdraw } from "../losses.js";
-import { type FileMode, OUTSIDE } from "../model.js";
+import { allLosses, lostLines, noteLosses, withdraw } from "../losses.js";
+import { type FileMode, type Loss, OUTSIDE } from "../model.js";
 import { OpenRecord } from "../open-record.js";
-import type { Departure } from "../storage/state.js";
 import { readFile } from "../working-file.js";
 
 /** Where lines are looked for that were applied on some branch and committed there. */
 const RECENT_COMMITS = ["--branches", "--max-count=20"];
 
 interface Stashed {
-  path: string;
-  departure: Departure;
-  weave: Weave;
+  loss: Loss;
   /** The new lines by which it can be known, less those that have been found. */
   sought: Line[];
 }
@@ -42,13 +39,11 @@ export function noteDroppedStashes(record: OpenRecord, newCommits: () => string[
   dropped = notInCommits(record, RECENT_COMMITS, dropped);
   if (dropped.length === 0) return;
   const by = whoTook(record, gone);
-  for (const { path, departure, weave } of dropped) {
-    const { before, after, authors } = departure;
-    // A hook judges an entry by the agent that made it, and so has not seen a person's lines in there.
-    const foreseen = ![...by, ...authors].includes(OUTSIDE);
-    const lines = departedLines(departure, weave);
-    withdraw(record, path, [departure]);
-    noteRemoval(record, { path, before, weave, lines, after, by, foreseen, how: "discarded" });
+  for (const { loss } of dropped) {
+    // The hook judged the drop only against the agent that made the entry, so it did not foresee harm to a person's lines.
+    const foreseen = ![...by, ...loss.authors].includes(OUTSIDE);
+    withdraw(record, loss.path, [loss]);
+    noteLosses(record, [{ ...loss, by, foreseen, how: "discarded", at: record.now }]);
   }
 }
 
@@ -64,17 +59,14 @@ function whoTook({ repository }: OpenRecord, gone: string[]): string[] {
 }
 
 function stashedFrom(record: OpenRecord): Stashed[] {
-  const paths = record.state.departures("lost").entries();
-  return paths.flatMap(([path]) =>
-    departuresOf(record, path).flatMap((departure) => {
-      const weave = departure.how === "stashed" && !departure.returned && record.weaveOf(departure.before);
-      if (!weave) return [];
-      const old = new Set(headLines(weave).map((text) => text.trim()));
-      const isNew = ({ text, added }: Line): boolean => !!added && isDistinctive(text) && !old.has(text.trim());
-      const sought = departedLines(departure, weave).filter(isNew);
-      return sought.length > 0 ? { path, departure, weave, sought } : [];
-    }),
-  );
+  return allLosses(record).flatMap((loss) => {
+    const weave = loss.how === "stashed" && !loss.returned && record.weaveOf(loss.before);
+    if (!weave) return [];
+    const old = new Set(headLines(weave).map((text) => text.trim()));
+    const isNew = ({ text, added }: Line): boolean => !!added && isDistinctive(text) && !old.has(text.trim());
+    const sought = lostLines(loss, weave).filter(isNew);
+    return sought.length > 0 ? { loss, sought } : [];
+  });
 }
 
 /** An entry that `git gc` has already pruned may have held any of them. */
@@ -82,8 +74,8 @@ function heldByEntries(record: OpenRecord, entries: string[], candidates: Stashe
   if (candidates.length === 0 || readObjects(record.repository.top, entries, record.gitOptions).includes(undefined))
     return candidates;
   const rest = notInCommits(record, ["--no-walk", ...withUntracked(entries)], candidates);
-  const counts = new Map(rest.map(({ departure, sought }) => [departure, sought.length]));
-  return candidates.filter(({ departure, sought }) => counts.get(departure) !== sought.length);
+  const counts = new Map(rest.map(({ loss, sought }) => [loss, sought.length]));
+  return candidates.filter(({ loss, sought }) => counts.get(loss) !== sought.length);
 }
 
 /** An entry's third parent holds its untracked files. */
@@ -99,7 +91,7 @@ function notInFiles(own: OpenRecord, candidates: Stashed[]): Stashed[] {
     if (worktree.missing) continue;
     const record = worktree.top === repository.top ? own : new OpenRecord(worktree, { limits, readOnly: true });
     let added: Set<string> | undefined;
-    rest = notFound(rest, ({ path, sought }) => {
+    rest = notFound(rest, ({ loss: { path }, sought }) => {
       const { lines } = readFile(record, path, undefined);
       if (lines.length > 0) return laidOutIn(sought, lines);
       added ??= addedTexts(record);
@@ -119,10 +111,10 @@ function notInCommits(record: OpenRecord, revisions: string[], candidates: Stash
   const { top } = record.repository;
   const changes = groupBy(changesIn(top, revisions, record.gitOptions), ({ path }) => path);
   const entriesAt = (path: string): TreeEntry[] => changes.get(path)?.flatMap(({ after }) => after ?? []) ?? [];
-  const texts = candidates.filter(({ departure }) => !departure.before.file?.opaque);
-  const ids = [...new Set(texts.flatMap(({ path }) => entriesAt(path).map(({ blob }) => blob)))];
+  const texts = candidates.filter(({ loss }) => !loss.before.file?.opaque);
+  const ids = [...new Set(texts.flatMap(({ loss }) => entriesAt(loss.path).map(({ blob }) => blob)))];
   const contents = new Map(readObjects(top, ids, record.gitOptions).map((content, index) => [ids[index], content]));
-  return notFound(candidates, ({ path, sought }) =>
+  return notFound(candidates, ({ loss: { path }, sought }) =>
     entriesAt(path).flatMap(({ mode, blob }) => laidOutIn(sought, linesOf(mode as FileMode, blob, contents.get(blob)))),
   );
 }

@@ -30,10 +30,10 @@ import { applyWrite, type Write, weaveOf } from "../../authorship/write.js";
 import { sameEntry } from "../../git/objects.js";
 import { stashSignature } from "../../git/reflog.js";
 import type { Evidence, Writer } from "../calls.js";
-import { departuresOf, type Removal, welcomeBack } from "../losses.js";
-import { OUTSIDE } from "../model.js";
+import { lossesAt, lossesOf, welcomeBack } from "../losses.js";
+import { type Loss, OUTSIDE } from "../model.js";
 import { jointStamp, type OpenRecord } from "../open-record.js";
-import type { ChangedFile, Departure, TreeEntry } from "../storage/state.js";
+import type { ChangedFile, TreeEntry } from "../storage/state.js";
 import type { WorkingFile } from "../working-file.js";
 import type { EarlierVersions } from "./earlier-versions.js";
 import type { Removals } from "./removals.js";
@@ -224,17 +224,17 @@ class Follower {
     const isUncommitted =
       (record.state.summary.headMoved || how.includes("git")) && !(before && sameEntry(before.head, head));
     // Lines that were committed, or thrown away by their own author, are new if someone writes them again.
-    const mayReturn = ({ how: left, own, foreseen, returned }: Departure): boolean =>
+    const mayReturn = ({ how: left, own, foreseen, returned }: Loss): boolean =>
       isTyped ? !own && !returned : !(own && foreseen) || left === "stashed";
-    const committed = isUncommitted && !isTyped ? departuresOf(record, path, "committed") : [];
-    const candidates = [...committed, ...departuresOf(record, path).filter(mayReturn)];
+    const committed = isUncommitted && !isTyped ? lossesAt(record, path, "committed") : [];
+    const candidates = [...committed, ...lossesAt(record, path).filter(mayReturn)];
     const arrival = { path, head, file: file.info, unknown, isTyped };
     this.#weave = welcomeBack(record, { ...arrival, weave: this.#weave }, candidates);
     if (isTyped || !(how.includes("git") || stashSignature(record.repository) !== record.state.summary.stashSignature))
       return;
     // Worktrees share the stash.
     for (const other of record.others()) {
-      const stashed = departuresOf(other, path).filter((each) => each.how === "stashed");
+      const stashed = lossesAt(other, path).filter((each) => each.how === "stashed");
       this.#weave = welcomeBack(other, { ...arrival, weave: this.#weave }, stashed);
     }
   }
@@ -256,10 +256,11 @@ class Follower {
     });
   }
 
-  #note(lines: Line[], event: Pick<Removal, "by" | "how" | "foreseen" | "after">): void {
+  #note(lines: Line[], event: Pick<Loss, "by" | "how" | "foreseen" | "after">): void {
     const { path, before, earlier, file } = this.#seen;
     if (!before || (earlier && lines.length === 0)) return;
-    this.#removals.add({ path, before, weave: earlier, lines, ...event }, { isDeleted: !file.info, from: before.from });
+    const losses = lossesOf(this.#record, { path, before, ...event }, earlier, lines);
+    this.#removals.add(losses, { isDeleted: !file.info, from: before.from });
   }
 
   #stamp(authors: string[]): Stamp {

@@ -1,6 +1,6 @@
 /**
- * The lines that left files during one scan. They are not yet losses: the file may turn up under another name, and the
- * lines may be in a commit that HEAD has since left, or in the stash.
+ * The losses of one scan, before they are entered. Their file may yet turn up under another name, and their lines may
+ * be in a commit that HEAD has since left, or in the stash.
  */
 
 import { committedAmong } from "../../authorship/carry.js";
@@ -9,10 +9,12 @@ import { fileLines, headLines, type Line, type Weave } from "../../authorship/we
 import { weaveOf } from "../../authorship/write.js";
 import { sameEntry } from "../../git/objects.js";
 import { type HeadMark, movesSince, stashSignature } from "../../git/reflog.js";
+import { append } from "../../maps.js";
 import { elapsedMs } from "../../sleep.js";
 import type { Evidence } from "../calls.js";
 import { linesOfEntries, treeEntries } from "../head.js";
-import { noteRemoval, type Removal } from "../losses.js";
+import { lostLines, narrowed, noteLosses } from "../losses.js";
+import type { Loss } from "../model.js";
 import type { OpenRecord } from "../open-record.js";
 import type { TreeEntry } from "../storage/state.js";
 import { readFile, type WorkingFile } from "../working-file.js";
@@ -27,7 +29,6 @@ export interface Source {
   origin?: string;
   /** Absent if it had no changes. */
   weave?: Weave;
-  removal?: Removal;
   size: number;
   isTaken?: true;
 }
@@ -36,7 +37,7 @@ export class Removals {
   readonly #record: OpenRecord;
   readonly #evidence: Evidence;
   readonly #reflogStart?: HeadMark;
-  readonly #removals: Removal[] = [];
+  readonly #losses = new Map<string, Loss[]>();
   readonly #byPath = new Map<string, Source>();
   /** The deleted files, by their content and by each of their lines. */
   readonly #byBlob = new Map<string, Source>();
@@ -49,12 +50,15 @@ export class Removals {
     this.#reflogStart = reflogStart;
   }
 
-  add(removal: Removal, { isDeleted, from }: { isDeleted: boolean; from?: string }): void {
-    const { path, before, weave, how } = removal;
-    this.#removals.push(removal);
+  /** Takes the losses of one write or commit. `from` is the path that their file was once moved from. */
+  add(losses: Loss[], { isDeleted, from }: { isDeleted: boolean; from?: string }): void {
+    if (!losses[0]) return;
+    const { path, before, how } = losses[0];
+    for (const loss of losses) append(this.#losses, path, loss);
+    const weave = this.#record.weaveOf(before);
     if (how === "committed" || !before.file) return;
     const lines = weave ? fileLines(weave).filter(isDistinctive) : [];
-    const source: Source = { path, origin: before.head ? path : from, weave, removal, size: lines.length };
+    const source: Source = { path, origin: before.head ? path : from, weave, size: lines.length };
     this.#byPath.set(path, source);
     if (!isDeleted) return;
     this.#byBlob.set(before.file.blob, source);
@@ -78,32 +82,36 @@ export class Removals {
   }
 
   /** What came along with a moved file is not lost. */
-  noteArrival({ removal }: Source, lines: string[]): void {
+  noteArrival({ path, weave = [] }: Source, lines: string[]): void {
     const arrived = new Set(lines);
-    if (removal) removal.lines = removal.lines.filter(({ text, removed }) => !removed && !arrived.has(text));
+    const isMissing = ({ text, removed }: Line): boolean => !removed && !arrived.has(text);
+    const rest = (loss: Loss): Loss[] => (loss.how === "committed" ? [loss] : narrowed(loss, weave, isMissing));
+    this.#losses.set(path, this.#losses.get(path)?.flatMap(rest) ?? []);
   }
 
   /** Looks for the lines in new commits and in the stash, and enters the rest as lost. */
   explain(deadline: number): void {
     const record = this.#record;
-    const isOpen = ({ how, lines }: Removal): boolean => lines.length > 0 && /discarded|overwritten/.test(how);
-    const lookIn = (commit: string, event: Partial<Removal>): void => {
-      const open = this.#removals.filter(isOpen);
-      if (open.length === 0 || elapsedMs() > deadline) return;
-      for (const [removal, found] of this.#foundIn(commit, open)) {
-        const held = new Set(found);
-        removal.lines = removal.lines.filter((line) => !held.has(line));
-        this.#removals.push({ ...removal, ...event, lines: found });
-      }
+    let losses = [...this.#losses.values()].flat();
+    const isOpen = ({ how, lines }: Loss): boolean => lines.length > 0 && /discarded|overwritten/.test(how);
+    const lookIn = (commit: string, event: Partial<Loss>): void => {
+      if (!losses.some(isOpen) || elapsedMs() > deadline) return;
+      const found = new Map(this.#foundIn(commit, losses.filter(isOpen)));
+      losses = losses.flatMap((loss) => {
+        const [held, weave = []] = [new Set(found.get(loss)), record.weaveOf(loss.before)];
+        if (held.size === 0) return loss;
+        const missing = narrowed(loss, weave, (line) => !held.has(line));
+        return [...missing, ...narrowed({ ...loss, ...event }, weave, (line) => held.has(line))];
+      });
     };
-    if (this.#removals.some(isOpen)) {
+    if (losses.some(isOpen)) {
       for (const commit of this.#newCommits()) lookIn(commit, { how: "committed", ...this.#evidence.committers() });
       const stash = stashSignature(record.repository);
       // A stash's third parent holds its untracked files.
       const stashes = stash && stash !== record.state.summary.stashSignature ? ["refs/stash", "refs/stash^3"] : [];
       for (const commit of stashes) lookIn(commit, { how: "stashed" });
     }
-    for (const removal of this.#removals) noteRemoval(record, removal);
+    noteLosses(record, losses);
     noteDroppedStashes(record, () => this.#newCommits());
   }
 
@@ -113,29 +121,25 @@ export class Removals {
     return moves.flatMap(({ id, reason }) => (/^commit\b/.test(reason) ? id : [])).slice(0, MOST_COMMITS);
   }
 
-  #foundIn(commit: string, removals: Removal[]): [Removal, Line[]][] {
+  #foundIn(commit: string, losses: Loss[]): [Loss, Line[]][] {
     const record = this.#record;
     try {
-      const entries = treeEntries(
-        record,
-        commit,
-        removals.map(({ path }) => path),
-      );
-      const wanted = removals.flatMap(({ path, before }) => {
+      const entries = treeEntries(record, commit, [...new Set(losses.map(({ path }) => path))]);
+      const wanted = losses.flatMap(({ path, before }) => {
         const entry = entries.get(path);
         const differs = entry && !sameEntry(entry, before.head) && !sameEntry(entry, before.file);
         return differs ? { path, entry, file: readFile(record, path, entry) } : [];
       });
       const contents = linesOfEntries(record, wanted);
-      return removals.flatMap((removal): [Removal, Line[]][] => {
-        const { path, before, weave = [], lines } = removal;
+      return losses.flatMap((loss): [Loss, Line[]][] => {
+        const { path, before } = loss;
+        const weave = record.weaveOf(before) ?? [];
+        const lines = lostLines(loss, weave);
         // The third parent of a stash lacks every tracked file, which is no sign that one was deleted.
         if (sameEntry(entries.get(path), before.file) && (before.file || !commit.endsWith("^3")))
-          return [[removal, lines]];
+          return [[loss, lines]];
         const content = contents.get(path);
-        return content
-          ? [[removal, committedAmong(lines, weaveOf(headLines(weave), content, record.stamp([], 0)))]]
-          : [];
+        return content ? [[loss, committedAmong(lines, weaveOf(headLines(weave), content, record.stamp([], 0)))]] : [];
       });
     } catch {
       // There is no such commit, or no longer.

@@ -28,7 +28,7 @@ import { type CallStates, callsThatAreOver, Evidence, endCalls } from "../calls.
 import { linesOfEntries, type Wanted } from "../head.js";
 import { enter, forgetChange, reportUnkept } from "../keep.js";
 import { mixEndings } from "../line-endings.js";
-import { noteRemoval } from "../losses.js";
+import { lossesOf, noteLosses } from "../losses.js";
 import { isFolder, type OpenCall } from "../model.js";
 import type { OpenRecord } from "../open-record.js";
 import { pruneIfDue } from "../retention.js";
@@ -73,7 +73,10 @@ function noteRemovedWorktree(record: OpenRecord, evidence: Evidence): void {
     const { by, how } = evidence.writerOf(path);
     const weave = record.weaveOf(before);
     const lines = weave?.filter(markOf) ?? [];
-    noteRemoval(record, { path, before, weave, lines, by, how: "discarded", foreseen: how.length > 0 });
+    noteLosses(
+      record,
+      lossesOf(record, { path, before, by, how: "discarded", foreseen: how.length > 0 }, weave, lines),
+    );
     enter(record, { path, file: { lines: [] }, weave: [], by });
   }
 }
@@ -201,9 +204,9 @@ class Scan {
   #noteWhollyCommitted(path: string, before: ChangedFile): void {
     const weave = this.#record.weaveOf(before);
     const lines = weave?.filter(markOf) ?? [];
-    const removal = { path, before, weave, lines, how: "committed" as const, ...this.#evidence.committers() };
-    this.#removals.add(removal, { isDeleted: false });
-    enter(this.#record, { path, file: { lines: [] }, weave: [], by: removal.by });
+    const event = { path, before, how: "committed" as const, ...this.#evidence.committers() };
+    this.#removals.add(lossesOf(this.#record, event, weave, lines), { isDeleted: false });
+    enter(this.#record, { path, file: { lines: [] }, weave: [], by: event.by });
   }
 
   /** `undefined` if it turns out unchanged. HEAD's lines are filled in where git need not be asked for them. */

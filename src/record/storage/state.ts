@@ -65,22 +65,9 @@ export interface Superseded extends Snapshot {
   until: number;
 }
 
-/** Lines that left a file, remembered so that they can be restored, and known again if they come back. */
-export interface Departure extends Omit<Loss, "path" | "diff" | "version"> {
-  before: Snapshot;
-  /** Their places in the weave of `before`, as ranges. */
-  lines: [start: number, end: number][];
-  /** What replaced `before`: a file, HEAD's file or none. Absent if HEAD moved. */
-  after?: FileInfo | "head" | "none";
-  /** Their own author did it, so nobody is told. */
-  own?: true;
-  /** They are back, but still in a stash. */
-  returned?: true;
-}
-
-/** Most lines leave by a commit, and matter again only if that is undone. They lie apart, so that edits need not read them. */
-export const DEPARTURE_KINDS = ["lost", "committed"] as const;
-export type DepartureKind = (typeof DEPARTURE_KINDS)[number];
+/** Most lines leave by a commit, and matter again only if that is undone. They have their own file, which edits need not read. */
+export const LOSS_TABLES = ["lost", "committed"] as const;
+export type LossTable = (typeof LOSS_TABLES)[number];
 
 export interface Summary {
   format: number;
@@ -116,7 +103,7 @@ export class State {
   readonly #folder: RecordFolder;
   #savedSummary: string;
   #savedCalls: string;
-  readonly #departures = new Map<DepartureKind, PathTable<Departure[]>>();
+  readonly #losses = new Map<LossTable, PathTable<Loss[]>>();
   #newHistory: Superseded[] = [];
 
   constructor(repository: Repository, folder: RecordFolder, now: number) {
@@ -146,16 +133,16 @@ export class State {
   }
 
   /** For each path, oldest first. */
-  departures(kind: DepartureKind): PathTable<Departure[]> {
+  losses(kind: LossTable): PathTable<Loss[]> {
     const table =
-      this.#departures.get(kind) ??
-      new PathTable<Departure[]>(
+      this.#losses.get(kind) ??
+      new PathTable<Loss[]>(
         this.#folder.read(kind, { vital: true })?.toString() ?? "",
         (list) =>
           list.every((each) => isSoundSnapshot(each.before) && [each.lines, each.by, each.authors].every(isList)),
         () => this.#folder.reportDamage(),
       );
-    this.#departures.set(kind, table);
+    this.#losses.set(kind, table);
     return table;
   }
 
@@ -186,7 +173,7 @@ export class State {
       if (!folder.append("history", historyText(this.#newHistory))) return false;
       this.#newHistory = [];
     }
-    for (const [kind, table] of this.#departures) {
+    for (const [kind, table] of this.#losses) {
       if (table.isChanged && !folder.write(kind, table.toString())) return false;
     }
     const summary = JSON.stringify(this.summary);
