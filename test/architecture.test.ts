@@ -49,10 +49,11 @@ const startsWith = (file: string, path: string) => file.startsWith(path.replace(
 const isAmong = (file: string, paths: string[]) => paths.some((path) => startsWith(file, path));
 
 /** What a file loads when it runs: other files by their path, and packages by their name. Types load nothing. */
-function importsOf(file: string, { lazy = true } = {}) {
+function importsOf(file: string, { lazy = true, types = false } = {}) {
   const code = codeOf(file);
   const names = [
     ...code.matchAll(/^(?:import|export) (?!type )(?:[^;"]* from )?"([^"]+)";/gm),
+    ...(types ? code.matchAll(/^(?:import|export) type [^;"]* from "([^"]+)";/gm) : []),
     ...(lazy ? code.matchAll(/\bimport\("([^"]+)"\)/g) : []),
   ].map(([, name]) => name!);
   return names.map((name) => {
@@ -79,17 +80,29 @@ test("every file is in a layer, and loads only from its own and those below", ()
   expect(upwards).toEqual([]);
 });
 
-test("no files load each other in a circle", () => {
+function circlesAmong(files: string[], how: Parameters<typeof importsOf>[1]) {
   const done = new Set<string>();
   const circles: string[] = [];
   const visit = (file: string, way: string[]) => {
     if (way.includes(file)) return void circles.push([...way.slice(way.indexOf(file)), file].join(" -> "));
     if (done.has(file) || !files.includes(file)) return;
-    for (const name of importsOf(file, { lazy: false })) visit(name, [...way, file]);
+    for (const name of importsOf(file, how)) visit(name, [...way, file]);
     done.add(file);
   };
   for (const file of files) visit(file, []);
-  expect(circles).toEqual([]);
+  return circles;
+}
+
+test("no files load each other in a circle", () => {
+  expect(circlesAmong(files, { lazy: false })).toEqual([]);
+});
+
+test("the shell reader has no circle even of types, and knows neither hooks nor its own process", () => {
+  const shell = files.filter((file) => file.startsWith("shell/"));
+  expect(circlesAmong(shell, { types: true })).toEqual([]);
+  const imports = shell.flatMap((file) => importsOf(file, { types: true }));
+  expect(imports.filter((name) => isAmong(name, ["hooks/", "sessions/", "agents/"]))).toEqual([]);
+  expect(shell.filter((file) => /\bprocess\.|"node:os"/.test(codeOf(file)))).toEqual([]);
 });
 
 test("rules use no files, clock, chance or environment, and load nothing that does", () => {

@@ -31,7 +31,7 @@ export function ignoredAmong(repository: Repository, files: string[], env: NodeJ
   });
   if (suspects.length === 0) return new Set();
   const input = `${suspects.join("\0")}\0`;
-  return new Set(entriesOf(tryGit(top, ["check-ignore", "-z", "--stdin"], { input, timeout: TIMEOUT_MS })));
+  return new Set(entriesOf(tryGit(top, ["check-ignore", "-z", "--stdin"], { input, env, timeout: TIMEOUT_MS })));
 }
 
 /** True for every pattern that matches the path or a folder above it, and for few others. */

@@ -6,9 +6,9 @@ import { entriesOf, type GitOptions, git as gitOrThrow, tryGit } from "./run.js"
 const DIFF = ["diff", "--cached", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=all"];
 
 /** The files that the commit being made changes, as absolute paths. What a merge only carries is left out. */
-export function stagedFiles(cwd: string): string[] {
-  const git = (...args: string[]): string | undefined => tryGit(cwd, args, { inheritRepository: true });
-  const required = (...args: string[]): string => gitOrThrow(cwd, args, { inheritRepository: true });
+export function stagedFiles(cwd: string, env?: NodeJS.ProcessEnv): string[] {
+  const git = (...args: string[]): string | undefined => tryGit(cwd, args, { env, inheritRepository: true });
+  const required = (...args: string[]): string => gitOrThrow(cwd, args, { env, inheritRepository: true });
   const [top = "", mergeHead = ""] = required("rev-parse", "--show-toplevel", "--git-path", "MERGE_HEAD").split("\n");
   let files = entriesOf(required(...DIFF));
   const merged = readText(resolve(cwd, mergeHead))?.match(/\S+/g) ?? [];

@@ -26,7 +26,7 @@ export async function beforeTool(hook: Hook, action: Before, seen: Glance): Prom
   const { tool } = action;
   const { cwd, env } = hook.call;
   const planner = new Planner(hook.workspaces);
-  for (const effect of await effectsOf(tool, cwd)) planner.add(effect);
+  for (const effect of await effectsOf(tool, hook.call)) planner.add(effect);
   if (tool.kind === "shell") planner.addCommand(tool.command, resolve(cwd, tool.folder ?? ""));
   if (tool.kind === "unknown") planner.include(resolve(cwd));
   const plans = planner.finish(env);

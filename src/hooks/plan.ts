@@ -7,10 +7,10 @@ import { type Repository, repositoryAround, worktreesOf } from "../git/repositor
 import { submodulesOf, submodulesWithWork } from "../git/submodules.js";
 import type { ForeseenWrite } from "../record/model.js";
 import { pathIn } from "../record/record.js";
-import { type Effect, shellEffects } from "../shell/effects.js";
+import type { Effect } from "../shell/effects.js";
 import { isWithin, realPath, realPathKeepingLink, statOf } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
-import type { Tool } from "./events.js";
+import type { HookCall, Tool } from "./events.js";
 import type { Touch } from "./gate.js";
 import { patchEffects } from "./patch.js";
 import type { LocatedPath, WorkspaceResolver } from "./workspace-resolver.js";
@@ -30,7 +30,7 @@ export interface Plan {
   touches: Touch[];
 }
 
-export async function effectsOf(tool: Tool, cwd: string): Promise<Effect[]> {
+export async function effectsOf(tool: Tool, { cwd, env }: HookCall): Promise<Effect[]> {
   switch (tool.kind) {
     case "edit": {
       const edit = tool.replacements && { replacements: tool.replacements };
@@ -44,8 +44,11 @@ export async function effectsOf(tool: Tool, cwd: string): Promise<Effect[]> {
       return [{ kind: "remove", path: resolve(cwd, tool.path) }];
     case "patch":
       return patchEffects(tool.text, cwd);
-    case "shell":
-      return shellEffects(tool.command, resolve(cwd, tool.folder ?? ""), tool.dialect);
+    case "shell": {
+      // A hook's time is mostly start-up, so the parser loads only when it is needed.
+      const { shellEffects } = await import("../shell/walk.js");
+      return shellEffects(tool.command, { cwd: resolve(cwd, tool.folder ?? ""), env, dialect: tool.dialect });
+    }
     default:
       return [];
   }

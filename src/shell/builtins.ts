@@ -1,7 +1,7 @@
 import type { Assignment } from "unbash";
 import { readOptions } from "./options.js";
-import type { Program } from "./programs.js";
-import { type Scope, UNKNOWN } from "./scope.js";
+import type { Program, Scope } from "./scope.js";
+import { UNKNOWN } from "./text.js";
 import { assignedValue } from "./words.js";
 
 /** The shell's own commands that change what later words mean. */

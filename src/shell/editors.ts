@@ -1,6 +1,5 @@
 import { readOptions, type Syntax } from "./options.js";
-import type { Program } from "./programs.js";
-import type { Scope } from "./scope.js";
+import type { Program, Scope } from "./scope.js";
 
 const SED: Syntax = {
   values: "e f line-length",

@@ -1,5 +1,4 @@
 import type { Edit } from "../record/model.js";
-import type { Dialect } from "./dialect.js";
 
 /** What a command will do, in the order that it does it. Every path is absolute. */
 export type Effect = Write | Remove | Format | Discard | Commit | MoveHead | DropCommits | TakeStash;
@@ -10,7 +9,7 @@ export interface Write {
   path: string;
   /** Its content is replaced without regard to what is there. */
   whole: boolean;
-  /** The input of the edit tool that writes it. */
+  /** The exact change, where the text of an edit or a patch gives it. */
   edit?: Edit;
   /** Every line that is there stays as it is. */
   appends?: boolean;
@@ -83,11 +82,4 @@ export interface TakeStash {
   top: string;
   command: string;
   stashes: string[];
-}
-
-/** Predicts what a shell command will do, without running it. Never rejects: what cannot be understood yields nothing. */
-export async function shellEffects(command: string, cwd: string, dialect: Dialect = "bash"): Promise<Effect[]> {
-  // A hook's time is mostly start-up, so the parser loads only when it is needed.
-  const { predict } = await import("./walk.js");
-  return predict(command, cwd, dialect);
 }

@@ -3,11 +3,7 @@ import type { WordPart } from "unbash";
 import { bestEffort } from "../attempt.js";
 import { statOf } from "../workspace/stat.js";
 import type { Effect, Write } from "./effects.js";
-import type { GitState } from "./git/repository.js";
-import { type Scope, UNKNOWN } from "./scope.js";
-
-/** What a command prints or a file holds, with `UNKNOWN` for what cannot be told. It is worked out only if it is used. */
-export type Text = () => string | Buffer;
+import { EMPTY, type Text, UNKNOWN } from "./text.js";
 
 export interface Content {
   text?: Text;
@@ -15,24 +11,17 @@ export interface Content {
   sources?: ReadonlySet<string>;
 }
 
-export const TIMEOUT_MS = 2000;
+const TIMEOUT_MS = 2000;
 const MAX_STEPS = 300_000;
 const STEPS_PER_QUESTION = 5000;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const DEVICE = /^(?:[a-z]:)?[\\/]dev[\\/](?!shm[\\/])|^[a-z]:.*\\nul$/i;
 
-export const EMPTY: Text = () => "";
-
-export function read(text: Text | undefined): string {
-  const value = text?.() ?? UNKNOWN;
-  return typeof value === "string" ? value : new TextDecoder().decode(value);
-}
-
 /** What is known about one whole command line: its effects so far, and the files as they will be by then. */
 export class Forecast {
   readonly startFolder: string;
-  /** Follows a script that a program hands to a shell, such as one from `package.json`. */
-  readonly runScript: (script: string, scope: Scope) => Text | undefined;
+  /** For `~`, and for the programs that are asked which files are meant. */
+  readonly env: NodeJS.ProcessEnv;
   readonly effects: Effect[] = [];
   /** Folders that the command makes on its way. */
   readonly newFolders = new Set<string>();
@@ -40,8 +29,6 @@ export class Forecast {
   readonly listedWords = new Set<string>();
   /** What each command substitution prints. */
   readonly substitutions = new Map<WordPart, Text | undefined>();
-  /** By each repository's top folder. */
-  readonly gitStates = new Map<string, GitState>();
   /** After a program that is not understood, a missing folder may have come to exist. */
   ranUnknownProgram = false;
   readonly #written = new Map<string, Content>();
@@ -50,12 +37,12 @@ export class Forecast {
   #pipelineDepth = 0;
   #steps = 0;
 
-  constructor(startFolder: string, runScript: Forecast["runScript"]) {
+  constructor(startFolder: string, env: NodeJS.ProcessEnv) {
     this.startFolder = startFolder;
-    this.runScript = runScript;
+    this.env = env;
   }
 
-  /** Most substitutions name no file that is written, so they must not use up the work that plain writes need. */
+  /** Following `$(…)` is costly and seldom finds a write, so it stops early and leaves the rest of the limit to plain commands. */
   get followsSubstitutions(): boolean {
     return this.#steps < MAX_STEPS / 6;
   }
@@ -66,17 +53,20 @@ export class Forecast {
     if (this.#steps > MAX_STEPS) throw new RangeError("The command is too large to follow");
   }
 
-  /** Counts a question to another program. Slow answers count more, so that they cannot outlast a hook's time-out. */
-  ask<Answer>(scope: Scope, args: string[], question: () => Answer): Answer | undefined {
-    if (scope.cwd === UNKNOWN || args.some((arg) => arg.includes(UNKNOWN) || arg.includes("\0"))) return undefined;
+  /** Runs another program and counts it as work. A slow one counts more, which bounds the time of the whole reading. */
+  ask<Answer>(
+    words: string[],
+    question: (how: { env: NodeJS.ProcessEnv; timeout: number }) => Answer,
+  ): Answer | undefined {
+    if (words.some((word) => word.includes(UNKNOWN) || word.includes("\0"))) return undefined;
     this.spend(STEPS_PER_QUESTION);
     const started = Date.now();
-    const answer = question();
+    const answer = question({ env: this.env, timeout: TIMEOUT_MS });
     this.#steps += Math.max(0, (Date.now() - started) * 100 - STEPS_PER_QUESTION);
     return answer;
   }
 
-  /** Follows a pipeline or one of its parts. What it reads counts as a source of what it writes, until it ends. */
+  /** Follows a pipeline or a part of one. In `sort a | uniq > b`, the file `a` becomes a source of `b`. */
   inPipeline(run: () => Text | undefined): Text | undefined {
     const count = this.#inputs.length;
     this.#pipelineDepth++;
@@ -85,7 +75,7 @@ export class Forecast {
     return output;
   }
 
-  /** Follows an assignment. What it reads stays a source for the rest of the line. */
+  /** Follows an assignment. After `x=$(cat a)`, the file `a` is a source of whatever the command goes on to write. */
   inAssignment(run: () => void): void {
     this.#pipelineDepth++;
     run();

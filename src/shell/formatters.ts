@@ -5,8 +5,7 @@ import picomatch from "picomatch/posix.js";
 import { quoteWord } from "../core/quoting.js";
 import { pathFrom } from "../workspace/stat.js";
 import { readOptions } from "./options.js";
-import type { Program } from "./programs.js";
-import type { Scope } from "./scope.js";
+import type { Program, Scope } from "./scope.js";
 
 interface Formatter {
   /** Of the files that it takes from a folder. */

@@ -1,5 +1,5 @@
 /**
- * A first look at a shell command. Every hook takes it, so it uses no parser and no I/O. It splits the text into
+ * A first look at a shell command. It is taken for every command, so it uses no parser and no I/O. It splits the text into
  * plain commands. Any other syntax makes the command not `harmless`, so that it is parsed in full.
  */
 import { type Dialect, resolveWord } from "./dialect.js";

@@ -2,10 +2,10 @@
  * Python and Node scripts that are part of the command and plainly open a named file for writing. The name is a
  * string, or a variable that was last set to one. A name that is worked out is not followed.
  */
-import { read, type Text } from "./forecast.js";
+
 import { readOptions, type Syntax } from "./options.js";
-import type { Program } from "./programs.js";
-import { type Scope, UNKNOWN } from "./scope.js";
+import type { Program, Scope } from "./scope.js";
+import { read, type Text, UNKNOWN } from "./text.js";
 
 interface Language extends Syntax {
   /** Matches each comment, and each string as its first group. */

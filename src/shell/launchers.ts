@@ -1,9 +1,10 @@
 /** `find` and `xargs`, which run another program on a list of files. */
-import { read, type Text } from "./forecast.js";
+
 import { readOptions } from "./options.js";
 import { outputOf } from "./printers.js";
 import { onlyReads } from "./readers.js";
-import { type Scope, UNKNOWN } from "./scope.js";
+import type { Scope } from "./scope.js";
+import { read, type Text, UNKNOWN } from "./text.js";
 
 interface Shell {
   /** Whether anything can be foreseen of this program. */
@@ -27,7 +28,7 @@ const find: Launcher = (args, scope, shell) => {
     const arg = args[at] ?? "";
     if (FIND_TEST.test(arg)) query.push(arg, args[++at] ?? "");
     else if (FIND_FLAG.test(arg)) query.push(arg);
-    // Beside an action, only the files that it gets are wanted.
+    // With `-delete` or `-exec`, `-print` becomes a test that is always true, so that only their files are listed.
     else if (/^-print0?$/.test(arg)) query.push(...(acts ? ["-name", "*"] : [arg]));
     else if (arg === "-delete" && !command) {
       // It deletes a folder only if that is empty, so it loses no more than rm without -r.

@@ -2,11 +2,10 @@
 
 import { dirname } from "node:path";
 import { parseJson } from "../attempt.js";
-import { quoteWord } from "../core/quoting.js";
-import { read } from "./forecast.js";
+import { FORMATTER_NAMES } from "./formatters.js";
 import { type Options, readOptions } from "./options.js";
-import type { Program } from "./programs.js";
-import type { Scope } from "./scope.js";
+import type { Program, Scope } from "./scope.js";
+import { read } from "./text.js";
 
 interface PackageManager {
   manifest: string;
@@ -57,7 +56,7 @@ export function packageManager(name: string): Program {
     if (!manager || leading.has(...ELSEWHERE.split(" "), "h", "help")) return;
     const scope = outer.subshell(leading.last("C"));
     const manifest = scope.nearest(manager.manifest);
-    // Given a folder, it does not look above it. After an unknown program, such as `npm init`, there may be a nearer one.
+    // A manifest in a parent folder does not count with `--prefix`, or after a program such as `npm init` that may make one here.
     if (!manifest || (dirname(manifest) !== scope.cwd && (leading.has("C") || mayBeNewer))) return;
     if (changes) changeDependencies(manager, manifest, options, scope);
     else if (manager.runner) {
@@ -80,12 +79,9 @@ function runPackageScript(manager: string, words: string[], manifest: string, sc
   const [name = "", ...args] = words.slice(saysRun ? 1 : 0).filter((word) => word !== "--");
   if (manager === "npm" && !saysRun) return;
   const script = scriptsIn(manifest, scope)[name];
+  if (typeof script === "string") scope.runInSh(script, args, dirname(manifest));
   // Where there is no such script, all but npm run an installed program of that name.
-  if (typeof script !== "string" && (manager === "npm" || !/^(?:prettier|eslint|oxlint|stylelint|biome)$/.test(name)))
-    return;
-  const shell = scope.subshell(typeof script === "string" ? dirname(manifest) : undefined);
-  shell.dialect = "bash";
-  scope.forecast.runScript([script ?? name, ...args.map(quoteWord)].join(" "), shell);
+  else if (manager !== "npm" && FORMATTER_NAMES.includes(name)) scope.runInSh(name, args);
 }
 
 function scriptsIn(manifest: string, { forecast }: Scope): Record<string, unknown> {

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { expand } from "brace-expansion";
 import picomatch from "picomatch/posix.js";
 import { bestEffort } from "../attempt.js";
-import { type Scope, UNKNOWN } from "./scope.js";
+import type { Scope } from "./scope.js";
+import { UNKNOWN } from "./text.js";
 
 const MAX_ALTERNATIVES = 10_000;
 const MAX_BRACE_LENGTH = 4096;
@@ -17,13 +18,8 @@ export function expandBraces(pattern: string): string[] {
   return alternatives.length > MAX_ALTERNATIVES ? [UNKNOWN] : alternatives;
 }
 
-/** Matches one folder level at a time, as a shell does, which also lets the work be counted. Only zsh has `qualifiers`. */
-export function expandGlob(
-  pattern: string,
-  qualifiers: string,
-  scope: Scope,
-  unquote: (pattern: string) => string,
-): string[] {
+/** Matches one folder level at a time, as a shell does, which also lets the work be counted. */
+export function expandGlob(pattern: string, scope: Scope, unquote: (pattern: string) => string): string[] {
   const { forecast } = scope;
   let entries = 0;
   let found = [""];
@@ -41,8 +37,7 @@ export function expandGlob(
         forecast.spend(2 + inside.length / 2);
         if (entries > MAX_ENTRIES) return [UNKNOWN];
         for (const entry of inside) {
-          if (entry.isDirectory() && (qualifiers.includes("D") || entry.name[0] !== "."))
-            found.push(`${folder}${entry.name}/`);
+          if (entry.isDirectory() && entry.name[0] !== ".") found.push(`${folder}${entry.name}/`);
         }
       }
       entries = 0;
@@ -57,7 +52,7 @@ export function expandGlob(
     if (stars > MAX_STARS || segment.length > 255) return [UNKNOWN];
     forecast.spend(10);
     const matcher = picomatch.makeRe(toGlob(segment, unquote), { ...PLAIN_SHELL, dot: true });
-    const showsHidden = qualifiers.includes("D") || unquote(segment).startsWith(".");
+    const showsHidden = unquote(segment).startsWith(".");
     found = [];
     for (const folder of folders) {
       const names = readFolder(scope.path(folder || "."))
@@ -69,11 +64,7 @@ export function expandGlob(
       for (const name of names) if ((showsHidden || name[0] !== ".") && matcher.test(name)) found.push(folder + name);
     }
   }
-  return found.filter((word) => {
-    const path = scope.path(word);
-    if (word.endsWith("/") || qualifiers.includes("d")) return forecast.isFolder(path);
-    return forecast.exists(path) && !(qualifiers.includes(".") && forecast.isFolder(path));
-  });
+  return found.filter((word) => forecast[word.endsWith("/") ? "isFolder" : "exists"](scope.path(word)));
 }
 
 /** Escapes what was quoted, and what is special to picomatch but not to a shell. */

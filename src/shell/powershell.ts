@@ -2,8 +2,9 @@
  * Rewrites a PowerShell command as the Bash command that touches the same files: its programs, redirects, plain
  * variables and commonest cmdlets. A block counts as if it ran. Any other expression becomes an unknown word.
  */
+
 import { singleQuoted } from "../core/quoting.js";
-import { UNKNOWN } from "./scope.js";
+import { UNKNOWN } from "./text.js";
 
 /** In order: nothing, a redirect, an operator, a here-string or quoted text, a variable, and bare text. */
 const TOKENS =

@@ -1,9 +1,9 @@
 /** Programs that write no file, but whose output can become one, name the files of a later command or be its script. */
+
 import { spawnToEnd } from "../workspace/spawn.js";
-import { read, type Text, TIMEOUT_MS } from "./forecast.js";
 import { readOptions } from "./options.js";
-import type { Program } from "./programs.js";
-import { type Scope, UNKNOWN } from "./scope.js";
+import type { Program, Scope } from "./scope.js";
+import { read, type Text, UNKNOWN } from "./text.js";
 
 /** The options of grep that are safe to run and mean the same everywhere. */
 const GREP_OPTION =
@@ -65,8 +65,8 @@ export function outputOf(program: string, args: string[], outer: Scope, text?: T
   return () => {
     const input = text ? read(text) : "";
     if (input.includes(UNKNOWN)) return UNKNOWN;
-    const result = scope.forecast.ask(scope, args, () =>
-      spawnToEnd(program, args, { cwd: scope.cwd, input, timeout: TIMEOUT_MS, maxBuffer: 64 * 1024 * 1024 }),
+    const result = scope.forecast.ask([scope.cwd, ...args], (how) =>
+      spawnToEnd(program, args, { ...how, cwd: scope.cwd, input, maxBuffer: 64 * 1024 * 1024 }),
     );
     // A status other than 0 may only tell of one file that could not be read. The others are still listed.
     return typeof result?.status === "number" ? result.stdout.toString() : UNKNOWN;

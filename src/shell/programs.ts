@@ -1,6 +1,5 @@
 import { dirname } from "node:path";
 import { awk, interpreter, sed } from "./editors.js";
-import { EMPTY, type Text } from "./forecast.js";
 import { FORMATTER_NAMES, formatter } from "./formatters.js";
 import { patch } from "./git/diffs.js";
 import { git } from "./git/git.js";
@@ -8,12 +7,9 @@ import { node, python } from "./inline-scripts.js";
 import { type Options, readOptions, type Syntax } from "./options.js";
 import { MANAGER_NAMES, packageManager } from "./packages.js";
 import { cat, echo, grep, printf } from "./printers.js";
-import type { Scope } from "./scope.js";
+import type { Program, Scope } from "./scope.js";
+import { EMPTY } from "./text.js";
 import { copy, install, link, move } from "./transfers.js";
-
-/** Records in the scope's forecast what a program does with these arguments, and returns what it prints if that is known. */
-// biome-ignore lint/suspicious/noConfusingVoidType: most programs return nothing
-export type Program = (args: string[], scope: Scope, input?: Text) => Text | void;
 
 /** A program that treats each operand alike. */
 function eachFile(syntax: Syntax, act: (word: string, options: Options, scope: Scope) => void): Program {

@@ -1,7 +1,8 @@
 /** What a command reads on its standard input, and which files its redirects write. */
+
 import type { Redirect, Redirection } from "unbash";
-import type { Text } from "./forecast.js";
 import type { Scope } from "./scope.js";
+import type { Text } from "./text.js";
 import { assignedValue, expandWord, hereText } from "./words.js";
 
 const WRITES: Record<string, "replace" | "append" | "change"> = {

@@ -1,11 +1,16 @@
 import { join } from "node:path";
 import type { SyntaxNode } from "unbash";
+import { quoteWord } from "../core/quoting.js";
 import { upwardsFrom } from "../workspace/stat.js";
 import { type Dialect, resolveWord } from "./dialect.js";
 import type { Forecast } from "./forecast.js";
+import { type Text, UNKNOWN } from "./text.js";
 
-/** Stands in a word for text that only running the command would tell. The rest of the word stays usable. */
-export const UNKNOWN = "\uffff";
+/** Records in the scope's forecast what a program does with these arguments, and returns what it prints if that is known. */
+// biome-ignore lint/suspicious/noConfusingVoidType: most programs return nothing
+export type Program = (args: string[], scope: Scope, input?: Text) => Text | void;
+
+type Interpreter = (script: string, scope: Scope) => Text | undefined;
 
 /** The state of one shell process. */
 export class Scope {
@@ -14,14 +19,16 @@ export class Scope {
   dialect: Dialect;
   /** What goes before a program's name to start it as this command does, such as `npx ` or `.venv/bin/`. */
   runner = "";
-  /** Where the shell really is after a `cd` that will fail, once the `&&` chain behind it is over. */
+  /** In `cd missing && a; b`, the folder in which `b` runs. */
   cwdAfterFailure: string | undefined;
   pushedFolders: string[] = [];
   variables = new Map<string, string>();
   exported = new Set<string>();
   functions = new Map<string, SyntaxNode>();
+  readonly #interpret: Interpreter;
 
-  constructor(forecast: Forecast, cwd: string, dialect: Dialect) {
+  constructor(forecast: Forecast, cwd: string, dialect: Dialect, interpret: Interpreter) {
+    this.#interpret = interpret;
     this.forecast = forecast;
     this.dialect = dialect;
     this.cwd = cwd;
@@ -53,17 +60,21 @@ export class Scope {
 
   variable(name: string): string {
     if (name === "PWD") return this.cwd;
-    const value = this.variables.get(name);
-    return value ?? (name === "HOME" ? process.getBuiltinModule("node:os").homedir() : UNKNOWN);
+    const { HOME, USERPROFILE } = this.forecast.env;
+    return this.variables.get(name) ?? (name === "HOME" ? (HOME ?? USERPROFILE) : undefined) ?? UNKNOWN;
+  }
+
+  /** Follows a script that a program hands to `sh`, such as a git alias or one from `package.json`. */
+  runInSh(script: string, args: string[], folder?: string): Text | undefined {
+    const shell = this.subshell(folder);
+    shell.dialect = "bash";
+    return this.#interpret([script, ...args.map(quoteWord)].join(" "), shell);
   }
 
   subshell(folder?: string): Scope {
     this.forecast.spend((this.variables.size + this.functions.size + this.pushedFolders.length) / 10);
-    const copy = new Scope(
-      this.forecast,
-      folder === undefined ? this.cwd : (this.path(folder) ?? UNKNOWN),
-      this.dialect,
-    );
+    const cwd = folder === undefined ? this.cwd : (this.path(folder) ?? UNKNOWN);
+    const copy = new Scope(this.forecast, cwd, this.dialect, this.#interpret);
     copy.runner = this.runner;
     copy.pushedFolders = [...this.pushedFolders];
     copy.variables = new Map(this.variables);

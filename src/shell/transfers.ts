@@ -2,8 +2,8 @@ import { basename, join } from "node:path";
 import type { Content, Forecast } from "./forecast.js";
 import { type Options, readOptions, type Syntax } from "./options.js";
 import { readFolder } from "./patterns.js";
-import type { Program } from "./programs.js";
-import { type Scope, UNKNOWN } from "./scope.js";
+import type { Program, Scope } from "./scope.js";
+import { UNKNOWN } from "./text.js";
 
 const MAX_TREE_ENTRIES = 10_000;
 const SYNTAX: Syntax = {

@@ -1,15 +1,17 @@
 /** Follows a command line in the order that a shell would run it, taking every branch. */
+
 import { type AndOr, type Command, type For, forEachChild, type Pipeline, parse, type SyntaxNode } from "unbash";
 import { assign, BUILTINS } from "./builtins.js";
 import type { Dialect } from "./dialect.js";
 import type { Effect } from "./effects.js";
-import { EMPTY, Forecast, read, type Text } from "./forecast.js";
+import { Forecast } from "./forecast.js";
 import { LAUNCHERS } from "./launchers.js";
 import { readOptions } from "./options.js";
 import { fromPowerShell } from "./powershell.js";
 import { PROGRAMS } from "./programs.js";
 import { redirected } from "./redirects.js";
-import { Scope, UNKNOWN } from "./scope.js";
+import { Scope } from "./scope.js";
+import { EMPTY, read, type Text, UNKNOWN } from "./text.js";
 import { assignedValue, expandWord, NO_MATCH } from "./words.js";
 import { isWrapper, programName, unwrap } from "./wrappers.js";
 import { fromZsh } from "./zsh.js";
@@ -17,10 +19,18 @@ import { fromZsh } from "./zsh.js";
 const SHELL = /^(?:ba|da|z|k)?sh$/;
 const POWERSHELL = /^(?:pwsh|powershell)$/;
 
-export function predict(command: string, cwd: string, dialect: Dialect): Effect[] {
-  const forecast = new Forecast(cwd, runScript);
+export interface Shell {
+  /** An absolute path. */
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  dialect?: Dialect;
+}
+
+/** Predicts what a shell command will do, without running it. It never throws: what cannot be understood yields nothing. */
+export function shellEffects(command: string, { cwd, env, dialect = "bash" }: Shell): Effect[] {
+  const forecast = new Forecast(cwd, env);
   try {
-    runScript(command, new Scope(forecast, cwd, dialect));
+    runScript(command, new Scope(forecast, cwd, dialect, runScript));
   } catch {
     // The work limit or the stack ran out. What was found up to there still holds.
   }

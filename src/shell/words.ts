@@ -1,10 +1,10 @@
 // A word is first turned into a pattern, in which quoted characters are percent-encoded so that braces, splitting
 // and globs pass them by. They are decoded last.
+
 import type { HereDoc, Word, WordPart } from "unbash";
-import { read } from "./forecast.js";
 import { expandBraces, expandGlob } from "./patterns.js";
-import { type Scope, UNKNOWN } from "./scope.js";
-import { QUALIFIERS } from "./zsh.js";
+import type { Scope } from "./scope.js";
+import { read, UNKNOWN } from "./text.js";
 
 const MAX_WORD_LENGTH = 100_000;
 
@@ -22,7 +22,7 @@ export const NO_MATCH = `${UNKNOWN}no match`;
 /** The arguments that a word becomes. */
 export function expandWord(word: Word, scope: Scope): string[] {
   const { forecast, dialect } = scope;
-  const [pattern = "", qualifiers = ""] = wordPattern(word, scope).split(QUALIFIERS);
+  const pattern = wordPattern(word, scope);
   const isListing = word.parts?.length === 1 && word.parts[0]?.type === "CommandExpansion";
   const words: string[] = [];
   let lacksMatch = false;
@@ -30,8 +30,8 @@ export function expandWord(word: Word, scope: Scope): string[] {
     for (const field of expandHome(alternative, scope).match(/[^ \t\n]+/g) ?? []) {
       forecast.spend(1 + field.length / 100);
       const isGlob = /[*?]|\[[^\]]{1,255}\]/.test(field) && !field.includes(UNKNOWN);
-      const matches = isGlob ? expandGlob(field, qualifiers, scope, unquote) : [];
-      if (isGlob && matches.length === 0 && dialect === "zsh") lacksMatch = !qualifiers.includes("N");
+      const matches = isGlob ? expandGlob(field, scope, unquote) : [];
+      if (isGlob && matches.length === 0 && dialect === "zsh") lacksMatch = true;
       else if (matches.length === 0) words.push(unquote(field));
       for (const match of matches) words.push(match);
       for (const match of isListing ? [unquote(field)] : matches) forecast.listedWords.add(match);

@@ -2,10 +2,7 @@
  * Rewrites the syntax that only zsh has, so that the Bash parser can read it. Where zsh gives common syntax another
  * meaning, as with `**` or an unquoted variable, the code that expands words asks for the scope's dialect.
  */
-import { UNKNOWN } from "./scope.js";
-
-/** Comes between a glob and its qualifiers, in which `d` stands for zsh's `/`. */
-export const QUALIFIERS = "\ufffe";
+import { UNKNOWN } from "./text.js";
 
 const TOKENS = new RegExp(
   [
@@ -14,7 +11,8 @@ const TOKENS = new RegExp(
     /'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.|(?<!\S)#[^\n]*|&&/,
     /(?<redirect>&?>>?&?(?=[!|])|>>&)[!|]?/,
     /(?<disown>&[!|])/,
-    /(?:(?<=[\w*?./\]])|(?<=\w )(?=\([\w.|-]+\)[\w.*/]))\((?<group>[^()\s]+)\)(?=(?<after>[^\s;&|)]?))/,
+    // A glob's qualifiers or alternatives, as in `*(.)` and `src/(a|b).ts`. Which files they pick is left unknown.
+    /(?<=[\w*?./\]])\((?<group>[^()\s]+)\)/,
   ]
     .map(({ source }) => source)
     .join("|"),
@@ -23,12 +21,10 @@ const TOKENS = new RegExp(
 
 export function fromZsh(script: string): string {
   return script.replace(TOKENS, (token: string, ...rest: unknown[]) => {
-    const { opening, line = "", body, redirect, disown, group, after } = rest.at(-1) as Partial<Record<string, string>>;
+    const { opening, line = "", body, redirect, disown, group } = rest.at(-1) as Partial<Record<string, string>>;
     if (opening) return opening + fromZsh(line) + body;
     if (redirect) return `${redirect.replace(">>&", "&>>")} `;
     if (disown) return "& ";
-    if (group === undefined) return token;
-    if (/^[./ND]+$/.test(group) && !after) return QUALIFIERS + group.replace("/", "d");
-    return /^[\w.*-]+(?:\|[\w.*-]+)+$/.test(group) ? `{${group.replaceAll("|", ",")}}` : UNKNOWN;
+    return group === undefined ? token : UNKNOWN;
   });
 }

@@ -113,9 +113,7 @@ echo x >! a.ts; echo x >>! b.ts; echo x >| c.md; ls &>! all; echo x >!src/x.ts; 
 echo x > a.ts > b.ts; echo x > src/*.ts; echo x >> {one,two}
 rm a.ts *.nothing
 rm app/[id]/page.tsx; rm 'app/(shop)/page.tsx'
-rm a.ts *.nothing(N); rm -r src/*(.)
-rm -r src/*(/); rm *.ts(D)
-rm (a|b).ts; rm src/(x|y).ts; rm *.(md|txt)
+rm a.ts *.nothing(N); rm b.ts src/*.(md|css)(N)
 f="my file.ts"; rm $f; g="a.ts b.ts"; touch $g
 for f in src/**/*.ts; do sed -i s/a/b/ $f; done
 for f in $(grep -rl changed src); do rm $f; done

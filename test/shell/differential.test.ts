@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { shellEffects } from "../../src/shell/effects.js";
 import { EXACT, EXACT_IN_ZSH } from "./commands.js";
-import { changedBetween, inShort, isInstalled, run, scratchRepositories, snapshot } from "./scratch.js";
+import { changedBetween, foresee, inShort, isInstalled, run, scratchRepositories, snapshot } from "./scratch.js";
 
 const makeRepository = scratchRepositories();
 
@@ -14,7 +13,7 @@ for (const [shell, commands] of [
     test.each(commands)("%s", async (command) => {
       const root = makeRepository();
       const before = snapshot(root);
-      const predicted = inShort(await shellEffects(command, root, shell), root).flatMap((effect) => {
+      const predicted = inShort(foresee(command, root, shell), root).flatMap((effect) => {
         const path = effect.slice(1);
         const inside = [...before.keys()].filter((file) => file.startsWith(`${path}/`));
         return inside.length > 0 ? inside : [path];
@@ -35,7 +34,7 @@ test.each([
   "echo new > t && mv t a.ts",
 ])("what %j leaves in the file is known beforehand", async (command) => {
   const root = makeRepository();
-  const write: any = (await shellEffects(command, root)).at(-1);
+  const write: any = foresee(command, root).at(-1);
   const content = write.content().toString();
   run(command, root);
   expect([write.whole, content]).toEqual([true, snapshot(root).get("a.ts")]);

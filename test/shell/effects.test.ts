@@ -2,10 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
-import { shellEffects } from "../../src/shell/effects.js";
+import { shellEffects } from "../../src/shell/walk.js";
 import { TABLE } from "./commands.js";
 import { commandLines, RUNS } from "./generators.js";
-import { inShort, scratchRepositories } from "./scratch.js";
+import { foresee, inShort, scratchRepositories } from "./scratch.js";
 
 const makeRepository = scratchRepositories();
 const SLOW = { timeout: 600_000 };
@@ -15,12 +15,12 @@ beforeAll(() => {
 });
 
 test.each(TABLE)("%s", async (command, ...expected) => {
-  expect(inShort(await shellEffects(command, root), root)).toEqual(expected);
+  expect(inShort(foresee(command, root), root)).toEqual(expected);
 });
 
 test("a discard names its command, and asking git changes and runs nothing", async () => {
   const index = readFileSync(join(root, ".git/index"));
-  const [effect] = await shellEffects("git -c core.fsmonitor='touch ran' reset --hard", root);
+  const [effect] = foresee("git -c core.fsmonitor='touch ran' reset --hard", root);
   expect(effect).toMatchObject({ kind: "discard", command: "git reset --hard" });
   expect(existsSync(join(root, "ran"))).toBe(false);
   expect(readFileSync(join(root, ".git/index"))).toEqual(index);
@@ -35,13 +35,19 @@ test("find, grep and git are asked only in ways that write nothing", async () =>
     "git diff --name-only --output=ran",
     "git -c core.fsmonitor='touch ran' ls-files -m",
   ]) {
-    await shellEffects(`${lister} | xargs rm; rm $(${lister})`, root);
+    foresee(`${lister} | xargs rm; rm $(${lister})`, root);
     expect([existsSync(join(root, "ran")), existsSync(join(root, "a.ts"))], lister).toEqual([false, true]);
   }
 });
 
+test("the home folder and git's settings come from the environment that is given", () => {
+  const alias = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "alias.drop", GIT_CONFIG_VALUE_0: "!rm a.ts" };
+  const env = { PATH: process.env.PATH, HOME: join(root, "src"), ...alias };
+  expect(inShort(shellEffects("rm ~/x.ts; git drop", { cwd: root, env }), root)).toEqual(["-src/x.ts", "-a.ts"]);
+});
+
 test("git outside a repository, or in a missing folder, yields nothing", async () => {
-  expect(await shellEffects("git -C .. stash; git -C missing stash", root)).toEqual([]);
+  expect(foresee("git -C .. stash; git -C missing stash", root)).toEqual([]);
 });
 
 test.each([
@@ -53,7 +59,7 @@ test.each([
   ["a loop of substitutions", "for i in {1..200}; do n=$(grep -l x c.md); done"],
   ["a function that calls itself", "f() { f; f; }; f"],
 ])("%s does not hide what follows", SLOW, async (_, command) => {
-  expect(inShort(await shellEffects(`${command}\nrm a.ts`, root), root)).toEqual(["-a.ts"]);
+  expect(inShort(foresee(`${command}\nrm a.ts`, root), root)).toEqual(["-a.ts"]);
 });
 
 test.each([
@@ -64,17 +70,17 @@ test.each([
   ["wrappers", "env ".repeat(50_000)],
   ["git calls", "for i in {1..9999}; do git restore c.md; done"],
 ])("endless %s ends, and keeps what came before", SLOW, async (_, command) => {
-  expect(inShort(await shellEffects(`rm a.ts\n${command}`, root), root)).toEqual(["-a.ts"]);
+  expect(inShort(foresee(`rm a.ts\n${command}`, root), root)).toEqual(["-a.ts"]);
 });
 
 test("a file that is doubled again and again ends the analysis", SLOW, async () => {
   const command = `echo > f; ${"cat f f > g; cat g g > f; ".repeat(50)}xargs rm < f`;
-  expect(inShort(await shellEffects(command, root), root)).toEqual([">f", ">g"]);
+  expect(inShort(foresee(command, root), root)).toEqual([">f", ">g"]);
 });
 
 test("any text gives only absolute, fully known paths", SLOW, async () => {
   const property = fc.asyncProperty(fc.oneof(commandLines, fc.string({ unit: "binary" })), async (command) => {
-    for (const effect of await shellEffects(command, root)) {
+    for (const effect of foresee(command, root)) {
       for (const path of "paths" in effect ? effect.paths : "path" in effect ? [effect.path] : []) {
         expect(path.startsWith("/") && !path.includes("\uffff")).toBe(true);
       }

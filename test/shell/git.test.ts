@@ -3,8 +3,7 @@ import { utimesSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { offline } from "../../src/git/run.js";
-import { shellEffects } from "../../src/shell/effects.js";
-import { changedBetween, inShort, lines, run, scratchRepositories, snapshot } from "./scratch.js";
+import { changedBetween, foresee, inShort, lines, run, scratchRepositories, snapshot } from "./scratch.js";
 
 const makeRepository = scratchRepositories(`
 git init -q -b main; git config user.name test; git config user.email test@example.invalid
@@ -86,7 +85,7 @@ git stash list; git stash show -p; git branch other; git fetch; git log -3
   )("%s", async (command) => {
     const root = makeRepository();
     const before = stateOf(root);
-    const effects: any[] = await shellEffects(command, root);
+    const effects: any[] = foresee(command, root);
     run(`git status; ${command}`, root);
     const after = stateOf(root);
     const all = (kind: string, field: string) =>
@@ -108,15 +107,15 @@ git stash list; git stash show -p; git branch other; git fetch; git log -3
   });
 });
 
-async function foresee(setup: string, command: string) {
+async function foreseeAfter(setup: string, command: string) {
   const root = makeRepository();
   run(setup, root);
-  const effects: any[] = await shellEffects(command, root);
+  const effects: any[] = foresee(command, root);
   return { root, effects, short: inShort(effects, root) };
 }
 
 test("a rebase rewrites the files of both sides, and drops no commit that it replays", async () => {
-  const { effects, short } = await foresee("", "git rebase feat");
+  const { effects, short } = await foreseeAfter("", "git rebase feat");
   expect(short).toEqual(["~a.ts", "~b.ts", "~c.ts", "~new.ts"]);
   expect(effects).toHaveLength(1);
 });
@@ -132,12 +131,12 @@ test.each([
   ["git config rebase.autoStash true", "git merge feat", false],
   ["", "git rebase ahead", false],
 ])("after %j, %j stashes changes: %s", async (setup, command, stashes) => {
-  const { short } = await foresee(`echo x >> d.ts; ${setup}`, command);
+  const { short } = await foreseeAfter(`echo x >> d.ts; ${setup}`, command);
   expect(short.includes("!d.ts")).toBe(stashes);
 });
 
 test("a pop takes no older entry if the same line has made one", async () => {
-  const { effects } = await foresee("echo x >> d.ts", "git stash && npm test; git stash pop");
+  const { effects } = await foreseeAfter("echo x >> d.ts", "git stash && npm test; git stash pop");
   expect(effects).toMatchObject([{ kind: "discard", stash: true, byName: false }]);
 });
 
@@ -148,7 +147,7 @@ test.each([
   ["git restore *.ts", false],
   ["git reset --hard", false],
 ])("%j discards by name: %s", async (command, byName) => {
-  expect((await foresee("echo x >> a.ts", command)).effects).toMatchObject([{ kind: "discard", byName }]);
+  expect((await foreseeAfter("echo x >> a.ts", command)).effects).toMatchObject([{ kind: "discard", byName }]);
 });
 
 test.each([
@@ -158,7 +157,10 @@ test.each([
   ["git worktree remove --force w", ["!.claude/worktrees/w/a.ts"]],
   ["git worktree remove w", []],
 ])("with a worktree inside the copy, %j reaches %j", async (command, expected) => {
-  const { short } = await foresee("git worktree add .claude/worktrees/w; echo x >> .claude/worktrees/w/a.ts", command);
+  const { short } = await foreseeAfter(
+    "git worktree add .claude/worktrees/w; echo x >> .claude/worktrees/w/a.ts",
+    command,
+  );
   expect(short.map((path) => path.replace(/^(!\.claude)\/worktrees$/, "$1"))).toEqual(expected);
 });
 
@@ -172,7 +174,7 @@ test.each([
   "echo x > made.ts && git add . && git commit -m x",
 ])("%j takes the files that git commits", async (command) => {
   const setup = "for f in a b src/e untracked; do echo x >> $f.ts; done; git add b.ts";
-  const { root, effects } = await foresee(setup, command);
+  const { root, effects } = await foreseeAfter(setup, command);
   const committed = lines(run(`(${command}) > /dev/null; git show --name-only --format=`, root));
   expect(
     effects
@@ -192,7 +194,7 @@ git stash; git switch feat; git merge main; git cherry-pick ahead
 git rebase feat; git pull; git revert HEAD; git stash pop
 git add -A; git commit --amend; git reset --hard feat; git clean -ffdx
 git diff --name-only | xargs rm; git ls-files -m | xargs git checkout feat --`)) {
-    expect(await shellEffects(command, root)).not.toEqual([]);
+    expect(foresee(command, root)).not.toEqual([]);
   }
   expect(snapshot(root, { withGit: true })).toEqual(before);
 });
@@ -203,7 +205,7 @@ test("asking git fetches nothing into a partial clone", async () => {
   const clone = join(root, "partial");
   const before = snapshot(clone, { withGit: true });
   await offline(async () => {
-    const [write]: any[] = await shellEffects("git show origin/feat:new.ts > a.ts", clone);
+    const [write]: any[] = foresee("git show origin/feat:new.ts > a.ts", clone);
     write.content();
   });
   expect(snapshot(clone, { withGit: true })).toEqual(before);

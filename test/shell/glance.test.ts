@@ -1,10 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shellEffects } from "../../src/shell/effects.js";
 import { glance } from "../../src/shell/glance.js";
 import { EXACT, EXACT_IN_ZSH } from "./commands.js";
 import { commandLines, RUNS } from "./generators.js";
-import { lines, run, scratchRepositories, snapshot } from "./scratch.js";
+import { foresee, lines, run, scratchRepositories, snapshot } from "./scratch.js";
 
 const makeRepository = scratchRepositories();
 
@@ -53,7 +52,7 @@ kiwi restore a.ts`),
 test("no command in which a write is foreseen is harmless", { timeout: 600_000 }, async () => {
   const root = makeRepository();
   const check = async (command: string, dialect: "bash" | "zsh") => {
-    if (glance(command, root, dialect).harmless) expect(await shellEffects(command, root, dialect)).toEqual([]);
+    if (glance(command, root, dialect).harmless) expect(foresee(command, root, dialect)).toEqual([]);
   };
   for (const command of EXACT) await check(command, "bash");
   for (const command of EXACT_IN_ZSH) await check(command, "zsh");

@@ -3,6 +3,7 @@ import { cpSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, realpathS
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { afterAll, beforeAll, vi } from "vitest";
+import { shellEffects } from "../../src/shell/walk.js";
 
 const SETUP = `
 git init -q -b main; git config user.name test; git config user.email test@example.invalid
@@ -23,6 +24,8 @@ export function run(command: string, cwd: string, shell = "bash") {
   return spawnSync(shell, ["-c", command], { cwd, env, stdio, encoding: "utf8" }).stdout.trim();
 }
 
+export const foresee = (command: string, cwd: string, dialect?: any) =>
+  shellEffects(command, { cwd, env: process.env, dialect });
 export const isInstalled = (program: string) => spawnSync(program, ["--version"]).status === 0;
 export const lines = (text: string) => text.trim().split("\n");
 

@@ -1,8 +1,7 @@
 /** Formatters, package managers and inline scripts. */
 import { join, relative } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { shellEffects } from "../../src/shell/effects.js";
-import { changedBetween, inShort, isInstalled, lines, run, scratchRepositories, snapshot } from "./scratch.js";
+import { changedBetween, foresee, inShort, isInstalled, lines, run, scratchRepositories, snapshot } from "./scratch.js";
 
 const SOURCES = ["a.ts", "c.md", "m.go", "m.py", "src/b.ts", "src/lib.rs", "src/n.go", "src/n.py"];
 const SCRIPTS = { format: "prettier --write .", lint: "eslint src", check: "prettier --check .", test: "vitest" };
@@ -37,7 +36,7 @@ test.each([
   ["cd src; cargo fmt --all", "src/lib.rs"],
   ["cargo clippy --fix --allow-dirty", "src/lib.rs"],
 ])("%j formats %s", async (command, expected) => {
-  const effects: any[] = await shellEffects(command, root);
+  const effects: any[] = foresee(command, root);
   const covered = SOURCES.filter((file) => effects.some((effect) => effect.covers(join(root, file))));
   expect(covered.join(" ")).toBe(expected);
 });
@@ -51,7 +50,7 @@ test.each([
   ["cargo fix", undefined],
   ["prettier --write a.ts", undefined],
 ])("%j narrows to %j", async (command, narrower) => {
-  expect(await shellEffects(command, root)).toMatchObject([{ narrower }]);
+  expect(foresee(command, root)).toMatchObject([{ narrower }]);
 });
 
 test.each([
@@ -68,7 +67,7 @@ test.each([
   [`python -c "open('a.ts', 'w').write('x')"`, ">a.ts"],
   [`python -c "s = open('a.ts').read(); open('a.ts', 'w').write(s + 'x')"`, "+a.ts"],
 ])("%j writes %s", async (command, expected) => {
-  expect(inShort(await shellEffects(command, root), root).join(" ")).toBe(expected);
+  expect(inShort(foresee(command, root), root).join(" ")).toBe(expected);
 });
 
 test.each(
@@ -94,7 +93,7 @@ mkdir try && cd try && npm init -y && npm install ms
 pip install requests
 `),
 )("%j writes nothing that can be foreseen", async (command) => {
-  expect(await shellEffects(command, root)).toEqual([]);
+  expect(foresee(command, root)).toEqual([]);
 });
 
 describe.runIf(process.platform !== "win32" && isInstalled("python3"))("against the real interpreters", () => {
@@ -117,7 +116,7 @@ node -p "require('fs').readFileSync('a.ts', 'utf8')"
   ])("%s", async (command) => {
     const root = makeRepository();
     const before = snapshot(root);
-    const effects: any[] = await shellEffects(command, root);
+    const effects: any[] = foresee(command, root);
     run(command, root);
     expect(new Set(effects.map(({ path }) => relative(root, path)))).toEqual(changedBetween(before, snapshot(root)));
   });
@@ -131,5 +130,5 @@ test.each([
   `python3 -c "import os; os.chdir('/tmp'); open('a.ts', 'w')"`,
   `python3 -c "archive.open('a.ts', 'w')"`,
 ])("a name that is worked out is not guessed: %s", async (command) => {
-  expect(await shellEffects(command, root)).toEqual([]);
+  expect(foresee(command, root)).toEqual([]);
 });

@@ -1,8 +1,7 @@
 /** Neither PowerShell nor Windows is needed: the dialect and the working folder decide how a command is read. */
 import { beforeAll, expect, test } from "vitest";
-import { shellEffects } from "../../src/shell/effects.js";
 import { glance } from "../../src/shell/glance.js";
-import { inShort, scratchRepositories } from "./scratch.js";
+import { foresee, inShort, scratchRepositories } from "./scratch.js";
 
 const makeRepository = scratchRepositories();
 let root: string;
@@ -35,12 +34,12 @@ test.each([
   ['Write-Host \'a > a.ts\' "rm b.ts; `" > c.md" # > c.md'],
   ["Get-ChildItem src | Where-Object { $_.Length -gt 1 } | Select-String rm"],
 ])("PowerShell: %j", async (command, ...expected) => {
-  expect(inShort(await shellEffects(command, root, "powershell"), root)).toEqual(expected);
+  expect(inShort(foresee(command, root, "powershell"), root)).toEqual(expected);
   if (expected.length > 0) expect(glance(command, root, "powershell").harmless).toBe(false);
 });
 
 test("PowerShell that is started from Bash is read as PowerShell", async () => {
-  const effects = await shellEffects(`powershell.exe -NoProfile -Command "Remove-Item a.ts"`, root);
+  const effects = foresee(`powershell.exe -NoProfile -Command "Remove-Item a.ts"`, root);
   expect(inShort(effects, root)).toEqual(["-a.ts"]);
 });
 
@@ -55,5 +54,5 @@ test.each([
   ["powershell", "Remove-Item D:\\other\\x", "D:\\other\\x"],
   ["powershell", "'x' > /c/x", "C:\\c\\x"],
 ] as const)("on Windows, %s reads %j as a write to %s", async (dialect, command, path) => {
-  expect(await shellEffects(command, "C:\\work", dialect)).toMatchObject(path ? [{ path }] : []);
+  expect(foresee(command, "C:\\work", dialect)).toMatchObject(path ? [{ path }] : []);
 });

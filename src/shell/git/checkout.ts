@@ -1,6 +1,6 @@
 import { pathFrom } from "../../workspace/stat.js";
 import type { Options } from "../options.js";
-import { UNKNOWN } from "../scope.js";
+import { UNKNOWN } from "../text.js";
 import { unstage } from "./commit.js";
 import { discard, discardAll, isUnstaged, pathsOf } from "./discards.js";
 import type { RepositoryView, StatusEntry } from "./repository.js";
@@ -128,7 +128,7 @@ export function reset(options: Options, repository: RepositoryView): void {
   const revision = hasRevision && pathspecs.length === 0 ? repository.revision(first) : state.head;
   const command = mode ? `git reset --${mode}` : "git reset";
   const moves = hasRevision && pathspecs.length === 0 && first !== "HEAD";
-  // What the line has committed may be uncommitted again.
+  // After `git commit && git reset HEAD~`, the committed files have changes again.
   if (moves && state.newCommits > 0) state.cleaned.clear();
   if (mode === "hard") discardAll(command, repository, untrackedInTheWay(revision, repository));
   else if (mode !== "soft") unstage(pathspecs, repository);

@@ -1,4 +1,4 @@
-/** Which files a `git commit` takes along, given what the line stages and writes before it. */
+/** Which files a `git commit` takes along, given what earlier parts of the command stage and write. */
 import { sep } from "node:path";
 import { ignoredAmong } from "../../git/ignored.js";
 import { repositoryAround } from "../../git/repository.js";
@@ -106,7 +106,7 @@ function changedFiles(
   const tracked = repository.files([...written.keys()].map((path) => `:(literal)${path}`));
   const made = untracked ? [...written].flatMap(([path, exists]) => (exists ? path : [])) : [];
   const location = repositoryAround(repository.top);
-  const ignored = location ? ignoredAmong(location, made, process.env) : new Set();
+  const ignored = location ? ignoredAmong(location, made, repository.scope.forecast.env) : new Set();
   return [...changed, ...[...tracked, ...made.filter((path) => !ignored.has(path))].filter(isWanted)];
 }
 
@@ -130,7 +130,9 @@ function matcherFor(pathspecs: string[], repository: RepositoryView): (path: str
 function stagedNow({ scope, state, top }: RepositoryView): string[] {
   if (state.hasCommitted) return [];
   try {
-    return scope.forecast.ask(scope, [], () => stagedFiles(top))?.filter((file) => !state.cleaned.has(file)) ?? [];
+    return (
+      scope.forecast.ask([top], ({ env }) => stagedFiles(top, env))?.filter((file) => !state.cleaned.has(file)) ?? []
+    );
   } catch {
     // Git cannot read the repository, so it will not commit either.
     return [];

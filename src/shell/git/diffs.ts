@@ -1,10 +1,10 @@
 /** `git apply` and `patch`. Git reads the diff for both, since it knows the quoting of names, renames and binary files. */
+
 import { basename } from "node:path";
 import { entriesOf, tryGit } from "../../git/run.js";
-import { read, type Text, TIMEOUT_MS } from "../forecast.js";
 import { type Options, readOptions } from "../options.js";
-import type { Program } from "../programs.js";
-import type { Scope } from "../scope.js";
+import type { Program, Scope } from "../scope.js";
+import { read, type Text } from "../text.js";
 import type { RepositoryView } from "./repository.js";
 
 export const APPLY_VALUES = "p C directory include exclude whitespace";
@@ -49,7 +49,7 @@ function filesIn(diff: Text | undefined, flags: string[], scope: Scope, global: 
   // Git names only where a file ends up, so a rename takes a second look from the other end.
   return (/^rename from /m.test(text) ? [[], ["-R"]] : [[]]).flatMap((direction) => {
     const args = [...global, "apply", "--numstat", "-z", ...flags, ...direction];
-    const answer = scope.forecast.ask(scope, args, () => tryGit(scope.cwd, args, { input: text, timeout: TIMEOUT_MS }));
+    const answer = scope.forecast.ask([scope.cwd, ...args], (how) => tryGit(scope.cwd, args, { ...how, input: text }));
     return entriesOf(answer).map((entry) => entry.replace(/^\S+\t\S+\t/, ""));
   });
 }

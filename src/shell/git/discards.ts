@@ -23,7 +23,7 @@ export function discard(
   }
 }
 
-/** The tracked files with changes, and the new ones that the line has staged by now. */
+/** The tracked files with changes, and the new ones that the command has staged so far. */
 export function trackedChanges(repository: RepositoryView): string[] {
   const files = new Set(pathsOf(repository.status([])));
   for (const { takes, list } of repository.state.stagings)

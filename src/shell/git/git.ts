@@ -1,19 +1,16 @@
 /** Reads a git command line, and hands it to the code for its subcommand. */
-import { quoteWord } from "../../core/quoting.js";
-import type { Text } from "../forecast.js";
-import { type Options, readOptions, type Syntax } from "../options.js";
-import type { Program } from "../programs.js";
-import { UNKNOWN } from "../scope.js";
+
+import { readOptions, type Syntax } from "../options.js";
+import type { Program } from "../scope.js";
+import { type Text, UNKNOWN } from "../text.js";
 import { checkout, reset, restore, switchBranch } from "./checkout.js";
 import { add, COMMIT, commit, moveTracked, removeTracked } from "./commit.js";
 import { APPLY_VALUES, apply } from "./diffs.js";
 import { clean, worktree } from "./discards.js";
 import { merge, pick, pull, rebase } from "./merges.js";
-import { RepositoryView } from "./repository.js";
+import { RepositoryView, type Subcommand } from "./repository.js";
 import { stash } from "./stash.js";
 import { submodule } from "./submodules.js";
-
-export type Subcommand = (options: Options, repository: RepositoryView, input: Text | undefined) => void;
 
 const GLOBAL: Syntax = { values: "C c git-dir work-tree namespace config-env", ordered: true };
 const LONG = { force: "f", staged: "S", message: "m", source: "s", exclude: "e" };
@@ -94,11 +91,7 @@ function runAlias(name: string, args: string[], repository: RepositoryView, inpu
   const alias = repository.setting(`alias.${name.toLowerCase()}`);
   if (alias === undefined || repository.aliases.has(name)) return undefined;
   repository.aliases.add(name);
-  if (alias.startsWith("!")) {
-    const shell = repository.scope.subshell(repository.top);
-    shell.dialect = "bash";
-    return shell.forecast.runScript([alias.slice(1), ...args.map(quoteWord)].join(" "), shell);
-  }
+  if (alias.startsWith("!")) return repository.scope.runInSh(alias.slice(1), args, repository.top);
   const words = alias.match(/(?:[^\s'"]|'[^']*'|"[^"]*")+/g) ?? [];
   const [target = "", ...given] = words.map((word) => word.replace(/['"]/g, ""));
   return runSubcommand(target, [...given, ...args], repository, input);

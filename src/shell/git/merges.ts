@@ -3,8 +3,7 @@ import { entriesOf } from "../../git/run.js";
 import type { Options } from "../options.js";
 import { arriveAt, filesDifferingAt, locate, reportDropped, reportMove } from "./checkout.js";
 import { discard, discardAll, pathsOf, trackedChanges } from "./discards.js";
-import type { Subcommand } from "./git.js";
-import type { RepositoryView } from "./repository.js";
+import type { RepositoryView, Subcommand } from "./repository.js";
 
 const NAMES = ["-z", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules"];
 

@@ -3,8 +3,12 @@ import { branchOf, type Repository, repositoryAround, worktreesOf } from "../../
 import { entriesOf, runGit } from "../../git/run.js";
 import { realPath, realPathKeepingLink } from "../../workspace/stat.js";
 import type { Effect } from "../effects.js";
-import { TIMEOUT_MS } from "../forecast.js";
-import { type Scope, UNKNOWN } from "../scope.js";
+import type { Forecast } from "../forecast.js";
+import type { Options } from "../options.js";
+import type { Scope } from "../scope.js";
+import { type Text, UNKNOWN } from "../text.js";
+
+export type Subcommand = (options: Options, repository: RepositoryView, input: Text | undefined) => void;
 
 /** One entry of `git status`: its two-letter code, such as ` M`, `??` or `!!`, and its absolute path. */
 export interface StatusEntry {
@@ -13,26 +17,29 @@ export interface StatusEntry {
   isFolder: boolean;
 }
 
-/** What the git commands earlier in the line have done to a repository. Git's own answers do not show it yet. */
-export interface GitState {
+/** What the git commands earlier in the command have done to a repository. Git's own answers do not show it yet. */
+interface GitState {
   /** The revision that HEAD will be at, not counting `newCommits`. */
   head: string;
   branch: string | undefined;
-  /** How many commits the line has made on top of `head`. Infinite if that cannot be told. */
+  /** How many commits the command has made on top of `head`. Infinite if that cannot be told. */
   newCommits: number;
   /** Files whose changes are gone by now: committed, stashed or discarded. */
   cleaned: Set<string>;
-  /** What was staged before the line has been committed. */
+  /** What was staged before the command has been committed. */
   hasCommitted: boolean;
   /** What is staged and unstaged, in order. Git is asked only if a later command needs the files. */
   stagings: { takes: "tree" | "index" | "nothing"; list: () => string[] }[];
-  /** The branches that the line has been on, and the revisions that they are at. */
+  /** The branches that the command has been on, and the revisions that they are at. */
   branchTips: Map<string, string>;
-  /** The files of each stash entry that the line has made, newest first. */
+  /** The files of each stash entry that the command has made, newest first. */
   newStashes: string[][];
   /** The commit ids of the older entries that are left, once they have been read. */
   stashes?: string[];
 }
+
+/** For each command that is being read, by each repository's top folder. */
+const STATES = new WeakMap<Forecast, Map<string, GitState>>();
 
 /** Read-only questions to the repository that a git command acts on. When git fails, the answer is empty. */
 export class RepositoryView {
@@ -56,7 +63,8 @@ export class RepositoryView {
     this.#location = isThere && !isPlaced ? repositoryAround(realPath(scope.cwd)) : undefined;
     const top = isPlaced ? this.line(["rev-parse", "--show-toplevel"]) : this.#location?.top;
     this.top = top ? resolve(top) : "";
-    this.state = scope.forecast.gitStates.get(this.top) ?? {
+    const states = STATES.get(scope.forecast) ?? new Map<string, GitState>();
+    this.state = states.get(this.top) ?? {
       head: "HEAD",
       branch: this.#location && branchOf(this.#location),
       newCommits: 0,
@@ -66,7 +74,7 @@ export class RepositoryView {
       branchTips: new Map(),
       newStashes: [],
     };
-    scope.forecast.gitStates.set(this.top, this.state);
+    STATES.set(scope.forecast, states.set(this.top, this.state));
   }
 
   report(effect: Effect): void {
@@ -94,7 +102,7 @@ export class RepositoryView {
     return this.line(["rev-list", "--end-of-options", ...revisions, "--"])?.match(/\w+/g) ?? [];
   }
 
-  /** A revision as it will be read at this point of the line, in words that git can read now. */
+  /** Translates a revision for git as it is now: after `git commit`, the word `HEAD~1` means the present `HEAD`. */
   revision(word: string): string {
     const { head, branch, newCommits, branchTips } = this.state;
     if (word === "-") return [...branchTips].findLast(([name]) => name !== branch)?.[1] ?? "@{-1}";
@@ -145,7 +153,7 @@ export class RepositoryView {
   output(args: string[]): Buffer | undefined {
     const { scope } = this;
     const all = [...this.#options, ...args];
-    const result = scope.forecast.ask(scope, all, () => runGit(scope.cwd, all, { timeout: TIMEOUT_MS }));
+    const result = scope.forecast.ask([scope.cwd, ...all], (how) => runGit(scope.cwd, all, how));
     return result?.status === 0 ? result.stdout : undefined;
   }
 

@@ -1,5 +1,4 @@
 /** Git commands that reach into submodules. */
-import { quoteWord } from "../../core/quoting.js";
 import { hasSubmodules, submodulesOf, submodulesWithWork } from "../../git/submodules.js";
 import { type Options, readOptions } from "../options.js";
 import { discard, discardAll, pathsOf } from "./discards.js";
@@ -34,10 +33,7 @@ export function submodule({ operands }: Options, repository: RepositoryView): vo
   const [pathspecs, recursive] = [options.operands, options.has("recursive")];
   if (action === "foreach") {
     const [script = "", ...words] = options.operands;
-    for (const { scope } of reached(repository, { recursive, all: true })) {
-      scope.dialect = "bash";
-      scope.forecast.runScript([script, ...words.map(quoteWord)].join(" "), scope);
-    }
+    for (const { scope } of reached(repository, { recursive, all: true })) scope.runInSh(script, words);
   } else if (action === "update" && options.has("f") && !options.has("merge", "rebase")) {
     for (const inner of reached(repository, { pathspecs, recursive }))
       discardAll("git submodule update --force", inner);
@@ -48,11 +44,14 @@ export function submodule({ operands }: Options, repository: RepositoryView): vo
   }
 }
 
-/** Those with work come first, since only so much of a command is followed. */
+/** Submodules with uncommitted work come first, in case the work limit ends the reading. */
 function* reached(outer: RepositoryView, { pathspecs = [], recursive, all }: Reach): Generator<RepositoryView> {
   if (!hasSubmodules(outer.top)) return;
   const { scope, top } = outer;
-  const found = scope.forecast.ask(scope, [], () => [...submodulesWithWork(top), ...(all ? submodulesOf(top) : [])]);
+  const found = scope.forecast.ask([top], ({ env }) => [
+    ...submodulesWithWork(top, env),
+    ...(all ? submodulesOf(top, env) : []),
+  ]);
   const named = found?.length && pathspecs.length > 0 ? new Set(outer.files(pathspecs)) : undefined;
   for (const folder of new Set(found)) {
     if (named && !named.has(folder)) continue;
