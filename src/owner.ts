@@ -31,13 +31,14 @@ export class Owner {
   }
 
   /** Makes a folder below the owner's and those on the way to it, but never the owner's folder itself. */
-  makeFolders(path: string): void {
+  makeFolders(path: string, onMade?: (folder: string) => void): void {
     let folder = this.#folder;
     for (const name of relative(this.#folder, path).split(sep)) {
       folder = join(folder, name);
       if (fs.existsSync(folder)) continue;
       try {
         this.makeFolder(folder);
+        onMade?.(folder);
       } catch (error) {
         if (codeOf(error) !== "EEXIST") throw error;
       }

@@ -7,7 +7,7 @@ import { readNote, writeNote } from "../workspace/notes.js";
 import { ancestors, type Process } from "../workspace/processes.js";
 import type { HookEvent } from "./adapter.js";
 
-/** What stands between an agent and its hook. */
+/** The programs through which an agent may start its hook. */
 const LAUNCHER = /^-?(?:(?:ba|da|z|k|fi|a)?sh|git|npm exec.*|npx)$/;
 const MOST_SESSIONS = 50;
 

@@ -1,5 +1,5 @@
 /** The secret half of a token. It is 256 random bits, so a fast hash with no salt is enough to store it by. */
-import { createHash, randomBytes } from "node:crypto";
+import crypto from "node:crypto";
 import { actorName } from "../core/actors.js";
 import { badInput } from "../core/errors.js";
 
@@ -7,7 +7,7 @@ import { badInput } from "../core/errors.js";
 const SECRET = /kiwi_[\da-f]{64}/;
 
 export function newSecret(): { secret: string; hash: string } {
-  const secret = `kiwi_${randomBytes(32).toString("hex")}`;
+  const secret = `kiwi_${crypto.randomBytes(32).toString("hex")}`;
   return { secret, hash: hashOf(secret) };
 }
 
@@ -17,7 +17,7 @@ export function looksLikeToken(key: string): boolean {
 }
 
 export function hashOf(secret: string): string {
-  return createHash("sha256").update(secret).digest("hex");
+  return crypto.hash("sha256", secret);
 }
 
 /** The actor that a token is to speak for. */

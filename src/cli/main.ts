@@ -21,8 +21,8 @@ import { addStatus } from "./commands/status.js";
 import { addToken } from "./commands/token.js";
 import { addTransfer } from "./commands/transfer.js";
 import { addUndo } from "./commands/undo.js";
-import { withWayOn } from "./forbidden-writes.js";
 import { EXIT, printJson, warn, write, writeError } from "./output.js";
+import { withSandboxAdvice } from "./sandbox.js";
 
 const EXIT_CODES: Record<ErrorCode, number> = {
   conflict: EXIT.held,
@@ -91,8 +91,8 @@ function acceptGlobalOptions(command: Command): void {
   }
 }
 
-program.parseAsync().catch((thrown: unknown) => {
-  const error = withWayOn(thrown);
+program.parseAsync().catch(async (thrown: unknown) => {
+  const error = await withSandboxAdvice(thrown);
   if (error instanceof CommanderError) {
     if (error.exitCode === 0) return;
     if (program.opts().json) printJson(badInput("invalid usage", error.message.replace(/^error: /, "")));

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
 import { type Command, Option } from "commander";
-import { type Identity, identify, runningAgent } from "../agents/identity.js";
+import { type Identity, identify } from "../agents/identity.js";
 import { serverFrom } from "../client/backend.js";
 import type { Client } from "../client/client.js";
-import { badInput, KiwiError, STORE_DOWN } from "../core/errors.js";
+import { badInput } from "../core/errors.js";
 import { openClient } from "../hooks/checkout-client.js";
 import { topOf } from "../workspace/paths.js";
 import { findWorkspace, type Workspace } from "../workspace/workspace.js";
@@ -66,25 +66,9 @@ export async function withSession(
       },
       report: (body, lines) => report(command, body, lines),
     });
-  } catch (error) {
-    throw await withSandboxAdvice(error);
   } finally {
     await claims.close();
   }
-}
-
-/** An agent's sandbox keeps its shell from the store or the server, but not its MCP tools. */
-async function withSandboxAdvice(error: unknown): Promise<unknown> {
-  const agent = runningAgent(process.env)?.agent;
-  if (!agent || !(error instanceof KiwiError) || !isStoreOrServerDown(error)) return error;
-  if (!/\b(EROFS|EPERM)\b/.test(error.message)) return error;
-  const { title } = (await import("../setup/profiles.js")).PROFILES[agent];
-  const advice = `${title}'s sandbox keeps this shell from the claims. Use the MCP tools kiwi_claim and kiwi_release, which run outside it`;
-  return new KiwiError(error.code, error.summary, { ...error.facts, detail: `${error.facts.detail}. ${advice}` });
-}
-
-function isStoreOrServerDown({ summary }: KiwiError): boolean {
-  return summary === STORE_DOWN || summary === "server unavailable";
 }
 
 /** `KIWI_ROOT` stays the same when a shell goes into another worktree, but the caller's copy does not. */
@@ -111,4 +95,10 @@ export async function readInput(file: string): Promise<string> {
 export function report(command: Command, body: object, lines: () => string[]): void {
   if (command.optsWithGlobals<GlobalOptions>().json) printJson(body);
   else print(lines());
+}
+
+export function oneOf<Choice extends string>(choices: readonly Choice[], summary: string, text: string): Choice {
+  const choice = choices.find((each) => each === text.trim().toLowerCase());
+  if (!choice) throw badInput(summary, `expected one of ${choices.join(", ")}, got ${JSON.stringify(text)}`);
+  return choice;
 }

@@ -1,21 +1,21 @@
 import type { Command } from "commander";
-import { AGENTS, type AgentKind } from "../agents/registry.js";
+import { AGENTS } from "../agents/registry.js";
 import { serverFrom } from "../client/backend.js";
-import { badInput } from "../core/errors.js";
 import { printable } from "../printable.js";
 import { examine } from "../setup/doctor/doctor.js";
 import { init, remove, type SetupReport } from "../setup/init.js";
 import { openProject, type Project } from "../setup/project.js";
 import type { InitFlags } from "./commands/init.js";
 import { EXIT, paint, warn } from "./output.js";
-import { type GlobalOptions, report, workspaceOf } from "./session.js";
+import { type GlobalOptions, oneOf, report, workspaceOf } from "./session.js";
 import { untilSignalled } from "./waiting.js";
 
 const COLOURS = { ok: "green", failed: "red", note: "yellow" } as const;
 
 export async function runInit(flags: InitFlags, command: Command): Promise<void> {
   const { url } = command.optsWithGlobals<GlobalOptions>();
-  const agents = agentsNamed(flags.agent ?? []);
+  const names = flags.agent?.flatMap((value) => value.split(",")) ?? [];
+  const agents = [...new Set(names.map((name) => oneOf(AGENTS, "unknown agent", name)))];
   const project = projectOf(command);
   const isRemote = serverFrom(process.env, url).url !== undefined;
   const done = flags.remove ? await remove(project, agents) : init(project, { agents, isRemote });
@@ -43,15 +43,6 @@ export async function runDoctor(command: Command): Promise<void> {
 
 function projectOf(command: Command): Project {
   return openProject(workspaceOf(command), process.env, process.argv[1] ?? "");
-}
-
-function agentsNamed(values: string[]): AgentKind[] {
-  const names = new Set(values.flatMap((value) => value.split(",")).map((name) => name.trim().toLowerCase()));
-  return [...names].map((name) => {
-    const agent = AGENTS.find((known) => known === name);
-    if (!agent) throw badInput("unknown agent", `expected one of ${AGENTS.join(", ")}, got ${JSON.stringify(name)}`);
-    return agent;
-  });
 }
 
 function linesOf({ changes, problems, todo }: SetupReport, flags: InitFlags): string[] {

@@ -31,7 +31,7 @@ export async function untilSignalled<T>(work: (signal: AbortSignal) => Promise<T
   }
 }
 
-/** Runs a claim that may wait: says whom it waits for, and leaves the line on Ctrl-C. */
+/** Runs a claim that may wait: says whom it waits for, and leaves the queue on Ctrl-C. */
 export function withWait<T>(
   { claims }: Session,
   wait: string | undefined,

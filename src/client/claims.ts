@@ -18,7 +18,7 @@ export interface ClaimOptions extends ResourceOptions {
   create?: boolean;
   /** Claim in this working copy only, and not in all of them. */
   here?: boolean;
-  /** How long to wait in line if a path is held, as a Go duration. */
+  /** How long to wait in the queue if a path is held, as a Go duration. */
   wait?: string;
   /** Renew only this very grant, and fail with `lease_lost` if it has ended. */
   fence?: number;
@@ -87,7 +87,7 @@ export interface Claims {
   list(filter?: ListFilter): Promise<Claim[]>;
   /** Live claims on resources, oldest first. */
   resources(filter?: Pick<ListFilter, "actor">): Promise<Claim[]>;
-  /** Those who wait, first in line first. */
+  /** Those who wait, in the order of the queue. */
   waiters(): Promise<Waiter[]>;
   transfer(paths: Paths, to: string): Promise<Claim[]>;
   /** Says what stands in the way of these moves, and changes nothing. */

@@ -22,8 +22,7 @@ export type Method = "GET" | "POST" | "DELETE";
 type SchemaOf<T> = (s: typeof schemas) => GenericSchema<unknown, T>;
 
 export interface Operation<Request, Reply> {
-  /** Without one, it runs only for those who can open the store. */
-  route?: `${Method} /${string}`;
+  route: `${Method} /${string}`;
   summary: string;
   permission: Permission;
   /** The query of a GET, or else the body. */
@@ -33,11 +32,11 @@ export interface Operation<Request, Reply> {
   /** What else a server asks of this caller. It runs in the commit, and throws to refuse. */
   authorize?(request: NoInfer<Request>, context: Context, view: View, now: number): void;
   resolve?(input: NoInfer<Request>, workspace: Workspace, style: PathStyle): NoInfer<Request>;
-  /** Another reading of the input, which is tried first. `resolve` follows only if the caller is not its holder. */
+  /** Resolves without following links, for a claimed file that has become one. `resolve` is tried if that gives `not_holder`. */
   resolveAsHeld?(input: NoInfer<Request>, workspace: Workspace, style: PathStyle): NoInfer<Request> | undefined;
   /** Whether a change may be sent again when no answer came. A read always may. */
   isRepeatable?(request: NoInfer<Request>): boolean;
-  /** How long it may wait in line. */
+  /** How long it may wait in the queue. */
   patienceMs?(request: NoInfer<Request>): number;
   run(request: NoInfer<Request>, context: Context): Promise<Reply>;
 }

@@ -24,7 +24,7 @@ import {
   type ClaimReply,
   type ClaimRequest,
   claimCommand,
-  endsOf,
+  moveTargetsOf,
   pastPath,
   type ReleaseReply,
   type ReleaseRequest,
@@ -53,7 +53,7 @@ export const claim = operation<ClaimRequest, ClaimReply>({
         keep_place: s.maybe(s.boolean(), "If the wait runs out, the next such wait within 5 minutes has its place."),
         ...s.claimOptions,
       }),
-      // The hold that guards a move takes both ends of all of it.
+      // A move claims all its sources and destinations in one request, however many they are.
       s.check(({ paths = [], hold }) => isMoveGuard(hold) || paths.length <= LIMITS.pathsPerRequest, s.TOO_MANY_PATHS),
     ),
   reply: (s) => s.object({ claims: s.claims, resources: s.optional(s.claims) }),
@@ -94,7 +94,7 @@ export const release = operation<ReleaseRequest, ReleaseReply>({
   reply: (s) => s.object({ released: s.paths, resources: s.optional(s.paths) }),
   resolve: withPastPaths,
   resolveAsHeld: withHeldPaths,
-  // Any other release would be refused because of its own first success, or would free claims that were made since.
+  // Only a hold's release is safe to send twice. Another would fail the second time, or free claims made in between.
   isRepeatable: ({ hold }) => Boolean(hold),
   async run(request, context) {
     const ended = await context.engine.run(releaseClaims, releaseCommand(request, context));
@@ -255,7 +255,7 @@ export const plan = operation<{ moves: Move[]; errors?: string[] }, MovePlan>({
       const conflicts = moveConflicts(
         view,
         context.caller ? callerOf(context) : { copy: context.origin.copy },
-        endsOf(moves, context),
+        moveTargetsOf(moves, context),
         now,
       );
       return { moves, errors: [...errors, ...conflicts.map((claim) => describeClaim(claim, now))], conflicts };
@@ -272,7 +272,7 @@ export const moved = operation({
     moves: shownMoves(moves.map((move) => resolveMove(workspace, move, style))),
   }),
   run: async ({ moves }, context) => ({
-    claims: await context.engine.run(movedRule, { ...callerOf(context), moves: endsOf(moves, context) }),
+    claims: await context.engine.run(movedRule, { ...callerOf(context), moves: moveTargetsOf(moves, context) }),
   }),
 });
 

@@ -115,7 +115,7 @@ export function claimCommand(request: ClaimRequest, context: Context): ClaimComm
   return {
     actor,
     asFamily,
-    // A plain HTTP caller has no copy to note on a claim that spans.
+    // A plain HTTP caller names no copy, so its claim on all copies must not seem to be made in the server's.
     copy: context.isOriginAssumed && !here && !auto && !isMoveGuard(hold) ? undefined : origin.copy,
     targets: targetsOf(request, context),
     // Renewing one grant says nothing about its file, which the holder may have deleted.
@@ -138,6 +138,6 @@ export function releaseCommand(request: ReleaseRequest, context: Context): Relea
   return { actor, asFamily, copy, targets: isAll ? "all" : targetsOf(request, context), force, by, fence, hold };
 }
 
-export function endsOf(moves: Move[], { workspace }: Context): MoveCommand["moves"] {
+export function moveTargetsOf(moves: Move[], { workspace }: Context): MoveCommand["moves"] {
   return moves.map(({ from, to }) => ({ from: targetAt(workspace, from), to: targetAt(workspace, to) }));
 }

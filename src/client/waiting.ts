@@ -12,7 +12,7 @@ const OVERSLEPT_MS = 250;
 /** The waits on one store share a listener, so that a commit costs no more for each of them. */
 const waitsByStore = new WeakMap<Store, { wakeByKey: Map<string, () => void>; unfollow(): void }>();
 
-/** Stays in line until the paths are granted, the time is up or `signal` aborts. */
+/** Stays in the queue until the paths are granted, the time is up or `signal` aborts. */
 export async function waitForClaim(
   engine: Engine,
   claim: Omit<WaitCommand, "id" | "deadline">,
@@ -22,7 +22,7 @@ export async function waitForClaim(
   const command: WaitCommand = { ...claim, id: crypto.randomUUID(), deadline: engine.now() + waitMs };
   let alarm = new AbortController();
   const wake = (): void => alarm.abort(WOKEN);
-  const unfollow = onLeavingLine(engine.store, command.id, wake);
+  const unfollow = onLeavingQueue(engine.store, command.id, wake);
   signal?.addEventListener("abort", wake);
   try {
     for (;;) {
@@ -37,7 +37,7 @@ export async function waitForClaim(
       if (engine.now() - reply.askAgainAt > OVERSLEPT_MS) await sleep(OVERSLEPT_MS, signal);
     }
   } catch (error) {
-    // A refusal has left the line already. If leaving fails, the place lapses by itself.
+    // A refusal has left the queue already. If leaving fails, its entry lapses by itself.
     // Leaving takes no rights, since the caller's token may just have ended.
     const unchecked = new Engine(engine.store, engine.now);
     if (signal?.aborted || !(error instanceof KiwiError)) await unchecked.run(stopWaiting, command).catch(() => {});
@@ -49,7 +49,7 @@ export async function waitForClaim(
 }
 
 /** Calls `wake` when the waiter's record goes, or may have gone. Returns a function that stops. */
-function onLeavingLine(store: Store, id: string, wake: () => void): () => void {
+function onLeavingQueue(store: Store, id: string, wake: () => void): () => void {
   const wakeByKey = waitsByStore.get(store)?.wakeByKey ?? new Map<string, () => void>();
   const listener = (entry: Entry | "gap"): void => {
     if (entry === "gap") for (const wakeOne of wakeByKey.values()) wakeOne();

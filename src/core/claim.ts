@@ -45,7 +45,7 @@ export function grant(draft: Draft, command: GrantCommand, now: number): Claim[]
     let lease: Claim;
     if (held) {
       lease = renewed(held, command, expiry);
-      putLease(draft, target.path.endsWith("/") && !held.resource ? placed(lease, target) : lease);
+      putLease(draft, target.path.endsWith("/") && !held.resource ? withPath(lease, target) : lease);
     } else {
       fence ??= nextFence(draft, now);
       lease = newLease(command, target, { expiry, fence, now });
@@ -69,7 +69,7 @@ export function addLease(draft: Draft, lease: Claim, target: Target, now: number
   for (const other of hasExpiries(draft, now) ? leasesOverlapping(draft, target.key) : []) {
     if (!isLive(other, now)) expire(draft, other, now);
   }
-  putLease(draft, placed(lease, target));
+  putLease(draft, withPath(lease, target));
   noteTaker(draft, lease, now);
 }
 
@@ -150,7 +150,7 @@ function withDetails(lease: Claim, details: ClaimDetails | undefined): Claim {
 }
 
 /** Sets the path of a lease that is not yet stored. */
-function placed(lease: Claim, { key, path }: Target): Claim {
+function withPath(lease: Claim, { key, path }: Target): Claim {
   lease.path = path;
   if (withoutSlash(path) !== key) lease.key = key;
   else if (lease.key !== undefined) lease.key = undefined;

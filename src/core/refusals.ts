@@ -20,8 +20,8 @@ export function describeClaim(claim: Claim, now: number): string {
   const { path, claimed_by: holder, expires_at: until } = claim;
   const terms = `(${timeLeft(claim, now)} left${claim.note ? `, note: ${JSON.stringify(claim.note)}` : ""})`;
   if (claim.status === "waiting") return `${path} goes next to ${holder}, who waits for it until ${until} ${terms}`;
-  const place = claim.copy !== undefined && claim.worktree ? ` in worktree ${claim.worktree}` : "";
-  return `${path} is held by ${holder}${place} until ${until} ${terms}`;
+  const where = claim.copy !== undefined && claim.worktree ? ` in worktree ${claim.worktree}` : "";
+  return `${path} is held by ${holder}${where} until ${until} ${terms}`;
 }
 
 export function describeClaims(claims: Claim[], now: number): string {
@@ -44,7 +44,7 @@ export function lostLeases(lost: LostLease[]): string[] {
   return lost.slice(0, MOST_NAMED).map((loss) => describeLoss(sanitizeLoss(loss)));
 }
 
-/** Records, once for each path that the actor was kept off, who was in the way. With `waitId` it got in line. */
+/** Records, once for each path that the actor was kept off, who was in the way. With `waitId` it joined the queue. */
 export function recordRefusal(
   draft: Draft,
   refusal: { actor: string; targets: Target[]; conflicts: Claim[]; waitId?: string },

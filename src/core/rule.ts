@@ -26,7 +26,7 @@ export function decide<Command, Reply>(
   return reply;
 }
 
-/** A draft that collects the paths on which a lease changed, or which a waiter gave up by leaving the line. */
+/** A draft that collects the paths on which a lease changed, or which a waiter gave up by leaving the queue. */
 function noting(draft: Draft, changed: Set<string>, now: number): Draft {
   return {
     get: (key) => draft.get(key),

@@ -11,9 +11,9 @@ import { changedFiles, listed, listedStatus, resultOf } from "./results.js";
 import { inputs, outputs } from "./schemas.js";
 
 const INSTRUCTIONS =
-  "kiwi keeps agents and people in one repository from overwriting each other. Ordinary edits need no claim: kiwi's " +
-  "hooks guard them. Claim only when the user or a refusal from kiwi asks you to, since a claim keeps everyone out, in " +
-  "every worktree. Never change a file that another holds.";
+  "kiwi keeps agents and people in one repository from overwriting each other. Ordinary edits need no claim where " +
+  "kiwi init has set up hooks. A claim keeps everyone out, in every worktree, so claim only when the user, the " +
+  "project's instructions or a refusal from kiwi asks you to. Never change a file that another holds.";
 
 const READS = { readOnlyHint: true, openWorldHint: false };
 const CHANGES = { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false };

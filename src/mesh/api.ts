@@ -3,13 +3,13 @@ import { type Principal, unauthorized } from "../auth/permissions.js";
 import type { Engine } from "../client/engine.js";
 import { inMeshWords } from "./errors.js";
 import { Presence } from "./presence.js";
-import { type Pace, Throttle } from "./rate-limits.js";
+import { type LimitedCall, Throttle } from "./rate-limits.js";
 import * as schemas from "./schemas.js";
 
 /** What Mesh needs to know of an operation, beyond what every API does. */
 export interface MeshTerms {
   /** The backpressure that it counts towards. */
-  pace?: Pace;
+  pace?: LimitedCall;
   /** On loopback it needs no name, so that the board can show it. */
   isNameless?: boolean;
 }

@@ -29,13 +29,13 @@ function meshLimits(config: unknown): MeshLimits {
 }
 
 /** The kinds of call that have a limit of their own. */
-export type Pace = "claim" | "release";
+export type LimitedCall = "claim" | "release";
 
 export class Throttled extends KiwiError {
-  readonly kind: Pace | "call";
+  readonly kind: LimitedCall | "call";
   readonly details: { limit: number; windowSeconds: number; retryAfterSeconds: number };
 
-  constructor(kind: Pace | "call", { limit, lengthMs }: SlidingWindow, delayMs: number) {
+  constructor(kind: LimitedCall | "call", { limit, lengthMs }: SlidingWindow, delayMs: number) {
     super("at_capacity", `too many ${kind}s`, {
       detail: `the limit is ${limit} in ${lengthMs / 60_000} minutes. Try again in ${span(delayMs)}`,
     });
@@ -45,7 +45,7 @@ export class Throttled extends KiwiError {
 }
 
 export class Throttle {
-  readonly #windows: Record<Pace | "call", SlidingWindow>;
+  readonly #windows: Record<LimitedCall | "call", SlidingWindow>;
 
   constructor(config: unknown) {
     const limits = meshLimits(config);
@@ -61,7 +61,7 @@ export class Throttle {
   }
 
   /** Counts a call and returns how many are left this hour. One that is turned away is not counted, so waiting works. */
-  pass(agent: string, pace: Pace | undefined, now: number): number {
+  pass(agent: string, pace: LimitedCall | undefined, now: number): number {
     this.#requireRoom("call", agent, now);
     if (pace) {
       this.#requireRoom(pace, agent, now);
@@ -70,7 +70,7 @@ export class Throttle {
     return this.#windows.call.count(agent, now);
   }
 
-  #requireRoom(kind: Pace | "call", agent: string, now: number): void {
+  #requireRoom(kind: LimitedCall | "call", agent: string, now: number): void {
     const delayMs = this.#windows[kind].delayFor(agent, now);
     if (delayMs > 0) throw new Throttled(kind, this.#windows[kind], delayMs);
   }

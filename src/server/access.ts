@@ -21,7 +21,7 @@ const LOOPBACK_HOST = /^(?:localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 
 /**
  * Throws if the request may not go on; otherwise says who makes it, if anyone is named.
- * Whether a name without a token is the caller's to use takes a read, which `checksNameLater` leaves to the operation.
+ * A caller without a token may not use a name that has one. `checksNameLater` leaves that check to the operation.
  */
 export async function admit(
   request: Incoming,
@@ -86,7 +86,7 @@ function headerText(value: string): string {
 }
 
 /**
- * Keeps web pages out: one from another origin, and one whose own name has been pointed at this machine.
+ * Keeps web pages out: cross-origin requests, and DNS rebinding.
  * With `auth` the second kind has no token to send, so the server may go by any name.
  */
 function refuseForeignPages(request: Incoming, auth: boolean | undefined): void {

@@ -78,9 +78,7 @@ export interface Route {
   handle(input: unknown, call: RouteCall): Promise<unknown>;
 }
 
-/** None for an operation that is not served. */
-export function routesOf(operation: AnyOperation, dialect?: Dialect): Route[] {
-  if (!operation.route) return [];
+export function routeOf(operation: AnyOperation, dialect?: Dialect): Route {
   const [method, path] = operation.route.split(" ") as [Method, string];
   const { summary, permission } = operation;
   const handle: Route["handle"] = (input, { request, server, caller }) => {
@@ -99,7 +97,7 @@ export function routesOf(operation: AnyOperation, dialect?: Dialect): Route[] {
     return perform(backend, operation, input, { caller, signal, origin: workspace }, API_PATHS);
   };
   const [input, reply] = [operation.request?.(schemas), operation.reply?.(schemas)];
-  return [{ method, path, summary, permission, dialect, input, reply, handle }];
+  return { method, path, summary, permission, dialect, input, reply, handle };
 }
 
 /** Never throws. */

@@ -7,7 +7,7 @@ import { beginTicket } from "../mesh/begin.js";
 import * as meshOperations from "../mesh/operations.js";
 import { status } from "../work/operations.js";
 import { publicRoutes } from "./public-routes.js";
-import { type Route, routesOf } from "./route.js";
+import { type Route, routeOf } from "./route.js";
 import type { ServerState } from "./state.js";
 import { eventsRoute, presenceRoute } from "./streams.js";
 
@@ -16,9 +16,9 @@ const OPERATIONS: AnyOperation[] = [...Object.values(claimOperations), gate, beg
 
 export function routesFor({ mesh }: ServerState): Route[] {
   const routes: Route[] = [
-    ...OPERATIONS.flatMap((operation) => routesOf(operation)),
+    ...OPERATIONS.map((operation) => routeOf(operation)),
     eventsRoute,
-    ...Object.values(meshOperations).flatMap((operation) => routesOf(operation, mesh.dialect(operation))),
+    ...Object.values(meshOperations).map((operation) => routeOf(operation, mesh.dialect(operation))),
     { ...presenceRoute, dialect: mesh.dialect() },
     ...publicRoutes,
     {

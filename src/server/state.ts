@@ -56,7 +56,7 @@ export class ServerState {
     clearInterval(this.#agentCheck);
     this.mesh.close();
     this.openRequests.close();
-    // Lets those who waited leave the line before the store closes.
+    // Lets those who waited leave the queue before the store closes.
     await new Promise(setImmediate);
     await this.engine.store.close();
   }

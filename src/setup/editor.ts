@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, messageOf } from "../core/errors.js";
 import { Owner } from "../owner.js";
-import { realPath, statOf, upwardsFrom } from "../workspace/stat.js";
+import { realPath, statOf } from "../workspace/stat.js";
 import type { Patch } from "./patch.js";
 import { owns, type Project, shown } from "./project.js";
 import { Receipt } from "./receipt.js";
@@ -106,11 +106,7 @@ export class Editor {
   }
 
   #makeFolder(folder: string): void {
-    const missing = [...upwardsFrom(folder)].filter((each) => !statOf(each));
-    for (const each of missing.reverse()) {
-      new Owner(this.#project.root).makeFolder(each);
-      this.#receipt.rememberFolder(each);
-    }
+    new Owner(this.#project.root).makeFolders(folder, (made) => this.#receipt.rememberFolder(made));
   }
 
   #note(action: FileAction["action"], { file, purpose }: Pick<Patch, "file" | "purpose">): void {

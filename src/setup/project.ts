@@ -7,7 +7,7 @@ import { requireFitGit } from "../git/version.js";
 import { isWithin, pathFrom, readText, realPath, statOf } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-/** The place that is being set up, and what it shares with its other worktrees. */
+/** The checkout that is being set up, and what it shares with its other worktrees. */
 export interface Project {
   workspace: Workspace;
   root: string;

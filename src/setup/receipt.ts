@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { Owner } from "../owner.js";
@@ -31,7 +31,7 @@ export class Receipt {
   /** The file as init found it, if nobody has changed it since. */
   originalOf(file: string, current: string): string | null | undefined {
     const entry = this.#contents.files[this.#keyOf(file)];
-    return entry?.after === hashOf(current) ? entry.before : undefined;
+    return entry?.after === hash("sha256", current) ? entry.before : undefined;
   }
 
   has(file: string): boolean {
@@ -39,7 +39,7 @@ export class Receipt {
   }
 
   remember(file: string, before: string | null, after: string): void {
-    this.#contents.files[this.#keyOf(file)] = { before, after: hashOf(after) };
+    this.#contents.files[this.#keyOf(file)] = { before, after: hash("sha256", after) };
   }
 
   forget(file: string): void {
@@ -82,8 +82,4 @@ export class Receipt {
 function read(file: string): Contents | undefined {
   const contents = readJson<Contents>(file);
   return isTable(contents?.files) && Array.isArray(contents.folders) ? contents : undefined;
-}
-
-function hashOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }

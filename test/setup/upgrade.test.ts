@@ -20,8 +20,11 @@ test("they still refuse, and doctor says to run kiwi init", async () => {
   const site = newSite();
   for (const [agent, file] of Object.entries(FILES)) site.write({ [file]: older(agent) });
   const { stdout } = await site.kiwi("doctor");
+  expect(stdout).not.toMatch(/change a claimed file|no kiwi hook for (PreToolUse|BeforeTool)/i);
   for (const agent of Object.keys(FILES)) {
-    expect(stdout).toMatch(new RegExp(`${agent} .* is from an older kiwi. It refuses a claimed file.*Run kiwi init`));
+    expect(stdout).toMatch(
+      new RegExp(`${agent} .* (has no kiwi hook for|did not see what a command wrote).*Run kiwi init`),
+    );
   }
 });
 

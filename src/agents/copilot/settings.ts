@@ -40,7 +40,11 @@ export const copilot: Profile = {
     const bash = hookCommand({ ...project, platform: "linux" }, "copilot");
     const powershell = portableCommand(project, "copilot");
     const hooks = hooksEdit("copilot", HOOKS, ({ matcher }) => ({
-      ...{ type: "command", matcher, bash, powershell, timeoutSec: HOOK_TIMEOUT_SECONDS },
+      type: "command",
+      matcher,
+      bash,
+      powershell,
+      timeoutSec: HOOK_TIMEOUT_SECONDS,
     }));
     return [
       { file: join(project.root, COPILOT_HOOKS), purpose: "hooks for Copilot CLI", ...both(VERSION_1, hooks) },

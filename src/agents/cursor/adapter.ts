@@ -4,7 +4,7 @@ import type { Action, Tool } from "../../hooks/events.js";
 import { readText } from "../../workspace/stat.js";
 import { type Adapter, type Fields, fields, type HookEvent, list, text } from "../adapter.js";
 import { folderIn, loginDialect, toolNamed } from "../tools.js";
-import { lineageOf, notePrompted, noteStart, noteStop, noteTurnEnd, place } from "./sub-agents.js";
+import { assignLineage, lineageOf, notePrompted, noteStart, noteStop, noteTurnEnd } from "./sub-agents.js";
 
 export const CURSOR_HOOKS = ".cursor/hooks.json";
 
@@ -18,7 +18,7 @@ export const cursor: Adapter = {
       (ids): HookEvent => ({ ids, cwd, home, action: { kind: "end", of: "session" } }),
     );
     const action = actionOf(payload, toolOf(payload.tool_name, fields(payload.tool_input), env));
-    return action ? [...ended, { ids: place(id, home ?? cwd), cwd, home, action }] : ended;
+    return action ? [...ended, { ids: assignLineage(id, home ?? cwd), cwd, home, action }] : ended;
   },
 
   write({ deny, context, warning, actor }, payload) {

@@ -25,7 +25,7 @@ export function notePrompted(conversation: string): void {
 }
 
 /** As `lineageOf`, but a conversation that is new may be given a parent. */
-export function place(conversation: string, home: string): string[] {
+export function assignLineage(conversation: string, home: string): string[] {
   const running = runningIn(home);
   const isNew = readNote(lineageNote(conversation)) === undefined;
   const parent = running.length === 1 ? (running[0] as Running).parent : [];
@@ -40,7 +40,7 @@ export function place(conversation: string, home: string): string[] {
 }
 
 export function noteStart(conversation: string, id: string, home: string): void {
-  const parent = place(conversation, home);
+  const parent = assignLineage(conversation, home);
   const [family, others] = familyOf(conversation, home);
   noteRunning(home, [...others, { found: [], ...family, parent, ids: [...(family?.ids ?? []), id] }]);
   noteLineage([...parent, id]);

@@ -4,8 +4,8 @@ import { repositoryAround } from "../../git/repository.js";
 import { printable } from "../../printable.js";
 import type { MergeConflict } from "../../work/api.js";
 import { folderIn } from "../changes.js";
-import { wayOnFrom } from "../forbidden-writes.js";
 import { EXIT, paint, printableLine } from "../output.js";
+import { sandboxAdviceOn } from "../sandbox.js";
 import { report, workspaceOf } from "../session.js";
 
 export function addConflicts(program: Command): void {
@@ -24,15 +24,15 @@ export function addConflicts(program: Command): void {
       else if (uncompared.length > 0) process.exitCode = EXIT.badInput;
       report(command, { conflicts, ...(uncompared.length > 0 && { uncompared }) }, () => {
         const doubts = uncompared.map((pair) => printable(cannotTell(pair)));
-        const lines = [...conflicts.flatMap(conflictLines), ...doubts, ...wayOnFrom(doubts)];
+        const lines = [...conflicts.flatMap(conflictLines), ...doubts, ...sandboxAdviceOn(doubts)];
         return lines.length > 0 ? lines : ["no conflicts between worktrees"];
       });
     });
 }
 
 function conflictLines({ path, lines, kind, branches, actors, sides }: MergeConflict): string[] {
-  const place = printable(kind === "contents" ? `${path}:${rangeText(lines)}` : `${path} (${kind})`);
-  const heading = `${paint(place, "bold")}  ${printable(branches.join(" and "))}  ${paint(printable(actors.join(", ")), "cyan")}`;
+  const location = printable(kind === "contents" ? `${path}:${rangeText(lines)}` : `${path} (${kind})`);
+  const heading = `${paint(location, "bold")}  ${printable(branches.join(" and "))}  ${paint(printable(actors.join(", ")), "cyan")}`;
   const shown = (sides?.[0]?.excerpts ?? []).flatMap((_, region) =>
     (sides ?? []).flatMap(({ actors: authors, has_file, excerpts }, side) => {
       const { lines: range, text } = excerpts[region] ?? { lines, text: [] };

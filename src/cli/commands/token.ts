@@ -1,13 +1,20 @@
 import type { Command } from "commander";
-import { DEFAULT_SCOPES, NEVER, ROLES, SCOPES, type Token } from "../../auth/tokens.js";
-import { localBackend } from "../../client/backend.js";
-import type { Operation } from "../../client/operation.js";
-import { createToken, listTokens, revokeTokens } from "../../client/token-operations.js";
+import {
+  addToken as addRule,
+  DEFAULT_SCOPES,
+  listTokens,
+  NEVER,
+  ROLES,
+  revokeTokens,
+  SCOPES,
+  type Token,
+} from "../../auth/tokens.js";
+import type { Engine } from "../../client/engine.js";
 import { badInput, KiwiError } from "../../core/errors.js";
 import { stamp } from "../../core/time.js";
 import { printable } from "../../printable.js";
 import { print, printJson, warn } from "../output.js";
-import { collect, type GlobalOptions, report, workspaceOf } from "../session.js";
+import { collect, type GlobalOptions, oneOf, report, workspaceOf } from "../session.js";
 import { table } from "../table.js";
 
 interface Flags extends GlobalOptions {
@@ -46,20 +53,20 @@ async function create(actor: string, command: Command): Promise<void> {
   const { subAgent, role = "generator", scope } = command.optsWithGlobals<Flags>();
   const { newSecret, tokenName } = await import("../../auth/secrets.js");
   const { secret, hash } = newSecret();
-  const asked = scope?.flatMap((each) => each.split(",")).map((each) => oneOf(SCOPES, "scope", each));
+  const asked = scope?.flatMap((each) => each.split(",")).map((each) => oneOf(SCOPES, "invalid scope", each));
   const wanted = {
     hash,
     name: tokenName(actor, subAgent),
-    role: oneOf(ROLES, "role", role),
+    role: oneOf(ROLES, "invalid role", role),
     scopes: [...new Set(asked ?? DEFAULT_SCOPES)],
     until: NEVER,
   };
-  const token = await onStore(command, createToken, wanted);
+  const token = await onStore(command, (engine) => engine.run(addRule, wanted));
   report(command, { token: secret, ...shown(token) }, () => [secret]);
 }
 
 async function list(command: Command): Promise<void> {
-  const tokens = (await onStore(command, listTokens, {})).map(shown);
+  const tokens = (await onStore(command, (engine) => engine.look(listTokens))).map(shown);
   if (command.optsWithGlobals<Flags>().json) return printJson({ tokens });
   if (tokens.length === 0) warn("no tokens");
   print(
@@ -80,7 +87,7 @@ async function revoke(actor: string, command: Command): Promise<void> {
   const { subAgent } = command.optsWithGlobals<Flags>();
   const { tokenName } = await import("../../auth/secrets.js");
   const name = tokenName(actor, subAgent);
-  const tokens = await onStore(command, revokeTokens, { name });
+  const tokens = await onStore(command, (engine) => engine.run(revokeTokens, { name }));
   if (tokens.length === 0)
     throw new KiwiError("not_found", "no such token", { detail: `${name} has none; see kiwi token list` });
   const revoked = [...new Set(tokens.map((token) => token.name))];
@@ -88,11 +95,7 @@ async function revoke(actor: string, command: Command): Promise<void> {
 }
 
 /** No route manages tokens: whoever may write the store may, and nobody else. */
-async function onStore<Request, Reply>(
-  command: Command,
-  operation: Operation<Request, Reply>,
-  request: Request,
-): Promise<Reply> {
+async function onStore<T>(command: Command, work: (engine: Engine) => Promise<T>): Promise<T> {
   const { store, url } = command.optsWithGlobals<Flags>();
   const workspace = workspaceOf(command);
   if (url !== undefined)
@@ -101,8 +104,8 @@ async function onStore<Request, Reply>(
   if (store === undefined && process.env.KIWI_URL)
     warn(`KIWI_URL is not used: these are the tokens of ${workspace.home}`);
   const { openEngine } = await import("../../client/open-engine.js");
-  const backend = localBackend(await openEngine(workspace, { store, durable: true }), workspace);
-  return backend.run(operation, request, {}).finally(backend.close);
+  const engine = await openEngine(workspace, { store, durable: true });
+  return work(engine).finally(() => engine.store.close());
 }
 
 function shown({ name, role, scopes, createdAt, until }: Token): Pick<Token, "name" | "role" | "scopes"> & {
@@ -110,10 +113,4 @@ function shown({ name, role, scopes, createdAt, until }: Token): Pick<Token, "na
   expires_at?: string;
 } {
   return { name, role, scopes, created_at: stamp(createdAt), expires_at: until === NEVER ? undefined : stamp(until) };
-}
-
-function oneOf<Choice extends string>(choices: readonly Choice[], what: string, text: string): Choice {
-  const choice = choices.find((each) => each === text.trim().toLowerCase());
-  if (!choice) throw badInput(`invalid ${what}`, `expected one of ${choices.join(", ")}, got ${JSON.stringify(text)}`);
-  return choice;
 }

@@ -31,7 +31,7 @@ export async function* snapshots(source: Client, filter: ListFilter, signal: Abo
       for await (const _ of events) changed.abort();
     };
     isFollowing = true;
-    // The next look meets the same fault, and reports it.
+    // If the stream fails, the next listing fails too, and reports why.
     relay()
       .catch(() => {})
       .finally(() => (isFollowing = false));

@@ -15,7 +15,7 @@ const MOST_LISTED = 20;
 export interface Step {
   from: string;
   to: string;
-  /** Where the file waits if its place is another move's destination. */
+  /** Where the file waits if its old path is another move's destination. */
   via?: string;
   inode: number;
 }
@@ -66,8 +66,8 @@ function describe(steps: Step[], root: string): string[] {
   const [larger] = groups.slice(0, 2).sort((a, b) => b.steps.length - a.steps.length);
   const lines = groups.flatMap((group) => {
     if (group === larger && group.steps.length > MOST_LISTED) return `${group.state}: the other ${group.steps.length}`;
-    const place = (via?: string): string => (via && group.state === "half moved" ? `, now at ${shown(via)}` : "");
-    return group.steps.map(({ from, to, via }) => `${group.state}: ${shown(from)} -> ${shown(to)}${place(via)}`);
+    const nowAt = (via?: string): string => (via && group.state === "half moved" ? `, now at ${shown(via)}` : "");
+    return group.steps.map(({ from, to, via }) => `${group.state}: ${shown(from)} -> ${shown(to)}${nowAt(via)}`);
   });
   return ["an earlier move was interrupted. No file was lost, but git's index may not show the moves yet", ...lines];
 }

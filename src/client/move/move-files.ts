@@ -10,7 +10,7 @@ import type { Claim, Move, MovePlan, MoveResult } from "../../core/model.js";
 import { Owner } from "../../owner.js";
 import { OUTSIDE } from "../../record/model.js";
 import { beginMoves } from "../../work/own-writes.js";
-import { statOf, upwardsFrom } from "../../workspace/stat.js";
+import { statOf } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import type { Claims, MoveOptions } from "../claims.js";
 import { hold } from "../hold.js";
@@ -48,7 +48,7 @@ export async function moveFiles(
     // Things may have changed before both ends were held.
     const plan = await claims.plan(moves);
     if (plan.errors.length > 0) throw refusal(plan);
-    const end = beginMoves({ actor: actor ?? OUTSIDE, warn: (problem) => warnWith(options, [problem]) }, resolved);
+    const end = beginMoves({ actor: actor ?? OUTSIDE, warn: (problem) => tellCaller(options, [problem]) }, resolved);
     let carried: Claim[] | undefined;
     try {
       carried = await moveOrPutBack(workspace, resolved, id, () => claims.moved(shownMoves(resolved)));
@@ -57,7 +57,7 @@ export async function moveFiles(
       end(carried !== undefined);
     }
   } finally {
-    // What it leaves behind lapses within a minute, and must not hide how the move went.
+    // If the release fails, the claims expire within a minute. Its error must not hide the move's result.
     await guard?.release().catch(() => {});
   }
 }
@@ -65,14 +65,14 @@ export async function moveFiles(
 /** Says how a killed move stands, and takes the caller's claims to the files that had arrived. */
 export async function reportInterrupted(claims: Claims, workspace: Workspace, options: MoveOptions): Promise<void> {
   for (const { id, lines, arrived } of takeInterrupted(workspace)) {
-    warnWith(options, lines);
+    tellCaller(options, lines);
     await claims.releaseAll({ hold: MOVE_GUARD + id });
     // It is refused if the paths are another's by now, and the claims then stay where they are.
     if (arrived.length > 0) await claims.moved(arrived).catch(() => {});
   }
 }
 
-function warnWith({ onInterrupted }: MoveOptions, lines: string[]): void {
+function tellCaller({ onInterrupted }: MoveOptions, lines: string[]): void {
   if (onInterrupted) onInterrupted(lines);
   else process.emitWarning(lines.join("\n"));
 }
@@ -131,15 +131,7 @@ function stepsOf(moves: ResolvedMove[], id: string): Step[] {
 }
 
 function rename(from: string, to: string, owner: Owner, undos: Undo[]): void {
-  const missing: string[] = [];
-  for (const folder of upwardsFrom(dirname(to))) {
-    if (statOf(folder)) break;
-    missing.unshift(folder);
-  }
-  for (const folder of missing) {
-    owner.makeFolder(folder);
-    undos.push(() => fs.rmdirSync(folder));
-  }
+  owner.makeFolders(dirname(to), (folder) => undos.push(() => fs.rmdirSync(folder)));
   renameToFreePath(from, to);
   undos.push(() => renameToFreePath(to, from));
 }

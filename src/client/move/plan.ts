@@ -1,4 +1,4 @@
-/** What the file system has against a list of moves. Whether claims allow them is a rule. */
+/** Finds what on disk prevents a list of moves. `core/move.ts` checks the claims. */
 import fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { badInput, KiwiError } from "../../core/errors.js";
@@ -86,13 +86,13 @@ function obstacleTo(
   return undefined;
 }
 
-/** A move holds only the caller's own copy. */
+/** A move claims its paths only in the caller's copy, so it may not reach into another. */
 function otherCopyIn({ from, to }: ResolvedMove, { root }: Workspace): string | undefined {
   const other = [from, to].find(({ top }) => top !== root);
   return other && `${other.file} is in another working copy. Move files from within ${other.top}`;
 }
 
-/** A checkout or a store inside a folder has claims that the folder's own path does not lead to. */
+/** A nested checkout or store keeps claims of its own, which a check of the folder would miss. */
 function storeIn({ file, isFolder }: ResolvedPath, { stateFolder }: Workspace): string | undefined {
   if (stateFolder.startsWith(file + sep)) return "it holds kiwi's state";
   const folders = isFolder ? [file] : [];

@@ -5,7 +5,7 @@ import { codeOf, messageOf } from "../../core/errors.js";
 import { sleep } from "../../sleep.js";
 
 const PULSE_EVERY_MS = 2000;
-/** Generous, because a waiter that moves to another server loses its place in line. */
+/** Generous, because a waiter that moves to another server loses its position in the queue. */
 const PULSE_SILENCE_MS = 3000;
 
 export interface Exchange extends Manner {
@@ -18,10 +18,10 @@ export interface Exchange extends Manner {
 
 export interface Manner {
   /**
-   * When to hold the body back until the server asks for it (`Expect: 100-continue`). Without its body a request changes
+   * When to defer the body until the server asks for it (`Expect: 100-continue`). Without its body a request changes
    * nothing, so it is safe to give up on a closed socket, or on a frozen server that will read it when it wakes.
    */
-  holdBody: "always" | "on-used-socket" | "never";
+  deferBody: "always" | "on-used-socket" | "never";
   /** How long to wait for the first sign that the server is alive, and for each byte after that. */
   firstSignMs: number;
   silenceMs: number;
@@ -43,7 +43,7 @@ export class NoAnswer extends Error {
 
 /** The reply, with its body still to be read. */
 export async function exchange(options: Exchange): Promise<IncomingMessage> {
-  const { url, method, headers, body, signal, holdBody, firstSignMs, silenceMs } = options;
+  const { url, method, headers, body, signal, deferBody, firstSignMs, silenceMs } = options;
   const isSecure = url.protocol === "https:";
   const { request } = isSecure ? await import("node:https") : await import("node:http");
   return new Promise((resolve, reject) => {
@@ -79,8 +79,8 @@ export async function exchange(options: Exchange): Promise<IncomingMessage> {
       resolve(response);
     });
 
-    const isHeld = body.length > 0 && (holdBody === "always" || (holdBody === "on-used-socket" && isConnected));
-    if (isHeld) {
+    const isDeferred = body.length > 0 && (deferBody === "always" || (deferBody === "on-used-socket" && isConnected));
+    if (isDeferred) {
       outgoing.once("continue", () => {
         noteSignOfLife();
         outgoing.end(body);
@@ -100,7 +100,7 @@ function writeHeadAsBytes(socket: Socket): void {
 }
 
 /**
- * An exchange that is broken off if the server stops answering. One that holds a wait or a stream is rightly silent,
+ * An exchange that is broken off if the server stops answering. One that serves a wait or a stream is rightly silent,
  * so only a second request tells whether it is still there.
  */
 export async function withPulse(server: URL, request: Exchange): Promise<IncomingMessage> {
@@ -116,7 +116,7 @@ export async function withPulse(server: URL, request: Exchange): Promise<Incomin
 }
 
 async function fallsSilent(server: URL, signal: AbortSignal): Promise<boolean> {
-  const manner = { holdBody: "never", firstSignMs: PULSE_SILENCE_MS, silenceMs: PULSE_SILENCE_MS } as const;
+  const manner = { deferBody: "never", firstSignMs: PULSE_SILENCE_MS, silenceMs: PULSE_SILENCE_MS } as const;
   const probe = {
     ...manner,
     url: new URL("health", server),

@@ -12,7 +12,7 @@ export function remoteBackend(server: { url: string; token?: string }): Backend 
     close: async () => {},
 
     run(operation, request, call) {
-      const [method, path] = String(operation.route).split(" /") as [Method, string];
+      const [method, path] = operation.route.split(" /") as [Method, string];
       const waits = operation.patienceMs?.(request);
       const body = (patienceMs: number): object => ({
         request: waits ? { ...request, wait: `${patienceMs}ms` } : request,

@@ -97,8 +97,8 @@ export class Transport {
     const isAlone = this.#servers.length === 1;
     const answerMs = mayRepeat && !isAlone ? Math.min(REPEAT_AFTER_MS, leftMs) : ANSWER_MS;
     const silenceMs = answerMs + (call.patienceMs ?? 0);
-    if (!isAlone) return { holdBody: "always", firstSignMs, silenceMs };
-    return { holdBody: mayRepeat ? "never" : "on-used-socket", firstSignMs: silenceMs, silenceMs };
+    if (!isAlone) return { deferBody: "always", firstSignMs, silenceMs };
+    return { deferBody: mayRepeat ? "never" : "on-used-socket", firstSignMs: silenceMs, silenceMs };
   }
 
   async #ask(server: URL, call: HttpCall, manner: Manner): Promise<IncomingMessage> {

@@ -142,7 +142,7 @@ function faultOr(project: Project, file: string, find: () => string | undefined)
  */
 async function servesAnotherRepository(workspace: Workspace, server: ServerAddress): Promise<boolean> {
   if (!server.url || (await firstCommits(workspace.root)).length === 0) return false;
-  // An older server has no such route.
+  // This is only a note, so a server that does not answer is no failure.
   const served = await performOnce(servedRepository, {}, { workspace, server, caller: { actor: "doctor" } }).catch(
     () => {},
   );

@@ -54,7 +54,7 @@ export function faultOfHooks(examined: Examined, spec: CommandHooks): string | u
     }
     attempts.push([hook, tool, input]);
   }
-  // Each other command is sent a write too. If it can refuse that, it reaches the store, and so can release claims.
+  // Other events' commands are sent a write too: one that refuses it has shown that it reaches the store.
   for (const hook of hooks) {
     const isTried = attempts.some(([{ command }]) => command === hook.command);
     if (!isTried) attempts.push([hook, ...(writes[0] as [string, Table])]);
@@ -65,7 +65,6 @@ export function faultOfHooks(examined: Examined, spec: CommandHooks): string | u
     if (!String(reason).includes(probe.holder)) return letThrough(`the hook in ${name}`, tool_name, outcome, cure);
   }
 
-  if (absent.includes(spec.after.event)) return `${outdated(name)}: it has no hook for ${absent.join(", ")}. ${cure}`;
   if (absent.length > 0) return `${name} has no kiwi hook for ${absent.join(", ")}. ${cure}`;
   const unmatched = writes.find(([tool]) => !hookFor(spec.after, tool));
   if (unmatched) return `kiwi's ${spec.after.event} hook in ${name} does not match the tool ${unmatched[0]}. ${cure}`;
@@ -97,13 +96,8 @@ export function faultOfPlugin({ project, probe, agent, file }: Examined): string
     const outcome = call("before", tool, args);
     if (!outcome.stdout.includes(probe.holder)) return letThrough(name, tool, outcome, cure);
   }
-  if (!source.includes('hook: "tool.execute.after"')) return `${outdated(name)}. ${cure}`;
   const sees = isSeen(probe, (when, { command, cwd, env }) => call(when, "bash", { command, workdir: cwd }, env));
   return sees ? undefined : `${name} did not see what a command wrote. ${cure}`;
-}
-
-function outdated(name: string): string {
-  return `${name} is from an older kiwi. It refuses a claimed file, but does not see what a tool really wrote`;
 }
 
 function letThrough(who: string, tool: string, outcome: Outcome, cure: string): string {
@@ -126,8 +120,6 @@ function matches({ matcher }: InstalledHook, tool: string): boolean {
 function timeoutOf({ handler }: InstalledHook): number {
   return Number(valueAt(handler, ["timeout"]) ?? valueAt(handler, ["timeoutSec"]) ?? Number.POSITIVE_INFINITY);
 }
-
-/** Proving the hook after a tool takes a real write, so it is done in a repository of its own. */
 
 /** Tells the agent's hook that a command is about to run, or has run. */
 type Send = (when: "before" | "after", call: { command: string; cwd: string; env: NodeJS.ProcessEnv }) => void;

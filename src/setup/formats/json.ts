@@ -1,5 +1,5 @@
 /**
- * Edits JSON with comments. jsonc-parser finds the places. Its own `modify` is not used, because that
+ * Edits JSON with comments. jsonc-parser finds the offsets. Its own `modify` is not used, because that
  * reformats the neighbours of a change, and moves or drops the comments next to it.
  */
 import { isDeepStrictEqual } from "node:util";
@@ -136,7 +136,7 @@ function endOf(node: Node): number {
   return node.offset + node.length;
 }
 
-/** What people put in JSON files that is not JSON. Each agent bears a different part of it. */
+/** What people put in JSON files that is not JSON. Each agent accepts only some of it. */
 const EXTRAS = {
   comments: (text: string): boolean => failsUnder(text, { allowTrailingComma: true, disallowComments: true }),
   "trailing commas": (text: string): boolean => failsUnder(text, {}),

@@ -1,5 +1,5 @@
 /** Decides where the commit guard goes, so that git runs it once. */
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { statOf } from "../../workspace/stat.js";
 import type { Editor } from "../editor.js";
 import { owns, type Project, shown, submodulesIn } from "../project.js";
@@ -37,8 +37,6 @@ export function addGuard(editor: Editor, project: Project): string[] {
   if (manager) editor.apply(manager.patch);
   // A manager that is switched on later takes the place of the plain hook.
   if (!active) addPlainHook(editor, project, plain);
-  // An earlier kiwi put its line into pre-commit's own script.
-  if (basename(plain) === LEGACY_HOOK) removePlainHook(editor, project, join(dirname(plain), "pre-commit"));
   const script = unguardedScript(project);
   if (script)
     return [

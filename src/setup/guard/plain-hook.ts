@@ -20,7 +20,7 @@ export function addPlainHook(editor: Editor, project: Project, hook: string): vo
 function putInFront(editor: Editor, patch: Patch, hook: string): void {
   const text = readText(hook) ?? "";
   if (GUARD.test(text) && isExecutable(hook)) return;
-  const [beside, underSameName] = placesAside(hook);
+  const [beside, underSameName] = pathsAside(hook);
   const aside = READS_OWN_NAME.test(text) ? underSameName : beside;
   if (!leadsToSameFile(hook, aside)) throw new Error("it is a link that depends on both its name and its folder");
   editor.move(hook, aside);
@@ -30,7 +30,7 @@ function putInFront(editor: Editor, patch: Patch, hook: string): void {
 export function removePlainHook(editor: Editor, project: Project, hook: string): void {
   const patch = plainPatch(project, hook);
   if (statOf(hook, { follow: false })?.isSymbolicLink()) return;
-  const aside = placesAside(hook).find((place) => statOf(place, { follow: false }));
+  const aside = pathsAside(hook).find((path) => statOf(path, { follow: false }));
   const strip = (text: string): string =>
     aside && patch.strip(text) === scriptCalling(hook, aside) ? "" : patch.strip(text);
   editor.revert({ ...patch, strip });
@@ -54,7 +54,7 @@ function takesALine(hook: string): boolean {
 }
 
 /** `hooks/NAME-before-kiwi`, in the same folder; and `hooks-before-kiwi/NAME`, for a hook that reads its own name. */
-function placesAside(hook: string): [string, string] {
+function pathsAside(hook: string): [string, string] {
   // The tool pre-commit may have renamed the script that calls it.
   const named = hook.replace(/\.legacy$/, "");
   return [`${named}-before-kiwi`, join(`${dirname(hook)}-before-kiwi`, basename(named))];

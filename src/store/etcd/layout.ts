@@ -3,7 +3,7 @@ import type { Pair } from "./wire.js";
 
 export const ALL_WORKSPACES = "kiwi/";
 
-/** A place in the log. */
+/** A position in the log. */
 export interface Position {
   /** The number of the next entry. */
   next: number;

@@ -8,7 +8,7 @@ import { found, get, only, type Pair, type TxnReply, under } from "./wire.js";
 
 const ENTRIES_PER_PAGE = 500;
 
-/** What etcd held at one moment, from some place in the log on. */
+/** What etcd held at one moment, from some position in the log on. */
 export interface News {
   revision: number;
   head: Head | undefined;

@@ -7,13 +7,13 @@ import { Table } from "../table.js";
 import type { Cluster } from "./cluster.js";
 import { decoding, type Layout, numbered, type Position, parseVersioned } from "./layout.js";
 import { readParts, writeParts } from "./parts.js";
-import { between, get, holds, only, put, remove } from "./wire.js";
+import { between, get, hasValue, only, put, remove } from "./wire.js";
 
 /** 5,000 to 10,000 events. The history is between one and two such stretches long. */
 const LEAST_LOG_BYTES = 4 * 1024 * 1024;
 const RECORDS_PER_LINE = 1000;
 
-/** The value of the snapshot key: the place in the log up to which the saved records go. */
+/** The value of the snapshot key: the position in the log up to which the saved records go. */
 export interface SnapshotMark extends Position {
   format: number;
 }
@@ -79,7 +79,7 @@ export class Snapshots {
     if (previous && previous.next >= next) return;
     const before = (folder: string, number = 0): object => remove(between(folder, numbered(folder, number)));
     await this.#cluster.txn({
-      compare: [holds(snapshot, previous)],
+      compare: [hasValue(snapshot, previous)],
       success: [
         put(snapshot, JSON.stringify(mark)),
         before(state, next),

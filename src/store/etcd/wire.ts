@@ -74,7 +74,7 @@ export function isCreatedSince(range: KeyRange, revision: number): object {
 }
 
 /** The key holds this JSON, or is absent if that is `undefined`. */
-export function holds(key: string, json: object | undefined): object {
+export function hasValue(key: string, json: object | undefined): object {
   if (!json) return isAbsent(only(key));
   return { key: base64(key), target: "VALUE", result: "EQUAL", value: base64(JSON.stringify(json)) };
 }

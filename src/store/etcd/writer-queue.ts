@@ -8,15 +8,15 @@ const LONGEST_STAY_MS = 2000;
 
 /**
  * Servers race for the head, and one that is slower or further away could lose for ever. So a server that keeps losing
- * takes a place in a queue, and nobody commits ahead of it. This is about fairness only: no guarantee rests on it.
+ * joins a queue, and nobody commits ahead of it. This is about fairness only: no guarantee rests on it.
  */
 export class WriterQueue {
   readonly #folder: string;
   readonly #ownKey: string;
-  /** When this process first saw each place that is ahead of it, by its revision. */
+  /** When this process first saw each entry that is ahead of it, by its revision. */
   #ahead = new Map<number, { key: string; seenAt: number }>();
   /** The revision at which it joined. */
-  #place: number | undefined;
+  #joinedAt: number | undefined;
 
   constructor({ queue }: Layout) {
     this.#folder = queue;
@@ -24,7 +24,7 @@ export class WriterQueue {
   }
 
   get isJoined(): boolean {
-    return this.#place !== undefined;
+    return this.#joinedAt !== undefined;
   }
 
   get isFirst(): boolean {
@@ -38,7 +38,7 @@ export class WriterQueue {
 
   /** The comparison that holds while nobody is ahead. */
   nobodyAhead(): object {
-    return this.#place ? isCreatedSince(under(this.#folder), this.#place) : isAbsent(under(this.#folder));
+    return this.#joinedAt ? isCreatedSince(under(this.#folder), this.#joinedAt) : isAbsent(under(this.#folder));
   }
 
   join(): object[] {
@@ -55,9 +55,9 @@ export class WriterQueue {
   }
 
   /** Takes in the queue as etcd last showed it. */
-  see(places: Pair[]): void {
-    this.#place = places.find(({ key }) => key === this.#ownKey)?.created;
-    const ahead = places.filter(({ created }) => created < (this.#place ?? Number.POSITIVE_INFINITY));
+  see(entries: Pair[]): void {
+    this.#joinedAt = entries.find(({ key }) => key === this.#ownKey)?.created;
+    const ahead = entries.filter(({ created }) => created < (this.#joinedAt ?? Number.POSITIVE_INFINITY));
     this.#ahead = new Map(
       ahead.map(({ key, created }) => [created, this.#ahead.get(created) ?? { key, seenAt: performance.now() }]),
     );

@@ -23,7 +23,7 @@ import { type Head, type Layout, numbered } from "./layout.js";
 import type { LogEntry } from "./log.js";
 import { EtcdError } from "./member.js";
 import { type News, newsIn, type Replica } from "./replica.js";
-import { getAnyKey, holds, never, only, put } from "./wire.js";
+import { getAnyKey, hasValue, never, only, put } from "./wire.js";
 import { WriterQueue } from "./writer-queue.js";
 
 const QUEUE_POLL_MS = 2;
@@ -144,7 +144,7 @@ export class Writer {
   /** Step 3. Reports a loss only if the entry is sure never to count. */
   async #append({ entry, head, addEntry }: Proposal): Promise<Outcome> {
     const { head: old, log } = this.#replica;
-    const isCurrent = holds(this.#layout.head, old);
+    const isCurrent = hasValue(this.#layout.head, old);
     const success = [put(this.#layout.head, JSON.stringify(head)), addEntry, ...this.#queue.leave()];
     const failure = this.#replica.questions();
     let mayHaveRun = false;

@@ -111,7 +111,7 @@ export class LockSession {
     let replica = isKnownBad ? undefined : this.#loadIfSound();
     if (replica && memory && replica.generation !== memory.generation) {
       this.#restoreInto(replica, memory);
-    } else if (!replica || reader.holdsMoreThan(replica)) {
+    } else if (!replica || reader.knowsMoreThan(replica)) {
       replica?.close();
       startGeneration(layout, this.#staging, recovery, memory);
       replica = reader.load();

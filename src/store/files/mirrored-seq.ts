@@ -4,7 +4,7 @@
  * and not merely caught by a power cut.
  *
  * It is kept in the name of a file. So an older state that is copied over this one, or popped from git's stash, cannot
- * set it back, and gives itself away by bringing a second such file.
+ * set it back, and is recognised by the second such file that it brings.
  */
 import fs from "node:fs";
 import { type Layout, namesMatching, unlessMissing } from "./layout.js";

@@ -30,7 +30,7 @@ export class Reader {
   refresh(): void {
     if (this.replica?.catchUp(this.listeners.announce)) return;
     const loaded = this.load();
-    if (this.holdsMoreThan(loaded)) {
+    if (this.knowsMoreThan(loaded)) {
       loaded?.close();
       throw new Damaged("the state folder was deleted or replaced");
     }
@@ -45,7 +45,7 @@ export class Reader {
   }
 
   /** Whether this process remembers claims that `loaded` may lack. */
-  holdsMoreThan(loaded: Replica | undefined): boolean {
+  knowsMoreThan(loaded: Replica | undefined): boolean {
     const own = this.replica;
     if (!own || !this.isResident) return false;
     return loaded?.generation !== own.generation || loaded.nextSeq < own.nextSeq;

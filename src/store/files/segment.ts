@@ -92,10 +92,10 @@ export class Segment {
 
   /** Passes on the entries that are new. Returns false if the file has been removed or replaced since it was opened. */
   readOn(onEntry: (entry: JournalEntry) => void): boolean {
-    const place = this.#place();
+    const state = this.#fileState();
     // What is still added to a replaced file belongs to the store that has it now.
-    if (place === "replaced") return false;
-    const isInPlace = place === "in place";
+    if (state === "replaced") return false;
+    const isInPlace = state === "in place";
     const growth = this.#compareSize(this.size);
     if (growth < 0 && isInPlace) throw new Damaged(`${this.file} was cut short`);
     if (growth <= 0) return isInPlace;
@@ -132,7 +132,7 @@ export class Segment {
 
   isReplaced(): boolean {
     this.expectReplacement();
-    return this.#place() === "replaced";
+    return this.#fileState() === "replaced";
   }
 
   sync(): void {
@@ -191,7 +191,7 @@ export class Segment {
   }
 
   /** A `stat` is slow, so a busy server looks only now and then for another file under this name. */
-  #place(): "in place" | "removed" | "replaced" {
+  #fileState(): "in place" | "removed" | "replaced" {
     const now = elapsedMs();
     if (now - this.#identifiedAt < IDENTIFY_MS) return fs.existsSync(this.file) ? "in place" : "removed";
     const stats = fs.statSync(this.file, { throwIfNoEntry: false });
