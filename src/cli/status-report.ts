@@ -40,7 +40,7 @@ export function statusReport(status: Status, options: ReportOptions): string[] {
     lossLines(status, options),
     conflictLines(status),
     section(
-      "Not kept",
+      "Problems",
       status.problems.map((problem) => printable(problem)),
       "yellow",
     ),

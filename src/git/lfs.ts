@@ -1,12 +1,11 @@
-/** Git LFS stores a copy of every file that git hashes, even for `git status`. For a mere look it gets a folder that is then deleted. */
+/** Git LFS stores a copy of every file that git hashes, even for `git status`. When kiwi only reads, LFS gets a temporary folder for those copies. */
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { attempt } from "../attempt.js";
 
 /** Whether git may hash working files for this command, and keeps no blob of them in the repository. */
-export function onlyHashes(args: string[], hasOwnObjects: boolean): boolean {
-  const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
+export function onlyHashes(command: string | undefined, args: string[], hasOwnObjects: boolean): boolean {
   if (command === "hash-object") return hasOwnObjects || !args.includes("-w");
   if (command === "update-index") return hasOwnObjects || args.includes("--info-only");
   return command === "status" || command === "diff-files";

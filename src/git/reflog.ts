@@ -1,5 +1,5 @@
 /**
- * Where HEAD has been, and what the stash holds. Only git reads the reflogs, since they may be files or a reftable. A
+ * Where HEAD has been, and what is in the stash. Only git reads the reflogs, since they may be files or a reftable. A
  * mark keeps git's answer beside a `stat` signature, so that git is asked again only when something has changed.
  */
 import type { Stats } from "node:fs";
@@ -12,7 +12,7 @@ import { entriesOf, type GitOptions, git } from "./run.js";
 const STASH = "refs/stash";
 const MOST_MOVES = 500;
 const MOST_STASHES = 50;
-/** One entry can come twice in a second, as when a script switches back and forth. */
+/** A mark names several entries, since a script that switches back and forth writes equal ones within a second. */
 const ENTRIES_IN_MARK = 3;
 
 export interface ReflogEntry {
@@ -40,7 +40,7 @@ export interface ReflogMarks {
   stash: StashMark;
 }
 
-/** Gives `known` itself if it still holds. */
+/** Gives `known` itself if the reflog has not changed. */
 export function markHead(repository: Repository, known: HeadMark = {}, options?: GitOptions): HeadMark {
   const signature = headSignature(repository);
   if (signature === known.signature) return known;

@@ -83,7 +83,7 @@ export function isBare({ commonFolder }: Repository): boolean {
   return coreFlag({ gitFolder: commonFolder, commonFolder }, "bare") === true;
 }
 
-/** The bare repository whose git folder is this folder, or holds it. */
+/** The bare repository whose git folder is this folder, or is above it. */
 export function bareRepositoryAround(folder: string): Repository | undefined {
   const top = [...upwardsFrom(folder)].find((each) => statOf(join(each, "HEAD")) && statOf(join(each, "objects")));
   const repository = top === undefined ? undefined : { top, gitFolder: top, commonFolder: top };

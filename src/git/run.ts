@@ -1,4 +1,4 @@
-/** The one place that runs git. */
+/** Every run of git goes through this file. */
 import { badInput } from "../core/errors.js";
 import { spawnToEnd } from "../workspace/spawn.js";
 import { onlyHashes, withoutLfsCopies } from "./lfs.js";
@@ -79,7 +79,7 @@ export function runGit(cwd: string, args: string[], options: GitOptions = {}): G
       timeout,
       maxBuffer: 2 ** 31,
     });
-  const isLook = !writes && onlyHashes(args, options.extraEnv?.GIT_OBJECT_DIRECTORY !== undefined);
+  const isLook = !writes && onlyHashes(commandIn(args), args, options.extraEnv?.GIT_OBJECT_DIRECTORY !== undefined);
   const { status, stdout, stderr, error } = isLook ? withoutLfsCopies(run) : run([]);
   const message = stderr?.toString().trim() || error?.message || "";
   return { status: status ?? undefined, stdout: stdout ?? Buffer.alloc(0), message };
@@ -137,8 +137,14 @@ export function tryGit(cwd: string, args: string[], options?: GitOptions): strin
 }
 
 export function gitFailure(args: string[], { status, message }: GitResult): Error {
-  const command = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
-  return badInput(`git ${command} failed`, message.replace(/\s*\n\s*/g, " ") || `exit status ${status ?? "unknown"}`);
+  return badInput(
+    `git ${commandIn(args)} failed`,
+    message.replace(/\s*\n\s*/g, " ") || `exit status ${status ?? "unknown"}`,
+  );
+}
+
+function commandIn(args: string[]): string | undefined {
+  return args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
 }
 
 export function fitsCommandLine(paths: string[]): boolean {

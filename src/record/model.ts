@@ -149,7 +149,7 @@ export interface Share {
   /** `git add` would store its CRLF as it is. */
   keepsCrlf?: boolean;
   /** The file is one whole change of several authors, so `after` has the others' lines too. */
-  holdsOthers?: boolean;
+  includesOthers?: boolean;
   /** The agents that have since reworded lines which `after` has in their earlier form. */
   rewordedBy?: string[];
 }
@@ -190,8 +190,8 @@ export interface ChangeRecord {
   scan(paths?: string[]): void;
   /** Throws, with the cause, if a scan has failed. `shares`, `undo` and `restore` do so by themselves. */
   requireScanned(): void;
-  /** Which changed files the scans could not take in, and why. */
-  leftOut(): string[];
+  /** Why `changes` may be incomplete: files that a scan could not read, and damage to the record. */
+  warnings(): string[];
   /** Checks the kept versions, adds any damage to `problems`, and gives the files whose lost lines cannot be restored. */
   findDamage(): string[];
   /** As `changes`, but a line that only came along with a rename counts as neither added nor removed. */

@@ -94,7 +94,7 @@ function operationsOn(record: OpenRecord): ChangeRecord {
   return {
     scan: (paths) => scan(record, paths),
     requireScanned: () => void scanned(record),
-    leftOut: () => (record.leftOut ? [record.leftOut] : []),
+    warnings: () => [record.leftOut ?? [], record.folder.damage ?? []].flat(),
     findDamage: () => findDamage(record),
     changesBeyondRenames: () => changesBeyondRenames(record),
     changes: (paths) => changesAt(record, paths),

@@ -172,7 +172,7 @@ export function sharesOf(record: OpenRecord, picks: ChangeFilter, paths?: string
       restsOn: others,
       rewordedBy: reworders,
       keepsCrlf,
-      holdsOthers: inWhole.length > 0,
+      includesOthers: inWhole.length > 0,
     };
   });
 }

@@ -20,7 +20,7 @@ import { inseparableError, type Refused } from "./inseparable.js";
 import { type Asker, permittedSelection, type Verb } from "./permission.js";
 import { rewriteWhenFree } from "./rewrite-when-free.js";
 import { type Scope, scopeOf } from "./scope.js";
-import { selectedIn } from "./selected.js";
+import { nothingTo, type Selected, selectedIn } from "./selected.js";
 import { authorOf, Selection, shellWord } from "./selection.js";
 import { type StagedFile, stagedAmong, stageUndo } from "./staging.js";
 
@@ -84,31 +84,28 @@ export class Changes implements api.Changes {
     const selection = this.#selectOwn(scope, options, "undo");
     const { env } = this.#context;
     let staged: StagedFile[] = [];
-    let untracked: string[] = [];
-    let leftOut: string[] = [];
+    let selected: Selected | undefined;
     const { files } = await this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(selection.paths);
       record.requireScanned();
-      leftOut = record.leftOut();
-      const selected = selectedIn(record, repository.top, selection, { env, followsRenames: true });
+      selected = selectedIn(record, repository.top, selection, { env, followsRenames: true });
       const { paths, changes } = selected;
-      untracked = selected.untracked;
       selection.requireClear(changes);
-      if (!changes.some(selection.picks)) throw selection.nothingTo("undo", changes, untracked, leftOut);
+      if (!changes.some(selection.picks)) throw nothingTo("undo", repository.top, selection, selected);
       const picked = changes.filter(selection.picks).map(({ path }) => path);
       if (!how.dryRun && isWritable(repository.gitFolder)) staged = stagedAmong(repository, picked, { env });
       const rewrite = record.undo(selection.picks, { ...how, paths });
       // The record learns only now of changes that git has ceased to report.
-      if (rewrite.files.length + rewrite.conflicts.length === 0) throw selection.nothingTo("undo", [], untracked);
+      if (rewrite.files.length + rewrite.conflicts.length === 0) throw nothingTo("undo", repository.top, selection);
       if (rewrite.conflicts.length === 0) return rewrite;
       const obstaclesTo = (other: Selection): api.FileAuthors[] =>
         record.undo(other.picks, { ...how, paths: other.paths, dryRun: true }).conflicts;
       const refused: Refused = { ...this.#typing(repository), verb: "undo", repository, selection, obstaclesTo };
       throw inseparableError(record, refused, rewrite.conflicts).error;
     });
-    const warnings = await stageUndo(repository, staged, { env }).then(
-      () => leftOut,
-      (error) => [...leftOut, `the changes are still staged: ${messageOf(error)}`],
+    const { untracked = [], warnings = [] } = selected ?? {};
+    await stageUndo(repository, staged, { env }).catch((error) =>
+      warnings.push(`the changes are still staged: ${messageOf(error)}`),
     );
     return { files, untracked, warnings };
   }

@@ -32,11 +32,11 @@ export function diffChanges(repository: Repository, selection: Selection, option
       inseparable: restingOnOthers(shares),
       reworded: rewordedIn(shares),
       untracked,
-      warnings: record.leftOut(),
+      warnings: record.warnings(),
     };
   };
   const { shares, ...diff } = withRecord(repository, read, options);
-  const shown = shares.filter(({ holdsOthers }) => !holdsOthers);
+  const shown = shares.filter(({ includesOthers }) => !includesOthers);
   return { ...diff, patch: shown.length > 0 ? patchOf(repository, shown, options) : Buffer.alloc(0) };
 }
 

@@ -12,7 +12,7 @@ import type { Change, ChangeRecord } from "../record/model.js";
 import type { FileAuthors, SelectOptions } from "./api.js";
 import { type Asker, permittedSelection, type Verb } from "./permission.js";
 import { selectedIn } from "./selected.js";
-import { isPerson, listOf, Selection, shellWord } from "./selection.js";
+import { isPerson, listOf, listWithAuthors, Selection, shellWord } from "./selection.js";
 
 /** A command names no more of the files that need no other author. */
 const MOST_FILES = 100;
@@ -54,9 +54,8 @@ export function inseparableError(
   const asUser = { ...refused, words: refused.words.filter((word) => !word.startsWith("--actor ")) };
   const forUser = together && !isSolvable ? commandOf(asUser, changes, together) : undefined;
 
-  const list = listOf(obstacles.map(({ path, authors }) => (authors[0] ? `${path} (${authors.join(", ")})` : path)));
   const sentences = [
-    `changes by ${selection.author} and another's lines depend on each other in ${list}`,
+    `changes by ${selection.author} and another's lines depend on each other in ${listWithAuthors(obstacles)}`,
     "Nothing was changed",
   ];
   if (isSolvable) {

@@ -5,7 +5,7 @@ import type { Repository } from "../git/repository.js";
 import { type ChangeRecord, type Loss, type Rewrite, type RewriteOptions, withRecord } from "../record/record.js";
 import { EDIT_WAIT_MS, editsInFlight, POLL_MS, waitForCommits } from "../sessions/in-flight.js";
 import { elapsedMs, sleep } from "../sleep.js";
-import { listOf } from "./selection.js";
+import { listOf, listWithAuthors } from "./selection.js";
 
 export interface RewriteRequest {
   /** Who asks. */
@@ -34,7 +34,7 @@ export async function rewriteWhenFree(
       (record) => {
         const { files } = merged(request.run(record, { actor, dryRun: true }), wordFor);
         const editor = editsInFlight(repository, record, actor).find(({ paths }) =>
-          paths.some((held) => files.some(({ path }) => overlap(withoutSlash(held), path))),
+          paths.some((edited) => files.some(({ path }) => overlap(withoutSlash(edited), path))),
         );
         const isDone = !editor && files.every(({ path }) => checked.has(path));
         const earlier = record.newLosses.length;
@@ -59,12 +59,11 @@ export async function rewriteWhenFree(
 function merged(rewrite: Rewrite, wordFor: RewriteRequest["wordFor"]): Rewrite {
   const { conflicts } = rewrite;
   if (conflicts.length === 0) return rewrite;
-  const list = listOf(conflicts.map(({ path, authors }) => (authors[0] ? `${path} (${authors.join(", ")})` : path)));
   const ways = conflicts.map(
     ({ path, version }) => `kiwi restore ${wordFor(path)} ${version ? `--version ${version}` : "--list"}`,
   );
   throw new KiwiError("conflict", "does not merge", {
-    detail: `other changes are in the way in ${list}, so nothing was changed. To get a whole earlier version: ${listOf(ways)}`,
+    detail: `other changes are in the way in ${listWithAuthors(conflicts)}, so nothing was changed. To get a whole earlier version: ${listOf(ways)}`,
     files: conflicts,
   });
 }

@@ -1,9 +1,13 @@
 /** Applies a selection to the record. As in `git commit -a`, a person's untracked files count only where paths are named. */
+
+import { KiwiError } from "../core/errors.js";
 import { entriesOf, git } from "../git/run.js";
+import { submodulesWithWork } from "../git/submodules.js";
 import { append } from "../maps.js";
 import type { Change, ChangeRecord, Share } from "../record/model.js";
+import { pathFrom } from "../workspace/stat.js";
 import type { FileAuthors } from "./api.js";
-import { isPerson, type Selection } from "./selection.js";
+import { isPerson, listOf, type Selection } from "./selection.js";
 
 /** With more, listing the whole index is quicker than matching each name, and no command line grows too long. */
 const MOST_PATHSPECS = 50;
@@ -15,6 +19,7 @@ export interface Selected {
   changes: Change[];
   /** The person's new files that were left out. */
   untracked: string[];
+  warnings: string[];
 }
 
 interface Options {
@@ -30,18 +35,41 @@ export function selectedIn(record: ChangeRecord, top: string, selection: Selecti
   const isNew = ({ kind }: Change): boolean => kind === "new" || (kind === "renamed" && !options.followsRenames);
   const added = paths || !selection.isForPerson ? [] : addedByPerson(record, selection, all.filter(isNew));
   const untracked = notInIndex(top, added, options);
-  if (untracked.length === 0) return { paths, changes: all, untracked };
+  const warnings = record.warnings();
+  if (untracked.length === 0) return { paths, changes: all, untracked, warnings };
   const left = new Set(untracked);
   const changes = all.filter(({ path }) => !left.has(path));
-  return { paths: [...new Set(changes.map(({ path }) => path))], changes, untracked };
+  return { paths: [...new Set(changes.map(({ path }) => path))], changes, untracked, warnings };
 }
 
-/** The files in which these shares hold an earlier form of lines, and who has reworded those since. */
+/** The error for authors with nothing to `verb`. It names all that may explain that. */
+export function nothingTo(verb: string, top: string, selection: Selection, selected?: Selected): KiwiError {
+  const { changes = [], untracked = [], warnings = [] } = selected ?? {};
+  const others = [...new Set(changes.flatMap(({ authors }) => authors))].filter((actor) => !selection.owns(actor));
+  const has = selection.authors.length > 1 ? "have" : "has";
+  const where = selection.paths ? " in those paths" : "";
+  const but = untracked.length > 0 ? ` but new files, which count only if named or staged: ${listOf(untracked)}` : "";
+  const sentences = [
+    `${selection.author} ${has} no uncommitted changes${where}${but}`,
+    ...(others.length > 0 ? [`There are changes by ${listOf(others)}: see kiwi status`] : []),
+    ...warnings,
+    ...(selection.paths ? [] : submoduleNote(top)),
+  ];
+  return new KiwiError("conflict", `nothing to ${verb}`, { detail: sentences.join(". ") });
+}
+
+/** A submodule has a record of its own. */
+export function submoduleNote(top: string): string[] {
+  const paths = submodulesWithWork(top).map((folder) => pathFrom(top, folder));
+  return paths.length > 0 ? [`there are uncommitted changes in the submodule ${listOf(paths)}: run kiwi there`] : [];
+}
+
+/** The files in which these shares have an earlier form of lines, and who has reworded those since. */
 export function rewordedIn(shares: Share[]): FileAuthors[] {
   return shares.flatMap(({ path, rewordedBy }) => (rewordedBy?.length ? { path, authors: rewordedBy } : []));
 }
 
-/** One that may be the person's or an unselected agent's counts too, since it is left out either way. */
+/** The new files that a person made. An uncertain one counts too, unless a selected agent may have made it. */
 function addedByPerson(record: ChangeRecord, selection: Selection, inNewFiles: Change[]): string[] {
   const isPersons = ({ authors }: Pick<Change, "authors">): boolean => {
     const selected = authors.filter(selection.owns);

@@ -4,14 +4,14 @@ import { actorName, isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
 import { quoteWord, some } from "../core/quoting.js";
 import { type Change, type Loss, OUTSIDE } from "../record/model.js";
-import type { ChangedFile, SelectOptions } from "./api.js";
+import type { ChangedFile, FileAuthors, SelectOptions } from "./api.js";
 
 const MOST_NAMED = 20;
 
 interface Reach {
   paths?: string[];
   missing?: string[];
-  /** An agent adds `outside` to its own commit. That gives it nothing beyond the paths, and nothing that may be a third's. */
+  /** An agent adds `outside` to its own commit. It gets only the changes in `paths` that are certainly a person's. */
   addsPerson?: boolean;
 }
 
@@ -88,18 +88,6 @@ export class Selection {
       changes: byFile(undecided),
     });
   }
-
-  /** The error for an author with nothing to `verb`. */
-  nothingTo(verb: string, changes: Change[], untracked: string[] = [], leftOut: string[] = []): KiwiError {
-    const others = [...new Set(changes.flatMap(({ authors }) => authors))].filter((actor) => !this.owns(actor));
-    const where = this.paths ? " in those paths" : "";
-    const hint = others.length > 0 ? `. There are changes by ${listOf(others)}: see kiwi status` : "";
-    const has = this.authors.length > 1 ? "have" : "has";
-    const but = untracked.length > 0 ? ` but new files, which count only if named or staged: ${listOf(untracked)}` : "";
-    return new KiwiError("conflict", `nothing to ${verb}`, {
-      detail: [`${this.author} ${has} no uncommitted changes${where}${but}${hint}`, ...leftOut].join(". "),
-    });
-  }
 }
 
 /** A person has no hooks, so what they write is `outside`'s. */
@@ -137,6 +125,11 @@ export function likeliestAuthor(authors: string[]): string {
 
 export function listOf(items: string[]): string {
   return some(items, MOST_NAMED);
+}
+
+/** As in `a.ts (claude:k3x9qa, outside), b.ts`. */
+export function listWithAuthors(files: FileAuthors[]): string {
+  return listOf(files.map(({ path, authors }) => (authors.length > 0 ? `${path} (${authors.join(", ")})` : path)));
 }
 
 /** A path or name as an argument of a command, where it cannot pass for an option. */

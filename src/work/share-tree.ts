@@ -7,6 +7,7 @@ import { blobsToStage } from "../git/add.js";
 import { type Difference, parseRaw } from "../git/differences.js";
 import { type GitOptions, git, gitBytes, gitFailure, startGit } from "../git/run.js";
 import type { FileContent, Share } from "../record/model.js";
+import type { FileAuthors } from "./api.js";
 
 const LINK = "120000";
 
@@ -38,7 +39,7 @@ export function treeWith(context: GitContext, head: string | undefined, shares: 
   return listed.match(/^040000 tree (\w+)/)?.[1] ?? emptyTree(context);
 }
 
-export function restingOnOthers(shares: Share[]): { path: string; authors: string[] }[] {
+export function restingOnOthers(shares: Share[]): FileAuthors[] {
   return shares.flatMap(({ path, restsOn }) => (restsOn.length > 0 ? { path, authors: restsOn } : []));
 }
 
@@ -46,11 +47,7 @@ export function restingOnOthers(shares: Share[]): { path: string; authors: strin
  * The files whose changes need another's uncommitted ones. Besides lines that rest on others', that is a file which
  * the tree lost unasked: a new `a/b` replaces a file `a` that someone else has deleted.
  */
-export function inseparable(
-  shares: Share[],
-  made: Difference[],
-  authorsOf: (path: string) => string[],
-): { path: string; authors: string[] }[] {
+export function inseparable(shares: Share[], made: Difference[], authorsOf: (path: string) => string[]): FileAuthors[] {
   const asked = new Set(shares.map(({ path }) => path));
   return [
     ...restingOnOthers(shares),
@@ -87,8 +84,9 @@ export function writeBlob({ top, options }: GitContext, content: Buffer, path?: 
 /** The blob that `git add` would make of each file. */
 export function writeBlobs(context: GitContext, files: Written[]): string[] {
   const { top, options } = context;
-  const isOnDisk = ({ path, after }: Written): boolean => after.mode !== LINK && holds(join(top, path), after.content);
-  // One git reads all the files that hold nothing of another's. They are compared again, as one may change meanwhile.
+  const isOnDisk = ({ path, after }: Written): boolean =>
+    after.mode !== LINK && hasContent(join(top, path), after.content);
+  // One git reads all the files that have one author. They are compared again, as one may change meanwhile.
   const whole = files.filter(isOnDisk);
   const onDisk = whole.map(({ path, after }) => ({ path, content: after.content }));
   const staged = blobsToStage(top, onDisk, { ...options, write: true });
@@ -99,6 +97,6 @@ export function writeBlobs(context: GitContext, files: Written[]): string[] {
   });
 }
 
-function holds(file: string, content: Buffer): boolean {
+function hasContent(file: string, content: Buffer): boolean {
   return bestEffort(() => fs.readFileSync(file))?.equals(content) === true;
 }

@@ -12,6 +12,7 @@ import { agentCalls } from "../sessions/calls.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { isWritable } from "../workspace/stat.js";
 import type { AgentStatus, Status } from "./api.js";
+import { submoduleNote } from "./selected.js";
 import { byFile, restoreArguments, shellWord } from "./selection.js";
 
 /**
@@ -63,7 +64,7 @@ function scanCopy(
       return {
         changes: record.changesBeyondRenames(),
         losses: record.losses(),
-        problems: record.problems,
+        problems: [...record.problems, ...(isHere && audience !== "network" ? submoduleNote(copy.top) : [])],
       };
     },
     { now, readOnly },

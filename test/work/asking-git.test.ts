@@ -181,3 +181,20 @@ test.each([
   await cli("commit", "-m", "x");
   expect(git("ls-tree", "HEAD", "a.ts")).toMatch(mode);
 });
+
+test.each(["diff", "commit --dry-run", "undo"])("%s says so when it finds the record damaged", async (command) => {
+  const { a, sh, cli } = await stage();
+  await a.edit("a.ts", "a1\n", "by a\n");
+  await sh("for file in $(find .git/kiwi/changes -type f); do : > $file; done");
+  expect((await cli(...command.split(" "))).stderr).toMatch("is damaged");
+});
+
+test("work in a submodule is not passed off as no changes", async () => {
+  const { a, cli, git, env } = await stage();
+  const inner = await stage(undefined, { env });
+  git("-c", "protocol.file.allow=always", "submodule", "add", inner.root, "lib");
+  git("commit", "-m", "add a submodule");
+  await a.write("lib/new.ts", "by a\n");
+  expect((await cli("status")).stdout).toMatch("changes in the submodule lib");
+  expect((await a.run("kiwi commit -m x")).printed).toMatch("changes in the submodule lib");
+});

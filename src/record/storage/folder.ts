@@ -20,6 +20,8 @@ export type Access = number | "writer";
 export class RecordFolder {
   readonly path: string;
   readonly problems: string[] = [];
+  /** The one of those that says that the record is damaged. */
+  damage?: string;
   readonly cipher: Cipher;
   readonly #commonFolder: string;
   #held?: { owner: Owner; lock: Lock };
@@ -69,7 +71,8 @@ export class RecordFolder {
   }
 
   reportDamage(): void {
-    this.report(`the record of changes in ${this.path} is damaged, so some authors or versions may be missing`);
+    this.damage = `the record of changes in ${this.path} is damaged, so some authors or versions may be missing`;
+    this.report(this.damage);
   }
 
   /** `vital`: if it is there but cannot be read, nothing more is written, so that it is not replaced with less. */

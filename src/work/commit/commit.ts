@@ -19,8 +19,8 @@ import { ownProcess } from "../../workspace/processes.js";
 import { statOf } from "../../workspace/stat.js";
 import type { Commit, CommitOptions, FileAuthors } from "../api.js";
 import { inseparableError, type Refused } from "../inseparable.js";
-import { rewordedIn, selectedIn } from "../selected.js";
-import { byFile, listOf, type Selection } from "../selection.js";
+import { nothingTo, rewordedIn, selectedIn } from "../selected.js";
+import { byFile, listOf, listWithAuthors, type Selection } from "../selection.js";
 import { differences, emptyTree, inseparable, restingOnOthers, treeWith } from "../share-tree.js";
 import { refreshIndex, stageCommit, unstage, watchStaged } from "../staging.js";
 import { type CommitContext, withCommitContext } from "./context.js";
@@ -84,17 +84,17 @@ class Attempt {
     [this.#shares, this.#others, this.#soleAuthorOf, this.#untracked] = this.#inRecord((record) => {
       record.scan();
       record.requireScanned();
-      this.#warnings.push(...record.leftOut());
-      const { paths, changes: named, untracked } = selectedIn(record, context.top, selection, request);
-      selection.requireClear(named);
-      const shares = record.shares(selection.picks, paths);
-      if (shares.length === 0) throw selection.nothingTo("commit", named, untracked, record.leftOut());
+      const selected = selectedIn(record, context.top, selection, request);
+      selection.requireClear(selected.changes);
+      const shares = record.shares(selection.picks, selected.paths);
+      if (shares.length === 0) throw nothingTo("commit", context.top, selection, selected);
+      this.#warnings.push(...selected.warnings);
       const others = new OthersWork(context, selection, record.changes(), shares);
       const contested = new Set(record.losses().map(({ path }) => path));
       const alone = shares
         .map(({ path }) => path)
         .filter((path) => !others.authorsOf(path).length && !contested.has(path));
-      return [shares, others, new Set(alone), untracked] as const;
+      return [shares, others, new Set(alone), selected.untracked] as const;
     });
   }
 
@@ -110,7 +110,7 @@ class Attempt {
       const detail = `resolve ${listOf(unmerged)}, mark that with git add, then commit`;
       throw new KiwiError("conflict", "there are unmerged files", { detail });
     }
-    if (own.length === 0) throw request.selection.nothingTo("commit", []);
+    if (own.length === 0) throw nothingTo("commit", context.top, request.selection);
     await request.checkClaims(own.map(({ path }) => path));
 
     const draft = git.draft(request.message);
@@ -190,13 +190,12 @@ class Attempt {
       record.scan(paths);
       return record.changes(paths);
     });
-    // Where an agent has added `outside` for some files, a person's changes in the rest have no other author.
+    // With `--by outside FILE`, a person's changes in other files are left with no author here, so name `outside`.
     const staged = this.#others
       .stagedIn(byHooks, latest)
       .map(({ path, authors }) => ({ path, authors: authors.length > 0 ? authors : [OUTSIDE] }));
     if (staged.length > 0) {
-      const list = listOf(staged.map(({ path, authors }) => `${path} (${authors.join(", ")})`));
-      const detail = `${list}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`;
+      const detail = `${listWithAuthors(staged)}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`;
       noteFailedCommit(this.#context, this.#request.caller.actor);
       throw new KiwiError("conflict", "a commit hook staged another's changes", { detail, files: staged });
     }

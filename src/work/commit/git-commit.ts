@@ -107,7 +107,7 @@ export class GitCommit {
     return { tree: staged, message: final.toString() };
   }
 
-  /** What the hooks' index holds. */
+  /** The tree of the hooks' index. */
   hooksTree(): string {
     return this.#onIndex(["write-tree"]).trim();
   }

@@ -18,7 +18,7 @@ export interface HookRun {
   author: string;
   tree: string;
   paths: string[];
-  /** Those of the paths that also hold others' lines. */
+  /** Those of the paths that also have others' lines. */
   shared: string[];
 }
 
@@ -41,7 +41,7 @@ export async function whileHooksRun<T>(
     const unstaged = new Map(shared.map((path) => [path, git.unstagedLines(path)]));
     inRecord((record) => {
       record.scan(paths);
-      // Like git's own, a hook's writes may carry others' lines, so a scan in between credits nobody for certain.
+      // A hook may write others' lines back, as lint-staged does. So its writes count as git's, and have no certain author.
       open(record, paths, "git");
     });
     try {

@@ -39,13 +39,13 @@ export class OthersWork {
   }
 
   /**
-   * Those of the hooks' changes to the commit that hold another's work, with its authors. `latest` are the changes in
+   * Those of the hooks' changes to the commit that contain another's work, with its authors. `latest` are the changes in
    * those files now: an agent may have finished an edit meanwhile.
    */
   stagedIn(byHooks: Difference[], latest: Change[]): { path: string; authors: string[] }[] {
     const isAgent = (actor: string): boolean => actor !== OUTSIDE && !this.#selection.owns(actor);
     this.#add(latest.filter((change) => change.authors.some(isAgent) && !this.#selection.picks(change)));
-    // The hooks' index loses the flags of a file that was staged.
+    // Staging a file clears its skip-worktree flag in the hooks' index, so the real index is asked.
     const unreported = unreportedAmong(
       this.#context.top,
       byHooks.map(({ path }) => path),
