@@ -19,6 +19,10 @@ test("a run that waits for a folder gets its turn while agents keep taking files
   await a.turn();
   expect((await a.edit("src/a.ts", "a2\n", "A\n")).deny).toContain("goes next to");
   await b.stop();
+  // A is at work again, so its lines from the last turn hold their files.
+  await until(() => run.output.stderr.includes("uncommitted lines"));
+  expect(text("src/c.ts")).not.toContain("ran");
+  await a.stop();
   expect((await run.done).status).toBe(0);
   expect((await c.edit("src/c.ts", "c1\n", "C\n")).deny).toBeUndefined();
   expect(text("src/c.ts")).toMatch(/^C\n.*ran\n$/s);

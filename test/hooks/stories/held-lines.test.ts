@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { openClaims } from "../../../src/library.js";
 import { until } from "../../support/processes.js";
 import { stage } from "../../support/stage.js";
 
@@ -68,4 +69,13 @@ test.each(["claim", "lines"])("a wait for a claim and one for lines are a deadlo
   });
   await late.agent.quit();
   expect(await waiting).toMatchObject({ status: 0 });
+});
+
+test("the library sees those lines too", async () => {
+  const { a, root } = await withUnclaimedLine();
+  const client = openClaims({ root, actor: "script" });
+  onTestFinished(() => client.close());
+  expect(await client.check("src/")).toMatchObject([{ path: "src/d.ts", claimed_by: a.name, fence: 0 }]);
+  await expect(client.hold("src/")).rejects.toMatchObject({ code: "conflict" });
+  await expect(client.move([{ from: "src", to: "lib" }])).rejects.toMatchObject({ code: "conflict" });
 });
