@@ -238,10 +238,11 @@ export class Changes implements api.Changes {
     blocks: (claim: Claim, path: string) => boolean,
   ): Promise<void> {
     const { claims, workspace } = this.#context;
-    const held = await claims.check(["./"]);
-    if (held.length === 0) return;
+    // `check` also lists working agents' lines, with no fence. Those are not in the way: a replaced version is kept.
+    const others = (await claims.check(["./"])).filter(({ fence }) => fence > 0);
+    if (others.length === 0) return;
     const keys = paths.map((path) => workspace.fold(this.#inWorkspace(repository, path)));
-    const conflicts = held.filter((claim) => {
+    const conflicts = others.filter((claim) => {
       const key = workspace.fold(keyOf(claim));
       return paths.some((path, index) => blocks(claim, path) && overlap(key, keys[index] ?? ""));
     });
