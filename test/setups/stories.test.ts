@@ -40,6 +40,8 @@ describe.each(SETUPS)("$name", ({ make, isMissing, isFiltered, eol = "\n" }) => 
     await a.stop();
     for (const line of shared) await capitalise(b, "a.ts", line);
     await capitalise(b, "b.ts", "b5");
+    git("add", "b.ts");
+    await capitalise(b, "b.ts", "b15");
     await b.stop();
     await a.turn();
     expect(authors()).toEqual({
@@ -58,7 +60,7 @@ describe.each(SETUPS)("$name", ({ make, isMissing, isFiltered, eol = "\n" }) => 
     expect(git("status", "--porcelain")).toBe("");
 
     await asB.restore({ paths: (isFiltered ? ["b.ts"] : ["a.ts", "b.ts"]).map((path) => join(root, path)) });
-    expect([text("a.ts"), text("b.ts")]).toEqual([changed("a.ts", "a5", ...shared), changed("b.ts", "b5")]);
+    expect([text("a.ts"), text("b.ts")]).toEqual([changed("a.ts", "a5", ...shared), changed("b.ts", "b5", "b15")]);
     await asB.commit("the rest");
     // Staging afresh shows whether the commits hold what git would have stored.
     git("add", "--renormalize", "a.ts", "b.ts", "src");
