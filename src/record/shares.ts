@@ -100,18 +100,29 @@ export function changesBeyondRenames(record: OpenRecord): Change[] {
     const removed = removals.get(entry?.from ?? "")?.find((each) => sameAuthors(each, added));
     const origin = removed && record.state.files.get(removed.path);
     if (!entry || !origin) continue;
-    const linesBy = (mark: "added" | "removed", { path }: Change, file: ChangedFile): string[] =>
-      presentWeave(record, path, file).flatMap((line) =>
-        sameAuthors(line[mark], added) && isText(line.text) ? line.text : [],
-      );
     const moved =
       origin.head?.blob === entry.file?.blob
         ? Math.min(added.added, removed.removed)
-        : [...matchingLines(linesBy("removed", removed, origin), linesBy("added", added, entry))].length;
+        : movedLines(record, entry, presentWeave(record, added.path, entry)).size;
     added.added = Math.max(0, added.added - moved);
     removed.removed = Math.max(0, removed.removed - moved);
   }
   return changes;
+}
+
+/** The lines of a renamed file that its mover only brought along from HEAD. */
+function movedLines(record: OpenRecord, { from, head }: ChangedFile, weave: Weave): Set<Line | undefined> {
+  const origin = from === undefined || head ? undefined : record.state.files.get(from);
+  if (from === undefined || !origin || origin.file) return new Set();
+  const before = presentWeave(record, from, origin);
+  const mover = before[0]?.removed;
+  const old = before.filter(({ text, added, removed }) => isText(text) && !added && sameAuthors(removed, mover));
+  const fresh = weave.filter(({ text, added }) => isText(text) && sameAuthors(added, mover));
+  const pairs = matchingLines(
+    old.map(({ text }) => text),
+    fresh.map(({ text }) => text),
+  );
+  return new Set([...pairs].map(([, position]) => fresh[position]));
 }
 
 export function changesHitBy(record: OpenRecord, path: string, edit: Edit): Change[] | undefined {
@@ -126,8 +137,9 @@ export function changesHitBy(record: OpenRecord, path: string, edit: Edit): Chan
   const { content, struck } = edited;
   const after = linesOf(modeOf(present) ?? "100644", blobId(content, record.head?.length), content);
   const { lost } = applyWrite(weave, after, { stamp: { authors: [], serial: 0, at: 0, ctime: 0 }, struck });
-  const hit = new Set(lost);
-  return tally(lost).map((each) => ({ ...changeOf(path, each, () => weave, hit), ...withoutQuoteIfUnkept(entry) }));
+  const moved = movedLines(record, entry, weave);
+  const hit = new Set(lost.filter((line) => !moved.has(line)));
+  return tally([...hit]).map((each) => ({ ...changeOf(path, each, () => weave, hit), ...withoutQuoteIfUnkept(entry) }));
 }
 
 /** Where a version was not kept, neither were the marks that tell which lines a person corrected. */

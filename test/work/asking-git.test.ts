@@ -162,14 +162,16 @@ test("a renamed file's edits are counted, and its other lines are not", async ()
   const { a, b, json } = await stage();
   await a.run("git mv a.ts z.ts");
   await a.edit("z.ts", "a2\n", "two\nmore\n");
-  await a.stop();
-  await b.edit("z.ts", "a9\n", "nine\n");
+  expect((await b.edit("z.ts", "two\n", "zwei\n")).deny).toContain(a.name);
+  expect((await b.edit("z.ts", "a9\n", "nine\n")).deny).toBeUndefined();
   const [old, renamed] = (await json("status")).changes;
   expect(old.authors).toMatchObject([{ actor: a.name, added: 0, removed: 1 }]);
   expect(renamed.authors).toMatchObject([
     { actor: a.name, added: 2, removed: 0 },
     { actor: b.name, added: 1, removed: 1 },
   ]);
+  expect(await a.run("kiwi commit -m rename")).toMatchObject({ status: 0 });
+  expect((await json("status")).changes).toMatchObject([{ path: "z.ts", authors: [{ actor: b.name, added: 1 }] }]);
 });
 
 test.each([
