@@ -208,6 +208,13 @@ export class Evidence {
     return { authors, by: authors, how: [] };
   }
 
+  /** The commands, any of which may have made a change to this file that nobody foresaw. None if one may not have run. */
+  commandsBehind(path: string): OpenCall[] {
+    const commands = this.#commands();
+    const isEdited = this.#byPath.has(path) || this.isForeseen(path);
+    return isEdited || commands.some((call) => this.#states.abandoned?.includes(call)) ? [] : commands;
+  }
+
   /** Who made the commits that this scan finds, or each one who may have. */
   committers(): { by: string[]; foreseen: boolean } {
     const { committer } = this.#states;

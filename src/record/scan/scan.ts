@@ -39,6 +39,7 @@ import { EarlierVersions } from "./earlier-versions.js";
 import { follow, type Sighting } from "./follow.js";
 import { inOneForm } from "./head-form.js";
 import { dropIgnored, haveRulesChanged, isIgnoreFile } from "./ignored.js";
+import { asOutput, Outputs } from "./outputs.js";
 import { Removals } from "./removals.js";
 
 /** How long a file that was emptied may be waiting for its content: if the write was foreseen, and if it was not. */
@@ -87,6 +88,7 @@ class Scan {
   readonly #evidence: Evidence;
   readonly #removals: Removals;
   readonly #versions: EarlierVersions;
+  readonly #outputs: Outputs;
   readonly #headMoved: boolean;
   readonly #deadline: number;
   /** The paths that were not kept, by reason. */
@@ -107,6 +109,7 @@ class Scan {
     });
     this.#removals = new Removals(record, this.#evidence, hasGrown ? (summary.reflog ?? {}) : undefined);
     this.#versions = new EarlierVersions(record);
+    this.#outputs = new Outputs(record, this.#evidence);
     this.#headMoved = head !== summary.head || hasGrown;
     this.#deadline = elapsedMs() + record.limits.scanMs;
     Object.assign(summary, { head, reflog });
@@ -129,6 +132,7 @@ class Scan {
     }
     for (const batch of batchesOf(toRead)) this.#lookAt(batch);
     this.#removals.explain(this.#deadline);
+    this.#outputs.save();
     reportUnkept(record, this.#unkept);
 
     const rulesChanged = candidates.some(({ path, isUntouched }) => !isUntouched && isIgnoreFile(path));
@@ -216,7 +220,7 @@ class Scan {
     const isSame = before !== undefined && (candidate.isUntouched || sameEntry(before.file, file.info));
     const hasSameHead = before !== undefined && sameEntry(before.head, head);
     const knowsHead = hasSameHead && before.checked && !seemsClean;
-    if (isSame && knowsHead && !wantsKeeping(record, candidate)) {
+    if (isSame && knowsHead && !wantsKeeping(record, candidate) && !this.#outputs.isRewritten({ path, before, file })) {
       if (file.signature) record.state.files.set(path, { ...before, signature: file.signature });
       return undefined;
     }
@@ -238,11 +242,14 @@ class Scan {
       if (!head || file.content) record.cleanFiles.set(path, { entry: head, lines });
       return;
     }
+    const isWritten = !sighting.isSame || this.#outputs.isRewritten(sighting);
+    const proof = isWritten ? this.#outputs.noteChange(sighting) : undefined;
     const followed = follow(
       { record, evidence: this.#evidence, removals: this.#removals, versions: this.#versions },
       sighting,
     );
     if (!sighting.isSame) this.#evidence.noteChange(path, followed.by);
+    if (proof) Object.assign(followed, { weave: asOutput(followed.weave, proof), by: [proof.latest.actor] });
     const reason = enter(record, { path, head, file, inCrowd, ...followed });
     if (reason) append(this.#unkept, reason, path);
   }
