@@ -15,6 +15,8 @@ export interface Adapter {
   callsInTurn: boolean;
   /** From a hook: the agent's own process, if that ends when the session does. */
   findProcess?(payload: Fields, env: NodeJS.ProcessEnv): ProcessId | undefined;
+  /** One process serves many of its sessions. */
+  sharesProcess?: true;
   /** For an agent that also runs the hooks that are set up for Claude Code. */
   borrower?: Borrower;
   identity: Traces;

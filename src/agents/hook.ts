@@ -31,12 +31,12 @@ export async function runHook(
 }
 
 async function respond(agent: AgentKind, payload: Fields, env: NodeJS.ProcessEnv): Promise<Reply> {
-  const { read, hearsContext, reachesPerson = hearsContext, callsInTurn, findProcess } = ADAPTERS[agent];
+  const { read, hearsContext, reachesPerson = hearsContext, callsInTurn, findProcess, sharesProcess } = ADAPTERS[agent];
   const reply: Reply = {};
   for (const { ids, action, cwd, home } of read(payload, env)) {
     const actor = actorName(nameUnder(env.KIWI_ACTOR?.trim(), nameOf({ agent, ids })));
     const { deny, context, warning } = await handleHook({
-      ...{ actor, action, cwd, home, env, callsInTurn },
+      ...{ actor, action, cwd, home, env, callsInTurn, sharesProcess },
       // Where one payload holds two events, the reply has room for the notices of one.
       hearsContext: !reply.context && hearsContext(action, payload),
       reachesPerson: reachesPerson(action, payload),

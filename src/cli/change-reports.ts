@@ -1,19 +1,22 @@
 /** What `commit`, `undo` and `restore` say they did. */
 
 import { printable } from "../printable.js";
-import type { Commit, Diff, Rewritten, RewrittenFile, Version } from "../work/api.js";
+import type { Commit, Diff, Rewritten, RewrittenFile, Undone, Version } from "../work/api.js";
 import { authorOf, listOf, shellWord } from "../work/selection.js";
 import { paint } from "./output.js";
 import { ago, fileLines, MOST_FILES, section, typedPath } from "./status-report.js";
 import { type Cell, columns, table } from "./table.js";
 
-export function commitReport({ commit, branch, subject, author, files, left }: Commit): string[] {
+export function commitReport({ commit, branch, subject, author, earlier, files, left }: Commit): string[] {
   const rows = columns(files.slice(0, MOST_FILES).map(({ path, status }): Cell[] => [[status, "green"], [path]]));
   const isDryRun = commit === "";
   const heading = printable(`[${branch ?? "detached HEAD"} ${commit.slice(0, 7)}] ${subject}`);
   return [
     ...(isDryRun ? [] : [heading]),
-    ...section(printable(`${isDryRun ? "Would commit" : "Committed"} changes by ${author}`), [...rows, ...more(files)]),
+    ...section(printable(`${isDryRun ? "Would commit" : "Committed"} changes by ${author}${andEarlier(earlier)}`), [
+      ...rows,
+      ...more(files),
+    ]),
     ...section(isDryRun ? "Would leave" : "Left uncommitted", fileLines(left, { hint: "kiwi status --all" })),
   ];
 }
@@ -27,15 +30,18 @@ export function untrackedNote({ untracked }: Pick<Diff, "untracked">): string[] 
   return untracked.length > 0 ? [`left out new files that are neither named nor staged: ${listOf(untracked)}`] : [];
 }
 
-export function undoReport({ files }: Rewritten, top: string, actors: string[]): string[] {
+export function undoReport({ files, earlier }: Undone, top: string, actors: string[]): string[] {
   const authors = [...new Set(actors.map(authorOf))];
-  const by = authors.map((author) => `--by ${shellWord(author)}`);
+  const by = [...authors, ...earlier].map((author) => `--by ${shellWord(author)}`);
   const rows = files
     .slice(0, MOST_FILES)
     .map(({ path, deleted }): Cell[] => [[path], [deleted ? "deleted" : "", "dim"]]);
   const named = files.length > MOST_FILES ? [] : files.map(({ path }) => typedPath(top, path));
   return [
-    ...section(printable(`Took out changes by ${authors.join(" and ")}`), [...columns(rows), ...more(files)]),
+    ...section(printable(`Took out changes by ${authors.join(" and ")}${andEarlier(earlier)}`), [
+      ...columns(rows),
+      ...more(files),
+    ]),
     `To bring them back: ${command(["kiwi restore", ...named, ...by].join(" "))}`,
   ];
 }
@@ -70,6 +76,10 @@ export function versionsReport(versions: Version[], path: string, now: number): 
     ...table(["VERSION", "WRITTEN BY", "WHEN"], rows),
     `To put one in place: ${command(`kiwi restore ${shellWord(path)} --version VERSION`)}`,
   ];
+}
+
+function andEarlier(sessions: string[]): string {
+  return sessions.length > 0 ? ` and its earlier session${sessions.length > 1 ? "s" : ""} ${listOf(sessions)}` : "";
 }
 
 function more(files: unknown[]): string[] {

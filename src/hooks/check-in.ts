@@ -7,6 +7,7 @@ import { branchOf, type Repository, repositoryAround, repositoryAt } from "../gi
 import type { OpenCall } from "../record/model.js";
 import { type AgentRecord, newAgent, notePrompt, readAgent, updateAgent } from "../sessions/agents.js";
 import { agentCalls } from "../sessions/calls.js";
+import { noteContinued } from "../sessions/succession.js";
 import type { Glance } from "../shell/glance.js";
 import { isGone, terminalOf } from "../workspace/processes.js";
 import { isWithin, realPath, statOf } from "../workspace/stat.js";
@@ -49,6 +50,7 @@ export function checkIn(call: HookCall, repository: Repository, now: number, see
     const isEdge = action.kind === "start" || action.kind === "turn" || action.kind === "end";
     if (agent === fresh || isEdge || (agent.process && isGone(agent.process))) noteProcess(call, agent);
     if (isBack) Object.assign(agent, { startedAt: now, phase: "between turns", branches: {} });
+    if ((agent === fresh && action.kind !== "end") || isBack) noteContinued(repository, agent, now);
     if (action.kind === "start") agent.top = top;
     if (agent === fresh || isBack) agent.renewedAt ??= parentOf(repository, actor)?.renewedAt;
     if (action.kind === "turn" || action.kind === "before") agent.phase = "turn";
@@ -90,12 +92,15 @@ function parentOf(repository: Repository, actor: string): AgentRecord | undefine
 }
 
 /** One session can be open in two terminals, and lasts as long as either does. */
-function noteProcess({ findProcess, env, action }: HookCall, agent: AgentRecord): void {
+function noteProcess({ findProcess, sharesProcess, env, action }: HookCall, agent: AgentRecord): void {
   const found = findProcess?.();
   const known = [...(agent.otherProcesses ?? []), ...(agent.process ? [agent.process] : [])];
   const others = known.filter((each) => each.pid !== found?.pid && !isGone(each));
-  if (found?.pid !== agent.process?.pid || !agent.terminal) {
+  agent.sharesProcess = sharesProcess;
+  // A background server keeps the variables of the terminal that first started it.
+  if (findProcess && (found?.pid !== agent.process?.pid || !agent.terminal)) {
     agent.terminal = env.TMUX_PANE ? `tmux ${env.TMUX_PANE}` : found && terminalOf(found.pid);
+    agent.tmuxServer = env.TMUX?.replace(/,\d+$/, "");
   }
   agent.process = found ? { pid: found.pid, started: found.started } : others.pop();
   agent.otherProcesses = others.length > 0 ? others : undefined;

@@ -52,6 +52,8 @@ export interface HookCall {
   callsInTurn: boolean;
   /** Finds the agent's own process, if that ends when the session does. It may be slow, so it is called rarely. */
   findProcess?: () => ProcessId | undefined;
+  /** Whether one process serves many of its sessions. */
+  sharesProcess?: true;
 }
 
 /** An empty answer lets the agent carry on as if there were no hook. */

@@ -67,6 +67,8 @@ export interface Situation extends Caller {
   startedAt: number;
   /** Nothing for `outside`, and for any other author that is no known agent. */
   authorNamed(name: string): Author | undefined;
+  /** The session that continues this author, or else the author. */
+  heirOf?(author: string): string;
   /** The fingerprints of the risks for which the caller has been refused once. */
   refusedOnce: ReadonlySet<string>;
 }
@@ -107,7 +109,8 @@ export function fingerprintOf({ act, command = "", subject, authors, at }: Risk)
 
 /** Of an uncertain change, each possible author counts. */
 function strictestFinding<R extends Risk>(situation: Situation, risk: R): Finding<R> | undefined {
-  const standings = risk.authors.map((author) => ({ author, standing: standingOf(situation, risk, author) }));
+  const authors = risk.authors.map((author) => situation.heirOf?.(author) ?? author);
+  const standings = authors.map((author) => ({ author, standing: standingOf(situation, risk, author) }));
   const mayBeOwn = standings.some(({ standing }) => !standing);
   const findings = standings.flatMap(({ author, standing }) =>
     standing ? { risk, author, standing, decision: decisionOn(risk, standing, mayBeOwn) } : [],

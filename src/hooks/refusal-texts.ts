@@ -8,6 +8,7 @@ import { quoted, sanitize, sanitizeClaim, sentences, some } from "../core/quotin
 import { describeClaims, lostLeases } from "../core/refusals.js";
 import { OUTSIDE } from "../record/model.js";
 import type { PastMove } from "../record/moves.js";
+import { commitAfterRestart } from "../work/earlier-work.js";
 import type { Busy } from "./calls.js";
 import { type Mention, MOST_MENTIONED, type Touch, type Verdict } from "./gate.js";
 import { branchSwitched, type Switch } from "./notice-texts.js";
@@ -85,7 +86,9 @@ function harmAndAdvice(findings: Finding<WorkAtRisk>[], situation: AgentSituatio
     ({ risk, author }) => `${sanitize(risk.path ?? risk.subject.slice(0, 12))} (${authorOf(risk, author, situation)})`,
   );
   const obstacle = act === "commit" && situation.commitObstacle;
-  const advice = obstacle ? WITHOUT_KIWI_COMMIT[obstacle] : ACTS[act].advice;
+  const former = act === "commit" && findings.find(({ author }) => situation.mayHaveBeen(author));
+  const usual = sentences(ACTS[act].advice, former && commitAfterRestart(sanitize(former.author))).replace(/\.$/, "");
+  const advice = obstacle ? WITHOUT_KIWI_COMMIT[obstacle] : usual;
   return {
     harm: `${command ? sanitize(command) : "this"} would ${ACTS[act].harm} ${work}: ${some(named)}`,
     advice: narrower ? `Run it on your own files only: ${sanitize(narrower)}` : advice,

@@ -14,6 +14,7 @@ import {
 } from "../sessions/agents.js";
 import { agentCalls, callState } from "../sessions/calls.js";
 import { hasFailedCommit, Memos } from "../sessions/memos.js";
+import { heirOf, mayHaveBeen } from "../sessions/succession.js";
 import { isGone } from "../workspace/processes.js";
 import type { GateRequest, Verdict } from "./gate.js";
 import type { Situation } from "./policy.js";
@@ -46,6 +47,15 @@ export class AgentSituation implements Situation {
     }
     return this.#authors.get(name);
   };
+
+  heirOf(author: string): string {
+    return heirOf(this.#repository, author, this.agents);
+  }
+
+  /** Whether the author may be the caller's own session before a restart. */
+  mayHaveBeen(author: string): boolean {
+    return mayHaveBeen(this.#repository, this.actor, author);
+  }
 
   /** The agents whose automatic claims may change hands. Without sharing, those at work keep theirs. */
   yielding(sharesFiles: boolean): string[] {

@@ -59,6 +59,12 @@ export interface AgentRecord {
   /** The pids of those of its processes that are in a turn. */
   inTurn?: number[];
   terminal?: string;
+  /** Each tmux server numbers its panes from 0. */
+  tmuxServer?: string;
+  /** Its program serves many sessions from one process. */
+  sharesProcess?: true;
+  /** The earlier sessions whose work it has taken over, each with its `startedAt`. */
+  continues?: Record<string, number>;
   /** Left by version 0.2, until the agent's next hook has moved them to the tables of open calls. */
   calls?: Record<string, OlderCallPart>;
   /** For each copy, the branch that it last knew. A detached `HEAD` is an empty name. */
@@ -142,7 +148,15 @@ export function runnerOf(repository: Repository, { actor, command, since, top }:
 
 /** Those that may have claims. Some may have ended. */
 export function liveAgents(repository: Repository): AgentRecord[] {
-  const folder = shelf(repository, "live");
+  return agentsIn(shelf(repository, "live"));
+}
+
+/** Those whose end was reported in the last week. */
+export function endedAgents(repository: Repository): AgentRecord[] {
+  return agentsIn(shelf(repository, "ended"));
+}
+
+function agentsIn(folder: string): AgentRecord[] {
   return namesIn(folder).flatMap((name) => readFrom(join(folder, name)) ?? []);
 }
 

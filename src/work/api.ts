@@ -149,6 +149,8 @@ export interface Commit {
   /** `null` on a detached HEAD. */
   branch: string | null;
   author: string;
+  /** The earlier sessions that the author continues, and whose changes were taken too. */
+  earlier: string[];
   subject: string;
   files: { path: string; status: "added" | "modified" | "deleted" }[];
   /** What is still uncommitted in this copy. */
@@ -178,6 +180,7 @@ export interface Rewritten {
 }
 
 export interface Undone extends Rewritten {
+  earlier: Commit["earlier"];
   untracked: Diff["untracked"];
   warnings: string[];
 }

@@ -16,6 +16,7 @@ import { isWritable, pathFrom } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type * as api from "./api.js";
 import { diffChanges } from "./diff.js";
+import { leftByUndo } from "./earlier-work.js";
 import { inseparableError, type Refused } from "./inseparable.js";
 import { type Asker, permittedSelection, type Verb } from "./permission.js";
 import { rewriteWhenFree } from "./rewrite-when-free.js";
@@ -103,11 +104,12 @@ export class Changes implements api.Changes {
       const refused: Refused = { ...this.#typing(repository), verb: "undo", repository, selection, obstaclesTo };
       throw inseparableError(record, refused, rewrite.conflicts).error;
     });
-    const { untracked = [], warnings = [] } = selected ?? {};
+    const { untracked = [], warnings = [], changes = [] } = selected ?? {};
+    warnings.push(...leftByUndo(selection, changes));
     await stageUndo(repository, staged, { env }).catch((error) =>
       warnings.push(`the changes are still staged: ${messageOf(error)}`),
     );
-    return { files, untracked, warnings };
+    return { files, earlier: selection.earlierIn(changes.filter(selection.picks)), untracked, warnings };
   }
 
   async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {

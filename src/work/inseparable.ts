@@ -115,7 +115,7 @@ function wayTogether(refused: Refused, changes: Change[], first: FileAuthors[], 
 /** Naming paths would include uncertain changes, so the first choice about them is carried over. */
 function wayOf(first: Selection, by: string[], paths: string[]): Way {
   const options: SelectOptions = { by, uncertain: first.uncertain ?? "skip" };
-  return { paths, options, selection: new Selection(first.author, { paths }, options) };
+  return { paths, options, selection: new Selection(first.author, { paths, repository: first.repository }, options) };
 }
 
 function isPermitted({ caller, verb, repository }: Refused, { paths, options }: Way): boolean {

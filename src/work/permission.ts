@@ -1,6 +1,6 @@
 /**
  * Whose changes a caller may commit or undo. A person may take anyone's. An agent may take its own, its sub-agents' and
- * an ended agent's. It may also add `outside` to its own commit, for files that it names.
+ * an ended agent's, and commit what may be its own from before a restart. It may also add `outside` to its own commit, for files that it names.
  */
 import { isAgentName } from "../agents/names.js";
 import { isAtOrBelow } from "../core/actors.js";
@@ -8,6 +8,7 @@ import { KiwiError } from "../core/errors.js";
 import type { Repository } from "../git/repository.js";
 import { OUTSIDE } from "../record/model.js";
 import { readAgent, stateOf } from "../sessions/agents.js";
+import { mayHaveBeen } from "../sessions/succession.js";
 import type { SelectOptions } from "./api.js";
 import type { Scope } from "./scope.js";
 import { Selection } from "./selection.js";
@@ -27,7 +28,9 @@ export function permittedSelection(
   options: SelectOptions,
 ): Selection | KiwiError {
   const { repository, paths, hasFolder } = scope;
-  const selection = new Selection(caller.actor, scope, options);
+  // An undo with no arguments is meant for the work at hand, and not for all since the terminal was opened.
+  const leavesEarlier = verb === "undo" && !paths && options.by === undefined;
+  const selection = new Selection(caller.actor, { ...scope, leavesEarlier }, options);
   if (!caller.isAgent && !isKnownAgent(repository, caller.actor)) return selection;
   const isOwn = (author: string): boolean => isAtOrBelow(author, caller.actor);
   const forbidden = (author: string, reason: string): KiwiError =>
@@ -36,6 +39,7 @@ export function permittedSelection(
     });
   for (const author of selection.authors) {
     if (isOwn(author) || (author === OUTSIDE && verb === "commit")) continue;
+    if (verb === "commit" && mayHaveBeen(repository, caller.actor, author)) continue;
     const state = isKnownAgent(repository, author) ? stateOf(repository, author, Date.now()) : "not an agent";
     if (state !== "ended")
       return forbidden(author, `it may name only an agent that has ended, and ${author} is ${state}`);

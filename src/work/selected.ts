@@ -7,6 +7,7 @@ import { append } from "../maps.js";
 import type { Change, ChangeRecord, Share } from "../record/model.js";
 import { pathFrom } from "../workspace/stat.js";
 import type { FileAuthors } from "./api.js";
+import { commitsAfterRestart, leftByUndo } from "./earlier-work.js";
 import { isPerson, listOf, type Selection } from "./selection.js";
 
 /** With more, listing the whole index is quicker than matching each name, and no command line grows too long. */
@@ -52,6 +53,7 @@ export function nothingTo(verb: string, top: string, selection: Selection, selec
   const sentences = [
     `${selection.author} ${has} no uncommitted changes${where}${but}`,
     ...(others.length > 0 ? [`There are changes by ${listOf(others)}: see kiwi status`] : []),
+    ...(verb === "undo" ? leftByUndo(selection, changes) : commitsAfterRestart(selection, others)),
     ...warnings,
     ...(selection.paths ? [] : submoduleNote(top)),
   ];

@@ -3,7 +3,9 @@
 import { actorName, isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
 import { quoteWord, some } from "../core/quoting.js";
+import type { Repository } from "../git/repository.js";
 import { type Change, type Loss, OUTSIDE } from "../record/model.js";
+import { earlierSessions } from "../sessions/succession.js";
 import type { ChangedFile, FileAuthors, SelectOptions } from "./api.js";
 
 const MOST_NAMED = 20;
@@ -13,6 +15,9 @@ interface Reach {
   missing?: string[];
   /** An agent adds `outside` to its own commit. It gets only the changes in `paths` that are certainly a person's. */
   addsPerson?: boolean;
+  /** With it, the sessions that the authors continue are known. Their changes count too, unless `leavesEarlier`. */
+  repository?: Repository;
+  leavesEarlier?: boolean;
 }
 
 export class Selection {
@@ -22,12 +27,18 @@ export class Selection {
   /** In the record's form: a folder ends in `/`. */
   readonly paths: string[] | undefined;
   readonly uncertain: SelectOptions["uncertain"];
+  readonly repository: Repository | undefined;
+  readonly #earlier: string[];
   readonly #missing: string[];
   readonly #names: string[];
   /** The only files in which `outside` counts, where an agent has added it. */
   readonly #personsFiles: Set<string> | undefined;
 
-  constructor(caller: string, { paths, missing = [], addsPerson }: Reach, { by = caller, uncertain }: SelectOptions) {
+  constructor(
+    caller: string,
+    { paths, missing = [], addsPerson, repository, leavesEarlier }: Reach,
+    { by = caller, uncertain }: SelectOptions,
+  ) {
     if (uncertain !== undefined && uncertain !== "include" && uncertain !== "skip") {
       throw badInput("invalid choice for uncertain changes", `expected include or skip, and got ${uncertain}`);
     }
@@ -38,7 +49,11 @@ export class Selection {
     this.authors = [...new Set(names.map(authorOf))];
     this.author = this.authors.join(" and ");
     // What a person's `kiwi run` changes is recorded under a sub-agent of their own name.
-    this.#names = addsPerson ? this.authors : [...this.authors, ...names];
+    this.#names = addsPerson ? [...this.authors] : [...this.authors, ...names];
+    this.repository = repository;
+    const earlier = repository ? this.authors.flatMap((author) => earlierSessions(repository, author)) : [];
+    this.#earlier = [...new Set(earlier)].filter((session) => !this.authors.includes(session));
+    if (!leavesEarlier) this.#names.push(...this.#earlier);
     this.paths = paths;
     this.uncertain = uncertain ?? (paths && "include");
     this.#missing = missing;
@@ -58,6 +73,12 @@ export class Selection {
     const isNamed = path === undefined || this.#personsFiles?.has(path) !== false;
     return authors.every(isNamed ? this.owns : isOwn) || (this.uncertain === "include" && authors.some(isOwn));
   };
+
+  /** The sessions that the authors continue, and that have some of these changes. */
+  earlierIn(changes: Change[]): string[] {
+    const authors = [...new Set(changes.flatMap((change) => change.authors))];
+    return this.#earlier.filter((session) => authors.some((author) => isAtOrBelow(author, session)));
+  }
 
   /** Those that may be the author's, where the caller has not said what to do with them. */
   undecided(changes: Change[]): Change[] {

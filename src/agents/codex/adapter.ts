@@ -9,6 +9,7 @@ export const codex: Adapter = {
   write: writeReply,
   hearsContext: ({ kind }) => kind !== "end",
   callsInTurn: false,
+  sharesProcess: true,
   identity: {
     variables: ["CODEX_SESSION_ID", "CODEX_THREAD_ID"],
     ids: (env) => [env.CODEX_SESSION_ID, env.CODEX_THREAD_ID],

@@ -41,6 +41,7 @@ export const cursor: Adapter = {
   hearsContext: (_, payload) => ["sessionstart", "posttooluse"].includes(eventOf(payload) ?? ""),
   reachesPerson: ({ kind }) => kind === "before",
   callsInTurn: false,
+  sharesProcess: true,
 
   borrower: {
     sent: (payload) => "cursor_version" in payload,

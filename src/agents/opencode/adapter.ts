@@ -26,6 +26,7 @@ export const opencode: Adapter = {
 
   hearsContext: ({ kind }) => kind !== "end" && kind !== "calls-ended",
   callsInTurn: false,
+  sharesProcess: true,
   findProcess: ({ pid }) => (typeof pid === "number" ? processOf(pid) : undefined),
 
   identity: {

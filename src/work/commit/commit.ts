@@ -71,6 +71,7 @@ class Attempt {
   /** The files that only the author has ever changed, as far as the record knows. */
   readonly #soleAuthorOf: Set<string>;
   readonly #untracked: string[];
+  #earlier: string[] = [];
   readonly #warnings: string[] = [];
 
   constructor(context: CommitContext, request: CommitRequest) {
@@ -89,6 +90,7 @@ class Attempt {
       const shares = record.shares(selection.picks, selected.paths);
       if (shares.length === 0) throw nothingTo("commit", context.top, selection, selected);
       this.#warnings.push(...selected.warnings);
+      this.#earlier = selection.earlierIn(selected.changes.filter(selection.picks));
       const others = new OthersWork(context, selection, record.changes(), shares);
       const contested = new Set(record.losses().map(({ path }) => path));
       const alone = shares
@@ -150,6 +152,7 @@ class Attempt {
       commit,
       branch: this.#branch ?? null,
       author: this.#request.selection.author,
+      earlier: this.#earlier,
       subject,
       files: changes.map(({ path, before, after }) => ({
         path,
