@@ -56,6 +56,7 @@ const codex: Driver = {
         model_providers.mock = { name = "mock", base_url = "${url}/v1", env_key = "MOCK_KEY", wire_api = "responses" }
         sandbox_workspace_write = { exclude_slash_tmp = true, exclude_tmpdir_env_var = true }
         analytics.enabled = false
+        notice.model_migrations."gpt-5.5" = "gpt-6-sol"
         features = { plugins = false, apps = false }
         projects."${root}".trust_level = "trusted"`,
     },
