@@ -147,3 +147,13 @@ function anchorsOf(before: string[], after: string[], range: Hunk): [number, num
   for (let link = ends.at(-1); link; link = link.previous) anchors.push(link.pair);
   return hasCommon ? anchors.reverse() : undefined;
 }
+
+/** How many lines must go and come to make one list of the other. */
+export function distance(a: string[], b: string[]): number {
+  return diffLines(a, b).reduce((sum, hunk) => sum + hunk.oldEnd - hunk.oldStart + hunk.newEnd - hunk.newStart, 0);
+}
+
+/** Whether the way from `before` to `after` leads through `middle`: that change was made, and perhaps others as well. */
+export function liesBetween(before: string[], middle: string[], after: string[]): boolean {
+  return distance(before, middle) + distance(middle, after) <= distance(before, after);
+}

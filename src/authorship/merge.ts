@@ -67,7 +67,7 @@ function withReplaced(weave: Weave, lost: Set<Line>): Set<Line> {
   return lines;
 }
 
-function diffParts(before: string[], after: string[]): Hunk[] {
+export function diffParts(before: string[], after: string[]): Hunk[] {
   return byPart(before, after, (body) => diffLines(before, after, body));
 }
 
@@ -114,7 +114,7 @@ function merge(
 }
 
 /** Lines that merge one by one may still make no file, such as text in a file that the other side deleted. */
-function isFile(lines: string[]): boolean {
+export function isFile(lines: string[]): boolean {
   if (lines.length === 0) return true;
   const isWhole = blobOf(lines) !== undefined;
   if (!modeOf(lines) || partOf(lines[1] ?? "\n") === MODE) return false;

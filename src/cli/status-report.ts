@@ -52,7 +52,7 @@ export function statusReport(status: Status, options: ReportOptions): string[] {
 function authorRows({ path, kind, authors }: ChangedFile): Cell[][] {
   const groups = groupBy(authors, ({ certain, actor, added, removed }) => (certain ? actor : `${added} ${removed}`));
   return [...groups.values()].map((group, index): Cell[] => {
-    const { added = 0, removed = 0, certain } = group[0] ?? {};
+    const { added = 0, removed = 0, certain, branches } = group[0] ?? {};
     const names = group.map(({ actor }) => actor).join(" or ");
     return [
       [index === 0 ? path : ""],
@@ -60,6 +60,7 @@ function authorRows({ path, kind, authors }: ChangedFile): Cell[][] {
       [added ? `+${added}` : "", "green"],
       [removed ? `-${removed}` : "", "red"],
       certain ? [names, "cyan"] : [`${names} (uncertain)`, "yellow"],
+      [branches ? `on ${branches.join(", ")}` : "", "dim"],
     ];
   });
 }

@@ -11,7 +11,10 @@ const answers = new Map<string, { at: number; value?: string }>();
 type Folders = Pick<Repository, "gitFolder" | "commonFolder">;
 
 /** `undefined` if it is not set, or git cannot read the settings. */
-export function coreFlag(repository: Folders, name: "bare" | "filemode" | "symlinks"): boolean | undefined {
+export function coreFlag(
+  repository: Folders,
+  name: "bare" | "filemode" | "ignorecase" | "symlinks",
+): boolean | undefined {
   const value = asFirstWritten(repository, name) ?? ask(repository, name, "--type=bool");
   return value === undefined ? undefined : value === "true";
 }

@@ -3,6 +3,7 @@
 import { encodeMarks, markOf, stampsOf, tally, type Weave } from "../authorship/weave.js";
 import { blobId, sameEntry } from "../git/objects.js";
 import { isBulk, type Sized } from "./bulk.js";
+import { notesLeft } from "./on-branch.js";
 import type { OpenRecord } from "./open-record.js";
 import { limitOnRoom } from "./retention.js";
 import { type ChangedFile, snapshotOf, type TreeEntry } from "./storage/state.js";
@@ -46,6 +47,7 @@ export function enter(
     checked: true,
     inCrowd: inCrowd || undefined,
     from: from ?? (sameEntry(head, previous?.head) ? previous?.from : undefined),
+    onBranches: notesLeft(previous, head, () => stampsOf(weave)),
   };
   const reason = entry.forgotten ? "they were forgotten" : store(record, path, entry, file, weave);
   if (reason) entry.unkept = true;

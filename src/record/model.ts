@@ -1,5 +1,6 @@
 /** The words of the record of changes. Paths are from the copy's top, with `/`; one that ends in `/` is a folder. */
 
+import type { TreeEntry } from "../git/objects.js";
 import type { ReflogMarks } from "../git/reflog.js";
 import type { AgentState } from "../sessions/agents.js";
 import type { FileChange, LossKind, RewrittenFile } from "../work/api.js";
@@ -16,6 +17,8 @@ export interface Change {
   authors: string[];
   certain: boolean;
   kind?: FileChange;
+  /** The branches that `kiwi commit --branch` has put some of its lines on. */
+  branches?: string[];
   added: number;
   removed: number;
   /** When its latest line was seen. */
@@ -154,6 +157,17 @@ export interface Share {
   rewordedBy?: string[];
 }
 
+/** Uncommitted lines of one file that are on a branch. */
+export interface OnBranch {
+  branch: string;
+  shares: { authors: string[] }[];
+  /** HEAD's file at that time, and the same with those lines, as git stores them. Absent where there is no file. */
+  head?: TreeEntry;
+  file?: TreeEntry;
+  /** Later writes are not on the branch. */
+  serial: number;
+}
+
 export interface Version {
   id: string;
   /** Who wrote it. Several possible authors are joined by " or ". */
@@ -231,6 +245,10 @@ export interface ChangeRecord {
 
   /** Each file in which the filter picks a change, as of the last scan. */
   shares(filter: ChangeFilter, paths?: string[]): Share[];
+  /** The notes of the files that have lines on a branch, by path. */
+  onBranches(): Map<string, OnBranch[]>;
+  /** Notes that a branch has the picked changes to a file. */
+  noteOnBranch(path: string, filter: ChangeFilter, note: Pick<OnBranch, "branch" | "file">): void;
   /** Follows a commit that `actor` has just made. */
   committed(actor: string): void;
   /** Takes the picked changes out of the files, as of the last scan. */

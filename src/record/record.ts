@@ -21,6 +21,7 @@ import { endCalls, findCalls, openCall } from "./calls.js";
 import { findDamage } from "./damage.js";
 import { allLosses, isRestorable, lossesAt, quoteLoss } from "./losses.js";
 import type { CallEnding, CallId, ChangeRecord, Loss, LossId, ToolCall } from "./model.js";
+import { noteOnBranch } from "./on-branch.js";
 import { covers, OpenRecord, type RecordOptions } from "./open-record.js";
 import { quotableLines } from "./quotable.js";
 import { listVersions, restore, restoreVersion } from "./restore.js";
@@ -123,6 +124,11 @@ function operationsOn(record: OpenRecord): ChangeRecord {
     quoteLoss: (loss) => quoteLoss(record, loss),
     problems: record.folder.problems,
     shares: (filter, paths) => sharesOf(scanned(record), filter, paths),
+    onBranches: () =>
+      new Map(
+        record.state.files.entries().flatMap(([path, { onBranches }]) => (onBranches ? [[path, onBranches]] : [])),
+      ),
+    noteOnBranch: (path, filter, note) => noteOnBranch(record, path, filter, note),
     committed: (committer) => scan(record, [], { committer }),
     undo: (filter, options) => undo(scanned(record), filter, options),
     restore: (scope, options) => restore(scanned(record), scope, options),

@@ -27,6 +27,7 @@ import { groupBy } from "../maps.js";
 import { type CheckedFile, checkAgainstGit, sharingWhole } from "./check.js";
 import { checkedOut, linesOfEntries } from "./head.js";
 import { type Change, type ChangeFilter, type Edit, type FileContent, isFolder, type Share } from "./model.js";
+import { branchesOf } from "./on-branch.js";
 import { covers, jointStamp, type OpenRecord } from "./open-record.js";
 import { type ChangedFile, type Snapshot, UNREAD } from "./storage/state.js";
 import { readContent, readFile, statFile } from "./working-file.js";
@@ -86,6 +87,7 @@ export function changesAt(record: OpenRecord, paths?: string[]): Change[] {
     entry.tallies.map((each) => ({
       ...changeOf(path, each, () => presentWeave(record, path, entry)),
       kind: kindOf(entry),
+      branches: branchesOf(entry, each),
       ...withoutQuoteIfUnkept(entry),
     })),
   );

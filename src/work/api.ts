@@ -16,6 +16,8 @@ export interface AuthorShare {
   removed: number;
   /** If not, the same lines are also listed under each other author who may have written them. */
   certain: boolean;
+  /** The branches that `commit` has put some of these lines on. */
+  branches?: string[];
 }
 
 export interface ChangedFile {
@@ -125,6 +127,8 @@ export interface Diff {
 }
 
 export interface CommitOptions extends SelectOptions {
+  /** Commits to this branch, which is made at HEAD if it is new. HEAD, the index and the files stay as they are. */
+  branch?: string;
   /** Skips the `pre-commit` and `commit-msg` hooks. */
   noVerify?: boolean;
   /** Adds the committer's `Signed-off-by`. */

@@ -21,7 +21,13 @@ export const status = operation<{ paced?: "true" }, Status>({
     const [name, names] = [s.nullable(s.string()), s.array(s.string())];
     const state = s.picklist(["working", "waiting", "idle", "ended"]);
     const times = { last_seen: s.time, started_at: s.time };
-    const author = s.object({ actor: s.string(), added: s.integer, removed: s.integer, certain: s.boolean() });
+    const author = s.object({
+      actor: s.string(),
+      added: s.integer,
+      removed: s.integer,
+      certain: s.boolean(),
+      branches: s.optional(names),
+    });
     const file = { path: s.string(), worktree: name };
     const sides = { branches: names, worktrees: s.array(name), actors: names };
     return s.object({

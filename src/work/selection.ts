@@ -123,13 +123,13 @@ export function isPerson(author: string): boolean {
 
 export function byFile(changes: Change[]): ChangedFile[] {
   const files = new Map<string, ChangedFile>();
-  for (const { path, kind, authors, added, removed, certain } of changes) {
+  for (const { path, kind, authors, added, removed, certain, branches } of changes) {
     const shares = files.get(path)?.authors ?? [];
     files.set(path, { path, kind, authors: shares });
     for (const actor of authors) {
       const same = shares.find((share) => share.actor === actor && share.certain === certain);
       if (same) Object.assign(same, { added: same.added + added, removed: same.removed + removed });
-      else shares.push({ actor, added, removed, certain });
+      else shares.push({ actor, added, removed, certain, ...(branches && { branches }) });
     }
   }
   return [...files.values()];

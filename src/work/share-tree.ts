@@ -22,14 +22,27 @@ type Written = Share & { after: FileContent };
 export function treeWith(context: GitContext, head: string | undefined, shares: Share[]): string {
   const written = shares.filter((share): share is Written => share.after !== undefined);
   const blobs = writeBlobs(context, written);
+  const entries = written.map(({ path, after }, index) => ({
+    path,
+    after: { mode: after.mode, blob: blobs[index] ?? "" },
+  }));
+  return treeOf(context, head, [...shares.flatMap(({ path, after }) => (after ? [] : { path })), ...entries]);
+}
+
+/** The tree of a commit, with these entries put in or taken out. */
+export function treeOf(
+  context: GitContext,
+  head: string | undefined,
+  changes: Pick<Difference, "path" | "after">[],
+): string {
   // fast-import edits trees only within a commit. The ref is reset before it is ever written.
   const script = [
     "commit refs/kiwi/unwritten",
     "committer kiwi <> 0 +0000",
     "data 0",
     ...(head ? [`from ${head}`] : []),
-    ...shares.filter(({ after }) => !after).map(({ path }) => `D ${quotePath(path)}`),
-    ...written.map(({ path, after }, index) => `M ${after.mode} ${blobs[index]} ${quotePath(path)}`),
+    ...changes.filter(({ after }) => !after).map(({ path }) => `D ${quotePath(path)}`),
+    ...changes.flatMap(({ path, after }) => (after ? `M ${after.mode} ${after.blob} ${quotePath(path)}` : [])),
     'ls ""',
     "reset refs/kiwi/unwritten",
     "done\n",

@@ -4,8 +4,9 @@ import { findConflicts } from "../conflicts/conflicts.js";
 import { cannotTell } from "../conflicts/uncompared.js";
 import { messageOf } from "../core/errors.js";
 import { stamp } from "../core/time.js";
+import { branchTips } from "../git/branches.js";
 import { branchOf, type Repository, type Worktree, worktreesOf } from "../git/repository.js";
-import { isAtWork } from "../record/model.js";
+import { type Change, isAtWork } from "../record/model.js";
 import { withRecord } from "../record/record.js";
 import { type Agent, listAgents, promptOf } from "../sessions/agents.js";
 import { agentCalls } from "../sessions/calls.js";
@@ -72,13 +73,23 @@ function scanCopy(
   // A problem may quote a system error, with its paths.
   const shown = audience === "network" && problems.length > 0 ? ["not all was kept: kiwi status says why"] : problems;
   return {
-    changes: byFile(changes).map((file) => ({ ...file, worktree })),
+    changes: byFile(onLiveBranches(copy, changes)).map((file) => ({ ...file, worktree })),
     lost: losses.map(({ path, authors, by, how, at }) => ({
       ...{ path, worktree, authors, by, how, at: stamp(at) },
       restore: `kiwi restore ${restoreArguments({ authors, how }, [shellWord(path)])}`,
     })),
     problems: shown.map((problem) => (worktree ? `worktree ${worktree}: ${problem}` : problem)),
   };
+}
+
+/** A branch that was deleted has no lines. */
+function onLiveBranches({ top }: Worktree, changes: Change[]): Change[] {
+  if (!changes.some(({ branches }) => branches)) return changes;
+  const tips = branchTips(top);
+  return changes.map((change) => {
+    const branches = change.branches?.filter((name) => tips.has(name));
+    return { ...change, branches: branches?.length ? branches : undefined };
+  });
 }
 
 function compareCopies(

@@ -8,6 +8,7 @@ import { untilSignalled } from "../waiting.js";
 interface Flags extends SelectFlags {
   message?: string[];
   file?: string;
+  branch?: string;
   verify: boolean;
   signoff?: boolean;
   trailer?: string[];
@@ -21,6 +22,7 @@ export function addCommit(program: Command): void {
     .description("commit one author's changes, and nobody else's; nothing needs to be staged")
     .option("-m, --message <text>", "the message; each further -m adds a paragraph", collect)
     .option("-F, --file <file>", "read the message from a file, or from standard input with -")
+    .option("--branch <name>", "commit to that branch, made at HEAD if it is new; HEAD, the index and the files stay")
     .option("-n, --no-verify", "skip the pre-commit and commit-msg hooks")
     .option("-s, --signoff", "add a Signed-off-by trailer")
     .option("--trailer <trailer>", "add a trailer, such as 'Fixes: #12'; may be repeated", collect)
@@ -32,9 +34,9 @@ export function addCommit(program: Command): void {
     .action((paths: string[], flags: Flags, command: Command) =>
       withChanges(command, async (changes, session) => {
         const message = await messageFrom(flags);
-        const { by, uncertain, verify, signoff, trailer: trailers, author, gpgSign, dryRun } = flags;
+        const { by, uncertain, branch, verify, signoff, trailer: trailers, author, gpgSign, dryRun } = flags;
         const asInGit = { noVerify: !verify, signoff, trailers, author, noGpgSign: !gpgSign, dryRun };
-        const options = { ...asInGit, by, uncertain, paths: located(session, paths) };
+        const options = { ...asInGit, by, uncertain, branch, paths: located(session, paths) };
         const commit = await untilSignalled((signal) =>
           changes.commit(message, { ...options, inheritStdio: !session.isJson, signal }),
         );

@@ -13,7 +13,7 @@ import { reusesUnquotable } from "../../authorship/describe.js";
 import { applyEdit, isAsEdited } from "../../authorship/edit.js";
 import { wordsOf } from "../../authorship/layout/groups.js";
 import { languageOf } from "../../authorship/layout/languages.js";
-import { diffLines } from "../../authorship/line-diff.js";
+import { liesBetween } from "../../authorship/line-diff.js";
 import { isDistinctive, linesOf, sameLines, textOf } from "../../authorship/lines.js";
 import {
   afterCommit,
@@ -267,13 +267,6 @@ class Follower {
     const stamp = this.#record.stamp(authors, this.#seen.file.stats?.ctimeMs ?? this.#record.now);
     return this.#evidence.isCopiedTo(this.#seen.path) ? { ...stamp, copied: true } : stamp;
   }
-}
-
-/** Whether the way from `before` to `after` leads through `middle`: the edit was made, and something else as well. */
-function liesBetween(before: string[], middle: string[], after: string[]): boolean {
-  const distance = (a: string[], b: string[]): number =>
-    diffLines(a, b).reduce((sum, hunk) => sum + hunk.oldEnd - hunk.oldStart + hunk.newEnd - hunk.newStart, 0);
-  return distance(before, middle) + distance(middle, after) <= distance(before, after);
 }
 
 /**

@@ -6,7 +6,7 @@ import type { Tally } from "../../authorship/weave.js";
 import type { HeadMark } from "../../git/reflog.js";
 import type { Repository } from "../../git/repository.js";
 import { CALLS_FILE, isSoundCall, readCalls } from "../../sessions/calls.js";
-import type { FileMode, Loss, OpenCall } from "../model.js";
+import type { FileMode, Loss, OnBranch, OpenCall } from "../model.js";
 import { noteWritten } from "../small-files.js";
 import type { RecordFolder } from "./folder.js";
 import { joinOlderCall, type OlderCall } from "./older-calls.js";
@@ -55,6 +55,7 @@ export interface ChangedFile extends Snapshot {
   checked?: true;
   /** The path that it was moved from. */
   from?: string;
+  onBranches?: OnBranch[];
   /** Its versions were deleted on purpose, so it is not kept again until a tool could touch it. */
   forgotten?: true;
 }

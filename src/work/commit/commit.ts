@@ -6,7 +6,8 @@
  * 3. Write the commit, and stage its changes in the real index.
  * 4. Move HEAD, if it is still where it was. Otherwise unstage them and start over.
  *
- * The index goes before HEAD, so a kill at any step leaves an index from which a plain commit reverts nothing.
+ * The index goes before HEAD, so a kill at any step leaves an index from which a plain commit reverts nothing. With `--branch`, steps
+ * 3 and 4 merge the changes into that branch and move it, and neither the index nor HEAD.
  */
 import { KiwiError } from "../../core/errors.js";
 import type { Difference } from "../../git/differences.js";
@@ -23,6 +24,7 @@ import { nothingTo, rewordedIn, selectedIn } from "../selected.js";
 import { byFile, listOf, listWithAuthors, type Selection } from "../selection.js";
 import { differences, emptyTree, inseparable, restingOnOthers, treeWith } from "../share-tree.js";
 import { refreshIndex, stageCommit, unstage, watchStaged } from "../staging.js";
+import { Branches, requireFreeBranch } from "./branches.js";
 import { type CommitContext, withCommitContext } from "./context.js";
 import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
 import { whileHooksRun } from "./hook-changes.js";
@@ -44,6 +46,7 @@ export async function commitChanges(repository: Repository, request: CommitReque
   for (let count = 0; count < MOST_ATTEMPTS; count++) {
     const result = await withCommitContext(repository, request, async (context) => {
       refuseIfUnfinished(repository);
+      if (request.branch !== undefined) requireFreeBranch(context, request.branch);
       const opening = GitCommit.open(context, request);
       opening.catch(() => {});
       const attempt = new Attempt(context, request);
@@ -71,6 +74,7 @@ class Attempt {
   /** The files that only the author has ever changed, as far as the record knows. */
   readonly #soleAuthorOf: Set<string>;
   readonly #untracked: string[];
+  readonly #branches: Branches;
   #earlier: string[] = [];
   readonly #warnings: string[] = [];
 
@@ -82,7 +86,7 @@ class Attempt {
     this.#branch = branchOf(context);
     this.#base = this.#head ?? emptyTree(context);
     this.#staged = watchStaged(context, this.#base);
-    [this.#shares, this.#others, this.#soleAuthorOf, this.#untracked] = this.#inRecord((record) => {
+    [this.#shares, this.#others, this.#soleAuthorOf, this.#untracked, this.#branches] = this.#inRecord((record) => {
       record.scan();
       record.requireScanned();
       const selected = selectedIn(record, context.top, selection, request);
@@ -96,14 +100,15 @@ class Attempt {
       const alone = shares
         .map(({ path }) => path)
         .filter((path) => !others.authorsOf(path).length && !contested.has(path));
-      return [shares, others, new Set(alone), selected.untracked] as const;
+      const branches = new Branches(context, selection, request.branch, record.onBranches());
+      return [shares, others, new Set(alone), selected.untracked, branches] as const;
     });
   }
 
   /** Gives `undefined` if HEAD has moved meanwhile. */
   async run(git: GitCommit): Promise<Commit | undefined> {
     const [context, request] = [this.#context, this.#request];
-    const tree = treeWith(context, this.#head, this.#shares);
+    const tree = this.#branches.withoutOthers(this.#head, this.#base, treeWith(context, this.#head, this.#shares));
     const own = differences(context, this.#base, tree);
     this.#requireSeparable(own);
     const staged = await this.#staged();
@@ -112,21 +117,34 @@ class Attempt {
       const detail = `resolve ${listOf(unmerged)}, mark that with git add, then commit`;
       throw new KiwiError("conflict", "there are unmerged files", { detail });
     }
+    this.#warnings.push(...this.#branches.warnings());
+    if (own.length === 0 && this.#branches.warnings().length > 0)
+      throw new KiwiError("conflict", "nothing to commit", { detail: this.#branches.warnings().join() });
     if (own.length === 0) throw nothingTo("commit", context.top, request.selection);
+    const planned = request.branch === undefined ? own : this.#onBranch(own).changes;
     await request.checkClaims(own.map(({ path }) => path));
 
     const draft = git.draft(request.message);
-    if (request.dryRun) return this.#reply("", subjectOf(draft.toString()), own, this.#leftAfter(own));
+    if (request.dryRun)
+      return this.#reply(
+        "",
+        subjectOf(draft.toString()),
+        planned,
+        this.#leftAfter(request.branch === undefined ? own : []),
+      );
     const prepared = await this.#prepare(git, tree, draft);
     if (this.#hasMoved()) return undefined;
     await this.#requireOnlyOwn(git, tree, prepared.tree);
-    const changes = prepared.tree === tree ? own : differences(context, this.#base, prepared.tree);
+    // A hook that stages a whole file brings back the lines that were left out.
+    const result = prepared.tree === tree ? tree : this.#branches.withoutOthers(this.#head, this.#base, prepared.tree);
+    const changes = result === tree ? own : differences(context, this.#base, result);
     if (changes.length === 0) {
       throw new KiwiError("conflict", "nothing to commit", { detail: "the pre-commit hook took back every change" });
     }
-    const commit = await git.write(prepared.tree, this.#head);
-    request.signal?.throwIfAborted();
     const subject = subjectOf(prepared.message);
+    if (request.branch !== undefined) return this.#landOnBranch(git, changes, subject);
+    const commit = await git.write(result, this.#head);
+    request.signal?.throwIfAborted();
     this.hasLanded = await this.#land(git, commit, changes, subject);
     if (!this.hasLanded) return undefined;
     const committed = new Set(changes.map(({ path }) => path));
@@ -150,7 +168,7 @@ class Attempt {
   #reply(commit: string, subject: string, changes: Difference[], left: Change[]): Commit {
     return {
       commit,
-      branch: this.#branch ?? null,
+      branch: this.#request.branch ?? this.#branch ?? null,
       author: this.#request.selection.author,
       earlier: this.#earlier,
       subject,
@@ -245,6 +263,30 @@ class Attempt {
     );
     if (this.#hasMoved()) return false;
     throw gitFailure(["update-ref"], result);
+  }
+
+  /** It runs no `post-commit` hook, which would act on HEAD. */
+  async #landOnBranch(git: GitCommit, own: Difference[], subject: string): Promise<Commit | undefined> {
+    const { tree, changes } = this.#onBranch(own);
+    const commit = await git.write(tree, this.#branches.tip ?? this.#head);
+    this.#request.signal?.throwIfAborted();
+    this.hasLanded = await this.#branches.moveTarget(commit, subject);
+    if (!this.hasLanded) return undefined;
+    forgetMessage(this.#context, this.#request.caller.actor);
+    const left = this.#inRecord((record) => {
+      this.#branches.note(record, own);
+      return record.changes();
+    });
+    return this.#reply(commit, subject, changes, left);
+  }
+
+  #onBranch(own: Difference[]): ReturnType<Branches["onTarget"]> {
+    const { branch, dryRun } = this.#request;
+    const merged = this.#branches.onTarget(this.#head, this.#base, own);
+    if (merged.changes.length > 0) return merged;
+    // The commit that put them there may have been killed before it noted that.
+    if (!dryRun) this.#inRecord((record) => this.#branches.note(record, own));
+    throw new KiwiError("conflict", "nothing to commit", { detail: `${branch} has all of those changes already` });
   }
 
   #stage(staged: () => Promise<Difference[]>, changes: Difference[]): Promise<Difference[]> {

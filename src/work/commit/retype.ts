@@ -11,9 +11,10 @@ import type { CommitOptions } from "../api.js";
 const LONGEST_MESSAGE = 400;
 
 export function commitWords(repository: Repository, actor: string, message: string, options: CommitOptions): string[] {
-  const { noVerify, signoff, trailers = [], author, noGpgSign, dryRun } = options;
+  const { branch, noVerify, signoff, trailers = [], author, noGpgSign, dryRun } = options;
   return [
     ...messageWords(repository, actor, message),
+    branch !== undefined && `--branch ${quoteWord(branch)}`,
     noVerify && "--no-verify",
     signoff && "--signoff",
     ...trailers.map((trailer) => `--trailer ${quoteWord(trailer)}`),

@@ -1,0 +1,180 @@
+/**
+ * `kiwi commit --branch`, and what it means for every later commit. The record notes each file as it went to a branch.
+ * With that, each question is a three-way merge:
+ *
+ *     base        merged with   and          gives
+ *     noted file  HEAD's file   the share    the share without that branch's lines
+ *     noted file  the branch's  the share    the branch with only what is new
+ */
+import { join } from "node:path";
+import { distance } from "../../authorship/line-diff.js";
+import { badInput, KiwiError } from "../../core/errors.js";
+import { quoteWord } from "../../core/quoting.js";
+import { branchTips } from "../../git/branches.js";
+import type { Difference } from "../../git/differences.js";
+import { readObjects, sameEntry } from "../../git/objects.js";
+import { branchOf, worktreesOf } from "../../git/repository.js";
+import { gitFailure, runGit, startGit } from "../../git/run.js";
+import { coreFlag } from "../../git/settings.js";
+import type { ChangeRecord, OnBranch } from "../../record/model.js";
+import { readText } from "../../workspace/stat.js";
+import { CONFLICT, linesAt, mergeEntries, type Side } from "../merge-entries.js";
+import { listOf, type Selection } from "../selection.js";
+import { differences, treeOf } from "../share-tree.js";
+import type { CommitContext } from "./context.js";
+
+export class Branches {
+  readonly #context: CommitContext;
+  readonly #selection: Selection;
+  /** The branch to commit to. Absent for the one that is checked out. */
+  readonly #target: string | undefined;
+  readonly #tips: Map<string, string>;
+  /** By path. A branch that was deleted has no lines. */
+  readonly #notes: Map<string, OnBranch[]>;
+  /** The branches whose lines were left out, by path. */
+  readonly #leftOut = new Map<string, string[]>();
+
+  constructor(
+    context: CommitContext,
+    selection: Selection,
+    target: string | undefined,
+    notes: Map<string, OnBranch[]>,
+  ) {
+    this.#context = context;
+    this.#selection = selection;
+    this.#target = target;
+    this.#tips = target !== undefined || notes.size > 0 ? branchTips(context.top, context.options) : new Map();
+    const blobs = [...notes.values()].flat().flatMap(({ file }) => file?.blob ?? []);
+    const contents = readObjects(context.top, blobs, context.options);
+    // Git prunes in time a noted file that no commit has.
+    const pruned = new Set<string | undefined>(blobs.filter((_, index) => !contents[index]));
+    const holds = ({ branch, shares, file }: OnBranch): boolean =>
+      this.#tips.has(branch) && shares.some(selection.picks) && !pruned.has(file?.blob);
+    this.#notes = new Map([...notes].map(([path, all]) => [path, all.filter(holds)]));
+  }
+
+  /** The target's commit, if it exists. */
+  get tip(): string | undefined {
+    return this.#target === undefined ? undefined : this.#tips.get(this.#target);
+  }
+
+  /** `tree` without the lines that are on other branches, unless paths were named. */
+  withoutOthers(head: string | undefined, base: string, tree: string): string {
+    if (this.#selection.paths || this.#notes.size === 0) return tree;
+    const resting = new Map<string, string>();
+    const changes = differences(this.#context, base, tree).map((change) => {
+      let { path, before, after } = change;
+      const others = this.#notes.get(path)?.filter(({ branch }) => branch !== this.#target) ?? [];
+      for (const note of others) {
+        const rest = mergeEntries(this.#context, [this.#onHead(note, change), before, after]);
+        if (rest === CONFLICT) resting.set(path, note.branch);
+        else after = rest;
+      }
+      if (!sameEntry(after, change.after)) this.#leftOut.set(path, [...new Set(others.map(({ branch }) => branch))]);
+      return { path, after };
+    });
+    const [branch] = resting.values();
+    if (branch === undefined) return treeOf(this.#context, head, changes);
+    throw new KiwiError("conflict", "some changes build on lines that are on a branch", {
+      detail: `${listOf([...resting].map(([path, name]) => `${path} (${name})`))}. Nothing was committed. Add them there with --branch ${quoteWord(branch)} and those paths, or name the paths to commit all of their lines here`,
+    });
+  }
+
+  warnings(): string[] {
+    const list = listOf([...this.#leftOut].map(([path, branches]) => `${path} (${branches.join(", ")})`));
+    return list ? [`left out lines that are on a branch: ${list}. Name those paths to commit them here too`] : [];
+  }
+
+  /** The target's tree with what is new among these changes to HEAD, and how that differs from its present one. */
+  onTarget(head: string | undefined, base: string, changes: Difference[]): { tree: string; changes: Difference[] } {
+    const [context, parent] = [this.#context, this.tip ?? head];
+    const there = new Map(differences(context, base, parent ?? base).map(({ path, after }) => [path, after]));
+    const conflicts: string[] = [];
+    const merged = changes.flatMap((change) => {
+      const { path, before, after } = change;
+      const result = mergeEntries(context, [this.#sent(change), there.has(path) ? there.get(path) : before, after]);
+      if (result === CONFLICT) conflicts.push(path);
+      return result === CONFLICT ? [] : { path, after: result };
+    });
+    const tree = treeOf(context, parent, merged);
+    const made = differences(context, parent ?? base, tree);
+    // A file and a folder of one name push each other out.
+    const asked = new Set(changes.map(({ path }) => path));
+    conflicts.push(...made.flatMap(({ path }) => (asked.has(path) ? [] : path)));
+    if (conflicts.length === 0) return { tree, changes: made };
+    throw new KiwiError("conflict", `the changes do not merge with ${this.#target}`, {
+      detail: `that branch has other changes to the same lines of ${listOf(conflicts)}. Nothing was committed. Make those changes here too, or use a new branch`,
+      files: conflicts.map((path) => ({ path, authors: this.#selection.authors })),
+    });
+  }
+
+  /** Gives `false`, and changes nothing, if the target has moved meanwhile. */
+  async moveTarget(commit: string, subject: string): Promise<boolean> {
+    const { top, options } = this.#context;
+    const target = this.#target ?? "";
+    requireFreeBranch(this.#context, target);
+    const args = [
+      "update-ref",
+      "--no-deref",
+      "-m",
+      `commit: ${subject}`,
+      `refs/heads/${target}`,
+      commit,
+      this.tip ?? "",
+    ];
+    const result = await startGit(top, args, { ...options, writes: true, detached: true });
+    if (result.status === 0) return true;
+    if (branchTips(top, options).get(target) !== this.tip) return false;
+    throw gitFailure(args, result);
+  }
+
+  /** Notes that the target has these changes to HEAD. */
+  note(record: ChangeRecord, changes: Difference[]): void {
+    for (const { path, after } of changes)
+      record.noteOnBranch(path, this.#selection.picks, { branch: this.#target ?? "", file: after });
+  }
+
+  /** HEAD's file with what these authors have sent to the target before. A note that has another's lines too would revert those. */
+  #sent(change: Difference): Side {
+    const notes = this.#notes.get(change.path) ?? [];
+    const own = notes.filter(({ branch, shares }) => branch === this.#target && shares.every(this.#selection.picks));
+    return own.reduce(
+      (sent: Side, note) => this.#nearest([change.before, sent, this.#onHead(note, change)], change),
+      change.before,
+    );
+  }
+
+  /** The noted file, with what HEAD has gained since. */
+  #onHead({ head, file }: OnBranch, change: Difference): Side {
+    return this.#nearest([head, change.before, file], change);
+  }
+
+  /** Of two insertions at one place, only the share shows which comes first. After a conflict, the second side stands. */
+  #nearest(sides: [Side, Side, Side], { after }: Difference): Side {
+    const context = this.#context;
+    const [one, other] = [mergeEntries(context, sides, "upstream"), mergeEntries(context, sides, "local")];
+    if (one === CONFLICT || other === CONFLICT) return sides[1];
+    const away = (side: Side): number => distance(linesAt(context, side), linesAt(context, after));
+    return sameEntry(one, other) || away(one) <= away(other) ? one : other;
+  }
+}
+
+/** Moving a branch that is checked out would leave that copy's files and index behind. */
+export function requireFreeBranch(context: CommitContext, name: string): void {
+  const isName = typeof name === "string" && !/^(?:-|HEAD$|@$)|\0/.test(name);
+  if (!isName || runGit(context.top, ["check-ref-format", `refs/heads/${name}`], context.options).status !== 0)
+    throw badInput("invalid branch name", `git does not take ${JSON.stringify(name)} as one`);
+  const fold = (text = ""): string => (coreFlag(context, "ignorecase") ? text.toLowerCase() : text);
+  const holder = worktreesOf(context).find((copy) => {
+    const rebased = ["rebase-merge", "rebase-apply"].map((folder) =>
+      readText(join(copy.gitFolder, folder, "head-name"))
+        ?.trim()
+        .replace("refs/heads/", ""),
+    );
+    return [branchOf(copy), ...rebased].some((each) => fold(each) === fold(name));
+  });
+  if (!holder) return;
+  const detail =
+    holder.top === context.top ? "leave out --branch to commit to it" : `it is in ${holder.top}. Use another name`;
+  throw new KiwiError("conflict", `${name} is checked out`, { detail });
+}
