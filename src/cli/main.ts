@@ -20,6 +20,7 @@ import { addServe } from "./commands/serve.js";
 import { addStatus } from "./commands/status.js";
 import { addToken } from "./commands/token.js";
 import { addTransfer } from "./commands/transfer.js";
+import { addTry } from "./commands/try.js";
 import { addUndo } from "./commands/undo.js";
 import { EXIT, printJson, warn, write, writeError } from "./output.js";
 import { withSandboxAdvice } from "./sandbox.js";
@@ -41,6 +42,7 @@ const EXIT_CODES: Record<ErrorCode, number> = {
 const COMMANDS = [
   addStatus,
   addDiff,
+  addTry,
   addCommit,
   addUndo,
   addRestore,

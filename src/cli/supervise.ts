@@ -1,4 +1,4 @@
-/** Runs a command so that it never outlasts the claim that covers it. */
+/** Runs a command so that it never outlasts the claim or the folder that it needs. */
 import type { ChildProcess } from "node:child_process";
 import { isatty } from "node:tty";
 import spawn from "cross-spawn";
@@ -20,19 +20,20 @@ const WATCHER = 'read -r pid && { read -r _ || exec "$@" "$pid"; }';
 
 export interface Supervision {
   env: NodeJS.ProcessEnv;
+  cwd?: string;
   /** Aborts when the claim is lost. The command is then stopped, and the reason is thrown. */
   lost: AbortSignal;
   /** Runs once nothing of the command is left, while signals still cannot end this process. */
-  afterwards(): Promise<void>;
+  afterwards?(): Promise<void>;
 }
 
 /** Sets this process's exit status to the command's. */
 export async function supervise(
   [program = "", ...args]: string[],
-  { env, lost, afterwards }: Supervision,
+  { env, cwd, lost, afterwards }: Supervision,
 ): Promise<void> {
   const watcher = startWatcher();
-  const child = spawn(program, args, { stdio: "inherit", env });
+  const child = spawn(program, args, { stdio: "inherit", env, cwd });
   if (child.pid) watcher?.stdin?.write(`${child.pid}\n`);
   const relay = relaySignals(child);
   try {
@@ -41,7 +42,7 @@ export async function supervise(
     await stopAll((await relay.signalledTree()).filter((pid) => pid !== child.pid));
   } finally {
     watcher?.stdin?.end(child.pid ? "done\n" : "");
-    await afterwards();
+    await afterwards?.();
     relay.end();
   }
   // A shell ends a loop on Ctrl-C only if the command died of it too.

@@ -113,7 +113,7 @@ export function startGit(cwd: string, args: string[], options: StartOptions = {}
   });
 }
 
-function environmentFor(options: Pick<GitOptions, "env" | "extraEnv" | "inheritRepository">): NodeJS.ProcessEnv {
+export function environmentFor(options: Pick<GitOptions, "env" | "extraEnv" | "inheritRepository">): NodeJS.ProcessEnv {
   const env = { ...(options.env ?? process.env) };
   if (!options.inheritRepository) for (const name of REPOSITORY_VARIABLES) delete env[name];
   return { ...env, ...options.extraEnv, ...(offlineRuns > 0 && OFFLINE) };

@@ -24,6 +24,7 @@ import { type Scope, scopeOf } from "./scope.js";
 import { nothingTo, type Selected, selectedIn } from "./selected.js";
 import { authorOf, Selection, shellWord } from "./selection.js";
 import { type StagedFile, stagedAmong, stageUndo } from "./staging.js";
+import type { TryOptions } from "./try/try.js";
 
 export interface ChangesContext {
   workspace: Workspace;
@@ -61,6 +62,14 @@ export class Changes implements api.Changes {
     const { repository } = scope;
     const { caller, env } = this.#context;
     return diffChanges(repository, new Selection(caller.actor, scope, options), { binary: options.binary, env });
+  }
+
+  async try(options: TryOptions): Promise<void> {
+    const scope = this.scope(undefined);
+    const { caller, env, workspace, folder: cwd = workspace.root } = this.#context;
+    const selection = new Selection(caller.actor, scope, { by: options.by, uncertain: "include" });
+    const { tryChanges } = await import("./try/try.js");
+    await tryChanges(scope.repository, { ...options, selection, cwd, env });
   }
 
   async commit(message: string, options: api.CommitOptions = {}): Promise<api.Commit> {

@@ -1,0 +1,85 @@
+/** Turns paths that lead into the checkout into the same paths in the private folder. */
+import fs from "node:fs";
+import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { bestEffort } from "../../attempt.js";
+import { isWithin, pathFrom, realPath, statOf } from "../../workspace/stat.js";
+
+/** A path starts a word, or follows `file://` or an option such as `-I`. So `/app` is not found in `src/app`. */
+const BEFORE = String.raw`(?<=^|[\s"'\x60=:;,(!<>|&[]|:\/\/\/?|(?:^|\s)-[A-Za-z])`;
+const AFTER = String.raw`(?![\p{L}\p{N}_.@+~-])`;
+const ABSOLUTE_PATH = new RegExp(String.raw`${BEFORE}\/[^\s"'\x60:;,()<>|&]+`, "gu");
+
+export class Redirect {
+  readonly #folders: [from: string, to: string][] = [];
+  readonly #spellings: [RegExp, string][] = [];
+  readonly #home: string | undefined;
+
+  constructor(home: string | undefined) {
+    this.#home = home;
+  }
+
+  add(from: string, to: string): void {
+    this.#folders.push([from, to]);
+    const forms: ((path: string) => string)[] = [
+      (path) => path,
+      (path) => path.replaceAll("\\", "/"),
+      (path) => JSON.stringify(path).slice(1, -1),
+      (path) => path.replaceAll(" ", "\\ "),
+      encodeURI,
+    ];
+    // Where two forms of `from` are the same, the first decides.
+    const spellings = new Map(forms.map((form): [string, string] => [form(from), form(to)]).reverse());
+    if (this.#home && from !== this.#home && isWithin(from, this.#home)) {
+      for (const home of ["~", "$HOME", `\${HOME}`]) spellings.set(`${home}/${pathFrom(this.#home, from)}`, to);
+    }
+    for (const [spelling, replacement] of spellings) {
+      const literal = spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+      this.#spellings.push([new RegExp(BEFORE + literal + AFTER, "gu"), replacement]);
+    }
+  }
+
+  /** `undefined` for a path that leads elsewhere. */
+  path(path: string): string | undefined {
+    const moved = (each: string): string | undefined => {
+      const [from, to] = this.#folders.find(([folder]) => isWithin(each, folder)) ?? [];
+      return from && to && join(to, relative(from, each));
+    };
+    // The last link is followed last: a venv's `python` is one, and is another program where it leads.
+    const ways = [() => path, () => join(realPath(dirname(path)), relative(dirname(path), path)), () => realPath(path)];
+    for (const way of ways) {
+      const found = moved(bestEffort(way) ?? path);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  /** Also finds the paths that get there through a symbolic link. */
+  text(text: string): string {
+    const spelled = this.#spellings.reduce((each, [pattern, to]) => each.replace(pattern, () => to), text);
+    return spelled.replace(ABSOLUTE_PATH, (path) => (path.startsWith("//") ? path : (this.path(path) ?? path)));
+  }
+
+  /** What the copy at `copy` of the link at `link` must point to. */
+  link(link: string, copy: string, target: string): string {
+    const absolute = resolve(dirname(link), target);
+    const moved = this.path(absolute);
+    if (!moved) return absolute;
+    if (isAbsolute(target)) return moved;
+    return moved === resolve(dirname(copy), target) ? target : relative(dirname(copy), moved);
+  }
+
+  /** A program that is found on the `PATH` may be a link into the checkout, as after `npm link`. */
+  command([program = "", ...args]: string[], env: NodeJS.ProcessEnv): string[] {
+    const folders = /[\\/]/.test(program) ? [] : (env.PATH?.split(delimiter).filter(isAbsolute) ?? []);
+    const found = folders.map((folder) => join(folder, program)).find((file) => statOf(file)?.isFile());
+    return [(found && this.path(found)) ?? this.text(program), ...args.map((word) => this.text(word))];
+  }
+}
+
+/** Makes a link, unless it is there already. Says whether it did. */
+export function placeLink(link: string, target: string, isFolder: () => boolean): boolean {
+  if (bestEffort(() => fs.readlinkSync(link)) === target) return false;
+  fs.rmSync(link, { recursive: true, force: true });
+  fs.symlinkSync(target, link, process.platform === "win32" && isFolder() ? "junction" : "file");
+  return true;
+}
