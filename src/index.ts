@@ -46,5 +46,6 @@ export type {
   Status,
   UncomparedPair,
   Undone,
+  UndoOptions,
   Version,
 } from "./work/api.js";

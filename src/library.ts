@@ -68,6 +68,7 @@ function withChanges(claims: Client, context: Omit<ChangesContext, "claims" | "l
     status: () => (context ? changes().status() : claims.run(status, {})),
     conflicts: async (options) => changes().conflicts(options),
     diff: async (options) => changes().diff(options),
+    diffAll: async (options) => changes().diffAll(options),
     commit: async (message, options) => changes().commit(message, options),
     undo: async (options) => changes().undo(options),
     restore: async (options) => changes().restore(options),

@@ -78,12 +78,14 @@ interface Splice {
   part: number;
 }
 
-function merge(
+/** Makes in `present` the `hunks` that lead from `base` to `wanted`. `later` leads from `base` to `present`. */
+export function merge(
   base: string[],
   present: string[],
   wanted: string[],
   hunks: Hunk[],
   keepsBoth: boolean,
+  later: Hunk[] = diffParts(base, present),
 ): string[] | undefined {
   const splicesOf = (list: Hunk[], lines: string[]): Splice[] =>
     list.map(({ oldStart, oldEnd, newStart, newEnd }) => ({
@@ -94,7 +96,7 @@ function merge(
     }));
   // Two files that were each made from nothing have no common ground.
   if (base.length === 0 && present.length > 0 && !sameLines(present, wanted)) return undefined;
-  const splices = [...splicesOf(hunks, wanted), ...splicesOf(diffParts(base, present), present)].sort(
+  const splices = [...splicesOf(hunks, wanted), ...splicesOf(later, present)].sort(
     (a, b) => a.start - b.start || a.part - b.part || a.end - b.end,
   );
 

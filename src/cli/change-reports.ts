@@ -2,7 +2,7 @@
 
 import { printable } from "../printable.js";
 import type { Commit, Diff, Rewritten, RewrittenFile, Undone, Version } from "../work/api.js";
-import { authorOf, listOf, shellWord } from "../work/selection.js";
+import { listOf, shellWord } from "../work/selection.js";
 import { paint } from "./output.js";
 import { ago, fileLines, MOST_FILES, section, typedPath } from "./status-report.js";
 import { type Cell, columns, table } from "./table.js";
@@ -30,15 +30,14 @@ export function untrackedNote({ untracked }: Pick<Diff, "untracked">): string[] 
   return untracked.length > 0 ? [`left out new files that are neither named nor staged: ${listOf(untracked)}`] : [];
 }
 
-export function undoReport({ files, earlier }: Undone, top: string, actors: string[]): string[] {
-  const authors = [...new Set(actors.map(authorOf))];
+export function undoReport({ authors, files, earlier }: Undone, top: string, isTurn = false): string[] {
   const by = [...authors, ...earlier].map((author) => `--by ${shellWord(author)}`);
   const rows = files
     .slice(0, MOST_FILES)
     .map(({ path, deleted }): Cell[] => [[path], [deleted ? "deleted" : "", "dim"]]);
   const named = files.length > MOST_FILES ? [] : files.map(({ path }) => typedPath(top, path));
   return [
-    ...section(printable(`Took out changes by ${authors.join(" and ")}${andEarlier(earlier)}`), [
+    ...section(printable(`Took out ${isTurn ? "the last turn's " : ""}changes by ${authors.join(" and ")}${andEarlier(earlier)}`), [
       ...columns(rows),
       ...more(files),
     ]),

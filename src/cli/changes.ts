@@ -15,7 +15,7 @@ export function selecting(command: Command): Command {
     .argument("[path...]", "only these files and folders")
     .option(
       "--by <actor>",
-      "whose changes (default: yours; a person's are those of outside); repeat it to take several",
+      "whose changes, by a part of the name or a tmux pane (default: yours; a person's are those of outside); repeat it to take several",
       collect,
     )
     .addOption(

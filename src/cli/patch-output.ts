@@ -30,7 +30,7 @@ export function forTerminal(patch: Buffer, hasColour: boolean): string {
   return lines
     .map((line) => {
       inHeader = line.startsWith("diff ") || (inHeader && !line.startsWith("@@"));
-      const colour = inHeader ? "bold" : LINE_COLOURS[line.charAt(0)];
+      const colour = inHeader || line.startsWith("# ") ? "bold" : LINE_COLOURS[line.charAt(0)];
       const text = printableLine(line.replace(/\r$/, "^M"));
       return `${hasColour && colour ? coloured(text, colour) : text}\n`;
     })

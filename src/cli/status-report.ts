@@ -84,8 +84,9 @@ function agentLines({ agents }: Status, { actor, now, width = 100 }: ReportOptio
       [`started ${ago(agent.started_at, now)}, seen ${ago(agent.last_seen, now)}`, "dim"],
     ]),
   );
-  const lines = agents.flatMap(({ prompt, command, waiting_for }, index) => {
+  const lines = agents.flatMap(({ first_prompt, prompt, command, waiting_for }, index) => {
     const doing = [
+      first_prompt && `> ${first_prompt}`,
       prompt && `> ${prompt}`,
       command && `$ ${command}`,
       waiting_for?.length && `waits for ${waiting_for.join(", ")}`,

@@ -8,6 +8,7 @@ import type { OpenCall } from "../record/model.js";
 import { type AgentRecord, newAgent, notePrompt, readAgent, updateAgent } from "../sessions/agents.js";
 import { agentCalls } from "../sessions/calls.js";
 import { noteContinued } from "../sessions/succession.js";
+import { noteTurn } from "../sessions/turns.js";
 import type { Glance } from "../shell/glance.js";
 import { isGone, terminalOf } from "../workspace/processes.js";
 import { isWithin, realPath, statOf } from "../workspace/stat.js";
@@ -64,6 +65,8 @@ export function checkIn(call: HookCall, repository: Repository, now: number, see
   };
   const agent = updateAgent(repository, actor, update, fresh) ?? fresh;
   if (action.kind === "turn" && action.prompt) notePrompt(repository, actor, action.prompt);
+  // It first comes to this repository in the middle of a turn.
+  if (agent === fresh && action.kind === "before" && !parentOf(repository, actor)) noteTurn(repository, actor);
   return { repository, agent };
 }
 

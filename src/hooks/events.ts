@@ -27,7 +27,8 @@ export type Ending = (typeof ENDINGS)[number];
 
 export type Action =
   | { kind: "start" }
-  | { kind: "turn"; prompt?: string }
+  /** `resumes`: no person prompted it, so its changes belong to the turn before. */
+  | { kind: "turn"; prompt?: string; resumes?: true }
   | { kind: "before"; tool: Tool; callId?: string }
   /** `running`: the command was only launched, and goes on in the background. */
   | { kind: "after"; tool: Tool; callId?: string; running?: boolean }

@@ -1,3 +1,4 @@
+import { noteTurn } from "../sessions/turns.js";
 import type { Glance } from "../shell/glance.js";
 import { beforeTool } from "./before-tool.js";
 import { endCalls } from "./calls.js";
@@ -14,6 +15,9 @@ export async function respond(call: HookCall, presences: Presence[], seen: Glanc
   const { action } = call;
   const committedIn = await endCalls(hook, seen);
   if (action.kind === "turn" || (action.kind === "end" && action.of !== "session")) scanCopies(hook);
+  // What that scan found is of earlier turns.
+  if (action.kind === "turn" && !action.resumes)
+    for (const { repository } of presences) noteTurn(repository, call.actor, action.prompt);
   if (action.kind === "end") {
     await end(hook, action.of);
     return hook.answer();

@@ -46,6 +46,8 @@ export interface Loss {
   lines: [start: number, end: number][];
   /** What replaced `before`: a file, HEAD's file or none. Absent if HEAD moved. */
   after?: FileInfo | "head" | "none";
+  /** All that differs between `before` and `after` comes back together, as when a turn was undone. */
+  isWhole?: true;
   /** Their own author did it. */
   own?: true;
   /** They are back, but still in a stash. */
@@ -168,6 +170,24 @@ export interface OnBranch {
   serial: number;
 }
 
+/** One file before and after a change. Each is absent where there was no file. */
+export interface FileStep {
+  path: string;
+  before?: FileContent;
+  after?: FileContent;
+}
+
+/** Whose last turn is meant. */
+export interface TurnScope {
+  /** The name shown for them. */
+  author: string;
+  paths?: string[];
+  owns(actor: string): boolean;
+  picks: ChangeFilter;
+  /** Hears of the turn's writes that may be theirs, and are not picked. */
+  onUncertain(writes: { path: string; writers: string[][] }[]): void;
+}
+
 export interface Version {
   id: string;
   /** Who wrote it. Several possible authors are joined by " or ". */
@@ -253,6 +273,13 @@ export interface ChangeRecord {
   committed(actor: string): void;
   /** Takes the picked changes out of the files, as of the last scan. */
   undo(filter: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite;
+  /** For each file, what the latest turn that changed anything did to it. Throws if there is no such turn. */
+  lastTurn(scope: TurnScope): FileStep[][];
+  undoLastTurn(scope: TurnScope, options: RewriteOptions): Rewrite;
+  /** When an actor began the work that is still uncommitted, if that is known. */
+  workBeganAt(actor: string): number | undefined;
+  /** Everyone whose lines have left a file, even by their own doing. */
+  pastAuthors(): string[];
   /** Brings back lost changes, and merges them with the files as of the last scan. */
   restore(scope: RestoreScope, options: RewriteOptions): Rewrite;
   /** Puts a version in place. The start of its id is enough. */

@@ -19,6 +19,7 @@ import { postLosses } from "../sessions/inbox.js";
 import { pathFrom } from "../workspace/stat.js";
 import { endCalls, findCalls, openCall } from "./calls.js";
 import { findDamage } from "./damage.js";
+import { lastTurn, undoLastTurn } from "./last-turn.js";
 import { allLosses, isRestorable, lossesAt, quoteLoss } from "./losses.js";
 import type { CallEnding, CallId, ChangeRecord, Loss, LossId, ToolCall } from "./model.js";
 import { noteOnBranch } from "./on-branch.js";
@@ -35,6 +36,7 @@ import { linkedWithRecord } from "./storage/location.js";
 import { LOSS_TABLES } from "./storage/state.js";
 import { LIMITS } from "./storage/versions.js";
 import { undo } from "./undo.js";
+import { workBeganAt } from "./writes.js";
 
 export * from "./model.js";
 
@@ -131,6 +133,13 @@ function operationsOn(record: OpenRecord): ChangeRecord {
     noteOnBranch: (path, filter, note) => noteOnBranch(record, path, filter, note),
     committed: (committer) => scan(record, [], { committer }),
     undo: (filter, options) => undo(scanned(record), filter, options),
+    lastTurn: (scope) => lastTurn(scanned(record), scope),
+    undoLastTurn: (scope, options) => undoLastTurn(scanned(record), scope, options),
+    workBeganAt: (actor) => workBeganAt(record, actor),
+    pastAuthors: () =>
+      LOSS_TABLES.flatMap((table) => record.state.losses(table).entries()).flatMap(([, losses]) =>
+        losses.flatMap(({ authors }) => authors),
+      ),
     restore: (scope, options) => restore(scanned(record), scope, options),
     restoreVersion: (path, id, options) => restoreVersion(scanned(record), path, id, options),
     versions: (path) => listVersions(record, path),

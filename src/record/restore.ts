@@ -2,7 +2,7 @@
 
 import { recognise } from "../authorship/carry.js";
 import { sameLines } from "../authorship/lines.js";
-import { reapply, revertOverwrite } from "../authorship/merge.js";
+import { diffParts, merge, reapply, revertOverwrite } from "../authorship/merge.js";
 import { fileLines, headLines, unionOf, unmarked, type Weave } from "../authorship/weave.js";
 import { applyWrite } from "../authorship/write.js";
 import { KiwiError } from "../core/errors.js";
@@ -17,7 +17,7 @@ import type { FileInfo, Snapshot, TreeEntry } from "./storage/state.js";
 import { readFile } from "./working-file.js";
 
 /** A file as it is now. */
-interface Target {
+export interface Target {
   path: string;
   head?: TreeEntry;
   present: Weave;
@@ -119,7 +119,7 @@ function wantedLosses(record: OpenRecord, { paths, by }: RestoreScope): Map<stri
   return wanted;
 }
 
-function targetsAt(record: OpenRecord, paths: string[]): Target[] {
+export function targetsAt(record: OpenRecord, paths: string[]): Target[] {
   const { files } = record.state;
   const clean = paths.filter((path) => !files.get(path));
   const entries = treeEntries(record, record.head, clean);
@@ -148,11 +148,14 @@ function bringBack(
   if (!earlier) return undefined;
   const lost = new Set(event.flatMap((loss) => lostLines(loss, earlier)));
   const present = fileLines(weave);
-  let lines = reapply(earlier, lost, present, first.how !== "edited");
+  let lines = first.isWhole ? undefined : reapply(earlier, lost, present, first.how !== "edited");
   if (!lines && !onlyAdds && first.after) {
     const { after } = first;
     const overwritten = after === "head" ? headLines(earlier) : record.linesOf(after === "none" ? undefined : after);
-    lines = overwritten && revertOverwrite(earlier, lost, overwritten, present);
+    const wanted = fileLines(earlier);
+    if (overwritten && first.isWhole)
+      lines = merge(overwritten, present, wanted, diffParts(overwritten, wanted), false);
+    else lines = overwritten && revertOverwrite(earlier, lost, overwritten, present);
   }
   return lines && rewoven(record, weave, lines, earlier, actor);
 }

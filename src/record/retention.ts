@@ -1,4 +1,5 @@
 /** When versions go: with age, for room, or when their file is to be forgotten. */
+
 import fs from "node:fs";
 import { attempt } from "../attempt.js";
 import { worktreesOf } from "../git/repository.js";
@@ -11,6 +12,7 @@ import type { OpenRecord } from "./open-record.js";
 import type { PathTable } from "./storage/path-table.js";
 import { LOSS_TABLES, type Snapshot } from "./storage/state.js";
 import { roomFor } from "./storage/versions.js";
+import { loggedWrites, replaceWrites } from "./writes.js";
 
 const MIB = 1024 * 1024;
 const PRUNE_EVERY_MS = 6 * 60 * 60 * 1000;
@@ -133,6 +135,12 @@ function prune(record: OpenRecord, room: number): void {
     }
     keepLosses(bulky, false);
   }
+  const writes = loggedWrites(record).filter(({ at }) => now - at <= limits.keptMs);
+  // The history has neither a deleted file's marks, nor those that a commit has replaced.
+  for (const { path, at, before, after } of writes.toReversed()) {
+    for (const each of [before, after]) if (each?.marks) keepPast(path, each, [each.marks], at);
+  }
+  replaceWrites(record, writes);
   for (const id of versions.inUse) keep([id], versions.roomOf(id) > limits.smallBytes, () => true);
 
   for (const name of versions.names()) if (!kept.has(name)) versions.remove(name);

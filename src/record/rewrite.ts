@@ -42,6 +42,7 @@ export interface Plan {
   carried?: Line[];
   /** How they go, if they are not simply discarded. */
   how?: "replaced";
+  isWhole?: Loss["isWhole"];
   /** Called once the file is in place. */
   onDone?(): void;
 }
@@ -187,7 +188,7 @@ function remove({ repository }: OpenRecord, staged: string, path: string): void 
 
 function enterPlan(
   record: OpenRecord,
-  { path, head, present, weave, lost, carried, how, onDone }: Plan,
+  { path, head, present, weave, lost, carried, how, isWhole, onDone }: Plan,
   actor: string,
 ): void {
   const before = record.state.files.get(path);
@@ -202,6 +203,14 @@ function enterPlan(
   onDone?.();
   if (!before) return;
   const after: Loss["after"] = isClean ? "head" : (file.info ?? "none");
-  const event = { path, before, after, by: [actor], how: how ?? "discarded", foreseen: true } satisfies Partial<Loss>;
+  const event = {
+    path,
+    before,
+    after,
+    by: [actor],
+    how: how ?? "discarded",
+    foreseen: true,
+    isWhole,
+  } satisfies Partial<Loss>;
   noteLosses(record, lossesOf(record, event, present, lost, carried));
 }

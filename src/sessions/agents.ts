@@ -222,9 +222,12 @@ function saveAgent(repository: Repository, agent: AgentRecord): void {
   fs.renameSync(folder, target);
 }
 
+export function startOfPrompt(prompt: string): string {
+  return [...prompt.trim().slice(0, PROMPT_LENGTH * 2)].slice(0, PROMPT_LENGTH).join("");
+}
+
 export function notePrompt(repository: Repository, actor: string, prompt: string): void {
-  const start = [...prompt.trim().slice(0, PROMPT_LENGTH * 2)].slice(0, PROMPT_LENGTH).join("");
-  writeJson(repository, join(agentFolder(repository, actor), "prompt.json"), start, PRIVATE);
+  writeJson(repository, join(agentFolder(repository, actor), "prompt.json"), startOfPrompt(prompt), PRIVATE);
 }
 
 /** The start of its latest prompt. It is for a person at a terminal, and for nobody else. */

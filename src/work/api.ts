@@ -48,6 +48,8 @@ export interface AgentStatus {
   terminal?: string;
   /** The start of its latest prompt. Only `kiwi status` shows it, to a person at a terminal. */
   prompt?: string;
+  /** The start of the prompt that began its uncommitted work, if that was an earlier one. It is shown as `prompt` is. */
+  first_prompt?: string;
   /** The start of the command that it is running. It is shown as `prompt` is. */
   command?: string;
 }
@@ -99,13 +101,20 @@ export interface Status {
 export interface SelectOptions {
   /** Only these files and folders. */
   paths?: Paths;
-  /** Whose changes, with those of its sub-agents. The default is the caller's; a person's are those of `outside`. Several are taken together. */
+  /** Whose changes, with those of its sub-agents. The default is the caller's; a person's are those of `outside`. Several are taken together. A unique part of a name will do, or a tmux pane. */
   by?: string | string[];
   /** What to do with changes that may be the author's. Naming paths includes them. */
   uncertain?: "include" | "skip";
 }
 
-export interface DiffOptions extends SelectOptions {
+export interface UndoOptions extends SelectOptions {
+  /** Only the author's latest turn that changed anything. */
+  lastTurn?: boolean;
+}
+
+export interface DiffOptions extends UndoOptions {
+  /** Also counts the lines. */
+  stat?: boolean;
   /** Whether binary files come with their content, which `git apply` needs and a reader does not. The default is true. */
   binary?: boolean;
 }
@@ -113,8 +122,10 @@ export interface DiffOptions extends SelectOptions {
 export interface Diff {
   /** Several are joined by " and ". */
   author: string;
-  /** What `git apply` takes on HEAD. It is a `Buffer`, since a file need not be UTF-8. */
+  /** What `git apply` takes on HEAD, or on the files without the last turn. It is a `Buffer`, since a file need not be UTF-8. */
   patch: Uint8Array;
+  /** Only if asked for. A binary file has no counts. */
+  stat?: { path: string; added: number | null; removed: number | null }[];
   /** Changes that may be the author's, and are left out. */
   uncertain: ChangedFile[];
   /** Files in which the author's lines rest on these others', so that its part cannot stand alone. */
@@ -185,6 +196,8 @@ export interface Rewritten {
 
 export interface Undone extends Rewritten {
   earlier: Commit["earlier"];
+  /** Whose changes were asked for, by their whole names. */
+  authors: string[];
   untracked: Diff["untracked"];
   warnings: string[];
 }
@@ -203,10 +216,12 @@ export interface Changes {
   /** Where the worktrees would not merge. With `sides`, it gives the lines of both. */
   conflicts(options?: { sides?: boolean }): Promise<MergeConflict[]>;
   diff(options?: DiffOptions): Promise<Diff>;
+  /** Every author's changes, a person's new files included. Uncertain ones come under all who may have made them. */
+  diffAll(options?: Omit<DiffOptions, "by" | "uncertain" | "lastTurn">): Promise<Diff[]>;
   /** Commits one author's changes, and nobody else's. */
   commit(message: string, options?: CommitOptions): Promise<Commit>;
   /** Takes one author's changes out of the files, and leaves the others'. */
-  undo(options?: SelectOptions): Promise<Undone>;
+  undo(options?: UndoOptions): Promise<Undone>;
   /** Brings back changes that were overwritten or discarded. It needs `paths`, `by` or both. */
   restore(options: RestoreOptions): Promise<Rewritten>;
   /** The kept versions of a file, newest first. */

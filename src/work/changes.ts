@@ -1,4 +1,5 @@
 /** `status`, `diff`, `commit`, `undo` and `restore` for one caller, behind the commands and the library. */
+
 import { join } from "node:path";
 import type { Paths } from "../client/claims.js";
 import { isAtOrBelow } from "../core/actors.js";
@@ -15,9 +16,10 @@ import { resolvePath } from "../workspace/paths.js";
 import { isWritable, pathFrom } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type * as api from "./api.js";
-import { diffChanges } from "./diff.js";
+import { diffAll, diffChanges, diffLastTurn } from "./diff.js";
 import { leftByUndo } from "./earlier-work.js";
 import { inseparableError, type Refused } from "./inseparable.js";
+import { withWholeNames } from "./names.js";
 import { type Asker, permittedSelection, type Verb } from "./permission.js";
 import { rewriteWhenFree } from "./rewrite-when-free.js";
 import { type Scope, scopeOf } from "./scope.js";
@@ -61,7 +63,18 @@ export class Changes implements api.Changes {
     const scope = this.scope(options.paths);
     const { repository } = scope;
     const { caller, env } = this.#context;
-    return diffChanges(repository, new Selection(caller.actor, scope, options), { binary: options.binary, env });
+    const selection = new Selection(caller.actor, scope, this.#named(repository, options));
+    return (options.lastTurn ? diffLastTurn : diffChanges)(repository, selection, {
+      binary: options.binary,
+      stat: options.stat,
+      env,
+    });
+  }
+
+  async diffAll({ paths, binary, stat }: api.DiffOptions = {}): Promise<api.Diff[]> {
+    const scope = this.scope(paths);
+    const { caller, env } = this.#context;
+    return diffAll(scope.repository, new Selection(caller.actor, scope, {}), { binary, stat, env });
   }
 
   async try(options: TryOptions): Promise<void> {
@@ -88,7 +101,7 @@ export class Changes implements api.Changes {
     return commitChanges(repository, { ...options, ...this.#typing(repository), selection, message, checkClaims });
   }
 
-  async undo(options: api.SelectOptions = {}): Promise<api.Undone> {
+  async undo(options: api.UndoOptions = {}): Promise<api.Undone> {
     const scope = this.scope(options.paths);
     const { repository } = scope;
     const selection = this.#selectOwn(scope, options, "undo");
@@ -98,12 +111,19 @@ export class Changes implements api.Changes {
     const { files } = await this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(selection.paths);
       record.requireScanned();
+      const noteStaged = (paths: string[]): void => {
+        if (!how.dryRun && isWritable(repository.gitFolder)) staged = stagedAmong(repository, paths, { env });
+      };
+      if (options.lastTurn) {
+        const turn = selection.lastTurn((changes) => selection.requireDecided(changes));
+        if (!how.dryRun) noteStaged(record.undoLastTurn(turn, { ...how, dryRun: true }).files.map(({ path }) => path));
+        return record.undoLastTurn(turn, how);
+      }
       selected = selectedIn(record, repository.top, selection, { env, followsRenames: true });
       const { paths, changes } = selected;
       selection.requireClear(changes);
       if (!changes.some(selection.picks)) throw nothingTo("undo", repository.top, selection, selected);
-      const picked = changes.filter(selection.picks).map(({ path }) => path);
-      if (!how.dryRun && isWritable(repository.gitFolder)) staged = stagedAmong(repository, picked, { env });
+      noteStaged(changes.filter(selection.picks).map(({ path }) => path));
       const rewrite = record.undo(selection.picks, { ...how, paths });
       // The record learns only now of changes that git has ceased to report.
       if (rewrite.files.length + rewrite.conflicts.length === 0) throw nothingTo("undo", repository.top, selection);
@@ -118,14 +138,20 @@ export class Changes implements api.Changes {
     await stageUndo(repository, staged, { env }).catch((error) =>
       warnings.push(`the changes are still staged: ${messageOf(error)}`),
     );
-    return { files, earlier: selection.earlierIn(changes.filter(selection.picks)), untracked, warnings };
+    return { authors: selection.authors, files, earlier: selection.earlierIn(changes.filter(selection.picks)), untracked, warnings };
   }
 
   async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {
     const { repository, paths } = this.scope(typed);
     if (!paths && by === undefined) throw badInput("give paths or an author", "kiwi status lists what was lost");
     const selection =
-      by === undefined ? undefined : new Selection(this.#context.caller.actor, { paths }, { by, uncertain: "include" });
+      by === undefined
+        ? undefined
+        : new Selection(
+            this.#context.caller.actor,
+            { paths },
+            this.#named(repository, { by, uncertain: "include" }, true),
+          );
     return this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(paths);
       const rewrite = record.restore({ paths, by: selection?.picks }, how);
@@ -194,9 +220,14 @@ export class Changes implements api.Changes {
   }
 
   #selectOwn(scope: Scope, options: api.SelectOptions, verb: Verb): Selection {
-    const selection = permittedSelection(this.#context.caller, verb, scope, options);
+    const selection = permittedSelection(this.#context.caller, verb, scope, this.#named(scope.repository, options));
     if (selection instanceof KiwiError) throw selection;
     return selection;
+  }
+
+  #named(repository: Repository, options: api.SelectOptions, restores = false): api.SelectOptions {
+    const { caller, env } = this.#context;
+    return withWholeNames(options, { caller: caller.actor, repository, env, restores });
   }
 
   /** What it takes to write a command for the caller. */

@@ -4,7 +4,7 @@
  */
 import { quotePath } from "../core/quoting.js";
 import { gitBytes } from "../git/run.js";
-import type { FileContent, Share } from "../record/model.js";
+import type { FileContent, FileStep, Share } from "../record/model.js";
 import type { GitContext } from "./share-tree.js";
 import { unifiedHunks } from "./text-diff.js";
 
@@ -13,12 +13,14 @@ export function plainPatch({ top, options }: GitContext, shares: Share[]): Buffe
     shares.flatMap(({ path, head, after }) => {
       const how = head?.mode === "120000" ? ["blob"] : ["--filters", `--path=${path}`];
       const before = head && { mode: head.mode, content: gitBytes(top, ["cat-file", ...how, head.blob], options) };
-      const changesType = before && after && (before.mode === "120000") !== (after.mode === "120000");
-      return changesType
-        ? [filePatch(path, before), filePatch(path, undefined, after)]
-        : filePatch(path, before, after);
+      return stepPatch({ path, before, after });
     }),
   );
+}
+
+export function stepPatch({ path, before, after }: FileStep): Buffer[] {
+  const changesType = before && after && (before.mode === "120000") !== (after.mode === "120000");
+  return changesType ? [filePatch(path, before), filePatch(path, undefined, after)] : [filePatch(path, before, after)];
 }
 
 function filePatch(path: string, before?: FileContent, after?: FileContent): Buffer {

@@ -4,7 +4,7 @@ import { actorName, isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
 import { quoteWord, some } from "../core/quoting.js";
 import type { Repository } from "../git/repository.js";
-import { type Change, type Loss, OUTSIDE } from "../record/model.js";
+import { type Change, type Loss, OUTSIDE, type TurnScope } from "../record/model.js";
 import { earlierSessions } from "../sessions/succession.js";
 import type { ChangedFile, FileAuthors, SelectOptions } from "./api.js";
 
@@ -85,6 +85,17 @@ export class Selection {
     return this.uncertain ? [] : changes.filter((change) => change.authors.some(this.owns) && !this.picks(change));
   }
 
+  /** For the authors' last turn. `onUndecided` hears of its changes that may be theirs, as `undecided` gives them. */
+  lastTurn(onUndecided: (changes: Change[]) => void): TurnScope {
+    const { author, paths, owns, picks } = this;
+    const blank = { certain: false, added: 0, removed: 0, at: 0, ctime: 0, diff: () => "", quote: () => "" };
+    const onUncertain: TurnScope["onUncertain"] = (writes) =>
+      onUndecided(
+        this.undecided(writes.flatMap(({ path, writers }) => writers.map((authors) => ({ ...blank, path, authors })))),
+      );
+    return { author, paths, owns, picks, onUncertain };
+  }
+
   /** Throws if a path is mistyped. */
   requireKnown(changes: Change[]): void {
     const changed = new Set(changes.map(({ path }) => path));
@@ -101,6 +112,10 @@ export class Selection {
   /** Also throws if the caller has yet to say what to do with uncertain changes. */
   requireClear(changes: Change[]): void {
     this.requireKnown(changes);
+    this.requireDecided(changes);
+  }
+
+  requireDecided(changes: Change[]): void {
     const undecided = this.undecided(changes);
     if (undecided.length === 0) return;
     const list = listOf(undecided.map(({ path, authors }) => `${path} (${authors.join(" or ")})`));

@@ -11,6 +11,7 @@ import { withRecord } from "../record/record.js";
 import { type Agent, listAgents, promptOf } from "../sessions/agents.js";
 import { agentCalls } from "../sessions/calls.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
+import { turnAt, turnsOf } from "../sessions/turns.js";
 import { isWritable } from "../workspace/stat.js";
 import type { AgentStatus, Status } from "./api.js";
 import { submoduleNote } from "./selected.js";
@@ -124,7 +125,16 @@ function agentStatus(repository: Repository, agent: Agent, copies: Worktree[], a
     ...(audience !== "network" && state !== "ended" && { pid: agent.process?.pid, terminal }),
     ...(audience === "person" && {
       prompt: promptOf(repository, actor),
+      first_prompt: copy && firstPrompt(copy, actor),
       command: calls.findLast(({ command }) => command)?.command,
     }),
   };
+}
+
+function firstPrompt(copy: Repository, actor: string): string | undefined {
+  const turns = turnsOf(copy, actor);
+  const began =
+    turns.length > 1 ? withRecord(copy, (record) => record.workBeganAt(actor), { readOnly: true }) : undefined;
+  const turn = began === undefined ? undefined : turnAt(turns, began);
+  return turn === turns.at(-1) ? undefined : turn?.prompt;
 }

@@ -50,7 +50,10 @@ function turnOf(prompt: string | undefined): Action[] {
     .split("<task-notification>")
     .filter((notice) => /<status>(?!running)/.test(notice))
     .flatMap((notice) => /<tool-use-id>([^<]+)</.exec(notice)?.[1] ?? []);
-  return [{ kind: "turn" }, { kind: "calls-ended", callIds }];
+  return [
+    { kind: "turn", resumes: true },
+    { kind: "calls-ended", callIds },
+  ];
 }
 
 function commandsIn(tasks: unknown): string[] | undefined {

@@ -34,6 +34,7 @@ import type { OpenRecord } from "../open-record.js";
 import { pruneIfDue } from "../retention.js";
 import type { ChangedFile } from "../storage/state.js";
 import { fileOf, readFile, type WorkingFile } from "../working-file.js";
+import { logWrite } from "../writes.js";
 import { type Candidate, findCandidates, isSettled, wantsKeeping } from "./candidates.js";
 import { EarlierVersions } from "./earlier-versions.js";
 import { follow, type Sighting } from "./follow.js";
@@ -200,7 +201,9 @@ class Scan {
     const file = fileOf(record, stats);
     const added = record.stamp(authors, stats.ctimeMs);
     this.#evidence.noteChange(path, by);
-    const reason = enter(record, { path, file, weave: file.lines.map((text) => ({ text, added })), by, inCrowd: true });
+    const weave = file.lines.map((text) => ({ text, added }));
+    const reason = enter(record, { path, file, weave, by, inCrowd: true });
+    logWrite(record, { path, weave, by });
     if (reason) append(this.#unkept, reason, path);
   }
 
@@ -251,6 +254,7 @@ class Scan {
     if (!sighting.isSame) this.#evidence.noteChange(path, followed.by);
     if (proof) Object.assign(followed, { weave: asOutput(followed.weave, proof), by: [proof.latest.actor] });
     const reason = enter(record, { path, head, file, inCrowd, ...followed });
+    if (!sighting.isSame) logWrite(record, { path, head, before, ...followed });
     if (reason) append(this.#unkept, reason, path);
   }
 

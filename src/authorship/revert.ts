@@ -1,0 +1,84 @@
+/** Takes one write back out of a weave that may have changed since. The lines that it replaced return with their authors. */
+
+import { byPart } from "./align.js";
+import { diffLines, type Hunk } from "./line-diff.js";
+import { loneInLf, sameLines } from "./lines.js";
+import { merge } from "./merge.js";
+import { headLines, type Line, type Stamp, type Weave, withoutUnreplaced } from "./weave.js";
+import { applyWrite } from "./write.js";
+
+/**
+ * The write made `after` of `before`. `stamp` is new, and has the writer's name. `undefined` if a later change is in
+ * the way. What HEAD has taken in of the write stays.
+ */
+export function revert(before: Weave, after: Weave, present: Weave, stamp: Stamp): Weave | undefined {
+  const [wanted, base, current] = [inFile(before), inFile(after), inFile(present)];
+  const isSameHead = sameLines(headLines(before), headLines(present));
+  if (isSameHead && sameMarks(after, present)) return before;
+
+  const later = compare(base, current);
+  const now = counterparts(base, current, later);
+  const removed = new Set(present.flatMap((line) => (line.removed ? line.text : [])));
+  const hunks: Hunk[] = [];
+  for (const hunk of compare(base, wanted)) {
+    const going = base.slice(hunk.oldStart, hunk.oldEnd).filter(({ added }) => added);
+    const isCommitted =
+      !isSameHead &&
+      (going.some((line) => now.has(line) && !now.get(line)?.added) ||
+        wanted.slice(hunk.newStart, hunk.newEnd).some(({ added, text }) => !added && !removed.has(text)));
+    if (!isCommitted) hunks.push(hunk);
+    else if (going.some((line) => now.get(line)?.added)) return undefined;
+  }
+  const lines = merge(textsOf(base), textsOf(current), textsOf(wanted), hunks, false, later);
+  if (!lines) return undefined;
+  const { weave } = applyWrite(present, loneInLf(lines), { stamp });
+  const returning = hunks.flatMap(({ newStart, newEnd }) => wanted.slice(newStart, newEnd));
+  return withoutUnreplaced(restamped(weave, stamp, returning, before));
+}
+
+/** Gives the changes that have `stamp` the marks that they had `before`. */
+function restamped(weave: Weave, stamp: Stamp, returning: Line[], before: Weave): Weave {
+  const adders = new Map(returning.flatMap(({ text, added }) => (added ? [[text, added]] : [])));
+  const removers = new Map(before.flatMap(({ text, removed }) => (removed ? [[text, removed]] : [])));
+  return weave.flatMap((line) => {
+    if (line.added === stamp) return { ...line, added: adders.get(line.text) ?? stamp };
+    if (line.removed !== stamp) return line;
+    const removed = removers.get(line.text);
+    return line.added && !removed ? [] : { ...line, removed: removed ?? stamp };
+  });
+}
+
+/** Marks tell one `}` from another, so lines are matched by them first, and then what is left by its text. */
+function compare(from: Line[], to: Line[]): Hunk[] {
+  const [old, fresh] = [textsOf(from), textsOf(to)];
+  return byPart(old, fresh, (body) =>
+    diffLines(from.map(keyOf), to.map(keyOf), body).flatMap((hunk) => diffLines(old, fresh, hunk)),
+  );
+}
+
+function counterparts(from: Line[], to: Line[], hunks: Hunk[]): Map<Line | undefined, Line | undefined> {
+  const pairs = new Map<Line | undefined, Line | undefined>();
+  let [old, fresh] = [0, 0];
+  for (const { oldStart, oldEnd, newEnd } of [...hunks, { oldStart: from.length, oldEnd: 0, newEnd: 0 }]) {
+    while (old < oldStart) pairs.set(from[old++], to[fresh++]);
+    [old, fresh] = [oldEnd, newEnd];
+  }
+  return pairs;
+}
+
+function sameMarks(a: Weave, b: Weave): boolean {
+  const keys = (weave: Weave): string[] => weave.map((line) => `${line.removed?.serial} ${keyOf(line)}`);
+  return sameLines(keys(a), keys(b));
+}
+
+function keyOf({ text, added }: Line): string {
+  return `${added?.serial} ${text}`;
+}
+
+function inFile(weave: Weave): Line[] {
+  return weave.filter(({ removed }) => !removed);
+}
+
+function textsOf(lines: Line[]): string[] {
+  return lines.map(({ text }) => text);
+}
