@@ -37,10 +37,12 @@ export function undoReport({ authors, files, earlier }: Undone, top: string, isT
     .map(({ path, deleted }): Cell[] => [[path], [deleted ? "deleted" : "", "dim"]]);
   const named = files.length > MOST_FILES ? [] : files.map(({ path }) => typedPath(top, path));
   return [
-    ...section(printable(`Took out ${isTurn ? "the last turn's " : ""}changes by ${authors.join(" and ")}${andEarlier(earlier)}`), [
-      ...columns(rows),
-      ...more(files),
-    ]),
+    ...section(
+      printable(
+        `Took out ${isTurn ? "the last turn's " : ""}changes by ${authors.join(" and ")}${andEarlier(earlier)}`,
+      ),
+      [...columns(rows), ...more(files)],
+    ),
     `To bring them back: ${command(["kiwi restore", ...named, ...by].join(" "))}`,
   ];
 }

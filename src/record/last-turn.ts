@@ -128,7 +128,7 @@ function filesOfLastTurn(record: OpenRecord, log: LoggedWrite[], scope: TurnScop
     const files = all.filter(({ runs }) => runs.some(({ stamps }) => stamps.length > 0 || !isCommitted));
     if (files.some(isInScope)) return files.filter(isInScope);
     if (files.length > 0) throw nothing(`the last turn of ${author} changed nothing in those paths`);
-    if (isCommitted) throw nothing(`the last turn of ${author} is committed`);
+    if (isCommitted && !picked.some(({ undone }) => undone)) throw nothing(`the last turn of ${author} is committed`);
   }
   const hasChanges = record.state.files
     .entries()

@@ -138,7 +138,13 @@ export class Changes implements api.Changes {
     await stageUndo(repository, staged, { env }).catch((error) =>
       warnings.push(`the changes are still staged: ${messageOf(error)}`),
     );
-    return { authors: selection.authors, files, earlier: selection.earlierIn(changes.filter(selection.picks)), untracked, warnings };
+    return {
+      authors: selection.authors,
+      files,
+      earlier: selection.earlierIn(changes.filter(selection.picks)),
+      untracked,
+      warnings,
+    };
   }
 
   async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {

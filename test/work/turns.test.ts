@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { repositoryAround } from "../../src/git/repository.js";
 import { withRecord } from "../../src/record/record.js";
+import { RecordFolder } from "../../src/record/storage/folder.js";
 import { Selection } from "../../src/work/selection.js";
 import { statusOf } from "../../src/work/status.js";
 import { cleanEnv } from "../support/scratch.js";
@@ -69,12 +70,62 @@ test("a turn that is committed, built on or not on record changes nothing", asyn
   expect(undoTurn(s, b.name)).toMatchObject({ files: [], conflicts: [{ path: "c.ts", authors: ["outside"] }] });
   expect((await s.cli("diff", "--by", b.name, "--last-turn")).stdout).toContain("-c3\n+if (x) {\n+  one();\n+}\n");
 
-  fs.rmSync(join(s.root, ".git/kiwi/writes"));
+  // The record of 0.2 has no log.
+  fs.rmSync(join(new RecordFolder(repositoryAround(s.root) as any).path, "writes"));
   expect(await s.cli("undo", "--by", a.name, "--last-turn")).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("no turn is on record"),
   });
   expect(s.text("a.ts")).toContain("early");
+});
+
+const block = (name: string) => `\nfunction ${name}() {\n  return 1;\n}\n`;
+
+test.each([
+  ["a rename", "git mv a.ts z.ts"],
+  ["a removal", "rm a.ts b.ts"],
+  ["a discard", "git checkout a.ts"],
+  ["a new mode", "chmod +x a.ts"],
+  ["binary content", "printf 'x\\0y' > a.ts"],
+  ["a last line with no ending", "printf end >> a.ts"],
+  ["a stash and its return", "git stash -q && git stash pop -q && echo more >> b.ts"],
+  ["staged lines", "echo more >> b.ts && git add b.ts"],
+])("undoing a turn takes back %s", async (_, command) => {
+  const s = await stage();
+  await s.a.edit("a.ts", "a3\n", "early\n");
+  const state = () => [s.git("diff"), s.git("status", "--short"), s.authors()];
+  const before = state();
+  await s.a.turn();
+  await s.a.run(command);
+  await s.a.turn();
+  expect(await s.a.run("kiwi undo --last-turn --uncertain include")).toMatchObject({ status: 0 });
+  expect(state()).toEqual(before);
+});
+
+test("like lines are told apart, and what the turn committed stays", async () => {
+  const s = await stage({ "a.ts": block("zero"), "b.ts": numbered("b") });
+  const { a, b } = s;
+  await a.write("a.ts", block("zero") + block("one"));
+  await a.turn();
+  await a.edit("b.ts", "b1\n", "committed\n");
+  await a.run("git commit -qm part b.ts");
+  await a.edit("b.ts", "committed\n", "changed again\n");
+  await a.write("a.ts", block("zero") + block("one") + block("two"));
+  await b.run(`printf '${block("three")}' >> a.ts`);
+  expect(undoTurn(s, a.name).conflicts).toEqual([]);
+  expect(s.text("a.ts")).toBe(block("zero") + block("one") + block("three"));
+  expect(s.git("status", "--short").trim()).toBe("M a.ts");
+  undoTurn(s, a.name);
+  expect(s.text("a.ts")).toBe(block("zero") + block("three"));
+});
+
+test("a turn's uncertain changes need a choice, and a file that another has moved is in the way", async () => {
+  const s = await stage({ ...FILES, "gen.sh": "echo made >> b.ts\n" });
+  await s.a.edit("a.ts", "a3\n", "sure\n");
+  await s.a.run("sh gen.sh");
+  expect((await s.cli("undo", "--by", s.a.name, "--last-turn")).stderr).toContain("uncertain");
+  await s.sh("git mv a.ts z.ts");
+  expect(undoTurn(s, s.a.name)).toMatchObject({ files: [], conflicts: [{ path: "a.ts" }] });
 });
 
 test("--by takes a part of a name or a pane, and --all shows everyone", async () => {
