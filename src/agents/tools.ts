@@ -23,6 +23,12 @@ export function toolNamed(toolName: unknown) {
       from(path, (path) => editOf(nativePath(path), swaps, searches)),
     write: (path: unknown, content: unknown) =>
       from(path, (path) => ({ kind: "write", path: nativePath(path), content: anyText(content) })),
+    cell: (path: unknown, id: unknown, mode: unknown, source: unknown) =>
+      from(path, (path) => ({
+        kind: "edit",
+        path: nativePath(path),
+        cell: { id: text(id), inserts: mode === "insert", source: mode === "delete" ? undefined : anyText(source) },
+      })),
     remove: (path: unknown) => from(path, (path) => ({ kind: "remove", path: nativePath(path) })),
     patch: (patch: unknown) => from(patch, (text) => ({ kind: "patch", text })),
     shell: (command: unknown, dialect: Dialect, how: { folder?: unknown; background?: unknown } = {}) =>

@@ -18,6 +18,7 @@ import { type Busy, busyWith } from "./calls.js";
 import { callIdOf } from "./check-in.js";
 import type { Action } from "./events.js";
 import type { Hook } from "./hook.js";
+import { localFilesAtRisk } from "./local-files.js";
 import { foreseenWrites, type Plan } from "./plan.js";
 import { fingerprintOf, type Judgement, judge } from "./policy.js";
 import type { Refused } from "./queue.js";
@@ -36,8 +37,8 @@ export interface Admission {
   yielding: string[];
   situation?: AgentSituation;
   judgement?: Judgement<WorkAtRisk>;
-  /** Why it may not run. Otherwise the call is open in the record, if there is one. */
-  refusal?: string;
+  /** Why it may not run. With none, the call is open in the record, if there is one. */
+  reasons: refusals.Reason[];
   /** The fingerprints to note, if this refusal is given and is given only once. */
   once?: string[];
   /** The file that it is refused because another writes it in the background. */
@@ -46,7 +47,7 @@ export interface Admission {
 
 export async function admit(hook: Hook, plan: Plan, action: Before, seen: Glance): Promise<Admission> {
   const { repository } = plan;
-  if (!repository) return { plan, yielding: [] };
+  if (!repository) return { plan, yielding: [], reasons: [] };
   hook.presenceIn(repository);
   for (const deadline = elapsedMs() + EDIT_WAIT_MS; ; await sleep(POLL_MS)) {
     const committer = committerIn(repository);
@@ -61,7 +62,7 @@ export async function admit(hook: Hook, plan: Plan, action: Before, seen: Glance
       return {
         plan,
         yielding: new AgentSituation(repository, hook.call, hook.now).yielding(true),
-        refusal: refusals.busy(outcome),
+        reasons: [refusals.busy(outcome)],
         inBackground: outcome.isBackground
           ? [{ file: join(repository.top, outcome.path ?? ""), holder: outcome.actor }]
           : undefined,
@@ -90,22 +91,23 @@ function tryAdmit(
   // While a commit's hooks run, the files may not show what is really in them.
   if (!committer) record.scan(isCommand ? undefined : [...paths, ...exposedFiles(record, actor)]);
 
-  const judgement = judge(situation, risksOf(repository, record, steps, presence.agent));
+  const risks = [...risksOf(repository, record, steps, presence.agent), ...localFilesAtRisk(hook, repository, steps)];
+  const judgement = judge(situation, risks);
   // Lines that the record cannot follow are guarded by the claim alone.
   const yielding = situation.yielding(workspace.config.shareFiles && (isCommand || record.problems.length === 0));
-  const admission = { plan, situation, judgement, yielding };
+  const admission = { plan, situation, judgement, yielding, reasons: [] };
   const moves = movedAway(repository, foreseen, situation);
-  if (judgement.decision === "refuse") return { ...admission, refusal: refusals.overLines(judgement, situation) };
-  if (busy) return busy;
-  if (judgement.decision === "once" || moves.length > 0) {
+  const isFinal = judgement.decision === "refuse";
+  if (busy && !isFinal) return busy;
+  if (judgement.decision !== "pass" || moves.length > 0) {
     const once = [...judgement.against.map(({ risk }) => fingerprintOf(risk)), ...moves.map(fingerprintOfMove)];
     // A file that has moved looks deleted, and to write it again would undo that. The move is the better reason.
-    const isExplained = judgement.against.every(({ risk }) => moves.some(({ from }) => from === risk.path));
+    const isExplained = !isFinal && judgement.against.every(({ risk }) => moves.some(({ from }) => from === risk.path));
     const reasons = [
-      moves.length > 0 && refusals.moved(moves),
-      !isExplained && refusals.overLines(judgement, situation),
+      ...(moves.length > 0 ? [refusals.moved(moves)] : []),
+      ...(isExplained ? [] : refusals.overLines(judgement, situation)),
     ];
-    return { ...admission, once, refusal: reasons.filter(Boolean).join("\n") };
+    return { ...admission, once: isFinal ? undefined : once, reasons };
   }
 
   const { process, otherProcesses } = presence.agent;
@@ -150,7 +152,7 @@ function fingerprintOfMove(move: PastMove): string {
 }
 
 /** Cancels the call that `admit` opened, for a tool that a claim or another copy then refused. */
-export function takeBack(hook: Hook, { plan: { repository }, refusal }: Admission, id: string): void {
-  if (!repository || refusal) return;
+export function takeBack(hook: Hook, { plan: { repository }, reasons }: Admission, id: string): void {
+  if (!repository || reasons.length > 0) return;
   hook.inRecord(repository, (record) => record.cancel({ actor: hook.call.actor, id }));
 }

@@ -1,14 +1,17 @@
 /** Decides whether a tool may run: first by the lines in each copy that it reaches, then by the claims in the store. */
 import fs from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { repositoryAround } from "../git/repository.js";
+import { type Repository, repositoryAround, repositoryAt } from "../git/repository.js";
 import { postNotice } from "../sessions/inbox.js";
+import type { Effect } from "../shell/effects.js";
 import type { Glance } from "../shell/glance.js";
 import { realPath } from "../workspace/stat.js";
 import { type Admission, admit, type Before, takeBack } from "./admit.js";
 import { callIdOf } from "./check-in.js";
+import type { Tool } from "./events.js";
 import type { Verdict, WriteRequest } from "./gate.js";
 import type { Hook } from "./hook.js";
+import { expectLocalFiles } from "./local-files.js";
 import { takeSwitches, tellOfVerdict } from "./news.js";
 import * as notices from "./notice-texts.js";
 import { effectsOf, type Plan, Planner } from "./plan.js";
@@ -20,68 +23,106 @@ import { noteVisit } from "./touched-workspaces.js";
 
 /** These take lines out of a file, whatever they were. */
 const DESTRUCTIVE: Act[] = ["replace", "delete", "discard"];
+const SCRIPT = /\.(?:py|[cm]?[jt]s)$/;
 
-/** Gives the reason to refuse the tool, if there is one. */
+/** Gives the text that refuses the tool, if there is any reason to. */
 export async function beforeTool(hook: Hook, action: Before, seen: Glance): Promise<string | undefined> {
   const { tool } = action;
   const { cwd, env } = hook.call;
   const planner = new Planner(hook.workspaces);
-  for (const effect of await effectsOf(tool, hook.call)) planner.add(effect);
+  const memos = hook.presences[0] && hook.memosIn(hook.presences[0].repository);
+  const effects = await effectsOf(tool, hook.call, (path) => memos?.has("script", realPath(path)) === true);
+  for (const effect of effects) planner.add(effect);
   if (tool.kind === "shell") planner.addCommand(tool.command, resolve(cwd, tool.folder ?? ""));
   if (tool.kind === "unknown") planner.include(resolve(cwd));
   const plans = planner.finish(env);
-  if (plans.length === 0) return undefined;
+  if (plans.length === 0) return void memos?.add("script", scriptsWritten(effects));
   if (tool.kind === "unknown") hook.tellPerson(notices.unknownTool(tool.name));
   if (tool.kind === "edit" && tool.searches && !isAbsolute(tool.path) && !fs.existsSync(resolve(cwd, tool.path))) {
-    return refusals.unclearPath(tool.path);
+    return refusals.refusalText([refusals.unclearPath(tool.path)]);
   }
   // The model reads a notice only after the tool has run. So if a commit would land on another branch, it is refused.
   const commits = tool.kind === "shell" && /\b(?:git|kiwi)\b.*\bcommit\b/s.test(tool.command);
   const isTooLate = commits || (!hook.call.hearsContext && plans.some(({ steps }) => steps.length > 0));
   const switches = isTooLate ? takeSwitches(hook) : [];
-  if (switches.length > 0) return refusals.switched(switches);
+  const strayed = plans.flatMap((plan) => strayedInto(hook, plan) ?? []);
+  const reasons = [
+    ...(switches.length > 0 ? [refusals.switched(switches)] : []),
+    ...strayed.map(({ startedIn, repository }) => refusals.otherCopy(startedIn, repository.top)),
+  ];
 
   const admissions: Admission[] = [];
-  let refusal: string | undefined;
-  try {
-    for (const plan of plans) {
-      noteIfAway(hook, plan);
-      const admission = await admit(hook, plan, action, seen);
-      admissions.push(admission);
-      if (admission.refusal) break;
-    }
-    refusal = await decide(hook, admissions);
-    return refusal;
-  } finally {
-    if (refusal) for (const admission of admissions) takeBack(hook, admission, callIdOf(action));
+  for (const plan of plans) {
+    noteIfAway(hook, plan);
+    admissions.push(await admit(hook, plan, action, seen));
   }
+  reasons.push(...admissions.flatMap((admission) => admission.reasons));
+  // A tool that reaches several workspaces is first checked in all, so that a refusal leaves no claim in any.
+  if (reasons.length > 0 || admissions.length > 1) reasons.unshift(...(await checkClaims(hook, admissions)));
+  if (reasons.length === 0) reasons.push(...(await takeClaims(hook, admissions)));
+  if (reasons.length === 0) {
+    for (const admission of admissions) notePassed(hook, tool, admission);
+    return void memos?.add("script", scriptsWritten(effects));
+  }
+
+  // Beside a reason that refuses for good, the agent is not asked to repeat the call, so no "once" is used up.
+  const isOnce = reasons.every((reason) => reason.isOnce);
+  for (const { repository } of isOnce ? strayed : []) hook.memosIn(repository).add("otherCopy", [repository.top]);
+  for (const admission of admissions) {
+    takeBack(hook, admission, callIdOf(action));
+    noteRefused(hook, admission, isOnce);
+  }
+  return refusals.refusalText(reasons);
 }
 
-/** Asks the store about claims, and logs refusals over lines. If both would refuse, the claim is given as the reason. */
-async function decide(hook: Hook, admissions: Admission[]): Promise<string | undefined> {
-  const refused = admissions.find(({ refusal }) => refusal);
-  // A tool that reaches several workspaces is first checked in all, so that a refusal leaves no claim in any.
-  for (const admission of refused ? [refused] : admissions.length > 1 ? admissions : []) {
+/** Asks the store about claims without taking any, and logs refusals over lines. */
+async function checkClaims(hook: Hook, admissions: Admission[]): Promise<refusals.Reason[]> {
+  const reasons: refusals.Reason[] = [];
+  for (const admission of admissions) {
     const against = refusals.mentionsOf(admission.judgement?.against ?? [], hook.workspaces);
     const verdict = await askAbout(hook, admission, { refusals: against }, { claims: false });
-    if (verdict?.held.length) return refuseAsHeld(hook, admission, verdict);
+    if (verdict?.held.length) reasons.push(refuseAsHeld(hook, admission, verdict));
   }
-  if (refused) {
-    const { plan, judgement, once } = refused;
-    if (plan.repository && once) hook.memosIn(plan.repository).add("refused", once);
-    else if (plan.repository)
-      joinQueue(hook, plan.repository, judgement ? refusedFiles(judgement) : (refused.inBackground ?? []));
-    return refused.refusal;
-  }
+  return reasons;
+}
+
+async function takeClaims(hook: Hook, admissions: Admission[]): Promise<refusals.Reason[]> {
   for (const admission of admissions) {
     const overrides = refusals.mentionsOf(admission.judgement?.repeated ?? [], hook.workspaces);
     const verdict = await askAbout(hook, admission, { overrides }, { claims: true });
-    if (verdict?.held.length) return refuseAsHeld(hook, admission, verdict);
-    if (verdict?.lost.length && !hook.call.hearsContext) return refusals.lostClaim(verdict.lost);
+    if (verdict?.held.length) return [refuseAsHeld(hook, admission, verdict)];
+    if (verdict?.lost.length && !hook.call.hearsContext) return [refusals.lostClaim(verdict.lost)];
     if (verdict) tellOfVerdict(hook, admission.plan.repository, verdict);
   }
-  for (const admission of admissions) notePassed(hook, admission);
-  return undefined;
+  return [];
+}
+
+function noteRefused(
+  hook: Hook,
+  { plan: { repository }, judgement, once, inBackground = [] }: Admission,
+  isOnce: boolean,
+): void {
+  if (!repository) return;
+  if (!once) joinQueue(hook, repository, judgement ? refusedFiles(judgement) : inBackground);
+  else if (isOnce) hook.memosIn(repository).add("refused", once);
+}
+
+/** An agent that started in a linked worktree seldom means to write in another copy. It is told once for each. */
+function strayedInto(
+  hook: Hook,
+  { repository, steps }: Plan,
+): { startedIn: string; repository: Repository } | undefined {
+  const startedIn = repository && steps.length > 0 && hook.presenceIn(repository).agent.startedIn;
+  if (!startedIn || startedIn === repository.top) return undefined;
+  const home = repositoryAt(startedIn);
+  const isLinked = home !== undefined && home.gitFolder !== home.commonFolder;
+  return isLinked && !hook.memosIn(repository).has("otherCopy", repository.top) ? { startedIn, repository } : undefined;
+}
+
+function scriptsWritten(effects: Effect[]): string[] {
+  return effects.flatMap((effect) =>
+    effect.kind === "write" && effect.whole && !effect.copies && SCRIPT.test(effect.path) ? realPath(effect.path) : [],
+  );
 }
 
 async function askAbout(
@@ -99,7 +140,7 @@ async function askAbout(
   return hook.ask(workspace, { op: "write", touches, yielding, ...mentions });
 }
 
-function refuseAsHeld(hook: Hook, { plan }: Admission, verdict: Verdict): string {
+function refuseAsHeld(hook: Hook, { plan }: Admission, verdict: Verdict): refusals.Reason {
   const { repository, workspace, touches } = plan;
   const wipes = touches.some(({ kind }) => kind === "wipe");
   if (repository && !wipes) {
@@ -123,8 +164,9 @@ function refusedFiles({ against }: Judgement<WorkAtRisk>): Refused[] {
   }));
 }
 
-function notePassed(hook: Hook, { plan, situation, judgement }: Admission): void {
+function notePassed(hook: Hook, tool: Tool, { plan, situation, judgement }: Admission): void {
   const { repository, steps, touches } = plan;
+  if (repository) expectLocalFiles(hook, repository, tool, steps);
   if (!repository || !situation || !judgement || steps.length === 0) return;
   const { findings, repeated } = judgement;
   // The commit guard is yet to judge the same commit, and it may fail and be tried again.

@@ -53,6 +53,7 @@ export function checkIn(call: HookCall, repository: Repository, now: number, see
     if (isBack) Object.assign(agent, { startedAt: now, phase: "between turns", branches: {} });
     if ((agent === fresh && action.kind !== "end") || isBack) noteContinued(repository, agent, now);
     if (action.kind === "start") agent.top = top;
+    if (agent === fresh && seen) agent.startedIn = top;
     if (agent === fresh || isBack) agent.renewedAt ??= parentOf(repository, actor)?.renewedAt;
     if (action.kind === "turn" || action.kind === "before") agent.phase = "turn";
     if (isEdge || !seen?.harmless || Math.abs(now - agent.lastSeen) >= LAST_SEEN_STEP_MS) agent.lastSeen = now;

@@ -17,7 +17,7 @@ import { type Asker, askGate } from "./ask-gate.js";
 import type { Touch } from "./gate.js";
 import { historyTaken } from "./notice-texts.js";
 import { fingerprintOf, type Judgement, judge } from "./policy.js";
-import { mentionsOf, overLines } from "./refusal-texts.js";
+import { mentionsOf, overLines, refusalText } from "./refusal-texts.js";
 import { isAmong, madeByAgents, riskTo, type WorkAtRisk } from "./risks.js";
 import { AgentSituation } from "./situation.js";
 import { WorkspaceResolver } from "./workspace-resolver.js";
@@ -135,7 +135,10 @@ function judgeStaged(
       const staged = others.length > 0 ? stagedLines(repository.top, { inheritRepository: true }) : new Map();
       const taken = others.map(({ risk }) => risk).filter(({ change }) => isAmong(change, staged));
       const judgement = judge<WorkAtRisk>(situation, [...taken, ...amended]);
-      return [judgement, isAgent && judgement.decision !== "pass" ? overLines(judgement, situation) : undefined];
+      return [
+        judgement,
+        isAgent && judgement.decision !== "pass" ? refusalText(overLines(judgement, situation)) : undefined,
+      ];
     },
     // A hook that ran before this one may have set changes aside, and the record must not take them for lost.
     { env, readOnly: true },

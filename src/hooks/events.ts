@@ -4,12 +4,21 @@ import type { Replacement } from "../record/model.js";
 import type { Dialect } from "../shell/dialect.js";
 import type { ProcessId } from "../workspace/processes.js";
 
+export interface CellEdit {
+  /** The cell's own id, or `cell-3` for the fourth. */
+  id?: string;
+  /** A new cell comes after that one. */
+  inserts: boolean;
+  /** Absent if the cell is deleted. */
+  source?: string;
+}
+
 export type Tool =
   /**
-   * Without `replacements`, the change is not known beforehand.
+   * Without `replacements` or a notebook's `cell`, the change is not known beforehand.
    * `searches`: if a relative `path` is missing, the tool picks a file of that name elsewhere.
    */
-  | { kind: "edit"; path: string; replacements?: Replacement[]; searches?: boolean }
+  | { kind: "edit"; path: string; replacements?: Replacement[]; cell?: CellEdit; searches?: boolean }
   /** Replaces the whole file. */
   | { kind: "write"; path: string; content?: string }
   | { kind: "remove"; path: string }

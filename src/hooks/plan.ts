@@ -12,6 +12,7 @@ import { isWithin, realPath, realPathKeepingLink, statOf } from "../workspace/st
 import type { Workspace } from "../workspace/workspace.js";
 import type { HookCall, Tool } from "./events.js";
 import type { Touch } from "./gate.js";
+import { cellWrite } from "./notebook.js";
 import { patchEffects } from "./patch.js";
 import type { LocatedPath, WorkspaceResolver } from "./workspace-resolver.js";
 
@@ -30,9 +31,14 @@ export interface Plan {
   touches: Touch[];
 }
 
-export async function effectsOf(tool: Tool, { cwd, env }: HookCall): Promise<Effect[]> {
+export async function effectsOf(
+  tool: Tool,
+  { cwd, env }: HookCall,
+  readsScript: (path: string) => boolean,
+): Promise<Effect[]> {
   switch (tool.kind) {
     case "edit": {
+      if (tool.cell) return [cellWrite(resolve(cwd, tool.path), tool.cell)];
       const edit = tool.replacements && { replacements: tool.replacements };
       return [{ kind: "write", path: resolve(cwd, tool.path), whole: false, edit }];
     }
@@ -47,7 +53,12 @@ export async function effectsOf(tool: Tool, { cwd, env }: HookCall): Promise<Eff
     case "shell": {
       // A hook's time is mostly start-up, so the parser loads only when it is needed.
       const { shellEffects } = await import("../shell/walk.js");
-      return shellEffects(tool.command, { cwd: resolve(cwd, tool.folder ?? ""), env, dialect: tool.dialect });
+      return shellEffects(tool.command, {
+        cwd: resolve(cwd, tool.folder ?? ""),
+        env,
+        dialect: tool.dialect,
+        readsScript,
+      });
     }
     default:
       return [];

@@ -15,7 +15,7 @@ export type Decision = "pass" | "once" | "refuse";
 const TABLE = {
   /** Changes lines that the tool's input quotes. */
   quote: { working: "refuse", idle: "pass", outside: "pass" },
-  /** Changes or moves the file in a way that is not known beforehand, as `sed -i` does. */
+  /** Changes or moves the file in a way that is not known beforehand, as `sed -i 3d` or formatting a folder does. */
   alter: { working: "refuse", idle: "pass", outside: "pass" },
   /** Replaces the whole file with content that lacks the lines. */
   replace: { working: "refuse", idle: "once", outside: "once" },
@@ -31,6 +31,9 @@ const TABLE = {
   rewrite: { working: "once", idle: "once", outside: "pass" },
   /** Applies or drops an entry of the stash. */
   unstash: { working: "once", idle: "once", outside: "pass" },
+  /** Deletes or replaces an ignored file such as `.env`, which always counts as `outside`'s. */
+  deleteLocal: { working: "once", idle: "once", outside: "once" },
+  replaceLocal: { working: "once", idle: "once", outside: "once" },
 } as const satisfies Record<string, Record<Standing, Decision>>;
 
 export type Act = keyof typeof TABLE;
@@ -85,6 +88,8 @@ export interface Judgement<R extends Risk = Risk> {
   decision: Decision;
   /** The grounds of a refusal. */
   against: Finding<R>[];
+  /** Beside grounds that refuse for good, those that will then refuse once. */
+  later?: Finding<R>[];
   /** What was refused once before, and now passes. */
   repeated: Finding<R>[];
   /** Everything of others' that the tool reaches. */
@@ -94,9 +99,9 @@ export interface Judgement<R extends Risk = Risk> {
 export function judge<R extends Risk>(situation: Situation, risks: R[]): Judgement<R> {
   const findings = risks.flatMap((risk) => strictestFinding(situation, risk) ?? []);
   const refused = findings.filter(({ decision }) => decision === "refuse");
-  if (refused.length > 0) return { decision: "refuse", against: refused, repeated: [], findings };
   const doubtful = findings.filter(({ decision }) => decision === "once");
   const against = doubtful.filter(({ risk }) => !situation.refusedOnce.has(fingerprintOf(risk)));
+  if (refused.length > 0) return { decision: "refuse", against: refused, later: against, repeated: [], findings };
   if (against.length > 0) return { decision: "once", against, repeated: [], findings };
   return { decision: "pass", against: [], repeated: doubtful, findings };
 }

@@ -6,6 +6,7 @@ import type { Presence } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
 import { Hook } from "./hook.js";
 import { brief, end, renewIfDue, scanCopies } from "./lifecycle.js";
+import { noteLocalFiles } from "./local-files.js";
 import { tellNews } from "./news.js";
 import { handOverCommitted } from "./queue.js";
 
@@ -13,6 +14,7 @@ import { handOverCommitted } from "./queue.js";
 export async function respond(call: HookCall, presences: Presence[], seen: Glance, now: number): Promise<Answer> {
   const hook = new Hook(call, presences, now);
   const { action } = call;
+  if (action.kind === "after" && !seen.harmless) noteLocalFiles(hook, action.tool);
   const committedIn = await endCalls(hook, seen);
   if (action.kind === "turn" || (action.kind === "end" && action.of !== "session")) scanCopies(hook);
   // What that scan found is of earlier turns.

@@ -25,7 +25,7 @@ export function risksOf(
   repository: Repository,
   record: ChangeRecord,
   steps: Step[],
-  { actor, reads }: Pick<AgentRecord, "actor" | "reads">,
+  { actor, reads, queued }: Pick<AgentRecord, "actor" | "reads" | "queued">,
 ): WorkAtRisk[] {
   const staged = lazily(() => stagedLines(repository.top));
   const authorsOf = authorsDuringMerge(repository);
@@ -44,6 +44,10 @@ export function risksOf(
         const risk = riskTo(repository, act, change);
         return { ...risk, authors: authorsOf(change), command, isRead: (reads[risk.subject] ?? -1) >= change.ctime };
       });
+
+    // A command that keeps what it does not match passes, unless it would be a way around a refusal.
+    const isSelective = effect.kind === "write" ? effect.selective : effect.kind === "format" && !isOnFolder;
+    if (isSelective && !queued.some((file) => file.top === repository.top && file.path === path)) return [];
 
     switch (effect.kind) {
       case "write":

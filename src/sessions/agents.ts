@@ -53,6 +53,8 @@ export interface AgentRecord {
   phase: "turn" | "between turns" | "ended";
   /** The copy that it last worked in. */
   top: string;
+  /** The copy in which its first hook ran. */
+  startedIn?: string;
   process?: ProcessId;
   /** Where the same session is open in further terminals. */
   otherProcesses?: ProcessId[];

@@ -14,6 +14,14 @@ interface Subjects {
   wanted: WantedFile;
   /** A file in which the agent is about to remove a person's lines that it has not read. */
   unread: string;
+  /** A Python or Node script that the agent wrote. */
+  script: string;
+  /** A local file, such as `.env`, that a running call of the agent writes, and whether the agent made it. */
+  writing: { file: string; isOwn: boolean };
+  /** A local file that the agent made, as it left it. */
+  made: { file: string; ctime: number };
+  /** A copy in which the agent was refused once, because it started in another worktree. */
+  otherCopy: string;
   /** A copy and its `HEAD`, where `kiwi commit` could not keep the agent's lines apart from another's. */
   failedCommit: string;
   /** What the agent has been told of: someone who waits for it, an edit in another clone, a problem of the record. */
@@ -30,6 +38,10 @@ const LIFETIMES_MS: Record<MemoKind, number> = {
   refused: HOUR_MS,
   wanted: HOUR_MS,
   unread: 24 * HOUR_MS,
+  script: 7 * 24 * HOUR_MS,
+  writing: HOUR_MS,
+  made: 7 * 24 * HOUR_MS,
+  otherCopy: 7 * 24 * HOUR_MS,
   failedCommit: 7 * 24 * HOUR_MS,
   waiter: 24 * HOUR_MS,
   clone: 24 * HOUR_MS,

@@ -9,11 +9,13 @@ export interface Write {
   path: string;
   /** Its content is replaced without regard to what is there. */
   whole: boolean;
-  /** The exact change, where the text of an edit or a patch gives it. */
+  /** The exact change, where the caller has it as an edit. */
   edit?: Edit;
   /** Every line that is there stays as it is. */
   appends?: boolean;
-  /** What a whole write leaves in the file, if that can be known. Call it before the command runs. */
+  /** It names the file and keeps whatever it does not match, as `sed -i s/a/b/` does. */
+  selective?: boolean;
+  /** What the write leaves in the file, if that can be known. Call it before the command runs. */
   content?: () => string | Buffer | undefined;
   /** It arrives here by a move from this path. */
   from?: string;

@@ -22,6 +22,8 @@ export class Forecast {
   readonly startFolder: string;
   /** For `~`, and for the programs that are asked which files are meant. */
   readonly env: NodeJS.ProcessEnv;
+  /** Whether a script that is already on disk is to be read. */
+  readonly readsScript: (path: string) => boolean;
   readonly effects: Effect[] = [];
   /** Folders that the command makes on its way. */
   readonly newFolders = new Set<string>();
@@ -37,7 +39,8 @@ export class Forecast {
   #pipelineDepth = 0;
   #steps = 0;
 
-  constructor(startFolder: string, env: NodeJS.ProcessEnv) {
+  constructor(startFolder: string, env: NodeJS.ProcessEnv, readsScript: Forecast["readsScript"]) {
+    this.readsScript = readsScript;
     this.startFolder = startFolder;
     this.env = env;
   }
@@ -122,8 +125,13 @@ export class Forecast {
   }
 
   /** The file changes in a way that is not known beforehand. */
-  change(path: string | undefined): void {
-    this.#write(path, { whole: false }, { sources: this.contentOf(path).sources });
+  change(path: string | undefined, how?: Pick<Write, "selective">): void {
+    this.#write(path, { whole: false, ...how }, { sources: this.contentOf(path).sources });
+  }
+
+  /** Some of the file's lines change, and `text` is the result. */
+  patch(path: string | undefined, text: Text): void {
+    this.#write(path, { whole: false, content: exactly(text) }, { text, sources: this.contentOf(path).sources });
   }
 
   remove(path: string | undefined, how?: { moved: boolean }): void {
@@ -165,7 +173,7 @@ function exactly(text: Text): Write["content"] {
     try {
       value ??= text();
     } catch {
-      // The work limit ran out.
+      // The work limit ran out, or a patch is malformed.
       value = UNKNOWN;
     }
     return typeof value === "string" && value.includes(UNKNOWN) ? undefined : value;

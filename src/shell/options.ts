@@ -6,6 +6,8 @@ export interface Syntax {
   attached?: string;
   /** Long names and the letters that they stand for. */
   long?: Record<string, string>;
+  /** The long names that matter. Any start that fits only one of them stands for it, as git allows. */
+  abbreviated?: string;
   /** Options end at the first operand. */
   ordered?: boolean;
 }
@@ -31,7 +33,9 @@ export function readOptions(args: string[], syntax: Syntax = {}): Options {
     else if (arg === "--") dashesAt = operands.length;
     else if (arg.startsWith("--")) {
       const [, long = "", value] = /^--([^=]*)(?:=(.*))?$/s.exec(arg) ?? [];
-      const name = longNames.get(long) ?? long;
+      const [only = long, ...others] = syntax.abbreviated?.split(" ").filter((each) => each.startsWith(long)) ?? [];
+      const full = others.length > 0 ? long : only;
+      const name = longNames.get(full) ?? full;
       found.push([name, value ?? (takesValue.has(name) ? (args[++index] ?? "") : "")]);
     } else {
       for (let at = 1; at < arg.length; at++) {

@@ -85,5 +85,5 @@ function runPackageScript(manager: string, words: string[], manifest: string, sc
 }
 
 function scriptsIn(manifest: string, { forecast }: Scope): Record<string, unknown> {
-  return { ...parseJson<{ scripts?: object }>(read(forecast.contentOf(manifest).text))?.scripts };
+  return { ...parseJson<{ scripts?: object }>(read(forecast.contentOf(manifest).text).trim())?.scripts };
 }

@@ -91,6 +91,7 @@ export const PROGRAMS = new Map<string, Program>(
     sed,
     sponge: tee,
     tee,
+    tsx: node,
     touch,
     true: () => EMPTY,
     truncate,

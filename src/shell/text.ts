@@ -10,5 +10,5 @@ export const EMPTY: Text = () => "";
 
 export function read(text: Text | undefined): string {
   const value = text?.() ?? UNKNOWN;
-  return typeof value === "string" ? value : new TextDecoder().decode(value);
+  return typeof value === "string" ? value : new TextDecoder("utf-8", { ignoreBOM: true }).decode(value);
 }

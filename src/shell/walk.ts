@@ -5,6 +5,7 @@ import { assign, BUILTINS } from "./builtins.js";
 import type { Dialect } from "./dialect.js";
 import type { Effect } from "./effects.js";
 import { Forecast } from "./forecast.js";
+import { interpreterOf } from "./inline-scripts.js";
 import { LAUNCHERS } from "./launchers.js";
 import { readOptions } from "./options.js";
 import { fromPowerShell } from "./powershell.js";
@@ -24,11 +25,16 @@ export interface Shell {
   cwd: string;
   env: NodeJS.ProcessEnv;
   dialect?: Dialect;
+  /** Picks the Python and Node files that are read as inline scripts are. By default, only those that the command writes. */
+  readsScript?(path: string): boolean;
 }
 
 /** Predicts what a shell command will do, without running it. It never throws: what cannot be understood yields nothing. */
-export function shellEffects(command: string, { cwd, env, dialect = "bash" }: Shell): Effect[] {
-  const forecast = new Forecast(cwd, env);
+export function shellEffects(
+  command: string,
+  { cwd, env, dialect = "bash", readsScript = () => false }: Shell,
+): Effect[] {
+  const forecast = new Forecast(cwd, env, readsScript);
   try {
     runScript(command, new Scope(forecast, cwd, dialect, runScript));
   } catch {
@@ -159,9 +165,11 @@ function isKnown(program: string): boolean {
 }
 
 function runProgram(words: string[], environment: string[], outer: Scope, input?: Text): Text | undefined {
-  const { name, args, scope, settings } = unwrap(words, outer, environment);
+  const { program, name, args, scope, settings } = unwrap(words, outer, environment);
   const run = BUILTINS.get(name) ?? PROGRAMS.get(name);
   if (run) return run(args, scope, input) ?? undefined;
+  const runFile = interpreterOf(name);
+  if (runFile) return runFile([program, ...args], scope, input) ?? undefined;
   if (name === "eval") return runScript(args.join(" "), scope);
   if (SHELL.test(name)) return runShell(args, newShell(scope, name === "zsh" ? "zsh" : "bash", settings), input);
   const scriptAt = POWERSHELL.test(name) ? args.findIndex((arg) => /^-c(?:ommand)?$/i.test(arg)) + 1 : 0;

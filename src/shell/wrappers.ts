@@ -60,6 +60,8 @@ const WRAPPERS = new Map<string, Wrapper>(
 );
 
 export interface Invocation {
+  /** As it was written, with its folder. */
+  program: string;
   name: string;
   args: string[];
   scope: Scope;
@@ -87,7 +89,7 @@ export function unwrap([program = "", ...args]: string[], scope: Scope, settings
   const start = words.findIndex((word) => !/^\w+=|^-$/.test(word));
   if (!wrapper || start < 0 || options.has(...(wrapper.inert ?? []))) {
     const folder = program.startsWith("@") ? "" : folderOf(program);
-    return { name, args, scope: folder ? scope.through(folder) : scope, settings };
+    return { program, name, args, scope: folder ? scope.through(folder) : scope, settings };
   }
   scope.forecast.spend(args.length / 10);
   let inner = wrapper.builtin ? scope : scope.subshell(options.last(wrapper.folder ?? ""));

@@ -17,7 +17,7 @@ test.each<[string, ...object[]]>([
     "claude-PreToolUse-Edit",
     { kind: "before", tool: { path: "/repo/src/a.ts", replacements: [{ old: "old", new: "new" }] } },
   ],
-  ["claude-PreToolUse-NotebookEdit", { tool: { kind: "edit", path: "/repo/n.ipynb", replacements: undefined } }],
+  ["claude-PreToolUse-NotebookEdit", { tool: { kind: "edit", path: "/repo/n.ipynb", cell: { inserts: false } } }],
   ["claude-PreToolUse-PowerShell", { tool: { kind: "shell", dialect: "powershell" } }],
   ["claude-PostToolUse-Read", { kind: "after", tool: { kind: "read", path: "/repo/free.txt" } }],
   ["claude-PostToolUse-Bash", { kind: "after", callId: "call_14876_1_0", running: undefined }],

@@ -32,7 +32,7 @@ function toolOf({ tool_name: name, tool_input }: Fields, env: NodeJS.ProcessEnv)
     case "MultiEdit":
       return tool.edit(input.file_path, list(input.edits).map(fields).map(swapIn));
     case "NotebookEdit":
-      return tool.edit(input.notebook_path, []);
+      return tool.cell(input.notebook_path, input.cell_id, input.edit_mode, input.new_source);
     case "Bash":
       return tool.shell(input.command, dialect, { background: input.run_in_background });
     case "PowerShell":

@@ -65,13 +65,15 @@ export function withoutRepositories(entries: StatusEntry[], repository: Reposito
   return entries.filter(({ code, path, isFolder }) => !isFolder || (code === "!!" && !holdsWorktree(path)));
 }
 
-/** Without force, git itself refuses to remove a worktree that has changes. */
+/** Without force, git itself refuses to remove a worktree that has changes. Ignored files do not stop it. */
 export function worktree(options: Options, repository: RepositoryView): void {
   const [action, word = ""] = options.operands;
-  if (action !== "remove" || !options.has("f")) return;
+  if (action !== "remove") return;
   // The last parts of a worktree's path name it too.
   const top = repository.linkedWorktrees().find((top) => top === repository.pathOf(word) || top.endsWith(sep + word));
   if (!top) return;
   const removed = new RepositoryView(repository.scope.subshell(top));
-  discard("git worktree remove", pathsOf(removed.status([], ["-uall"])), removed);
+  const entries = removed.status([], ["-uall", "--ignored=matching"]);
+  if (!options.has("f") && entries.some(({ code }) => code !== "!!")) return;
+  discard("git worktree remove", pathsOf(entries.filter(({ code, isFolder }) => code !== "!!" || !isFolder)), removed);
 }

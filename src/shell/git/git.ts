@@ -26,6 +26,24 @@ const LISTING =
 const OTHERS =
   /^(?:|blame|branch|cat-file|clone|config|diff|fetch|grep|init|log|ls-files|push|remote|rev-parse|show|status|tag)$/;
 
+/** For each subcommand, the options that change what is foreseen. Git rejects a start that also fits another. */
+const ABBREVIATED: Record<string, string> = {
+  add: "all update intent-to-add dry-run",
+  apply: "check stat numstat summary apply cached reverse recount directory include exclude",
+  checkout: "force orphan detach track patch",
+  clean: "force dry-run exclude",
+  commit: "all amend include only message file dry-run",
+  merge: "abort continue quit autostash no-autostash ff-only",
+  pull: "rebase no-rebase autostash no-autostash ff-only",
+  rebase: "abort skip continue quit onto interactive autosquash autostash no-autostash",
+  reset: "hard keep merge soft mixed",
+  restore: "staged worktree source",
+  rm: "cached force dry-run",
+  stash: "include-untracked all keep-index staged message",
+  switch: "force force-create create discard-changes detach orphan",
+  worktree: "force",
+};
+
 /** For most subcommands, `-n` is a dry run. */
 const taking = (values = ""): Syntax => ({ values, long: { ...LONG, n: "dry-run" } });
 
@@ -68,7 +86,7 @@ function runSubcommand(name: string, args: string[], repository: RepositoryView,
   const known = SUBCOMMANDS.get(name);
   if (!known) return runAlias(name, args, repository, input);
   const [syntax, run] = known;
-  const options = readOptions(args, syntax);
+  const options = readOptions(args, { ...syntax, abbreviated: ABBREVIATED[name] });
   const isDry = options.has("dry-run") || (syntax.long?.n !== undefined && options.has("n"));
   if (!isDry && !options.has("h", "help", "pathspec-from-file")) run(options, repository, input);
   return undefined;

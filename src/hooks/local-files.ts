@@ -1,0 +1,123 @@
+/**
+ * Local files are the ignored files that no build makes again, such as `.env`. Neither git nor the record can bring one
+ * back. They are known by name alone, and never read.
+ */
+import { basename, join, resolve } from "node:path";
+import { ignoredAmong } from "../git/ignored.js";
+import type { Repository } from "../git/repository.js";
+import { entriesOf, tryGit } from "../git/run.js";
+import { isFolder, OUTSIDE } from "../record/model.js";
+import { isWithin, pathFrom, realPath, statOf } from "../workspace/stat.js";
+import type { Tool } from "./events.js";
+import type { Hook } from "./hook.js";
+import type { Step } from "./plan.js";
+import type { WorkAtRisk } from "./risks.js";
+
+const LOCAL_NAME =
+  /^\.env|\.env$|\.local(?:\.|$)|^\.dev\.vars$|\.(?:db|sqlite3?|duckdb|tfstate|pem|key|p12|pfx|jks|keystore)$|^id_(?:rsa|ecdsa|ed25519)$/i;
+/** Without these, no hook runs in the copy any more. They count even in an ignored folder. */
+const HOOK_SETTINGS = [
+  ".claude/settings.local.json",
+  ".codex/hooks.json",
+  ".cursor/hooks.json",
+  ".gemini/settings.json",
+  ".github/hooks/kiwi.json",
+  ".opencode/plugins/kiwi.js",
+];
+const TIMEOUT_MS = 2000;
+
+const hasLocalName = (file: string): boolean => LOCAL_NAME.test(basename(file));
+const ctimeOf = (file: string): number | undefined => statOf(file)?.ctimeMs;
+
+/** Those that the steps delete although the caller did not make them, or replace although it has not read them. */
+export function localFilesAtRisk(hook: Hook, repository: Repository, steps: Step[]): WorkAtRisk[] {
+  const { top } = repository;
+  const moved = new Set(steps.flatMap(({ effect, path }) => (effect.kind === "remove" && effect.moved ? path : [])));
+  const risks = steps.flatMap((step) =>
+    (moved.has(step.path) ? [] : filesTakenBy(step, top, hook.call.env)).flatMap((file): WorkAtRisk | [] => {
+      const { effect } = step;
+      const stats = statOf(file, { follow: false });
+      if (!stats?.isFile() || stats.size === 0 || isMade(hook, repository, file)) return [];
+      if (effect.kind === "write" && isRead(hook, repository, file)) return [];
+      const command = "command" in effect ? effect.command : undefined;
+      const act = effect.kind === "write" ? "replaceLocal" : "deleteLocal";
+      // A database may change all the time, and the repeated call must still pass.
+      return { act, subject: file, path: pathFrom(top, file), authors: [OUTSIDE], at: 0, command };
+    }),
+  );
+  if (risks.length === 0) return [];
+  const ignored = ignoredAmong(
+    repository,
+    risks.map(({ subject }) => subject),
+    hook.call.env,
+  );
+  return risks.filter(({ subject }) => ignored.has(subject));
+}
+
+function filesTakenBy({ effect, path }: Step, top: string, env: NodeJS.ProcessEnv): string[] {
+  const deletes = effect.kind === "remove" || (effect.kind === "discard" && !effect.stash);
+  if (!deletes && !(effect.kind === "write" && effect.whole)) return [];
+  const target = resolve(top, path);
+  // Git has already listed what its own commands take.
+  const inside = effect.kind === "remove" && isFolder(path) ? ignoredFilesIn(top, path, env) : [];
+  const settings = HOOK_SETTINGS.map((name) => join(top, name));
+  const named = [target, ...inside].filter((file) => hasLocalName(file) && !settings.includes(file));
+  const takesCopy = path === "" || (effect.kind === "discard" && effect.command === "git worktree remove");
+  return takesCopy ? named : [...named, ...settings.filter((file) => isWithin(file, target))];
+}
+
+/** Git does not look into a folder that is ignored as a whole. */
+function ignoredFilesIn(top: string, folder: string, env: NodeJS.ProcessEnv): string[] {
+  const status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules", "-uall", "--ignored=matching"];
+  const output = tryGit(top, ["--literal-pathspecs", ...status, "--", folder || "."], { env, timeout: TIMEOUT_MS });
+  return entriesOf(output).flatMap((entry) => (entry.startsWith("!!") ? join(top, entry.slice(3)) : []));
+}
+
+/** A file that anyone else has changed since, as when the person fills in a key, no longer counts. */
+function isMade(hook: Hook, repository: Repository, file: string): boolean {
+  return hook.memosIn(repository).has("made", { file, ctime: ctimeOf(file) ?? 0 });
+}
+
+function isRead(hook: Hook, repository: Repository, file: string): boolean {
+  return (hook.presenceIn(repository).agent.reads[file] ?? -1) >= (ctimeOf(file) ?? 0);
+}
+
+/** Before a tool runs: notes the local files that it may make, or write while knowing what is in them. */
+export function expectLocalFiles(hook: Hook, repository: Repository, tool: Tool, steps: Step[]): void {
+  const { top } = repository;
+  const writes = steps.flatMap(({ effect, path }) =>
+    effect.kind === "write" && !effect.from && hasLocalName(path) ? { file: join(top, path), whole: effect.whole } : [],
+  );
+  const known = writes.filter(({ file, whole }) => whole || isRead(hook, repository, file)).map(({ file }) => file);
+  // A program such as `sqlite3 test.db` makes the file that it names.
+  const isMove = steps.some(({ effect }) => effect.kind === "write" && effect.from);
+  const named = isMove ? [] : localNamesIn(tool).map((name) => realPath(resolve(hook.call.cwd, name)));
+  const own = [...writes.map(({ file }) => file), ...named].filter(
+    (file) => isWithin(file, top) && (!statOf(file) || isMade(hook, repository, file)),
+  );
+  const files = [...new Set([...known, ...own])];
+  hook.memosIn(repository).add(
+    "writing",
+    files.map((file) => ({ file, isOwn: own.includes(file) })),
+  );
+}
+
+/** After it has run: notes those files as the tool left them. */
+export function noteLocalFiles(hook: Hook, tool: Tool): void {
+  for (const presence of localNamesIn(tool).length > 0 ? hook.presences : []) {
+    const memos = hook.memosIn(presence.repository);
+    for (const { file, isOwn } of memos.list("writing")) {
+      const ctime = ctimeOf(file);
+      if (ctime === undefined) continue;
+      if (isOwn) memos.add("made", [{ file, ctime }]);
+      else hook.update(presence, (agent) => Object.assign(agent.reads, { [file]: ctime }));
+    }
+    memos.delete("writing");
+  }
+}
+
+function localNamesIn(tool: Tool): string[] {
+  const text = tool.kind === "shell" ? tool.command : tool.kind === "patch" ? tool.text : "";
+  const words = "path" in tool ? [tool.path] : text.split(/[\s"'`=;&|<>(),]+/);
+  return [...new Set(words.filter((word) => word.length < 1000 && !word.includes("\0") && hasLocalName(word)))];
+}
