@@ -2,7 +2,9 @@
 import { join } from "node:path";
 import { isAtOrBelow } from "../core/actors.js";
 import { repositoryAt } from "../git/repository.js";
+import { isAtWork } from "../record/model.js";
 import { type Loss, type LossId, OUTSIDE, removedWorktrees, withRecord } from "../record/record.js";
+import { stateOf } from "../sessions/agents.js";
 import type { Presence } from "./check-in.js";
 import { MOST_MENTIONED } from "./gate.js";
 import type { Hook } from "./hook.js";
@@ -29,7 +31,15 @@ export async function tellOfLosses(hook: Hook, presence: Presence, top: string, 
 
   if (suffered[0]) hook.say(texts.linesLost(suffered, quotes.get(suffered[0]) ?? "", run));
 
-  const surprising = caused.filter(({ foreseen }) => !foreseen);
+  // A command such as `sed -i s/a/b/` passes beside a working agent's lines, in the hope that it misses them.
+  const isWorking = (name: string): boolean =>
+    name !== OUTSIDE &&
+    !isOwn(name) &&
+    !isAtOrBelow(actor, name) &&
+    isAtWork(stateOf(presence.repository, name, hook.now));
+  const surprising = caused.filter(
+    ({ foreseen, how, authors }) => !foreseen || (how === "overwritten" && authors.some(isWorking)),
+  );
   if (surprising.length > 0) hook.say(texts.linesHarmed(surprising, run));
   const memos = hook.memosIn(presence.repository);
   const wasUnseen = ({ path }: Loss): boolean => memos.has("unread", join(top, path));

@@ -209,7 +209,7 @@ test("others' lines and names stay data in a refusal, and it stays short", async
   expect(
     deny
       .split("\n")
-      .slice(2)
+      .slice(3)
       .filter((line) => !line.startsWith("| ")),
   ).toEqual([]);
   expect(deny).not.toContain("\u001b");

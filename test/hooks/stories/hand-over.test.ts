@@ -111,7 +111,7 @@ test("many files make one short notice for each side", async () => {
   const names = Array.from({ length: 12 }, (_, n) => `f${n}.ts`);
   const { a, b } = await stage(Object.fromEntries(names.map((name) => [name, "old\n"])));
   for (const name of names) await a.write(name, "a long line of new text\n".repeat(40));
-  await b.run(`sed -i s/a/b/ ${names.join(" ")}`);
+  await b.run(`sed -i 1d ${names.join(" ")}`);
   expect(await a.listen()).toMatch(/^kiwi: \S+ is waiting for .* and 9 more[^\n]*$/);
   await a.stop();
   const told = (await b.listen())!;

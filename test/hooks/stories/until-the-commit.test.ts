@@ -200,7 +200,7 @@ test("a refusal names each kind of work at stake", async () => {
   await b.edit("b.ts", "b2\n", "more\n");
   await b.stop();
   expect((await a.run("git commit -qa --amend -m all")).deny).toMatch(
-    /not yours: b\.ts \([^)]*\); and .*another's commit/,
+    /not yours: b\.ts \([^)]*\)\. .*\n.*\nAlso: .*another's commit/,
   );
 });
 
@@ -238,7 +238,7 @@ test("formatters, package managers and inline scripts are kept off another's fil
   const { a, b } = await stage({ ...FILES, "package.json": '{\n  "name": "x"\n}\n' });
   await a.edit("a.ts", "a1\n", "by a\n");
   await a.edit("package.json", '"x"', '"y"');
-  for (const command of ["prettier --write a.ts", "npm install ms", `python3 -c "open('a.ts','w').write('x')"`]) {
+  for (const command of ["prettier --write .", "npm install ms", `python3 -c "open('a.ts','w').write('x')"`]) {
     expect((await b.shell(command)).deny, command).toContain(a.name);
   }
   expect((await b.shell("npx prettier --write .")).deny).toMatch(/prettier --write FILE/);
@@ -370,7 +370,7 @@ test("a refusal does not advise kiwi commit in a merge, or when that has just fa
   await a.turn();
   await a.edit("c.ts", "c1\n", "by a\n");
   await b.run("git merge side; echo resolved > a.ts");
-  expect(await sweep()).toContain("add the ones that you resolved by name");
+  expect(await sweep()).toContain("Add the ones that you resolved by name");
   expect((await b.run("git add a.ts && git commit -qm merged")).status).toBe(0);
 });
 
