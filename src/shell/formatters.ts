@@ -42,7 +42,8 @@ const FORMATTERS: Record<string, Formatter> = {
   prettier: {
     extensions: `${SCRIPTS} json jsonc json5 css scss less html vue md mdx yaml yml graphql`,
     needs: "write w",
-    values: "config ignore-path log-level parser plugin print-width tab-width",
+    values:
+      "config ignore-path log-level parser plugin print-width tab-width trailing-comma end-of-line arrow-parens prose-wrap",
   },
   eslint: { extensions: SCRIPTS, needs: "fix", values: "c config ext f format rule ignore-pattern", otherwise: "." },
   oxlint: { extensions: SCRIPTS, needs: "fix", values: "c config", otherwise: "." },

@@ -46,6 +46,7 @@ test.each([
   ["npm run format", "npx prettier --write FILE..."],
   ["uv run ruff check --fix", "uv run ruff check --fix FILE..."],
   ["go fmt ./...", "gofmt -w FILE..."],
+  ["prettier --trailing-comma es5 -w .", "prettier --trailing-comma es5 -w FILE..."],
   ["cargo fmt", "rustfmt FILE..."],
   ["cargo fix", undefined],
   ["prettier --write a.ts", undefined],
