@@ -93,7 +93,7 @@ test("it works before the first commit, and says when there is no repository", a
   const cwd = scratch({ "a.ts": "" });
   expect(await kiwi(["check", "--staged"], { cwd })).toMatchObject({
     status: 2,
-    stderr: expect.stringContaining("no working tree"),
+    stderr: expect.stringContaining("not a git repository"),
   });
   git(cwd, "init", "-q");
   git(cwd, "add", "-A");
