@@ -39,6 +39,8 @@ export type {
   FileAuthors,
   LostWork,
   MergeConflict,
+  Pulled,
+  PullOptions,
   RestoreOptions,
   Rewritten,
   RewrittenFile,

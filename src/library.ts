@@ -70,6 +70,7 @@ function withChanges(claims: Client, context: Omit<ChangesContext, "claims" | "l
     diff: async (options) => changes().diff(options),
     diffAll: async (options) => changes().diffAll(options),
     commit: async (message, options) => changes().commit(message, options),
+    pull: async (options) => changes().pull(options),
     undo: async (options) => changes().undo(options),
     restore: async (options) => changes().restore(options),
     versions: async (path) => changes().versions(path),

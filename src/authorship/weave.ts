@@ -132,6 +132,10 @@ export function stampsOf(weave: Weave): Stamp[] {
   return [...stamps];
 }
 
+export function authorsOf(weave: Weave): string[] {
+  return unionOf(stampsOf(weave).map(({ authors }) => authors));
+}
+
 /** What one author, or one set of possible authors, has in a file. */
 export interface Tally {
   authors: string[];

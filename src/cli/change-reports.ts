@@ -1,24 +1,37 @@
 /** What `commit`, `undo` and `restore` say they did. */
 
 import { printable } from "../printable.js";
-import type { Commit, Diff, Rewritten, RewrittenFile, Undone, Version } from "../work/api.js";
+import type { Commit, Diff, Pulled, Rewritten, RewrittenFile, Undone, Version } from "../work/api.js";
 import { listOf, shellWord } from "../work/selection.js";
 import { paint } from "./output.js";
 import { ago, fileLines, MOST_FILES, section, typedPath } from "./status-report.js";
 import { type Cell, columns, table } from "./table.js";
 
 export function commitReport({ commit, branch, subject, author, earlier, files, left }: Commit): string[] {
-  const rows = columns(files.slice(0, MOST_FILES).map(({ path, status }): Cell[] => [[status, "green"], [path]]));
   const isDryRun = commit === "";
   const heading = printable(`[${branch ?? "detached HEAD"} ${commit.slice(0, 7)}] ${subject}`);
   return [
     ...(isDryRun ? [] : [heading]),
-    ...section(printable(`${isDryRun ? "Would commit" : "Committed"} changes by ${author}${andEarlier(earlier)}`), [
-      ...rows,
-      ...more(files),
-    ]),
+    ...section(
+      printable(`${isDryRun ? "Would commit" : "Committed"} changes by ${author}${andEarlier(earlier)}`),
+      statusRows(files),
+    ),
     ...section(isDryRun ? "Would leave" : "Left uncommitted", fileLines(left, { hint: "kiwi status --all" })),
   ];
+}
+
+export function pullReport({ branch, from, commit, files, left }: Pulled): string[] {
+  if (from === commit) return ["Already up to date."];
+  return [
+    printable(`[${branch ?? "detached HEAD"} ${commit.slice(0, 7)}]${from ? ` was ${from.slice(0, 7)}` : ""}`),
+    ...section("Pulled", statusRows(files)),
+    ...section("Left uncommitted", fileLines(left, { hint: "kiwi status --all" })),
+  ];
+}
+
+function statusRows(files: Commit["files"]): string[] {
+  const rows = files.slice(0, MOST_FILES).map(({ path, status }): Cell[] => [[status, "green"], [path]]);
+  return [...columns(rows), ...more(files)];
 }
 
 export function rewordedNote({ reworded }: Pick<Diff, "reworded">): string[] {

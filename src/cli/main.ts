@@ -13,6 +13,7 @@ import { addLog } from "./commands/log.js";
 import { addLs } from "./commands/ls.js";
 import { addMcp } from "./commands/mcp.js";
 import { addMv } from "./commands/mv.js";
+import { addPull } from "./commands/pull.js";
 import { addRelease } from "./commands/release.js";
 import { addRestore } from "./commands/restore.js";
 import { addRun } from "./commands/run.js";
@@ -44,6 +45,7 @@ const COMMANDS = [
   addDiff,
   addTry,
   addCommit,
+  addPull,
   addUndo,
   addRestore,
   addConflicts,

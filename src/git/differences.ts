@@ -30,3 +30,10 @@ export function parseRaw(output: string): Difference[] {
     }),
   );
 }
+
+export function fileStatus({ path, before, after }: Difference): {
+  path: string;
+  status: "added" | "modified" | "deleted";
+} {
+  return { path, status: !before ? "added" : after ? "modified" : "deleted" };
+}

@@ -57,9 +57,21 @@ const ACTS: Record<Act, { harm: string; work?: string; advice: Advice }> = {
   },
   delete: { harm: "throw away", advice: UNDO },
   discard: { harm: "throw away", advice: UNDO },
-  stash: { harm: "stash", advice: [UNDO[0], `${UNDO[1]}. For a clean tree, make one with \`git worktree add\``] },
+  stash: {
+    harm: "stash",
+    advice: [
+      UNDO[0],
+      `${UNDO[1]}. \`kiwi pull\` needs no stash, and \`kiwi try -- COMMAND\` runs on HEAD plus only your changes`,
+    ],
+  },
   commit: { harm: "commit", advice: ['Run `kiwi commit -m "..."`', "It commits your lines and nobody else's"] },
-  switch: { harm: "carry to another branch", advice: ["Make a worktree for that branch with `git worktree add`"] },
+  switch: {
+    harm: "carry to another branch",
+    advice: [
+      'Commit to it with `kiwi commit --branch NAME -m "..."`, which needs no switch',
+      "To work on that branch, make a worktree with `git worktree add`",
+    ],
+  },
   rewrite: { harm: "rewrite or drop", work: "another's commit", advice: ["Make a new commit, or use `git revert`"] },
   unstash: {
     harm: "take",
@@ -166,7 +178,7 @@ export function overClaims({ held, lost, now }: Verdict, touches: Touch[]): Reas
 export function busy({ actor, path, isBackground }: Busy): Reason {
   const name = sanitize(actor);
   if (path === undefined) {
-    const what = `${name} is making a commit, and its hooks may set uncommitted changes aside`;
+    const what = `${name} is making a commit or pulling, which may change files meanwhile`;
     return { what, step: "Try again in a few seconds" };
   }
   if (!isBackground) {

@@ -215,6 +215,27 @@ export interface Rewrite {
   conflicts: { path: string; authors: string[]; version?: string }[];
 }
 
+/** Upstream's change to a file that has uncommitted or staged changes, as git stores both sides. */
+export interface Incoming {
+  path: string;
+  before?: TreeEntry;
+  after?: TreeEntry;
+  /** The index has upstream's file, so the working file stems from that. */
+  isStaged: boolean;
+  /** The result of a pull that was cut short. A file that has it is not merged again. */
+  written?: string;
+  /** The file's versions upstream, oldest first. */
+  history(): (TreeEntry | undefined)[];
+}
+
+export interface PullPlan {
+  conflicts: Rewrite["conflicts"];
+  /** What names each file's merged content. */
+  results: Map<string, string>;
+  /** Rewrites the files. Their lines then stand on upstream's, to which HEAD must move. */
+  apply(actor: string): void;
+}
+
 /** One copy's record, for the length of one `withRecord`. */
 export interface ChangeRecord {
   /**
@@ -280,6 +301,8 @@ export interface ChangeRecord {
   workBeganAt(actor: string): number | undefined;
   /** Everyone whose lines have left a file, even by their own doing. */
   pastAuthors(): string[];
+  /** Merges upstream's changes with the files as of the last scan, and writes nothing yet. */
+  planPull(incoming: Incoming[]): PullPlan;
   /** Brings back lost changes, and merges them with the files as of the last scan. */
   restore(scope: RestoreScope, options: RewriteOptions): Rewrite;
   /** Puts a version in place. The start of its id is enough. */

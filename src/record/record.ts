@@ -1,7 +1,7 @@
 /**
  * The record of changes: whose each uncommitted line in a copy is, and the versions from which lost lines come back.
  *
- * It is never a danger itself. Apart from `undo` and `restore`, it writes only in its own folder and takes none of git's
+ * It is never a danger itself. Apart from `undo`, `restore` and `pull`, it writes only in its own folder and takes none of git's
  * locks. Where it cannot lock, read or write, it works in memory and says why in `problems`.
  *
  *     authorship/       the pure rules: weaves, and how a write, a commit or a merge changes one
@@ -24,6 +24,7 @@ import { allLosses, isRestorable, lossesAt, quoteLoss } from "./losses.js";
 import type { CallEnding, CallId, ChangeRecord, Loss, LossId, ToolCall } from "./model.js";
 import { noteOnBranch } from "./on-branch.js";
 import { covers, OpenRecord, type RecordOptions } from "./open-record.js";
+import { planPull } from "./pull.js";
 import { quotableLines } from "./quotable.js";
 import { listVersions, restore, restoreVersion } from "./restore.js";
 import { forgetVersions } from "./retention.js";
@@ -140,6 +141,7 @@ function operationsOn(record: OpenRecord): ChangeRecord {
       LOSS_TABLES.flatMap((table) => record.state.losses(table).entries()).flatMap(([, losses]) =>
         losses.flatMap(({ authors }) => authors),
       ),
+    planPull: (incoming) => planPull(scanned(record), incoming),
     restore: (scope, options) => restore(scanned(record), scope, options),
     restoreVersion: (path, id, options) => restoreVersion(scanned(record), path, id, options),
     versions: (path) => listVersions(record, path),

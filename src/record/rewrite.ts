@@ -1,5 +1,5 @@
 /**
- * The only code of the record that changes the working tree, for `undo` and `restore`. A file is never replaced unless
+ * The only code of the record that changes the working tree, for `undo`, `restore` and `pull`. A file is never replaced unless
  * what it held is safely kept, and is never seen half written.
  *
  * 1. Check that each file is as the plan found it, keep its version on the disk, and save the record.

@@ -1,5 +1,5 @@
 /**
- * Marks a copy in which a commit's hooks are running. Tools such as pre-commit and lint-staged set uncommitted changes
+ * Marks a copy in which a commit's hooks are running, or `kiwi pull` is writing. Tools such as pre-commit and lint-staged set uncommitted changes
  * aside and put them back later, so an edit made in between would be lost. The marker ends with the process that it names.
  */
 import fs from "node:fs";

@@ -61,6 +61,8 @@ export async function waitForCommits(repository: Repository, patienceMs: number,
     const committer = committerIn(repository);
     if (committer === undefined) return;
     if (elapsedMs() < deadline) continue;
-    throw new KiwiError("conflict", "a commit is under way", { detail: `${committer} is committing. Try again` });
+    throw new KiwiError("conflict", "a commit is under way", {
+      detail: `${committer} is committing or pulling. Try again`,
+    });
   }
 }

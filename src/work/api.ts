@@ -175,6 +175,24 @@ export interface Commit {
   warnings: string[];
 }
 
+export interface PullOptions {
+  /** As for `git pull`. The default is the upstream of the branch that is checked out. */
+  remote?: string;
+  branch?: string;
+  /** Gives up, unless files are being written already. */
+  signal?: AbortSignal;
+}
+
+export interface Pulled {
+  /** `null` on a detached HEAD. */
+  branch: string | null;
+  /** HEAD before and after. They are the same if there was nothing to pull. */
+  from: string | null;
+  commit: string;
+  files: Commit["files"];
+  left: Commit["left"];
+}
+
 export interface RestoreOptions {
   paths?: Paths;
   /** Only these authors' lost changes. */
@@ -220,6 +238,8 @@ export interface Changes {
   diffAll(options?: Omit<DiffOptions, "by" | "uncertain" | "lastTurn">): Promise<Diff[]>;
   /** Commits one author's changes, and nobody else's. */
   commit(message: string, options?: CommitOptions): Promise<Commit>;
+  /** Pulls with rebase, and leaves everyone's uncommitted changes in the files. */
+  pull(options?: PullOptions): Promise<Pulled>;
   /** Takes one author's changes out of the files, and leaves the others'. */
   undo(options?: UndoOptions): Promise<Undone>;
   /** Brings back changes that were overwritten or discarded. It needs `paths`, `by` or both. */

@@ -101,6 +101,16 @@ export class Changes implements api.Changes {
     return commitChanges(repository, { ...options, ...this.#typing(repository), selection, message, checkClaims });
   }
 
+  async pull({ remote, branch, signal }: api.PullOptions = {}): Promise<api.Pulled> {
+    const { repository } = this.scope(undefined);
+    const { caller, env } = this.#context;
+    requireFitGit(repository.top, this.#context);
+    const { pull } = await import("./pull/pull.js");
+    // It leaves a holder's lines as they are, so it passes an automatic claim.
+    const checkClaims = (paths: string[]): Promise<void> => this.#requireFree(repository, paths, ({ auto }) => !auto);
+    return pull(repository, { remote, branch, signal, actor: caller.actor, env, checkClaims });
+  }
+
   async undo(options: api.UndoOptions = {}): Promise<api.Undone> {
     const scope = this.scope(options.paths);
     const { repository } = scope;

@@ -135,7 +135,7 @@ export async function refreshIndex({ top, options }: IndexContext): Promise<void
 }
 
 /** Plans anew whenever another git had the index locked. */
-async function updateIndex(context: IndexContext, plan: () => Promise<Difference[]>): Promise<Difference[]> {
+export async function updateIndex(context: IndexContext, plan: () => Promise<Difference[]>): Promise<Difference[]> {
   const args = ["update-index", "-z", "--index-info"];
   const file = join(context.scratch, "entries");
   for (const deadline = elapsedMs() + INDEX_LOCK_WAIT_MS; ; await sleep(50)) {

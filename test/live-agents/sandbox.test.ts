@@ -19,7 +19,7 @@ const READERS: [string, number, RegExp][] = [
   ["help", 0, /Usage/],
 ];
 /** They write in the git folder, which both sandboxes protect. */
-const GIT_WRITERS = ["commit -m done", "undo", "restore b.ts"];
+const GIT_WRITERS = ["commit -m done", "commit --branch x -m done", "pull", "undo", "restore b.ts"];
 const ARGUMENTS: Record<string, string> = {
   claim: "c.ts",
   release: "c.ts",

@@ -10,7 +10,7 @@
  * 3 and 4 merge the changes into that branch and move it, and neither the index nor HEAD.
  */
 import { KiwiError } from "../../core/errors.js";
-import type { Difference } from "../../git/differences.js";
+import { type Difference, fileStatus } from "../../git/differences.js";
 import { branchOf, headOf, type Repository } from "../../git/repository.js";
 import { gitFailure } from "../../git/run.js";
 import { type Change, type ChangeRecord, OUTSIDE, type Share, withRecord } from "../../record/record.js";
@@ -20,6 +20,7 @@ import { ownProcess } from "../../workspace/processes.js";
 import { statOf } from "../../workspace/stat.js";
 import type { Commit, CommitOptions, FileAuthors } from "../api.js";
 import { inseparableError, type Refused } from "../inseparable.js";
+import { refuseIfPulling } from "../pull/journal.js";
 import { nothingTo, rewordedIn, selectedIn } from "../selected.js";
 import { byFile, listOf, listWithAuthors, type Selection } from "../selection.js";
 import { differences, emptyTree, inseparable, restingOnOthers, treeWith } from "../share-tree.js";
@@ -46,6 +47,7 @@ export async function commitChanges(repository: Repository, request: CommitReque
   for (let count = 0; count < MOST_ATTEMPTS; count++) {
     const result = await withCommitContext(repository, request, async (context) => {
       refuseIfUnfinished(repository);
+      refuseIfPulling(repository);
       if (request.branch !== undefined) requireFreeBranch(context, request.branch);
       const opening = GitCommit.open(context, request);
       opening.catch(() => {});
@@ -172,10 +174,7 @@ class Attempt {
       author: this.#request.selection.author,
       earlier: this.#earlier,
       subject,
-      files: changes.map(({ path, before, after }) => ({
-        path,
-        status: !before ? "added" : after ? "modified" : "deleted",
-      })),
+      files: changes.map(fileStatus),
       left: byFile(left),
       reworded: rewordedIn(this.#shares),
       untracked: this.#untracked,

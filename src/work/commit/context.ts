@@ -1,5 +1,5 @@
 /**
- * Lets one `kiwi commit` at a time work in a copy, and gives it a folder for its temporary files. The next commit
+ * Lets one `kiwi commit` or `pull` at a time work in a copy, and gives it a folder for its temporary files. The next commit
  * deletes that folder, so one that was frozen and lost the lock can no longer write the index.
  */
 import fs from "node:fs";
@@ -35,11 +35,7 @@ export async function withCommitContext<T>(
   const owner = new Owner(repository.commonFolder);
   const lock = new Lock(join(folder, "lock"), owner, SILENCE_MS);
   const scratch = join(folder, Math.random().toString(36).slice(2));
-  if (!isWritable(repository.gitFolder)) {
-    throw new KiwiError("unavailable", "cannot commit", {
-      detail: `${repository.gitFolder} is read-only here. In a sandbox, ask to run kiwi commit outside it, as for git commit`,
-    });
-  }
+  requireWritable(repository, "commit");
   owner.makeFolders(folder);
   let above: ProcessId[] | undefined;
   while (!lock.take()) {
@@ -60,6 +56,13 @@ export async function withCommitContext<T>(
     if (!context.keepScratch) remove(scratch);
     lock.release();
   }
+}
+
+export function requireWritable({ gitFolder }: Repository, verb: "commit" | "pull"): void {
+  if (isWritable(gitFolder)) return;
+  throw new KiwiError("unavailable", `cannot ${verb}`, {
+    detail: `${gitFolder} is read-only here. In a sandbox, ask to run kiwi ${verb} outside it, as for git ${verb}`,
+  });
 }
 
 function remove(folder: string): void {

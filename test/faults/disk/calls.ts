@@ -1,3 +1,4 @@
+import childProcess from "node:child_process";
 import fs from "node:fs";
 
 /** Stands between the store and one file-system call. `proceed` makes the real one. */
@@ -23,6 +24,22 @@ export async function intercepting<T>(folder: string, intercept: Interceptor, ac
   } finally {
     current = undefined;
   }
+}
+
+/** Passes each start of git to `intercept` too. One that it fails exits with an error, having done nothing. */
+export function interceptGit(intercept: Interceptor) {
+  const { spawn, spawnSync } = childProcess;
+  for (const [name, real] of Object.entries<any>({ spawn, spawnSync })) {
+    childProcess[name] = (program, args, options) => {
+      try {
+        intercept({ name, args, proceed: () => {} });
+        return real(program, args, options);
+      } catch {
+        return real(program, ["--no-such-option"], options);
+      }
+    };
+  }
+  return () => void Object.assign(childProcess, { spawn, spawnSync });
 }
 
 /** For the test's own look at the disk. */

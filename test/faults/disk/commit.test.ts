@@ -1,12 +1,11 @@
 /** `kiwi commit` meets a fault at each of its file-system calls and git processes in turn. */
-import childProcess from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { sharedCopy, TEN } from "../../support/authors.js";
 import { scratch } from "../../support/scratch.js";
 import { TORTURE } from "../chance.js";
-import { FAULTS, type Interceptor, intercepting, unseen } from "./calls.js";
+import { FAULTS, type Interceptor, interceptGit, intercepting, unseen } from "./calls.js";
 
 const STRIDE = TORTURE ? 1 : 71;
 const ONLY_A = TEN.replace("2", "two");
@@ -25,22 +24,6 @@ function busy(hasHook: boolean) {
   copy.git("add", "b.ts");
   if (hasHook) copy.hook("pre-commit", "true");
   return copy;
-}
-
-/** Passes each start of git to `intercept` too. One that it fails exits with an error, having done nothing. */
-function interceptGit(intercept: Interceptor) {
-  const spies = (["spawn", "spawnSync"] as const).map((name) => {
-    const real: any = childProcess[name];
-    return vi.spyOn(childProcess, name).mockImplementation(((program, args, options) => {
-      try {
-        intercept({ name, args, proceed: () => {} });
-        return real(program, args, options);
-      } catch {
-        return real(program, ["--no-such-option"], options);
-      }
-    }) as any);
-  });
-  return () => spies.forEach((spy) => void spy.mockRestore());
 }
 
 describe.each([

@@ -1,0 +1,39 @@
+/** What a pull is about to write. If it is cut short, the next one finishes that first, and merges no file twice. */
+import fs from "node:fs";
+import { join } from "node:path";
+import { KiwiError } from "../../core/errors.js";
+import { headOf, type Repository } from "../../git/repository.js";
+import { Owner } from "../../owner.js";
+import { readJson } from "../../workspace/stat.js";
+
+export interface Journal {
+  /** HEAD before and after. */
+  from?: string;
+  to: string;
+  /** For each file with uncommitted changes, what names its merged content, and its merged blob in the index. */
+  files: [path: string, written: string, staged: string | null][];
+}
+
+/** A journal ends when HEAD moves, whoever moved it. */
+export function unfinishedPull(repository: Repository): Journal | undefined {
+  const journal = readJson<Journal>(fileOf(repository));
+  return Array.isArray(journal?.files) && journal.from === headOf(repository) ? journal : undefined;
+}
+
+/** Until HEAD has moved, upstream's lines look like somebody's uncommitted ones. */
+export function refuseIfPulling(repository: Repository): void {
+  if (!unfinishedPull(repository)) return;
+  throw new KiwiError("conflict", "a kiwi pull was cut short", { detail: "run kiwi pull to finish it, then commit" });
+}
+
+export function writeJournal(repository: Repository, journal: Journal): void {
+  new Owner(repository.commonFolder).writeFile(fileOf(repository), JSON.stringify(journal));
+}
+
+export function removeJournal(repository: Repository): void {
+  fs.rmSync(fileOf(repository), { force: true });
+}
+
+function fileOf({ gitFolder }: Repository): string {
+  return join(gitFolder, "kiwi", "pull.json");
+}

@@ -1,0 +1,121 @@
+/** Works out what moving HEAD means for each file and for the index. It writes only git objects. */
+import { dirname, join } from "node:path";
+import { KiwiError } from "../../core/errors.js";
+import { changesIn, type Difference } from "../../git/differences.js";
+import { SUBMODULE, sameEntry } from "../../git/objects.js";
+import { git, gitFailure, runGit, startGit } from "../../git/run.js";
+import { groupBy } from "../../maps.js";
+import { type ChangeRecord, OUTSIDE, type PullPlan } from "../../record/model.js";
+import { statOf } from "../../workspace/stat.js";
+import type { CommitContext } from "../commit/context.js";
+import { CONFLICT, mergeEntries } from "../merge-entries.js";
+import { listOf } from "../selection.js";
+import { treeOf } from "../share-tree.js";
+import { type Journal, unfinishedPull } from "./journal.js";
+
+/** How many of a file's versions upstream are searched for lines that it took in and then changed. */
+const MOST_VERSIONS = 50;
+const READ_TREE = ["read-tree", "-m", "-u", "--no-recurse-submodules"];
+
+interface Move {
+  from?: string;
+  /** `from`, or the empty tree. */
+  base: string;
+  to: string;
+  incoming: Difference[];
+  staged: Difference[];
+}
+
+interface MovePlan extends Pick<PullPlan, "conflicts" | "apply"> {
+  /** HEAD with upstream's changes to the files that nobody has changed here. Git checks that out. */
+  tree: string;
+  /** What then remains to be done in the index. */
+  index: Difference[];
+  journal: Journal;
+}
+
+export function planMove(context: CommitContext, record: ChangeRecord, move: Move): MovePlan {
+  const { from, base, to, incoming } = move;
+  const unmerged = move.staged.flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
+  if (unmerged.length > 0) {
+    const detail = `resolve ${listOf(unmerged)}, mark that with git add, then pull`;
+    throw new KiwiError("conflict", "there are unmerged files", { detail });
+  }
+  const staged = new Map(move.staged.map(({ path, after }) => [path, after]));
+  const changes = groupBy(record.changes(), ({ path }) => path);
+  const isContested = ({ path, before }: Difference): boolean =>
+    changes.has(path) || (staged.has(path) && before?.mode !== SUBMODULE && staged.get(path)?.mode !== SUBMODULE);
+  const [contested, clean] = [incoming.filter(isContested), incoming.filter((each) => !isContested(each))];
+  const earlier = new Map(unfinishedPull(context)?.files.map(([path, ...done]) => [path, done]));
+
+  let history: Map<string, Difference[]> | undefined;
+  const versionsOf = (path: string): Difference["after"][] => {
+    const range = ["--reverse", "--topo-order", to, ...(from ? [`^${from}`] : [])];
+    history ??= groupBy(changesIn(context.top, range, context.options), (each) => each.path);
+    const versions = history.get(path)?.slice(0, MOST_VERSIONS) ?? [];
+    return versions.flatMap(({ after }) => (after && after.mode !== SUBMODULE ? after : []));
+  };
+  const files = record.planPull(
+    contested.map(({ path, before, after }) => ({
+      ...{ path, before, after, written: earlier.get(path)?.[0], history: () => versionsOf(path) },
+      isStaged: staged.has(path) && sameEntry(staged.get(path), after),
+    })),
+  );
+
+  const inTheWay = new Set(blocked(context, clean, incoming));
+  const index = contested.flatMap((change): Difference | [] => {
+    const { path, before, after } = change;
+    const present = staged.has(path) ? staged.get(path) : before;
+    const isDone = staged.has(path) && earlier.get(path)?.[1] === (present?.blob ?? null);
+    const merged = isDone ? present : mergeEntries(context, [before, after, present]);
+    if (merged === CONFLICT) inTheWay.add(path);
+    // A removal names a blob, even where the index has none left.
+    return merged === CONFLICT ? [] : { ...change, before: present ?? before, after: merged };
+  });
+  for (const { path } of files.conflicts) inTheWay.delete(path);
+  const authorsOf = (path: string): string[] => [
+    ...new Set(changes.get(path)?.flatMap(({ authors }) => authors) ?? [OUTSIDE]),
+  ];
+  const conflicts = [...files.conflicts, ...[...inTheWay].map((path) => ({ path, authors: authorsOf(path) }))];
+
+  const tree = treeOf(context, from, clean);
+  const trial =
+    conflicts.length > 0
+      ? undefined
+      : runGit(context.top, [...READ_TREE, "-n", base, tree], { ...context.options, writes: true });
+  if (trial && trial.status !== 0) {
+    const detail = `${trial.message.split("\n", 1)[0]?.replace(/\.$/, "")}. Nothing was changed`;
+    throw new KiwiError("conflict", "git cannot check out upstream's files", { detail });
+  }
+  const journal: Journal = {
+    ...{ from, to },
+    files: index.map(({ path, after }) => [path, files.results.get(path) ?? "", after?.blob ?? null]),
+  };
+  return { conflicts, apply: files.apply, tree, index, journal };
+}
+
+export async function checkOut({ top, options }: CommitContext, base: string, tree: string): Promise<void> {
+  const result = await startGit(top, [...READ_TREE, base, tree], { ...options, writes: true, detached: true });
+  if (result.status !== 0) throw gitFailure(READ_TREE, result);
+}
+
+/** What lies where upstream's new files belong. Git would overwrite an ignored file, of which no version is kept. */
+function blocked({ top, options }: CommitContext, clean: Difference[], incoming: Difference[]): string[] {
+  const deleted = new Set(incoming.flatMap(({ path, after }) => (after ? [] : path)));
+  return clean.flatMap(({ path, before, after }) => {
+    if (before || after?.mode === SUBMODULE) return [];
+    for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) {
+      if (statOf(join(top, folder), { follow: false })?.isDirectory() === false)
+        return deleted.has(folder) ? [] : folder;
+    }
+    const stats = statOf(join(top, path), { follow: false });
+    if (!stats) return [];
+    // Where letter case does not count, it may be the file that upstream has renamed.
+    const isRenamed = (old: string): boolean =>
+      old.toLowerCase() === path.toLowerCase() && statOf(join(top, old), { follow: false })?.ino === stats.ino;
+    if (!stats.isDirectory()) return [...deleted].some(isRenamed) ? [] : path;
+    return git(top, ["--literal-pathspecs", "ls-files", "-z", "--others", "--", `${path}/`], options)
+      .split("\0")
+      .slice(0, -1);
+  });
+}
