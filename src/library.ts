@@ -73,6 +73,8 @@ function withChanges(claims: Client, context: Omit<ChangesContext, "claims" | "l
     pull: async (options) => changes().pull(options),
     undo: async (options) => changes().undo(options),
     restore: async (options) => changes().restore(options),
+    showLost: async (options) => changes().showLost(options),
+    dismiss: async (options) => changes().dismiss(options),
     versions: async (path) => changes().versions(path),
     restoreVersion: async (path, id) => changes().restoreVersion(path, id),
     forget: async (path) => changes().forget(path),

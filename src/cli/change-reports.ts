@@ -73,7 +73,11 @@ export function restoreReport({ files }: Rewritten, top: string): string[] {
       : authors.length === 1
         ? `kiwi undo ${typedPath(top, path)} --by ${shellWord(authors.join())}`
         : `rm ${typedPath(top, path)}`;
+  const replaced = files.flatMap(({ path, replaces = [] }): Cell[][] =>
+    replaces.length > 0 ? [[[path], [replaces.join(", "), "cyan"]]] : [],
+  );
   return [
+    ...section("This replaces lines by", columns(replaced), "yellow"),
     ...section("Restored", [...columns(rows), ...more(files)]),
     ...section("To reverse this", [...shown.map(reverse).map(command), ...more(files)]),
   ];

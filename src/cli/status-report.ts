@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { groupBy } from "../maps.js";
 import { printable } from "../printable.js";
-import type { AgentStatus, ChangedFile, LostWork, Status } from "../work/api.js";
-import { restoreArguments, shellWord } from "../work/selection.js";
+import type { AgentStatus, ChangedFile, Status } from "../work/api.js";
+import { shellWord } from "../work/selection.js";
 import { pathFrom } from "../workspace/stat.js";
 import { type Colour, paint } from "./output.js";
 import { type Cell, columns } from "./table.js";
@@ -122,26 +122,20 @@ export function fileLines(files: ChangedFile[], { all, hint }: { all?: boolean; 
   return [...columns(shown.flatMap(authorRows)), ...more];
 }
 
-function lossLines(status: Status, { now, all, here }: ReportOptions): string[] {
-  const shown = all ? status.lost : status.lost.slice(0, MOST_LOSSES);
-  const lines = shown.flatMap((loss) => [
-    printable(
-      `${loss.path}: lines by ${loss.authors.join(" or ")}, ${loss.how} by ${loss.by.join(" or ")} ${ago(loss.at, now)}`,
-    ),
-    `  ${paint(printable(restoreCommand(status, loss, here)), "bold")}`,
-  ]);
-  const hidden = status.lost.length - shown.length;
+function lossLines({ lost }: Status, { now, all }: ReportOptions): string[] {
+  const shown = all ? lost : lost.slice(0, MOST_LOSSES);
+  const lines = shown.flatMap(({ path, authors, how, by, at, removed_worktree, restore, replaces }) => {
+    const what = removed_worktree ? `removed with worktree ${removed_worktree}` : `${how} by ${by.join(" or ")}`;
+    const warning = replaces.length > 0 ? `. Restoring replaces lines by ${replaces.join(", ")}` : "";
+    return [
+      printable(`${path}: lines by ${authors.join(" or ")}, ${what} ${ago(at, now)}${warning}`),
+      `  ${paint(printable(restore), "bold")}`,
+    ];
+  });
+  const hidden = lost.length - shown.length;
   const more =
     hidden > 0 ? [`and ${hidden} more; --all lists them, and kiwi restore --by ACTOR brings back one author's`] : [];
   return section("Lost work", [...lines, ...more], "red");
-}
-
-/** As it must be typed in the current folder. */
-function restoreCommand({ worktrees }: Status, loss: LostWork, here = worktrees[0]?.folder): string {
-  const { path, worktree, restore } = loss;
-  const folder = worktrees.find((copy) => copy.worktree === worktree)?.folder ?? ".";
-  if (here !== undefined && folder !== here) return `(cd ${shellWord(folder)} && ${restore})`;
-  return `kiwi restore ${restoreArguments(loss, [typedPath(folder, path)])}`;
 }
 
 /** A path from a copy's top, as a word of a command in the current folder. */

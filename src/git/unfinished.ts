@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { statOf } from "../workspace/stat.js";
+import { readText, statOf } from "../workspace/stat.js";
 import type { Repository } from "./repository.js";
 import { tryGit } from "./run.js";
 
@@ -27,4 +27,12 @@ export function unfinishedIn({
     if (stats || isRef) return { command, stoppedAt: stats?.mtimeMs ?? 0 };
   }
   return undefined;
+}
+
+/** The commit in which an unfinished merge or rebase keeps the changes that `--autostash` set aside. */
+export function autostashOf(repository: Repository): string | undefined {
+  const { command } = unfinishedIn(repository) ?? {};
+  if (command !== "rebase") return command === "merge" ? "MERGE_AUTOSTASH" : undefined;
+  const files = ["rebase-merge", "rebase-apply"].map((name) => join(repository.gitFolder, name, "autostash"));
+  return files.map((file) => readText(file)?.trim()).find(Boolean);
 }

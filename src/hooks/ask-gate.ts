@@ -32,7 +32,14 @@ export const gate = operation<GateRequest, Verdict>({
       s.check(({ path, kind }) => kind !== "claim" || !path.endsWith("/"), "a folder is never claimed automatically"),
     );
     const touched = { touches: s.array(touch), yielding: s.optional(s.array(s.text(255))) };
-    const mentions = s.array(s.object({ path: s.resolvedPath, holder: s.text(255), detail: s.optional(s.text(255)) }));
+    const mentions = s.array(
+      s.object({
+        path: s.resolvedPath,
+        holder: s.text(255),
+        detail: s.optional(s.text(255)),
+        by_outside: s.optional(s.boolean()),
+      }),
+    );
     return s.variant("op", [
       s.object({
         op: s.literal("write"),

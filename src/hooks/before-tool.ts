@@ -15,14 +15,13 @@ import { expectLocalFiles } from "./local-files.js";
 import { takeSwitches, tellOfVerdict } from "./news.js";
 import * as notices from "./notice-texts.js";
 import { effectsOf, type Plan, Planner } from "./plan.js";
-import { type Act, EDITING, fingerprintOf, type Judgement } from "./policy.js";
+import { EDITING, fingerprintOf, type Judgement } from "./policy.js";
 import { joinQueue, leaveQueue, type Refused } from "./queue.js";
 import * as refusals from "./refusal-texts.js";
 import type { WorkAtRisk } from "./risks.js";
 import { noteVisit } from "./touched-workspaces.js";
 
 /** These take lines out of a file, whatever they were. */
-const DESTRUCTIVE: Act[] = ["replace", "delete", "discard"];
 const SCRIPT = /\.(?:py|[cm]?[jt]s)$/;
 
 /** Gives the text that refuses the tool, if there is any reason to. */
@@ -168,7 +167,7 @@ function notePassed(hook: Hook, tool: Tool, { plan, situation, judgement }: Admi
   const { repository, steps, touches } = plan;
   if (repository) expectLocalFiles(hook, repository, tool, steps);
   if (!repository || !situation || !judgement || steps.length === 0) return;
-  const { findings, repeated } = judgement;
+  const { repeated } = judgement;
   // The commit guard is yet to judge the same commit, and it may fail and be tried again.
   const spent = repeated.filter(({ risk }) => risk.act !== "commit" && risk.act !== "rewrite");
   const memos = hook.memosIn(repository);
@@ -179,13 +178,6 @@ function notePassed(hook: Hook, tool: Tool, { plan, situation, judgement }: Admi
   for (const { risk, author } of repeated.filter((each) => each.risk.path === undefined)) {
     postNotice(repository, author, notices.historyTaken(hook.call.actor, risk));
   }
-  const unread = findings.filter(
-    ({ risk, standing }) => standing === "outside" && DESTRUCTIVE.includes(risk.act) && !risk.isRead,
-  );
-  memos.add(
-    "unread",
-    unread.map(({ risk }) => risk.subject),
-  );
   hook.update(hook.presenceIn(repository), (agent) => {
     if (touches.some(({ kind }) => kind === "claim")) agent.renewedAt = hook.now;
   });

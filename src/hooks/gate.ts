@@ -2,6 +2,7 @@
  * The store's side of a hook: which claims are in a tool's way, and the automatic claims that it takes. These are pure
  * rules, and their requests and verdicts cross HTTP as they are. Whose lines a tool would harm is for `policy.ts`.
  */
+
 import { type Caller, excludes, isSubAgentOf, withParents } from "../core/actors.js";
 import { type ClaimCommand, extend, grant, lackOfRoom } from "../core/claim.js";
 import { countersOf } from "../core/counters.js";
@@ -19,6 +20,7 @@ import { inAnyClone, madeIn, scopesMeet } from "../core/scope.js";
 import { endOf, expiryAfter, isLive } from "../core/time.js";
 import { handOver } from "../core/transfer.js";
 import { blockersOfAutomatic, canChangeHands, hasWaiters, waitersFor } from "../core/waiters.js";
+import { OUTSIDE } from "../record/model.js";
 import type { Draft, View } from "../store/store.js";
 import type { Ending } from "./events.js";
 
@@ -51,6 +53,8 @@ export interface Mention {
   path: string;
   holder: string;
   detail?: string;
+  /** No hook saw it happen, and the caller only found it. */
+  by_outside?: boolean;
 }
 
 export interface Touches<T = Touch> {
@@ -259,8 +263,13 @@ function recordMentions(
   mentions: Mention[],
   now: number,
 ): void {
-  for (const { path, holder, detail } of mentions.slice(0, MOST_MENTIONED)) {
-    recordOn(draft, { path, copy, worktree }, now, { op, actor, holder, detail });
+  for (const { path, holder, detail, by_outside } of mentions.slice(0, MOST_MENTIONED)) {
+    recordOn(draft, { path, copy, worktree }, now, {
+      op,
+      actor: by_outside && op === "overwrite" ? OUTSIDE : actor,
+      holder,
+      detail,
+    });
   }
 }
 

@@ -110,7 +110,11 @@ export class Hook {
         problems = record.problems;
         return work(record);
       },
-      { env: this.call.env, limits: { lockWaitMs: Math.max(LAST_TRY_MS, this.#deadline - elapsedMs()) } },
+      {
+        env: this.call.env,
+        startingAgent: this.call.action.kind === "turn" ? this.call.actor : undefined,
+        limits: { lockWaitMs: Math.max(LAST_TRY_MS, this.#deadline - elapsedMs()) },
+      },
     );
     for (const problem of problems.filter((text) => this.isNews(repository, "problem", text))) {
       this.say(`kiwi: ${printable(problem)}`);

@@ -8,7 +8,7 @@ import { type Notice, postNotice, postWaiter, takeNotices, type WaiterNote } fro
 import { type Presence, switchedCopies } from "./check-in.js";
 import type { Touch, Verdict } from "./gate.js";
 import type { Hook } from "./hook.js";
-import { tellOfLosses } from "./loss-news.js";
+import { showAccidents, tellOfLosses } from "./loss-news.js";
 import * as texts from "./notice-texts.js";
 import { authorsInTheWay, changesSince, fileOf, QUEUED_MS } from "./queue.js";
 import { AgentSituation } from "./situation.js";
@@ -26,18 +26,20 @@ export async function tellNews(hook: Hook, isRefusal: boolean): Promise<void> {
     const { repository, agent } = presence;
     // What a commit's hooks have set aside may be back in a moment.
     const isDue = ({ kind }: Notice): boolean =>
-      kind === "person" ? toPerson : toModel && (kind !== "losses" || !committerIn(repository));
+      (kind === "person" || kind === "accidents" ? toPerson : toModel) &&
+      !((kind === "losses" || kind === "accidents") && committerIn(repository));
     let room = MOST_AT_ONCE;
     const waiters: WaiterNote[] = [];
-    // All waiters are told of in one notice, so they take no room.
+    // All waiters are told of in one notice, and so are all accidents, so they take no room.
     for (const notice of takeNotices(
       repository,
       agent.actor,
-      (each) => isDue(each) && (each.kind === "waiter" || room-- > 0),
+      (each) => isDue(each) && (each.kind === "waiter" || each.kind === "accidents" || room-- > 0),
     )) {
       if (notice.kind === "text") hook.say(notice.text);
       else if (notice.kind === "person") hook.tellPerson(notice.text);
-      else if (notice.kind === "losses") await tellOfLosses(hook, presence, notice.top, notice.losses);
+      else if (notice.kind === "losses") await tellOfLosses(hook, presence, notice);
+      else if (notice.kind === "accidents") await showAccidents(hook, presence, notice);
       else waiters.push(notice);
     }
     if (!toModel) continue;

@@ -1,21 +1,18 @@
 /** What an agent, or the person beside it, is told when nothing is refused. */
-import fs from "node:fs";
 import { resolve } from "node:path";
 import type { Claim, LostLease } from "../core/model.js";
 import { quoted, sanitize, sanitizeClaim, sentences, some } from "../core/quoting.js";
 import { describeClaim, lostLeases } from "../core/refusals.js";
 import { printable } from "../printable.js";
-import { isRestorable } from "../record/losses.js";
-import { type Loss, OUTSIDE } from "../record/model.js";
 import type { AgentState } from "../sessions/agents.js";
 import type { WaiterNote } from "../sessions/inbox.js";
-import { likeliestAuthor, restoreArguments, shellWord } from "../work/selection.js";
+import { shellWord } from "../work/selection.js";
 import { realPath } from "../workspace/stat.js";
 import type { Verdict } from "./gate.js";
 import type { Risk } from "./policy.js";
 
-const DIFF_ROOM = 600;
-const MOST_IN_COMMAND = 3;
+export const DIFF_ROOM = 600;
+export const MOST_IN_COMMAND = 3;
 const MOST_COLLEAGUES = 4;
 const LONGEST_BRIEFING = 1300;
 
@@ -39,11 +36,7 @@ export type CommandWriter = (...words: string[]) => string;
 
 export function commandIn(top: string, cwd: string): CommandWriter {
   const move = realPath(resolve(cwd)) === top ? "" : `cd ${shellWord(top)} && `;
-  // To restore a removed worktree's lines, add it again under its old name. Git reuses that only after `worktree remove`.
-  const remake = fs.existsSync(top)
-    ? ""
-    : `git worktree remove ${shellWord(top)}; git worktree add ${shellWord(top)} && `;
-  return (...words) => printable(`\`${remake}${move}kiwi ${words.join(" ")}\``);
+  return (...words) => printable(`\`${move}kiwi ${words.join(" ")}\``);
 }
 
 export function briefing(actor: string, colleagues: Colleague[], verdict: Verdict | undefined): string {
@@ -113,44 +106,6 @@ export function branchSwitched({ top, from, to }: Switch): string {
   return `the branch in ${sanitize(top)} was switched under you, from ${name(from)} to ${name(to)}. Your edits and commits now go there.`;
 }
 
-/** For their author. */
-export function linesLost(losses: Loss[], diff: string, run: CommandWriter): string {
-  const hows = some(losses.map(({ how }) => how));
-  const kept = losses.filter(isRestorable);
-  const isGone = losses.some(({ how, before }) => before.unkept && how !== "committed");
-  const text = sentences(
-    `kiwi: your uncommitted lines in ${filesOf(losses)} were ${hows} by ${namesOf(losses.flatMap(({ by }) => by))}`,
-    kept.length > 0 &&
-      `Read the file again before you go on. If that was a mistake, ${restoreCommand(kept, run)} brings them back`,
-    isGone && "kiwi could not keep a version of them",
-    kept.length === 0 && !isGone && "They are in that commit now: see git log",
-  );
-  return text + quoted(diff, DIFF_ROOM);
-}
-
-/** For the agent whose command did it. */
-export function linesHarmed(losses: Loss[], run: CommandWriter): string {
-  const authors = [...new Set(losses.map((loss) => namesOf(loss.authors)))].slice(0, MOST_IN_COMMAND).join(" and ");
-  const kept = losses.filter(isRestorable);
-  return sentences(
-    `kiwi: while your command ran, uncommitted lines of ${authors} in ${filesOf(losses)} were ${some(losses.map(({ how }) => how))}`,
-    kept.length > 0 && `If your command did that by mistake, run ${restoreCommand(kept, run)} to bring them back`,
-  );
-}
-
-export function personsLinesLost(actor: string, losses: Loss[], run: CommandWriter): string {
-  const kept = losses.filter(isRestorable);
-  const isCertain = losses.every(({ by }) => by.length === 1);
-  const cause = isCertain ? `by ${sanitize(actor)}` : `while a command of ${sanitize(actor)} ran`;
-  const lines = losses.some(({ authors }) => authors.length === 1)
-    ? "your uncommitted lines"
-    : "lines that may be yours";
-  return sentences(
-    `kiwi: ${lines} in ${filesOf(losses)} were ${some(losses.map(({ how }) => how))} ${cause}`,
-    kept.length > 0 ? `To bring them back, run ${restoreCommand(kept, run)}` : "kiwi could not keep a version of them",
-  );
-}
-
 export function changedHeldFiles(files: { path: string; holder: string }[], run: CommandWriter): string {
   const words = files.slice(0, MOST_IN_COMMAND).map(({ path }) => shellWord(path));
   return sentences(
@@ -186,31 +141,4 @@ export function editedInOtherClone(claims: Claim[]): string {
 
 export function unknownTool(name: string): string {
   return `kiwi cannot read the input of the tool ${sanitize(name)}, so it cannot stop that tool from overwriting others' work. It still keeps what was there.`;
-}
-
-function restoreCommand(losses: Loss[], run: CommandWriter): string {
-  const paths = [...new Set(losses.map(({ path }) => path))];
-  const areFew = paths.length <= MOST_IN_COMMAND && paths.join().length < 300;
-  const replaced = losses.find(({ how }) => how === "replaced");
-  if (replaced) return run("restore", restoreArguments(replaced, areFew ? paths.map(shellWord) : ["."]));
-  if (areFew) return run("restore", ...paths.map(shellWord));
-  const authors = [...new Set(losses.map(({ authors }) => likeliestAuthor(authors)))];
-  return authors
-    .slice(0, MOST_IN_COMMAND)
-    .map((author) => run("restore --by", shellWord(author)))
-    .join(" and ");
-}
-
-function filesOf(losses: Loss[]): string {
-  return some(
-    losses.map(({ path }) => sanitize(path)),
-    MOST_IN_COMMAND,
-  );
-}
-
-function namesOf(actors: string[]): string {
-  const names = [...new Set(actors)].map((actor) =>
-    actor === OUTSIDE ? "outside (a person or another program)" : sanitize(actor),
-  );
-  return names.slice(0, MOST_IN_COMMAND).join(" or ");
 }

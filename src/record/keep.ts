@@ -6,7 +6,7 @@ import { isBulk, type Sized } from "./bulk.js";
 import { notesLeft } from "./on-branch.js";
 import type { OpenRecord } from "./open-record.js";
 import { limitOnRoom } from "./retention.js";
-import { type ChangedFile, snapshotOf, type TreeEntry } from "./storage/state.js";
+import { type ChangedFile, type FileInfo, snapshotOf, type TreeEntry } from "./storage/state.js";
 import { accessFor, type WorkingFile } from "./working-file.js";
 
 const MIB = 1024 * 1024;
@@ -32,7 +32,10 @@ export function enter(
   const isChanged = weave.some(markOf);
   const isSameVersion = previous !== undefined && sameEntry(previous.file, file.info);
   if (previous?.file && !previous.unkept && !(isSameVersion && isChanged)) {
-    state.addToHistory({ path, ...snapshotOf(previous), until: now });
+    // A large log that has only grown holds all of its last version, which the next pruning then deletes.
+    if (previous.file.size > record.limits.smallBytes && isChanged && startsWith(file, previous.file))
+      state.summary.prunedAt = 0;
+    else state.addToHistory({ path, ...snapshotOf(previous), until: now });
   }
   if (!isChanged) {
     state.files.set(path, undefined);
@@ -55,6 +58,10 @@ export function enter(
   // The weaves of 30,000 files would fill the memory, and that of one author's file can be made again.
   if (entry.tallies.length > 1 || !reason) record.weaves.set(entry, weave);
   return isSameVersion || !file.info || !record.folder.isLocked ? undefined : reason;
+}
+
+function startsWith({ content }: WorkingFile, { size, blob }: FileInfo): boolean {
+  return content !== undefined && content.length > size && blobId(content.subarray(0, size), blob.length) === blob;
 }
 
 /** For a file that has no change, though no line of it was lost. Its last version stays in the history. */

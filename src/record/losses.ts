@@ -1,17 +1,18 @@
-/** Enters losses in the record, reads them, and withdraws them when their lines come back. */
+/** Enters losses in the record, reads them, and ends them. `accidents.ts` says which are listed. */
 
-import { recognise } from "../authorship/carry.js";
 import { quote } from "../authorship/describe.js";
-import { isDistinctive, sameLines } from "../authorship/lines.js";
-import { type Line, markOf, type Stamp, sameAuthors, type Weave } from "../authorship/weave.js";
+import { laidOutIn } from "../authorship/likeness.js";
+import { MODE, partOf } from "../authorship/lines.js";
+import { type Line, markOf, sameAuthors, type Weave } from "../authorship/weave.js";
+import { isAtOrBelow, withParents } from "../core/actors.js";
 import { sameEntry } from "../git/objects.js";
-import { type Loss, OUTSIDE } from "./model.js";
+import { readAgent, stateOf } from "../sessions/agents.js";
+import { agentsAmong, isOwnDoing, isUnseenRemoval, reportOf } from "./accidents.js";
+import { isAtWork, type Loss } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
-import { type FileInfo, type LossTable, snapshotOf, type TreeEntry } from "./storage/state.js";
+import { type FileInfo, type LossTable, snapshotOf } from "./storage/state.js";
 
 const MOST_PER_FILE = 50;
-/** Each loss costs a read and a diff whenever its file changes, so a long file gets fewer. */
-const MOST_RECOGNISED = { losses: 10, lines: 200_000 };
 
 /**
  * One loss for each author of `lines`. Without the `weave` of `before`, which was then not kept, all its changes count
@@ -19,7 +20,7 @@ const MOST_RECOGNISED = { losses: 10, lines: 200_000 };
  */
 export function lossesOf(
   record: OpenRecord,
-  event: Omit<Loss, "authors" | "at" | "lines">,
+  event: Omit<Loss, "authors" | "at" | "lines" | "report">,
   weave: Weave | undefined,
   lines: Line[],
   carried: Line[] = [],
@@ -27,47 +28,113 @@ export function lossesOf(
   const [gone, along, before] = [new Set(lines), new Set(carried), snapshotOf(event.before)];
   if (weave) record.weaves.set(before, weave);
   else before.unkept = true;
-  return before.tallies.flatMap(({ authors }) => {
+  const wentAt = event.wentAt === undefined ? undefined : Math.min(record.now, Math.max(before.at, event.wentAt));
+  return before.tallies.flatMap(({ authors }): Loss | [] => {
     const isTheirs = (line: Line): boolean => gone.has(line) && sameAuthors(markOf(line), { authors });
     if (weave && !weave.some(isTheirs)) return [];
     const ranges = rangesOf(weave ?? [], (line) => isTheirs(line) || along.has(line));
-    return { ...event, before, authors, at: record.now, lines: ranges };
+    return { ...event, before, authors, at: record.now, wentAt, lines: ranges, report: "kept" };
   });
 }
 
+/** Decides how each of one scan's losses is reported, and stores it. */
 export function noteLosses(record: OpenRecord, losses: Loss[]): void {
+  for (const loss of losses) loss.own = isOwnDoing(loss) || undefined;
+  const hit = losses.filter(isUnseenRemoval).map(({ authors }) => agentsAmong(authors));
+  const agents = [...new Set(hit.flatMap((possible) => possible[0] ?? []))];
+  const hitSeveralAgents = new Set(agents.map((agent) => familyOf(record, agent))).size > 1;
+  const working = new Set([...new Set(hit.flat())].filter((agent) => wasWorking(record, agent)));
+  for (const loss of losses) if (loss.how === "committed") endOnCommit(record, loss);
   for (const loss of losses) {
-    const { path, authors, by, how, before } = loss;
-    const own = isOwnDoing(loss);
-    loss.own = own || undefined;
-    if (!own) record.newLosses.push(loss);
-    // Rewriting one's own lines is ordinary work. It is stored only if a person may have been on either side.
-    const isCertain = authors.length === 1 && by.length === 1;
-    if (own && (before.unkept || how === "edited" || (how === "overwritten" && isCertain))) continue;
-    const others = lossesAt(record, path, tableOf(loss)).filter(
-      (each) => !(sameEntry(each.before.file, before.file) && sameAuthors(each, loss) && each.how === how),
-    );
-    const all = [...others, loss];
-    const surplus = all.length > MOST_PER_FILE ? (all.find((each) => !isRestorable(each)) ?? all[0]) : undefined;
-    record.state.losses(tableOf(loss)).set(
-      path,
-      all.filter((each) => each !== surplus),
-    );
+    const isAuthorWorking = loss.authors.some((author) => working.has(author));
+    loss.report = reportOf(loss, { isAuthorWorking, hitSeveralAgents });
+    // What an agent did is put in the history by its own hook.
+    loss.due = [
+      ...(loss.report === "listed" ? ["show" as const] : []),
+      ...(isUnseenRemoval(loss) ? ["log" as const] : []),
+    ];
+    if (!loss.own) record.newLosses.push(loss);
+    store(record, loss);
   }
 }
 
-/** Whether no other agent is involved, on either side. Anyone may commit a person's lines. */
-function isOwnDoing({ authors, by, how }: Loss): boolean {
-  const agentsIn = (actors: string[]): string[] => actors.filter((actor) => actor !== OUTSIDE);
-  if (how !== "committed") return agentsIn(by).length <= 1 && sameLines(agentsIn(authors), agentsIn(by));
-  return agentsIn(authors).length === 0 || agentsIn(authors).some((author) => by.includes(author));
+/** An agent and its sub-agents count as one. */
+function familyOf({ repository }: OpenRecord, agent: string): string {
+  return withParents(agent).findLast((name) => readAgent(repository, name)) ?? agent;
+}
+
+function wasWorking(record: OpenRecord, agent: string): boolean {
+  const { repository, startingAgent, now } = record;
+  // The lines of a sub-agent that has finished are still part of its parent's turn.
+  const family = familyOf(record, agent);
+  return family !== startingAgent && [agent, family].some((name) => isAtWork(stateOf(repository, name, now)));
+}
+
+function store(record: OpenRecord, loss: Loss): void {
+  const { path, authors, by, how, before, own } = loss;
+  // Rewriting one's own lines is ordinary work. It is stored only if a person may have been on either side.
+  const isCertain = authors.length === 1 && by.length === 1;
+  if (own && (before.unkept || how === "edited" || (how === "overwritten" && isCertain))) return;
+  const others = lossesAt(record, path, tableOf(loss)).filter(
+    (each) => !(sameEntry(each.before.file, before.file) && sameAuthors(each, loss) && each.how === how),
+  );
+  const all = [...others, loss];
+  const surplus = all.length > MOST_PER_FILE ? (all.find((each) => !isListed(each)) ?? all[0]) : undefined;
+  record.state.losses(tableOf(loss)).set(
+    path,
+    all.filter((each) => each !== surplus),
+  );
+}
+
+/** An entry ends when its author commits the file. An author that has not yet heard of it still does. */
+function endOnCommit(record: OpenRecord, { path, by, authors }: Loss): void {
+  const committers = by.length === 1 ? by : by.filter((name) => authors.includes(name));
+  const isCommitters = (loss: Loss): boolean =>
+    (agentsAmong(loss.authors)[0] ? agentsAmong(loss.authors) : loss.authors).some((author) =>
+      committers.some((committer) => isAtOrBelow(author, committer)),
+    );
+  const ended = lossesAt(record, path).filter((loss) => isListed(loss) && isCommitters(loss));
+  updateLosses(record, ended, () => ({ report: "told" }));
+}
+
+/** An entry ends when its author has since written each run of the lost lines again, even if differently. */
+export function endIfWrittenAgain(record: OpenRecord, path: string, weave: Weave): void {
+  const isWrittenAgain = (loss: Loss): boolean => {
+    const earlier = record.weaveOf(loss.before) ?? [];
+    const since = weave.filter((line) => sameAuthors(markOf(line), loss) && (markOf(line)?.at ?? 0) >= loss.at);
+    const changed = new Set(since.filter(isAnchor).map(({ text }) => text));
+    const added = since.flatMap((line) => (line.added ? line.text : []));
+    return loss.lines.every(([start, end]) => {
+      const run = earlier.slice(start, end);
+      const anchors = run.filter(isAnchor);
+      if (anchors.length > 0) return anchors.every(({ text }) => changed.has(text));
+      return laidOutIn(run, added).length === run.length;
+    });
+  };
+  const ended = lossesAt(record, path).filter((loss) => isListed(loss) && isWrittenAgain(loss));
+  updateLosses(record, ended, () => ({ report: "kept" }));
+}
+
+/** A line that shows where a change is: one of HEAD's that it removes, or the mode of a file that it makes. */
+function isAnchor({ text, removed }: Line): boolean {
+  return removed !== undefined || partOf(text) === MODE;
+}
+
+export function updateLosses(record: OpenRecord, losses: Loss[], change: (loss: Loss) => Partial<Loss>): void {
+  for (const loss of losses) {
+    Object.assign(loss, change(loss));
+    record.state.losses(tableOf(loss)).isChanged = true;
+  }
 }
 
 /** Oldest first. */
 export function lossesAt(record: OpenRecord, path: string, table: LossTable = "lost"): Loss[] {
   const stored = record.state.losses(table).get(path) ?? [];
-  // kiwi 0.2 stored the path only as the key.
-  for (const loss of stored) loss.path = path;
+  // kiwi 0.2 stored neither of these.
+  for (const loss of stored) {
+    loss.path = path;
+    loss.report ??= reportOf(loss, { isAuthorWorking: true, hitSeveralAgents: false });
+  }
   return stored.filter(({ at }) => record.now - at <= record.limits.keptMs);
 }
 
@@ -84,6 +151,10 @@ function tableOf({ how }: Loss): LossTable {
 /** Another took the lines out, they are still missing, and a version has them. */
 export function isRestorable({ how, own, returned, before }: Loss): boolean {
   return how !== "committed" && !own && !returned && !before.unkept;
+}
+
+export function isListed(loss: Loss): boolean {
+  return loss.report === "listed" && isRestorable(loss);
 }
 
 /** The name by which users ask for a version. */
@@ -106,54 +177,6 @@ export function quoteLoss(record: OpenRecord, loss: Loss): string {
   const weave = record.weaveOf(loss.before) ?? [];
   const gone = new Set(lostLines(loss, weave));
   return quote(weave, (_, line) => gone.has(line));
-}
-
-/** A file that has just been written. */
-export interface Arrival {
-  path: string;
-  head?: TreeEntry;
-  file?: FileInfo;
-  weave: Weave;
-  /** The stamp of its new lines, some of which may be lost ones that are back. */
-  unknown: Stamp;
-  /** An agent wrote it with a tool of its own, and not through git. */
-  isTyped: boolean;
-}
-
-/** Gives lines that have come back to their authors, and withdraws their loss. `source` is the record that has it. */
-export function welcomeBack(source: OpenRecord, arrival: Arrival, losses: Loss[]): Weave {
-  const { path, head, file, unknown } = arrival;
-  let { weave } = arrival;
-  const hasUnknown = (): boolean => weave.some((line) => markOf(line) === unknown);
-  if (losses.length === 0 || !hasUnknown()) return weave;
-
-  // Anyone may remove the same lines again, so only added ones show that an agent has typed another's work back in.
-  const mayBeBack = ({ before, authors }: Loss): boolean =>
-    !arrival.isTyped ||
-    before.tallies.some((each) => sameAuthors(each, { authors }) && (each.added > 0 || !each.removed));
-  const candidates = losses
-    .filter(mayBeBack)
-    .sort((a, b) => a.at - b.at)
-    .reverse();
-  const same = candidates.filter(({ before }) => sameEntry(before.head, head) && sameEntry(before.file, file));
-  const asItWas = same[0] && source.weaveOf(same[0].before);
-  if (asItWas) {
-    withdraw(source, path, same);
-    return asItWas;
-  }
-  const most = Math.min(MOST_RECOGNISED.losses, Math.ceil(MOST_RECOGNISED.lines / weave.length));
-  for (const loss of candidates.slice(0, most)) {
-    const earlier = hasUnknown() ? source.weaveOf(loss.before) : undefined;
-    if (!earlier) continue;
-    const lost = lostLines(loss, earlier);
-    const recognised = recognise(weave, unknown, lost, false);
-    if (!recognised.found.some(({ added }) => added || !arrival.isTyped)) continue;
-    weave = recognised.weave;
-    const found = new Set(recognised.found);
-    const isMissed = lost.some((line) => !found.has(line) && line.added && isDistinctive(line.text));
-    withdraw(source, path, [loss], isMissed ? narrowed(loss, earlier, (line) => !found.has(line))[0] : undefined);
-  }
-  return weave;
 }
 
 /** `rest` is what is still missing. A stash can be applied again, so a loss to the stash is only marked as returned. */

@@ -39,8 +39,13 @@ export interface Loss {
   by: string[];
   how: LossKind;
   foreseen: boolean;
-  /** When a scan found it. */
+  /** When a scan found it, and when the lines went, if the file shows that this was earlier. */
   at: number;
+  wentAt?: number;
+  /** What shows why they went. `new text` took their place, and a `rewording` is new text that resembles them. */
+  cause?: "new text" | "rewording" | "merge" | "undo" | "removed worktree";
+  report: Report;
+  due?: Duty[];
   /** The version that still has the lines, and their positions in its weave. */
   before: Snapshot;
   lines: [start: number, end: number][];
@@ -52,6 +57,29 @@ export interface Loss {
   own?: true;
   /** They are back, but still in a stash. */
   returned?: true;
+}
+
+/**
+ * `listed`: it is lost work, the person is shown it, and its author is told how to restore it. `told`: only the last.
+ * `mentioned`: its author hears if other agents are here, and gets no advice. `kept`: nobody hears.
+ */
+export type Report = "listed" | "told" | "mentioned" | "kept";
+
+/** What is done once for a loss, by whoever first can: to show it to the person, and to put it in the history. */
+export type Duty = "show" | "log";
+
+/** How a loss can be restored as the files are now. */
+export interface Remedy {
+  loss: Loss;
+  /** Whether `kiwi restore PATH` brings it back, with `--by` this author if there is one. */
+  merges: boolean;
+  by?: string;
+  /** Whose lines that replaces. */
+  replaces: string[];
+  /** It also comes back without `--by`, together with the file's other listed losses. */
+  mergesWithFile: boolean;
+  /** The name of the worktree that it was in, if that is gone. */
+  removedWorktree?: string;
 }
 
 /** Names the losses that one scan found in one file. */
@@ -277,7 +305,16 @@ export interface ChangeRecord {
   readonly newLosses: Loss[];
   /** The losses that can still be restored, newest first. */
   losses(): Loss[];
-  /** Those of these losses whose lines have not come back. */
+  /** The accidents among them, and the work of removed worktrees. */
+  listedLosses(): Loss[];
+  remedies(losses: Loss[]): Remedy[];
+  /** Files without and with the lines that `restore` is about, even if those no longer merge. */
+  lostChanges(scope: RestoreScope): FileStep[];
+  /** Takes losses off the list, and gives their number. */
+  dismiss(scope: RestoreScope): number;
+  /** The losses for which this is still to be done. Each is given once. */
+  takeDue(duty: Duty): Loss[];
+  /** Those of these losses that are still news. */
   findLosses(ids: LossId[]): Loss[];
   /** The lost lines, as a hook may quote them. */
   quoteLoss(loss: Loss): string;

@@ -18,6 +18,8 @@ export interface RecordOptions {
   limits?: Partial<Limits>;
   /** Takes no lock and saves nothing. A scan then changes the record only in memory. */
   readOnly?: boolean;
+  /** An agent whose turn is only now starting, so that it was not working when what a scan finds happened. */
+  startingAgent?: string;
 }
 
 /** What HEAD has at a path, with its lines as they would lie in the working tree. */
@@ -31,6 +33,7 @@ export class OpenRecord {
   readonly env: NodeJS.ProcessEnv;
   readonly now: number;
   readonly limits: Limits;
+  readonly startingAgent?: string;
   readonly folder: RecordFolder;
   readonly state: State;
   readonly versions: Versions;
@@ -44,12 +47,15 @@ export class OpenRecord {
   scanFailure?: string;
   /** Which changed files a scan could not take in, and why. */
   leftOut?: string;
+  /** The records of removed worktrees, once `sourcesOf` has opened them. They are saved with this one. */
+  removed?: OpenRecord[];
   #others?: OpenRecord[];
 
   /** Takes the lock, which the caller must release. */
   constructor(repository: Repository, options: RecordOptions) {
     this.repository = repository;
     this.env = options.env ?? process.env;
+    this.startingAgent = options.startingAgent;
     this.limits = { ...LIMITS, ...options.limits };
     this.folder = new RecordFolder(repository, this.env);
     if (!options.readOnly) this.folder.lock(this.limits.lockWaitMs);

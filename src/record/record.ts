@@ -13,15 +13,16 @@
 import { bestEffort } from "../attempt.js";
 import { KiwiError } from "../core/errors.js";
 import { followStash, markHead } from "../git/reflog.js";
-import { type Repository, worktreesOf } from "../git/repository.js";
+import type { Repository } from "../git/repository.js";
 import { requireFitGit } from "../git/version.js";
 import { postLosses } from "../sessions/inbox.js";
 import { pathFrom } from "../workspace/stat.js";
 import { endCalls, findCalls, openCall } from "./calls.js";
 import { findDamage } from "./damage.js";
 import { lastTurn, undoLastTurn } from "./last-turn.js";
-import { allLosses, isRestorable, lossesAt, quoteLoss } from "./losses.js";
-import type { CallEnding, CallId, ChangeRecord, Loss, LossId, ToolCall } from "./model.js";
+import { allLosses, isRestorable } from "./losses.js";
+import { dismiss, findLosses, listedLosses, lostChanges, quoteOf, remediesFor, takeDue } from "./lost-work.js";
+import type { CallEnding, CallId, ChangeRecord, ToolCall } from "./model.js";
 import { noteOnBranch } from "./on-branch.js";
 import { covers, OpenRecord, type RecordOptions } from "./open-record.js";
 import { planPull } from "./pull.js";
@@ -33,13 +34,12 @@ import { ignoredOf } from "./scan/ignored.js";
 import { scan } from "./scan/scan.js";
 import { changesAt, changesBeyondRenames, changesHitBy, sharesOf } from "./shares.js";
 import { RecordFolder } from "./storage/folder.js";
-import { linkedWithRecord } from "./storage/location.js";
-import { LOSS_TABLES } from "./storage/state.js";
 import { LIMITS } from "./storage/versions.js";
 import { undo } from "./undo.js";
 import { workBeganAt } from "./writes.js";
 
 export * from "./model.js";
+export { removedWorktrees } from "./removed-worktrees.js";
 
 /** The records that this process has open, by git folder. */
 const open = new Map<string, ChangeRecord>();
@@ -60,22 +60,15 @@ export function withRecord<T>(
   } finally {
     open.delete(repository.gitFolder);
     try {
-      // If this is cut short, authors hear twice rather than not at all.
-      if (record.folder.isLocked && record.newLosses.length > 0) postLosses(repository, record.newLosses);
-      record.state.save();
+      for (const each of [...(record.removed ?? []), record]) {
+        // If this is cut short, authors hear twice rather than not at all.
+        if (each.folder.isLocked && each.newLosses.length > 0) postLosses(repository, each.newLosses);
+        each.state.save();
+      }
     } finally {
-      record.folder.unlock();
+      for (const each of [...(record.removed ?? []), record]) each.folder.unlock();
     }
   }
-}
-
-/** The worktrees that are gone and still have a record, which serves for what is stored and for nothing else. */
-export function removedWorktrees(repository: Repository): Repository[] {
-  const { commonFolder } = repository;
-  const present = worktreesOf(repository).flatMap(({ gitFolder, missing }) => (missing ? [] : gitFolder));
-  return linkedWithRecord(commonFolder)
-    .map((gitFolder) => ({ ...repository, gitFolder }))
-    .filter(({ gitFolder }) => gitFolder !== repository.gitFolder && !present.includes(gitFolder));
 }
 
 /** Why the copy's record cannot be written, if it cannot. */
@@ -124,7 +117,12 @@ function operationsOn(record: OpenRecord): ChangeRecord {
     newLosses: record.newLosses,
     losses: () => allLosses(record).filter(isRestorable),
     findLosses: (ids) => findLosses(record, ids),
-    quoteLoss: (loss) => quoteLoss(record, loss),
+    quoteLoss: (loss) => quoteOf(record, loss),
+    listedLosses: () => listedLosses(record),
+    remedies: (losses) => remediesFor(record, losses),
+    lostChanges: (scope) => lostChanges(record, scope),
+    dismiss: (scope) => dismiss(record, scope),
+    takeDue: (duty) => takeDue(record, duty),
     problems: record.folder.problems,
     shares: (filter, paths) => sharesOf(scanned(record), filter, paths),
     onBranches: () =>
@@ -154,13 +152,6 @@ function scanned(record: OpenRecord): OpenRecord {
   if (record.scanFailure === undefined) return record;
   requireFitGit(record.repository.top, record);
   throw new KiwiError("unavailable", "cannot look at the changes", { detail: record.scanFailure });
-}
-
-function findLosses(record: OpenRecord, ids: LossId[]): Loss[] {
-  const found = ids.flatMap(({ path, at }) =>
-    LOSS_TABLES.flatMap((table) => lossesAt(record, path, table)).filter((loss) => loss.at === at),
-  );
-  return [...new Set(found)].filter(({ own, returned }) => !own && !returned);
 }
 
 /** A file that was forgotten is kept again before a tool can touch it. */

@@ -3,17 +3,19 @@
 import { recognise } from "../authorship/carry.js";
 import { sameLines } from "../authorship/lines.js";
 import { diffParts, merge, reapply, revertOverwrite } from "../authorship/merge.js";
-import { fileLines, headLines, unionOf, unmarked, type Weave } from "../authorship/weave.js";
+import { fileLines, headLines, type Line, type Stamp, unionOf, unmarked, type Weave } from "../authorship/weave.js";
 import { applyWrite } from "../authorship/write.js";
 import { KiwiError } from "../core/errors.js";
 import { sameEntry } from "../git/objects.js";
 import { linesOfEntries, treeEntries } from "./head.js";
-import { isRestorable, lossesAt, lostLines, versionId, withdraw } from "./losses.js";
+import { lossesAt, lostLines, versionId, withdraw } from "./losses.js";
 import type { Loss, RestoreScope, Rewrite, RewriteOptions, Version } from "./model.js";
-import { covers, type OpenRecord } from "./open-record.js";
+import type { OpenRecord } from "./open-record.js";
+import { sourcesOf } from "./removed-worktrees.js";
 import { type Plan, rewrite } from "./rewrite.js";
 import { contentOf, presentWeave } from "./shares.js";
 import type { FileInfo, Snapshot, TreeEntry } from "./storage/state.js";
+import { type Wanted, wantedLosses } from "./wanted-losses.js";
 import { readFile } from "./working-file.js";
 
 /** A file as it is now. */
@@ -24,31 +26,53 @@ export interface Target {
 }
 
 export function restore(record: OpenRecord, scope: RestoreScope, options: RewriteOptions): Rewrite {
-  const wanted = wantedLosses(record, scope);
+  const wanted = wantedLosses(sourcesOf(record, { willChange: true }), scope);
   const plans: Plan[] = [];
   const conflicts: Rewrite["conflicts"] = [];
   for (const target of targetsAt(record, [...wanted.keys()].sort())) {
-    const { path, present } = target;
-    const [latest = [], ...older] = wanted.get(path) ?? [];
-    let weave = bringBack(record, present, latest, options.actor);
-    const before = latest[0]?.before;
-    if (!weave || !before) {
+    const { path } = target;
+    const { source = record, writes = [] } = wanted.get(path) ?? {};
+    const merged = mergeLosses(record, target, { source, writes }, options.actor);
+    const before = writes[0]?.[0]?.before;
+    if (!merged || !before) {
       const authors = unionOf(record.state.files.get(path)?.tallies.map((each) => each.authors) ?? []);
-      conflicts.push({ path, authors, version: before?.file && versionId(before.file) });
+      conflicts.push({
+        path,
+        authors,
+        version: source === record && before?.file ? versionId(before.file) : undefined,
+      });
       continue;
     }
-    const restored = [...latest];
-    // An older loss that no longer merges stays listed, and does not hold up the latest.
-    for (const event of older) {
-      const merged: Weave | undefined = bringBack(record, weave, event, options.actor, { onlyAdds: true });
-      if (merged) restored.push(...event);
-      weave = merged ?? weave;
-    }
+    const { weave, restored } = merged;
     const authors = unionOf(restored.map((each) => each.authors));
-    const onDone = (): void => withdraw(record, path, restored);
-    plans.push({ ...planOf(record, target, weave, before), how: "replaced", authors, onDone });
+    const onDone = (): void => withdraw(source, path, restored);
+    plans.push({ ...planOf(source, target, weave, before), authors, onDone });
   }
   return rewrite(record, plans, conflicts, options);
+}
+
+/** `undefined` if the first write's losses do not merge. An older loss that does not is left, and stays listed. */
+export function mergeLosses(
+  record: OpenRecord,
+  { present }: Target,
+  { source, writes: [latest = [], ...older] }: Wanted,
+  actor: string,
+): { weave: Weave; restored: Loss[] } | undefined {
+  const stamp = (): Stamp => record.stamp([actor], record.now);
+  let weave = bringBack(source, present, latest, stamp());
+  if (!weave) return undefined;
+  const restored = [...latest];
+  for (const losses of older) {
+    const merged: Weave | undefined = bringBack(source, weave, losses, stamp(), { onlyAdds: true });
+    if (merged) restored.push(...losses);
+    weave = merged ?? weave;
+  }
+  return { weave, restored };
+}
+
+/** The uncommitted lines that go if the file gets this weave. */
+export function replacedBy(record: OpenRecord, { present }: Target, weave: Weave): Line[] {
+  return applyWrite(present, fileLines(weave), { stamp: record.stamp([], 0) }).lost.filter((line) => line.added);
 }
 
 export function restoreVersion(record: OpenRecord, path: string, id: string, options: RewriteOptions): Rewrite {
@@ -61,7 +85,7 @@ export function restoreVersion(record: OpenRecord, path: string, id: string, opt
     throw new KiwiError("not_found", summary, { detail: "kiwi restore PATH --list shows those that are" });
   }
   const earlier = record.weaveOf(version, lines) ?? unmarked(lines);
-  const weave = rewoven(record, target.present, lines, earlier, options.actor);
+  const weave = rewoven(target.present, lines, earlier, record.stamp([options.actor], record.now));
   const back = lossesAt(record, path).filter(({ before }) => sameEntry(before.file, version.file));
   const authors = unionOf(version.tallies.map((each) => each.authors));
   const plan = { ...planOf(record, target, weave, version), authors, onDone: () => withdraw(record, path, back) };
@@ -84,41 +108,6 @@ function keptVersions({ state, versions, now, limits }: OpenRecord, path: string
   return [...found.values()];
 }
 
-/**
- * For each file, the losses to bring back, newest first and grouped by the write that caused them. What authors threw
- * away themselves counts only where nothing else is lost, and then only the last time.
- *
- * Both sides of an overwrite are told to restore the file, and the second must not reverse the first. So lines that a
- * restore replaced come back only if both a path and an author are given. That also asks for the author's latest lines
- * in a named file, whoever took them out.
- */
-function wantedLosses(record: OpenRecord, { paths, by }: RestoreScope): Map<string, Loss[][]> {
-  const isSpecific = paths !== undefined && by !== undefined;
-  const isWanted = (loss: Loss): boolean =>
-    !loss.returned && !loss.before.unkept && (isSpecific || loss.how !== "replaced") && (!by || by(loss));
-  const all = record.state
-    .losses("lost")
-    .entries()
-    .filter(([path]) => !paths || paths.some((scope) => covers(scope, path)))
-    .map(([path]): [string, Loss[]] => [path, lossesAt(record, path).filter(isWanted).reverse()]);
-  const losses = all.flatMap(([, list]) => list);
-  const lastOwn = losses.some(isRestorable) ? undefined : losses.reduce((at, each) => Math.max(at, each.at), 0);
-
-  const wanted = new Map<string, Loss[][]>();
-  for (const [path, list] of all) {
-    const isNamed = paths?.includes(path) === true;
-    const first =
-      isNamed && by ? list[0] : (list.find(isRestorable) ?? list.find(({ at }) => isNamed || at === lastOwn));
-    if (!first) continue;
-    const isWith = (a: Loss, b: Loss): boolean => a.at === b.at && sameEntry(a.before.file, b.before.file);
-    const older = list.filter(
-      (each) => !isWith(each, first) && isRestorable(each) && /discarded|overwritten/.test(each.how),
-    );
-    wanted.set(path, [list.filter((each) => isWith(each, first)), ...older.map((each) => [each])]);
-  }
-  return wanted;
-}
-
 export function targetsAt(record: OpenRecord, paths: string[]): Target[] {
   const { files } = record.state;
   const clean = paths.filter((path) => !files.get(path));
@@ -135,12 +124,12 @@ export function targetsAt(record: OpenRecord, paths: string[]): Target[] {
   });
 }
 
-/** `undefined` if it conflicts. Unless it `onlyAdds`, it may take back the very lines that overwrote the lost ones. */
+/** `undefined` if it conflicts. Unless it `onlyAdds`, it may replace the lines that overwrote the lost ones. */
 function bringBack(
   record: OpenRecord,
   weave: Weave,
   event: Loss[],
-  actor: string,
+  stamp: Stamp,
   { onlyAdds = false } = {},
 ): Weave | undefined {
   const [first] = event;
@@ -157,20 +146,18 @@ function bringBack(
       lines = merge(overwritten, present, wanted, diffParts(overwritten, wanted), false);
     else lines = overwritten && revertOverwrite(earlier, lost, overwritten, present);
   }
-  return lines && rewoven(record, weave, lines, earlier, actor);
+  return lines && rewoven(weave, lines, earlier, stamp);
 }
 
 /** The weave of a file that was `weave`, and is now `lines` because some of `earlier` came back. */
-function rewoven(record: OpenRecord, weave: Weave, lines: string[], earlier: Weave, actor: string): Weave {
+function rewoven(weave: Weave, lines: string[], earlier: Weave, stamp: Stamp): Weave {
   if (sameLines(lines, fileLines(earlier)) && sameLines(headLines(weave), headLines(earlier))) return earlier;
-  const stamp = record.stamp([actor], record.now);
   return recognise(applyWrite(weave, lines, { stamp }).weave, stamp, earlier, true).weave;
 }
 
 function planOf(record: OpenRecord, target: Target, weave: Weave, source: Snapshot): Omit<Plan, "authors"> {
   const lines = fileLines(weave);
-  const { lost } = applyWrite(target.present, lines, { stamp: record.stamp([], 0) });
   const content = contentOf(record, target.path, { head: target.head, file: source.file }, lines);
   const permissions = source.file?.mode === "120000" ? undefined : source.file?.permissions;
-  return { ...target, weave, content, permissions, lost: lost.filter((line) => line.added) };
+  return { ...target, weave, content, permissions, how: "replaced", lost: replacedBy(record, target, weave) };
 }

@@ -6,7 +6,7 @@ import { worktreesOf } from "../git/repository.js";
 import { namesIn, statOf } from "../workspace/stat.js";
 import { BULK_SHARE, isBulk, type Sized } from "./bulk.js";
 import { inputFile } from "./calls.js";
-import { allLosses, isRestorable } from "./losses.js";
+import { allLosses, isListed, isRestorable } from "./losses.js";
 import type { Loss } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
 import type { PathTable } from "./storage/path-table.js";
@@ -79,7 +79,7 @@ function isSpent(record: OpenRecord): boolean {
  * Keeps these, each kind newest first, while they fit:
  *
  * 1. The present versions. Those of bulk must fit in its part of the room.
- * 2. Those that hold lost lines, small ones first.
+ * 2. Those that hold listed losses, small ones first.
  * 3. The others, small ones first.
  */
 function prune(record: OpenRecord, room: number): void {
@@ -124,7 +124,7 @@ function prune(record: OpenRecord, room: number): void {
   const staying = new Set<Loss | Snapshot>();
   const keepLosses = (bulky: boolean, isLost: boolean): void => {
     for (const { path, each } of newestFirst) {
-      if (isBulky(each.before) !== bulky || isRestorable(each) !== isLost) continue;
+      if (isBulky(each.before) !== bulky || isListed(each) !== isLost) continue;
       if (keepPast(path, each.before, idsOfLoss(each), each.at, isLost)) staying.add(each);
     }
   };

@@ -10,7 +10,7 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../attempt.js";
 import { sameLines } from "../authorship/lines.js";
-import { fileLines, type Line, type Weave } from "../authorship/weave.js";
+import { fileLines, type Line, markOf, unionOf, type Weave } from "../authorship/weave.js";
 import { applyWrite } from "../authorship/write.js";
 import { codeOf, KiwiError, messageOf } from "../core/errors.js";
 import { sameEntry } from "../git/objects.js";
@@ -40,7 +40,7 @@ export interface Plan {
   lost: Line[];
   /** Others' lines that another plan takes in. */
   carried?: Line[];
-  /** How they go, if they are not simply discarded. */
+  /** A restore replaces them, and an undo discards them. */
   how?: "replaced";
   isWhole?: Loss["isWhole"];
   /** Called once the file is in place. */
@@ -59,8 +59,9 @@ export function rewrite(
     old: checkedFile(record, plan, plans),
     name: `file-${index}`,
   }));
-  const files = steps.map(({ plan: { path, authors, content }, old }) => {
-    return { path, authors, deleted: !content, replaced: old.info && versionId(old.info) };
+  const files = steps.map(({ plan: { path, authors, content, how, lost }, old }) => {
+    const replaces = how && unionOf(lost.map((line) => markOf(line)?.authors ?? []));
+    return { path, authors, replaces, deleted: !content, replaced: old.info && versionId(old.info) };
   });
   if (options.dryRun || steps.length === 0) return { files, conflicts };
 
@@ -209,6 +210,7 @@ function enterPlan(
     after,
     by: [actor],
     how: how ?? "discarded",
+    cause: how ? undefined : "undo",
     foreseen: true,
     isWhole,
   } satisfies Partial<Loss>;

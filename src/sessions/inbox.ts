@@ -35,7 +35,9 @@ export type Notice =
   | { kind: "person"; text: string }
   | ({ kind: "waiter" } & WaiterNote)
   /** The agent is an author of these, or may have caused them. */
-  | { kind: "losses"; top: string; losses: LossId[] };
+  | { kind: "losses"; top: string; losses: LossId[] }
+  /** The person is to be shown these, unless another agent's hook has done that. */
+  | { kind: "accidents"; top: string; losses: LossId[] };
 
 /** The text must be ready for a model to read: short, and with others' words marked as data. */
 export function postNotice(repository: Repository, actor: string, text: string, about?: string[]): void {
@@ -59,12 +61,18 @@ export function postWaiter(repository: Repository, holder: string, note: WaiterN
   post(repository, holder, { kind: "waiter", ...note });
 }
 
-/** Tells both sides of each loss, whoever's look at the files found it. */
+/** Tells both sides of each loss, whichever process found it. An accident is for the person too, at any agent's screen. */
 export function postLosses(repository: Repository, found: Loss[]): void {
-  for (const actor of new Set(found.flatMap(({ authors, by }) => [...authors, ...by]))) {
-    const theirs = found.filter(({ authors, by }) => authors.includes(actor) || by.includes(actor));
-    const losses = theirs.slice(0, MOST_LOSSES).map(({ path, at }) => ({ path, at }));
-    post(repository, actor, { kind: "losses", top: repository.top, losses });
+  const { top } = repository;
+  const idsOf = (losses: Loss[]): LossId[] => losses.slice(0, MOST_LOSSES).map(({ path, at }) => ({ path, at }));
+  const news = found.filter(({ report }) => report !== "kept");
+  for (const actor of new Set(news.flatMap(({ authors, by }) => [...authors, ...by]))) {
+    const theirs = news.filter(({ authors, by }) => authors.includes(actor) || by.includes(actor));
+    post(repository, actor, { kind: "losses", top, losses: idsOf(theirs) });
+  }
+  const losses = idsOf(news.filter(({ report }) => report === "listed"));
+  for (const { actor } of losses.length > 0 ? liveAgents(repository) : []) {
+    post(repository, actor, { kind: "accidents", top, losses });
   }
 }
 

@@ -12,8 +12,6 @@ interface Subjects {
   refused: string;
   /** A file that the agent was refused, and is not queued for. A wait for it still goes by the lines in the way. */
   wanted: WantedFile;
-  /** A file in which the agent is about to remove a person's lines that it has not read. */
-  unread: string;
   /** A Python or Node script that the agent wrote. */
   script: string;
   /** A local file, such as `.env`, that a running call of the agent writes, and whether the agent made it. */
@@ -37,7 +35,6 @@ export type MemoKind = keyof Subjects;
 const LIFETIMES_MS: Record<MemoKind, number> = {
   refused: HOUR_MS,
   wanted: HOUR_MS,
-  unread: 24 * HOUR_MS,
   script: 7 * 24 * HOUR_MS,
   writing: HOUR_MS,
   made: 7 * 24 * HOUR_MS,
@@ -125,14 +122,13 @@ function keyOf(kind: MemoKind, subject: unknown): string {
 
 /** From the files in which kiwi 0.2 kept them. */
 function olderMemos(folder: string, now: number): Memo[] {
-  type OlderAgent = { told?: string[]; unseen?: string[]; line?: (WantedFile & { isSilent?: boolean })[] };
-  const { told = [], unseen = [], line = [] } = readJson<OlderAgent>(join(folder, "agent.json")) ?? {};
+  type OlderAgent = { told?: string[]; line?: (WantedFile & { isSilent?: boolean })[] };
+  const { told = [], line = [] } = readJson<OlderAgent>(join(folder, "agent.json")) ?? {};
   const refused = Object.entries(readJson<Record<string, number>>(join(folder, "warned.json")) ?? {});
   const failed = readJson<string>(join(folder, "failed-commit.json"));
   const conflicts = readList<Subjects["conflict"] & { at: number }>(join(folder, "conflicts.json"));
   return [
     ...told.map((key) => [...key.split(":"), now] as Memo),
-    ...unseen.map((file): Memo => ["unread", file, now]),
     ...line.filter(({ isSilent }) => isSilent).map((file): Memo => ["wanted", file, file.since]),
     ...refused.map(([fingerprint, at]): Memo => ["refused", fingerprint, at]),
     ...(failed ? [["failedCommit", failed, now] as Memo] : []),

@@ -54,6 +54,7 @@ export interface AgentStatus {
   command?: string;
 }
 
+/** Lines that went by accident. */
 export interface LostWork {
   path: string;
   authors: string[];
@@ -61,9 +62,20 @@ export interface LostWork {
   by: string[];
   how: LossKind;
   worktree: WorktreeName;
+  /** The name of the worktree that had the lines, if that is gone. `worktree` is then where they would be restored. */
+  removed_worktree?: string;
   at: string;
-  /** The command that brings it back, when run at the top of that worktree. */
+  /**
+   * The command that brings it back or, with `--show`, prints lines that no longer merge. It works in the caller's
+   * folder. In a server's reply, it works at the top of that worktree.
+   */
   restore: string;
+  /** Whose lines that command replaces. */
+  replaces: string[];
+  /** The same for all the entries of one accident, which are adjacent. It means nothing outside this reply. */
+  accident: string;
+  /** On an accident's first entry: one command for all of its entries that merge, if there are several. */
+  restore_all?: string;
 }
 
 /** One file that two worktrees would not merge. Each pair of values is in the order of `branches`. */
@@ -203,6 +215,8 @@ export interface RewrittenFile {
   path: string;
   /** Whose lines went, or came back. */
   authors: string[];
+  /** After a restore: whose lines made way for them. */
+  replaces?: string[];
   deleted: boolean;
   /** The id of the version that was there before, if there was a file. */
   replaced?: string;
@@ -244,6 +258,10 @@ export interface Changes {
   undo(options?: UndoOptions): Promise<Undone>;
   /** Brings back changes that were overwritten or discarded. It needs `paths`, `by` or both. */
   restore(options: RestoreOptions): Promise<Rewritten>;
+  /** The lost lines as a patch, a `Buffer`, even if they no longer merge. It changes nothing. */
+  showLost(options: RestoreOptions): Promise<{ patch: Uint8Array }>;
+  /** Takes entries off the list of lost work, and gives their number. Without `paths`, in every worktree. No version is deleted. */
+  dismiss(options?: RestoreOptions): Promise<number>;
   /** The kept versions of a file, newest first. */
   versions(path: string): Promise<Version[]>;
   /** Puts a version in the file's place. */

@@ -8,9 +8,10 @@ import { keyOf, overlap } from "../core/keys.js";
 import type { Claim } from "../core/model.js";
 import { describeClaims } from "../core/refusals.js";
 import { stamp } from "../core/time.js";
-import { bareRepositoryAround, type Repository, repositoryAround } from "../git/repository.js";
+import { bareRepositoryAround, type Repository, repositoryAround, worktreesOf } from "../git/repository.js";
 import { requireFitGit } from "../git/version.js";
-import { type ChangeRecord, type Rewrite, removedWorktrees, withRecord } from "../record/record.js";
+import { agentsAmong } from "../record/accidents.js";
+import { type ChangeRecord, type RestoreScope, type Rewrite, removedWorktrees, withRecord } from "../record/record.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { resolvePath } from "../workspace/paths.js";
 import { isWritable, pathFrom } from "../workspace/stat.js";
@@ -21,6 +22,7 @@ import { leftByUndo } from "./earlier-work.js";
 import { inseparableError, type Refused } from "./inseparable.js";
 import { withWholeNames } from "./names.js";
 import { type Asker, permittedSelection, type Verb } from "./permission.js";
+import { stepPatch } from "./plain-patch.js";
 import { rewriteWhenFree } from "./rewrite-when-free.js";
 import { type Scope, scopeOf } from "./scope.js";
 import { nothingTo, type Selected, selectedIn } from "./selected.js";
@@ -33,7 +35,7 @@ export interface ChangesContext {
   caller: Asker;
   claims: { check(paths: string[]): Promise<Claim[]>; now(): number };
   /** Puts in the history that the caller took others' lines out of these files. */
-  log(overwrites: { path: string; holder: string; detail: string }[]): Promise<unknown>;
+  log(overwrites: { path: string; holder: string; detail: string; by_outside?: boolean }[]): Promise<unknown>;
   /** Decides between the workspace's repository and a submodule, where no path does. The default is the root. */
   folder?: string;
   /** The options that a command needs to reach this workspace as this caller, such as `--actor`, quoted for a shell. */
@@ -51,7 +53,7 @@ export class Changes implements api.Changes {
   async status(): Promise<api.Status> {
     const { workspace, folder = workspace.root } = this.#context;
     const { statusOf } = await import("./status.js");
-    return statusOf(repositoryAround(folder) ?? bareRepositoryAround(folder), "local");
+    return statusOf(repositoryAround(folder) ?? bareRepositoryAround(folder), "local", Date.now(), folder);
   }
 
   async conflicts({ sides }: { sides?: boolean } = {}): Promise<api.MergeConflict[]> {
@@ -182,6 +184,50 @@ export class Changes implements api.Changes {
     });
   }
 
+  async showLost(options: api.RestoreOptions = {}): Promise<{ patch: Buffer }> {
+    const { repository, lost } = this.#lostIn(options);
+    const changes = this.#scanned(repository, lost.paths, (record) => record.lostChanges(lost));
+    if (changes.length === 0)
+      throw new KiwiError("conflict", "nothing to show", { detail: "no such lost changes are kept" });
+    return { patch: Buffer.concat(changes.flatMap(stepPatch)) };
+  }
+
+  async dismiss(options: api.RestoreOptions = {}): Promise<number> {
+    const { repository, lost } = this.#lostIn(options);
+    const copies = lost.paths ? [repository] : worktreesOf(repository).filter(({ missing }) => !missing);
+    return copies.reduce((sum, copy) => sum + this.#scanned(copy, lost.paths, (record) => record.dismiss(lost)), 0);
+  }
+
+  /** Puts in the history what went outside any hook, if no hook has done so yet. */
+  async logLosses(): Promise<void> {
+    const { repository } = this.scope(undefined);
+    const losses = this.#scanned(repository, undefined, (record) => record.takeDue("log"));
+    const overwrites = losses.flatMap(({ path, authors, how }) =>
+      agentsAmong(authors).map((holder) => ({
+        path: this.#inWorkspace(repository, path),
+        holder,
+        detail: how,
+        by_outside: true,
+      })),
+    );
+    if (overwrites.length > 0) await this.#context.log(overwrites);
+  }
+
+  #lostIn({ paths: typed, by }: api.RestoreOptions): { repository: Repository; lost: RestoreScope } {
+    const { repository, paths } = this.scope(typed);
+    const selection =
+      by === undefined ? undefined : new Selection(this.#context.caller.actor, { paths }, { by, uncertain: "include" });
+    return { repository, lost: { paths, by: selection?.picks } };
+  }
+
+  #scanned<T>(repository: Repository, paths: string[] | undefined, work: (record: ChangeRecord) => T): T {
+    const scanFirst = (record: ChangeRecord): T => {
+      scanUnlessCommitting(record, repository, paths);
+      return work(record);
+    };
+    return withRecord(repository, scanFirst, this.#context);
+  }
+
   async restoreVersion(typed: string, id: string): Promise<api.Rewritten> {
     const { repository, path } = this.#oneFile(typed);
     return this.#rewrite(repository, { merges: false }, (record, how) => {
@@ -192,14 +238,7 @@ export class Changes implements api.Changes {
 
   async versions(typed: string): Promise<api.Version[]> {
     const { repository, path } = this.#oneFile(typed);
-    const versions = withRecord(
-      repository,
-      (record) => {
-        scanUnlessCommitting(record, repository, [path]);
-        return record.versions(path);
-      },
-      this.#context,
-    );
+    const versions = this.#scanned(repository, [path], (record) => record.versions(path));
     return versions.map(({ id, actor, at }) => ({ id, actor, at: stamp(at) }));
   }
 

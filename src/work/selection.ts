@@ -4,7 +4,7 @@ import { actorName, isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
 import { quoteWord, some } from "../core/quoting.js";
 import type { Repository } from "../git/repository.js";
-import { type Change, type Loss, OUTSIDE, type TurnScope } from "../record/model.js";
+import { type Change, OUTSIDE, type TurnScope } from "../record/model.js";
 import { earlierSessions } from "../sessions/succession.js";
 import type { ChangedFile, FileAuthors, SelectOptions } from "./api.js";
 
@@ -148,15 +148,6 @@ export function byFile(changes: Change[]): ChangedFile[] {
     }
   }
   return [...files.values()];
-}
-
-/** The arguments of the `kiwi restore` that brings back these lines. `words` are the paths, as they must be typed. */
-export function restoreArguments({ authors, how }: Pick<Loss, "authors" | "how">, words: string[]): string {
-  return [...words, ...(how === "replaced" ? ["--by", shellWord(likeliestAuthor(authors))] : [])].join(" ");
-}
-
-export function likeliestAuthor(authors: string[]): string {
-  return authors.find((name) => name !== OUTSIDE) ?? OUTSIDE;
 }
 
 export function listOf(items: string[]): string {

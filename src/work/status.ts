@@ -6,6 +6,7 @@ import { messageOf } from "../core/errors.js";
 import { stamp } from "../core/time.js";
 import { branchTips } from "../git/branches.js";
 import { branchOf, type Repository, type Worktree, worktreesOf } from "../git/repository.js";
+import { isListed } from "../record/losses.js";
 import { type Change, isAtWork } from "../record/model.js";
 import { withRecord } from "../record/record.js";
 import { type Agent, listAgents, promptOf } from "../sessions/agents.js";
@@ -14,8 +15,9 @@ import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { turnAt, turnsOf } from "../sessions/turns.js";
 import { isWritable } from "../workspace/stat.js";
 import type { AgentStatus, Status } from "./api.js";
+import { lostWorkIn } from "./lost.js";
 import { submoduleNote } from "./selected.js";
-import { byFile, restoreArguments, shellWord } from "./selection.js";
+import { byFile } from "./selection.js";
 
 /**
  * Who will read it. `network` gets nothing of this machine; `local` also gets folders, processes and terminals; only a
@@ -23,12 +25,20 @@ import { byFile, restoreArguments, shellWord } from "./selection.js";
  */
 export type Audience = "network" | "local" | "person";
 
-export function statusOf(repository: Repository | undefined, audience: Audience, now = Date.now()): Status {
+/** `folder` is where the reader stands. The default is the top of its copy. */
+export function statusOf(
+  repository: Repository | undefined,
+  audience: Audience,
+  now = Date.now(),
+  folder?: string,
+): Status {
   if (!repository) return { agents: [], changes: [], lost: [], conflicts: [], worktrees: [], problems: [] };
   const all = worktreesOf(repository).filter(({ missing }) => !missing);
   const isHere = ({ top }: Worktree): boolean => top === repository.top;
   const copies = [...all.filter(isHere), ...all.filter((copy) => !isHere(copy))];
-  const scans = copies.map((copy) => scanCopy(copy, audience, now, isHere(copy)));
+  const scans = copies.map((copy, index) =>
+    scanCopy(copy, audience, now, { isHere: isHere(copy), isFirst: index === 0, folder }),
+  );
   const changes = scans.flatMap((scan) => scan.changes);
   // An agent that has ended is still of interest while it has work here.
   const authors = changes.flatMap((file) => file.authors.map(({ actor }) => actor));
@@ -52,12 +62,12 @@ function scanCopy(
   copy: Worktree,
   audience: Audience,
   now: number,
-  isHere: boolean,
+  { isHere, isFirst, folder }: { isHere: boolean; isFirst: boolean; folder?: string },
 ): Pick<Status, "changes" | "lost" | "problems"> {
   const worktree = copy.name ?? null;
   // A request from another machine must not keep a hook waiting. A sandbox is no fault: hooks run outside it.
   const readOnly = audience === "network" || !isWritable(copy.gitFolder);
-  const { changes, losses, problems } = withRecord(
+  const { changes, remedies, problems } = withRecord(
     copy,
     (record) => {
       record.findDamage();
@@ -65,7 +75,8 @@ function scanCopy(
       if (isHere) record.requireScanned();
       return {
         changes: record.changesBeyondRenames(),
-        losses: record.losses(),
+        // The work of removed worktrees is listed once.
+        remedies: record.remedies(isFirst ? record.listedLosses() : record.losses().filter(isListed)),
         problems: [...record.problems, ...(isHere && audience !== "network" ? submoduleNote(copy.top) : [])],
       };
     },
@@ -75,10 +86,7 @@ function scanCopy(
   const shown = audience === "network" && problems.length > 0 ? ["not all was kept: kiwi status says why"] : problems;
   return {
     changes: byFile(onLiveBranches(copy, changes)).map((file) => ({ ...file, worktree })),
-    lost: losses.map(({ path, authors, by, how, at }) => ({
-      ...{ path, worktree, authors, by, how, at: stamp(at) },
-      restore: `kiwi restore ${restoreArguments({ authors, how }, [shellWord(path)])}`,
-    })),
+    lost: lostWorkIn(copy, remedies, isHere ? { folder } : { isElsewhere: audience !== "network" }),
     problems: shown.map((problem) => (worktree ? `worktree ${worktree}: ${problem}` : problem)),
   };
 }

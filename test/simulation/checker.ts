@@ -39,6 +39,10 @@ export interface Deed {
   isForeseen?: boolean;
   /** Other agents whose commands, by their text, are writing this file at the same time. */
   rivals(path: string): string[];
+  /** It is `kiwi undo` or `kiwi restore`. */
+  isKiwi?: boolean;
+  /** The agents that are in a turn. */
+  working?: string[];
   /** The agents that have a command of any kind under way in the copy. */
   running: string[];
   /** Others whom hooks cannot rule out: they are editing this file, or were killed in a command and not yet missed. */
@@ -64,7 +68,14 @@ export interface Line {
   rewording?: { by: string[]; words: string[] };
   place?: { copy: Copy; path: string };
   /** The last time that it left a file or the stash. */
-  removal?: { by: string; isQuoted: boolean; at: number; movedHead: boolean; bystanders: string[] };
+  removal?: {
+    by: string;
+    isQuoted: boolean;
+    isAccident: boolean;
+    at: number;
+    movedHead: boolean;
+    bystanders: string[];
+  };
 }
 
 export class Checker {
@@ -121,10 +132,26 @@ export class Checker {
     const present = deed.unannounced ? [PERSON, ...deed.running] : deed.running;
     const left = [...before.keys()].filter((word) => !now.has(word));
     const dropped = [...oldStashed].filter((word) => !this.#stashed.has(word) && !now.has(word));
+    const hasNewText = deed.types === true && [...now.keys()].some((word) => !before.has(word));
+    const uncommitted = left.filter((word) => !oldHead.has(word)).map((word) => this.#line(word));
+    const agentsHit = new Set(uncommitted.flatMap(({ certainlyBy }) => certainlyBy?.split("/")[0] ?? []));
+    // The first two rows of the table of lost work in the docs.
+    const isAccident = ({ authors }: Line) =>
+      !deed.isKiwi &&
+      (deed.unannounced
+        ? !hasNewText && (agentsHit.size > 1 || deed.working?.some((agent) => authors.has(agent)) === true)
+        : true);
     for (const word of [...left, ...dropped]) {
       const isQuoted = wordsIn(deed.quotes).includes(word);
       const bystanders = [...present, ...deed.suspects(before.get(word))];
-      this.#line(word).removal = { by: actor, isQuoted, at: this.time, movedHead, bystanders };
+      this.#line(word).removal = {
+        by: actor,
+        isQuoted,
+        isAccident: !isQuoted && isAccident(this.#line(word)),
+        at: this.time,
+        movedHead,
+        bystanders,
+      };
     }
     const changed = FILES.filter((path) => this.#project.read(copy, path) !== this.file(copy, path).text);
     for (const path of FILES) this.#noteFile(deed, path, oldTree[path]);

@@ -21,6 +21,8 @@ const LIMITS = {
   restores: { floor: 3 },
   lossNotices: { floor: 15 },
   offersTaken: {},
+  entriesRestored: { floor: 2 },
+  entriesShown: { ceiling: 15 },
   stopsAsUncertain: { ceiling: 15 },
   stopsAsInseparable: { ceiling: 25 },
   stopsAsBusy: { ceiling: 3 },

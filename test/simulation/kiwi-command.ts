@@ -11,6 +11,7 @@ const OPTIONS = {
   uncertain: { type: "string" },
   version: { type: "string" },
   list: { type: "boolean" },
+  show: { type: "boolean" },
 } as const;
 
 export type KiwiCommand = ReturnType<typeof parseCommand>;
@@ -26,6 +27,7 @@ function runCommand(client: KiwiClient, { verb, paths, by, message = "work", ...
   const options: any = { paths, by: by?.length === 1 ? by[0] : by, uncertain: flags.uncertain };
   if (verb === "commit") return client.commit(message, options);
   if (verb === "undo") return client.undo(options);
+  if (flags.show) return client.showLost(options);
   if (flags.list) return client.versions(paths?.[0] ?? "");
   return flags.version ? client.restoreVersion(paths?.[0] ?? "", flags.version) : client.restore(options);
 }

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { vi } from "vitest";
 import { KiwiError } from "../../src/core/errors.js";
 import * as policy from "../../src/hooks/policy.js";
+import * as accidents from "../../src/record/accidents.js";
 import { Versions } from "../../src/record/storage/versions.js";
 import * as notices from "../../src/sessions/inbox.js";
 import { Changes } from "../../src/work/changes.js";
@@ -58,6 +59,14 @@ export const PLANTED: Record<string, { plant(): unknown; caughtAs: RegExp[] }> =
   "loss notices are never posted": {
     plant: () => vi.spyOn(notices, "postLosses").mockReturnValue(),
     caughtAs: [/^too few lossNotices/, /^its author was not told/],
+  },
+  "a restore does nothing": {
+    plant: () => vi.spyOn(Changes.prototype, "restore").mockResolvedValue({ files: [] }),
+    caughtAs: [/^an entry's command does not end it/],
+  },
+  "no loss is taken for an accident": {
+    plant: () => vi.spyOn(accidents, "reportOf").mockReturnValue("mentioned"),
+    caughtAs: [/^its author was not told/, /^too few entriesRestored/],
   },
   "a commit doubles a line": { plant: doubleALine, caughtAs: [/^kiwi commit wrote what is not in the files/] },
 };

@@ -93,7 +93,7 @@ export class Simulation {
     else if (action.kind === "after") agent.writing.delete(action.callId ?? "");
     const answer = await handleHook({
       ...{ actor: agent.name, action, cwd: agent.copy.top, env: this.project.env },
-      ...{ hearsContext: action.kind !== "end", callsInTurn: !agent.isLikeCodex },
+      ...{ hearsContext: action.kind !== "end", reachesPerson: action.kind !== "end", callsInTurn: !agent.isLikeCodex },
       findProcess: () => processOf(agent.process?.pid ?? 0),
     });
     const told = [
@@ -103,7 +103,7 @@ export class Simulation {
     ];
     for (const [actor = "", text] of told) {
       if (!text) continue;
-      if (/your uncommitted lines in .*kiwi restore/.test(text)) this.counts.lossNotices++;
+      if (actor !== PERSON && /your uncommitted lines in .*kiwi restore/.test(text)) this.counts.lossNotices++;
       this.heard.push({ actor, text, at: this.checker.time });
       this.trace.push(`    to ${actor}: ${text.replaceAll("\n", " | ").slice(0, 300)}`);
     }
@@ -208,8 +208,20 @@ export class Simulation {
         (agent) => (agent.copy === copy ? agent.name : []),
       );
     const running = busy.map((agent) => agent.name);
+    const working = [...this.agents.values()].flatMap((agent) => (agent.isInTurn ? agent.name : []));
     const isForeseen = !unannounced && call.tool.kind !== "shell";
-    const deed = { ...call, actor: name, copy, unannounced, isForeseen, rivals, running, suspects };
+    const deed = {
+      ...call,
+      actor: name,
+      copy,
+      unannounced,
+      isForeseen,
+      rivals,
+      running,
+      suspects,
+      working,
+      isKiwi: typeof call.run === "string",
+    };
     let came: string[] = [];
     if (typeof call.run === "string") await this.referee.runKiwi(deed, call.run, chance(seed + 1));
     else {

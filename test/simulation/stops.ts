@@ -55,7 +55,7 @@ const REASONS: Reason[] = [
     says: /^does not merge/,
     verbs: ["restore"],
     counts: "restoresThatDoNotMerge",
-    offers: ({ error }) => offered(/kiwi restore \S+ --(list|version \w+)/, error).map((text) => ({ text })),
+    offers: ({ error }) => offered(/kiwi restore \S+ --(show|version \w+)/, error).map((text) => ({ text })),
   },
   { says: /^nothing to restore/, counts: "restoresOfNothing" },
   { says: /^(an edit is under way|already claimed)/, verbs: ["undo", "restore"], counts: "stopsAsBusy" },

@@ -1,7 +1,8 @@
 /** Plays a script, and then holds kiwi to its promises through the commands that a user has. */
+import type { LostWork } from "../../src/work/api.js";
 import { includes, type Line, PERSON } from "./checker.js";
 import { wordsIn } from "./code.js";
-import { withClient } from "./kiwi-command.js";
+import { parseCommand, tryCommand, withClient } from "./kiwi-command.js";
 import type { Copy } from "./project.js";
 import type { Step } from "./script.js";
 import { type Setup, Simulation } from "./simulation.js";
@@ -74,12 +75,45 @@ async function checkAuthor(simulation: Simulation, copy: Copy, by: string) {
   simulation.referee.requireAuthor([by], lines, "a wrong author is marked certain");
 }
 
-/** Really restores each file: first by merging, and then each kept version in turn. */
+/** Runs the command of each entry of lost work as it is shown. It must work, and end the entry unless it is `--show`. */
+async function followEntries({ referee, counts, trace }: Simulation, copy: Copy, afterEach: () => void) {
+  const keyOf = ({ path, at, authors, by, how }: LostWork) => [path, at, authors, by, how].join(" ");
+  const entries = async () => {
+    const { lost } = await withClient(PERSON, copy, (client) => client.status());
+    return lost.filter(({ worktree }) => (worktree ?? "one") === copy.name);
+  };
+  const tried = new Set<string>();
+  for (let before = await entries(); ; ) {
+    const entry = before.find((each) => !tried.has(keyOf(each) + each.restore));
+    if (!entry) return;
+    tried.add(keyOf(entry) + entry.restore);
+    const command = parseCommand(entry.restore);
+    const { error, reply } = await tryCommand(PERSON, copy, command);
+    trace.push(`the entry ${keyOf(entry)} in ${copy.name} shows ${entry.restore}: ${error?.message ?? "done"}`);
+    counts[command.show ? "entriesShown" : "entriesRestored"]++;
+    afterEach();
+    const after = await entries();
+    const countIn = (list: LostWork[]) => list.filter((each) => keyOf(each) === keyOf(entry)).length;
+    const isNew = (each: LostWork) => !before.some((other) => keyOf(other) === keyOf(each));
+    if (error || (command.show && !/^[-+]|mode/m.test(reply.patch.toString())))
+      referee.faults.push(
+        `an entry's command does not work: ${entry.restore}: ${error?.message ?? "it prints nothing"}`,
+      );
+    else if (!command.show && countIn(after) >= countIn(before))
+      referee.faults.push(`an entry's command does not end it: ${entry.restore}`);
+    if (after.some((each) => isNew(each) && each.how === "replaced"))
+      referee.faults.push(`a restore is listed as lost work: ${entry.restore}`);
+    before = after;
+  }
+}
+
+/** Really restores each file, listed or not: first by merging, and then each kept version in turn. */
 async function waysBack(simulation: Simulation, copy: Copy, destroyed: Line[]) {
   const ways = new Map<string, "restored" | "restoredByVersion">();
   const look = (way: "restored" | "restoredByVersion") => {
     for (const word of simulation.checker.wordsInFiles(copy).keys()) ways.set(word, ways.get(word) ?? way);
   };
+  await followEntries(simulation, copy, () => look("restored"));
   for (const path of new Set(destroyed.map(({ place }) => place?.path ?? ""))) {
     const missing = () => destroyed.filter(({ word, place }) => place?.path === path && !ways.has(word));
     const restore = async (flags: string, way: "restored" | "restoredByVersion") => {
@@ -102,16 +136,31 @@ function seemsOwnDoing({ authors, lookalikes, bystanders, removal }: Line) {
   return [...authors, ...lookalikes, ...bystanders].some((actor) => removers.includes(actor));
 }
 
-/** A running agent must hear it from a hook. For the person, and for an agent that is gone, `kiwi status` will do. */
+/**
+ * Of an accident, a running author must hear from a hook, with a command, and the person must be shown it or find it
+ * listed. Of any other loss, a running author must hear if others are here.
+ */
 function wasTold({ heard, agents }: Simulation, line: Line, listed: { path: string; authors: string[] }[]) {
   const { authors, lookalikes, place, removal } = line;
   const path = place?.path ?? "";
-  // A notice names the first few files, and counts the rest.
-  const notice = new RegExp(`your uncommitted lines in [^\\n]*(?:${path}|\\d more)[^\\n]*kiwi restore`);
   const running = [...agents.values()].map(({ name }) => name);
-  return [...authors, ...(lookalikes.has(PERSON) ? [PERSON] : [])].some(
-    (author) =>
-      heard.some(({ actor, text, at }) => includes([author], actor) && at >= (removal?.at ?? 0) && notice.test(text)) ||
-      (!running.includes(author) && listed.some((loss) => loss.path === path && loss.authors.includes(author))),
-  );
+  // A notice names the first few files, and counts the rest.
+  const hasHeard = (reader: string, start: string, end: string) => {
+    const notice = new RegExp(`${start}[^\\n]*(?:${path}|\\d more)[^\\n]*${end}`);
+    return heard.some(
+      ({ actor, text, at }) => includes([reader], actor) && at >= (removal?.at ?? 0) && notice.test(text),
+    );
+  };
+  return [...authors, ...(lookalikes.has(PERSON) ? [PERSON] : [])].some((author) => {
+    const isRunning = running.includes(author);
+    // An agent may have gone before any hook looked, and then nothing shows that it was working.
+    if (!removal?.isAccident || (removal.bystanders.includes(PERSON) && !isRunning && author !== PERSON)) {
+      const isAlone = running.every((other) => other.split("/")[0] === author.split("/")[0]);
+      return !isRunning || isAlone || hasHeard(author, "your uncommitted lines in ", "");
+    }
+    const isShown =
+      hasHeard(PERSON, "uncommitted lines ", "kiwi restore") ||
+      listed.some((loss) => loss.path === path && loss.authors.includes(author));
+    return isShown && (!isRunning || hasHeard(author, "your uncommitted lines in ", "kiwi restore"));
+  });
 }

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { eventFilter } from "../../client/history.js";
 import { resolvePath } from "../../workspace/paths.js";
+import { withChanges } from "../changes.js";
 import { eventLine } from "../event-line.js";
-import { type Session, withSession } from "../session.js";
+import type { Session } from "../session.js";
 import { untilSignalled } from "../waiting.js";
 
 interface Flags {
@@ -22,7 +23,11 @@ export function addLog(program: Command): void {
     .option("--by <actor>", "only what this actor did")
     .option("-n, --limit <count>", "how many past events (default: 100)", Number)
     .action((path: string | undefined, flags: Flags, command: Command) =>
-      withSession(command, (session) => showLog(session, path && session.locate(path), flags)),
+      withChanges(command, async (changes, session) => {
+        // Outside git, or without the right to write, the history is shown as it is.
+        await changes.logLosses().catch(() => {});
+        await showLog(session, path && session.locate(path), flags);
+      }),
     );
 }
 

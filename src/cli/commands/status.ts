@@ -17,7 +17,7 @@ export function addStatus(program: Command): void {
       const now = Date.now();
       const folder = folderIn(workspaceOf(command));
       const repository = repositoryAround(folder) ?? bareRepositoryAround(folder);
-      const status = statusOf(repository, isScreen() && !isAgent ? "person" : "local", now);
+      const status = statusOf(repository, isScreen() && !isAgent ? "person" : "local", now, folder);
       if (json) return printJson(status);
       const { statusReport } = await import("../status-report.js");
       print(

@@ -1,5 +1,6 @@
 /** Stashed lines are safe only while the stash has them. Once their entry is gone they are lost, unless they live on. */
 
+import { bestEffort } from "../../attempt.js";
 import { laidOutIn } from "../../authorship/likeness.js";
 import { isDistinctive, linesOf } from "../../authorship/lines.js";
 import { headLines, type Line } from "../../authorship/weave.js";
@@ -43,7 +44,9 @@ export function noteDroppedStashes(record: OpenRecord, newCommits: () => string[
     // The hook judged the drop only against the agent that made the entry, so it did not foresee harm to a person's lines.
     const foreseen = ![...by, ...loss.authors].includes(OUTSIDE);
     withdraw(record, loss.path, [loss]);
-    noteLosses(record, [{ ...loss, by, foreseen, how: "discarded", at: record.now }]);
+    noteLosses(record, [
+      { ...loss, by, foreseen, how: "discarded", at: record.now, wentAt: undefined, cause: undefined },
+    ]);
   }
 }
 
@@ -59,14 +62,22 @@ function whoTook({ repository }: OpenRecord, gone: string[]): string[] {
 }
 
 function stashedFrom(record: OpenRecord): Stashed[] {
-  return allLosses(record).flatMap((loss) => {
-    const weave = loss.how === "stashed" && !loss.returned && record.weaveOf(loss.before);
-    if (!weave) return [];
-    const old = new Set(headLines(weave).map((text) => text.trim()));
-    const isNew = ({ text, added }: Line): boolean => !!added && isDistinctive(text) && !old.has(text.trim());
-    const sought = lostLines(loss, weave).filter(isNew);
-    return sought.length > 0 ? { loss, sought } : [];
-  });
+  const stashed = allLosses(record).filter(({ how, returned }) => how === "stashed" && !returned);
+  return stashed.map((loss) => seeking(record, loss)).filter(({ sought }) => sought.length > 0);
+}
+
+function seeking(record: OpenRecord, loss: Loss): Stashed {
+  const weave = record.weaveOf(loss.before) ?? [];
+  const old = new Set(headLines(weave).map((text) => text.trim()));
+  const isNew = ({ text, added }: Line): boolean => !!added && isDistinctive(text) && !old.has(text.trim());
+  return { loss, sought: lostLines(loss, weave).filter(isNew) };
+}
+
+/** Leaves out the losses whose new lines are all in some branch's recent commits. */
+export function notLatelyCommitted(record: OpenRecord, losses: Loss[]): Loss[] {
+  const all = losses.map((loss) => seeking(record, loss));
+  const missing = bestEffort(() => notInCommits(record, RECENT_COMMITS, all)) ?? all;
+  return [...new Set([...all.filter(({ sought }) => sought.length === 0), ...missing].map(({ loss }) => loss))];
 }
 
 /** An entry that `git gc` has already pruned may have held any of them. */

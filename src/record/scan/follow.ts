@@ -8,6 +8,7 @@
  * 4. Give lines that had left the file, and are back, to their first authors. So too a version that a person rewinds to.
  */
 
+import { dirname, join } from "node:path";
 import { afterMove, committedAmong, committedShare, recognise } from "../../authorship/carry.js";
 import { reusesUnquotable } from "../../authorship/describe.js";
 import { applyEdit, isAsEdited } from "../../authorship/edit.js";
@@ -29,14 +30,18 @@ import {
 import { applyWrite, type Write, weaveOf } from "../../authorship/write.js";
 import { sameEntry } from "../../git/objects.js";
 import { stashSignature } from "../../git/reflog.js";
+import { statOf } from "../../workspace/stat.js";
+import { isOwnDoing } from "../accidents.js";
 import type { Evidence, Writer } from "../calls.js";
-import { lossesAt, lossesOf, welcomeBack } from "../losses.js";
+import { endIfWrittenAgain, lossesAt, lossesOf, lostLines } from "../losses.js";
 import { type Loss, OUTSIDE } from "../model.js";
 import { jointStamp, type OpenRecord } from "../open-record.js";
 import type { ChangedFile, TreeEntry } from "../storage/state.js";
 import type { WorkingFile } from "../working-file.js";
+import { causeOf } from "./causes.js";
 import type { EarlierVersions } from "./earlier-versions.js";
 import type { Removals } from "./removals.js";
+import { welcomeBack } from "./returns.js";
 
 export interface Sighting {
   path: string;
@@ -106,6 +111,7 @@ class Follower {
     }
     for (const stamp of this.#edits) this.#welcomeBack(stamp, ["edit"]);
     if (unknown) this.#welcomeBack(unknown, this.#evidence.writerOf(path).how);
+    if (!this.#seen.isSame) endIfWrittenAgain(this.#record, path, this.#weave);
     return { weave: this.#weave, by: this.#by, from: source?.origin };
   }
 
@@ -167,8 +173,11 @@ class Follower {
     const earlierLinesOf = (agent: string): Set<string> => this.#versions.linesOf(path, agent);
     const mayRewind = before && writer.how.length === 0 && !sameLines(fileLines(this.#weave), file.lines);
     const rewound = mayRewind && file.info && this.#versions.weaveOf(path, head, file.info);
-    this.#write(file.lines, { stamp, earlierLinesOf }, writer);
-    if (rewound && sameLines(headLines(rewound), base)) this.#weave = rewound;
+    if (rewound && sameLines(headLines(rewound), base)) {
+      // Going back over another's rewording can look like a correction, but it takes that line away.
+      this.#write(file.lines, { stamp: this.#record.stamp([], 0) }, writer);
+      this.#weave = rewound;
+    } else this.#write(file.lines, { stamp, earlierLinesOf }, writer);
     return stamp;
   }
 
@@ -259,7 +268,13 @@ class Follower {
   #note(lines: Line[], event: Pick<Loss, "by" | "how" | "foreseen" | "after">): void {
     const { path, before, earlier, file } = this.#seen;
     if (!before || (earlier && lines.length === 0)) return;
-    const losses = lossesOf(this.#record, { path, before, ...event }, earlier, lines);
+    const wentAt = file.stats?.ctimeMs ?? statOf(dirname(join(this.#record.repository.top, path)))?.mtimeMs;
+    const losses = lossesOf(this.#record, { path, before, wentAt, ...event }, earlier, lines);
+    for (const loss of /overwritten|discarded/.test(event.how) ? losses : []) {
+      const wasThere = (text: string): boolean =>
+        before.tallies.some(({ authors }) => this.#versions.linesOf(path, authors.join()).has(text));
+      if (earlier && !isOwnDoing(loss)) loss.cause = causeOf(earlier, lostLines(loss, earlier), file.lines, wasThere);
+    }
     this.#removals.add(losses, { isDeleted: !file.info, from: before.from });
   }
 

@@ -9,8 +9,10 @@ import { fileLines, headLines, type Line, type Weave } from "../../authorship/we
 import { weaveOf } from "../../authorship/write.js";
 import { sameEntry } from "../../git/objects.js";
 import { type HeadMark, movesSince, stashSignature } from "../../git/reflog.js";
+import { autostashOf } from "../../git/unfinished.js";
 import { append } from "../../maps.js";
 import { elapsedMs } from "../../sleep.js";
+import { isOwnDoing, isUnseenRemoval } from "../accidents.js";
 import type { Evidence } from "../calls.js";
 import { linesOfEntries, treeEntries } from "../head.js";
 import { lostLines, narrowed, noteLosses } from "../losses.js";
@@ -89,19 +91,23 @@ export class Removals {
     this.#losses.set(path, this.#losses.get(path)?.flatMap(rest) ?? []);
   }
 
+  get hasUnseenRemoval(): boolean {
+    return [...this.#losses.values()].flat().some((loss) => isUnseenRemoval(loss) && !isOwnDoing(loss));
+  }
+
   /** Looks for the lines in new commits and in the stash, and enters the rest as lost. */
   explain(deadline: number): void {
     const record = this.#record;
     let losses = [...this.#losses.values()].flat();
     const isOpen = ({ how, lines }: Loss): boolean => lines.length > 0 && /discarded|overwritten/.test(how);
-    const lookIn = (commit: string, event: Partial<Loss>): void => {
-      if (!losses.some(isOpen) || elapsedMs() > deadline) return;
-      const found = new Map(this.#foundIn(commit, losses.filter(isOpen)));
+    const lookIn = (commit: string, event: Partial<Loss>, picks = isOpen): void => {
+      if (!losses.some(picks) || elapsedMs() > deadline) return;
+      const found = new Map(this.#foundIn(commit, losses.filter(picks)));
       losses = losses.flatMap((loss) => {
         const [held, weave = []] = [new Set(found.get(loss)), record.weaveOf(loss.before)];
         if (held.size === 0) return loss;
         const missing = narrowed(loss, weave, (line) => !held.has(line));
-        return [...missing, ...narrowed({ ...loss, ...event }, weave, (line) => held.has(line))];
+        return [...missing, ...narrowed({ ...loss, cause: undefined, ...event }, weave, (line) => held.has(line))];
       });
     };
     if (losses.some(isOpen)) {
@@ -111,6 +117,10 @@ export class Removals {
       const stashes = stash && stash !== record.state.summary.stashSignature ? ["refs/stash", "refs/stash^3"] : [];
       for (const commit of stashes) lookIn(commit, { how: "stashed" });
     }
+    // Git brings an autostash back when the merge or rebase is over.
+    const mayBeSetAside = (loss: Loss): boolean => isOpen(loss) || loss.how === "stashed";
+    const autostash = losses.some(mayBeSetAside) ? autostashOf(record.repository) : undefined;
+    if (autostash) lookIn(autostash, { how: "stashed", cause: "merge" }, mayBeSetAside);
     noteLosses(record, losses);
     noteDroppedStashes(record, () => this.#newCommits());
   }

@@ -28,9 +28,10 @@ import { type CallStates, callsThatAreOver, Evidence, endCalls } from "../calls.
 import { linesOfEntries, type Wanted } from "../head.js";
 import { enter, forgetChange, reportUnkept } from "../keep.js";
 import { mixEndings } from "../line-endings.js";
-import { lossesOf, noteLosses } from "../losses.js";
+import { lossesOf } from "../losses.js";
 import { isFolder, type OpenCall } from "../model.js";
 import type { OpenRecord } from "../open-record.js";
+import { noteRemovedWorktree } from "../removed-worktrees.js";
 import { pruneIfDue } from "../retention.js";
 import type { ChangedFile } from "../storage/state.js";
 import { fileOf, readFile, type WorkingFile } from "../working-file.js";
@@ -66,20 +67,6 @@ export function scan(record: OpenRecord, paths: string[] | undefined, states: Ca
     if (!isLinked && isBare(record.repository)) return;
     record.scanFailure = messageOf(error);
     record.folder.report(`could not look at the changes in ${record.repository.top}: ${record.scanFailure}`);
-  }
-}
-
-/** All its changes are lost. They can be restored in a new worktree of the same name. */
-function noteRemovedWorktree(record: OpenRecord, evidence: Evidence): void {
-  for (const [path, before] of record.state.files.entries()) {
-    const { by, how } = evidence.writerOf(path);
-    const weave = record.weaveOf(before);
-    const lines = weave?.filter(markOf) ?? [];
-    noteLosses(
-      record,
-      lossesOf(record, { path, before, by, how: "discarded", foreseen: how.length > 0 }, weave, lines),
-    );
-    enter(record, { path, file: { lines: [] }, weave: [], by });
   }
 }
 
@@ -132,6 +119,11 @@ class Scan {
       else toRead.push(candidate);
     }
     for (const batch of batchesOf(toRead)) this.#lookAt(batch);
+    // Whether that was an accident depends on whose other lines went at the same time.
+    if (!isWhole && this.#removals.hasUnseenRemoval) {
+      this.run(undefined);
+      return;
+    }
     this.#removals.explain(this.#deadline);
     this.#outputs.save();
     reportUnkept(record, this.#unkept);

@@ -1,0 +1,54 @@
+/** What a file's text shows of why lines left it. It is pure. */
+import { resemblanceTo } from "../../authorship/likeness.js";
+import { diffLines } from "../../authorship/line-diff.js";
+import { isText } from "../../authorship/lines.js";
+import type { Line, Weave } from "../../authorship/weave.js";
+import type { Loss } from "../model.js";
+
+/** `lost` are lines of `weave`, and `after` is the file now. `wasThere` knows the lines of its earlier versions. */
+export function causeOf(
+  weave: Weave,
+  lost: Line[],
+  after: string[],
+  wasThere: (text: string) => boolean,
+): Loss["cause"] {
+  const added = lost.filter((line) => line.added && hasWords(line.text));
+  if (added.length === 0) return undefined;
+  const present = weave.filter((line) => !line.removed);
+  if (isConflict(present, added)) return "merge";
+
+  const removed = new Set(weave.flatMap((line) => (line.removed ? line.text : [])));
+  const missing = new Set(added);
+  let isRewording = true;
+  const texts = present.map(({ text }) => text);
+  for (const { oldStart, oldEnd, newStart, newEnd } of diffLines(texts, after)) {
+    const went = present.slice(oldStart, oldEnd).filter((line) => missing.has(line));
+    if (went.length === 0) continue;
+    const came = after.slice(newStart, newEnd).filter(hasWords);
+    if (came.every(wasThere) || came.some((text) => removed.has(text))) return undefined;
+    const livesOn = resemblanceTo(came.map(withoutNumbers));
+    isRewording &&= went.every(({ text }) => livesOn(withoutNumbers(text)));
+  }
+  return isRewording ? "rewording" : "new text";
+}
+
+/** Whether these lines came with a conflict's markers, or all lie between them. */
+function isConflict(present: Line[], lines: Line[]): boolean {
+  const isStart = ({ text, added }: Line): boolean => added !== undefined && text.startsWith("<<<<<<< ");
+  const inside = new Set<Line>();
+  let isOpen = false;
+  for (const line of present) {
+    isOpen = isStart(line) || (isOpen && !line.text.startsWith(">>>>>>> "));
+    if (isOpen) inside.add(line);
+  }
+  return lines.some(isStart) || lines.every((line) => inside.has(line));
+}
+
+function hasWords(text: string): boolean {
+  return isText(text) && /[\w\x80-\xff]/.test(text);
+}
+
+/** Counters, times and hashes are what differs between two outputs of a program. */
+function withoutNumbers(text: string): string {
+  return text.replace(/\b[\da-f]+\b/gi, (word) => (/\d/.test(word) ? "0" : word));
+}

@@ -1,0 +1,60 @@
+/** Recognises lost lines when they come back, as from a stash or an editor's undo. */
+import { recognise } from "../../authorship/carry.js";
+import { isDistinctive } from "../../authorship/lines.js";
+import { markOf, type Stamp, sameAuthors, type Weave } from "../../authorship/weave.js";
+import { sameEntry } from "../../git/objects.js";
+import { lostLines, narrowed, withdraw } from "../losses.js";
+import type { Loss } from "../model.js";
+import type { OpenRecord } from "../open-record.js";
+import type { FileInfo, TreeEntry } from "../storage/state.js";
+
+/** Each loss costs a read and a diff whenever its file changes, so a long file gets fewer. */
+const MOST_RECOGNISED = { losses: 10, lines: 200_000 };
+
+/** A file that has just been written. */
+export interface Arrival {
+  path: string;
+  head?: TreeEntry;
+  file?: FileInfo;
+  weave: Weave;
+  /** The stamp of its new lines, some of which may be lost ones that are back. */
+  unknown: Stamp;
+  /** An agent wrote it with a tool of its own, and not through git. */
+  isTyped: boolean;
+}
+
+/** Gives lines that have come back to their authors, and withdraws their loss. `source` is the record that has it. */
+export function welcomeBack(source: OpenRecord, arrival: Arrival, losses: Loss[]): Weave {
+  const { path, head, file, unknown } = arrival;
+  let { weave } = arrival;
+  const hasUnknown = (): boolean => weave.some((line) => markOf(line) === unknown);
+  if (losses.length === 0 || !hasUnknown()) return weave;
+
+  // Anyone may remove the same lines again, so only added ones show that an agent has typed another's work back in.
+  const mayBeBack = ({ before, authors }: Loss): boolean =>
+    !arrival.isTyped ||
+    before.tallies.some((each) => sameAuthors(each, { authors }) && (each.added > 0 || !each.removed));
+  const candidates = losses
+    .filter(mayBeBack)
+    .sort((a, b) => a.at - b.at)
+    .reverse();
+  const same = candidates.filter(({ before }) => sameEntry(before.head, head) && sameEntry(before.file, file));
+  const asItWas = same[0] && source.weaveOf(same[0].before);
+  if (asItWas) {
+    withdraw(source, path, same);
+    return asItWas;
+  }
+  const most = Math.min(MOST_RECOGNISED.losses, Math.ceil(MOST_RECOGNISED.lines / weave.length));
+  for (const loss of candidates.slice(0, most)) {
+    const earlier = hasUnknown() ? source.weaveOf(loss.before) : undefined;
+    if (!earlier) continue;
+    const lost = lostLines(loss, earlier);
+    const recognised = recognise(weave, unknown, lost, false);
+    if (!recognised.found.some(({ added }) => added || !arrival.isTyped)) continue;
+    weave = recognised.weave;
+    const found = new Set(recognised.found);
+    const isMissed = lost.some((line) => !found.has(line) && line.added && isDistinctive(line.text));
+    withdraw(source, path, [loss], isMissed ? narrowed(loss, earlier, (line) => !found.has(line))[0] : undefined);
+  }
+  return weave;
+}
