@@ -2,8 +2,9 @@
 import { join } from "node:path";
 import { areRelated, isAtOrBelow } from "../core/actors.js";
 import { type Repository, repositoryAt, worktreesOf } from "../git/repository.js";
-import { type ChangeRecord, type Loss, type LossId, OUTSIDE } from "../record/record.js";
+import { type ChangeRecord, isAtWork, type Loss, type LossId, OUTSIDE } from "../record/record.js";
 import { listAgents } from "../sessions/agents.js";
+import { earlierSessions } from "../sessions/succession.js";
 import type { Presence } from "./check-in.js";
 import { MOST_MENTIONED } from "./gate.js";
 import type { Hook } from "./hook.js";
@@ -17,14 +18,18 @@ interface Found {
 
 export async function tellOfLosses(hook: Hook, presence: Presence, found: Found): Promise<void> {
   const { actor } = hook.call;
-  const isOwn = (name: string): boolean => isAtOrBelow(name, actor);
+  const sessions = [actor, ...earlierSessions(presence.repository, actor)];
+  const isOwn = (name: string): boolean => sessions.some((session) => isAtOrBelow(name, session));
   // Between an agent and its sub-agents, the only news is a sub-agent's overwrite or discard of the agent's own lines.
   const isOwnDoing = ({ authors, by, report }: Loss): boolean =>
     (by.includes(actor) && !authors.every(isOwn)) ||
     (by.some(isOwn) &&
       by.every((name) => isOwn(name) || name === OUTSIDE) &&
       (report !== "listed" || !authors.includes(actor)));
-  const isAlone = listAgents(presence.repository, hook.now).every((other) => areRelated(other.actor, actor));
+  const others = listAgents(presence.repository, hook.now).filter((other) => !areRelated(other.actor, actor));
+  const isAlone = others.length === 0;
+  // A command such as `sed -i s/a/b/` passes beside a working agent's lines, in the hope that it misses them.
+  const isWorking = (name: string): boolean => others.some((other) => other.actor === name && isAtWork(other.state));
 
   await withLosses(hook, presence, found, (record, advice) => {
     const losses = record.findLosses(found.losses);
@@ -39,7 +44,9 @@ export async function tellOfLosses(hook: Hook, presence: Presence, found: Found)
         report !== "mentioned" &&
         authors.some((name) => !isOwn(name) && (name !== OUTSIDE || report === "listed")),
     );
-    const surprising = caused.filter(({ foreseen }) => !foreseen);
+    const surprising = caused.filter(
+      ({ foreseen, how, authors }) => !foreseen || (how === "overwritten" && authors.some(isWorking)),
+    );
     if (surprising.length > 0) hook.say(texts.linesHarmed(surprising, advice));
     return caused;
   });

@@ -22,7 +22,7 @@ export function reportOf(loss: Loss, { isAuthorWorking, hitSeveralAgents }: Circ
   const { authors, by, how, cause, own } = loss;
   const isByAgent = agentsAmong(by).length > 0;
   if (cause === "removed worktree") return "listed";
-  if (own || isByParent(loss)) return "kept";
+  if (own || cause === "own output" || cause === "no content" || isByParent(loss)) return "kept";
   if (how === "committed") return isByAgent ? "told" : "kept";
   if (cause === "merge") return "mentioned";
   if (how === "edited" || how === "replaced" || cause === "undo") return isByAgent ? "told" : "mentioned";

@@ -3,12 +3,13 @@
 import { quote } from "../authorship/describe.js";
 import { laidOutIn } from "../authorship/likeness.js";
 import { MODE, partOf } from "../authorship/lines.js";
-import { type Line, markOf, sameAuthors, type Weave } from "../authorship/weave.js";
+import { type Line, markOf, sameAuthors, unionOf, type Weave } from "../authorship/weave.js";
 import { isAtOrBelow, withParents } from "../core/actors.js";
 import { sameEntry } from "../git/objects.js";
 import { readAgent, stateOf } from "../sessions/agents.js";
+import { heirOf } from "../sessions/succession.js";
 import { agentsAmong, isOwnDoing, isUnseenRemoval, reportOf } from "./accidents.js";
-import { isAtWork, type Loss } from "./model.js";
+import { isAtWork, type Loss, OUTSIDE } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
 import { type FileInfo, type LossTable, snapshotOf } from "./storage/state.js";
 
@@ -39,15 +40,23 @@ export function lossesOf(
 
 /** Decides how each of one scan's losses is reported, and stores it. */
 export function noteLosses(record: OpenRecord, losses: Loss[]): void {
-  for (const loss of losses) loss.own = isOwnDoing(loss) || undefined;
-  const hit = losses.filter(isUnseenRemoval).map(({ authors }) => agentsAmong(authors));
+  // The lines of a session that another continues are that one's. Most losses are an agent's own, and need no look-up.
+  const others = losses.filter((loss) => !isOwnDoing(loss));
+  const heirs = new Map(unionOf(others.map(({ authors }) => authors)).map((name) => [name, heirIn(record, name)]));
+  const inherited = (loss: Loss): Loss => ({
+    ...loss,
+    authors: unionOf([loss.authors.map((name) => heirs.get(name) ?? name)]),
+  });
+  for (const loss of losses) loss.own = isOwnDoing(inherited(loss)) || undefined;
+  const hit = losses.filter(isUnseenRemoval).map((loss) => agentsAmong(inherited(loss).authors));
   const agents = [...new Set(hit.flatMap((possible) => possible[0] ?? []))];
   const hitSeveralAgents = new Set(agents.map((agent) => familyOf(record, agent))).size > 1;
   const working = new Set([...new Set(hit.flat())].filter((agent) => wasWorking(record, agent)));
   for (const loss of losses) if (loss.how === "committed") endOnCommit(record, loss);
   for (const loss of losses) {
-    const isAuthorWorking = loss.authors.some((author) => working.has(author));
-    loss.report = reportOf(loss, { isAuthorWorking, hitSeveralAgents });
+    const judged = inherited(loss);
+    const isAuthorWorking = judged.authors.some((author) => working.has(author));
+    loss.report = reportOf(judged, { isAuthorWorking, hitSeveralAgents });
     // What an agent did is put in the history by its own hook.
     loss.due = [
       ...(loss.report === "listed" ? ["show" as const] : []),
@@ -56,6 +65,10 @@ export function noteLosses(record: OpenRecord, losses: Loss[]): void {
     if (!loss.own) record.newLosses.push(loss);
     store(record, loss);
   }
+}
+
+function heirIn({ repository }: OpenRecord, author: string): string {
+  return author === OUTSIDE ? author : heirOf(repository, author);
 }
 
 /** An agent and its sub-agents count as one. */
@@ -91,7 +104,7 @@ function endOnCommit(record: OpenRecord, { path, by, authors }: Loss): void {
   const committers = by.length === 1 ? by : by.filter((name) => authors.includes(name));
   const isCommitters = (loss: Loss): boolean =>
     (agentsAmong(loss.authors)[0] ? agentsAmong(loss.authors) : loss.authors).some((author) =>
-      committers.some((committer) => isAtOrBelow(author, committer)),
+      committers.some((committer) => isAtOrBelow(author, committer) || heirIn(record, author) === committer),
     );
   const ended = lossesAt(record, path).filter((loss) => isListed(loss) && isCommitters(loss));
   updateLosses(record, ended, () => ({ report: "told" }));

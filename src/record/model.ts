@@ -42,8 +42,11 @@ export interface Loss {
   /** When a scan found it, and when the lines went, if the file shows that this was earlier. */
   at: number;
   wentAt?: number;
-  /** What shows why they went. `new text` took their place, and a `rewording` is new text that resembles them. */
-  cause?: "new text" | "rewording" | "merge" | "undo" | "removed worktree";
+  /**
+   * What shows that this was no accident, or for a removed worktree that it was. `new text` took their place, and a
+   * `rewording` is new text that resembles them. `no content`: the author had only made the file, and others filled it.
+   */
+  cause?: "new text" | "rewording" | "own output" | "no content" | "merge" | "undo" | "removed worktree";
   report: Report;
   due?: Duty[];
   /** The version that still has the lines, and their positions in its weave. */

@@ -34,6 +34,7 @@ import { ignoredOf } from "./scan/ignored.js";
 import { scan } from "./scan/scan.js";
 import { changesAt, changesBeyondRenames, changesHitBy, sharesOf } from "./shares.js";
 import { RecordFolder } from "./storage/folder.js";
+import { LOSS_TABLES } from "./storage/state.js";
 import { LIMITS } from "./storage/versions.js";
 import { undo } from "./undo.js";
 import { workBeganAt } from "./writes.js";

@@ -14,6 +14,7 @@ import { PRIVATE, writeJson } from "../record/small-files.js";
 import { encryptsFiles } from "../record/storage/cipher.js";
 import { namesIn, readJson } from "../workspace/stat.js";
 import { agentFolder, liveAgents, readAgent } from "./agents.js";
+import { heirOf } from "./succession.js";
 
 const MOST_WAITING = 50;
 const MOST_LOSSES = 1000;
@@ -68,7 +69,7 @@ export function postLosses(repository: Repository, found: Loss[]): void {
   const news = found.filter(({ report }) => report !== "kept");
   for (const actor of new Set(news.flatMap(({ authors, by }) => [...authors, ...by]))) {
     const theirs = news.filter(({ authors, by }) => authors.includes(actor) || by.includes(actor));
-    post(repository, actor, { kind: "losses", top, losses: idsOf(theirs) });
+    post(repository, heirOf(repository, actor), { kind: "losses", top, losses: idsOf(theirs) });
   }
   const losses = idsOf(news.filter(({ report }) => report === "listed"));
   for (const { actor } of losses.length > 0 ? liveAgents(repository) : []) {

@@ -111,3 +111,13 @@ test("the commit guard passes an earlier session's lines", async () => {
   expect(await next.spawn("git commit -qam work").done).toMatchObject({ status: 0, stderr: "" });
   expect(s.authors()).toEqual({});
 });
+
+test("after /clear, a reset of the earlier session's work is the agent's own doing, and can be restored", async () => {
+  const { s, session, first } = await afterAnEdit();
+  await first.quit();
+  const next = await session({ pid: first.pid });
+  expect(await next.run("git reset --hard")).toMatchObject({ status: 0, context: undefined, warning: undefined });
+  expect((await s.json("status")).lost).toEqual([]);
+  await s.cli("restore", "a.ts");
+  expect(s.text("a.ts")).toContain("first\n");
+});

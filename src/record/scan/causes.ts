@@ -1,7 +1,7 @@
 /** What a file's text shows of why lines left it. It is pure. */
 import { resemblanceTo } from "../../authorship/likeness.js";
 import { diffLines } from "../../authorship/line-diff.js";
-import { isText } from "../../authorship/lines.js";
+import { isText, MODE, partOf } from "../../authorship/lines.js";
 import type { Line, Weave } from "../../authorship/weave.js";
 import type { Loss } from "../model.js";
 
@@ -13,8 +13,9 @@ export function causeOf(
   wasThere: (text: string) => boolean,
 ): Loss["cause"] {
   const added = lost.filter((line) => line.added && hasWords(line.text));
-  if (added.length === 0) return undefined;
   const present = weave.filter((line) => !line.removed);
+  if (after.length === 0 && present.length > 1 && lost.every(({ text }) => partOf(text) === MODE)) return "no content";
+  if (added.length === 0) return undefined;
   if (isConflict(present, added)) return "merge";
 
   const removed = new Set(weave.flatMap((line) => (line.removed ? line.text : [])));

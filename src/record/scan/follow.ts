@@ -53,6 +53,8 @@ export interface Sighting {
   file: WorkingFile;
   /** The file is as it was, and only HEAD may have changed. */
   isSame: boolean;
+  /** The command that wrote it before has written it again. */
+  isOutput?: boolean;
 }
 
 export interface Followed {
@@ -273,7 +275,9 @@ class Follower {
     for (const loss of /overwritten|discarded/.test(event.how) ? losses : []) {
       const wasThere = (text: string): boolean =>
         before.tallies.some(({ authors }) => this.#versions.linesOf(path, authors.join()).has(text));
-      if (earlier && !isOwnDoing(loss)) loss.cause = causeOf(earlier, lostLines(loss, earlier), file.lines, wasThere);
+      if (this.#seen.isOutput) loss.cause = "own output";
+      else if (earlier && !isOwnDoing(loss))
+        loss.cause = causeOf(earlier, lostLines(loss, earlier), file.lines, wasThere);
     }
     this.#removals.add(losses, { isDeleted: !file.info, from: before.from });
   }

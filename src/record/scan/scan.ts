@@ -241,7 +241,7 @@ class Scan {
     const proof = isWritten ? this.#outputs.noteChange(sighting) : undefined;
     const followed = follow(
       { record, evidence: this.#evidence, removals: this.#removals, versions: this.#versions },
-      sighting,
+      { ...sighting, isOutput: proof !== undefined },
     );
     if (!sighting.isSame) this.#evidence.noteChange(path, followed.by);
     if (proof) Object.assign(followed, { weave: asOutput(followed.weave, proof), by: [proof.latest.actor] });

@@ -177,6 +177,15 @@ test("resolving the markers of a person's merge is not lost work", async () => {
   expect([resolved.deny, resolved.warning, await lost()]).toEqual([undefined, undefined, []]);
 });
 
+test("a generator that another agent runs again replaces its own output", async () => {
+  const { a, b, lost } = await scene();
+  const generate = script("head -c 12 /dev/urandom | base64 > generated.txt");
+  await a.run(generate);
+  await a.stop();
+  const { context, warning } = await b.run(generate);
+  expect([context, warning, await lost()]).toEqual([undefined, undefined, []]);
+});
+
 test("the person is not told that an agent's lines were theirs", async () => {
   const { a, b } = await scene();
   await a.edit("a.ts", "a1\n", "precious\n");

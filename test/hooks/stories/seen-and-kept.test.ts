@@ -66,7 +66,7 @@ test("when both sides of an overwrite restore the file, the second does not reve
   expect(await b.listen()).toContain(advice);
   expect(await b.run("kiwi restore a.ts")).toMatchObject({ status: 1 });
   expect(text("a.ts")).toContain("precious\n");
-  expect((await json("status")).lost).toMatchObject([{ how: "replaced", restore: advice }]);
+  expect((await json("status")).lost).toEqual([]);
   await cli(...advice.split(" ").slice(1));
   expect(text("a.ts")).toBe("other\n");
 });

@@ -45,7 +45,11 @@ test("older text over a person's save is refused once, unless the agent has read
   expect((await a.write("a.ts", "second\nsaved\n")).deny).toBeUndefined();
   save("a.ts", "second\nsaved\nagain\n");
   await a.read("a.ts");
-  expect(await a.write("a.ts", "third\n")).toMatchObject({ deny: undefined, context: undefined, warning: undefined });
+  expect(await a.write("a.ts", "third\n")).toMatchObject({
+    deny: undefined,
+    context: undefined,
+    warning: expect.stringContaining("kiwi restore a.ts"),
+  });
 });
 
 test("git add -A and commit is refused once, and kiwi commit takes the caller's file alone", async () => {
@@ -248,7 +252,7 @@ test("formatters, package managers and inline scripts are kept off another's fil
 });
 
 test.each(["claude", "codex", "gemini"] as const)(
-  "%s, alone with a person all day, never notices kiwi",
+  "%s, alone with a person all day, never notices kiwi, and the person only where their own lines go",
   async (agent) => {
     const day = await stage({ ...FILES, "package.json": "{}\n" }, { init: true, agents: [agent, agent] });
     const { save, text, newcomer, root } = day;
@@ -258,11 +262,15 @@ test.each(["claude", "codex", "gemini"] as const)(
     const heard: unknown[] = [a.briefing];
     const note = ({ deny, context, warning, status = 0, printed }: any) =>
       heard.push(deny, context, warning, status ? printed : undefined);
+    const takesPersonsLines = (path: string, { warning, ...rest }: any) => {
+      expect(warning).toMatch(new RegExp(`your uncommitted lines in ${path}.*kiwi restore ${path}`));
+      note(rest);
+    };
     save("a.ts", `${FILES["a.ts"]}the person's line\n`);
     save("draft.md", "a draft\n");
     note(await a.edit("a.ts", "the person's line\n", "the agent's line\n"));
     note(await a.read("draft.md"));
-    note(await a.write("draft.md", "a better draft\n"));
+    takesPersonsLines("draft.md", await a.write("draft.md", "a better draft\n"));
     save("c.ts", `${FILES["c.ts"]}let  x\n`);
     note(
       await a.use({ kind: "shell", command: "npx prettier --write ." }, () => save("c.ts", `${FILES["c.ts"]}let x;\n`)),
@@ -270,7 +278,7 @@ test.each(["claude", "codex", "gemini"] as const)(
     note(
       await a.use({ kind: "shell", command: "npm install ms" }, () => save("package.json", '{"dependencies":{}}\n')),
     );
-    note(await a.run("sed -i s/let/const/ c.ts"));
+    takesPersonsLines("c.ts", await a.run("sed -i s/let/const/ c.ts"));
     note(await a.run("rm draft.md"));
     note(await a.run("git stash -q"));
     note(await a.run("git stash pop -q"));
@@ -404,10 +412,9 @@ test.each(["rm -rf .claude/worktrees", "git worktree remove --force .claude/work
     await a.stop();
     expect((await b.run(command)).deny).toContain("by a");
     expect((await b.run(command)).deny).toBeUndefined();
-    const remedy = `git worktree remove ${top}; git worktree add ${top} && cd ${top} && kiwi restore a.ts`;
-    expect(await a.listen()).toContain(remedy);
-    await sh(remedy);
-    expect(text(".claude/worktrees/w/a.ts")).toContain("by a");
+    expect(await a.listen()).toContain("`kiwi restore a.ts`");
+    await sh("kiwi restore a.ts");
+    expect(text("a.ts")).toContain("by a");
   },
 );
 
