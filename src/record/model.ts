@@ -249,6 +249,8 @@ export interface Rewrite {
 /** Upstream's change to a file that has uncommitted or staged changes, as git stores both sides. */
 export interface Incoming {
   path: string;
+  /** Its name here, if upstream has renamed it. `before` is then that file. */
+  from?: string;
   before?: TreeEntry;
   after?: TreeEntry;
   /** The index has upstream's file, so the working file stems from that. */

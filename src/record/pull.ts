@@ -3,12 +3,21 @@ import { liesBetween } from "../authorship/line-diff.js";
 import { isDistinctive, sameLines } from "../authorship/lines.js";
 import { onBase, onShare, withoutLocalIn } from "../authorship/new-base.js";
 import { mergeLines, type Rebased, rebase } from "../authorship/rebase.js";
-import { fileLines, headLines, markOf, sameAuthors, unionOf, unmarked, type Weave } from "../authorship/weave.js";
+import {
+  authorsOf,
+  fileLines,
+  headLines,
+  markOf,
+  sameAuthors,
+  unionOf,
+  unmarked,
+  type Weave,
+} from "../authorship/weave.js";
 import { KiwiError } from "../core/errors.js";
 import { blobId, type TreeEntry as StoredEntry, SUBMODULE } from "../git/objects.js";
 import type { CheckedFile } from "./check.js";
 import { checkedOut, linesOfEntries } from "./head.js";
-import { enter } from "./keep.js";
+import { enter, type FileState } from "./keep.js";
 import type { FileContent, Incoming, PullPlan } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
 import { type Plan, rewrite } from "./rewrite.js";
@@ -17,32 +26,36 @@ import type { TreeEntry } from "./storage/state.js";
 import { readFile, type WorkingFile } from "./working-file.js";
 
 export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
-  const paths = incoming.map(({ path }) => path);
+  const paths = incoming.flatMap(({ path, from }) => (from === undefined ? path : [path, from]));
   const changed = new Map(pickedFiles(record, () => true, paths).map((file) => [file.path, file]));
   const conflicts: PullPlan["conflicts"] = [];
-  const plans: Plan[] = [];
-  const staying: Parameters<typeof enter>[1][] = [];
+  const [plans, oldNames]: [Plan[], Plan[]] = [[], []];
+  const staying: FileState[] = [];
   for (const each of incoming) {
-    const { path } = each;
-    const [local, head] = [changed.get(path), each.after as TreeEntry | undefined];
-    if (each.after?.mode === SUBMODULE) {
-      conflicts.push({ path, authors: unionOf(local?.entry.tallies.map(({ authors }) => authors) ?? []) });
+    const [before, head] = [each.before, each.after] as (TreeEntry | undefined)[];
+    const { path, from = path } = each;
+    const local = changed.get(from);
+    const file = readFile(record, from, before);
+    const target = from === path ? file : readFile(record, path, head);
+    const { weave, inTheWay } = local ? merged(record, each, local, file) : { weave: [], inTheWay: undefined };
+    if (!weave) {
+      conflicts.push({ path: from, authors: inTheWay });
       continue;
     }
-    const file = readFile(record, path, each.before as TreeEntry | undefined);
-    const present = local?.weave ?? unmarked(file.lines);
-    const { weave, inTheWay } = local ? merged(record, each, local, file) : { weave: [], inTheWay: undefined };
-    if (!weave) conflicts.push({ path, authors: inTheWay });
-    else if (local && sameLines(fileLines(weave), file.lines))
-      staying.push({ path, head, file, weave, by: local.entry.by });
+    const plan = { present: local?.weave ?? unmarked(file.lines), authors: [], lost: [] };
+    if (from !== path && file.info) oldNames.push({ ...plan, path: from, head: before, weave: [] });
+    else if (from !== path) staying.push({ path: from, file, weave: [], by: [] });
+    if (local && sameLines(fileLines(weave), target.lines))
+      staying.push({ path, head, file: target, weave, by: local.entry.by });
+    else if (from !== path && target.info) conflicts.push({ path, authors: authorsOf(changed.get(path)?.weave ?? []) });
     else {
-      const isClean = !weave.some(markOf);
-      const content = isClean
-        ? asCheckedOut(record, path, head)
-        : contentOf(record, path, { head, file: file.info }, fileLines(weave));
-      plans.push({ path, head, present, weave, content, authors: [], lost: [] });
+      const content = weave.some(markOf)
+        ? contentOf(record, path, { head, file: file.info }, fileLines(weave))
+        : asCheckedOut(record, path, head);
+      plans.push({ ...plan, ...(from !== path && { present: [] }), path, head, weave, content });
     }
   }
+  rewrite(record, plans, conflicts, { actor: "", dryRun: true });
   const results = [
     ...plans.map(({ path, content }) => [path, nameOf(record, content)] as const),
     ...staying.map(({ path, file }) => [path, nameOfFile(file)] as const),
@@ -53,6 +66,8 @@ export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
     apply(actor) {
       rewrite(record, plans, [], { actor });
       for (const state of staying) enter(record, state);
+      // A renamed file's lines are under one name or both at every moment.
+      rewrite(record, oldNames, [], { actor });
     },
   };
 }
@@ -65,6 +80,7 @@ function merged(
 ): Rebased {
   const linesAt = (stored: StoredEntry | undefined): string[] =>
     stored ? (linesOfEntries(record, [{ path, entry: stored as TreeEntry, file }]).get(path) ?? []) : [];
+  if (incoming.after?.mode === SUBMODULE) return { inTheWay: authorsOf(weave) };
   const upstream = linesAt(incoming.after);
   if (incoming.isStaged || incoming.written === nameOfFile(file)) return { weave: onBase(weave, upstream) };
 

@@ -16,7 +16,7 @@ import { statOf } from "../workspace/stat.js";
 import { emptyTree, type GitContext, readBlob, stagedOn, writeBlob } from "./share-tree.js";
 import { partsOf } from "./text-diff.js";
 
-const INDEX_LOCK_WAIT_MS = 10_000;
+export const INDEX_LOCK_WAIT_MS = 10_000;
 const MARKER_SIZE = 53;
 const marker = (mark: string): string => `[${mark}]{${MARKER_SIZE}}[^\\n]*\\n`;
 const CONFLICT = new RegExp(["<", "|", "=", ">"].map(marker).join("([^]*?)"), "g");

@@ -69,6 +69,37 @@ describe.each(SETUPS)("$name", ({ make, isMissing, isFiltered, eol = "\n" }) => 
     git("fsck", "--no-dangling");
   });
 
+  story("one author's lines go to a branch, which is pulled under the other's", async () => {
+    const { a, b, asA, asB, capitalise, git, text, authors, root } = await twoAuthors();
+    const shared = isFiltered ? [] : ["a6"];
+    await capitalise(a, "a.ts", "a5");
+    await capitalise(a, "src/d.ts", "d5");
+    await asA.commit("feature", { branch: "feature" });
+    await asA.undo({ paths: [join(root, "src/d.ts")] });
+    await a.stop();
+    await capitalise(b, "c.ts", "c5");
+    await asB.commit("local");
+    for (const line of shared) await capitalise(b, "a.ts", line);
+    await capitalise(b, "b.ts", "b5");
+
+    await asB.pull({ remote: ".", branch: "feature" });
+    expect(git("log", "--format=%s", "-2")).toBe("local\nfeature\n");
+    expect([text("a.ts"), text("src/d.ts")]).toEqual([changed("a.ts", "a5", ...shared), changed("src/d.ts", "d5")]);
+    expect(authors()).toEqual({ ...(!isFiltered && { "a.ts": [b.name] }), "b.ts": [b.name] });
+
+    // Upstream changes a file in which lines are still uncommitted.
+    await b.stop();
+    await a.turn();
+    await (isFiltered ? capitalise(a, "c.ts", "c6") : capitalise(a, "b.ts", "b6"));
+    await asA.commit("more", { branch: "more" });
+    await asA.undo({});
+    await asB.pull({ remote: ".", branch: "more" });
+    expect(text("b.ts")).toBe(changed("b.ts", "b5", isFiltered ? "" : "b6"));
+    await asB.commit("the rest");
+    expect(git("status", "--porcelain")).toBe("");
+    expect(await asA.status()).toMatchObject({ changes: [], lost: [], problems: [] });
+  });
+
   story("another agent may not drop a stash, and what a person drops comes back", async () => {
     const { a, b, asA, capitalise, git, text, authors, root } = await twoAuthors();
     await capitalise(a, "a.ts", "a5");

@@ -151,6 +151,36 @@ describe("pull", () => {
     expect(git("diff", "--summary")).toMatch(/100644 => 100755 bin/);
   });
 
+  test("lines follow a file that upstream has renamed", async () => {
+    const { a, b, git, read, up, changedBy } = pulling({ "a.ts": TEN, "b.ts": fn("b") });
+    a.replace("a.ts", "2\n", "two\n");
+    git("add", "a.ts");
+    b.replace("a.ts", "9\n", "nine\n");
+    up.git("rm", "-q", "a.ts");
+    up.push({ "src/moved.ts": TEN.replace("3", "three") });
+    await a.pull();
+    expect(read("src/moved.ts")).toBe(TEN.replace("2\n3", "two\nthree").replace("9", "nine"));
+    expect(git("show", ":src/moved.ts")).toBe(TEN.replace("2\n3", "two\nthree"));
+    expect([git("status", "-s"), (await a.status()).lost]).toEqual(["MM src/moved.ts\n", []]);
+    expect([await changedBy(a), await changedBy(b)]).toEqual([
+      ["-2", "+two"],
+      ["-9", "+nine"],
+    ]);
+
+    b.remove("b.ts");
+    up.git("mv", "b.ts", "c.ts");
+    up.publish();
+    await a.pull();
+    expect(git("status", "-s")).toBe(" D c.ts\nMM src/moved.ts\n");
+    await b.undo();
+    b.remove("c.ts");
+    b.write("d.ts", fn("b"));
+    up.git("mv", "c.ts", "d.ts");
+    up.publish();
+    await a.pull();
+    expect(git("status", "-s")).toBe("M  src/moved.ts\n");
+  });
+
   test("takes a remote and a branch, and says what is missing", async () => {
     const { a, git, up } = pulling();
     git("branch", "--unset-upstream");

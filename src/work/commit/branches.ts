@@ -103,7 +103,7 @@ export class Branches {
     conflicts.push(...made.flatMap(({ path }) => (asked.has(path) ? [] : path)));
     if (conflicts.length === 0) return { tree, changes: made };
     throw new KiwiError("conflict", `the changes do not merge with ${this.#target}`, {
-      detail: `that branch has other changes to the same lines of ${listOf(conflicts)}. Nothing was committed. Make those changes here too, or use a new branch`,
+      detail: `the same lines differ between it and this copy in ${listOf(conflicts)}. Nothing was committed. Bring that branch up to date with HEAD, make its changes here too, or use a new branch and name the paths`,
       files: conflicts.map((path) => ({ path, authors: this.#selection.authors })),
     });
   }

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { KiwiError } from "../../core/errors.js";
 import { headOf, type Repository } from "../../git/repository.js";
+import { runGit } from "../../git/run.js";
 import { Owner } from "../../owner.js";
 import { readJson } from "../../workspace/stat.js";
 
@@ -17,7 +18,13 @@ export interface Journal {
 /** A journal ends when HEAD moves, whoever moved it. */
 export function unfinishedPull(repository: Repository): Journal | undefined {
   const journal = readJson<Journal>(fileOf(repository));
-  return Array.isArray(journal?.files) && journal.from === headOf(repository) ? journal : undefined;
+  if (!Array.isArray(journal?.files)) return undefined;
+  // Git prunes in time a rebased commit that no ref has.
+  const isKept = (): boolean =>
+    runGit(repository.top, ["rev-parse", "-q", "--verify", `${journal.to}^{commit}`]).status !== 1;
+  if (journal.from === headOf(repository) && isKept()) return journal;
+  removeJournal(repository);
+  return undefined;
 }
 
 /** Until HEAD has moved, upstream's lines look like somebody's uncommitted ones. */

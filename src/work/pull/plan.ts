@@ -6,11 +6,13 @@ import { SUBMODULE, sameEntry } from "../../git/objects.js";
 import { git, gitFailure, runGit, startGit } from "../../git/run.js";
 import { groupBy } from "../../maps.js";
 import { type ChangeRecord, OUTSIDE, type PullPlan } from "../../record/model.js";
+import { elapsedMs, sleep } from "../../sleep.js";
 import { statOf } from "../../workspace/stat.js";
 import type { CommitContext } from "../commit/context.js";
-import { CONFLICT, mergeEntries } from "../merge-entries.js";
+import { CONFLICT, mergeEntries, type Side } from "../merge-entries.js";
 import { listOf } from "../selection.js";
 import { treeOf } from "../share-tree.js";
+import { INDEX_LOCK_WAIT_MS } from "../staging.js";
 import { type Journal, unfinishedPull } from "./journal.js";
 
 /** How many of a file's versions upstream are searched for lines that it took in and then changed. */
@@ -43,34 +45,55 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
   }
   const staged = new Map(move.staged.map(({ path, after }) => [path, after]));
   const changes = groupBy(record.changes(), ({ path }) => path);
-  const isContested = ({ path, before }: Difference): boolean =>
+  const isChanged = ({ path, before }: Difference): boolean =>
     changes.has(path) || (staged.has(path) && before?.mode !== SUBMODULE && staged.get(path)?.mode !== SUBMODULE);
+  const origins = renamedAmong(
+    context,
+    move,
+    incoming.filter((each) => !each.after && isChanged(each)),
+  );
+  const isContested = (change: Difference): boolean => isChanged(change) || origins.has(change.path);
   const [contested, clean] = [incoming.filter(isContested), incoming.filter((each) => !isContested(each))];
   const earlier = new Map(unfinishedPull(context)?.files.map(([path, ...done]) => [path, done]));
+  const inIndex = ({ path, before }: Difference): Side => (staged.has(path) ? staged.get(path) : before);
 
-  let history: Map<string, Difference[]> | undefined;
-  const versionsOf = (path: string): Difference["after"][] => {
-    const range = ["--reverse", "--topo-order", to, ...(from ? [`^${from}`] : [])];
-    history ??= groupBy(changesIn(context.top, range, context.options), (each) => each.path);
-    const versions = history.get(path)?.slice(0, MOST_VERSIONS) ?? [];
-    return versions.flatMap(({ after }) => (after && after.mode !== SUBMODULE ? after : []));
-  };
+  // A file that has its new name here too, and no longer the old one, is merged as any other.
+  const isGone = (path: string): boolean => changes.get(path)?.[0]?.kind === "deleted";
+  const moving = new Map([...origins].filter(([path, old]) => !(isGone(old.path) && changes.has(path))));
+  const left = new Set([...moving.values()]);
+  const historyOf = historyIn(context, move);
   const files = record.planPull(
-    contested.map(({ path, before, after }) => ({
-      ...{ path, before, after, written: earlier.get(path)?.[0], history: () => versionsOf(path) },
-      isStaged: staged.has(path) && sameEntry(staged.get(path), after),
-    })),
+    contested.flatMap((change) => {
+      const { path, after } = change;
+      const old = moving.get(path);
+      if (left.has(change)) return [];
+      if (old)
+        return { path, from: old.path, before: old.before, after, isStaged: false, history: () => historyOf(old.path) };
+      const isStaged = staged.has(path) && sameEntry(staged.get(path), after);
+      return { ...change, isStaged, written: earlier.get(path)?.[0], history: () => historyOf(path) };
+    }),
   );
 
-  const inTheWay = new Set(blocked(context, clean, incoming));
+  const inTheWay = new Set(
+    blocked(
+      context,
+      incoming.filter((each) => !isChanged(each)),
+      incoming,
+    ),
+  );
+  const oldNames = new Set(origins.values());
   const index = contested.flatMap((change): Difference | [] => {
     const { path, before, after } = change;
-    const present = staged.has(path) ? staged.get(path) : before;
-    const isDone = staged.has(path) && earlier.get(path)?.[1] === (present?.blob ?? null);
-    const merged = isDone ? present : mergeEntries(context, [before, after, present]);
-    if (merged === CONFLICT) inTheWay.add(path);
+    const source = (staged.has(path) ? undefined : origins.get(path)) ?? change;
+    const isDone = staged.has(path) && earlier.get(path)?.[1] === (inIndex(change)?.blob ?? null);
+    const merged = oldNames.has(change)
+      ? undefined
+      : isDone
+        ? inIndex(change)
+        : mergeEntries(context, [source.before, after, inIndex(source)]);
+    if (merged === CONFLICT) inTheWay.add(source.path);
     // A removal names a blob, even where the index has none left.
-    return merged === CONFLICT ? [] : { ...change, before: present ?? before, after: merged };
+    return merged === CONFLICT ? [] : { ...change, before: inIndex(change) ?? before, after: merged };
   });
   for (const { path } of files.conflicts) inTheWay.delete(path);
   const authorsOf = (path: string): string[] => [
@@ -95,8 +118,40 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
 }
 
 export async function checkOut({ top, options }: CommitContext, base: string, tree: string): Promise<void> {
-  const result = await startGit(top, [...READ_TREE, base, tree], { ...options, writes: true, detached: true });
-  if (result.status !== 0) throw gitFailure(READ_TREE, result);
+  for (const deadline = elapsedMs() + INDEX_LOCK_WAIT_MS; ; await sleep(50)) {
+    const result = await startGit(top, [...READ_TREE, base, tree], { ...options, writes: true, detached: true });
+    if (result.status === 0) return;
+    if (!result.message.includes("index.lock") || elapsedMs() > deadline) throw gitFailure(READ_TREE, result);
+  }
+}
+
+/** Those of these deleted files that upstream has only renamed, by their new names. */
+function renamedAmong(
+  { top, options }: CommitContext,
+  { base, to }: Move,
+  deleted: Difference[],
+): Map<string, Difference> {
+  if (deleted.length === 0) return new Map();
+  const byPath = new Map(deleted.map((change) => [change.path, change]));
+  const listed = git(top, ["diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", base, to], options);
+  return new Map(
+    [...listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)].flatMap(([, old = "", path = ""]) => {
+      const change = byPath.get(old);
+      // Where letter case does not count, deleting the old name would delete the new one.
+      return change && old.toLowerCase() !== path.toLowerCase() ? [[path, change] as const] : [];
+    }),
+  );
+}
+
+/** Gives a file's versions upstream, oldest first. Git is asked once, when they are first needed. */
+function historyIn({ top, options }: CommitContext, { from, to }: Move): (path: string) => Side[] {
+  const range = ["--reverse", "--topo-order", to, ...(from ? [`^${from}`] : [])];
+  let history: Map<string, Difference[]> | undefined;
+  return (path) => {
+    history ??= groupBy(changesIn(top, range, options), (each) => each.path);
+    const versions = history.get(path)?.slice(0, MOST_VERSIONS) ?? [];
+    return versions.flatMap(({ after }) => (after && after.mode !== SUBMODULE ? after : []));
+  };
 }
 
 /** What lies where upstream's new files belong. Git would overwrite an ignored file, of which no version is kept. */

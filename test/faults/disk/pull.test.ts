@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { sharedCopy, TEN } from "../../support/authors.js";
 import { remoteFor } from "../../support/remote.js";
 import { scratch } from "../../support/scratch.js";
+import { numbered } from "../../support/stage.js";
 import { TORTURE } from "../chance.js";
 import { FAULTS, type Interceptor, interceptGit, intercepting, unseen } from "./calls.js";
 
@@ -16,7 +17,7 @@ const PULLED = { "a.ts": `${TEN.replace("3", "three")}theirs\n`, "b.ts": TEN.rep
 test.each(Object.keys(FAULTS))(
   "a pull loses nothing after %s at any point, and the next one finishes it",
   async (name) => {
-    const { root, a, b, git, read } = sharedCopy({ "a.ts": TEN, "b.ts": TEN, "c.ts": TEN });
+    const { root, a, b, git, read } = sharedCopy({ "a.ts": TEN, "b.ts": TEN, "c.ts": TEN, "old.ts": numbered("old") });
     const up = remoteFor(root);
     b.write("local.ts", "local\n");
     await b.commit("local");
@@ -24,6 +25,8 @@ test.each(Object.keys(FAULTS))(
     b.replace("a.ts", "10\n", "10\nmine\n");
     b.replace("b.ts", "5\n", "five\n");
     git("add", "b.ts");
+    b.replace("old.ts", "old1\n", "renamed\n");
+    up.git("mv", "old.ts", "new.ts");
     up.push(PULLED);
     const saved = join(scratch(), "copy");
     const inCopy = (path: string) => !path.endsWith(".kiwi");
@@ -53,6 +56,7 @@ test.each(Object.keys(FAULTS))(
       const where = `at call ${first}: ${error}`;
       expect(error, where).not.toBeInstanceOf(TypeError);
       expect(read("a.ts") + read("b.ts") + git("show", ":b.ts"), where).toMatch(/two.*mine.*five.*five/s);
+      expect(read(fs.existsSync(join(root, "new.ts")) ? "new.ts" : "old.ts"), where).toContain("renamed");
       // Upstream's lines must not go into anybody's commit.
       if (read("a.ts").includes("theirs") && !git("show", "HEAD:a.ts").includes("theirs"))
         await expect(a.commit("early"), where).rejects.toThrow(/run kiwi pull/);
@@ -68,7 +72,7 @@ test.each(Object.keys(FAULTS))(
         staged,
       ]);
       expect([git("status", "-s"), git("worktree", "list").split("\n").length], where).toEqual([
-        " M a.ts\nM  b.ts\n",
+        " M a.ts\nM  b.ts\n M new.ts\n",
         2,
       ]);
       const { changes, lost } = await a.status();
@@ -79,6 +83,7 @@ test.each(Object.keys(FAULTS))(
             [a.actor, 1, 1],
             [b.actor, 1, 0],
           ],
+          [[b.actor, 1, 1]],
           [[b.actor, 1, 1]],
         ],
         [],
