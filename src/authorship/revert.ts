@@ -2,16 +2,23 @@
 
 import { byPart } from "./align.js";
 import { diffLines, type Hunk } from "./line-diff.js";
-import { loneInLf, sameLines } from "./lines.js";
+import { isText, loneInLf, sameLines } from "./lines.js";
 import { merge } from "./merge.js";
 import { headLines, type Line, type Stamp, type Weave, withoutUnreplaced } from "./weave.js";
 import { applyWrite } from "./write.js";
 
+export interface Step {
+  before: Weave;
+  after: Weave;
+  /** It was several writes, so what looks like a replacement may be a removal beside an insertion. */
+  isSeveral?: boolean;
+}
+
 /**
- * The write made `after` of `before`. `stamp` is new, and has the writer's name. `undefined` if a later change is in
- * the way. What HEAD has taken in of the write stays.
+ * `stamp` is new, and has the writer's name. `undefined` if a later change is in the way, or lies so close that the order
+ * of the lines would be a guess. What HEAD has taken in of the step stays.
  */
-export function revert(before: Weave, after: Weave, present: Weave, stamp: Stamp): Weave | undefined {
+export function revert({ before, after, isSeveral }: Step, present: Weave, stamp: Stamp): Weave | undefined {
   const [wanted, base, current] = [inFile(before), inFile(after), inFile(present)];
   const isSameHead = sameLines(headLines(before), headLines(present));
   if (isSameHead && sameMarks(after, present)) return before;
@@ -29,11 +36,29 @@ export function revert(before: Weave, after: Weave, present: Weave, stamp: Stamp
     if (!isCommitted) hunks.push(hunk);
     else if (going.some((line) => now.get(line)?.added)) return undefined;
   }
+  const edges = edgesOfInsertions(base, current, later, present);
+  const isUnplaced = ({ oldStart, oldEnd, newStart, newEnd }: Hunk): boolean =>
+    newEnd > newStart && (isSeveral || oldStart === oldEnd) && (edges.has(oldStart) || edges.has(oldEnd));
+  if (hunks.some((hunk) => isText(wanted[hunk.newStart]?.text ?? "") && isUnplaced(hunk))) return undefined;
   const lines = merge(textsOf(base), textsOf(current), textsOf(wanted), hunks, false, later);
   if (!lines) return undefined;
   const { weave } = applyWrite(present, loneInLf(lines), { stamp });
   const returning = hunks.flatMap(({ newStart, newEnd }) => wanted.slice(newStart, newEnd));
   return withoutUnreplaced(restamped(weave, stamp, returning, before));
+}
+
+/** The places in `base` beside which text was added since, other than by replacing line for line. */
+function edgesOfInsertions(base: Line[], current: Line[], later: Hunk[], present: Weave): Set<number> {
+  const removals = new Set(present.flatMap(({ text, removed }) => (removed ? `${removed.serial} ${text}` : [])));
+  return new Set(
+    later.flatMap(({ oldStart, oldEnd, newStart, newEnd }) => {
+      const fresh = current.slice(newStart, newEnd).filter(({ text }) => isText(text));
+      const replaces = ({ added }: Line, index: number): boolean =>
+        removals.has(`${added?.serial} ${base[oldStart + index]?.text}`);
+      const isInPlace = fresh.length === 0 || (fresh.length === oldEnd - oldStart && fresh.every(replaces));
+      return isInPlace ? [] : [oldStart, oldEnd];
+    }),
+  );
 }
 
 /** Gives the changes that have `stamp` the marks that they had `before`. */

@@ -1,7 +1,7 @@
 /** Finds some authors' latest turn that changed anything, and shows it or takes it back. */
 
 import { sameLines } from "../authorship/lines.js";
-import { revert } from "../authorship/revert.js";
+import { revert, type Step } from "../authorship/revert.js";
 import { restsOn } from "../authorship/separate.js";
 import {
   afterUndo,
@@ -20,7 +20,7 @@ import { sameEntry } from "../git/objects.js";
 import { unfinishedIn } from "../git/unfinished.js";
 import { groupBy } from "../maps.js";
 import { type Turn, turnAt, turnsOf } from "../sessions/turns.js";
-import { versionId } from "./losses.js";
+import { lossesAt, versionId } from "./losses.js";
 import type { FileStep, Rewrite, RewriteOptions, TurnScope } from "./model.js";
 import { covers, type OpenRecord } from "./open-record.js";
 import { type Target, targetsAt } from "./restore.js";
@@ -30,10 +30,10 @@ import type { Snapshot } from "./storage/state.js";
 import { type LoggedWrite, loggedWrites, replaceWrites } from "./writes.js";
 
 /** Writes of one turn in one file, with nobody else's between them. */
-interface Run {
+interface Run extends Step {
   writes: LoggedWrite[];
-  before: Weave;
-  after: Weave;
+  /** Where there are several writes, each by itself. */
+  parts?(): Run[];
   /** The marks that they left. */
   stamps: Stamp[];
 }
@@ -95,12 +95,17 @@ export function undoLastTurn(record: OpenRecord, scope: TurnScope, options: Rewr
 }
 
 function withoutTurn(record: OpenRecord, { present, runs }: TurnFile): Weave | undefined {
-  let weave: Weave | undefined = present;
-  for (const { before, after, writes } of runs.toReversed()) {
-    const stamp: Stamp = { ...record.stamp(writes[0]?.writers[0] ?? [], record.now), copied: true };
-    weave &&= revert(before, after, weave, stamp);
-  }
-  return weave;
+  const undo = (weave: Weave | undefined, run: Run): Weave | undefined => {
+    if (!weave) return undefined;
+    const stamp: Stamp = { ...record.stamp(run.writes[0]?.writers[0] ?? [], record.now), copied: true };
+    return revert(run, weave, stamp) ?? run.parts?.().reduceRight(undo, weave);
+  };
+  return runs.reduceRight(undo, present);
+}
+
+function cancelsOut(record: OpenRecord, file: TurnFile): boolean {
+  const without = file.runs.length > 1 && withoutTurn(record, file);
+  return !!without && sameLines(fileLines(without), fileLines(file.present));
 }
 
 /** Others' later writes that make no sense without the turn's lines. */
@@ -125,10 +130,18 @@ function filesOfLastTurn(record: OpenRecord, log: LoggedWrite[], scope: TurnScop
     );
     const isCommitted = all.some((file) => file.isCommitted);
     // That an author took out lines of its own leaves no mark, and is committed along with the rest of the turn.
-    const files = all.filter(({ runs }) => runs.some(({ stamps }) => stamps.length > 0 || !isCommitted));
+    const files = all.filter(
+      (file) => file.runs.some(({ stamps }) => stamps.length > 0 || !isCommitted) && !cancelsOut(record, file),
+    );
     if (files.some(isInScope)) return files.filter(isInScope);
     if (files.length > 0) throw nothing(`the last turn of ${author} changed nothing in those paths`);
-    if (isCommitted && !picked.some(({ undone }) => undone)) throw nothing(`the last turn of ${author} is committed`);
+    if (picked.some(({ undone }) => undone)) continue;
+    if (isCommitted) throw nothing(`the last turn of ${author} is committed`);
+    const isLost = ({ path, at }: LoggedWrite): boolean =>
+      lossesAt(record, path).some(
+        (loss) => loss.at > at && picks(loss) && !loss.own && !loss.returned && !loss.isWhole,
+      );
+    if (picked.some(isLost)) throw nothing(`another has taken out what the last turn of ${author} changed`);
   }
   const hasChanges = record.state.files
     .entries()
@@ -158,7 +171,7 @@ function turnFile(record: OpenRecord, target: Target, writes: LoggedWrite[], sco
   const hasMoved = (): boolean =>
     record.state.files.entries().some(([, { from, tallies }]) => from === target.path && tallies.some(scope.picks));
   const file: TurnFile = { ...target, runs: [], isCommitted: false };
-  for (const group of consecutive(writes)) {
+  for (const group of consecutive(writes).toReversed()) {
     const run = runOf(record, target, group, scope);
     const last = group.at(-1);
     if (!run || !last) {
@@ -169,8 +182,11 @@ function turnFile(record: OpenRecord, target: Target, writes: LoggedWrite[], sco
     const signs = run.stamps.length > 0 ? run.stamps : stampsOf(run.after).filter(scope.picks);
     const isThere =
       signs.length === 0 || isMarked(signs) || (target.present.every(({ removed }) => removed) && hasMoved());
-    if (last.undone ? isMarked(run.stamps) : isThere) file.runs.push(run);
-    else if (!last.undone) file.isCommitted ||= !sameEntry((last.after ?? last.before)?.head, target.head);
+    if (last.undone ? isMarked(run.stamps) : isThere) {
+      file.runs.unshift(run);
+      // The lines that it replaced may be those of an earlier run.
+      for (const { serial } of stampsOf(run.before)) marks.add(serial);
+    } else if (!last.undone) file.isCommitted ||= !sameEntry((last.after ?? last.before)?.head, target.head);
   }
   return file;
 }
@@ -190,7 +206,8 @@ function consecutive(writes: LoggedWrite[]): LoggedWrite[][] {
 }
 
 /** `undefined` if the writes left no uncommitted change. */
-function runOf(record: OpenRecord, target: Target, writes: LoggedWrite[], { picks }: TurnScope): Run | undefined {
+function runOf(record: OpenRecord, target: Target, writes: LoggedWrite[], scope: TurnScope): Run | undefined {
+  const { picks } = scope;
   const [first, last] = [writes[0], writes.at(-1)];
   if (!first || !last || (!last.after && (last.headMoved || !first.before))) return undefined;
   const unknown = (why: string): KiwiError =>
@@ -215,5 +232,7 @@ function runOf(record: OpenRecord, target: Target, writes: LoggedWrite[], { pick
       throw unknown("another change of that file came at the same moment");
     before = afterUndo(after, (stamp) => stamps.some((own) => own === stamp));
   }
-  return sameLines(fileLines(before), fileLines(after)) ? undefined : { writes, before, after, stamps };
+  if (sameLines(fileLines(before), fileLines(after))) return undefined;
+  const parts = (): Run[] => writes.flatMap((write) => runOf(record, target, [write], scope) ?? []);
+  return { writes, before, after, stamps, ...(writes.length > 1 && { isSeveral: true, parts }) };
 }

@@ -128,6 +128,25 @@ test("a turn's uncertain changes need a choice, and a file that another has move
   expect(undoTurn(s, s.a.name)).toMatchObject({ files: [], conflicts: [{ path: "a.ts" }] });
 });
 
+test("a turn may rewrite its own lines around another's edit, and an overwritten turn is not passed over", async () => {
+  const s = await stage();
+  const { a, b } = s;
+  await a.edit("a.ts", "a3\n", "a3\nearly\n");
+  await a.turn();
+  await a.edit("a.ts", "early\n", "draft\n");
+  await b.edit("a.ts", "a15\n", "between\n");
+  await a.edit("a.ts", "draft\n", "final\n");
+  undoTurn(s, a.name);
+  expect(s.text("a.ts")).toBe(FILES["a.ts"].replace("a3\n", "a3\nearly\n").replace("a15", "between"));
+
+  await a.turn();
+  await a.edit("b.ts", "b3\n", "late\n");
+  await a.stop();
+  await b.edit("b.ts", "late\n", "b3\n");
+  expect(() => undoTurn(s, a.name)).toThrow("no such turn");
+  expect(s.text("a.ts")).toContain("early");
+});
+
 test("--by takes a part of a name or a pane, and --all shows everyone", async () => {
   const s = await stage(FILES, { agents: ["claude", "codex"] });
   const c = await s.newcomer("claude", { env: { ...s.env, TMUX_PANE: "%7" } });
@@ -164,7 +183,7 @@ test("a person sees the prompt that began the uncommitted work", async () => {
 
 // Each line has a fixed place in one order, so what any set of turns gives is known without a merge.
 test("undoing a turn gives what the other turns and authors alone would have given, or changes nothing", async () => {
-  const seeds = Number(process.env.KIWI_TEST_SEEDS ?? 10);
+  const seeds = Number(process.env.SEEDS ?? 6);
   let [tried, undone] = [0, 0];
   for (let seed = 1; seed <= seeds; seed++) {
     let state = seed * 7919;
@@ -187,9 +206,9 @@ test("undoing a turn gives what the other turns and authors alone would have giv
     const s = await stage({ "f.txt": textOf(head) });
     const { a, b } = s;
     let turn = 0;
-    for (let count = 0; count < 7; count++) {
+    for (let count = 0; count < 11; count++) {
       const player = random(3) === 0 ? b : a;
-      if (player === a && random(2) === 0) {
+      if (player === a && random(3) === 0) {
         await a.turn();
         turn++;
       }
@@ -231,6 +250,6 @@ test("undoing a turn gives what the other turns and authors alone would have giv
     }
     expect(s.git("rev-parse", "HEAD")).toBe(committed);
   }
-  if (process.env.KIWI_TEST_SEEDS) console.log({ tried, undone });
+  if (process.env.SEEDS) console.log({ tried, undone });
   expect(undone / tried).toBeGreaterThan(0.85);
 }, 600_000);
