@@ -44,7 +44,7 @@ export function revert({ before, after, isSeveral }: Step, present: Weave, stamp
   if (!lines) return undefined;
   const { weave } = applyWrite(present, loneInLf(lines), { stamp });
   const returning = hunks.flatMap(({ newStart, newEnd }) => wanted.slice(newStart, newEnd));
-  return withoutUnreplaced(restamped(weave, stamp, returning, before));
+  return withoutUnreplaced(restamped(inOrderOf(before, weave, stamp), stamp, returning, before));
 }
 
 /** The places in `base` beside which text was added since, other than by replacing line for line. */
@@ -59,6 +59,20 @@ function edgesOfInsertions(base: Line[], current: Line[], later: Hunk[], present
       return isInPlace ? [] : [oldStart, oldEnd];
     }),
   );
+}
+
+/** A write puts its lines after all the removed ones. Those that return go before the ones that they preceded. */
+function inOrderOf(before: Weave, weave: Weave, stamp: Stamp): Weave {
+  const places = new Map(before.map(({ text }, index) => [text, index]));
+  const ordered: Weave = [];
+  for (const line of weave) {
+    const follows = (other?: Line): boolean =>
+      !!other?.removed && !other.added && (places.get(other.text) ?? -1) > (places.get(line.text) ?? before.length);
+    let index = ordered.length;
+    while (line.added === stamp && follows(ordered[index - 1])) index--;
+    ordered.splice(index, 0, line);
+  }
+  return ordered;
 }
 
 /** Gives the changes that have `stamp` the marks that they had `before`. */
