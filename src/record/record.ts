@@ -27,6 +27,7 @@ import { noteOnBranch } from "./on-branch.js";
 import { covers, OpenRecord, type RecordOptions } from "./open-record.js";
 import { planPull } from "./pull.js";
 import { quotableLines } from "./quotable.js";
+import { sourcesOf } from "./removed-worktrees.js";
 import { listVersions, restore, restoreVersion } from "./restore.js";
 import { forgetVersions } from "./retention.js";
 import { knownStash } from "./scan/dropped-stashes.js";
@@ -137,9 +138,9 @@ function operationsOn(record: OpenRecord): ChangeRecord {
     undoLastTurn: (scope, options) => undoLastTurn(scanned(record), scope, options),
     workBeganAt: (actor) => workBeganAt(record, actor),
     pastAuthors: () =>
-      LOSS_TABLES.flatMap((table) => record.state.losses(table).entries()).flatMap(([, losses]) =>
-        losses.flatMap(({ authors }) => authors),
-      ),
+      sourcesOf(record)
+        .flatMap(({ state }) => LOSS_TABLES.flatMap((table) => state.losses(table).entries()))
+        .flatMap(([, losses]) => losses.flatMap(({ authors }) => authors)),
     planPull: (incoming) => planPull(scanned(record), incoming),
     restore: (scope, options) => restore(scanned(record), scope, options),
     restoreVersion: (path, id, options) => restoreVersion(scanned(record), path, id, options),

@@ -159,20 +159,13 @@ export class Changes implements api.Changes {
     };
   }
 
-  async restore({ paths: typed, by }: api.RestoreOptions): Promise<api.Rewritten> {
-    const { repository, paths } = this.scope(typed);
-    if (!paths && by === undefined) throw badInput("give paths or an author", "kiwi status lists what was lost");
-    const selection =
-      by === undefined
-        ? undefined
-        : new Selection(
-            this.#context.caller.actor,
-            { paths },
-            this.#named(repository, { by, uncertain: "include" }, true),
-          );
+  async restore(options: api.RestoreOptions): Promise<api.Rewritten> {
+    const { repository, lost, selection } = this.#lostIn(options);
+    const { paths } = lost;
+    if (!paths && !selection) throw badInput("give paths or an author", "kiwi status lists what was lost");
     return this.#rewrite(repository, { merges: true }, (record, how) => {
       record.scan(paths);
-      const rewrite = record.restore({ paths, by: selection?.picks }, how);
+      const rewrite = record.restore(lost, how);
       if (rewrite.conflicts.length > 0) requireUndamaged(record, rewrite.conflicts);
       if (rewrite.files.length + rewrite.conflicts.length > 0) return rewrite;
       // A look at a few files may not have needed git, and so not have shown that it fails.
@@ -213,11 +206,15 @@ export class Changes implements api.Changes {
     if (overwrites.length > 0) await this.#context.log(overwrites);
   }
 
-  #lostIn({ paths: typed, by }: api.RestoreOptions): { repository: Repository; lost: RestoreScope } {
+  #lostIn({ paths: typed, by }: api.RestoreOptions): {
+    repository: Repository;
+    lost: RestoreScope;
+    selection?: Selection;
+  } {
     const { repository, paths } = this.scope(typed);
-    const selection =
-      by === undefined ? undefined : new Selection(this.#context.caller.actor, { paths }, { by, uncertain: "include" });
-    return { repository, lost: { paths, by: selection?.picks } };
+    const named = by === undefined ? undefined : this.#named(repository, { by, uncertain: "include" }, true);
+    const selection = named && new Selection(this.#context.caller.actor, { paths }, named);
+    return { repository, selection, lost: { paths, by: selection?.picks } };
   }
 
   #scanned<T>(repository: Repository, paths: string[] | undefined, work: (record: ChangeRecord) => T): T {

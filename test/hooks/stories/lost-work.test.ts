@@ -208,6 +208,7 @@ test.each(["git worktree remove --force", "rm -rf"])(
     await sh(`${remove} ${gone.root}`);
     const entries = await lost();
     expect(entries).toMatchObject([{ path: "a.ts", authors: [agent.name], removed_worktree: "gone" }]);
+    expect((await sh(`kiwi restore --show --by ${agent.name.slice(-5)}`)).stdout).toContain("+precious");
     expect((await sh(entries[0].restore)).status).toBe(0);
     expect([text("a.ts"), authors(), await lost()]).toEqual([
       expect.stringContaining("precious"),
