@@ -118,7 +118,7 @@ test("lines that an agent's own undo takes from an idle agent are found when its
   await b.stop();
   save("b.ts", FILES["b.ts"]);
   await a.stop();
-  expect((await b.listen()) ?? "").toContain("kiwi restore b.ts");
+  expect(await b.listen()).toContain("your uncommitted lines in b.ts were discarded");
 });
 
 test("a person's edit between turns is kept when the next turn starts", async () => {
