@@ -17,6 +17,8 @@ export interface Adapter {
   findProcess?(payload: Fields, env: NodeJS.ProcessEnv): ProcessId | undefined;
   /** One process serves many of its sessions. */
   sharesProcess?: true;
+  /** For an agent that can be woken between turns. */
+  waker?: Waker;
   /** For an agent that also runs the hooks that are set up for Claude Code. */
   borrower?: Borrower;
   identity: Traces;
@@ -35,6 +37,26 @@ export interface HookEvent {
 export interface Reply extends Answer {
   /** To be set as the `actor` argument of a call of one of kiwi's MCP tools. */
   actor?: string;
+}
+
+/** `kiwi hook AGENT --wake` is sent the end of a turn, and waits until the agent's lines are free. */
+export interface Waker {
+  /** Never for a headless run, which must be left to end. */
+  canWake(payload: Fields, env: NodeJS.ProcessEnv): boolean;
+  /** False if the agent's settings are from a kiwi that woke nobody. */
+  isSetUp?(env: NodeJS.ProcessEnv): boolean;
+  /** Starts the waiter, for an agent whose settings cannot. */
+  start?(payload: Fields, env: NodeJS.ProcessEnv): Promise<void>;
+  /** For an agent whose hooks do not show that it was killed. */
+  isOpen?(payload: Fields): boolean;
+  wake(message: string, payload: Fields, env: NodeJS.ProcessEnv): Outcome;
+}
+
+/** `output` is for the agent to read. `warning` goes to stderr, which is all that some agents show. */
+export interface Outcome {
+  output?: object;
+  warning?: string;
+  status?: number;
 }
 
 export interface Borrower {

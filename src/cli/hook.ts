@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { runHook } from "../agents/hook.js";
+import { runHook, runWaiter } from "../agents/hook.js";
 import { AGENTS } from "../agents/registry.js";
 import { codeOf } from "../core/errors.js";
 import { printable } from "../printable.js";
@@ -7,14 +7,15 @@ import { printable } from "../printable.js";
 const [STDIN, STDOUT, STDERR] = [0, 1, 2];
 const CHUNK_BYTES = 64 * 1024;
 
-/** Never fails: to some agents, any exit status but 0 is an order to block the tool. */
-export async function answerHook(name: string, env: NodeJS.ProcessEnv = process.env): Promise<void> {
+/** Never fails: to some agents, any exit status but 0 is an order to block the tool. Only a waiter may give another. */
+export async function answerHook(name: string, env: NodeJS.ProcessEnv = process.env, wake = false): Promise<void> {
   try {
     const agent = AGENTS.find((known) => known === name.trim().toLowerCase());
     if (!agent) return writeLine(STDERR, `kiwi: expected one of ${AGENTS.join(", ")}, got ${JSON.stringify(name)}`);
-    const { output, warning } = await runHook(agent, readAll(STDIN), env);
+    const { output, warning, status } = await (wake ? runWaiter : runHook)(agent, readAll(STDIN), env);
     if (output) writeLine(STDOUT, JSON.stringify(output));
     if (warning) writeLine(STDERR, warning);
+    if (status) process.exitCode = status;
   } catch {
     // The agent has closed the pipes, so there is nobody left to tell.
   }

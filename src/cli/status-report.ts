@@ -77,15 +77,17 @@ function agentLines({ agents }: Status, { actor, now, width = 100 }: ReportOptio
   const rows = columns(
     agents.map((agent): Cell[] => [
       [agent.actor + (agent.actor === actor ? " (you)" : ""), "cyan"],
-      [agent.state, STATE_COLOURS[agent.state]],
+      agent.needs ? [`needs ${agent.needs}`, "yellow"] : [agent.state, STATE_COLOURS[agent.state]],
       [(agent.branch ?? "detached") + (agent.worktree ? ` in ${agent.worktree}` : "")],
       [agent.terminal ?? ""],
       [agent.pid ? `pid ${agent.pid}` : "", "dim"],
       [`started ${ago(agent.started_at, now)}, seen ${ago(agent.last_seen, now)}`, "dim"],
     ]),
   );
-  const lines = agents.flatMap(({ first_prompt, prompt, command, waiting_for }, index) => {
+  const lines = agents.flatMap(({ first_prompt, prompt, command, waiting_for, asked_at, needed_files }, index) => {
     const doing = [
+      asked_at && `asked ${ago(asked_at, now)}`,
+      needed_files && `stopped, in line for ${needed_files.join(", ")}`,
       first_prompt && `> ${first_prompt}`,
       prompt && `> ${prompt}`,
       command && `$ ${command}`,

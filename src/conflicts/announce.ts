@@ -3,11 +3,11 @@ import { digest } from "../digest.js";
 import { append } from "../maps.js";
 import { OUTSIDE } from "../record/model.js";
 import { liveAgents } from "../sessions/agents.js";
-import { postNotice, withdrawNotices } from "../sessions/inbox.js";
+import { postNotice, postToPerson, withdrawNotices } from "../sessions/inbox.js";
 import { Memos } from "../sessions/memos.js";
 import { type FileConflict, mergeOnTrial } from "./find.js";
 import { commitsTouching, isCopiedInto } from "./history.js";
-import { conflictNotice } from "./message.js";
+import { conflictForPerson, conflictNotice } from "./message.js";
 import type { Overlap } from "./overlaps.js";
 import { compare, type Options, type Pair, type Side, uncommittedPaths, withBases } from "./pairs.js";
 import type { Region } from "./regions.js";
@@ -74,6 +74,7 @@ export function announce(overlaps: Overlap[], { actor, paths, sides }: Occasion,
   for (const [reader, found] of news) {
     const about = found.map((conflict) => subjectOf({ pair: keyOf(conflict), path: conflict.path }));
     postNotice(repository, reader, conflictNotice(found, reader === actor ? 0 : 1, options.env), about);
+    postToPerson(repository, reader, conflictForPerson(found), about);
   }
   memos.delete("conflict", compared);
   memos.add("conflict", after);

@@ -1,4 +1,4 @@
-/** The notice of a conflict, as an agent reads it. */
+/** The notice of a conflict, as an agent reads it and as the person does. */
 
 import { listed } from "../authorship/describe.js";
 import { quoted, sanitize, sentences, shortened, some } from "../core/quoting.js";
@@ -19,6 +19,15 @@ export function conflictNotice(conflicts: FileConflict[], reader: 0 | 1, env?: N
   const parts = shown.map((conflict) => describe(conflict, reader, ROOM / shown.length, env));
   const rest = conflicts.length - shown.length;
   return `${shortened(parts.join("\n"), ROOM)}\n${rest > 0 ? `There are ${rest} more. ` : ""}${ADVICE}`;
+}
+
+export function conflictForPerson(conflicts: FileConflict[]): string {
+  const files = some(
+    conflicts.map(({ path }) => sanitize(path)),
+    MOST_SHOWN,
+  );
+  const branches = new Set(conflicts.flatMap(({ sides }) => sides.map((side) => sanitize(labelOf(side)))));
+  return `kiwi: the worktrees on ${[...branches].join(" and ")} now conflict in ${files}. \`kiwi conflicts\` shows the lines.`;
 }
 
 function describe(

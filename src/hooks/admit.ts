@@ -10,8 +10,10 @@ import { digest } from "../digest.js";
 import { branchOf, type Repository } from "../git/repository.js";
 import type { ChangeRecord, ForeseenWrite } from "../record/model.js";
 import { movesFrom, type PastMove } from "../record/moves.js";
+import { holderOf } from "../sessions/agents.js";
 import { committerIn } from "../sessions/commit-marker.js";
 import { EDIT_WAIT_MS } from "../sessions/in-flight.js";
+import { awaitsApproval } from "../sessions/needs.js";
 import type { Glance } from "../shell/glance.js";
 import { elapsedMs, sleep } from "../sleep.js";
 import { type Busy, busyWith } from "./calls.js";
@@ -95,6 +97,7 @@ function tryAdmit(
   const judgement = judge(situation, risks);
   // Lines that the record cannot follow are guarded by the claim alone.
   const yielding = situation.yielding(workspace.config.shareFiles && (isCommand || record.problems.length === 0));
+  yielding.push(...waitingForApproval(repository, record, situation, paths));
   const admission = { plan, situation, judgement, yielding, reasons: [] };
   const moves = movedAway(repository, foreseen, situation);
   const isFinal = judgement.decision === "refuse";
@@ -131,6 +134,20 @@ function tryAdmit(
     agent.branches[repository.top] ??= branchOf(repository) ?? "";
   });
   return admission;
+}
+
+/** Those whose automatic claims on these files rest only on a call that the person has yet to approve. */
+function waitingForApproval(
+  repository: Repository,
+  record: ChangeRecord,
+  { agents, actor }: AgentSituation,
+  paths: string[],
+): string[] {
+  return agents
+    .filter((other) => other.asked?.isOpen && other.actor !== actor)
+    .filter((other) => record.calls().some((call) => call.actor === other.actor && awaitsApproval(repository, call)))
+    .filter((other) => !record.changes(paths).some(({ authors }) => authors.includes(other.actor)))
+    .map(holderOf);
 }
 
 /** The caller's changed files, if another's command is open. It may be a shell, where later input raises no hook. */

@@ -14,6 +14,7 @@ import { committerIn } from "../sessions/commit-marker.js";
 import { othersUnderWay, scanUnlessCommitting } from "../sessions/in-flight.js";
 import { postNotice } from "../sessions/inbox.js";
 import { noteMade } from "../sessions/makers.js";
+import { wasAskedAbout } from "../sessions/needs.js";
 import { collectReleased } from "../sessions/releases.js";
 import type { Glance } from "../shell/glance.js";
 import { findProcesses, folderOf, isGone } from "../workspace/processes.js";
@@ -25,6 +26,9 @@ import { AgentSituation } from "./situation.js";
 
 /** How long a tool that was let through is given to make its write, or to start git. */
 const STARTS_MS = 1500;
+/** Between a tool's end and its hook lie the agent's own delay, and the start of this process. */
+const HOOK_DELAY_MS = 500;
+const LONGEST_START_UP_MS = 2000;
 const GIT_TIMEOUT_MS = 3000;
 const GIT_COMMIT = /^\S*\bgit(?:\.exe)? (?:.* )?commit\b/;
 
@@ -95,6 +99,7 @@ async function endCall(
     if (!other.missing && other.top !== copy.top)
       hook.inRecord(other, (record) => scanUnlessCommitting(record, other, []));
   }
+  const began = wasAskedAbout(presence.agent, call) ? beginningOf(hook, report !== undefined) : undefined;
   const [changed, unforeseen] = hook.inRecord(copy, (record): [string[], string[]] => {
     if (background) {
       record.scan();
@@ -102,7 +107,8 @@ async function endCall(
       return [[], []];
     }
     // No hook comes after a tool that the person declined.
-    const paths = record.close([call], { seen: report !== undefined, mayNotHaveRun: !report && !call.background });
+    const mayNotHaveRun = !report && !call.background;
+    const paths = record.close([call], { seen: report !== undefined, mayNotHaveRun, began });
     return [paths, surprises(hook, record, paths, pathsOf(call))];
   });
   const workspace = command && hook.workspaces.workspaceAt(copy.top);
@@ -114,6 +120,13 @@ async function endCall(
   if (!made || !repositoryAt(copy.top)) return false;
   // A repository may keep no reflog.
   return made.hasMoved || (!marks.head.signature && marks.commit !== headOf(copy));
+}
+
+/** A time at which a call that had to be approved had not yet begun, if this hook shows one. */
+function beginningOf({ call: { action }, now }: Hook, isReported: boolean): number | undefined {
+  if (action.kind === "end" && action.declined) return now;
+  if (action.kind !== "after" || !isReported || action.ranMs === undefined) return undefined;
+  return now - Math.min(process.uptime() * 1000, LONGEST_START_UP_MS) - HOOK_DELAY_MS - action.ranMs;
 }
 
 /** The copy of a call. A linked worktree is followed if the command moved it, and still has its record if it was removed. */

@@ -10,7 +10,7 @@ import { agentCalls } from "../sessions/calls.js";
 import { noteContinued } from "../sessions/succession.js";
 import { noteTurn } from "../sessions/turns.js";
 import type { Glance } from "../shell/glance.js";
-import { isGone, terminalOf } from "../workspace/processes.js";
+import { isGone, processView, terminalOf } from "../workspace/processes.js";
 import { isWithin, realPath, statOf } from "../workspace/stat.js";
 import type { Action, HookCall } from "./events.js";
 import { visitedBy } from "./touched-workspaces.js";
@@ -55,7 +55,8 @@ export function checkIn(call: HookCall, repository: Repository, now: number, see
     if (action.kind === "start") agent.top = top;
     if (agent === fresh && seen) agent.startedIn = top;
     if (agent === fresh || isBack) agent.renewedAt ??= parentOf(repository, actor)?.renewedAt;
-    if (action.kind === "turn" || action.kind === "before") agent.phase = "turn";
+    if (action.kind === "turn" || action.kind === "before" || action.kind === "asked") agent.phase = "turn";
+    noteNeeds(agent, action, now);
     if (isEdge || !seen?.harmless || Math.abs(now - agent.lastSeen) >= LAST_SEEN_STEP_MS) agent.lastSeen = now;
     agent.branches[top] ??= branchOf(repository) ?? "";
     for (const file of (seen?.reads ?? [])
@@ -88,6 +89,15 @@ export function switchedCopies({ repository, agent }: Presence): { top: string; 
     const isOwn = (call: OpenCall): boolean => call.top === top && call.maySwitch === true;
     return to === from || agentCalls(repository, agent.actor).some(isOwn) ? [] : { top, from, to };
   });
+}
+
+function noteNeeds(agent: AgentRecord, action: Action, now: number): void {
+  if (action.kind === "asked") agent.asked = { at: now, isOpen: true, view: processView() };
+  else if (agent.asked) agent.asked.isOpen = false;
+  if (action.kind === "turn" && !action.resumes) agent.wasWoken = undefined;
+  // A turn's end that follows an interruption is not the agent's own.
+  if (action.kind === "end" && action.of === "turn" && agent.phase === "turn") agent.stoppedAt = now;
+  else if (agent.phase === "turn" || (action.kind === "end" && action.of !== "turn")) agent.stoppedAt = undefined;
 }
 
 function parentOf(repository: Repository, actor: string): AgentRecord | undefined {

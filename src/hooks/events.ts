@@ -39,12 +39,14 @@ export type Action =
   /** `resumes`: no person prompted it, so its changes belong to the turn before. */
   | { kind: "turn"; prompt?: string; resumes?: true }
   | { kind: "before"; tool: Tool; callId?: string }
-  /** `running`: the command was only launched, and goes on in the background. */
-  | { kind: "after"; tool: Tool; callId?: string; running?: boolean }
+  /** The person is asked to approve the latest call. */
+  | { kind: "asked" }
+  /** `running`: the command was only launched, and goes on in the background. `ranMs` leaves out a wait for approval. */
+  | { kind: "after"; tool: Tool; callId?: string; running?: boolean; ranMs?: number }
   /** These calls are over, though no after-event says so: they were denied, failed, or ended in the background. */
   | { kind: "calls-ended"; callIds: string[] }
-  /** `running`: the commands that go on in the background, if the agent lists them. */
-  | { kind: "end"; of: Ending; running?: string[] };
+  /** `running`: the commands that go on in the background, if the agent lists them. `declined`: at a permission prompt. */
+  | { kind: "end"; of: Ending; running?: string[]; declined?: boolean };
 
 export interface HookCall {
   actor: string;
@@ -62,6 +64,8 @@ export interface HookCall {
   callsInTurn: boolean;
   /** Finds the agent's own process, if that ends when the session does. It may be slow, so it is called rarely. */
   findProcess?: () => ProcessId | undefined;
+  /** Whether this session can be woken after its turn. It may be slow too. */
+  canWake?: () => boolean;
   /** Whether one process serves many of its sessions. */
   sharesProcess?: true;
 }
@@ -74,4 +78,6 @@ export interface Answer {
   context?: string;
   /** For the person. */
   warning?: string;
+  /** The turn has ended, and the agent is to be woken once its lines are free. */
+  sleeps?: true;
 }

@@ -27,6 +27,7 @@ async function answer(call: HookCall): Promise<Answer> {
   const now = Date.now();
   const seen = glanceAt(call);
   const presences = checkInEverywhere(call, seen, now);
+  if (call.action.kind === "asked") return {};
   if (seen.harmless && presences.every((presence) => isQuiet(call, presence, now))) return {};
   // A hook's time is mostly start-up, so the store and the record load only once they are needed.
   const { respond } = await import("./respond.js");

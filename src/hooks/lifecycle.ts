@@ -125,6 +125,7 @@ function noteEnd(hook: Hook, presence: Presence, of: Ending, keepsClaims: boolea
   const change = (agent: AgentRecord): void => {
     if (agent.phase !== "ended") agent.phase = of === "session" ? "ended" : "between turns";
     agent.renewedAt = undefined;
+    if (agent.asked) agent.asked.isOpen = false;
     agent.keepsClaims = (agent.actor === actor && keepsClaims) || undefined;
   };
   hook.memosIn(repository).delete("wanted");

@@ -5,12 +5,13 @@ import { type Repository, repositoryAround, repositoryAt } from "../git/reposito
 import { holderOf, type WantedFile } from "../sessions/agents.js";
 import { committerIn } from "../sessions/commit-marker.js";
 import { type Notice, postNotice, postWaiter, takeNotices, type WaiterNote } from "../sessions/inbox.js";
+import { QUEUED_MS } from "../sessions/needs.js";
 import { type Presence, switchedCopies } from "./check-in.js";
 import type { Touch, Verdict } from "./gate.js";
 import type { Hook } from "./hook.js";
 import { showAccidents, tellOfLosses } from "./loss-news.js";
 import * as texts from "./notice-texts.js";
-import { authorsInTheWay, changesSince, fileOf, QUEUED_MS } from "./queue.js";
+import { authorsInTheWay, changesSince, fileOf } from "./queue.js";
 import { AgentSituation } from "./situation.js";
 
 /** More would bury the tool's own result. The rest wait for the next hook. */
@@ -122,7 +123,7 @@ async function tellWhatIsFree(hook: Hook, presence: Presence, top: string): Prom
 }
 
 /** The files that neither lines nor claims are in the way of. */
-async function freeAmong(hook: Hook, copy: Repository, queued: WantedFile[]): Promise<WantedFile[]> {
+export async function freeAmong(hook: Hook, copy: Repository, queued: WantedFile[]): Promise<WantedFile[]> {
   const situation = new AgentSituation(copy, { actor: hook.call.actor }, hook.now);
   const clear = hook.inRecord(copy, (record) =>
     queued.filter((wanted) => authorsInTheWay(copy, record, situation, wanted).length === 0),

@@ -8,6 +8,7 @@ import type { ChangeRecord } from "../record/model.js";
 import { pathIn } from "../record/record.js";
 import { holderOf, liveAgents, type WantedFile } from "../sessions/agents.js";
 import { hasNotices, postWaiter } from "../sessions/inbox.js";
+import { wantedBy } from "../sessions/needs.js";
 import { busyWith } from "./calls.js";
 import type { Touch } from "./gate.js";
 import type { Hook } from "./hook.js";
@@ -17,8 +18,7 @@ import type { AgentSituation } from "./situation.js";
 
 const MOST_QUEUED = 20;
 const LONGEST_COMMITTED = 2000;
-/** An agent leaves the queue after this long, when it will have moved on. */
-export const QUEUED_MS = 3_600_000;
+const WILL_BE_WOKEN = "You will be told when it is free, even if you end your turn: kiwi then wakes you.";
 
 export interface Refused {
   file: string;
@@ -47,6 +47,13 @@ export function joinQueue(hook: Hook, repository: Repository, refused: Refused[]
     agent.queued = agent.queued.slice(-MOST_QUEUED);
   });
   hook.memosIn(repository).add("wanted", unqueued);
+  if (refused.some(({ isEdit = true }) => isEdit) && isToBeWoken(hook)) hook.say(WILL_BE_WOKEN);
+}
+
+/** Whether the agent is in line for a file, and will hear that it is free even if it has ended its turn by then. */
+export function isToBeWoken({ call, presences, workspaces, now }: Hook): boolean {
+  const wanted = presences.flatMap(({ agent }) => (agent.wasWoken ? [] : wantedBy(agent, now)));
+  return wanted.some(({ top }) => workspaces.workspaceAt(top)?.config.wake) && call.canWake?.() === true;
 }
 
 /** After a write that passed. The agent stays queued if the lines that it was refused for are still in the way. */

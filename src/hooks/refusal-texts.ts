@@ -140,7 +140,7 @@ function reasonFor(findings: Finding<WorkAtRisk>[], situation: AgentSituation): 
       named.length > first && `The others: ${some(named.slice(first))}`,
       more,
       former && !obstacle && commitAfterRestart(sanitize(former.author)),
-      isQueued && `You will be told when those lines are free. Until then work on something else, or ${WAIT}`,
+      isQueued && `Until those lines are free, work on something else, or ${WAIT}`,
       isOnce ? REPEAT : "Do not do it another way",
     ],
     isOnce,
@@ -188,7 +188,7 @@ export function busy({ actor, path, isBackground }: Busy): Reason {
     };
   }
   const what = `a command that ${name} runs in the background writes ${sanitize(path)}`;
-  return { what, step: "Work on something else", more: [`You will be told when it has ended. You can also ${WAIT}`] };
+  return { what, step: "Work on something else", more: [`You can also ${WAIT}`] };
 }
 
 export function moved(moves: PastMove[]): Reason {

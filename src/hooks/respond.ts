@@ -8,7 +8,7 @@ import { Hook } from "./hook.js";
 import { brief, end, renewIfDue, scanCopies } from "./lifecycle.js";
 import { noteLocalFiles } from "./local-files.js";
 import { tellNews } from "./news.js";
-import { handOverCommitted } from "./queue.js";
+import { handOverCommitted, isToBeWoken } from "./queue.js";
 
 /** The steps of a hook that has more to do than to check in. */
 export async function respond(call: HookCall, presences: Presence[], seen: Glance, now: number): Promise<Answer> {
@@ -22,7 +22,8 @@ export async function respond(call: HookCall, presences: Presence[], seen: Glanc
     for (const { repository } of presences) noteTurn(repository, call.actor, action.prompt);
   if (action.kind === "end") {
     await end(hook, action.of);
-    return hook.answer();
+    const sleeps = action.of === "turn" && isToBeWoken(hook);
+    return { ...hook.answer(), ...(sleeps && { sleeps }) };
   }
   for (const copy of committedIn) await handOverCommitted(hook, copy);
   const deny = action.kind === "before" && !seen.harmless ? await beforeTool(hook, action, seen) : undefined;

@@ -15,11 +15,12 @@ import { withRecord } from "../record/record.js";
 import { type AgentRecord, holderOf, updateAgent, type WantedFile } from "../sessions/agents.js";
 import { postWaiter } from "../sessions/inbox.js";
 import { Memos } from "../sessions/memos.js";
+import { QUEUED_MS } from "../sessions/needs.js";
 import { sleep } from "../sleep.js";
 import { ownProcess } from "../workspace/processes.js";
 import { isWithin } from "../workspace/stat.js";
 import type { Checkout } from "./checkout.js";
-import { authorsInTheWay, fileOf, QUEUED_MS } from "./queue.js";
+import { authorsInTheWay, fileOf } from "./queue.js";
 import type { AgentSituation } from "./situation.js";
 
 const POLL_MS = 100;

@@ -13,6 +13,7 @@ import { append } from "../maps.js";
 import { agentNamed } from "../sessions/agents.js";
 import { callState } from "../sessions/calls.js";
 import { isGone } from "../workspace/processes.js";
+import { changedBefore, stillWaiting } from "./late-calls.js";
 import {
   type CallId,
   type Edit,
@@ -133,6 +134,8 @@ export interface CallStates {
   finished?: OpenCall[];
   /** They ended at some unknown time, so even a file that they were foreseen to write may be another's since. */
   abandoned?: OpenCall[];
+  /** When those that end began to run, if they had to be approved first. */
+  began?: number;
   /** Has just made a commit. */
   committer?: string;
 }
@@ -144,6 +147,7 @@ export class Evidence {
   readonly #byPath = new Map<string, [OpenCall, Foreseen][]>();
   readonly #byFolder: [OpenCall, Foreseen][] = [];
   readonly #inputs = new Map<OpenCall, Input | undefined>();
+  #waiting: OpenCall[] | undefined;
 
   constructor(record: OpenRecord, states: CallStates) {
     this.#record = record;
@@ -193,9 +197,10 @@ export class Evidence {
       });
   }
 
-  /** For a change that no edit's input explains. `editors`: callers whose edit may have gone otherwise than it said. */
-  writerOf(path: string, editors: string[] = []): Writer {
-    const naming = this.#naming(path);
+  /** For a change that no edit's input explains. `suspected`: callers whose edit may have gone otherwise than it said. */
+  writerOf(path: string, suspected: string[] = []): Writer {
+    const naming = this.#naming(path).filter(([call]) => this.#hadBegun(call, path));
+    const editors = suspected.filter((actor) => naming.some(([call]) => call.actor === actor));
     const foreseen = naming.filter(([call, write]) => !write.hasEdit && !this.#states.abandoned?.includes(call));
     if (foreseen.length > 0) {
       const by = unionOf([foreseen.map(([call]) => call.actor), editors]);
@@ -204,13 +209,14 @@ export class Evidence {
       return { authors: carries ? unionOf([by, [OUTSIDE]]) : by, by, how };
     }
     const others = naming.filter(([, write]) => !write.hasEdit).map(([call]) => call.actor);
-    const authors = unionOf([this.#commands().map((call) => call.actor), others, editors, [OUTSIDE]]);
+    const commands = this.#commands().filter((call) => this.#hadBegun(call, path));
+    const authors = unionOf([commands.map((call) => call.actor), others, editors, [OUTSIDE]]);
     return { authors, by: authors, how: [] };
   }
 
   /** The commands, any of which may have made a change to this file that nobody foresaw. None if one may not have run. */
   commandsBehind(path: string): OpenCall[] {
-    const commands = this.#commands();
+    const commands = this.#commands().filter((call) => this.#hadBegun(call, path));
     const isEdited = this.#byPath.has(path) || this.isForeseen(path);
     return isEdited || commands.some((call) => this.#states.abandoned?.includes(call)) ? [] : commands;
   }
@@ -254,6 +260,15 @@ export class Evidence {
     );
     const calls = new Set([...commands, ...naming]);
     for (const call of calls) if (actors.includes(call.actor)) this.#noteChange(call, path);
+  }
+
+  /** False if the call was still waiting for approval when the file last changed. */
+  #hadBegun(call: OpenCall, path: string): boolean {
+    const { repository, state } = this.#record;
+    const { began, ending } = this.#states;
+    if (began !== undefined && ending?.includes(call)) return !changedBefore(repository, path, began);
+    this.#waiting ??= stillWaiting(repository, state.calls);
+    return !this.#waiting.includes(call);
   }
 
   #goesOn(call: OpenCall): boolean {

@@ -159,6 +159,8 @@ export interface CallEnding {
   seen: boolean;
   /** The tool may never have run, so a change to a file that it was foreseen to write is uncertain. */
   mayNotHaveRun?: boolean;
+  /** It waited for approval until then, so an earlier change is not its own. */
+  began?: number;
 }
 
 /** As git writes them: a file, an executable file, a link. */

@@ -180,7 +180,7 @@ function withoutIgnoredContent(record: OpenRecord, call: ToolCall): ToolCall {
   };
 }
 
-function close(record: OpenRecord, ids: CallId[], { seen, mayNotHaveRun }: CallEnding): string[] {
+function close(record: OpenRecord, ids: CallId[], { seen, mayNotHaveRun, began }: CallEnding): string[] {
   const calls = findCalls(record, ids);
   if (calls.length === 0) return [];
   const reachesAll = calls.some(({ isCommand, background }) => isCommand && !background);
@@ -189,6 +189,7 @@ function close(record: OpenRecord, ids: CallId[], { seen, mayNotHaveRun }: CallE
     ending: calls,
     finished: seen ? calls : [],
     abandoned: mayNotHaveRun ? calls : [],
+    began,
   });
   endCalls(record, calls);
   return [...new Set(calls.flatMap(({ changed }) => changed))];

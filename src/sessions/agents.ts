@@ -77,6 +77,12 @@ export interface AgentRecord {
   released: Record<string, number>;
   /** It is told when each of these is free. */
   queued: WantedFile[];
+  /** Its latest permission prompt. It is open until the next hook. `view` is the `processView` of its own hook. */
+  asked?: { at: number; isOpen: boolean; view?: string };
+  /** When its turn ended by itself. Absent once it has been prompted or interrupted. */
+  stoppedAt?: number;
+  /** Since the person's latest prompt. */
+  wasWoken?: true;
   /** When its automatic claims and its parent's were last renewed. Absent while there are none. */
   renewedAt?: number;
   /** Some automatic claims outlasted its last turn, for the sake of commands in the background. */

@@ -11,19 +11,20 @@ import { isGone } from "../workspace/processes.js";
 import { agentNamed, runnerOf } from "./agents.js";
 import { callState, pathsOf } from "./calls.js";
 import { commitMarkers, committerIn } from "./commit-marker.js";
+import { awaitsApproval } from "./needs.js";
 
 export const EDIT_WAIT_MS = 3000;
 export const POLL_MS = 50;
 
 type CallUnderWay = OpenCall & { paths: string[] };
 
-/** Others' calls that are running, each with the paths that it keeps the actor off. */
+/** Others' calls that are running, and not waiting for approval, each with the paths that it keeps the actor off. */
 export function othersUnderWay(repository: Repository, record: ChangeRecord, actor: string): CallUnderWay[] {
   const now = Date.now();
   return record.calls().flatMap((call) => {
     if (call.actor === actor) return [];
     const agent = call.byHook && agentNamed(repository, call.actor, now);
-    if (callState(call, { now, isGone, agent }) !== "running") return [];
+    if (callState(call, { now, isGone, agent }) !== "running" || awaitsApproval(repository, call)) return [];
     const paths = pathsOf(call);
     const kept = paths.filter((path) => !agent || releasedAt(agent, join(repository.top, path)) <= call.since);
     // A person may release the files of an agent that is stuck at a permission prompt. A command that has begun may

@@ -33,7 +33,7 @@ export type Notice =
   /** `about` names its subjects, so that it can be withdrawn. */
   | { kind: "text"; text: string; about?: string[] }
   /** For the person, and never for the model. */
-  | { kind: "person"; text: string }
+  | { kind: "person"; text: string; about?: string[] }
   | ({ kind: "waiter" } & WaiterNote)
   /** The agent is an author of these, or may have caused them. */
   | { kind: "losses"; top: string; losses: LossId[] }
@@ -47,14 +47,14 @@ export function postNotice(repository: Repository, actor: string, text: string, 
 }
 
 /** Shown on the agent's screen, at its next hook that can do that. */
-export function postToPerson(repository: Repository, actor: string, text: string): void {
-  post(repository, actor, { kind: "person", text }, PRIVATE);
+export function postToPerson(repository: Repository, actor: string, text: string, about?: string[]): void {
+  post(repository, actor, { kind: "person", text, about }, PRIVATE);
 }
 
 /** Takes back what the agent has not yet heard, and is about nothing but these subjects. */
 export function withdrawNotices(repository: Repository, actor: string, subjects: Set<string>): void {
   const isDue = (notice: Notice): boolean =>
-    notice.kind === "text" && notice.about?.every((subject) => subjects.has(subject)) === true;
+    "about" in notice && notice.about?.every((subject) => subjects.has(subject)) === true;
   takeNotices(repository, actor, isDue);
 }
 

@@ -31,6 +31,12 @@ export function hookCommand(project: Project, agent: AgentKind, orElse = " || tr
   return (project.localBin ? `sh -c '${before}${command}'` : command) + orElse;
 }
 
+/** The command that waits after a turn. Of its exit statuses only 2, the wake, is passed on. */
+export function waiterCommand(project: Project, agent: AgentKind, before: string): string {
+  const command = kiwiCommand(project, `hook ${agent} --wake`);
+  return `${project.localBin ? `sh -c '${before}${command}'` : command} || [ $? != 2 ] || exit 2`;
+}
+
 /** A command that Windows PowerShell, which has no `||`, runs as well as any other shell. */
 export function portableCommand(project: Project, agent: AgentKind): string {
   return `${throughGit(project, `hook ${agent}`)}; exit 0`;

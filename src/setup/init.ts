@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { CLAUDE_HOOKS } from "../agents/claude/settings.js";
+import { CLAUDE_HOOKS } from "../agents/claude/waker.js";
 import { AGENTS, type AgentKind } from "../agents/registry.js";
 import { attempt } from "../attempt.js";
 import { listTokens } from "../auth/tokens.js";

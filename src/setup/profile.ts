@@ -31,12 +31,14 @@ export interface HookEntry {
   event: string;
   /** A regular expression for the tools that matter. */
   matcher?: string;
+  /** Files are protected without it. */
+  isOptional?: true;
 }
 
 /** What an agent must be set up to send to `kiwi hook AGENT`, and how `kiwi doctor` can send the same. */
 export interface CommandHooks {
-  before: Required<HookEntry>;
-  after: Required<HookEntry>;
+  before: HookEntry & { matcher: string };
+  after: HookEntry & { matcher: string };
   others: HookEntry[];
   /** What runs a hook's command, except on Windows. */
   shell(env: NodeJS.ProcessEnv): string;

@@ -37,6 +37,12 @@ type WorktreeName = string | null;
 export interface AgentStatus {
   actor: string;
   state: AgentState;
+  /** `approval`: from a permission prompt until its next hook. `lines`: it ended its turn while in line for a file. */
+  needs: "approval" | "lines" | null;
+  /** When it asked for approval. No event says that it was granted. */
+  asked_at?: string;
+  /** The files whose lines it needs. */
+  needed_files?: string[];
   branch: string | null;
   worktree: WorktreeName;
   last_seen: string;

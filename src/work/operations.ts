@@ -28,11 +28,21 @@ export const status = operation<{ paced?: "true" }, Status>({
       certain: s.boolean(),
       branches: s.optional(names),
     });
+    const need = s.optional(s.nullable(s.picklist(["approval", "lines"])), null);
+    const needs = { needs: need, asked_at: s.optional(s.time), needed_files: s.optional(names) };
     const file = { path: s.string(), worktree: name };
     const sides = { branches: names, worktrees: s.array(name), actors: names };
     return s.object({
       agents: s.array(
-        s.object({ actor: s.string(), state, branch: name, worktree: name, ...times, waiting_for: s.optional(names) }),
+        s.object({
+          actor: s.string(),
+          state,
+          ...needs,
+          branch: name,
+          worktree: name,
+          ...times,
+          waiting_for: s.optional(names),
+        }),
       ),
       changes: s.array(s.object({ ...file, kind: s.optional(s.string()), authors: s.array(author) })),
       lost: s.array(

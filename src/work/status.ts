@@ -12,6 +12,7 @@ import { withRecord } from "../record/record.js";
 import { type Agent, listAgents, promptOf } from "../sessions/agents.js";
 import { agentCalls } from "../sessions/calls.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
+import { needOf, wantedBy } from "../sessions/needs.js";
 import { turnAt, turnsOf } from "../sessions/turns.js";
 import { isWritable } from "../workspace/stat.js";
 import type { AgentStatus, Status } from "./api.js";
@@ -44,7 +45,9 @@ export function statusOf(
   const authors = changes.flatMap((file) => file.authors.map(({ actor }) => actor));
   const { conflicts, problems } = compareCopies(repository, changes, audience);
   return {
-    agents: listAgents(repository, now, authors).map((agent) => agentStatus(repository, agent, copies, audience)),
+    agents: listAgents(repository, now, authors)
+      .map((agent) => agentStatus(repository, agent, copies, audience, now))
+      .sort(byNeed),
     changes,
     lost: scans.flatMap((scan) => scan.lost),
     conflicts,
@@ -117,13 +120,28 @@ function compareCopies(
   }
 }
 
-function agentStatus(repository: Repository, agent: Agent, copies: Worktree[], audience: Audience): AgentStatus {
+function byNeed(a: AgentStatus, b: AgentStatus): number {
+  const order = ["approval", "lines", null];
+  return order.indexOf(a.needs) - order.indexOf(b.needs);
+}
+
+function agentStatus(
+  repository: Repository,
+  agent: Agent,
+  copies: Worktree[],
+  audience: Audience,
+  now: number,
+): AgentStatus {
   const { actor, state, terminal } = agent;
   const copy = copies.find(({ top }) => top === agent.top);
   const calls = isAtWork(state) ? agentCalls(repository, actor) : [];
+  const needs = needOf(agent, now);
   return {
     actor,
     state,
+    needs,
+    asked_at: needs === "approval" && agent.asked ? stamp(agent.asked.at) : undefined,
+    needed_files: needs === "lines" ? wantedBy(agent, now).map(({ path }) => path) : undefined,
     branch: (copy && branchOf(copy)) ?? null,
     worktree: copy?.name ?? null,
     last_seen: stamp(agent.lastSeen),

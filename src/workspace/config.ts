@@ -6,7 +6,7 @@ import { messageOf } from "../core/errors.js";
 import { LIMITS } from "../core/limits.js";
 import { readText } from "./stat.js";
 
-const KEYS = ["min_lease", "worktrees", "remote", "share_files", "mesh"];
+const KEYS = ["min_lease", "worktrees", "remote", "share_files", "wake", "mesh"];
 
 export interface Config {
   /** Where it is read from, whether or not that exists. */
@@ -17,6 +17,8 @@ export interface Config {
   remote: boolean;
   /** Agents may edit different lines of one file in the same turn. */
   shareFiles: boolean;
+  /** An agent that stopped for want of lines is woken when they are free. */
+  wake: boolean;
   /** Checked by the Mesh routes, which alone use it. */
   mesh: unknown;
   /** What is wrong with the file, each with its name. A setting that cannot be read has its default. */
@@ -44,6 +46,7 @@ export function readConfig(root: string): Config {
     worktrees: setting("worktrees", "shared", '"shared" or "separate"', asSharing),
     remote: setting("remote", false, "true or false", asBoolean),
     shareFiles: setting("share_files", true, "true or false", asBoolean),
+    wake: setting("wake", true, "true or false", asBoolean),
     mesh: json.mesh,
     problems,
   };

@@ -44,6 +44,11 @@ export function processOf(pid: number): Process | undefined {
   return process.platform === "linux" ? readProc(pid) : listWithPs(["-p", String(pid)], "comm")[0];
 }
 
+/** The same for two processes that see the same others. On Windows none are seen. */
+export function processView(): string | undefined {
+  return process.platform === "win32" ? undefined : process.platform + pidNamespace();
+}
+
 /** True only if it is known to have ended. A sandbox or a container cannot see the processes outside it. */
 export function isGone({ pid, started }: ProcessId): boolean {
   const namespace = started.split("@")[1];

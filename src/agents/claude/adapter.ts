@@ -3,6 +3,7 @@ import { processOf } from "../../workspace/processes.js";
 import { type Adapter, type Fields, fields, list } from "../adapter.js";
 import { folderIn, loginDialect, toolNamed } from "../tools.js";
 import { readEvents, writeReply } from "./protocol.js";
+import { waker } from "./waker.js";
 
 export const claude: Adapter = {
   read: (payload, env) =>
@@ -10,6 +11,7 @@ export const claude: Adapter = {
   write: writeReply,
   hearsContext: ({ kind }) => kind !== "end",
   callsInTurn: true,
+  waker,
   findProcess: (_, env) => (env.CLAUDE_PID ? processOf(Number(env.CLAUDE_PID)) : undefined),
   identity: {
     variables: ["CLAUDE_CODE_SESSION_ID"],

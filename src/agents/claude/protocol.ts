@@ -12,6 +12,7 @@ export function readEvents(payload: Fields, tool: Tool | undefined): HookEvent[]
 
 function actionsOf(payload: Fields, tool: Tool | undefined): Action[] {
   const callId = text(payload.tool_use_id);
+  const ranMs = typeof payload.duration_ms === "number" ? payload.duration_ms : undefined;
   switch (payload.hook_event_name) {
     case "SessionStart":
     case "SubagentStart":
@@ -20,19 +21,21 @@ function actionsOf(payload: Fields, tool: Tool | undefined): Action[] {
       return turnOf(text(payload.prompt));
     case "PreToolUse":
       return tool ? [{ kind: "before", tool, callId }] : [];
+    case "PermissionRequest":
+      return [{ kind: "asked" }];
     case "PostToolUse": {
       // A command can also be sent to the background after it has started.
       const running =
         (tool?.kind === "shell" && tool.background) || "backgroundTaskId" in fields(payload.tool_response);
-      return tool ? [{ kind: "after", tool, callId, running: running || undefined }] : [];
+      return tool ? [{ kind: "after", tool, callId, running: running || undefined, ranMs }] : [];
     }
     case "PostToolUseFailure":
-      return tool && tool.kind !== "read" ? [{ kind: "after", tool, callId }] : [];
+      return tool && tool.kind !== "read" ? [{ kind: "after", tool, callId, ranMs }] : [];
     case "Stop":
     case "StopFailure":
       return [{ kind: "end", of: "turn", running: commandsIn(payload.background_tasks) }];
     case "Interrupt":
-      return [{ kind: "end", of: "interrupt" }];
+      return [{ kind: "end", of: "interrupt", declined: payload.reason === "permission_denied" || undefined }];
     case "SubagentStop":
       // Without the id, this would end the parent.
       return text(payload.agent_id) ? [{ kind: "end", of: "session" }] : [];
@@ -43,7 +46,7 @@ function actionsOf(payload: Fields, tool: Tool | undefined): Action[] {
   }
 }
 
-/** The end of a background command comes as a prompt that names the call. */
+/** A wake comes as a notification. So does the end of a background command, which names the call. */
 function turnOf(prompt: string | undefined): Action[] {
   if (!prompt?.startsWith("<task-notification>")) return [{ kind: "turn", prompt }];
   const callIds = prompt

@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import { WAKES_WITHIN_MS } from "../../sessions/needs.js";
 import { settingsIn, valueAt } from "../../setup/formats/format.js";
 import { extraIn, json } from "../../setup/formats/json.js";
-import { hookCommand, hooksEdit } from "../../setup/hook-settings.js";
+import { hookCommand, hooksEdit, waiterCommand } from "../../setup/hook-settings.js";
 import {
   type CommandHooks,
   events,
@@ -13,9 +14,7 @@ import {
 } from "../../setup/profile.js";
 import { shown } from "../../setup/project.js";
 import { OWN_TOOLS } from "../tools.js";
-
-/** Unlike `settings.json`, this one also counts when Claude Code starts in a subfolder or a linked worktree. */
-export const CLAUDE_HOOKS = ".claude/settings.local.json";
+import { CLAUDE_HOOKS } from "./waker.js";
 
 const WRITERS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor";
 
@@ -26,6 +25,7 @@ export const HOOKS: CommandHooks = {
     { event: "PostToolUseFailure", matcher: `^(${WRITERS})$` },
     ...events("SessionStart", "SubagentStart", "UserPromptSubmit"),
     ...events("Stop", "StopFailure", "Interrupt", "SubagentStop", "SessionEnd"),
+    { event: "PermissionRequest", isOptional: true },
   ],
   shell: () => "sh",
   writes: (file_path) => ({ Write: { file_path, content: "" }, Edit: { file_path, old_string: "a", new_string: "b" } }),
@@ -44,13 +44,24 @@ export const claude: Profile = {
 
   patches(project) {
     // Hooks run wherever the agent's shell has moved to, which may be outside the repository.
-    const command = hookCommand(project, "claude", " || true", 'cd "$CLAUDE_PROJECT_DIR"; ');
+    const before = 'cd "$CLAUDE_PROJECT_DIR"; ';
+    const command = hookCommand(project, "claude", " || true", before);
     const hooks = [{ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS }];
+    const waiter = {
+      type: "command",
+      command: waiterCommand(project, "claude", before),
+      timeout: WAKES_WITHIN_MS / 1000 + 60,
+      asyncRewake: true,
+      // Without these, the screen and the model are told of an error in a hook.
+      rewakeSummary: "kiwi: the lines that were refused are free now",
+      rewakeMessage: "From",
+    };
+    const atStop = project.platform === "win32" ? hooks : [...hooks, waiter];
     return [
       {
         file: join(project.main, CLAUDE_HOOKS),
         purpose: "hooks for Claude Code",
-        ...hooksEdit("claude", HOOKS, ({ matcher }) => ({ matcher, hooks })),
+        ...hooksEdit("claude", HOOKS, ({ event, matcher }) => ({ matcher, hooks: event === "Stop" ? atStop : hooks })),
       },
       {
         file: join(project.root, ".mcp.json"),

@@ -2,6 +2,7 @@ import type { Tool } from "../../hooks/events.js";
 import { type Adapter, type Fields, fields } from "../adapter.js";
 import { readEvents, writeReply } from "../claude/protocol.js";
 import { loginDialect, toolNamed } from "../tools.js";
+import { waker } from "./waker.js";
 
 /** It has no `findProcess`: its hooks may be run by a background server, which outlives the session. */
 export const codex: Adapter = {
@@ -9,6 +10,7 @@ export const codex: Adapter = {
   write: writeReply,
   hearsContext: ({ kind }) => kind !== "end",
   callsInTurn: false,
+  waker,
   sharesProcess: true,
   identity: {
     variables: ["CODEX_SESSION_ID", "CODEX_THREAD_ID"],

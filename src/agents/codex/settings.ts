@@ -31,15 +31,10 @@ const HOOKS: CommandHooks = {
   ...CLAUDE,
   before: { event: "PreToolUse", matcher },
   after: { event: "PostToolUse", matcher },
-  others: events(
-    "SessionStart",
-    "SubagentStart",
-    "UserPromptSubmit",
-    "Stop",
-    "Interrupt",
-    "SubagentStop",
-    "SessionEnd",
-  ),
+  others: [
+    ...events("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop", "Interrupt", "SubagentStop", "SessionEnd"),
+    { event: "PermissionRequest", isOptional: true },
+  ],
   shell: (env) => env.SHELL ?? "sh",
   writes: (file) => ({ apply_patch: { command: `*** Begin Patch\n*** Add File: ${file}\n+x\n*** End Patch\n` } }),
 };

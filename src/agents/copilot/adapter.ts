@@ -14,6 +14,8 @@ const STILL_RUNNING = /<command [^<>]*(?:background|still running)[^<>]*>\s*$/;
 
 export const copilot: Adapter = {
   read(payload, env) {
+    // This comes through Claude Code's settings, and is not known to mean that a prompt is shown.
+    if (payload.hook_event_name === "PermissionRequest") return [];
     const events = readEvents(asClaudeWould(payload), toolOf(payload.tool_name, payload.tool_input));
     return events.map((event): HookEvent => {
       if (env.COPILOT_CLI) noteSession("copilot", event);

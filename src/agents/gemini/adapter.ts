@@ -46,6 +46,8 @@ function actionOf(payload: Fields): Action | undefined {
       return { kind: "turn", prompt: text(payload.prompt)?.replace(/^<hook_context>.*?<\/hook_context>\s*/s, "") };
     case "BeforeTool":
       return tool && { kind: "before", tool };
+    case "Notification":
+      return payload.notification_type === "ToolPermission" ? { kind: "asked" } : undefined;
     case "AfterTool":
       return tool && { kind: "after", tool, running: tool.kind === "shell" ? tool.background : undefined };
     case "AfterAgent":

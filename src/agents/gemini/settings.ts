@@ -25,7 +25,10 @@ const WRITERS = "write_file|replace|run_shell_command";
 const HOOKS: CommandHooks = {
   before: { event: "BeforeTool", matcher: `^(${WRITERS}|${OWN_TOOLS})$` },
   after: { event: "AfterTool", matcher: `^(${WRITERS}|read_file)$` },
-  others: events("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"),
+  others: [
+    ...events("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"),
+    { event: "Notification", isOptional: true },
+  ],
   shell: () => "bash",
   writes: (file_path) => ({
     write_file: { file_path, content: "" },

@@ -1,12 +1,15 @@
 /** The other end of the plugin. messages.ts describes what it sends. */
 import type { Action, Tool } from "../../hooks/events.js";
-import { processOf } from "../../workspace/processes.js";
+import { argumentsOf, processOf, terminalOf } from "../../workspace/processes.js";
 import { type Adapter, type Fields, fields, list, text, texts } from "../adapter.js";
 import { folderIn, loginDialect, toolNamed } from "../tools.js";
 import type { PluginAnswer, PluginMessage } from "./messages.js";
 
 /** Set by the hook for OpenCode's shell commands: session ids, outermost first, joined by `/`. */
 const SESSION_VARIABLE = "KIWI_OPENCODE_SESSION";
+
+/** With these commands, OpenCode has no screen of its own. */
+const HEADLESS = ["run", "serve", "web", "acp", "github"];
 
 export const opencode: Adapter = {
   read(payload, env) {
@@ -21,13 +24,28 @@ export const opencode: Adapter = {
 
   write({ actor, ...said }, payload): PluginAnswer {
     const session = payload.hook === "shell.env" && idsOf(payload).join("/");
-    return { ...said, args: actor ? { actor } : undefined, env: session ? { [SESSION_VARIABLE]: session } : undefined };
+    // The screen shows no reason for a command that was refused.
+    const warning = [said.deny?.split("\n")[0], said.warning].filter(Boolean).join("\n") || undefined;
+    return {
+      ...said,
+      warning,
+      args: actor ? { actor } : undefined,
+      env: session ? { [SESSION_VARIABLE]: session } : undefined,
+    };
   },
 
   hearsContext: ({ kind }) => kind !== "end" && kind !== "calls-ended",
   callsInTurn: false,
   sharesProcess: true,
   findProcess: ({ pid }) => (typeof pid === "number" ? processOf(pid) : undefined),
+
+  waker: {
+    canWake: ({ wakes, pid }) =>
+      wakes === true &&
+      terminalOf(Number(pid)) !== undefined &&
+      !argumentsOf(Number(pid)).some((word) => HEADLESS.includes(word)),
+    wake: (wake) => ({ output: { wake } satisfies PluginAnswer }),
+  },
 
   identity: {
     variables: [SESSION_VARIABLE, "OPENCODE_PID"],
@@ -52,6 +70,13 @@ function actionOfEvent(type: unknown, isSubAgent: boolean): Action | undefined {
     case "session.idle":
       // A sub-agent has one turn.
       return { kind: "end", of: isSubAgent ? "session" : "turn" };
+    case "session.error":
+      // The plugin passes on only the error that an interruption raises.
+      return isSubAgent ? undefined : { kind: "end", of: "interrupt" };
+    case "permission.asked":
+      return { kind: "asked" };
+    case "permission.replied":
+      return { kind: "calls-ended", callIds: [] };
     case "session.deleted":
       return { kind: "end", of: "session" };
     default:

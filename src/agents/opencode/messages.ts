@@ -16,6 +16,8 @@ export type PluginMessage = {
   pid: number;
   /** For a sub-agent's session: the ids of the sessions above it, outermost first, from `info.parentID`. */
   parents?: string[];
+  /** The plugin acts on `sleeps`. */
+  wakes?: true;
 } & (
   | { hook: "chat.message"; sessionID: string; prompt?: string }
   | { hook: "tool.execute.before"; input: Call; output: { args: object } }
@@ -37,6 +39,10 @@ export interface PluginAnswer {
   warning?: string;
   /** For the model: with a tool's result, or else as part of its system prompt. */
   context?: string;
+  /** Send the same message to `kiwi hook opencode --wake`, and wait for as long as that takes. */
+  sleeps?: true;
+  /** From that: prompt the session with this text. */
+  wake?: string;
   /** Merge into `output.args`, in place. */
   args?: Record<string, string>;
   /** Merge into the `env` of `shell.env`. It is the same for the whole of a session, so the plugin may keep it. */

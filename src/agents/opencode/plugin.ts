@@ -4,14 +4,15 @@ import { OWN_TOOLS } from "../tools.js";
 export const PLUGIN_HEADING = "// Written by `kiwi init`";
 
 /** The plugin only carries messages, so that it need not change when kiwi's rules do. messages.ts has the protocol. */
-export function pluginSource(argv: string[]): string {
+export function pluginSource(argv: string[], waiterArgv = [...argv, "--wake"]): string {
   return `${PLUGIN_HEADING}, which overwrites changes. It tells kiwi of each edit, and does nothing without kiwi.
 import { execFile } from "node:child_process";
 
-const [PROGRAM, ...ARGS] = ${JSON.stringify(argv)};
+const HOOK = ${JSON.stringify(argv)};
+const WAITER = ${JSON.stringify(waiterArgv)};
 const WRITERS = /^(edit|write|multiedit|apply_patch|patch|bash)$/;
 const OWN_TOOLS = /^${OWN_TOOLS}$/;
-const EVENTS = ["session.created", "session.idle", "session.deleted"];
+const EVENTS = ["session.created", "session.idle", "session.deleted", "permission.asked", "permission.replied"];
 
 export const Kiwi = async ({ directory, client }) => {
   const parentOf = new Map();
@@ -21,6 +22,8 @@ export const Kiwi = async ({ directory, client }) => {
   // The calls that kiwi has let through and that have not ended, each with what kiwi said of it.
   const calls = new Map();
   const variables = new Map();
+  // A wake must keep the agent and the model that the person chose.
+  const choices = new Map();
   // OpenCode does not wait for an event's handler, but the end of one turn must reach kiwi before the next edit.
   let lastEvent = Promise.resolve();
 
@@ -28,15 +31,15 @@ export const Kiwi = async ({ directory, client }) => {
   const warn = async (message) => client.tui.showToast({ body: { title: "kiwi", message, variant: "warning" } });
 
   // Whatever goes wrong, the answer is to carry on: an error thrown here would block the tool.
-  async function ask(session, message) {
+  async function ask(session, message, [program, ...args] = HOOK, timeout = ${HOOK_TIMEOUT_SECONDS * 1000}) {
     const parents = above(session);
     if (session) outermost.add(parents[0] ?? session);
     try {
       const stdout = await new Promise((resolve) => {
-        const shell = process.platform === "win32" && PROGRAM === "kiwi";
-        const options = { cwd: directory, timeout: ${HOOK_TIMEOUT_SECONDS * 1000}, shell, windowsHide: true };
-        const { stdin } = execFile(PROGRAM, ARGS, options, (_error, output) => resolve(output));
-        stdin.on("error", () => {}).end(JSON.stringify({ directory, pid: process.pid, parents, ...message }));
+        const shell = process.platform === "win32" && program === "kiwi";
+        const options = { cwd: directory, timeout, shell, windowsHide: true };
+        const { stdin } = execFile(program, args, options, (_error, output) => resolve(output));
+        stdin.on("error", () => {}).end(JSON.stringify({ directory, pid: process.pid, parents, wakes: true, ...message }));
       });
       const answer = { ...JSON.parse(stdout) };
       if (answer.warning) warn(answer.warning).catch(() => {});
@@ -46,16 +49,24 @@ export const Kiwi = async ({ directory, client }) => {
     }
   }
 
+  async function wakeLater(session, message) {
+    const { wake: text } = await ask(session, message, WAITER, 0);
+    if (!text) return;
+    await client.session.promptAsync({ path: { id: session }, body: { ...choices.get(session), parts: [{ type: "text", text }] } });
+  }
+
   async function tell(session, message, heard) {
     lastEvent = lastEvent.then(async () => {
-      const { context } = await ask(session, message);
+      const { context, sleeps } = await ask(session, message);
+      if (sleeps) wakeLater(session, message).catch(() => {});
       heard?.(context);
     });
     await lastEvent;
   }
 
   return {
-    "chat.message": async ({ sessionID }, { parts }) => {
+    "chat.message": async ({ sessionID, agent, model, variant }, { parts }) => {
+      choices.set(sessionID, { agent, model, variant });
       const prompt = parts.find(({ type }) => type === "text")?.text;
       await tell(sessionID, { hook: "chat.message", sessionID, prompt }, (context) => news.set(sessionID, context));
     },
@@ -95,7 +106,7 @@ export const Kiwi = async ({ directory, client }) => {
         calls.delete(callID);
         await tell(sessionID, { hook: "tool.failed", input: { tool, sessionID, callID } });
       }
-      if (!EVENTS.includes(type)) return;
+      if (!EVENTS.includes(type) && properties?.error?.name !== "MessageAbortedError") return;
       const session = properties.sessionID ?? info?.id;
       await tell(session, { hook: "event", type, properties }, (context) => context && briefings.set(session, context));
     },

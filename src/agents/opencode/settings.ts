@@ -10,7 +10,7 @@ export const opencode: Profile = {
   signs: { project: [".opencode", "opencode.json", "opencode.jsonc"], home: [".config/opencode"] },
 
   patches(project) {
-    const source = pluginSource(kiwiArgv(project, "hook opencode"));
+    const source = pluginSource(kiwiArgv(project, "hook opencode"), kiwiArgv(project, "hook opencode --wake"));
     const settings = ["opencode.json", "opencode.jsonc"].map((name) => join(project.root, name));
     return [
       {

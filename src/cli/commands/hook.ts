@@ -8,9 +8,10 @@ export function addHook(program: Command): void {
     .command("hook")
     .description("answer a coding agent's hook: JSON in, JSON out, always exit 0 (kiwi init sets it up)")
     .argument("[agent]", AGENT_LIST)
+    .option("--wake", "after a turn, wait until the agent's lines are free, and wake it")
     .allowUnknownOption()
     .allowExcessArguments()
-    .action(async (agent: string | undefined, _flags: object, command: Command) => {
+    .action(async (agent: string | undefined, flags: { wake?: true }, command: Command) => {
       const { env } = process;
       const {
         root = env.KIWI_ROOT,
@@ -18,6 +19,6 @@ export function addHook(program: Command): void {
         url = env.KIWI_URL,
       } = command.optsWithGlobals<GlobalOptions>();
       const { answerHook } = await import("../hook.js");
-      await answerHook(agent ?? "", { ...env, KIWI_ROOT: root, KIWI_ACTOR: actor, KIWI_URL: url });
+      await answerHook(agent ?? "", { ...env, KIWI_ROOT: root, KIWI_ACTOR: actor, KIWI_URL: url }, flags.wake);
     });
 }

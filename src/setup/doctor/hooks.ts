@@ -31,10 +31,13 @@ export function faultOfHooks(examined: Examined, spec: CommandHooks): string | u
   const { project, probe, agent, file } = examined;
   const name = shown(project, file);
   const cure = `Run kiwi init --agent ${agent}`;
-  const hooks = installedHooks(json.parse(readText(file) ?? ""), agent);
+  const hooks = installedHooks(json.parse(readText(file) ?? ""), agent).filter(
+    ({ command }) => !command.includes("--wake"),
+  );
   const hookFor = ({ event }: HookEntry, tool: string): InstalledHook | undefined =>
     hooks.find((hook) => hook.event === event && matches(hook, tool));
   const absent = allEntries(spec)
+    .filter(({ isOptional }) => !isOptional)
     .map(({ event }) => event)
     .filter((event) => !hooks.some((hook) => hook.event === event));
   if (absent.includes(spec.before.event)) return `${name} has no kiwi hook for ${spec.before.event}. ${cure}`;

@@ -19,7 +19,7 @@ export interface Author {
   files: AuthoredFile[];
 }
 
-/** Agents by name, which puts a sub-agent after its parent; then those that have ended; then the rest. */
+/** Agents that need something; the others by name, which puts a sub-agent after its parent; then those that have ended; then the rest. */
 export function authorsIn({ agents, changes }: Status): Author[] {
   const authors = new Map(
     agents.map((agent): [string, Author] => [agent.actor, { actor: agent.actor, agent, files: [] }]),
@@ -37,7 +37,7 @@ export function authorsIn({ agents, changes }: Status): Author[] {
         ?.files.push({ ...share, path, worktree, alternatives: namesOf(alternatives), others: namesOf(others) });
     }
   }
-  const rank = ({ agent }: Author): number => (agent ? Number(agent.state === "ended") : 2);
+  const rank = ({ agent }: Author): number => (agent?.needs ? -1 : agent ? Number(agent.state === "ended") : 2);
   return [...authors.values()].sort((a, b) => rank(a) - rank(b) || (a.actor < b.actor ? -1 : 1));
 }
 
@@ -50,7 +50,12 @@ export function filterAuthors(authors: Author[], filter: Filter): Author[] {
   if (!filter.isOn) return authors;
   return authors.flatMap((author) => {
     const { actor, agent } = author;
-    const texts = [actor, agent?.state, agent?.branch ?? undefined, agent?.worktree ?? undefined];
+    const texts = [
+      actor,
+      agent?.needs ? `needs ${agent.needs}` : agent?.state,
+      agent?.branch ?? undefined,
+      agent?.worktree ?? undefined,
+    ];
     const files = filter.keep(author.files, ({ path, worktree }) => ({
       paths: [path],
       texts: [...texts, worktree ?? undefined],

@@ -22,7 +22,8 @@ export function App({ api, connection }: { api: Api; connection: Connection }): 
   useUpdates(connection);
   const { health, root = "", heardAt } = connection;
   const project = printable(root.split(/[\\/]/).at(-1) ?? "");
-  const title = [project, "kiwi"].filter(Boolean).join(" · ");
+  const needy = connection.status?.agents.filter(({ needs }) => needs).length;
+  const title = (needy ? `(${needy}) ` : "") + [project, "kiwi"].filter(Boolean).join(" · ");
   useEffect(() => {
     document.title = title;
   }, [title]);

@@ -70,7 +70,13 @@ function AuthorRow({ author: { actor, agent, files }, now }: { author: Author; n
     <li class="author">
       <div>
         <p>
-          <Actor name={actor} /> {agent && <Tag text={agent.state} tone={TONES[agent.state]} />}
+          <Actor name={actor} />{" "}
+          {agent && (
+            <Tag
+              text={agent.needs ? `needs ${agent.needs}` : agent.state}
+              tone={agent.needs ? "amber" : TONES[agent.state]}
+            />
+          )}
         </p>
         <p class="muted whereabouts">
           {agent ? whereabouts(agent, now) : actor === OUTSIDE && "a person, or a tool without hooks"}
@@ -108,9 +114,14 @@ function FileRow({ file, home }: { file: AuthoredFile; home: string | null }): V
   );
 }
 
-function whereabouts({ state, branch, worktree, waiting_for = [], last_seen }: AgentStatus, now: number): string {
+function whereabouts(agent: AgentStatus, now: number): string {
+  const { state, branch, worktree, waiting_for = [], last_seen, needs, asked_at, needed_files, terminal } = agent;
+  const asked = asked_at && age(now - Date.parse(asked_at));
   const silence = age(now - Date.parse(last_seen));
   const parts = [
+    asked && (asked === "now" ? "asked just now" : `asked ${asked} ago`),
+    needed_files && `in line for ${some(needed_files, 1)}`,
+    needs && terminal,
     `on ${branch ?? "no branch"}${worktree ? ` in worktree ${worktree}` : ""}`,
     waiting_for.length > 0 && `waits for ${some(waiting_for, 1)}`,
     (state === "idle" || state === "ended") && silence !== "now" && `seen ${silence} ago`,
