@@ -15,6 +15,8 @@ export interface Adapter {
   callsInTurn: boolean;
   /** From a hook: the agent's own process, if that ends when the session does. */
   findProcess?(payload: Fields, env: NodeJS.ProcessEnv): ProcessId | undefined;
+  /** For an agent without `findProcess`: the process that shows the session in a terminal, if that is certain. */
+  findScreen?(payload: Fields): ProcessId | undefined;
   /** One process serves many of its sessions. */
   sharesProcess?: true;
   /** For an agent that can be woken between turns. */

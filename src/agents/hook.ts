@@ -68,6 +68,7 @@ async function respond(agent: AgentKind, payload: Fields, env: NodeJS.ProcessEnv
       hearsContext: !reply.context && hearsContext(action, payload),
       reachesPerson: reachesPerson(action, payload),
       findProcess: findProcess && (() => findProcess(payload, env)),
+      findScreen: findScreen && (() => findScreen(payload)),
       // A sub-agent has one turn.
       canWake: waker && (() => ids.length === 1 && waker.canWake(payload, env) && waker.isSetUp?.(env) !== false),
     });

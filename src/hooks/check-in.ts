@@ -10,7 +10,7 @@ import { agentCalls } from "../sessions/calls.js";
 import { noteContinued } from "../sessions/succession.js";
 import { noteTurn } from "../sessions/turns.js";
 import type { Glance } from "../shell/glance.js";
-import { isGone, processView, terminalOf } from "../workspace/processes.js";
+import { isGone, type ProcessId, processView, terminalOf, tmuxOf } from "../workspace/processes.js";
 import { isWithin, realPath, statOf } from "../workspace/stat.js";
 import type { Action, HookCall } from "./events.js";
 import { visitedBy } from "./touched-workspaces.js";
@@ -106,21 +106,27 @@ function parentOf(repository: Repository, actor: string): AgentRecord | undefine
 }
 
 /** One session can be open in two terminals, and lasts as long as either does. */
-function noteProcess({ findProcess, sharesProcess, env, action }: HookCall, agent: AgentRecord): void {
+function noteProcess({ findProcess, findScreen, sharesProcess, env, action }: HookCall, agent: AgentRecord): void {
   const found = findProcess?.();
   const known = [...(agent.otherProcesses ?? []), ...(agent.process ? [agent.process] : [])];
   const others = known.filter((each) => each.pid !== found?.pid && !isGone(each));
   agent.sharesProcess = sharesProcess;
   // A background server keeps the variables of the terminal that first started it.
-  if (findProcess && (found?.pid !== agent.process?.pid || !agent.terminal)) {
-    agent.terminal = env.TMUX_PANE ? `tmux ${env.TMUX_PANE}` : found && terminalOf(found.pid);
-    agent.tmuxServer = env.TMUX?.replace(/,\d+$/, "");
+  if (findProcess && (found?.pid !== agent.process?.pid || !agent.terminal)) noteTerminal(agent, env, found);
+  if (findScreen && (action.kind === "start" || (action.kind === "turn" && !agent.terminal))) {
+    const screen = findScreen();
+    noteTerminal(agent, screen ? tmuxOf(screen.pid) : {}, screen);
   }
   agent.process = found ? { pid: found.pid, started: found.started } : others.pop();
   agent.otherProcesses = others.length > 0 ? others : undefined;
   if (!found || action.kind === "start") return;
   const elsewhere = others.filter(({ pid }) => agent.inTurn?.includes(pid)).map(({ pid }) => pid);
   agent.inTurn = action.kind === "end" ? elsewhere : [...elsewhere, found.pid];
+}
+
+function noteTerminal(agent: AgentRecord, env: NodeJS.ProcessEnv, process: ProcessId | undefined): void {
+  agent.terminal = env.TMUX_PANE ? `tmux ${env.TMUX_PANE}` : process && terminalOf(process.pid);
+  agent.tmuxServer = env.TMUX?.replace(/,\d+$/, "");
 }
 
 function noteRead({ reads }: AgentRecord, file: string): void {

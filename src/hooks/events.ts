@@ -64,6 +64,8 @@ export interface HookCall {
   callsInTurn: boolean;
   /** Finds the agent's own process, if that ends when the session does. It may be slow, so it is called rarely. */
   findProcess?: () => ProcessId | undefined;
+  /** Without that, finds the process that shows the session in a terminal. */
+  findScreen?: () => ProcessId | undefined;
   /** Whether this session can be woken after its turn. It may be slow too. */
   canWake?: () => boolean;
   /** Whether one process serves many of its sessions. */

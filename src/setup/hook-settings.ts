@@ -63,10 +63,10 @@ export function hooksEdit(agent: AgentKind, hooks: CommandHooks, groupFor: (entr
   };
 }
 
-/** What a teammate on Windows wrote runs everywhere, so it stays. */
+/** What a teammate on Windows wrote runs everywhere, so it stays, though it has no waiter after the hook. */
 function isAsGood({ group, command }: InstalledHook, wanted: unknown): boolean {
   const apartFromCommand = (value: unknown): unknown =>
-    JSON.stringify(value, (key, inner) => (key === "command" ? undefined : inner));
+    JSON.stringify(value, (key, inner) => (key === "command" ? undefined : key === "hooks" ? inner[0] : inner));
   const isPortable = command.startsWith("git -c") && !JSON.stringify(wanted ?? "").includes("git -c");
   return isPortable ? apartFromCommand(group) === apartFromCommand(wanted) : isDeepStrictEqual(group, wanted);
 }

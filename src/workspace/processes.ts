@@ -71,9 +71,9 @@ export function isBusy({ pid, started }: ProcessId): boolean {
   return state === "R" || (state.toUpperCase() !== "T" && treeFromProc(pid).length > 1);
 }
 
-/** The processes whose command line passes the test, apart from their children, this one and those above it. */
-export function findProcesses(matches: (commandLine: string) => boolean): ProcessId[] {
-  const own = new Set([process.pid, ...[...ancestors()].map(({ pid }) => pid)]);
+/** The processes whose command line passes the test, apart from their children, this one and, by default, those above it. */
+export function findProcesses(matches: (commandLine: string) => boolean, withAncestors = false): ProcessId[] {
+  const own = new Set([process.pid, ...(withAncestors ? [] : [...ancestors()]).map(({ pid }) => pid)]);
   const found =
     process.platform === "linux"
       ? pidsInProc()
@@ -100,6 +100,12 @@ export function ageMs({ pid, started }: ProcessId): number {
 export function argumentsOf(pid: number): string[] {
   if (process.platform === "linux") return readProcFile(pid, "cmdline")?.split("\0") ?? [];
   return listWithPs(["-ww", "-p", String(pid)], "args")[0]?.name.split(" ") ?? [];
+}
+
+/** The tmux pane in which a process was started, as its variables name it, on Linux. */
+export function tmuxOf(pid: number): NodeJS.ProcessEnv {
+  const pairs = readProcFile(pid, "environ")?.matchAll(/(?<=^|\0)(TMUX|TMUX_PANE)=([^\0]*)/g) ?? [];
+  return Object.fromEntries([...pairs].map(([, name, value]) => [name, value]));
 }
 
 /** A process's current folder, on Linux. */

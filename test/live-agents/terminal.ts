@@ -1,8 +1,10 @@
 /** An agent's interactive screen, in a tmux server of the test's own, with a model that follows a script. */
 import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
 import { networkInterfaces } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
+import { bestEffort } from "../../src/attempt.js";
 import type { Site } from "../setup/site.js";
 import { scratch } from "../support/scratch.js";
 import { DRIVERS } from "./drivers.js";
@@ -34,17 +36,17 @@ const SCREENS = {
     ready: /^❯/m,
   },
   codex: {
-    args: (asks) => [
-      "--dangerously-bypass-hook-trust",
-      "-s",
-      asks ? "read-only" : "workspace-write",
-      "-a",
-      "on-request",
-    ],
+    args: (asks) => ["-s", asks ? "read-only" : "workspace-write", "-a", "on-request"],
     ready: /gpt-5\.5 \w+ ·/i,
   },
   opencode: { args: () => [], ready: /Ask anything/ },
 } satisfies Record<string, Screen>;
+
+/** The processes that a test's terminal has started, which must end before its folders can go. */
+const withHome = (home: string) =>
+  fs
+    .readdirSync("/proc")
+    .filter((pid) => bestEffort(() => fs.readFileSync(`/proc/${pid}/environ`).includes(`HOME=${home}\0`)));
 
 export type Interactive = keyof typeof SCREENS;
 
@@ -65,10 +67,11 @@ export async function openTerminal(agent: Interactive, site: Site, { asks = fals
   const tmux = (...args: string[]) =>
     execFileSync("tmux", ["-u", "-S", socket, ...args], { cwd: site.root, env, encoding: "utf8" });
   tmux("new-session", "-d", "-x", "160", "-y", "60", "sh");
-  onTestFinished(() => {
+  onTestFinished(async () => {
     tmux("kill-server");
     // Codex's screen is a client of a server that outlives it.
-    if (agent === "codex") spawnSync(PROGRAMS.codex, ["app-server", "daemon", "stop"], { env, timeout: 20_000 });
+    for (const pid of withHome(HOME)) bestEffort(() => process.kill(Number(pid), "SIGKILL"));
+    await vi.waitFor(() => expect(withHome(HOME)).toEqual([]), PATIENCE);
   });
 
   const text = () => tmux("capture-pane", "-p", "-J");
@@ -81,8 +84,14 @@ export async function openTerminal(agent: Interactive, site: Site, { asks = fals
     await new Promise((resolve) => setTimeout(resolve, 400));
     press("Enter");
   }
+  let isTrusted = false;
   async function start() {
     press("-l", `clear; ${[PROGRAMS[agent], ...screen.args(asks)].join(" ")}; echo "exited with $?"\n`);
+    if (agent === "codex" && !isTrusted) {
+      await shows("Trust all and continue");
+      press("2", "Enter");
+      isTrusted = true;
+    }
     await shows(screen.ready);
   }
   await start();

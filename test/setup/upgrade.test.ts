@@ -45,9 +45,9 @@ test("init leaves Codex's approved hooks as they are, and doctor names the new o
   });
 
   expect((await site.init()).stdout).toMatch(/approve kiwi's hooks under \/hooks, also any that were just added/);
-  const { PostToolUse, UserPromptSubmit, ...kept } = JSON.parse(site.read(FILES.codex)).hooks;
+  const { PostToolUse, UserPromptSubmit, PermissionRequest, ...kept } = JSON.parse(site.read(FILES.codex)).hooks;
   expect(kept).toEqual(JSON.parse(older("codex")).hooks);
-  expect([PostToolUse.length, UserPromptSubmit.length]).toEqual([1, 1]);
+  expect([PostToolUse.length, UserPromptSubmit.length, PermissionRequest.length]).toEqual([1, 1, 1]);
   expect(await site.kiwi("doctor")).toMatchObject({
     status: 0,
     stdout: expect.stringContaining("not approved: PostToolUse, UserPromptSubmit."),

@@ -1,7 +1,8 @@
 import type { Tool } from "../../hooks/events.js";
-import { type Adapter, type Fields, fields } from "../adapter.js";
+import { type Adapter, type Fields, fields, text } from "../adapter.js";
 import { readEvents, writeReply } from "../claude/protocol.js";
 import { loginDialect, toolNamed } from "../tools.js";
+import { screensOf } from "./screens.js";
 import { waker } from "./waker.js";
 
 /** It has no `findProcess`: its hooks may be run by a background server, which outlives the session. */
@@ -11,6 +12,10 @@ export const codex: Adapter = {
   hearsContext: ({ kind }) => kind !== "end",
   callsInTurn: false,
   waker,
+  findScreen({ cwd }) {
+    const screens = screensOf(text(cwd) ?? ".");
+    return screens.length === 1 ? screens[0] : undefined;
+  },
   sharesProcess: true,
   identity: {
     variables: ["CODEX_SESSION_ID", "CODEX_THREAD_ID"],
