@@ -54,6 +54,7 @@ async function respond(agent: AgentKind, payload: Fields, env: NodeJS.ProcessEnv
     reachesPerson = hearsContext,
     callsInTurn,
     findProcess,
+    findScreen,
     sharesProcess,
     waker,
   } = ADAPTERS[agent];

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { agentIn } from "../support/agents.js";
+import { agentIn, recorded } from "../support/agents.js";
 import { cliAs, kiwi } from "../support/processes.js";
 import { git, scratch, writeFiles } from "../support/scratch.js";
 import { button, containing, eventually, ME, openBoard, rows, texts } from "./support.js";
@@ -13,7 +13,7 @@ async function agentAt(folder: string, id: string) {
   await agent.turn("a private prompt");
   const write = (path: string, content: string) =>
     agent.use({ kind: "write", path: join(folder, path), content }, () => writeFiles(folder, { [path]: content }));
-  return { ...agent, write };
+  return { ...agent, id, write };
 }
 
 function addWorktree(root: string) {
@@ -133,4 +133,21 @@ test("when the status cannot be had, that panel says so and the rest stays live"
   await texts(page, "#here .footnote, [role=status]").toEqual(["Live", containing("not up to date")]);
   await page.unrouteAll();
   await eventually(() => page.locator(".footnote").count()).toBe(0);
+});
+
+test("it leads with the agents that need the person, and its title counts them", async () => {
+  const { root, page } = await openBoard();
+  const agents = [await agentAt(root, "one"), await agentAt(root, "two"), await agentAt(root, "three")];
+  const [writer, refused, asking] = agents.sort((a, b) => (a.name < b.name ? -1 : 1)) as [any, any, any];
+  await writer.write("src/a.ts", "one\n");
+  await refused.write("src/a.ts", "two\n");
+  await refused.stop();
+  await asking.send({ ...recorded("claude-PermissionRequest-Write", root), session_id: asking.id });
+  await texts(page, ".author > div > p > .tag").toEqual(["needs lines", "needs approval", "working"]);
+  await texts(page, ".author .whereabouts").toContain("in line for src/a.ts, on main");
+  await eventually(() => page.title()).toMatch(/^\(2\) .*kiwi$/);
+
+  await asking.stop();
+  await refused.quit();
+  await eventually(() => page.title()).not.toContain("(");
 });

@@ -50,6 +50,6 @@ test("init leaves Codex's approved hooks as they are, and doctor names the new o
   expect([PostToolUse.length, UserPromptSubmit.length, PermissionRequest.length]).toEqual([1, 1, 1]);
   expect(await site.kiwi("doctor")).toMatchObject({
     status: 0,
-    stdout: expect.stringContaining("not approved: PostToolUse, UserPromptSubmit."),
+    stdout: expect.stringContaining("not approved: PostToolUse, UserPromptSubmit, PermissionRequest."),
   });
 });
