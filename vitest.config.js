@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** Suites that need more than Node and git, by their folder under test/. */
-const OPTIONAL = ["browser", "etcd", "live-agents", "package"];
+const OPTIONAL = ["browser", "etcd", "live-agents", "package", "tools"];
 /** The simulation replaces a module, which must not reach other test files. */
 const APART = [...OPTIONAL, "simulation"];
 

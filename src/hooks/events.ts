@@ -41,8 +41,11 @@ export type Action =
   | { kind: "before"; tool: Tool; callId?: string }
   /** The person is asked to approve the latest call. */
   | { kind: "asked" }
-  /** `running`: the command was only launched, and goes on in the background. `ranMs` leaves out a wait for approval. */
-  | { kind: "after"; tool: Tool; callId?: string; running?: boolean; ranMs?: number }
+  /**
+   * `running`: the command was only launched, and goes on in the background. `ranMs` leaves out a wait for approval.
+   * `output` is what a command printed. `failed` is absent if the agent does not say.
+   */
+  | { kind: "after"; tool: Tool; callId?: string; running?: boolean; ranMs?: number; output?: string; failed?: boolean }
   /** These calls are over, though no after-event says so: they were denied, failed, or ended in the background. */
   | { kind: "calls-ended"; callIds: string[] }
   /** `running`: the commands that go on in the background, if the agent lists them. `declined`: at a permission prompt. */

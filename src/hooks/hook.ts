@@ -97,7 +97,7 @@ export class Hook {
   }
 
   /** True the first time that the agent is to be told of this. */
-  isNews(repository: Repository, kind: "waiter" | "clone" | "problem", subject: string): boolean {
+  isNews(repository: Repository, kind: "waiter" | "clone" | "problem" | "failure", subject: string): boolean {
     return this.memosIn(repository).add(kind, [digest(subject)]).length > 0;
   }
 

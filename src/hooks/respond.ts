@@ -4,6 +4,7 @@ import { beforeTool } from "./before-tool.js";
 import { endCalls } from "./calls.js";
 import type { Presence } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
+import { explainFailure } from "./failed-command.js";
 import { Hook } from "./hook.js";
 import { brief, end, renewIfDue, scanCopies } from "./lifecycle.js";
 import { noteLocalFiles } from "./local-files.js";
@@ -27,6 +28,7 @@ export async function respond(call: HookCall, presences: Presence[], seen: Glanc
   }
   for (const copy of committedIn) await handOverCommitted(hook, copy);
   const deny = action.kind === "before" && !seen.harmless ? await beforeTool(hook, action, seen) : undefined;
+  if (action.kind === "after" && !seen.harmless && call.hearsContext) explainFailure(hook, action);
   if (action.kind === "start") await brief(hook);
   await renewIfDue(hook);
   await tellNews(hook, deny !== undefined);

@@ -26,6 +26,8 @@ interface Subjects {
   waiter: string;
   clone: string;
   problem: string;
+  /** A file with another's lines, which the output of a failed command has named. */
+  failure: string;
   /** Lines of a merge base over which two worktrees conflict, and who has been told. These are the repository's. */
   conflict: { pair: string; path: string; base: [number, number]; actors: string[] };
 }
@@ -43,6 +45,7 @@ const LIFETIMES_MS: Record<MemoKind, number> = {
   waiter: 24 * HOUR_MS,
   clone: 24 * HOUR_MS,
   problem: 24 * HOUR_MS,
+  failure: HOUR_MS / 6,
   conflict: 7 * 24 * HOUR_MS,
 };
 

@@ -51,8 +51,9 @@ const CHECKS = new Map<string, Check>(
     file: without(/^-[^-]*C|^--co/),
     find: without(/^-(?:delete|exec|ok|fprint|fls)/),
     git: gitOnlyReads,
+    // What `kiwi try` runs writes in a private folder.
     kiwi: ([name = "", ...args]) =>
-      /^(?:check|conflicts|diff|help|log|ls|status|--help|--version)$/.test(name) ||
+      /^(?:check|conflicts|diff|help|log|ls|status|try|--help|--version)$/.test(name) ||
       (name === "restore" && args.includes("--list") && without(/^--(?!list$|json$)/)(args)),
     printf: without(/^-v/),
     rg: without(/^--(?:pre|hostname-bin)(?:=|$)/),

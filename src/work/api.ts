@@ -160,6 +160,10 @@ export interface CommitOptions extends SelectOptions {
   branch?: string;
   /** Skips the `pre-commit` and `commit-msg` hooks. */
   noVerify?: boolean;
+  /** Runs the hooks before the commit in a private folder, which has no one else's changes. */
+  alone?: boolean;
+  /** Is told how far that folder is, if it takes long to prepare. */
+  onProgress?(message: string): void;
   /** Adds the committer's `Signed-off-by`. */
   signoff?: boolean;
   /** Each as git's `--trailer` takes it, such as `Fixes: #12`. */

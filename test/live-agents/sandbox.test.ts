@@ -30,7 +30,6 @@ const ARGUMENTS: Record<string, string> = {
   token: "list",
   init: "--agent claude",
   hook: "claude",
-  try: "-- true",
 };
 
 describe.each([
@@ -45,6 +44,7 @@ describe.each([
     await scene.a.edit("b.ts", "b1\n", "lost\n");
     await scene.sh("git checkout b.ts");
     await scene.a.edit("a.ts", "a9\n", "also by a\n");
+    await scene.b.edit("a.ts", "a20\n", "by b\n");
     if (hasWorktree) await (await scene.worktree("other").newcomer()).edit("a.ts", "a1\n", "elsewhere\n");
     const env = { ...scene.env, CODEX_HOME: scratch(), KIWI_ACTOR: scene.a.name };
     // The scratch folders lie in /tmp, which the sandbox would otherwise leave open.
@@ -68,11 +68,20 @@ describe.each([
     // A trial merge needs a temporary folder.
     const conflicts = !hasWorktree ? /No conflicts/i : mode === "read-only" ? /outside the sandbox/ : /a\.ts/;
     expect.soft((await inSandbox("kiwi conflicts")).printed).toMatch(conflicts);
+    // So does a private folder.
+    const alone = await inSandbox("kiwi try -- grep by a.ts c.ts");
+    expect
+      .soft(alone, "try")
+      .toEqual(
+        mode === "read-only"
+          ? { status: 3, printed: expect.stringMatching(/outside the sandbox/) }
+          : { status: 0, printed: "a.ts:by a\na.ts:also by a\n" },
+      );
     for (const command of GIT_WRITERS) {
       const { status, printed } = await inSandbox(`kiwi ${command}`);
       expect.soft([status, printed], command).toEqual([3, expect.stringMatching(/ask .* outside/)]);
     }
-    const tried = [...READERS.map(([command]) => command), ...GIT_WRITERS, "conflicts"].map(
+    const tried = [...READERS.map(([command]) => command), ...GIT_WRITERS, "conflicts", "try"].map(
       (each) => each.split(" ")[0],
     );
     const all = (await scene.cli("help")).stdout.split("Commands:")[1]!.match(/(?<=^ {2})[a-z]+/gm)!;

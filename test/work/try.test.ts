@@ -68,14 +68,15 @@ test("the checkout's path leads to the folder: in the command, variables, links,
   const alias = join(scratch(), "alias");
   fs.symlinkSync(root, alias);
   fs.symlinkSync(join(root, "a.ts"), join(root, "tracked"));
-  git("add", "tracked");
+  writeFiles(root, { "build.sh": `grep by ${root}/a.ts\n` });
+  git("add", "tracked", "build.sh");
   git("commit", "-qm", "link");
   writeFiles(root, { "node_modules/.bin/show": `grep by ${root}/a.ts\n`, ".env": `FILE=${root}/a.ts\n` });
   fs.symlinkSync(alias, join(root, "node_modules/self"));
   const files = [`${root}/a.ts`, `${alias}/a.ts`, "$WHERE/a.ts", "tracked", "node_modules/self/a.ts", "$FILE"];
-  const script = `. ./.env; grep -h by ${files.join(" ")}; sh node_modules/.bin/show; git diff --name-only`;
+  const script = `. ./.env; grep -h by ${files.join(" ")}; sh node_modules/.bin/show; sh build.sh; git diff --name-only`;
   for (const _ of ["new", "used"]) {
-    expect((await printed(script, { env: { WHERE: root } })).split("\n")).toEqual(Array(7).fill("by a"));
+    expect((await printed(script, { env: { WHERE: root } })).split("\n")).toEqual(Array(8).fill("by a"));
   }
   const elsewhere = `${root}-other /x${root}`;
   expect(await printed(`echo ${elsewhere}`)).toBe(elsewhere);

@@ -1,6 +1,6 @@
 /** Claude Code's names for events, and its form of answer. Codex and Copilot CLI have taken both over. */
 import type { Action, Tool } from "../../hooks/events.js";
-import { type Fields, fields, type HookEvent, list, type Reply, text } from "../adapter.js";
+import { type Fields, fields, type HookEvent, list, type Reply, text, texts } from "../adapter.js";
 import { folderIn } from "../tools.js";
 
 export function readEvents(payload: Fields, tool: Tool | undefined): HookEvent[] {
@@ -27,10 +27,13 @@ function actionsOf(payload: Fields, tool: Tool | undefined): Action[] {
       // A command can also be sent to the background after it has started.
       const running =
         (tool?.kind === "shell" && tool.background) || "backgroundTaskId" in fields(payload.tool_response);
-      return tool ? [{ kind: "after", tool, callId, running: running || undefined, ranMs }] : [];
+      const result = tool?.kind === "shell" && resultOf(payload);
+      return tool ? [{ kind: "after", tool, callId, running: running || undefined, ranMs, ...result }] : [];
     }
     case "PostToolUseFailure":
-      return tool && tool.kind !== "read" ? [{ kind: "after", tool, callId, ranMs }] : [];
+      return tool && tool.kind !== "read"
+        ? [{ kind: "after", tool, callId, ranMs, output: text(payload.error), failed: true }]
+        : [];
     case "Stop":
     case "StopFailure":
       return [{ kind: "end", of: "turn", running: commandsIn(payload.background_tasks) }];
@@ -44,6 +47,13 @@ function actionsOf(payload: Fields, tool: Tool | undefined): Action[] {
     default:
       return [];
   }
+}
+
+/** Claude Code has another event for a command that fails. Codex and Copilot CLI have not, and give only text. */
+function resultOf({ tool_response: response, tool_result: result }: Fields): { output?: string; failed?: boolean } {
+  const printed = texts([fields(response).stdout, fields(response).stderr]).join("\n");
+  if (printed) return { output: printed, failed: false };
+  return { output: text(response) ?? text(fields(result).text_result_for_llm) };
 }
 
 /** A wake comes as a notification. So does the end of a background command, which names the call. */

@@ -1,5 +1,6 @@
 /** Written from Cursor's documentation and others' reports of it. It has not been run against Cursor. */
 import { join } from "node:path";
+import { parseJson } from "../../attempt.js";
 import type { Action, Tool } from "../../hooks/events.js";
 import { readText } from "../../workspace/stat.js";
 import { type Adapter, type Fields, fields, type HookEvent, list, text } from "../adapter.js";
@@ -102,9 +103,19 @@ function actionOf(payload: Fields, tool: Tool | undefined): Action | undefined {
     case "pretooluse":
       return tool && { kind: "before", tool, callId };
     case "posttooluse":
-      return tool && { kind: "after", tool, callId };
+      return (
+        tool && {
+          kind: "after",
+          tool,
+          callId,
+          output: text(fields(parseJson(text(payload.tool_output))).output),
+          failed: false,
+        }
+      );
     case "posttoolusefailure":
-      return tool && tool.kind !== "read" ? { kind: "after", tool, callId } : undefined;
+      return tool && tool.kind !== "read"
+        ? { kind: "after", tool, callId, output: text(payload.error_message), failed: true }
+        : undefined;
     case "stop":
       return { kind: "end", of: payload.status === "aborted" ? "interrupt" : "turn" };
     case "sessionend":

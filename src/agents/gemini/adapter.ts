@@ -49,7 +49,16 @@ function actionOf(payload: Fields): Action | undefined {
     case "Notification":
       return payload.notification_type === "ToolPermission" ? { kind: "asked" } : undefined;
     case "AfterTool":
-      return tool && { kind: "after", tool, running: tool.kind === "shell" ? tool.background : undefined };
+      return (
+        tool && {
+          kind: "after",
+          tool,
+          ...(tool.kind === "shell" && {
+            running: tool.background,
+            output: text(fields(payload.tool_response).llmContent),
+          }),
+        }
+      );
     case "AfterAgent":
       return { kind: "end", of: "turn" };
     case "SessionEnd":

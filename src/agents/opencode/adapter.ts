@@ -92,7 +92,7 @@ function actionOfHook(payload: Fields, env: NodeJS.ProcessEnv): Action | undefin
     case "chat.message":
       return { kind: "turn", prompt: text(payload.prompt) };
     case "tool.execute.after":
-      return tool && { kind: "after", tool, callId };
+      return tool && { kind: "after", tool, callId, output: text(payload.failure), failed: "failure" in payload };
     case "tool.failed":
       return { kind: "calls-ended", callIds: texts([callId]) };
     default:

@@ -21,7 +21,8 @@ export type PluginMessage = {
 } & (
   | { hook: "chat.message"; sessionID: string; prompt?: string }
   | { hook: "tool.execute.before"; input: Call; output: { args: object } }
-  | { hook: "tool.execute.after"; input: Call & { args: object } }
+  /** `failure` is the output of a command that failed. */
+  | { hook: "tool.execute.after"; input: Call & { args: object }; failure?: string }
   /** A tool that fails has no after-hook. */
   | { hook: "tool.failed"; input: Call }
   | { hook: "shell.env"; sessionID?: string }

@@ -82,7 +82,8 @@ export const Kiwi = async ({ directory, client }) => {
       const remarks = [calls.get(input.callID)];
       calls.delete(input.callID);
       if (WRITERS.test(input.tool) || input.tool === "read") {
-        remarks.push((await ask(input.sessionID, { hook: "tool.execute.after", input })).context);
+        const failure = result?.metadata?.exit ? result.output : undefined;
+        remarks.push((await ask(input.sessionID, { hook: "tool.execute.after", input, failure })).context);
       }
       for (const text of remarks.filter(Boolean)) {
         if (typeof result?.output === "string") result.output += "\\n\\n" + text;

@@ -10,6 +10,7 @@ interface Flags extends SelectFlags {
   file?: string;
   branch?: string;
   verify: boolean;
+  alone?: boolean;
   signoff?: boolean;
   trailer?: string[];
   author?: string;
@@ -24,6 +25,7 @@ export function addCommit(program: Command): void {
     .option("-F, --file <file>", "read the message from a file, or from standard input with -")
     .option("--branch <name>", "commit to that branch, made at HEAD if it is new; HEAD, the index and the files stay")
     .option("-n, --no-verify", "skip the pre-commit and commit-msg hooks")
+    .option("--alone", "run the hooks in a private folder, on this commit's files and no one else's changes")
     .option("-s, --signoff", "add a Signed-off-by trailer")
     .option("--trailer <trailer>", "add a trailer, such as 'Fixes: #12'; may be repeated", collect)
     .option("--author <author>", "the commit's author in git: 'Name <email>', or a part of an earlier author's")
@@ -38,7 +40,13 @@ export function addCommit(program: Command): void {
         const asInGit = { noVerify: !verify, signoff, trailers, author, noGpgSign: !gpgSign, dryRun };
         const options = { ...asInGit, by, uncertain, branch, paths: located(session, paths) };
         const commit = await untilSignalled((signal) =>
-          changes.commit(message, { ...options, inheritStdio: !session.isJson, signal }),
+          changes.commit(message, {
+            ...options,
+            alone: flags.alone,
+            onProgress: warn,
+            inheritStdio: !session.isJson,
+            signal,
+          }),
         );
         if (!commit) return;
         const { commitReport, rewordedNote, untrackedNote } = await import("../change-reports.js");

@@ -25,6 +25,7 @@ import { nothingTo, rewordedIn, selectedIn } from "../selected.js";
 import { byFile, listOf, listWithAuthors, type Selection } from "../selection.js";
 import { differences, emptyTree, inseparable, restingOnOthers, treeWith } from "../share-tree.js";
 import { refreshIndex, stageCommit, unstage, watchStaged } from "../staging.js";
+import type { RanAlone } from "./alone.js";
 import { Branches, requireFreeBranch } from "./branches.js";
 import { type CommitContext, withCommitContext } from "./context.js";
 import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
@@ -182,7 +183,7 @@ class Attempt {
     };
   }
 
-  #leftAfter(own: Difference[]): Change[] {
+  #leftAfter(own: { path: string }[]): Change[] {
     const taken = new Set(own.map(({ path }) => path));
     const { picks } = this.#request.selection;
     return this.#inRecord((record) => record.changes()).filter((change) => !taken.has(change.path) || !picks(change));
@@ -219,7 +220,7 @@ class Attempt {
       noteFailedCommit(this.#context, this.#request.caller.actor);
       throw new KiwiError("conflict", "a commit hook staged another's changes", { detail, files: staged });
     }
-    const swept = this.#sweptUp(git, byHooks);
+    const swept = this.#request.alone ? [] : this.#sweptUp(git, byHooks);
     if (swept.length === 0) return this.#request.checkClaims(paths);
     throw new KiwiError("conflict", "a commit hook staged changes that may be another's", {
       detail: `${listOf(swept)} changed while it ran, by the hook or by a person's save. Nothing was committed. If they are the hook's, add --uncertain include`,
@@ -236,15 +237,38 @@ class Attempt {
     return byHooks.map(({ path }) => path).filter((path) => !own.has(path) && !isNamed(path));
   }
 
-  #prepare(git: GitCommit, tree: string, draft: Buffer): ReturnType<GitCommit["prepare"]> {
+  async #prepare(git: GitCommit, tree: string, draft: Buffer): ReturnType<GitCommit["prepare"]> {
     if (!git.hasHooks) return git.prepare(tree, draft);
     const { caller, selection } = this.#request;
     const author = selection.authors.find((name) => name === caller.actor) ?? selection.authors[0] ?? caller.actor;
-    const paths = this.#shares.map(({ path }) => path);
+    const alone = this.#request.alone ? await this.#runHooksAlone(git, tree, draft) : undefined;
+    const paths = [...new Set([...this.#shares.map(({ path }) => path), ...(alone?.paths ?? [])])];
     const shared = paths.filter((path) => this.#others.authorsOf(path).length > 0);
-    return whileHooksRun(this.#context, git, { actor: caller.actor, author, tree, paths, shared }, () =>
-      git.prepare(tree, draft),
+    return whileHooksRun(this.#context, git, { actor: caller.actor, author, tree, paths, shared }, async () =>
+      alone
+        ? { tree: git.adopt(alone.patch, alone.paths), message: alone.message }
+        : git.prepare(tree, draft).catch((error) => Promise.reject(this.#pointingToAlone(error))),
     );
+  }
+
+  async #runHooksAlone(git: GitCommit, tree: string, draft: Buffer): Promise<RanAlone> {
+    const { env, onProgress, checkClaims } = this.#request;
+    const differing = [...new Set(this.#leftAfter(this.#shares).map(({ path }) => path))];
+    const { runHooksAlone } = await import("./alone.js");
+    const ran = await runHooksAlone(this.#context, git, { head: this.#head, tree, differing, draft, env, onProgress });
+    if (ran.paths.length > 0) await checkClaims(ran.paths);
+    return ran;
+  }
+
+  #pointingToAlone(error: unknown): unknown {
+    if (!(error instanceof KiwiError) || error.code !== "conflict") return error;
+    const { owns } = this.#request.selection;
+    const others = this.#inRecord((record) => record.changes()).flatMap(({ authors }) =>
+      authors.some(owns) ? [] : authors,
+    );
+    if (others.length === 0) return error;
+    const detail = `${error.facts.detail}. The files that it saw also have changes by ${listOf([...new Set(others)])}. To run the hooks on this commit's files only, add --alone`;
+    return new KiwiError(error.code, error.summary, { detail });
   }
 
   async #land(git: GitCommit, commit: string, changes: Difference[], subject: string): Promise<boolean> {

@@ -7,10 +7,11 @@ import { join, posix, resolve } from "node:path";
 import { attempt } from "../../attempt.js";
 import { badInput, KiwiError } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
-import { entriesOf, type GitResult, git, gitBytes, gitFailure, startGit } from "../../git/run.js";
+import { entriesOf, type GitResult, git, gitBytes, gitFailure, runGit, startGit } from "../../git/run.js";
 import { unfinishedIn } from "../../git/unfinished.js";
 import { readText } from "../../workspace/stat.js";
 import type { CommitOptions } from "../api.js";
+import { listOf } from "../selection.js";
 import type { CommitContext } from "./context.js";
 import { draftOf } from "./draft.js";
 import { maintain } from "./housekeeping.js";
@@ -24,6 +25,13 @@ const RUN_FILE = ["-c", 'alias.kiwi-hook=!f() { "$@" >&2 </dev/null; }; f', "kiw
 
 type Hook = (typeof HOOKS)[number];
 
+/** A repository other than the checkout in which hooks run, on its own index. */
+interface Elsewhere {
+  top: string;
+  env: NodeJS.ProcessEnv;
+  hooksFolder: string;
+}
+
 /** A commit now would become part of that operation, with everything that it has staged. */
 export function refuseIfUnfinished(repository: Repository): void {
   const { command } = unfinishedIn(repository) ?? {};
@@ -34,15 +42,14 @@ export function refuseIfUnfinished(repository: Repository): void {
 }
 
 export class GitCommit {
+  readonly hooksFolder: string;
   readonly #context: CommitContext;
   readonly #options: CommitOptions;
   readonly #version: Promise<GitResult>;
-  readonly #hooksFolder: string;
   /** The names of the hooks that git's settings define. */
   readonly #namedHooks: string[];
   readonly #settings: Map<string, string>;
   readonly #hooks: Hook[];
-  readonly #messageFile: string;
   /** The hooks' own index. */
   readonly #index: string;
   /** Where each git that a hook runs notes its arguments. */
@@ -69,11 +76,10 @@ export class GitCommit {
     this.#context = context;
     this.#options = commitOptions;
     this.#version = startGit(top, ["version"], options);
-    this.#hooksFolder = folder;
+    this.hooksFolder = folder;
     this.#namedHooks = settings.flatMap((setting) => setting.match(/^hook\.(.*)\.event\n/)?.[1] ?? []);
     this.#settings = new Map(settings.map((setting) => setting.split("\n") as [string, string]));
     this.#hooks = HOOKS.filter((hook) => exists(hook) && !(noVerify && SKIPPED_BY_NO_VERIFY.includes(hook)));
-    this.#messageFile = join(context.gitFolder, "COMMIT_EDITMSG");
     this.#index = join(context.scratch, "index");
     this.#trace = join(context.scratch, "trace");
   }
@@ -95,16 +101,32 @@ export class GitCommit {
   }
 
   /** Runs the hooks that come before a commit of `tree`. Returns the tree and the message as they leave them. */
-  async prepare(tree: string, draft: Buffer): Promise<{ tree: string; message: string }> {
-    const staged = (await this.#require("pre-commit")) ? this.hooksTree() : tree;
-    fs.writeFileSync(this.#messageFile, draft);
-    const ranPrepare = await this.#require("prepare-commit-msg", this.#messageFile, "message");
-    const ranCheck = await this.#require("commit-msg", this.#messageFile);
-    const written = fs.readFileSync(this.#messageFile);
+  async prepare(tree: string, draft: Buffer, elsewhere?: Elsewhere): Promise<{ tree: string; message: string }> {
+    const stagedTree = (): string =>
+      elsewhere ? git(elsewhere.top, ["write-tree"], elsewhere).trim() : this.hooksTree();
+    const staged = (await this.#require("pre-commit", [], elsewhere)) ? stagedTree() : tree;
+    const messageFile = join(elsewhere ? join(elsewhere.top, ".git") : this.#context.gitFolder, "COMMIT_EDITMSG");
+    fs.writeFileSync(messageFile, draft);
+    const ranPrepare = await this.#require("prepare-commit-msg", [messageFile, "message"], elsewhere);
+    const ranCheck = await this.#require("commit-msg", [messageFile], elsewhere);
+    const written = fs.readFileSync(messageFile);
     const final = ranPrepare || ranCheck ? this.#cleaned(written) : written;
     if (final.toString().trim() === "") throw badInput("the commit message is empty");
     fs.writeFileSync(join(this.#context.scratch, "message"), final);
     return { tree: staged, message: final.toString() };
+  }
+
+  /** Brings what hooks have staged elsewhere into the files and the hooks' index, and gives its tree. */
+  adopt(patch: Buffer, paths: string[]): string {
+    if (paths.length === 0) return this.hooksTree();
+    const { top, options } = this.#context;
+    const apply = ["apply", "--whitespace=nowarn"];
+    if (runGit(top, apply, { ...options, input: patch }).status !== 0) {
+      const detail = `it changed ${listOf(paths)} next to lines that are not in this commit. Nothing was committed. Make its changes here, and commit again`;
+      throw new KiwiError("conflict", "a commit hook's changes do not fit the files", { detail });
+    }
+    this.#onIndex([...apply, "--cached"], patch);
+    return this.hooksTree();
   }
 
   /** The tree of the hooks' index. */
@@ -180,32 +202,37 @@ export class GitCommit {
     this.#onIndex(["update-index", "-q", "--refresh"]);
   }
 
-  #onIndex(args: string[]): string {
-    return git(this.#context.top, args, { ...this.#context.options, extraEnv: { GIT_INDEX_FILE: this.#index } });
+  #onIndex(args: string[], input?: Buffer): string {
+    return git(this.#context.top, args, { ...this.#context.options, input, extraEnv: { GIT_INDEX_FILE: this.#index } });
   }
 
   /** Whether there is such a hook. Throws if it fails. */
-  async #require(hook: Hook, ...args: string[]): Promise<boolean> {
-    const result = await this.#run(hook, args);
+  async #require(hook: Hook, args: string[], elsewhere?: Elsewhere): Promise<boolean> {
+    const result = await this.#run(hook, args, elsewhere);
     if (result === undefined || result.status === 0) return result !== undefined;
     throw new KiwiError("conflict", `the ${hook} hook failed`, { detail: result.message || "nothing was committed" });
   }
 
-  async #run(hook: Hook, args: string[]): Promise<GitResult | undefined> {
+  async #run(hook: Hook, args: string[], elsewhere?: Elsewhere): Promise<GitResult | undefined> {
     if (!this.#hooks.includes(hook)) return undefined;
     const extraEnv = {
       ...this.#author,
-      GIT_INDEX_FILE: this.#index,
+      GIT_INDEX_FILE: elsewhere ? join(elsewhere.top, ".git", "index") : this.#index,
       GIT_EDITOR: ":",
       KIWI_COMMIT: "1",
       GIT_TRACE2_EVENT: this.#trace,
     };
-    const options = { ...this.#context.options, extraEnv, writes: true, inheritStdio: this.#options.inheritStdio };
+    const { top, env, hooksFolder } = elsewhere ?? {
+      ...this.#context,
+      ...this.#context.options,
+      hooksFolder: this.hooksFolder,
+    };
+    const options = { env, extraEnv, writes: true, inheritStdio: this.#options.inheritStdio };
     const command =
       this.#namedHooks.length > 0
-        ? ["hook", "run", "--ignore-missing", hook, "--"]
-        : [...RUN_FILE, join(this.#hooksFolder, hook)];
-    return startGit(this.#context.top, [...command, ...args], options);
+        ? ["-c", `core.hooksPath=${hooksFolder}`, "hook", "run", "--ignore-missing", hook, "--"]
+        : [...RUN_FILE, join(hooksFolder, hook)];
+    return startGit(top, [...command, ...args], options);
   }
 
   #cleaned(message: Buffer): Buffer {

@@ -15,6 +15,7 @@ export function commitWords(repository: Repository, actor: string, message: stri
   return [
     ...messageWords(repository, actor, message),
     branch !== undefined && `--branch ${quoteWord(branch)}`,
+    options.alone && "--alone",
     noVerify && "--no-verify",
     signoff && "--signoff",
     ...trailers.map((trailer) => `--trailer ${quoteWord(trailer)}`),

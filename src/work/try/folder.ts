@@ -15,7 +15,7 @@ import { digest } from "../../digest.js";
 import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { environmentFor } from "../../git/run.js";
-import { isDirectory, isWithin, pathFrom, statOf } from "../../workspace/stat.js";
+import { isWithin, pathFrom, statOf } from "../../workspace/stat.js";
 import { listOf } from "../selection.js";
 import type { GitContext } from "../share-tree.js";
 import { cargoVariables } from "./cargo.js";
@@ -24,7 +24,7 @@ import { type MirrorOptions, mirror } from "./mirror.js";
 import { type Comparison, foreignNodePackages, type Omission } from "./node-packages.js";
 import { PrivateRepository } from "./private-repository.js";
 import { editableElsewhere, foreignPythonPackages, isVenv } from "./python.js";
-import { placeLink, Redirect } from "./redirect.js";
+import { Redirect } from "./redirect.js";
 import { makeFolder, remove, Slot } from "./slots.js";
 
 const PROGRESS_EVERY_MS = 3000;
@@ -42,7 +42,7 @@ export interface FolderOptions {
 
 export interface Filling {
   tree: string;
-  /** The files in which the tree may differ from the checkout. */
+  /** The files in which the tree differs from the checkout. */
   differing: string[];
   /** What will run there. */
   command?: string[];
@@ -122,15 +122,14 @@ export class PrivateFolder {
     } finally {
       await checkingOut.finally(() => clearInterval(timer));
     }
-    await this.#redirectLinks(await checkingOut);
+    await this.#redirectTracked(await checkingOut);
     slot.save({ tree, secrets: ignored.secrets.length > 0 ? ignored.secrets : undefined });
     for (const path of ignored.secrets) {
       const copy = join(this.top, path);
       remove(copy);
       fs.mkdirSync(dirname(copy), { recursive: true });
-      const content = fs.readFileSync(join(top, path));
-      const text = this.redirect.text(content.toString());
-      fs.writeFileSync(copy, text === content.toString() ? content : text, { mode: 0o600 });
+      fs.writeFileSync(copy, fs.readFileSync(join(top, path)), { mode: 0o600 });
+      this.redirect.inPlace(join(top, path), copy);
     }
     this.#leftOut = ignored.leftOut;
   }
@@ -223,13 +222,11 @@ export class PrivateFolder {
     if (hooks && isWithin(hooks, commonFolder)) mirror(hooks, this.hooksAt(hooks), options);
   }
 
-  /** Git is told to overlook the tracked links that are changed, so that no hook stages them. */
-  async #redirectLinks(links: string[]): Promise<void> {
-    for (const path of links) {
-      const [link, copy] = [join(this.#real.top, path), join(this.top, path)];
-      if (!statOf(copy, { follow: false })?.isSymbolicLink()) continue;
-      const target = this.redirect.link(link, copy, fs.readlinkSync(copy));
-      if (!placeLink(copy, target, () => isDirectory(link))) continue;
+  /** Git is told to overlook the files that this changes, so that no hook stages them. */
+  async #redirectTracked(paths: string[]): Promise<void> {
+    for (const path of paths) {
+      const copy = join(this.top, path);
+      if (!this.redirect.inPlace(join(this.#real.top, path), copy)) continue;
       await this.repository.git(["-C", dirname(copy), "update-index", "--assume-unchanged", "--", copy]);
     }
   }

@@ -13,7 +13,7 @@ import { remove } from "./slots.js";
 
 /** The files in which installers write absolute paths. */
 const HAS_PATHS =
-  /[\\/](?:(?:\.?bin|Scripts|hooks)[\\/][^\\/]+|__editable__[^\\/]*|pyvenv\.cfg|direct_url\.json|\.modules\.yaml|\.pnpm-workspace-state[^\\/]*|go\.work)$|\.(?:pth|egg-link)$|_editable[^\\/]*\.py$/;
+  /[\\/](?:(?:\.?bin|Scripts|\.?(?:git)?hooks|\.husky(?:[\\/]_)?)[\\/][^\\/]+|__editable__[^\\/]*|pyvenv\.cfg|direct_url\.json|\.modules\.yaml|\.pnpm-workspace-state[^\\/]*|go\.work)$|\.(?:pth|egg-link)$|_editable[^\\/]*\.py$/;
 const LARGEST_SCRIPT = 2 ** 20;
 /** Build output among the installed files. The original's is made from everyone's changes, so the copy has its own. */
 const OUTPUT = /[\\/]node_modules[\\/]\.(?:cache|tmp|vite|vite-temp|vitest)$|_editable[^\\/]*\.pyc$/;

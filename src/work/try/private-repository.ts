@@ -7,12 +7,14 @@ import { dirname, join } from "node:path";
 import { quotePath } from "../../core/quoting.js";
 import { SUBMODULE } from "../../git/objects.js";
 import { branchOf, type Repository, repositoryAt } from "../../git/repository.js";
-import { gitFailure, type StartOptions, startGit } from "../../git/run.js";
+import { entriesOf, gitFailure, type StartOptions, startGit } from "../../git/run.js";
 import { namesIn, readText, statOf } from "../../workspace/stat.js";
 import { makeFolder, remove } from "./slots.js";
 
 const LINK = "120000";
-const SPECIAL_ENTRY = new RegExp(`(?<=^|\\0)(${LINK}|${SUBMODULE}) (\\w+) \\d\\t([^\\0]+)`, "g");
+/** The files that tell a build where things are. Reading all the others would take longer than the rest of a run. */
+const BUILD_FILE =
+  /(?:\.(?:sh|mk|cmake|toml|ini|cfg|config\.\w+)|[\t/](?:package\.json|[jt]sconfig[\w.-]*|go\.(?:mod|work)|(?:GNU)?[Mm]akefile|[Jj]ustfile|CMakeLists\.txt|conftest\.py|\.env[\w.-]*|\.(?:husky|githooks)\/[\w-]+))$/;
 const COPIED = ["shallow", "info/attributes", "info/exclude", "info/sparse-checkout"];
 
 export interface Contents {
@@ -74,7 +76,7 @@ export class PrivateRepository {
     write("packed-refs", await this.#refs);
   }
 
-  /** Makes the files those of the tree, in submodules too. Gives the paths of its symbolic links. */
+  /** Makes the files those of the tree, in submodules too. Gives those that may name the checkout: links and build files. */
   async checkOut(contents: Contents): Promise<string[]> {
     const { tree, kept, keepsOutput } = contents;
     const isEmpty = namesIn(this.top).length === 1;
@@ -88,12 +90,14 @@ export class PrivateRepository {
       this.git(["ls-files", "-z", "--stage"]),
       isEmpty || this.git(["clean", "-ffdq", ...(keepsOutput ? [] : ["-x"]), ...patterns]),
     ]);
-    const links: string[] = [];
-    for (const [, mode, id = "", path = ""] of entries.matchAll(SPECIAL_ENTRY)) {
-      if (mode === LINK) links.push(path);
-      else links.push(...(await this.#checkOutSubmodule(path, id, keepsOutput)));
+    const found: string[] = [];
+    for (const entry of entriesOf(entries)) {
+      const path = entry.slice(entry.indexOf("\t") + 1);
+      if (entry.startsWith(SUBMODULE))
+        found.push(...(await this.#checkOutSubmodule(path, entry.split(" ")[1] ?? "", keepsOutput)));
+      else if (entry.startsWith(LINK) || BUILD_FILE.test(entry)) found.push(path);
     }
-    return links;
+    return found;
   }
 
   async git(args: string[], options?: StartOptions): Promise<string> {
@@ -107,6 +111,6 @@ export class PrivateRepository {
     if (!real) return [];
     const inner = new PrivateRepository(join(this.top, path), real, commit, this.#env);
     await inner.create(commit.length);
-    return (await inner.checkOut({ tree: commit, kept: [], keepsOutput })).map((link) => `${path}/${link}`);
+    return (await inner.checkOut({ tree: commit, kept: [], keepsOutput })).map((each) => `${path}/${each}`);
   }
 }

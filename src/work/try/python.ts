@@ -65,10 +65,10 @@ export function foreignPythonPackages(comparison: Comparison, venvs: string[]): 
     const nameOf = (info: string): string => normalised(info.replace(/-.*/, ""));
     const isNeeded = (name: string): boolean =>
       installed.some(
-        (info) => !foreign.has(nameOf(info)) && !sourceOf(site, info) && needsOf(site, info).includes(name),
+        (info) => !foreign.has(nameOf(info)) && !sourceOf(top, join(site, info)) && needsOf(site, info).includes(name),
       );
     return installed.flatMap((info) => {
-      const [name, source] = [nameOf(info), sourceOf(site, info)];
+      const [name, source] = [nameOf(info), sourceOf(top, join(site, info))];
       const declared = source ? undefined : foreign.get(name);
       // `pip install .` made a copy of the checkout's files, with everyone's changes.
       const copied = source?.isEditable === false && differing.find((path) => isWithin(join(top, path), source.folder));
@@ -86,12 +86,12 @@ function sitesOf(prefix: string): string[] {
   return [...folders, join(prefix, "Lib", "site-packages")];
 }
 
-/** The folder from which a package was installed, if it was from one. */
-function sourceOf(site: string, info: string): { folder: string; isEditable: boolean } | undefined {
+/** The checkout's folder from which a package was installed, if it was from one. */
+function sourceOf(top: string, info: string): { folder: string; isEditable: boolean } | undefined {
   type Origin = { url: string; dir_info?: { editable?: boolean } };
-  const origin = parseJson<Origin>(readText(join(site, info, "direct_url.json")));
+  const origin = parseJson<Origin>(readText(join(info, "direct_url.json")));
   const folder = origin?.dir_info && bestEffort(() => realPath(fileURLToPath(origin.url)));
-  return folder ? { folder, isEditable: origin?.dir_info?.editable === true } : undefined;
+  return folder && isWithin(folder, top) ? { folder, isEditable: origin?.dir_info?.editable === true } : undefined;
 }
 
 function needsOf(site: string, info: string): string[] {

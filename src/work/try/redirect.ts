@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { bestEffort } from "../../attempt.js";
-import { isWithin, pathFrom, realPath, statOf } from "../../workspace/stat.js";
+import { isDirectory, isWithin, pathFrom, realPath, statOf } from "../../workspace/stat.js";
 
 /** A path starts a word, or follows `file://` or an option such as `-I`. So `/app` is not found in `src/app`. */
 const BEFORE = String.raw`(?<=^|[\s"'\x60=:;,(!<>|&[]|:\/\/\/?|(?:^|\s)-[A-Za-z])`;
@@ -66,6 +66,18 @@ export class Redirect {
     if (!moved) return absolute;
     if (isAbsolute(target)) return moved;
     return moved === resolve(dirname(copy), target) ? target : relative(dirname(copy), moved);
+  }
+
+  /** Redirects the copy of a link or a text file. Says whether that changed it. */
+  inPlace(original: string, copy: string): boolean {
+    const stats = statOf(copy, { follow: false });
+    if (stats?.isSymbolicLink()) {
+      return placeLink(copy, this.link(original, copy, fs.readlinkSync(copy)), () => isDirectory(original));
+    }
+    const text = stats?.isFile() ? fs.readFileSync(copy, "utf8") : "";
+    const redirected = text.includes("\0") ? text : this.text(text);
+    if (redirected !== text) fs.writeFileSync(copy, redirected);
+    return redirected !== text;
   }
 
   /** A program that is found on the `PATH` may be a link into the checkout, as after `npm link`. */
