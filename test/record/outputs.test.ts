@@ -51,8 +51,9 @@ test("a save during one run of two stays uncertain, and so does a file that had 
 });
 
 test("where two agents run the command in turn, each has the lines of its run", async () => {
-  const { a, b, authors } = await staged();
+  const { a, b, authors, json } = await staged();
   await a.run("bash grow.sh");
   await b.run("bash grow.sh");
   expect(authors()["a.ts"]).toEqual([a.name, b.name].sort());
+  expect([(await json("status")).lost, await a.listen()]).toEqual([[], undefined]);
 });

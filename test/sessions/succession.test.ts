@@ -58,6 +58,7 @@ test("after a restart in one terminal, hooks take the work as the new session's,
   expect((await other.run("git commit -am all")).deny).toContain(`${next.name}, working`);
   const reset = await next.run("git reset --hard");
   expect([reset.deny, reset.warning, reset.context, await next.listen()].filter(Boolean)).toEqual([]);
+  expect((await s.json("status")).lost).toEqual([]);
   await s.cli("restore", "a.ts");
   expect(s.text("a.ts")).toContain("first");
 });
@@ -76,6 +77,16 @@ test.each<[string, object, { minutes?: number; goesOn?: boolean; agent?: string;
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + minutes * 60_000, shouldAdvanceTime: true });
   const next = await session({ ...where, pid: samePid ? first.pid : 0 });
   expect((await next.run("git reset --hard")).deny).toContain(first.name);
+});
+
+test("a session hears when another takes the lines of the one that it continues", async () => {
+  const { session, first } = await afterAnEdit();
+  await first.quit();
+  const next = await session({ pid: first.pid });
+  const other = await session({ pane: "%2" });
+  await other.run("echo 'git checkout -q a.ts' > .git/tidy");
+  await other.run("bash .git/tidy");
+  expect(await next.listen()).toContain("kiwi restore a.ts");
 });
 
 test("a session that is resumed has its work back", async () => {
