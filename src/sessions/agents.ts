@@ -201,6 +201,16 @@ export function updateAgent(
   const before = stored();
   let agent = changed(before);
   if (JSON.stringify(agent) === before) return agent;
+  withAgentsLock(repository, () => {
+    const latest = stored();
+    if (latest !== before) agent = changed(latest);
+    if (agent) saveAgent(repository, agent);
+  });
+  return agent;
+}
+
+/** One lock serves every agent's files. If it cannot be had, as in a read-only git folder, `work` does not run. */
+export function withAgentsLock(repository: Repository, work: () => void): void {
   attempt(() => {
     const owner = new Owner(repository.commonFolder);
     const folder = dirname(shelf(repository, "live"));
@@ -208,14 +218,11 @@ export function updateAgent(
     const lock = new Lock(join(folder, "lock"), owner, LOCK_SILENCE_MS);
     lock.takeWithin(2 * LOCK_SILENCE_MS);
     try {
-      const latest = stored();
-      if (latest !== before) agent = changed(latest);
-      if (agent) saveAgent(repository, agent);
+      work();
     } finally {
       lock.release();
     }
   });
-  return agent;
 }
 
 function saveAgent(repository: Repository, agent: AgentRecord): void {

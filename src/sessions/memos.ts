@@ -1,9 +1,10 @@
 /** The expiring set: what has been said or refused once, and so is not to be again. Each agent has one, in `memos.json`. */
 import { join } from "node:path";
+import { parseJson } from "../attempt.js";
 import { headOf, type Repository } from "../git/repository.js";
-import { readList, writeJson } from "../record/small-files.js";
+import { noteWritten, readList, readSmall, writeJson } from "../record/small-files.js";
 import { readJson } from "../workspace/stat.js";
-import { agentFolder, readAgent, type WantedFile } from "./agents.js";
+import { agentFolder, readAgent, type WantedFile, withAgentsLock } from "./agents.js";
 
 const HOUR_MS = 3_600_000;
 
@@ -51,7 +52,7 @@ const LIFETIMES_MS: Record<MemoKind, number> = {
 
 type Memo<K extends MemoKind = MemoKind> = [kind: K, subject: Subjects[K], at: number];
 
-/** It reads its file once, when first asked. */
+/** An agent's hooks may run side by side, so each change is made under a lock, to what the file holds by then. */
 export class Memos {
   readonly #repository: Repository;
   readonly #actor: string | undefined;
@@ -75,28 +76,40 @@ export class Memos {
 
   /** Gives the subjects that are new. */
   add<K extends MemoKind>(kind: K, subjects: Subjects[K][]): Subjects[K][] {
-    const added = subjects.filter((subject) => !this.has(kind, subject));
-    for (const subject of added) this.#all().set(keyOf(kind, subject), [kind, subject, this.#now]);
-    if (added.length > 0) this.#save();
+    const isNew = (subject: Subjects[K]): boolean => !this.has(kind, subject);
+    let added = subjects.filter(isNew);
+    if (added.length === 0) return [];
+    this.#change((memos) => {
+      added = added.filter(isNew);
+      for (const subject of added) memos.set(keyOf(kind, subject), [kind, subject, this.#now]);
+    });
     return added;
   }
 
   delete<K extends MemoKind>(kind: K, subjects: Subjects[K][] = this.list(kind)): void {
-    if (subjects.filter((subject) => this.#all().delete(keyOf(kind, subject))).length > 0) this.#save();
+    if (!subjects.some((subject) => this.has(kind, subject))) return;
+    this.#change((memos) => {
+      for (const subject of subjects) memos.delete(keyOf(kind, subject));
+    });
   }
 
   #all(): Map<string, Memo> {
     if (this.#memos) return this.#memos;
     const folder = this.#folder();
-    const stored = readJson<Memo[]>(join(folder, "memos.json"));
+    const stored = parseJson<Memo[]>(readSmall(join(folder, "memos.json")));
     const memos = Array.isArray(stored) ? stored.filter(Array.isArray) : olderMemos(folder, this.#now);
     const live = (memos as Memo[]).filter(([kind, , at]) => this.#now - at < LIFETIMES_MS[kind]);
     this.#memos = new Map(live.map((memo) => [keyOf(memo[0], memo[1]), memo]));
     return this.#memos;
   }
 
-  #save(): void {
-    writeJson(this.#repository, join(this.#folder(), "memos.json"), [...this.#all().values()]);
+  #change(change: (memos: Map<string, Memo>) => void): void {
+    withAgentsLock(this.#repository, () => {
+      this.#memos = undefined;
+      change(this.#all());
+      const [file, memos] = [join(this.#folder(), "memos.json"), [...this.#all().values()]];
+      if (writeJson(this.#repository, file, memos)) noteWritten(file, JSON.stringify(memos));
+    });
   }
 
   #folder(): string {
@@ -126,7 +139,7 @@ function keyOf(kind: MemoKind, subject: unknown): string {
 /** From the files in which kiwi 0.2 kept them. */
 function olderMemos(folder: string, now: number): Memo[] {
   type OlderAgent = { told?: string[]; line?: (WantedFile & { isSilent?: boolean })[] };
-  const { told = [], line = [] } = readJson<OlderAgent>(join(folder, "agent.json")) ?? {};
+  const { told = [], line = [] } = parseJson<OlderAgent>(readSmall(join(folder, "agent.json"))) ?? {};
   const refused = Object.entries(readJson<Record<string, number>>(join(folder, "warned.json")) ?? {});
   const failed = readJson<string>(join(folder, "failed-commit.json"));
   const conflicts = readList<Subjects["conflict"] & { at: number }>(join(folder, "conflicts.json"));

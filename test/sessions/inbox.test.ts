@@ -61,3 +61,15 @@ test("the notices, refusals and queue that 0.2 stored still take effect", async 
   expect(hasFailedCommit(repository, b.name)).toBe(true);
   expect(new Memos(repository).list("conflict")).toEqual([conflict]);
 });
+
+test("hooks that run side by side lose no memo, bring none back, and find each new once", async () => {
+  const { a, root } = await stage();
+  const open = () => new Memos(repositoryAround(root)!, a.name);
+  open().add("refused", ["spent"]);
+  const [first, second] = [open(), open()];
+  for (const memos of [first, second]) memos.list("refused");
+  first.delete("refused", ["spent"]);
+  expect(first.add("refused", ["x", "both"])).toEqual(["x", "both"]);
+  expect(second.add("refused", ["y", "both"])).toEqual(["y"]);
+  expect(open().list("refused")).toEqual(["x", "both", "y"]);
+});
