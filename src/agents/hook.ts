@@ -8,6 +8,7 @@ import { handleHook } from "../hooks/handle-hook.js";
 import { printable } from "../printable.js";
 import { WAKE_TEXT } from "../sessions/needs.js";
 import { type Fields, fields, type Outcome, type Reply } from "./adapter.js";
+import { takesEvent } from "./global-hooks.js";
 import { nameOf, nameUnder } from "./names.js";
 import { ADAPTERS, AGENTS, type AgentKind } from "./registry.js";
 
@@ -59,7 +60,7 @@ async function respond(agent: AgentKind, payload: Fields, env: NodeJS.ProcessEnv
     waker,
   } = ADAPTERS[agent];
   const reply: Reply = {};
-  for (const { ids, action: given, cwd, home } of read(payload, env)) {
+  for (const { ids, action: given, cwd, home } of read(payload, env).filter((event) => takesEvent(event, env))) {
     const actor = actorOf(agent, ids, env);
     const isWake = given.kind === "turn" && given.prompt?.trim() === WAKE_TEXT;
     const action: Action = isWake ? { kind: "turn", resumes: true } : given;

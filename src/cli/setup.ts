@@ -3,8 +3,9 @@ import { AGENTS } from "../agents/registry.js";
 import { serverFrom } from "../client/backend.js";
 import { printable } from "../printable.js";
 import { examine } from "../setup/doctor/doctor.js";
+import { initGlobal, openHome, removeGlobal } from "../setup/global.js";
 import { init, remove, type SetupReport } from "../setup/init.js";
-import { openProject, type Project } from "../setup/project.js";
+import { openProject, type WorkspaceProject } from "../setup/project.js";
 import type { InitFlags } from "./commands/init.js";
 import { EXIT, paint, warn } from "./output.js";
 import { type GlobalOptions, oneOf, report, workspaceOf } from "./session.js";
@@ -16,14 +17,18 @@ export async function runInit(flags: InitFlags, command: Command): Promise<void>
   const { url } = command.optsWithGlobals<GlobalOptions>();
   const names = flags.agent?.flatMap((value) => value.split(",")) ?? [];
   const agents = [...new Set(names.map((name) => oneOf(AGENTS, "unknown agent", name)))];
-  const project = projectOf(command);
   const isRemote = serverFrom(process.env, url).url !== undefined;
-  const done = flags.remove ? await remove(project, agents) : init(project, { agents, isRemote });
+  let done: SetupReport;
+  if (flags.global) done = (flags.remove ? removeGlobal : initGlobal)(openHome(process.env), agents);
+  else if (flags.remove) done = await remove(projectOf(command), agents);
+  else done = init(projectOf(command), { agents, isRemote });
 
   report(command, done, () => linesOf(done, flags));
   for (const { file, cause } of done.problems) warn(`${file} was left as it is: ${cause}`);
   if (done.problems.length === 0) return;
-  warn(`not finished. Mend that, then run kiwi init${flags.remove ? " --remove" : ""} again`);
+  warn(
+    `not finished. Mend that, then run kiwi init${flags.global ? " --global" : ""}${flags.remove ? " --remove" : ""} again`,
+  );
   process.exitCode = EXIT.badInput;
 }
 
@@ -41,7 +46,7 @@ export async function runDoctor(command: Command): Promise<void> {
   if (!ok) process.exitCode = 1;
 }
 
-function projectOf(command: Command): Project {
+function projectOf(command: Command): WorkspaceProject {
   return openProject(workspaceOf(command), process.env, process.argv[1] ?? "");
 }
 

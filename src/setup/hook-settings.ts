@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { AgentKind } from "../agents/registry.js";
 import { isTable, listAt, type Table, valueAt } from "./formats/format.js";
 import { appendJson, json, removeJson } from "./formats/json.js";
-import { kiwiCommand, throughGit } from "./launch.js";
+import { kiwiCommand, needsShell, throughGit } from "./launch.js";
 import type { TextEdit } from "./patch.js";
 import { allEntries, type CommandHooks, type HookEntry } from "./profile.js";
 import type { Project } from "./project.js";
@@ -28,13 +28,13 @@ export function hookCommand(project: Project, agent: AgentKind, orElse = " || tr
   if (project.platform === "win32") return portableCommand(project, agent);
   const command = kiwiCommand(project, `hook ${agent}`);
   // The agent may run this in the person's own shell, which need not be a POSIX one.
-  return (project.localBin ? `sh -c '${before}${command}'` : command) + orElse;
+  return (needsShell(project) ? `sh -c '${before}${command}'` : command) + orElse;
 }
 
 /** The command that waits after a turn. Of its exit statuses only 2, the wake, is passed on. */
 export function waiterCommand(project: Project, agent: AgentKind, before: string): string {
   const command = kiwiCommand(project, `hook ${agent} --wake`);
-  return `${project.localBin ? `sh -c '${before}${command}'` : command} || [ $? != 2 ] || exit 2`;
+  return `${needsShell(project) ? `sh -c '${before}${command}'` : command} || [ $? != 2 ] || exit 2`;
 }
 
 /** A command that Windows PowerShell, which has no `||`, runs as well as any other shell. */

@@ -17,7 +17,7 @@ import { addGuard, guardSubmodules, removeGuard, unguardSubmodules } from "./gua
 import { whyKiwiIsMissing } from "./launch.js";
 import type { Patch } from "./patch.js";
 import { isOnThisMachine, isUsedInProject, isWired, PROFILES, whyUnreadable } from "./profiles.js";
-import type { Project } from "./project.js";
+import { initCommand, type Project, shown, type WorkspaceProject } from "./project.js";
 
 export interface InitOptions {
   /** Those in use, if none is named. */
@@ -35,7 +35,9 @@ export interface SetupReport {
   todo: string[];
 }
 
-export function init(project: Project, options: InitOptions): SetupReport {
+export const KEPT_VERSIONS = "Kept versions of uncommitted files remain";
+
+export function init(project: WorkspaceProject, options: InitOptions): SetupReport {
   const agents = options.agents.length > 0 ? options.agents : AGENTS.filter((agent) => isInUse(project, agent));
   const patches = agents.flatMap((agent) => PROFILES[agent].patches(project));
   if (agents.includes("claude") && isUntrackedAndVisible(project)) patches.push(...exclusion(project));
@@ -53,7 +55,7 @@ export function init(project: Project, options: InitOptions): SetupReport {
 }
 
 /** Takes out the named agents' part, or with none named everything. */
-export async function remove(project: Project, named: AgentKind[]): Promise<SetupReport> {
+export async function remove(project: WorkspaceProject, named: AgentKind[]): Promise<SetupReport> {
   const isAll = named.length === 0;
   const agents = isAll ? [...AGENTS] : named;
   const editor = new Editor(project);
@@ -70,6 +72,9 @@ export async function remove(project: Project, named: AgentKind[]): Promise<Setu
   const { file, remote } = project.workspace.config;
   const staysRemote = isAll && remote && !editor.changes.some(({ purpose }) => purpose === REMOTE);
   const todo = staysRemote ? [`To claim locally again, remove "remote" from ${file}`] : [];
+  const kept = isAll && project.git && join(project.git.folder, "kiwi");
+  if (kept && fs.existsSync(kept))
+    todo.push(`${KEPT_VERSIONS} in ${shown(project, kept)}. To delete them, remove that folder`);
   return { agents, changes: editor.changes, problems: editor.problems, todo };
 }
 
@@ -87,29 +92,30 @@ async function removeEmptyStore(workspace: Workspace): Promise<void> {
   attempt(() => fs.rmdirSync(dirname(stateFolder)));
 }
 
-function todoForAgents(project: Project, agents: AgentKind[]): string[] {
+export function todoForAgents(project: Project, agents: AgentKind[]): string[] {
   const todo = agents.flatMap((agent) => {
-    const { title, approvals } = PROFILES[agent];
+    const { title } = PROFILES[agent];
+    const { approvals } = project.global ? PROFILES[agent].global : PROFILES[agent];
     return [whyUnreadable(project, agent) ?? [], approvals.map((step) => `${title}: ${step}`)].flat();
   });
   if (agents.length === 0) todo.push(`No coding agent was found. Name yours with --agent: ${AGENTS.join(", ")}`);
   for (const agent of AGENTS) {
     const { title, isUntested } = PROFILES[agent];
     if (isUntested && isUsedInProject(project, agent) && !isWired(project, agent)) {
-      todo.push(`${title}: its hooks are untested, so it is set up only by kiwi init --agent ${agent}`);
+      todo.push(`${title}: its hooks are untested, so it is set up only by ${initCommand(project)} --agent ${agent}`);
     }
   }
   return todo;
 }
 
-function isInUse(project: Project, agent: AgentKind): boolean {
+export function isInUse(project: Project, agent: AgentKind): boolean {
   if (isWired(project, agent)) return true;
   return !PROFILES[agent].isUntested && (isUsedInProject(project, agent) || isOnThisMachine(project, agent));
 }
 
 const REMOTE = "claims are kept on a server";
 
-function remoteSetting({ workspace }: Project): Patch {
+function remoteSetting({ workspace }: WorkspaceProject): Patch {
   return {
     file: workspace.config.file,
     purpose: REMOTE,

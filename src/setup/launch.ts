@@ -3,12 +3,14 @@
  * changes: they name nothing of one machine, and must stay the same from version to version.
  */
 import { delimiter, join } from "node:path";
+import { GLOBAL_HOOK } from "../agents/global-hooks.js";
 import { badInput } from "../core/errors.js";
 import { statOf } from "../workspace/stat.js";
 import type { Project } from "./project.js";
 
 /** A shell command that runs kiwi: the project's own, from any folder or worktree, and else a global one. */
 export function kiwiCommand(project: Project, args: string): string {
+  if (project.global) return `${globalSetting(project)} kiwi ${args}`;
   const localBin = localBinOf(project);
   if (!localBin) return `kiwi ${args}`;
   const here = `./$(git rev-parse --show-cdup)${localBin}`;
@@ -21,19 +23,42 @@ export function kiwiCommand(project: Project, args: string): string {
  * alias in its own POSIX shell, at the top of the checkout, on every system. PowerShell 5.1 would drop double quotes.
  */
 export function throughGit(project: Project, args: string): string {
-  const bin = localBinOf(project)?.replace(/[^\w./@-]/gu, "\\$&");
+  const bin = (project.global ? installedBinOf(project) : localBinOf(project))?.replace(/[^\w./@-]/gu, "\\$&");
+  if (project.global) return `git -c 'alias.kiwi=!${GLOBAL_HOOK}=1 ${bin}/kiwi ${args}' kiwi`;
   const path = bin ? `PATH=./${bin}:$(git rev-parse --git-common-dir)/../${bin}:$PATH; ` : "";
   return `git -c 'alias.kiwi=!${path}kiwi ${args}' kiwi`;
 }
 
+/** Only the installed kiwi can start, whatever a project has put on PATH. Once it is gone, nothing does. */
+function globalSetting(project: Project): string {
+  const bin = installedBinOf(project);
+  return `export ${GLOBAL_HOOK}; PATH="${bin}:$PATH"; test -x "${bin}/kiwi" || PATH="${bin}"; ${GLOBAL_HOOK}=1`;
+}
+
+/** The user's own settings may name a folder of this machine. Git's shell on Windows spells `C:\` as `/C/`. */
+function installedBinOf({ global }: Project): string {
+  return (
+    usable(global?.bin?.replace(/^(\w):\\.*/, (path, drive) => `/${drive}${path.slice(2).replaceAll("\\", "/")}`)) ?? ""
+  );
+}
+
+/** Whether the command is more than a program's name, and so needs a POSIX shell. */
+export function needsShell({ localBin, global }: Project): boolean {
+  return Boolean(localBin || global);
+}
+
 function localBinOf({ localBin }: Project): string | undefined {
-  if (!localBin || !/["'$`\\:\n]/.test(localBin)) return localBin;
-  throw badInput("unusual folder name", `a hook cannot start kiwi from ${localBin}`);
+  return usable(localBin);
+}
+
+function usable(folder: string | undefined): string | undefined {
+  if (!folder || !/["'$`\\:\n]/.test(folder)) return folder;
+  throw badInput("unusual folder name", `a hook cannot start kiwi from ${folder}`);
 }
 
 /** The same for programs that start it without a shell. */
 export function kiwiArgv(project: Project, args: string): [string, ...string[]] {
-  return project.localBin ? ["sh", "-c", kiwiCommand(project, args)] : ["kiwi", ...args.split(" ")];
+  return needsShell(project) ? ["sh", "-c", kiwiCommand(project, args)] : ["kiwi", ...args.split(" ")];
 }
 
 /** The environment of an agent that a person starts. `npx` and `npm run` add folders to PATH that it will not have. */

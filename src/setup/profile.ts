@@ -1,5 +1,5 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { homeFolder } from "../agents/global-hooks.js";
 import type { Format, Table } from "./formats/format.js";
 import { kiwiArgv } from "./launch.js";
 import { type Patch, type TextEdit, tableEdit } from "./patch.js";
@@ -12,6 +12,8 @@ export interface Profile {
   signs: { project: string[]; home: string[] };
   /** The first one holds the hooks. */
   patches(project: Project): [Patch, ...Patch[]];
+  /** For `kiwi init --global`: the user's file in place of each patch's, as far as there is one, and its own approvals. */
+  global: { files(project: Project): [string, ...string[]]; approvals: string[] };
   /** Absent for an agent that loads a plugin instead. */
   hooks?: CommandHooks;
   /** It was never run with kiwi, so it is set up only when it is named. */
@@ -63,16 +65,21 @@ export const events = (...names: string[]): HookEntry[] => names.map((event) => 
 export const HOOK_TIMEOUT_SECONDS = 15;
 
 export function homeOf({ env }: Project, ...path: string[]): string {
-  return join(env.HOME ?? homedir(), ...path);
+  return join(homeFolder(env), ...path);
 }
 
 /** The entry `kiwi` in an agent's table of MCP servers. */
 export function serverEdit(format: Format, table: string, entries: Table): TextEdit {
-  return tableEdit(format, [table, "kiwi"], entries, /\bkiwi(-claims|\.js)?[ "].*\bmcp\b|"mcp".*\bkiwi"/);
+  return tableEdit(format, [table, "kiwi"], entries, /\bkiwi(-claims|\.js|\.cmd)?[ "].*\bmcp\b|"mcp".*\bkiwi(\.cmd)?"/);
+}
+
+export function serverArgv(project: Project): [string, ...string[]] {
+  const bin = project.global?.bin;
+  return bin ? [join(bin, project.platform === "win32" ? "kiwi.cmd" : "kiwi"), "mcp"] : kiwiArgv(project, "mcp");
 }
 
 export function serverCommand(project: Project): { command: string; args: string[] } {
-  const [command, ...args] = kiwiArgv(project, "mcp");
+  const [command, ...args] = serverArgv(project);
   return { command, args };
 }
 

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { claude } from "../agents/claude/settings.js";
 import { codex } from "../agents/codex/settings.js";
 import { copilot } from "../agents/copilot/settings.js";
@@ -13,7 +13,24 @@ import { homeOf, type Profile } from "./profile.js";
 import { type Project, shown } from "./project.js";
 import { Receipt } from "./receipt.js";
 
-export const PROFILES: Record<AgentKind, Profile> = { claude, codex, gemini, opencode, copilot, cursor };
+export const PROFILES: Record<AgentKind, Profile> = {
+  claude: placed(claude),
+  codex: placed(codex),
+  gemini: placed(gemini),
+  opencode: placed(opencode),
+  copilot: placed(copilot),
+  cursor: placed(cursor),
+};
+
+/** Its patches go to the user's files where those are what is being set up. */
+function placed(profile: Profile): Profile {
+  const patches: Profile["patches"] = (project) => {
+    const own = profile.patches(project);
+    const files = project.global ? profile.global.files(project) : own.map(({ file }) => file);
+    return files.map((file, index) => ({ ...own[index], file })) as typeof own;
+  };
+  return { ...profile, patches };
+}
 
 /** The project has settings or instructions for the agent. */
 export function isUsedInProject(project: Project, agent: AgentKind): boolean {
@@ -21,7 +38,13 @@ export function isUsedInProject(project: Project, agent: AgentKind): boolean {
 }
 
 export function isOnThisMachine(project: Project, agent: AgentKind): boolean {
-  return isOnPath(agent, project.env) || PROFILES[agent].signs.home.some((sign) => statOf(homeOf(project, sign)));
+  const { signs, global } = PROFILES[agent];
+  // A variable such as CODEX_HOME may have moved the agent's folder.
+  const moved = project.global ? [dirname(global.files(project).at(-1) as string)] : [];
+  return (
+    isOnPath(agent, project.env) ||
+    [...signs.home.map((sign) => homeOf(project, sign)), ...moved].some((path) => statOf(path))
+  );
 }
 
 /** init has set it up in this clone, or its settings mention kiwi's hook or server. They need not work. */

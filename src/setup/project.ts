@@ -7,9 +7,8 @@ import { requireFitGit } from "../git/version.js";
 import { isWithin, pathFrom, readText, realPath, statOf } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-/** The checkout that is being set up, and what it shares with its other worktrees. */
+/** What is being set up: a checkout and what it shares with its other worktrees, or the user's own settings. */
 export interface Project {
-  workspace: Workspace;
   root: string;
   /** The main checkout. The same as `root`, except in a linked worktree. */
   main: string;
@@ -22,14 +21,20 @@ export interface Project {
   };
   /** From the root, the `node_modules/.bin` that has kiwi. Absent where kiwi is installed globally. */
   localBin?: string;
+  /** The hooks are those in the user's own settings. `bin` is the folder of the installed kiwi, if there is one. */
+  global?: { bin: string | undefined };
   env: NodeJS.ProcessEnv;
   platform: NodeJS.Platform;
 }
 
-export function openProject(workspace: Workspace, env: NodeJS.ProcessEnv, script: string): Project {
+export interface WorkspaceProject extends Project {
+  workspace: Workspace;
+}
+
+export function openProject(workspace: Workspace, env: NodeJS.ProcessEnv, script: string): WorkspaceProject {
   const { root } = workspace;
   if (root === realPath(homedir())) {
-    throw badInput("not a project", `${root} is your home folder, where agents keep the settings of all projects`);
+    throw badInput("not a project", `${root} is your home folder. For all repositories, run kiwi init --global`);
   }
   const isCheckout = statOf(join(root, ".git"));
   if (isCheckout) requireFitGit(root, { env });
@@ -60,15 +65,16 @@ function gitFoldersOf(root: string, env: NodeJS.ProcessEnv): Project["git"] {
   return { folder: realPath(revParse("--git-common-dir")), hooks: revParse("--git-path", "hooks") };
 }
 
-/** Whether a path really lies in the repository, through whatever links. */
-export function owns({ root, main, git }: Project, path: string): boolean {
+/** Whether a path really lies in the repository, through whatever links. The user's settings may lie anywhere. */
+export function owns({ root, main, git, global }: Project, path: string): boolean {
+  if (global) return true;
   const real = realPath(path);
   return [root, main, git?.folder].some((folder) => folder !== undefined && isWithin(real, folder));
 }
 
 /** A path as people should read it. */
-export function shown({ root }: Project, path: string): string {
-  return isWithin(path, root) ? pathFrom(root, path) : path;
+export function shown({ root, global }: Project, path: string): string {
+  return !global && isWithin(path, root) ? pathFrom(root, path) : path;
 }
 
 /** The install that is running now counts first: in a monorepo it may belong to a package below the root. */
@@ -83,4 +89,9 @@ function localBinOf(checkouts: string[], script: string): string | undefined {
 function hasKiwi(folder: string): boolean {
   const isDependency = /"kiwi-claims"\s*:/.test(readText(join(folder, "package.json")) ?? "");
   return isDependency || statOf(join(folder, "node_modules", ".bin", "kiwi")) !== undefined;
+}
+
+/** The command that sets this up, for advice. */
+export function initCommand({ global }: Project): string {
+  return global ? "kiwi init --global" : "kiwi init";
 }

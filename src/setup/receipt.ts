@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import fs from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import { globalFolder } from "../agents/global-hooks.js";
 import { Owner } from "../owner.js";
 import { readJson, realPath } from "../workspace/stat.js";
 import { isTable } from "./formats/format.js";
@@ -24,7 +25,8 @@ export class Receipt {
 
   constructor(project: Project) {
     this.#project = project;
-    this.file = join(project.git?.folder ?? join(project.root, ".kiwi"), "kiwi-init.json");
+    const folder = project.global ? globalFolder(project.env) : (project.git?.folder ?? join(project.root, ".kiwi"));
+    this.file = join(realPath(folder), "kiwi-init.json");
     this.#contents = read(this.file) ?? { files: {}, folders: [] };
   }
 
@@ -53,16 +55,19 @@ export class Receipt {
   /** Also removes the folders that init made and that are empty again. */
   save(): void {
     const { files, folders } = this.#contents;
-    const deepestFirst = [...new Set(folders)].sort((a, b) => b.length - a.length);
-    this.#contents.folders = deepestFirst.filter((key) => this.#keepsFolder(resolve(dirname(this.file), key)));
-    if (!owns(this.#project, this.file)) return;
-    if (Object.keys(files).length === 0) {
-      fs.rmSync(this.file, { force: true });
+    const isOwned = owns(this.#project, this.file);
+    const isEmpty = Object.keys(files).length === 0;
+    if (isOwned && isEmpty) fs.rmSync(this.file, { force: true });
+    const pathOf = (key: string): string => resolve(dirname(this.file), key);
+    const deepestFirst = [...new Set(folders)].sort((a, b) => pathOf(b).length - pathOf(a).length);
+    this.#contents.folders = deepestFirst.filter((key) => this.#keepsFolder(pathOf(key)));
+    if (!isOwned) return;
+    if (isEmpty) {
       if (!this.#project.git) this.#keepsFolder(dirname(this.file));
       return;
     }
     const owner = new Owner(this.#project.root);
-    owner.makeFolders(dirname(this.file));
+    owner.makeFolders(dirname(this.file), (made) => this.rememberFolder(made));
     // Settings can hold secrets.
     owner.writeFile(this.file, JSON.stringify(this.#contents), { mode: 0o600 });
   }

@@ -1,7 +1,7 @@
 import { networkInterfaces } from "node:os";
 import { expect } from "vitest";
 import type { Site } from "../setup/site.js";
-import { start } from "../support/processes.js";
+import { kiwi, start } from "../support/processes.js";
 import { scratch } from "../support/scratch.js";
 import { DRIVERS, type Driver, type Program } from "./drivers.js";
 import { startModel, type ToolCall } from "./model.js";
@@ -13,6 +13,8 @@ export interface SessionOptions {
   /** In place of the driver's. */
   args?: string[];
   driver?: Driver;
+  /** Runs `kiwi init --global` in the agent's home folder first. */
+  global?: boolean;
 }
 
 /** Starts an agent, and resolves when it has sent its prompt. It stays in that turn until it is told to finish. */
@@ -22,6 +24,10 @@ export async function startAgent(agent: Program, site: Site, options: SessionOpt
   const model = await startModel(driver.api);
   const { args, env, home } = driver.launch(model.url, site.root);
   const own = { PATH: site.env.PATH, SHELL: "/bin/bash", HOME: scratch(home), TMPDIR: scratch(), PWD: cwd };
+  if (options.global) {
+    const init = await kiwi(["init", "--global", "--agent", agent], { cwd: own.HOME, env: own });
+    expect(init.status, init.stderr).toBe(0);
+  }
   const running = start(PROGRAMS[agent], options.args ?? args, { cwd, env: { ...own, ...env, ...options.env } });
   const early = running.done.then(({ stdout, stderr }) => Promise.reject(new Error(`it exited: ${stdout}${stderr}`)));
   const call = (call: ToolCall) => Promise.race([model.call(call), early]);

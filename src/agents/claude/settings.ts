@@ -12,7 +12,7 @@ import {
   serverCommand,
   serverEdit,
 } from "../../setup/profile.js";
-import { shown } from "../../setup/project.js";
+import { type Project, shown } from "../../setup/project.js";
 import { OWN_TOOLS } from "../tools.js";
 import { CLAUDE_HOOKS } from "./waker.js";
 
@@ -71,12 +71,18 @@ export const claude: Profile = {
     ];
   },
 
+  // Claude Code rewrites the file of the user's MCP servers all the time, so only it can add one safely.
+  global: {
+    files: (project) => [userFileOf(project)],
+    approvals: ["if you want kiwi's MCP tools too, run claude mcp add --scope user kiwi -- kiwi mcp"],
+  },
+
   approvals: ["trust this folder and accept the MCP server kiwi when it asks"],
 
   flawIn: (text) => extraIn(text, ["comments", "trailing commas"]),
 
   obstacles(project) {
-    const user = join(project.env.CLAUDE_CONFIG_DIR ?? homeOf(project, ".claude"), "settings.json");
+    const user = userFileOf(project);
     const strongestFirst = [join(project.main, CLAUDE_HOOKS), join(project.root, ".claude/settings.json"), user];
     const switchIn = (file: string): unknown => valueAt(settingsIn(json, file), ["disableAllHooks"]);
     const deciding = strongestFirst.find((file) => switchIn(file) !== undefined);
@@ -85,3 +91,7 @@ export const claude: Profile = {
       : [];
   },
 };
+
+function userFileOf(project: Project): string {
+  return join(project.env.CLAUDE_CONFIG_DIR || homeOf(project, ".claude"), "settings.json");
+}

@@ -65,6 +65,11 @@ export const codex: Profile = {
     ];
   },
 
+  global: {
+    files: (project) => [userFileOf(project, "hooks.json"), userFileOf(project)],
+    approvals: ["approve kiwi's hooks under /hooks. Until then codex exec skips them without a word"],
+  },
+
   approvals: [
     "trust this project, then approve kiwi's hooks under /hooks, also any that were just added. Until then codex exec skips them without a word",
     `commit ${HOOKS_FILE}: in a linked worktree, hooks run only if it is both there and in the main checkout`,
@@ -77,7 +82,7 @@ export const codex: Profile = {
 
   obstacles(project) {
     const found: string[] = [];
-    if (installedHooks(settingsIn(json, join(project.main, HOOKS_FILE)), "codex").length === 0) {
+    if (!project.global && installedHooks(settingsIn(json, join(project.main, HOOKS_FILE)), "codex").length === 0) {
       found.push(`the main checkout lacks the hooks, so Codex skips them here too. Run kiwi init in ${project.main}`);
     }
     const userFile = userFileOf(project);
@@ -88,8 +93,10 @@ export const codex: Profile = {
     if (switches.find((value) => value !== undefined) === false) {
       found.push(`hooks are off. Remove hooks = false under [features] in ${CONFIG_FILE} or ${userFile}`);
     }
-    // Someone who has never run Codex has had no chance to approve anything.
-    return statOf(userFile) ? [...found, ...missingApprovals(project, user)] : found;
+    // Someone who has never run Codex has had no chance to approve anything. init --global makes the file too.
+    return statOf(userFile) && !(project.global && Object.keys(user ?? {}).join() === "mcp_servers")
+      ? [...found, ...missingApprovals(project, user)]
+      : found;
   },
 
   cautions(project) {
@@ -99,12 +106,13 @@ export const codex: Profile = {
   },
 };
 
-function userFileOf(project: Project): string {
-  return join(project.env.CODEX_HOME ?? homeOf(project, ".codex"), "config.toml");
+function userFileOf(project: Project, name = "config.toml"): string {
+  return join(project.env.CODEX_HOME || homeOf(project, ".codex"), name);
 }
 
 function missingApprovals(project: Project, user: unknown): string[] {
-  if (![project.root, project.main].some((top) => valueAt(user, ["projects", top, "trust_level"]) === "trusted")) {
+  const isTrusted = (top: string): boolean => valueAt(user, ["projects", top, "trust_level"]) === "trusted";
+  if (!project.global && ![project.root, project.main].some(isTrusted)) {
     return ["the project is not trusted, so Codex ignores .codex/. Start codex here, trust it, and approve the hooks"];
   }
   const isApproved = !unapproved(project, user).includes(HOOKS.before.event);
@@ -112,9 +120,10 @@ function missingApprovals(project: Project, user: unknown): string[] {
 }
 
 /** The events for which the person has approved no hook of kiwi's. */
-function unapproved({ root, main }: Project, user: unknown): string[] {
-  const approved = [root, main].flatMap((top) => {
-    const file = join(top, HOOKS_FILE);
+function unapproved(project: Project, user: unknown): string[] {
+  const { root, main, global } = project;
+  const files = global ? [userFileOf(project, "hooks.json")] : [root, main].map((top) => join(top, HOOKS_FILE));
+  const approved = files.flatMap((file) => {
     return installedHooks(settingsIn(json, file), "codex").filter(({ event, position }) => {
       const key = [file, event.replace(/(?!^)[A-Z]/g, "_$&").toLowerCase(), ...position].join(":");
       const state = valueAt(user, ["hooks", "state", key]);

@@ -4,10 +4,14 @@ import type { Tool } from "../../hooks/events.js";
 import { readText } from "../../workspace/stat.js";
 import { type Adapter, type Fields, fields, type HookEvent, text } from "../adapter.js";
 import { readEvents, writeReply } from "../claude/protocol.js";
+import { homeFolder } from "../global-hooks.js";
 import { noteSession, runnerOfHook, sessionsAbove, sessionsOf } from "../sessions.js";
 import { toolNamed } from "../tools.js";
 
 export const COPILOT_HOOKS = ".github/hooks/kiwi.json";
+
+export const userHooks = (env: NodeJS.ProcessEnv): string =>
+  join(env.COPILOT_HOME || join(homeFolder(env), ".copilot"), "hooks", "kiwi.json");
 
 /** How the result of a command ends if it was started in the background, or has outlasted the wait for it. */
 const STILL_RUNNING = /<command [^<>]*(?:background|still running)[^<>]*>\s*$/;
@@ -41,8 +45,10 @@ export const copilot: Adapter = {
   borrower: {
     sent: (payload) => "timestamp" in payload && ("stop_reason" in payload || !("transcript_path" in payload)),
     hasOwnHook(payload, env) {
-      const settings = readText(join(env.COPILOT_PROJECT_DIR ?? text(payload.cwd) ?? ".", COPILOT_HOOKS)) ?? "";
-      return settings.includes("hook copilot") && settings.includes(`"${asClaudeWould(payload).hook_event_name}"`);
+      return [join(env.COPILOT_PROJECT_DIR ?? text(payload.cwd) ?? ".", COPILOT_HOOKS), userHooks(env)].some((file) => {
+        const settings = readText(file) ?? "";
+        return settings.includes("hook copilot") && settings.includes(`"${asClaudeWould(payload).hook_event_name}"`);
+      });
     },
   },
 

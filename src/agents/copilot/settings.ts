@@ -14,7 +14,7 @@ import {
 import { shown } from "../../setup/project.js";
 import { HOOKS as CLAUDE } from "../claude/settings.js";
 import { OWN_TOOLS } from "../tools.js";
-import { COPILOT_HOOKS } from "./adapter.js";
+import { COPILOT_HOOKS, userHooks } from "./adapter.js";
 
 const WRITERS = "Edit|Write|Bash";
 
@@ -55,6 +55,8 @@ export const copilot: Profile = {
       },
     ];
   },
+
+  global: { files: ({ env }) => [userHooks(env), join(userHooks(env), "../../mcp-config.json")], approvals: [] },
 
   approvals: ["trust this folder when it asks"],
 

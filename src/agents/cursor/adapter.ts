@@ -4,6 +4,7 @@ import { parseJson } from "../../attempt.js";
 import type { Action, Tool } from "../../hooks/events.js";
 import { readText } from "../../workspace/stat.js";
 import { type Adapter, type Fields, fields, type HookEvent, list, text } from "../adapter.js";
+import { homeFolder } from "../global-hooks.js";
 import { folderIn, loginDialect, toolNamed } from "../tools.js";
 import { assignLineage, lineageOf, notePrompted, noteStart, noteStop, noteTurnEnd } from "./sub-agents.js";
 
@@ -46,9 +47,11 @@ export const cursor: Adapter = {
 
   borrower: {
     sent: (payload) => "cursor_version" in payload,
-    hasOwnHook(payload) {
-      const settings = readText(join(homeOf(payload) ?? ".", CURSOR_HOOKS))?.toLowerCase() ?? "";
-      return settings.includes("hook cursor") && settings.includes(`"${eventOf(payload)}"`);
+    hasOwnHook(payload, env) {
+      return [homeOf(payload) ?? ".", homeFolder(env)].some((folder) => {
+        const settings = readText(join(folder, CURSOR_HOOKS))?.toLowerCase() ?? "";
+        return settings.includes("hook cursor") && settings.includes(`"${eventOf(payload)}"`);
+      });
     },
   },
 

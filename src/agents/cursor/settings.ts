@@ -7,6 +7,7 @@ import {
   type CommandHooks,
   events,
   HOOK_TIMEOUT_SECONDS,
+  homeOf,
   MCP_ENVIRONMENT,
   type Profile,
   serverCommand,
@@ -54,6 +55,11 @@ export const cursor: Profile = {
         ...serverEdit(json, "mcpServers", { ...serverCommand(project), env }),
       },
     ];
+  },
+
+  global: {
+    files: (project) => [homeOf(project, CURSOR_HOOKS), homeOf(project, ".cursor/mcp.json")],
+    approvals: ["enable the MCP server kiwi. kiwi was never run with Cursor: see that it refuses a held file"],
   },
 
   approvals: [

@@ -13,6 +13,7 @@ import {
   serverCommand,
   serverEdit,
 } from "../../setup/profile.js";
+import type { Project } from "../../setup/project.js";
 import { OWN_TOOLS } from "../tools.js";
 
 const SETTINGS = ".gemini/settings.json";
@@ -60,15 +61,24 @@ export const gemini: Profile = {
     ];
   },
 
+  global: {
+    files: (project) => [userFileOf(project)],
+    approvals: ["trust each folder that it works in: in others no hook runs"],
+  },
+
   approvals: ["trust this folder, and start gemini at its top: in a subfolder, or with --skip-trust, no hook runs"],
 
   flawIn: (text) => extraIn(text, ["trailing commas", "a byte order mark"]),
 
   obstacles(project) {
-    const files = [join(project.root, SETTINGS), homeOf(project, SETTINGS)];
+    const files = [join(project.root, SETTINGS), userFileOf(project)];
     const configs = files.map((file) => valueAt(settingsIn(json, file), ["hooksConfig"]));
     const isOff = configs.map((config) => valueAt(config, ["enabled"])).find((value) => value !== undefined) === false;
     const isListed = configs.some((config) => listAt(config, ["disabled"]).includes("kiwi"));
     return isOff || isListed ? [`hooksConfig switches kiwi's hooks off. Change it in ${files.join(" or ")}`] : [];
   },
 };
+
+function userFileOf(project: Project): string {
+  return join(project.env.GEMINI_CLI_HOME || homeOf(project), SETTINGS);
+}

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { json } from "../../setup/formats/json.js";
 import { kiwiArgv } from "../../setup/launch.js";
-import { type Profile, serverEdit } from "../../setup/profile.js";
+import { homeOf, type Profile, serverArgv, serverEdit } from "../../setup/profile.js";
 import { statOf } from "../../workspace/stat.js";
 import { PLUGIN_HEADING, pluginSource } from "./plugin.js";
 
@@ -11,7 +11,6 @@ export const opencode: Profile = {
 
   patches(project) {
     const source = pluginSource(kiwiArgv(project, "hook opencode"), kiwiArgv(project, "hook opencode --wake"));
-    const settings = ["opencode.json", "opencode.jsonc"].map((name) => join(project.root, name));
     return [
       {
         file: join(project.root, ".opencode/plugins/kiwi.js"),
@@ -24,12 +23,25 @@ export const opencode: Profile = {
         strip: (text) => (text.startsWith(PLUGIN_HEADING) ? "" : text),
       },
       {
-        file: settings.find((file) => statOf(file)) ?? (settings[0] as string),
+        file: settingsFileIn(project.root),
         purpose: "MCP server for OpenCode",
-        ...serverEdit(json, "mcp", { type: "local", command: kiwiArgv(project, "mcp") }),
+        ...serverEdit(json, "mcp", { type: "local", command: serverArgv(project) }),
       },
     ];
   },
 
+  global: {
+    files(project) {
+      const folder = join(project.env.XDG_CONFIG_HOME || homeOf(project, ".config"), "opencode");
+      return [join(folder, "plugins/kiwi.js"), settingsFileIn(folder)];
+    },
+    approvals: [],
+  },
+
   approvals: [],
 };
+
+function settingsFileIn(folder: string): string {
+  const files = ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
+  return files.find((file) => statOf(file)) ?? (files[0] as string);
+}

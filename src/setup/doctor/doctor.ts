@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { AGENTS, type AgentKind } from "../../agents/registry.js";
 import { performOnce, type ServerAddress } from "../../client/backend.js";
@@ -10,11 +11,13 @@ import { OLDEST_FOR_CONFLICTS, whyGitIsUnfit } from "../../git/version.js";
 import { whyRecordFails, whyScanFails } from "../../record/record.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";
+import { withGlobalHooks } from "../global.js";
 import { guardSiteOf } from "../guard/guard.js";
 import { whyKiwiIsMissing } from "../launch.js";
 import type { Patch } from "../patch.js";
 import { isUsedInProject, isWired, PROFILES, whyUnreadable } from "../profiles.js";
-import { type Project, shown } from "../project.js";
+import { initCommand, type Project, shown, type WorkspaceProject } from "../project.js";
+import { Receipt } from "../receipt.js";
 import { faultOfGuard } from "./commit.js";
 import { faultOfHooks, faultOfPlugin } from "./hooks.js";
 import { type Probe, withProbe } from "./probe.js";
@@ -26,10 +29,16 @@ export interface Finding {
   detail: string;
 }
 
-export async function examine(project: Project, server: ServerAddress, signal: AbortSignal): Promise<Finding[]> {
+export async function examine(
+  project: WorkspaceProject,
+  server: ServerAddress,
+  signal: AbortSignal,
+): Promise<Finding[]> {
   const missing = whyKiwiIsMissing(project);
   const findings: Finding[] = missing ? [{ status: "failed", subject: "kiwi", detail: missing }] : [];
-  const wired = AGENTS.filter((agent) => isWired(project, agent));
+  const setUps = project.git ? [project, withGlobalHooks(project)] : [project];
+  const wired = AGENTS.filter((agent) => setUps.some((setUp) => isWired(setUp, agent)));
+  const isOnlyGlobal = wired.length > 0 && !wired.some((agent) => isWired(project, agent));
   try {
     await withProbe(project, server, async (probe) => {
       findings.push({
@@ -42,16 +51,21 @@ export async function examine(project: Project, server: ServerAddress, signal: A
         findings.push({ status: "note", subject: "store", detail });
       }
       for (const agent of AGENTS) {
-        findings.push(
-          ...(wired.includes(agent) ? examineAgent(project, probe, agent) : unwired(project, agent, wired)),
-        );
+        // In one session, the second set of hooks would leave each call to the first.
+        for (const setUp of setUps.filter((each) => isWired(each, agent))) {
+          findings.push(...examineAgent(setUp, { ...probe, session: randomUUID() }, agent));
+        }
+        if (!wired.includes(agent)) findings.push(...unwired(project, agent, wired));
         // Lets Ctrl-C in, which must still release the probe.
         await setImmediate(undefined, { signal });
       }
       if (wired.length === 0) {
         findings.push({ status: "note", subject: "agents", detail: "none is set up. Run kiwi init --agent NAME" });
       }
-      findings.push(examineCommits(project, probe, wired.length > 0));
+      const commits = examineCommits(project, probe, wired.length > 0);
+      // The guard is no part of the global set-up, so it has failed only where init was run.
+      const isOptional = isOnlyGlobal && commits.status === "failed" && !statOf(new Receipt(project).file);
+      findings.push(isOptional ? { ...commits, status: "note" } : commits);
     });
   } catch (error) {
     if (!(error instanceof KiwiError)) throw error;
@@ -84,7 +98,7 @@ function examineAgent(project: Project, probe: Probe, agent: AgentKind): Finding
   const patches = profile.patches(project);
   const [{ file }] = patches;
   const fault = faultOr(project, file, () => {
-    if (!statOf(file)) return `${shown(project, file)} is missing. Run kiwi init --agent ${agent}`;
+    if (!statOf(file)) return `${shown(project, file)} is missing. Run ${initCommand(project)} --agent ${agent}`;
     if (!profile.hooks) return faultOfPlugin({ project, probe, agent, file });
     return whyUnreadable(project, agent) ?? faultOfHooks({ project, probe, agent, file }, profile.hooks);
   });
@@ -94,7 +108,7 @@ function examineAgent(project: Project, probe: Probe, agent: AgentKind): Finding
   const notes = [
     ...patches.flatMap((patch) => faultOr(project, patch.file, () => driftOf(project, patch)) ?? []),
     ...(profile.cautions?.(project) ?? []),
-    ...profile.approvals.slice(0, 1).map((step) => `if you have not yet: ${step}`),
+    ...(project.global ? profile.global : profile).approvals.slice(0, 1).map((step) => `if you have not yet: ${step}`),
   ];
   return [
     {
@@ -108,7 +122,9 @@ function examineAgent(project: Project, probe: Probe, agent: AgentKind): Finding
 
 function driftOf(project: Project, { file, add }: Patch): string | undefined {
   const text = readText(file) ?? "";
-  return add(text) === text ? undefined : `${shown(project, file)} is not as kiwi init would leave it. Run that again`;
+  return add(text) === text
+    ? undefined
+    : `${shown(project, file)} is not as ${initCommand(project)} would leave it. Run that again`;
 }
 
 /** Leaving one agent out can be a choice. Having none of the project's agents set up is not. */
@@ -132,7 +148,7 @@ function faultOr(project: Project, file: string, find: () => string | undefined)
   try {
     return find();
   } catch (error) {
-    return `${shown(project, file)}: ${messageOf(error)}. Mend that, then run kiwi init`;
+    return `${shown(project, file)}: ${messageOf(error)}. Mend that, then run ${initCommand(project)}`;
   }
 }
 

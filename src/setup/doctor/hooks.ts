@@ -12,7 +12,7 @@ import { type Table, valueAt } from "../formats/format.js";
 import { json } from "../formats/json.js";
 import { type InstalledHook, installedHooks } from "../hook-settings.js";
 import { allEntries, type CommandHooks, type HookEntry } from "../profile.js";
-import { type Project, shown } from "../project.js";
+import { initCommand, type Project, shown } from "../project.js";
 import { gistOf, type Outcome, PROBING_ACTOR, type Probe } from "./probe.js";
 
 /** Taking over the lock of a process that has died takes up to 4 s. */
@@ -30,7 +30,7 @@ export interface Examined {
 export function faultOfHooks(examined: Examined, spec: CommandHooks): string | undefined {
   const { project, probe, agent, file } = examined;
   const name = shown(project, file);
-  const cure = `Run kiwi init --agent ${agent}`;
+  const cure = `Run ${initCommand(project)} --agent ${agent}`;
   const hooks = installedHooks(json.parse(readText(file) ?? ""), agent).filter(
     ({ command }) => !command.includes("--wake"),
   );
@@ -88,7 +88,11 @@ export function faultOfPlugin({ project, probe, agent, file }: Examined): string
     Object.defineProperty(process, "pid", { value: process.ppid });
     const hooks = await Kiwi({ directory, client });
     await hooks["tool.execute." + when](input, { args: input.args }).catch((refusal) => console.log(refusal.message));`;
-  const [name, source, cure] = [shown(project, file), readText(file) ?? "", `Run kiwi init --agent ${agent}`];
+  const [name, source, cure] = [
+    shown(project, file),
+    readText(file) ?? "",
+    `Run ${initCommand(project)} --agent ${agent}`,
+  ];
   const call = (when: string, tool: string, args: Table, env = {}): Outcome => {
     const input = { tool, sessionID: probe.session, callID: "probe", args };
     const question = JSON.stringify({ source, when, directory: project.root, input });

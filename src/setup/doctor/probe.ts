@@ -12,7 +12,7 @@ import { agentFolder, liveAgents } from "../../sessions/agents.js";
 import { spawnToEnd } from "../../workspace/spawn.js";
 import { realPath } from "../../workspace/stat.js";
 import { everydayEnv } from "../launch.js";
-import type { Project } from "../project.js";
+import type { WorkspaceProject } from "../project.js";
 
 /** Long enough for every check, and short enough to do no harm if the doctor is killed. */
 const LEASE_MS = 5 * 60_000;
@@ -41,7 +41,7 @@ export interface Probe {
 }
 
 export async function withProbe<T>(
-  project: Project,
+  project: WorkspaceProject,
   server: ServerAddress,
   work: (probe: Probe) => Promise<T>,
 ): Promise<T> {
