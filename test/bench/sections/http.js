@@ -6,13 +6,13 @@ export default async function () {
   const fullRoot = repository(workloadFiles());
   await addLeases(fullRoot, 100_000);
   const servers = {
-    floor: await startServer([FLOOR]),
+    floor: await startServer([FLOOR], repository(workloadFiles())),
     kiwi: await startKiwi(repository(workloadFiles())),
     full: await startKiwi(fullRoot),
   };
   for (const [clients, atLeast] of [
-    [32, 0.62],
-    [1, 0.5],
+    [32, 0.9],
+    [1, 0.7],
   ]) {
     const loads = Object.entries(servers).map(([name, { port }]) => [name, { port, clients }]);
     const { floor, kiwi, full } = await compareLoads(Object.fromEntries(loads));

@@ -47,7 +47,11 @@ async function startUpAndRest() {
   report("Ready with 100,000 leases", (await readyMs(fullRoot, 3)) / 1000, { unit: " s", atMost: 2 });
   if (process.platform !== "linux") return;
 
-  const [floor, empty, full] = [await startServer([FLOOR]), await startKiwi(repository()), await startKiwi(fullRoot)];
+  const [floor, empty, full] = [
+    await startServer([FLOOR], repository()),
+    await startKiwi(repository()),
+    await startKiwi(fullRoot),
+  ];
   // V8 gives memory back some seconds after a process goes quiet.
   await sleep(20_000);
   const detail = `${residentMiB(empty).toFixed(0)} MiB`;
