@@ -9,7 +9,7 @@ import { numbered } from "../../support/stage.js";
 import { TORTURE } from "../chance.js";
 import { FAULTS, type Interceptor, interceptGit, intercepting, unseen } from "./calls.js";
 
-const STRIDE = Number(process.env.KIWI_STRIDE ?? (TORTURE ? 1 : 190));
+const STRIDE = Number(process.env.PULL_STRIDE ?? (TORTURE ? 1 : 190));
 /** The test's process lives on, and would seem to hold these. */
 const LOCKS = ["commit/lock", "changes/lock", "committing"];
 const PULLED = { "a.ts": `${TEN.replace("3", "three")}theirs\n`, "b.ts": TEN.replace("7\n", ""), "c.ts": "theirs\n" };
