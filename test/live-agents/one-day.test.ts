@@ -19,9 +19,14 @@ test("each feature is tried, put on its branch and pushed; one is squashed upstr
   await b.edit("app.ts", "line13", "search");
   const added = async (from: string, to: string) => (await site.git("diff", "-U0", from, to)).stdout.match(/^\+\w.*/gm);
 
-  for (const [agent, own, other] of [[a, "login", "search"], [b, "search", "login"]] as const) {
+  for (const [agent, own, other] of [
+    [a, "login", "search"],
+    [b, "search", "login"],
+  ] as const) {
     const tried = `kiwi try -- sh -c 'grep -q ${own} app.ts && ! grep -q ${other} app.ts'`;
-    const { result } = await agent.shell(`${tried} && kiwi commit --branch ${own} -m ${own} && git push -q origin ${own}`);
+    const { result } = await agent.shell(
+      `${tried} && kiwi commit --branch ${own} -m ${own} && git push -q origin ${own}`,
+    );
     expect(await added("HEAD", `origin/${own}`), result).toEqual([`+${own}`]);
   }
   const squashed = up.squash("login");
@@ -35,5 +40,8 @@ test("each feature is tried, put on its branch and pushed; one is squashed upstr
   await Promise.all([a.finish(), b.finish()]);
   expect(site.read("app.ts")).toBe(numbered("line").replace("line12\nline13", "login\nresults"));
   const { changes, lost } = JSON.parse((await site.kiwi("status", "--json")).stdout);
-  expect([changes, lost]).toMatchObject([[{ authors: [{ actor: expect.stringMatching(/^codex:/), branches: ["search"] }] }], []]);
+  expect([changes, lost]).toMatchObject([
+    [{ authors: [{ actor: expect.stringMatching(/^codex:/), branches: ["search"] }] }],
+    [],
+  ]);
 });

@@ -5,6 +5,8 @@ import { format, newBlock, newStatement, statementsOf, wordsIn } from "./code.js
 import { type Copy, FILES, MOVABLE, type Project, TRACKED } from "./project.js";
 
 export interface Scene {
+  /** The actor. */
+  name: string;
   project: Project;
   copy: Copy;
   random: Chance;

@@ -17,6 +17,10 @@ const LIMITS = {
   kiwiCommits: { floor: 25 },
   /** Those that hold an author's earlier form of a line that another agent has reworded. */
   commitsOfEarlierForms: { ceiling: 4 },
+  /** These three are only in the scripts of `shipping.ts`. */
+  branchCommits: {},
+  pulls: {},
+  tries: {},
   undos: { floor: 7 },
   restores: { floor: 3 },
   lossNotices: { floor: 15 },

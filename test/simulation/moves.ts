@@ -170,6 +170,22 @@ export const MOVES: Record<string, Move> = {
         : undefined;
     },
   },
+  // Only the scripts of `shipping.ts` have these three.
+  branch: {
+    weight: 0,
+    call: (scene) => kiwi(scene, `kiwi commit --branch for-${scene.name.replace(/\W/g, "-")} -m work`),
+  },
+  pull: {
+    weight: 0,
+    call(scene) {
+      const branches = scene.project.shell(
+        scene.copy,
+        "git branch --format='%(refname:short)' --list 'for-*' main side",
+      ).output;
+      return kiwi(scene, `kiwi pull . ${scene.random.pick(branches.trim().split("\n"))}`);
+    },
+  },
+  try: { weight: 0, call: (scene) => kiwi(scene, "kiwi try -- cat a.ts") },
   undo: {
     weight: 5,
     call(scene) {

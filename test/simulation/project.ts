@@ -48,8 +48,8 @@ export class Project {
     return { ok: status === 0, output: stdout, errors: stderr };
   }
 
-  head(copy: Copy) {
-    return this.#tree(copy, "HEAD", "git cat-file --batch");
+  head(copy: Copy, revision = "HEAD") {
+    return this.#tree(copy, revision, "git cat-file --batch");
   }
 
   /** The working files as `git add` stages them. It uses an index and objects of its own, so kiwi gains nothing by it. */

@@ -5,6 +5,7 @@ import { brokenLimits, type Counts, sumOf } from "./counts.js";
 import { PLANTED, TOUR } from "./planted.js";
 import { type Step, scriptFor, shrink } from "./script.js";
 import { isSelection } from "./selection.js";
+import { shippingScript } from "./shipping.js";
 import { simulate } from "./verdict.js";
 
 // One process plays everyone, so nothing can happen while a hook waits. The wait is skipped, and its time counted.
@@ -20,6 +21,7 @@ vi.mock("../../src/sleep.js", async (original) => {
 
 const STEPS = 100;
 const SEEDS = seedsIn(process.env.SEEDS, { torture: "1-1200", quick: "1" });
+const SHIPPING_SEEDS = seedsIn(process.env.SHIPPING_SEEDS, { torture: "1-200" });
 
 /** The story of the shortest script that still breaks the same promise. */
 async function explain(script: Step[], fault: string) {
@@ -67,6 +69,18 @@ describe.runIf(process.platform === "linux")("six agents and a person in two wor
       faults[0] && process.env.SEEDS === String(seed) ? await explain(script, faults[0]) : `SEEDS=${seed}`,
     ).toEqual([]);
   });
+
+  test.each(SHIPPING_SEEDS)(
+    "with branches and pulls, seed %i breaks no promise",
+    { timeout: 3_600_000 },
+    async (seed) => {
+      const script = shippingScript(seed, STEPS);
+      const { faults, counts } = await simulate(script, { hasGuard: false });
+      const isAlone = faults[0] && process.env.SHIPPING_SEEDS === String(seed);
+      expect(faults, isAlone ? await explain(script, faults[0]) : `SHIPPING_SEEDS=${seed}`).toEqual([]);
+      expect(counts.branchCommits + counts.pulls + counts.tries).toBeGreaterThan(0);
+    },
+  );
 
   test("enough happens in them and in a short tour, and little is excused", async () => {
     const { faults, counts } = await simulate(TOUR, { hasGuard: false });

@@ -14,6 +14,7 @@ import { MOVES } from "./moves.js";
 import { type Copy, Project } from "./project.js";
 import { Referee } from "./referee.js";
 import { AGENTS, type Step } from "./script.js";
+import { runShipping } from "./shipping.js";
 
 const [PARENT, SUB_AGENT] = [2, 3];
 
@@ -223,7 +224,9 @@ export class Simulation {
       isKiwi: typeof call.run === "string",
     };
     let came: string[] = [];
-    if (typeof call.run === "string") await this.referee.runKiwi(deed, call.run, chance(seed + 1));
+    if (typeof call.run === "string" && /^kiwi (commit --branch|pull|try)/.test(call.run))
+      await runShipping(this, deed, call.run);
+    else if (typeof call.run === "string") await this.referee.runKiwi(deed, call.run, chance(seed + 1));
     else {
       call.run();
       ({ came } = this.referee.observe(deed));
@@ -247,7 +250,7 @@ export class Simulation {
   #sceneOf({ name, copy, memory, isLikeCodex, env }: Actor, { seed, path }: Step): Scene {
     const { project, checker } = this;
     return {
-      ...{ project, copy, memory, path, random: chance(seed), usesPatches: isLikeCodex, hasKiwi: this.#hasKiwi },
+      ...{ name, project, copy, memory, path, random: chance(seed), usesPatches: isLikeCodex, hasKiwi: this.#hasKiwi },
       newWord: () => `w${++this.#words}`,
       shell: (command) => {
         const { ok, errors } = project.shell(copy, command, { env });
