@@ -8,7 +8,6 @@ import type { Glance } from "../shell/glance.js";
 import { realPath } from "../workspace/stat.js";
 import { type Admission, admit, type Before, takeBack } from "./admit.js";
 import { callIdOf } from "./check-in.js";
-import type { Tool } from "./events.js";
 import type { Verdict, WriteRequest } from "./gate.js";
 import type { Hook } from "./hook.js";
 import { expectLocalFiles } from "./local-files.js";
@@ -21,7 +20,7 @@ import * as refusals from "./refusal-texts.js";
 import type { WorkAtRisk } from "./risks.js";
 import { noteVisit } from "./touched-workspaces.js";
 
-/** These take lines out of a file, whatever they were. */
+/** A script of these kinds is read when it is run, if the agent wrote it. */
 const SCRIPT = /\.(?:py|[cm]?[jt]s)$/;
 
 /** Gives the text that refuses the tool, if there is any reason to. */
@@ -60,11 +59,11 @@ export async function beforeTool(hook: Hook, action: Before, seen: Glance): Prom
   if (reasons.length > 0 || admissions.length > 1) reasons.unshift(...(await checkClaims(hook, admissions)));
   if (reasons.length === 0) reasons.push(...(await takeClaims(hook, admissions)));
   if (reasons.length === 0) {
-    for (const admission of admissions) notePassed(hook, tool, admission);
+    for (const admission of admissions) notePassed(hook, action, admission);
     return void memos?.add("script", scriptsWritten(effects));
   }
 
-  // Beside a reason that refuses for good, the agent is not asked to repeat the call, so no "once" is used up.
+  // If any reason is final, the agent is not asked to repeat the call. The other reasons then still refuse it once later.
   const isOnce = reasons.every((reason) => reason.isOnce);
   for (const { repository } of isOnce ? strayed : []) hook.memosIn(repository).add("otherCopy", [repository.top]);
   for (const admission of admissions) {
@@ -163,9 +162,9 @@ function refusedFiles({ against }: Judgement<WorkAtRisk>): Refused[] {
   }));
 }
 
-function notePassed(hook: Hook, tool: Tool, { plan, situation, judgement }: Admission): void {
+function notePassed(hook: Hook, action: Before, { plan, situation, judgement }: Admission): void {
   const { repository, steps, touches } = plan;
-  if (repository) expectLocalFiles(hook, repository, tool, steps);
+  if (repository) expectLocalFiles(hook, repository, action, steps);
   if (!repository || !situation || !judgement || steps.length === 0) return;
   const { repeated } = judgement;
   // The commit guard is yet to judge the same commit, and it may fail and be tried again.

@@ -7,14 +7,17 @@ import { ignoredAmong } from "../git/ignored.js";
 import type { Repository } from "../git/repository.js";
 import { entriesOf, tryGit } from "../git/run.js";
 import { isFolder, OUTSIDE } from "../record/model.js";
+import type { Memos, Subjects } from "../sessions/memos.js";
 import { isWithin, pathFrom, realPath, statOf } from "../workspace/stat.js";
-import type { Tool } from "./events.js";
+import { callIdOf } from "./check-in.js";
+import type { Action, Tool } from "./events.js";
 import type { Hook } from "./hook.js";
 import type { Step } from "./plan.js";
 import type { WorkAtRisk } from "./risks.js";
 
 const LOCAL_NAME =
-  /^\.env|\.env$|\.local(?:\.|$)|^\.dev\.vars$|\.(?:db|sqlite3?|duckdb|tfstate|pem|key|p12|pfx|jks|keystore)$|^id_(?:rsa|ecdsa|ed25519)$/i;
+  /^\.env|\.env$|\.local(?:\.|$)|^\.dev\.vars$|\.(?:pem|key|p12|pfx|jks|keystore)$|^id_(?:rsa|ecdsa|ed25519)$/i;
+const DATABASE = /\.(?:db|sqlite3?|duckdb|tfstate)$/i;
 /** Without these, no hook runs in the copy any more. They count even in an ignored folder. */
 const HOOK_SETTINGS = [
   ".claude/settings.local.json",
@@ -26,7 +29,9 @@ const HOOK_SETTINGS = [
 ];
 const TIMEOUT_MS = 2000;
 
-const hasLocalName = (file: string): boolean => LOCAL_NAME.test(basename(file));
+type ToolAction = Extract<Action, { kind: "before" | "after" }>;
+
+const hasLocalName = (file: string): boolean => LOCAL_NAME.test(basename(file)) || DATABASE.test(file);
 const ctimeOf = (file: string): number | undefined => statOf(file)?.ctimeMs;
 
 /** Those that the steps delete although the caller did not make them, or replace although it has not read them. */
@@ -41,8 +46,9 @@ export function localFilesAtRisk(hook: Hook, repository: Repository, steps: Step
       if (effect.kind === "write" && isRead(hook, repository, file)) return [];
       const command = "command" in effect ? effect.command : undefined;
       const act = effect.kind === "write" ? "replaceLocal" : "deleteLocal";
-      // A database may change all the time, and the repeated call must still pass.
-      return { act, subject: file, path: pathFrom(top, file), authors: [OUTSIDE], at: 0, command };
+      // A file that has changed since is refused again. A database may change all the time, and then nothing would pass.
+      const at = DATABASE.test(file) ? 0 : stats.mtimeMs;
+      return { act, subject: file, path: pathFrom(top, file), authors: [OUTSIDE], at, command };
     }),
   );
   if (risks.length === 0) return [];
@@ -83,8 +89,9 @@ function isRead(hook: Hook, repository: Repository, file: string): boolean {
 }
 
 /** Before a tool runs: notes the local files that it may make, or write while knowing what is in them. */
-export function expectLocalFiles(hook: Hook, repository: Repository, tool: Tool, steps: Step[]): void {
+export function expectLocalFiles(hook: Hook, repository: Repository, action: ToolAction, steps: Step[]): void {
   const { top } = repository;
+  const { tool } = action;
   const writes = steps.flatMap(({ effect, path }) =>
     effect.kind === "write" && !effect.from && hasLocalName(path) ? { file: join(top, path), whole: effect.whole } : [],
   );
@@ -96,24 +103,37 @@ export function expectLocalFiles(hook: Hook, repository: Repository, tool: Tool,
     (file) => isWithin(file, top) && (!statOf(file) || isMade(hook, repository, file)),
   );
   const files = [...new Set([...known, ...own])];
-  hook.memosIn(repository).add(
+  if (files.length === 0 && named.length === 0) return;
+  const call = callIdOf(action);
+  const memos = hook.memosIn(repository);
+  // A call with no id of its own shares one with an earlier try, which the person may have declined.
+  memos.delete(
     "writing",
-    files.map((file) => ({ file, isOwn: own.includes(file) })),
+    writtenBy(call, memos).filter(({ file }) => isWithin(file, top)),
+  );
+  memos.add(
+    "writing",
+    files.map((file) => ({ call, file, ctime: ctimeOf(file), isOwn: own.includes(file) })),
   );
 }
 
-/** After it has run: notes those files as the tool left them. */
-export function noteLocalFiles(hook: Hook, tool: Tool): void {
-  for (const presence of localNamesIn(tool).length > 0 ? hook.presences : []) {
+/** After it has run: notes those of the files that it did write, as it left them. */
+export function noteLocalFiles(hook: Hook, action: ToolAction): void {
+  for (const presence of localNamesIn(action.tool).length > 0 ? hook.presences : []) {
     const memos = hook.memosIn(presence.repository);
-    for (const { file, isOwn } of memos.list("writing")) {
+    const written = writtenBy(callIdOf(action), memos);
+    for (const { file, isOwn, ctime: before } of written) {
       const ctime = ctimeOf(file);
-      if (ctime === undefined) continue;
+      if (ctime === undefined || ctime === before) continue;
       if (isOwn) memos.add("made", [{ file, ctime }]);
       else hook.update(presence, (agent) => Object.assign(agent.reads, { [file]: ctime }));
     }
-    memos.delete("writing");
+    memos.delete("writing", written);
   }
+}
+
+function writtenBy(call: string, memos: Memos): Subjects["writing"][] {
+  return memos.list("writing").filter((each) => each.call === call);
 }
 
 function localNamesIn(tool: Tool): string[] {

@@ -15,10 +15,10 @@ import { handOverCommitted, isToBeWoken } from "./queue.js";
 export async function respond(call: HookCall, presences: Presence[], seen: Glance, now: number): Promise<Answer> {
   const hook = new Hook(call, presences, now);
   const { action } = call;
-  if (action.kind === "after" && !seen.harmless) noteLocalFiles(hook, action.tool);
+  if (action.kind === "after" && !seen.harmless) noteLocalFiles(hook, action);
   const committedIn = await endCalls(hook, seen);
   if (action.kind === "turn" || (action.kind === "end" && action.of !== "session")) scanCopies(hook);
-  // What that scan found is of earlier turns.
+  // The new turn begins after that scan, so that what the scan found belongs to earlier turns.
   if (action.kind === "turn" && !action.resumes)
     for (const { repository } of presences) noteTurn(repository, call.actor, action.prompt);
   if (action.kind === "end") {

@@ -8,15 +8,15 @@ import { agentFolder, readAgent, type WantedFile, withAgentsLock } from "./agent
 
 const HOUR_MS = 3_600_000;
 
-interface Subjects {
+export interface Subjects {
   /** The fingerprint of a risk for which a call was refused once. The same call then passes. */
   refused: string;
   /** A file that the agent was refused, and is not queued for. A wait for it still goes by the lines in the way. */
   wanted: WantedFile;
   /** A Python or Node script that the agent wrote. */
   script: string;
-  /** A local file, such as `.env`, that a running call of the agent writes, and whether the agent made it. */
-  writing: { file: string; isOwn: boolean };
+  /** A local file, such as `.env`, that a call is to write, as it was before, and whether the agent made it. */
+  writing: { call: string; file: string; ctime?: number; isOwn: boolean };
   /** A local file that the agent made, as it left it. */
   made: { file: string; ctime: number };
   /** A copy in which the agent was refused once, because it started in another worktree. */
