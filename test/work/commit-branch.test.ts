@@ -136,3 +136,13 @@ describe("commit --branch", () => {
     expect(git("branch", "--list", "one")).toBe("");
   });
 });
+
+test("with --alone, the hooks of a commit to a branch see only its lines", async () => {
+  const { a, b, git, hook } = sharedCopy();
+  a.replace("a.ts", "2\n", "two\n");
+  b.replace("a.ts", "9\n", "broken\n");
+  hook("pre-commit", "grep -q two a.ts && ! grep -q broken a.ts");
+  await expect(a.commit("x", { branch: "one" })).rejects.toThrow(/--alone/);
+  await a.commit("x", { branch: "one", alone: true });
+  expect(git("show", "one:a.ts")).toBe(TEN.replace("2", "two"));
+});
