@@ -67,6 +67,10 @@ export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
       rewrite(record, plans, [], { actor });
       for (const state of staying) enter(record, state);
       // A renamed file's lines are under one name or both at every moment.
+      for (const { path } of oldNames) {
+        const entry = record.state.files.get(path);
+        if (entry) record.state.files.set(path, { ...entry, isRenamed: true });
+      }
       rewrite(record, oldNames, [], { actor });
     },
   };

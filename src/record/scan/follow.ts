@@ -269,7 +269,7 @@ class Follower {
 
   #note(lines: Line[], event: Pick<Loss, "by" | "how" | "foreseen" | "after">): void {
     const { path, before, earlier, file } = this.#seen;
-    if (!before || (earlier && lines.length === 0)) return;
+    if (!before || (earlier && lines.length === 0) || (before.isRenamed && !file.info)) return;
     const wentAt = file.stats?.ctimeMs ?? statOf(dirname(join(this.#record.repository.top, path)))?.mtimeMs;
     const losses = lossesOf(this.#record, { path, before, wentAt, ...event }, earlier, lines);
     for (const loss of /overwritten|discarded/.test(event.how) ? losses : []) {

@@ -56,6 +56,8 @@ export interface ChangedFile extends Snapshot {
   /** The path that it was moved from. */
   from?: string;
   onBranches?: OnBranch[];
+  /** A pull has put its lines under upstream's new name for it, so its deletion loses none. */
+  isRenamed?: true;
   /** Its versions were deleted on purpose, so it is not kept again until a tool could touch it. */
   forgotten?: true;
 }
