@@ -6,6 +6,7 @@ const { Script } = require("node:vm");
 
 const folder = join(__dirname, "..", "dist", "cli");
 const chunks = new Map();
+const isWarm = process.argv[2] === "warm-hooks";
 
 function load(name) {
   if (!name.startsWith("./")) return require(name);
@@ -20,6 +21,8 @@ function load(name) {
 
 function compile(name, filename) {
   const source = fs.readFileSync(filename, "latin1");
+  // It runs under other flags of V8, so neither could use the other's bytecode.
+  if (isWarm) return new Script(source, { filename });
   // V8 checks only the length of the source, so the name has the hash with which the build starts each chunk.
   const bytecode = `${name}.${source.slice(2, 18)}-${process.version}-${process.arch}.bytecode`;
   for (const place of placesFor(bytecode)) {
@@ -62,7 +65,8 @@ function compileInto(place, source, filename) {
 
 const isHook = process.argv[2] === "hook";
 if (fs.existsSync(folder)) {
-  load(isHook && process.argv.length === 4 && !process.argv[3].startsWith("-") ? "./hook.cjs" : "./cli.cjs");
+  const isPlainHook = isHook && process.argv.length === 4 && !process.argv[3].startsWith("-");
+  load(isPlainHook || isWarm ? "./hook.cjs" : "./cli.cjs");
 } else {
   console.error(`kiwi: this copy is not built. Run npm install && npm run build in ${dirname(__dirname)}`);
   // To some agents, a hook that fails is an order to block the tool.

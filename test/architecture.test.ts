@@ -5,7 +5,7 @@ import { PROJECT } from "./support/processes.js";
 
 /** From the bottom up. A file is in the layer of the longest path that it starts with, and loads nothing above it. */
 const LAYERS = [
-  ["attempt.ts", "digest.ts", "maps.ts", "printable.ts", "sleep.ts", "version.ts"],
+  ["attempt.ts", "delivery.ts", "digest.ts", "maps.ts", "printable.ts", "sleep.ts", "version.ts"],
   ["core/", "store/store.ts"],
   ["auth/"],
   ["owner.ts", "workspace/"],
@@ -21,7 +21,7 @@ const LAYERS = [
   ["work/"],
   ["agents/identity.ts", "client/"],
   ["work/operations.ts"],
-  ["hooks/", "mesh/"],
+  ["hooks/", "mesh/", "warm/"],
   ["agents/hook.ts", "setup/", "agents/*/settings.ts", "agents/opencode/plugin.ts"],
   ["mcp/"],
   ["server/"],

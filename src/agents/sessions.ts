@@ -8,7 +8,7 @@ import { ancestors, type Process } from "../workspace/processes.js";
 import type { HookEvent } from "./adapter.js";
 
 /** The programs through which an agent may start its hook. */
-const LAUNCHER = /^-?(?:(?:ba|da|z|k|fi|a)?sh|git|npm exec.*|npx)$/;
+const LAUNCHER = /^-?(?:(?:ba|da|z|k|fi|a)?sh|git|kiwi-hook|npm exec.*|npx)$/;
 const MOST_SESSIONS = 50;
 
 /** From a hook: the agent's process. */

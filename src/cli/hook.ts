@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { runHook, runWaiter } from "../agents/hook.js";
-import { AGENTS } from "../agents/registry.js";
+import { AGENTS, type AgentKind } from "../agents/registry.js";
 import { codeOf } from "../core/errors.js";
 import { printable } from "../printable.js";
 
@@ -10,15 +10,30 @@ const CHUNK_BYTES = 64 * 1024;
 /** Never fails: to some agents, any exit status but 0 is an order to block the tool. Only a waiter may give another. */
 export async function answerHook(name: string, env: NodeJS.ProcessEnv = process.env, wake = false): Promise<void> {
   try {
-    const agent = AGENTS.find((known) => known === name.trim().toLowerCase());
-    if (!agent) return writeLine(STDERR, `kiwi: expected one of ${AGENTS.join(", ")}, got ${JSON.stringify(name)}`);
-    const { output, warning, status } = await (wake ? runWaiter : runHook)(agent, readAll(STDIN), env);
-    if (output) writeLine(STDOUT, JSON.stringify(output));
+    const [output, warning, status] = await linesFor(name, agentNamed(name) ? readAll(STDIN) : "", env, wake);
+    if (output) writeLine(STDOUT, output);
     if (warning) writeLine(STDERR, warning);
     if (status) process.exitCode = status;
   } catch {
     // The agent has closed the pipes, so there is nobody left to tell.
   }
+}
+
+/** What to print on stdout and on stderr, and the exit status. */
+export async function linesFor(
+  name: string,
+  payload: string,
+  env: NodeJS.ProcessEnv,
+  wake = false,
+): Promise<[string, string, number?]> {
+  const agent = agentNamed(name);
+  if (!agent) return ["", printable(`kiwi: expected one of ${AGENTS.join(", ")}, got ${JSON.stringify(name)}`)];
+  const { output, warning = "", status } = await (wake ? runWaiter : runHook)(agent, payload, env);
+  return [output ? printable(JSON.stringify(output)) : "", printable(warning), status];
+}
+
+function agentNamed(name: string): AgentKind | undefined {
+  return AGENTS.find((known) => known === name.trim().toLowerCase());
 }
 
 function readAll(descriptor: number): string {
@@ -32,7 +47,7 @@ function readAll(descriptor: number): string {
 }
 
 function writeLine(descriptor: number, text: string): void {
-  const bytes = Buffer.from(`${printable(text)}\n`);
+  const bytes = Buffer.from(`${text}\n`);
   for (let done = 0; done < bytes.length; ) done += whenReady(() => fs.writeSync(descriptor, bytes, done));
 }
 

@@ -29,7 +29,7 @@ export class Hook {
   readonly now: number;
   readonly workspaces: WorkspaceResolver;
   readonly presences: Presence[];
-  readonly #deadline = elapsedMs() + PATIENCE_MS;
+  readonly #deadline: number;
   readonly #context = new Set<string>();
   readonly #warnings = new Set<string>();
   readonly #memos = new Map<string, Memos>();
@@ -37,6 +37,8 @@ export class Hook {
   constructor(call: HookCall, presences: Presence[], now: number) {
     this.call = call;
     this.now = now;
+    // The time that the client has waited for a warm process counts towards the agent's time-out too.
+    this.#deadline = elapsedMs() + PATIENCE_MS - (Number(call.env.KIWI_WAITED_SECONDS) || 0) * 1000;
     this.workspaces = new WorkspaceResolver(call.env.KIWI_ROOT);
     this.presences = presences;
   }

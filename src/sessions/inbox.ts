@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { attempt } from "../attempt.js";
 import { withParents } from "../core/actors.js";
 import { unquoted } from "../core/quoting.js";
+import { holdBack } from "../delivery.js";
 import { digest } from "../digest.js";
 import type { Repository } from "../git/repository.js";
 import type { Loss, LossId } from "../record/model.js";
@@ -18,6 +19,9 @@ import { heirOf } from "./succession.js";
 
 const MOST_WAITING = 50;
 const MOST_LOSSES = 1000;
+
+/** The files of notices that have been taken, and whose removal is held back. */
+const beingDelivered = new Set<string>();
 
 /** `waiter` wants a file that the agent holds, or has work in. */
 export interface WaiterNote {
@@ -87,9 +91,16 @@ export function takeNotices(repository: Repository, actor: string, isDue: (notic
   for (const file of noticeFiles(agentFolder(repository, actor))) {
     const notice = readJson<Notice>(file);
     if (notice && !isDue(notice)) continue;
-    if (attempt(() => fs.unlinkSync(file)) && notice) taken.push(notice);
+    if (take(file) && notice) taken.push(notice);
   }
   return taken;
+}
+
+function take(file: string): boolean {
+  const remove = (): boolean => attempt(() => fs.unlinkSync(file));
+  if (!holdBack(() => beingDelivered.delete(file) && remove())) return remove();
+  beingDelivered.add(file);
+  return true;
 }
 
 /** What is meant for a sub-agent that has finished goes to its parent. A session that has ended may yet be resumed. */
@@ -105,12 +116,15 @@ function post(repository: Repository, actor: string, notice: Notice, mode?: numb
   const waiting = noticeFiles(folder);
   if (waiting.some((file) => file.endsWith(ending))) return;
   for (const oldest of waiting.slice(0, 1 - MOST_WAITING)) attempt(() => fs.unlinkSync(oldest));
-  writeJson(repository, join(folder, `notice-${Date.now()}${ending}`), notice, mode);
+  const file = join(folder, `notice-${Date.now()}${ending}`);
+  beingDelivered.delete(file);
+  writeJson(repository, file, notice, mode);
 }
 
 function noticeFiles(folder: string): string[] {
   return namesIn(folder)
     .filter((name) => /^notice-.*\.json$/.test(name))
     .sort()
-    .map((name) => join(folder, name));
+    .map((name) => join(folder, name))
+    .filter((file) => !beingDelivered.has(file));
 }

@@ -1,6 +1,7 @@
 /** The expiring set: what has been said or refused once, and so is not to be again. Each agent has one, in `memos.json`. */
 import { join } from "node:path";
 import { parseJson } from "../attempt.js";
+import { holdBack } from "../delivery.js";
 import { headOf, type Repository } from "../git/repository.js";
 import { noteWritten, readList, readSmall, writeJson } from "../record/small-files.js";
 import { readJson } from "../workspace/stat.js";
@@ -104,6 +105,11 @@ export class Memos {
   }
 
   #change(change: (memos: Map<string, Memo>) => void): void {
+    if (this.#actor !== undefined && holdBack(() => this.#write(change))) change(this.#all());
+    else this.#write(change);
+  }
+
+  #write(change: (memos: Map<string, Memo>) => void): void {
     withAgentsLock(this.#repository, () => {
       this.#memos = undefined;
       change(this.#all());

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { AgentKind } from "../agents/registry.js";
 import { isTable, listAt, type Table, valueAt } from "./formats/format.js";
 import { appendJson, json, removeJson } from "./formats/json.js";
-import { kiwiCommand, needsShell, throughGit } from "./launch.js";
+import { kiwiCommand, needsShell, throughGit, warmHookCommand } from "./launch.js";
 import type { TextEdit } from "./patch.js";
 import { allEntries, type CommandHooks, type HookEntry } from "./profile.js";
 import type { Project } from "./project.js";
@@ -26,9 +26,9 @@ export const VERSION_1: TextEdit = {
 /** `orElse` follows the command, and keeps a missing kiwi from being taken for a refusal. */
 export function hookCommand(project: Project, agent: AgentKind, orElse = " || true", before = ""): string {
   if (project.platform === "win32") return portableCommand(project, agent);
-  const command = kiwiCommand(project, `hook ${agent}`);
+  const command = warmHookCommand(project, agent) + orElse;
   // The agent may run this in the person's own shell, which need not be a POSIX one.
-  return (needsShell(project) ? `sh -c '${before}${command}'` : command) + orElse;
+  return needsShell(project) ? `exec sh -c '${before}${command.replaceAll("'", "'\\''")}'` : command;
 }
 
 /** The command that waits after a turn. Of its exit statuses only 2, the wake, is passed on. */
@@ -42,8 +42,13 @@ export function portableCommand(project: Project, agent: AgentKind): string {
   return `${throughGit(project, `hook ${agent}`)}; exit 0`;
 }
 
-/** `groupFor` spells one of kiwi's entries in the agent's way. */
-export function hooksEdit(agent: AgentKind, hooks: CommandHooks, groupFor: (entry: HookEntry) => Table): TextEdit {
+/** `groupFor` spells one of kiwi's entries in the agent's way. An entry that has the command `kept` is left with it. */
+export function hooksEdit(
+  agent: AgentKind,
+  hooks: CommandHooks,
+  groupFor: (entry: HookEntry) => Table,
+  kept?: string,
+): TextEdit {
   // Through JSON, to drop the matchers that are undefined.
   const wanted = new Map(allEntries(hooks).map((entry) => [entry.event, JSON.parse(JSON.stringify(groupFor(entry)))]));
   const without = (text: string, isUnwanted: (hook: InstalledHook) => boolean): string => {
@@ -52,7 +57,7 @@ export function hooksEdit(agent: AgentKind, hooks: CommandHooks, groupFor: (entr
   };
   return {
     add(text) {
-      const current = without(text, (hook) => !isAsGood(hook, wanted.get(hook.event)));
+      const current = without(text, (hook) => !isAsGood(hook, wanted.get(hook.event), kept));
       const present = new Set(installedHooks(json.parse(current), agent).map(({ event }) => event));
       // At the end of each list, because Codex ties its approvals to positions.
       return [...wanted]
@@ -64,11 +69,13 @@ export function hooksEdit(agent: AgentKind, hooks: CommandHooks, groupFor: (entr
 }
 
 /** What a teammate on Windows wrote runs everywhere, so it stays, though it has no waiter after the hook. */
-function isAsGood({ group, command }: InstalledHook, wanted: unknown): boolean {
+function isAsGood({ group, command }: InstalledHook, wanted: unknown, kept?: string): boolean {
   const apartFromCommand = (value: unknown): unknown =>
     JSON.stringify(value, (key, inner) => (key === "command" ? undefined : key === "hooks" ? inner[0] : inner));
   const isPortable = command.startsWith("git -c") && !JSON.stringify(wanted ?? "").includes("git -c");
-  return isPortable ? apartFromCommand(group) === apartFromCommand(wanted) : isDeepStrictEqual(group, wanted);
+  return isPortable || command === kept
+    ? apartFromCommand(group) === apartFromCommand(wanted)
+    : isDeepStrictEqual(group, wanted);
 }
 
 /** The commands in parsed settings that call `kiwi hook AGENT`. */

@@ -10,12 +10,28 @@ import type { Project } from "./project.js";
 
 /** A shell command that runs kiwi: the project's own, from any folder or worktree, and else a global one. */
 export function kiwiCommand(project: Project, args: string): string {
-  if (project.global) return `${globalSetting(project)} kiwi ${args}`;
+  const path = pathSetting(project);
+  return path ? `${path} kiwi ${args}` : `kiwi ${args}`;
+}
+
+/**
+ * The same for a hook. The shell becomes `kiwi-hook`, which knows the agent as its parent, and falls back by itself. What
+ * follows is for a kiwi that has no such program.
+ */
+export function warmHookCommand(project: Project, agent: string): string {
+  const path = pathSetting(project);
+  const isThere = project.global ? `test -x "${installedBinOf(project)}/kiwi-hook"` : "command -v kiwi-hook >/dev/null";
+  const command = `${isThere} && exec kiwi-hook ${agent} || kiwi hook ${agent}`;
+  return path ? `${path}; ${command}` : command;
+}
+
+function pathSetting(project: Project): string | undefined {
+  if (project.global) return globalSetting(project);
   const localBin = localBinOf(project);
-  if (!localBin) return `kiwi ${args}`;
+  if (!localBin) return undefined;
   const here = `./$(git rev-parse --show-cdup)${localBin}`;
   const inMainCheckout = `$(git rev-parse --git-common-dir)/../${localBin}`;
-  return `PATH="${here}:${inMainCheckout}:$PATH" kiwi ${args}`;
+  return `PATH="${here}:${inMainCheckout}:$PATH"`;
 }
 
 /**

@@ -19,11 +19,18 @@ export interface Process extends ProcessId {
 
 const PS_LINE = /^ *(\d+) +(\d+) +(.{24}) +(.*)$/gm;
 
+let caller: number | undefined;
+
+/** For a process that works for one caller after another. */
+export function actAsChildOf(pid: number): void {
+  caller = pid;
+}
+
 /** The processes above this one or another, nearest first. There are none on Windows, and few inside a sandbox. */
 export function* ancestors(of?: number): Generator<Process> {
   const all = process.platform === "linux" ? undefined : listWithPs(["-A"], "comm");
   const find = (pid: number): Process | undefined => (all ? all.find((each) => each.pid === pid) : readProc(pid));
-  const first = of === undefined ? process.ppid : find(of)?.parent;
+  const first = of === undefined ? (caller ?? process.ppid) : find(of)?.parent;
   for (let entry = first ? find(first) : undefined; entry; entry = entry.parent > 0 ? find(entry.parent) : undefined)
     yield entry;
 }

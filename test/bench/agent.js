@@ -1,14 +1,16 @@
-// A scripted Claude Code. Each of its hooks is a real `kiwi hook` process.
+// A scripted Claude Code. Each of its hooks is a real process.
 import fs from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { build } from "rolldown";
-import { ENV, KIWI, run, temporaryFolder } from "./harness.js";
+import { ENV, KIWI, msOf, run, temporaryFolder } from "./harness.js";
 
 export class Agent {
   /** The milliseconds that its hooks have taken, and the longest of them. */
   hookMs = 0;
   slowestMs = 0;
+  argv = [process.execPath, KIWI, "hook", "claude"];
   #calls = 0;
 
   constructor(top, name) {
@@ -25,10 +27,8 @@ export class Agent {
 
   async hook(hook_event_name, fields) {
     const input = JSON.stringify({ session_id: this.session, cwd: this.top, hook_event_name, ...fields });
-    const { status, stdout, stderr, ms } = await run(process.execPath, [KIWI, "hook", "claude"], {
-      ...this.#place,
-      input,
-    });
+    const [program, ...args] = this.argv;
+    const { status, stdout, stderr, ms } = await run(program, args, { ...this.#place, input });
     this.hookMs += ms;
     this.slowestMs = Math.max(this.slowestMs, ms);
     const answer = stdout ? JSON.parse(stdout) : {};
@@ -75,6 +75,36 @@ export class Agent {
   get #place() {
     return { cwd: this.top, env: this.env };
   }
+}
+
+/**
+ * Installs kiwi, for the machine or in the project, and runs `kiwi init`. The agents that it gives run the command from the
+ * settings. This process is their program, so they share one warm process.
+ */
+export async function installedIn(top, { isLocal = false } = {}) {
+  const [home, bin] = [temporaryFolder(), temporaryFolder()];
+  const links = isLocal ? join(top, "node_modules/.bin") : bin;
+  fs.mkdirSync(links, { recursive: true });
+  fs.symlinkSync(KIWI, join(links, "kiwi"));
+  fs.symlinkSync(join(KIWI, "../kiwi-hook"), join(links, "kiwi-hook"));
+  fs.symlinkSync(process.execPath, join(bin, "node"));
+  const env = { HOME: home, PATH: `${bin}:${ENV.PATH}` };
+  await msOf(run(join(links, "kiwi"), ["init", "--agent", "claude"], { cwd: top, env }));
+  const { hooks } = JSON.parse(fs.readFileSync(join(top, ".claude/settings.local.json"), "utf8"));
+  const processFile = join(home, ".cache/kiwi-hooks", String(process.pid), "process");
+  return {
+    /** Without a home, there is no place for a warm process. */
+    agent(name, { isCold = false } = {}) {
+      const agent = new Agent(top, name);
+      agent.argv = ["/bin/sh", "-c", hooks.PreToolUse[0].hooks[0].command];
+      Object.assign(agent.env, env, isCold && { HOME: undefined });
+      return agent.begin();
+    },
+    async warmProcess() {
+      for (let tries = 0; tries < 100 && !fs.existsSync(processFile); tries++) await setTimeout(50);
+      return { pid: Number.parseInt(fs.readFileSync(processFile, "utf8"), 10) };
+    },
+  };
 }
 
 /** Makes a class of agents whose hooks run in this process, to make a long past quickly. */

@@ -59,7 +59,14 @@ test("it keeps what is there, says what it did, changes nothing the second time,
   expect(stdout).toMatch(/Codex: .*approve/);
   expect(JSON.parse(site.read(".claude/settings.local.json"))).toMatchObject({
     permissions: { allow: ["Read"] },
-    hooks: { PreToolUse: [OWN_HOOK, { hooks: [{ command: "kiwi hook claude || true" }] }] },
+    hooks: {
+      PreToolUse: [
+        OWN_HOOK,
+        {
+          hooks: [{ command: "command -v kiwi-hook >/dev/null && exec kiwi-hook claude || kiwi hook claude || true" }],
+        },
+      ],
+    },
   });
   expect(site.read(".mcp.json")).toMatch(/^\ufeff(.*\r\n)+$/);
   expect(fs.statSync(site.path(".mcp.json")).mode & 0o777).toBe(0o600);
@@ -130,7 +137,12 @@ test("a hook that was written by hand is replaced, and its neighbour stays", asy
   await site.init();
   expect(JSON.parse(site.read(".codex/hooks.json")).hooks.PreToolUse).toEqual([
     OWN_HOOK,
-    { matcher: expect.any(String), hooks: [{ type: "command", command: "kiwi hook codex || true", timeout: 15 }] },
+    {
+      matcher: expect.any(String),
+      hooks: [
+        { type: "command", command: expect.stringMatching(/^command -v kiwi-hook .* kiwi hook codex/), timeout: 15 },
+      ],
+    },
   ]);
 });
 

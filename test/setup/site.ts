@@ -9,13 +9,18 @@ export const ALL_AGENTS = ["--agent", "claude,codex,gemini,opencode,copilot,curs
 export type Site = ReturnType<typeof newSite>;
 
 /** A repository, an empty home folder, and kiwi installed as npm would: for the whole machine, or in the project. */
-export function newSite(files: Record<string, string> = SOME_FILES, { install = "global" } = {}) {
+export function newSite(
+  files: Record<string, string> = SOME_FILES,
+  { install = "global", warm = Boolean(process.env.WARM_HOOKS) } = {},
+) {
   const root = scratchRepo(install === "local" ? { ".gitignore": "node_modules\n", ...files } : files);
   const home = scratch();
   const bin = scratch();
   const link = join(install === "local" ? join(root, "node_modules/.bin") : bin, "kiwi");
   fs.mkdirSync(dirname(link), { recursive: true });
   fs.symlinkSync(KIWI, link);
+  // Without the client, no test leaves a warm process behind.
+  if (warm) fs.symlinkSync(KIWI.replace(/\.js$/, "-hook"), `${link}-hook`);
   fs.symlinkSync(process.execPath, join(bin, "node"));
   // Whoever runs the tests may have kiwi or an agent installed.
   const system = process.env

@@ -3,6 +3,7 @@ import { settingsIn, valueAt } from "../../setup/formats/format.js";
 import { extraIn, json } from "../../setup/formats/json.js";
 import { toml } from "../../setup/formats/toml.js";
 import { hookCommand, hooksEdit, installedHooks } from "../../setup/hook-settings.js";
+import { kiwiCommand } from "../../setup/launch.js";
 import {
   allEntries,
   type CommandHooks,
@@ -46,16 +47,24 @@ export const codex: Profile = {
 
   patches(project) {
     const command = hookCommand(project, "codex");
+    // Replacing this one would switch off the hooks of each teammate until they approve them again.
+    const cold = kiwiCommand(project, "hook codex");
+    const coldCommand = `${project.localBin ? `sh -c '${cold}'` : cold} || true`;
     // Without the approval mode, `codex exec` cancels every call of a kiwi tool.
     const server = { ...serverCommand(project), env_vars: MCP_ENVIRONMENT, default_tools_approval_mode: "approve" };
     return [
       {
         file: join(project.root, HOOKS_FILE),
         purpose: "hooks for Codex",
-        ...hooksEdit("codex", HOOKS, ({ event, matcher }) => ({
-          matcher,
-          hooks: [{ type: "command", command, timeout: LONGEST_SECONDS[event] ?? HOOK_TIMEOUT_SECONDS }],
-        })),
+        ...hooksEdit(
+          "codex",
+          HOOKS,
+          ({ event, matcher }) => ({
+            matcher,
+            hooks: [{ type: "command", command, timeout: LONGEST_SECONDS[event] ?? HOOK_TIMEOUT_SECONDS }],
+          }),
+          coldCommand,
+        ),
       },
       {
         file: join(project.root, CONFIG_FILE),

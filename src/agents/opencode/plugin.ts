@@ -4,11 +4,12 @@ import { OWN_TOOLS } from "../tools.js";
 export const PLUGIN_HEADING = "// Written by `kiwi init`";
 
 /** The plugin only carries messages, so that it need not change when kiwi's rules do. messages.ts has the protocol. */
-export function pluginSource(argv: string[], waiterArgv = [...argv, "--wake"]): string {
+export function pluginSource(argv: string[], waiterArgv = [...argv, "--wake"], warmArgv = argv): string {
   return `${PLUGIN_HEADING}, which overwrites changes. It tells kiwi of each edit, and does nothing without kiwi.
 import { execFile } from "node:child_process";
 
-const HOOK = ${JSON.stringify(argv)};
+const HOOK =
+  process.platform === "win32" ? ${JSON.stringify(argv)} : ${JSON.stringify(warmArgv)};
 const WAITER = ${JSON.stringify(waiterArgv)};
 const WRITERS = /^(edit|write|multiedit|apply_patch|patch|bash)$/;
 const OWN_TOOLS = /^${OWN_TOOLS}$/;

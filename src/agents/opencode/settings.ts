@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { json } from "../../setup/formats/json.js";
-import { kiwiArgv } from "../../setup/launch.js";
+import { kiwiArgv, warmHookCommand } from "../../setup/launch.js";
 import { homeOf, type Profile, serverArgv, serverEdit } from "../../setup/profile.js";
 import { statOf } from "../../workspace/stat.js";
 import { PLUGIN_HEADING, pluginSource } from "./plugin.js";
@@ -10,7 +10,8 @@ export const opencode: Profile = {
   signs: { project: [".opencode", "opencode.json", "opencode.jsonc"], home: [".config/opencode"] },
 
   patches(project) {
-    const source = pluginSource(kiwiArgv(project, "hook opencode"), kiwiArgv(project, "hook opencode --wake"));
+    const warm = ["/bin/sh", "-c", warmHookCommand(project, "opencode")];
+    const source = pluginSource(kiwiArgv(project, "hook opencode"), kiwiArgv(project, "hook opencode --wake"), warm);
     return [
       {
         file: join(project.root, ".opencode/plugins/kiwi.js"),

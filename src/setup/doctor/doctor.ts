@@ -21,10 +21,11 @@ import { Receipt } from "../receipt.js";
 import { faultOfGuard } from "./commit.js";
 import { faultOfHooks, faultOfPlugin } from "./hooks.js";
 import { type Probe, withProbe } from "./probe.js";
+import { whyHooksAreCold } from "./warm.js";
 
 export interface Finding {
   status: "ok" | "failed" | "note";
-  subject: AgentKind | "kiwi" | "git" | "store" | "record" | "agents" | "commits";
+  subject: AgentKind | "kiwi" | "git" | "store" | "record" | "agents" | "hooks" | "commits";
   /** For a failure, it ends with the cure. */
   detail: string;
 }
@@ -62,6 +63,7 @@ export async function examine(
       if (wired.length === 0) {
         findings.push({ status: "note", subject: "agents", detail: "none is set up. Run kiwi init --agent NAME" });
       }
+      if (wired.length > 0 && !missing) findings.push(await examineSpeed(setUps, probe));
       const commits = examineCommits(project, probe, wired.length > 0);
       // The guard is no part of the global set-up, so it has failed only where init was run.
       const isOptional = isOnlyGlobal && commits.status === "failed" && !statOf(new Receipt(project).file);
@@ -73,6 +75,13 @@ export async function examine(
     findings.push({ status: "failed", subject: "store", detail: `${consequence}: ${error.message}` });
   }
   return [...findings, ...examineGit(project), ...examineRecord(project)];
+}
+
+async function examineSpeed(setUps: Project[], probe: Probe): Promise<Finding> {
+  const reason = await whyHooksAreCold(setUps, probe);
+  return reason
+    ? { status: "note", subject: "hooks", detail: `each starts Node, which is slower: ${reason}` }
+    : { status: "ok", subject: "hooks", detail: "a warm process answers them" };
 }
 
 /** A git that is too old for everything else has stopped the command before this. */

@@ -9,6 +9,8 @@ import { isSubAgentOf } from "../../core/actors.js";
 import { repositoryAround } from "../../git/repository.js";
 import { openClient } from "../../hooks/checkout-client.js";
 import { agentFolder, liveAgents } from "../../sessions/agents.js";
+import { warmFolderOf } from "../../warm/folder.js";
+import { endWarmProcess } from "../../warm/start.js";
 import { spawnToEnd } from "../../workspace/spawn.js";
 import { realPath } from "../../workspace/stat.js";
 import { everydayEnv } from "../launch.js";
@@ -70,6 +72,9 @@ export async function withProbe<T>(
       await claims.releaseAll();
     }
   } finally {
+    for (const warm of [false, true].flatMap((isGlobal) => warmFolderOf(process.pid, env, isGlobal) ?? [])) {
+      endWarmProcess(warm);
+    }
     fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
     await claims?.close();
   }
