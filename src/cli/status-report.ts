@@ -87,7 +87,7 @@ function agentLines({ agents }: Status, { actor, now, width = 100 }: ReportOptio
   const lines = agents.flatMap(({ first_prompt, prompt, command, waiting_for, asked_at, needed_files }, index) => {
     const doing = [
       asked_at && `asked ${ago(asked_at, now)}`,
-      needed_files && `stopped, in line for ${needed_files.join(", ")}`,
+      needed_files && `stopped, queued for ${needed_files.join(", ")}`,
       first_prompt && `> ${first_prompt}`,
       prompt && `> ${prompt}`,
       command && `$ ${command}`,

@@ -69,7 +69,7 @@ function remarksOn({ note, resource, auto, copy, status, worktree, ticket }: Cla
   const tags = [
     resource && "resource",
     auto ? "automatic" : copy && "one copy only",
-    status && (status === "waiting" ? "next in line" : "disconnected"),
+    status && (status === "waiting" ? "next in the queue" : "disconnected"),
     clone && `clone ${clone}`,
     worktree && `worktree ${worktree}`,
     ticket && `ticket ${ticket}`,

@@ -188,7 +188,7 @@ export const resources = operation({
 
 export const waiters = operation({
   route: "GET /api/kiwi/waiters",
-  summary: "List those who wait, first in line first",
+  summary: "List those who wait, in the order of the queue",
   permission: "read",
   reply: (s) => s.object({ waiters: s.array(s.waiter) }),
   run: async (_, { engine }) => ({ waiters: await engine.look(listWaiters) }),

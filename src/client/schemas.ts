@@ -67,7 +67,7 @@ export const claimOptions = {
   note: maybe(v.string(), "Why. Everyone who is refused sees it."),
   create: maybe(v.boolean(), "The path need not exist yet."),
   here: maybe(v.boolean(), "Claim in the caller's working copy only, and not in all of them."),
-  wait: maybe(v.string(), "How long to wait in line for held paths: a Go duration, up to 1h."),
+  wait: maybe(v.string(), "How long to wait for held paths: a Go duration, up to 1h."),
   fence: maybe(integer, "Renew only this very grant."),
   hold: maybe(text(64), "An id for a claim that the caller keeps renewing. It may then be shorter than min_lease."),
 };

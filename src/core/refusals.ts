@@ -13,7 +13,7 @@ import { timeLeft } from "./time.js";
 
 export const WILDCARD = /[*?]/;
 
-const WAIT_ADVICE = "Work on something else, or claim again with a wait to be next in line";
+const WAIT_ADVICE = "Work on something else, or claim again with a wait to join the queue";
 const TIMEOUT_ADVICE = "The wait ran out. Work on something else, ask the holder to release it, or wait for longer";
 
 export function describeClaim(claim: Claim, now: number): string {

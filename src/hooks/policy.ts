@@ -38,7 +38,7 @@ const TABLE = {
 
 export type Act = keyof typeof TABLE;
 
-/** An agent that is refused one of these is in line for the file, and is told when it is free. */
+/** An agent that is refused one of these is queued for the file, and is told when it is free. */
 export const EDITING: Act[] = ["quote", "alter", "replace"];
 /** A sub-agent may do these to its parent's work. */
 const UNDER_PARENT: Act[] = ["quote", "alter", "commit"];

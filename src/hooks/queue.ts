@@ -50,7 +50,7 @@ export function joinQueue(hook: Hook, repository: Repository, refused: Refused[]
   if (refused.some(({ isEdit = true }) => isEdit) && isToBeWoken(hook)) hook.say(WILL_BE_WOKEN);
 }
 
-/** Whether the agent is in line for a file, and will hear that it is free even if it has ended its turn by then. */
+/** Whether the agent is queued for a file, and will hear that it is free even if it has ended its turn by then. */
 export function isToBeWoken({ call, presences, workspaces, now }: Hook): boolean {
   const wanted = presences.flatMap(({ agent }) => (agent.wasWoken ? [] : wantedBy(agent, now)));
   return wanted.some(({ top }) => workspaces.workspaceAt(top)?.config.wake) && call.canWake?.() === true;

@@ -43,7 +43,7 @@ export async function waitToWake(call: HookCall, isOpen: () => boolean): Promise
   return false;
 }
 
-/** The copies in which it is in line, and whose settings let it be woken. */
+/** The copies in which it is queued, and whose settings let it be woken. */
 function topsOf({ now, workspaces }: Hook, agent: Agent): string[] {
   const tops = new Set(wantedBy(agent, now).map(({ top }) => top));
   return [...tops].filter((top) => workspaces.workspaceAt(top)?.config.wake);

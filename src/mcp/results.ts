@@ -65,6 +65,6 @@ function explain(error: unknown, now: number): string {
 
 function adviceOn({ code, facts }: KiwiError): string {
   if (code !== "conflict") return "Leave it to its holder";
-  if (!facts.timed_out) return "Work on something else, or call kiwi_claim with wait to be next in line";
-  return "This call's wait ran out. Work on something else, or repeat the call now: you keep your place in line";
+  if (!facts.timed_out) return "Work on something else, or call kiwi_claim with wait to join the queue";
+  return "This call's wait ran out. Work on something else, or repeat the call now: you keep your place in the queue";
 }

@@ -33,7 +33,7 @@ export const inputs = {
       lease_duration: maybe(v.string(), "Such as 45m or 2h. The default is 30m."),
       note: maybe(v.string(), "What you are doing. Everyone who is refused sees it."),
       create: maybe(v.boolean(), "True if the path does not exist yet."),
-      wait: maybe(v.string(), "How long to wait in line if it is held, such as 45s."),
+      wait: maybe(v.string(), "How long to wait if it is held, such as 45s."),
       actor,
     }),
   ),

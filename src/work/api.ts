@@ -37,7 +37,7 @@ type WorktreeName = string | null;
 export interface AgentStatus {
   actor: string;
   state: AgentState;
-  /** `approval`: from a permission prompt until its next hook. `lines`: it ended its turn while in line for a file. */
+  /** `approval`: from a permission prompt until its next hook. `lines`: it ended its turn while queued for a file. */
   needs: "approval" | "lines" | null;
   /** When it asked for approval. No event says that it was granted. */
   asked_at?: string;

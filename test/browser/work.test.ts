@@ -144,7 +144,7 @@ test("it leads with the agents that need the person, and its title counts them",
   await refused.stop();
   await asking.send({ ...recorded("claude-PermissionRequest-Write", root), session_id: asking.id });
   await texts(page, ".author > div > p > .tag").toEqual(["needs lines", "needs approval", "working"]);
-  await texts(page, ".author .whereabouts").toContain("in line for src/a.ts, on main");
+  await texts(page, ".author .whereabouts").toContain("queued for src/a.ts, on main");
   await eventually(() => page.title()).toMatch(/^\(2\) .*kiwi$/);
 
   await asking.stop();

@@ -9,7 +9,7 @@ test("a batch with one held path grants nothing, and the refusal says who, until
     error: "already claimed",
     detail:
       'b is held by A until 2027-01-01T14:30:00Z (30m 00s left, note: "splitting the parser"). ' +
-      "Work on something else, or claim again with a wait to be next in line.",
+      "Work on something else, or claim again with a wait to join the queue.",
   });
   expect(world.held()).toEqual(["b A"]);
   expect(world.events.at(-1)).toMatchObject({ op: "refuse", path: "b", actor: "B", holder: "A" });

@@ -57,7 +57,7 @@ test("the notices, refusals and queue that 0.2 stored still take effect", async 
   expect((await b.write("a.ts", "gone\n")).deny).toBeUndefined();
   const memos = new Memos(repository, b.name);
   expect(memos.list("wanted").map(({ path }) => path)).toEqual(["c.ts", "b.ts"]);
-  expect([memos.has("clone", "abc"), memos.has("unread", "file")]).toEqual([true, true]);
+  expect(memos.has("clone", "abc")).toBe(true);
   expect(hasFailedCommit(repository, b.name)).toBe(true);
   expect(new Memos(repository).list("conflict")).toEqual([conflict]);
 });

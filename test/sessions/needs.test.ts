@@ -111,7 +111,7 @@ describe("an agent that stopped for want of lines", () => {
     const { a, c, root, deny, wait, repository, cli } = await refused();
     expect(deny).toContain("You will be told");
     expect(needsIn(root)[0]).toEqual([c.name, "lines"]);
-    expect((await cli("status")).stdout).toMatch(/needs lines .*\n +stopped, in line for a\.ts/);
+    expect((await cli("status")).stdout).toMatch(/needs lines .*\n +stopped, queued for a\.ts/);
     const waiters = Promise.all([wait(), wait()]);
     expect(await Promise.race([waiters, sleep(100, "asleep")])).toBe("asleep");
     await a.stop();

@@ -40,7 +40,7 @@ export function addCheck(program: Command): void {
         report(reply, () => claimsTable(reply.conflicts, claims.now()));
         if (reply.conflicts.length === 0) return;
         process.exitCode = EXIT.held;
-        warn("held by another. Work on something else, or get in line with kiwi claim --wait");
+        warn("held by another. Work on something else, or wait for it with kiwi claim --wait");
       });
     });
 }

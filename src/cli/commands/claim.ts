@@ -24,7 +24,7 @@ export function addClaim(program: Command): void {
     .option("--for <duration>", "how long, such as 90s, 45m or 2h (default: 30m)")
     .option("--note <text>", "why; everyone who is refused sees it")
     .option("--new", "the paths need not exist yet")
-    .option("--wait <duration>", "wait in line this long if a path is held")
+    .option("--wait <duration>", "wait this long if a path is held")
     .option("--fence <number>", "renew only the grant with this fence", Number)
     .addHelpText("after", '\nExample:\n  kiwi claim src/parser.ts test/ --for 45m --note "splitting the parser"')
     .action((paths: string[], flags: Flags, command: Command) =>

@@ -24,7 +24,7 @@ export function addRun(program: Command): void {
     .argument("<path...>")
     .addOption(resourceOption())
     .option("--here", "hold the paths in this working copy only, and not in all worktrees")
-    .option("--wait <duration>", "wait in line this long if a path is held")
+    .option("--wait <duration>", "wait this long if a path is held")
     .option("--note <text>", "why (default: the command's name)")
     .option("--new", "the paths need not exist yet")
     .option("--for <duration>", "how long the paths stay held if kiwi is killed (default: 45s)")

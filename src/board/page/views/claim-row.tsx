@@ -38,7 +38,7 @@ export function ClaimRow({ claim, within, waiting, now }: Props): VNode {
     <li class="claim">
       <div class="what">
         <Path path={path} within={within} />
-        {waiting > 0 && <Tag tone="amber" text={`${waiting} waiting`} hint="Others are in line for it" />}
+        {waiting > 0 && <Tag tone="amber" text={`${waiting} waiting`} hint="Others are waiting for it" />}
         {status && <Tag tone="red" text="grace period" hint="The holder has disconnected, and may still come back" />}
         {isStale(claim, now) && <Tag tone="outline" text="stale" hint={`Held for ${span(heldMs)}`} />}
         {ticket && <Tag text={ticket} hint="Ticket" />}

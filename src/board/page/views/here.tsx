@@ -120,7 +120,7 @@ function whereabouts(agent: AgentStatus, now: number): string {
   const silence = age(now - Date.parse(last_seen));
   const parts = [
     asked && (asked === "now" ? "asked just now" : `asked ${asked} ago`),
-    needed_files && `in line for ${some(needed_files, 1)}`,
+    needed_files && `queued for ${some(needed_files, 1)}`,
     needs && terminal,
     `on ${branch ?? "no branch"}${worktree ? ` in worktree ${worktree}` : ""}`,
     waiting_for.length > 0 && `waits for ${some(waiting_for, 1)}`,

@@ -41,7 +41,7 @@ export function problemWith(path: string, error: unknown, now: number): string {
 function obstacles([first, ...others]: Claim[], now: number): string {
   if (!first) return "It is held.";
   const { path, claimed_by, expires_at, note, status } = first;
-  if (status === "waiting") return `${path} goes next to ${claimed_by}, who is in line for it.`;
+  if (status === "waiting") return `${path} goes next to ${claimed_by}, who is waiting for it.`;
   const held = `${path} is held by ${claimed_by} until ${when(expires_at, now)} (${timeLeft(first, now)} left)`;
   const more = others.length > 0 ? ` Also in the way: ${count(others.length, "other claim")}.` : "";
   return `${held}${note ? `: “${note}”` : ""}.${more}`;

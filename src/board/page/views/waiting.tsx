@@ -11,7 +11,7 @@ import { moment, number } from "./words.js";
 
 export function Waiting({ waiters, now }: { waiters: Waiter[]; now: number }): VNode {
   const [shown, more] = useFirst(waiters, 5, "waiter");
-  const aside = waiters.length > 0 && <p class="summary">{number(waiters.length)} in line</p>;
+  const aside = waiters.length > 0 && <p class="summary">{number(waiters.length)} queued</p>;
   return (
     <Panel id="waiting" title="Waiting" aside={aside} emptyText={waiters.length === 0 && "Nobody is waiting."}>
       <ol>
