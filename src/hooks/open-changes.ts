@@ -1,5 +1,6 @@
 import type { Client } from "../client/client.js";
-import { Changes, type ChangesContext } from "../work/changes.js";
+import type { ChangesContext } from "../work/caller.js";
+import { Changes } from "../work/changes.js";
 import { gate } from "./ask-gate.js";
 import { MOST_MENTIONED } from "./gate.js";
 

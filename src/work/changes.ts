@@ -1,47 +1,29 @@
 /** `status`, `diff`, `commit`, `undo` and `restore` for one caller, behind the commands and the library. */
 
-import { join } from "node:path";
 import type { Paths } from "../client/claims.js";
-import { isAtOrBelow } from "../core/actors.js";
 import { badInput, KiwiError, messageOf } from "../core/errors.js";
-import { keyOf, overlap } from "../core/keys.js";
 import type { Claim } from "../core/model.js";
-import { describeClaims } from "../core/refusals.js";
 import { stamp } from "../core/time.js";
 import { bareRepositoryAround, type Repository, repositoryAround, worktreesOf } from "../git/repository.js";
 import { requireFitGit } from "../git/version.js";
 import { agentsAmong } from "../record/accidents.js";
-import { type ChangeRecord, type RestoreScope, type Rewrite, removedWorktrees, withRecord } from "../record/record.js";
+import { type ChangeRecord, type RestoreScope, removedWorktrees, withRecord } from "../record/record.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { resolvePath } from "../workspace/paths.js";
-import { isWritable, pathFrom } from "../workspace/stat.js";
-import type { Workspace } from "../workspace/workspace.js";
+import { isWritable } from "../workspace/stat.js";
 import type * as api from "./api.js";
+import { type ChangesContext, inWorkspace, requireFree, rewriteFiles, wordFor } from "./caller.js";
 import { diffAll, diffChanges, diffLastTurn } from "./diff.js";
 import { leftByUndo } from "./earlier-work.js";
 import { inseparableError, type Refused } from "./inseparable.js";
 import { withWholeNames } from "./names.js";
-import { type Asker, permittedSelection, type Verb } from "./permission.js";
+import { permittedSelection, type Verb } from "./permission.js";
 import { stepPatch } from "./plain-patch.js";
-import { rewriteWhenFree } from "./rewrite-when-free.js";
 import { type Scope, scopeOf } from "./scope.js";
 import { nothingTo, type Selected, selectedIn } from "./selected.js";
-import { authorOf, Selection, shellWord } from "./selection.js";
+import { Selection } from "./selection.js";
 import { type StagedFile, stagedAmong, stageUndo } from "./staging.js";
 import type { TryOptions } from "./try/try.js";
-
-export interface ChangesContext {
-  workspace: Workspace;
-  caller: Asker;
-  claims: { check(paths: string[]): Promise<Claim[]>; now(): number };
-  /** Puts in the history that the caller took others' lines out of these files. */
-  log(overwrites: { path: string; holder: string; detail: string; by_outside?: boolean }[]): Promise<unknown>;
-  /** Decides between the workspace's repository and a submodule, where no path does. The default is the root. */
-  folder?: string;
-  /** The options that a command needs to reach this workspace as this caller, such as `--actor`, quoted for a shell. */
-  words?: string[];
-  env?: NodeJS.ProcessEnv;
-}
 
 export class Changes implements api.Changes {
   readonly #context: ChangesContext;
@@ -99,7 +81,7 @@ export class Changes implements api.Changes {
     const { commitChanges } = await import("./commit/commit.js");
     // A commit changes no file, so it is no danger to an agent that is editing one.
     const blocks = (claim: Claim): boolean => !claim.auto && !selection.owns(claim.claimed_by);
-    const checkClaims = (paths: string[]): Promise<void> => this.#requireFree(repository, paths, blocks);
+    const checkClaims = (paths: string[]): Promise<void> => requireFree(this.#context, repository, paths, blocks);
     return commitChanges(repository, { ...options, ...this.#typing(repository), selection, message, checkClaims });
   }
 
@@ -109,7 +91,8 @@ export class Changes implements api.Changes {
     requireFitGit(repository.top, this.#context);
     const { pull } = await import("./pull/pull.js");
     // It leaves a holder's lines as they are, so it passes an automatic claim.
-    const checkClaims = (paths: string[]): Promise<void> => this.#requireFree(repository, paths, ({ auto }) => !auto);
+    const checkClaims = (paths: string[]): Promise<void> =>
+      requireFree(this.#context, repository, paths, ({ auto }) => !auto);
     return pull(repository, { remote, branch, signal, actor: caller.actor, env, checkClaims });
   }
 
@@ -120,7 +103,7 @@ export class Changes implements api.Changes {
     const { env } = this.#context;
     let staged: StagedFile[] = [];
     let selected: Selected | undefined;
-    const { files } = await this.#rewrite(repository, { merges: true }, (record, how) => {
+    const { files } = await rewriteFiles(this.#context, repository, { merges: true }, (record, how) => {
       record.scan(selection.paths);
       record.requireScanned();
       const noteStaged = (paths: string[]): void => {
@@ -163,7 +146,7 @@ export class Changes implements api.Changes {
     const { repository, lost, selection } = this.#lostIn(options);
     const { paths } = lost;
     if (!paths && !selection) throw badInput("give paths or an author", "kiwi status lists what was lost");
-    return this.#rewrite(repository, { merges: true }, (record, how) => {
+    return rewriteFiles(this.#context, repository, { merges: true }, (record, how) => {
       record.scan(paths);
       const rewrite = record.restore(lost, how);
       if (rewrite.conflicts.length > 0) requireUndamaged(record, rewrite.conflicts);
@@ -172,7 +155,7 @@ export class Changes implements api.Changes {
       record.scan();
       record.requireScanned();
       const what = `no lost changes${selection ? ` by ${selection.author}` : ""} are kept${paths ? " for those paths" : ""}`;
-      const hint = `kiwi restore ${paths?.[0] ? this.#wordFor(repository, paths[0]) : "PATH"} --list shows a file's versions`;
+      const hint = `kiwi restore ${paths?.[0] ? wordFor(this.#context, repository, paths[0]) : "PATH"} --list shows a file's versions`;
       throw new KiwiError("conflict", "nothing to restore", { detail: `${what}. ${hint}` });
     });
   }
@@ -197,7 +180,7 @@ export class Changes implements api.Changes {
     const losses = this.#scanned(repository, undefined, (record) => record.takeDue("log"));
     const overwrites = losses.flatMap(({ path, authors, how }) =>
       agentsAmong(authors).map((holder) => ({
-        path: this.#inWorkspace(repository, path),
+        path: inWorkspace(this.#context, repository, path),
         holder,
         detail: how,
         by_outside: true,
@@ -227,7 +210,7 @@ export class Changes implements api.Changes {
 
   async restoreVersion(typed: string, id: string): Promise<api.Rewritten> {
     const { repository, path } = this.#oneFile(typed);
-    return this.#rewrite(repository, { merges: false }, (record, how) => {
+    return rewriteFiles(this.#context, repository, { merges: false }, (record, how) => {
       record.scan([path]);
       return record.restoreVersion(path, id.trim(), how);
     });
@@ -285,64 +268,7 @@ export class Changes implements api.Changes {
   /** What it takes to write a command for the caller. */
   #typing(repository: Repository): Pick<Refused, "caller" | "env" | "words" | "wordFor"> {
     const { caller, env, words = [] } = this.#context;
-    return { caller, env, words, wordFor: (path) => this.#wordFor(repository, path) };
-  }
-
-  /** A merge leaves a holder's lines as they are, so it passes an automatic claim just as an edit would. */
-  async #rewrite(
-    repository: Repository,
-    { merges }: { merges: boolean },
-    run: Parameters<typeof rewriteWhenFree>[1]["run"],
-  ): Promise<api.Rewritten> {
-    const { caller, workspace, env } = this.#context;
-    const sharesFiles = merges && workspace.config.shareFiles;
-    const checkClaims = (files: Rewrite["files"]): Promise<void> => {
-      const authors = new Map(files.map(({ path, authors }) => [path, authors]));
-      const blocks = ({ auto, claimed_by }: Claim, path: string): boolean =>
-        !auto || !(sharesFiles || authors.get(path)?.includes(claimed_by));
-      return this.#requireFree(repository, [...authors.keys()], blocks);
-    };
-    const actor = authorOf(caller.actor);
-    const wordFor = (path: string): string => this.#wordFor(repository, path);
-    const { files, losses } = await rewriteWhenFree(repository, { actor, env, run, checkClaims, wordFor });
-    const overwrites = losses.flatMap(({ path, authors, how }) =>
-      authors
-        .filter((holder) => !isAtOrBelow(holder, actor))
-        .map((holder) => ({ path: this.#inWorkspace(repository, path), holder, detail: how })),
-    );
-    // An agent's next hook logs them. The files have changed, so a store that is down is no reason to fail.
-    if (overwrites.length > 0 && !caller.isAgent) await this.#context.log(overwrites).catch(() => {});
-    return { files };
-  }
-
-  /** A path as it must be typed in the caller's folder. */
-  #wordFor({ top }: Repository, path: string): string {
-    const { workspace, folder = workspace.root } = this.#context;
-    return shellWord(pathFrom(folder, join(top, path)) || ".");
-  }
-
-  #inWorkspace({ top }: Repository, path: string): string {
-    return pathFrom(this.#context.workspace.root, join(top, path));
-  }
-
-  /** Asks for all of others' claims in this copy, which is one small request however many files there are. */
-  async #requireFree(
-    repository: Repository,
-    paths: string[],
-    blocks: (claim: Claim, path: string) => boolean,
-  ): Promise<void> {
-    const { claims, workspace } = this.#context;
-    // `check` also lists working agents' lines, with no fence. Those are not in the way: a replaced version is kept.
-    const others = (await claims.check(["./"])).filter(({ fence }) => fence > 0);
-    if (others.length === 0) return;
-    const keys = paths.map((path) => workspace.fold(this.#inWorkspace(repository, path)));
-    const conflicts = others.filter((claim) => {
-      const key = workspace.fold(keyOf(claim));
-      return paths.some((path, index) => blocks(claim, path) && overlap(key, keys[index] ?? ""));
-    });
-    if (conflicts.length === 0) return;
-    const detail = `${describeClaims(conflicts, claims.now())}. Nothing was changed`;
-    throw new KiwiError("conflict", "already claimed", { detail, conflicts });
+    return { caller, env, words, wordFor: (path) => wordFor(this.#context, repository, path) };
   }
 }
 

@@ -1,0 +1,92 @@
+/** Who asks for an operation on changes, from where, and the claims that it must respect. */
+import { join } from "node:path";
+import { isAtOrBelow } from "../core/actors.js";
+import { KiwiError } from "../core/errors.js";
+import { keyOf, overlap } from "../core/keys.js";
+import type { Claim } from "../core/model.js";
+import { describeClaims } from "../core/refusals.js";
+import type { Repository } from "../git/repository.js";
+import type { Rewrite } from "../record/record.js";
+import { pathFrom } from "../workspace/stat.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type * as api from "./api.js";
+import type { Asker } from "./permission.js";
+import { rewriteWhenFree } from "./rewrite-when-free.js";
+import { authorOf, shellWord } from "./selection.js";
+
+export interface ChangesContext {
+  workspace: Workspace;
+  caller: Asker;
+  claims: { check(paths: string[]): Promise<Claim[]>; now(): number };
+  /** Puts in the history that the caller took others' lines out of these files. */
+  log(overwrites: { path: string; holder: string; detail: string; by_outside?: boolean }[]): Promise<unknown>;
+  /** Decides between the workspace's repository and a submodule, where no path does. The default is the root. */
+  folder?: string;
+  /** The options that a command needs to reach this workspace as this caller, such as `--actor`, quoted for a shell. */
+  words?: string[];
+  env?: NodeJS.ProcessEnv;
+}
+
+/** A merge leaves a holder's lines as they are, so it passes an automatic claim just as an edit would. */
+export async function rewriteFiles(
+  context: ChangesContext,
+  repository: Repository,
+  { merges }: { merges: boolean },
+  run: Parameters<typeof rewriteWhenFree>[1]["run"],
+): Promise<api.Rewritten> {
+  const { caller, workspace, env } = context;
+  const sharesFiles = merges && workspace.config.shareFiles;
+  const checkClaims = (files: Rewrite["files"]): Promise<void> => {
+    const authors = new Map(files.map(({ path, authors }) => [path, authors]));
+    const blocks = ({ auto, claimed_by }: Claim, path: string): boolean =>
+      !auto || !(sharesFiles || authors.get(path)?.includes(claimed_by));
+    return requireFree(context, repository, [...authors.keys()], blocks);
+  };
+  const actor = authorOf(caller.actor);
+  const { files, losses } = await rewriteWhenFree(repository, {
+    actor,
+    env,
+    run,
+    checkClaims,
+    wordFor: (path) => wordFor(context, repository, path),
+  });
+  const overwrites = losses.flatMap(({ path, authors, how }) =>
+    authors
+      .filter((holder) => !isAtOrBelow(holder, actor))
+      .map((holder) => ({ path: inWorkspace(context, repository, path), holder, detail: how })),
+  );
+  // An agent's next hook logs them. The files have changed, so a store that is down is no reason to fail.
+  if (overwrites.length > 0 && !caller.isAgent) await context.log(overwrites).catch(() => {});
+  return { files };
+}
+
+/** A path as it must be typed in the caller's folder. */
+export function wordFor(context: ChangesContext, { top }: Repository, path: string): string {
+  const { workspace, folder = workspace.root } = context;
+  return shellWord(pathFrom(folder, join(top, path)) || ".");
+}
+
+export function inWorkspace(context: ChangesContext, { top }: Repository, path: string): string {
+  return pathFrom(context.workspace.root, join(top, path));
+}
+
+/** Asks for all of others' claims in this copy, which is one small request however many files there are. */
+export async function requireFree(
+  context: ChangesContext,
+  repository: Repository,
+  paths: string[],
+  blocks: (claim: Claim, path: string) => boolean,
+): Promise<void> {
+  const { claims, workspace } = context;
+  // `check` also lists working agents' lines, with no fence. Those are not in the way: a replaced version is kept.
+  const others = (await claims.check(["./"])).filter(({ fence }) => fence > 0);
+  if (others.length === 0) return;
+  const keys = paths.map((path) => workspace.fold(inWorkspace(context, repository, path)));
+  const conflicts = others.filter((claim) => {
+    const key = workspace.fold(keyOf(claim));
+    return paths.some((path, index) => blocks(claim, path) && overlap(key, keys[index] ?? ""));
+  });
+  if (conflicts.length === 0) return;
+  const detail = `${describeClaims(conflicts, claims.now())}. Nothing was changed`;
+  throw new KiwiError("conflict", "already claimed", { detail, conflicts });
+}
