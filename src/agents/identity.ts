@@ -1,6 +1,6 @@
 import { actorName, type Caller, isAtOrBelow } from "../core/actors.js";
 import { repositoryAround } from "../git/repository.js";
-import { listAgents } from "../sessions/agents.js";
+import { listAgents, runsIn } from "../sessions/agents.js";
 import { agentCalls } from "../sessions/calls.js";
 import { ancestors } from "../workspace/processes.js";
 import { type AgentSession, nameOf, nameUnder } from "./names.js";
@@ -39,7 +39,7 @@ function sessionName(session: AgentSession, env: NodeJS.ProcessEnv): string {
   const pid = ADAPTERS[session.agent].identity.sessionPid?.(env);
   const repository = pid ? repositoryAround(process.cwd()) : undefined;
   const inProcess = (repository ? listAgents(repository, Date.now()) : [])
-    .filter((agent) => [agent.process, ...(agent.otherProcesses ?? [])].some((each) => each?.pid === pid))
+    .filter((agent) => runsIn(agent, pid))
     .map(({ actor }) => ({ actor: actor.slice(actor.lastIndexOf("/") + 1) }))
     .filter(({ actor }) => actor.startsWith(`${session.agent}:`));
   return theOnly(inProcess) ?? nameOf(session);

@@ -143,9 +143,7 @@ export function runnerOf(repository: Repository, { actor, command, since, top }:
     if (ageMs(found) > Date.now() - since) return false;
     const agents = liveAgents(repository);
     for (const { pid } of ancestors(found.pid)) {
-      const starters = agents.filter((agent) =>
-        [agent.process, ...(agent.otherProcesses ?? [])].some((each) => each?.pid === pid),
-      );
+      const starters = agents.filter((agent) => runsIn(agent, pid));
       if (starters.length > 0) return starters.some((agent) => agent.actor === actor);
     }
     // A detached process is no longer below its agent. It works in the copy, unless the command leads elsewhere.
@@ -170,6 +168,10 @@ function agentsIn(folder: string): AgentRecord[] {
 
 export function readAgent(repository: Repository, actor: string): AgentRecord | undefined {
   return readFrom(agentFolder(repository, actor));
+}
+
+export function runsIn({ process, otherProcesses = [] }: AgentRecord, pid: number | undefined): boolean {
+  return [process, ...otherProcesses].some((each) => each !== undefined && each.pid === pid);
 }
 
 export function holderOf({ actor, holder }: AgentRecord): string {
@@ -262,7 +264,8 @@ export function forgetOldAgents(repository: Repository, now: number): void {
 export function agentFolder(repository: Repository, actor: string): string {
   const name = `${actor.replace(/[^\w-]+/g, "-").slice(-60)}-${digest(actor)}`;
   const [live, ended] = [join(shelf(repository, "live"), name), join(shelf(repository, "ended"), name)];
-  return fs.existsSync(live) || !fs.existsSync(ended) ? live : ended;
+  // A notice posted just as the session ends makes the folder in `live/` again, with no `agent.json`.
+  return fs.existsSync(join(live, "agent.json")) || !fs.existsSync(ended) ? live : ended;
 }
 
 function shelf({ commonFolder }: Repository, name: "live" | "ended"): string {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { repositoryAround } from "../../src/git/repository.js";
-import { agentFolder } from "../../src/sessions/agents.js";
+import { agentFolder, readAgent } from "../../src/sessions/agents.js";
 import { hasNotices, postToPerson } from "../../src/sessions/inbox.js";
 import { hasFailedCommit, Memos } from "../../src/sessions/memos.js";
 import { stage } from "../support/stage.js";
@@ -72,4 +72,15 @@ test("hooks that run side by side lose no memo, bring none back, and find each n
   expect(first.add("refused", ["x", "both"])).toEqual(["x", "both"]);
   expect(second.add("refused", ["y", "both"])).toEqual(["y"]);
   expect(open().list("refused")).toEqual(["x", "both", "y"]);
+});
+
+test("a notice that lands just as a session ends does not hide what is known of it", async () => {
+  const { a, root } = await stage();
+  const repository = repositoryAround(root)!;
+  const folder = agentFolder(repository, a.name);
+  await a.quit();
+  expect(fs.existsSync(folder)).toBe(false);
+  fs.mkdirSync(folder);
+  fs.writeFileSync(join(folder, "notice-1-abc.json"), JSON.stringify({ kind: "text", text: "late" }));
+  expect(readAgent(repository, a.name)?.phase).toBe("ended");
 });
