@@ -150,7 +150,7 @@ function waitingForApproval(
     .map(holderOf);
 }
 
-/** The caller's changed files, if another's command is open. It may be a shell, where later input raises no hook. */
+/** The caller's changed files, if another's command is open: an interactive shell can change them with no further hook. */
 function exposedFiles(record: ChangeRecord, actor: string): string[] {
   if (!record.calls().some((call) => call.isCommand && call.actor !== actor)) return [];
   return record.changes().flatMap(({ path, authors }) => (authors.includes(actor) ? path : []));

@@ -127,7 +127,7 @@ function strictestFinding<R extends Risk>(situation: Situation, risk: R): Findin
 
 function decisionOn({ act, isRead }: Risk, standing: Standing, mayBeOwn: boolean): Decision {
   const decision = TABLE[act][standing];
-  // Two agents whose commands ran side by side would otherwise keep each other off the lines for good.
+  // Uncertain lines may be the caller's own. A final refusal would keep both possible authors off them for good.
   if (decision === "refuse") return mayBeOwn ? "once" : decision;
   return act === "replace" && isRead ? "pass" : decision;
 }

@@ -29,7 +29,7 @@ export function risksOf(
 ): WorkAtRisk[] {
   const staged = lazily(() => stagedLines(repository.top));
   const authorsOf = authorsDuringMerge(repository);
-  // A commit hook that has just staged more than `kiwi commit` gave it will do so again, after the guard has run.
+  // If `kiwi commit` has just failed because a git hook staged more (`git add -u`, say), the index proves nothing.
   const mayStageMore = lazily(() => hasFailedCommit(repository, actor));
   const fromIndex = new Set(
     steps.flatMap(({ effect, path }) => (effect.kind === "commit" && !path ? effect.fromIndex : [])),

@@ -111,7 +111,7 @@ export function endCalls(record: OpenRecord, ended: OpenCall[]): void {
   for (const call of ended) if (call.hasInput) record.folder.remove(inputFile(call));
 }
 
-/** Those whose end no hook will report. A scan ends them, so that what comes later is not put down to them. */
+/** The calls that are over with no hook to say so. A scan closes them, so that they are not blamed for later changes. */
 export function callsThatAreOver({ repository, state, now }: OpenRecord): OpenCall[] {
   return state.calls.filter((call) => {
     const agent = call.byHook && agentNamed(repository, call.actor, now);
@@ -254,7 +254,8 @@ export class Evidence {
   /** Adds a path to what each of these actors' calls may have changed. */
   noteChange(path: string, actors: string[]): void {
     const naming = this.#naming(path).map(([call]) => call);
-    // `kiwi commit` opens a call for its hooks, so what they format is no surprise of the command that runs it.
+    // `kiwi commit` opens its own call while git's hooks run. A file that they format is noted on that call alone, or
+    // the shell command around it would be reported for an unforeseen change.
     const commands = this.#commands().filter(
       ({ actor }) => !naming.some((call) => call.actor === actor && call.process),
     );

@@ -129,7 +129,7 @@ function filesOfLastTurn(record: OpenRecord, log: LoggedWrite[], scope: TurnScop
       turnFile(record, target, byPath.get(target.path) ?? [], scope),
     );
     const isCommitted = all.some((file) => file.isCommitted);
-    // That an author took out lines of its own leaves no mark, and is committed along with the rest of the turn.
+    // Removing one's own uncommitted lines leaves no stamp, so such a removal counts as committed once the turn is.
     const files = all.filter(
       (file) => file.runs.some(({ stamps }) => stamps.length > 0 || !isCommitted) && !cancelsOut(record, file),
     );

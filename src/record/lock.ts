@@ -22,7 +22,7 @@ const FREE = "free";
 const HOLDER = /^(\d+)\+([\d@]*)\+(\d+)\+\w+$/;
 const RETRY_MS = 2;
 const RENEW_EVERY_MS = 250;
-/** A holder that is computing, or waiting for git, cannot renew the lock. Past this, an agent has killed its hook. */
+/** A holder that is computing, or waiting for git, cannot renew the lock. It keeps it for this long, a hook's time-out. */
 const LONGEST_BUSY_MS = 20_000;
 
 /** The names under which this process failed to give a lock back. */

@@ -99,7 +99,7 @@ function store(record: OpenRecord, loss: Loss): void {
   );
 }
 
-/** An entry ends when its author commits the file. An author that has not yet heard of it still does. */
+/** An entry ends when its author commits the file. A notice of it that is still waiting is delivered anyway. */
 function endOnCommit(record: OpenRecord, { path, by, authors }: Loss): void {
   const committers = by.length === 1 ? by : by.filter((name) => authors.includes(name));
   const isCommitters = (loss: Loss): boolean =>

@@ -63,7 +63,7 @@ export interface Loss {
 }
 
 /**
- * `listed`: it is lost work, the person is shown it, and its author is told how to restore it. `told`: only the last.
+ * `listed`: it is lost work, the person is shown it, and its author is told how to restore it. `told`: only its author is.
  * `mentioned`: its author hears if other agents are here, and gets no advice. `kept`: nobody hears.
  */
 export type Report = "listed" | "told" | "mentioned" | "kept";

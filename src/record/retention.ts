@@ -18,7 +18,7 @@ const MIB = 1024 * 1024;
 const PRUNE_EVERY_MS = 6 * 60 * 60 * 1000;
 /** Pruning for room frees more than is needed, so that the next edit does not prune again. */
 const PRUNED_TO = 0.75;
-/** Earlier versions of bulk may fill only this much of its part, which leaves room for present ones. */
+/** Old versions of bulk files (`bulk.ts`) may take this fraction of the room for bulk. The rest is for current ones. */
 const BULK_HISTORY = 1 / 2;
 /** Below this part of the limit, a copy does not look at what the other worktrees take. */
 const SMALL = 1 / 32;
