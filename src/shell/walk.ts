@@ -1,7 +1,8 @@
-/** Follows a command line in the order that a shell would run it, taking every branch. */
+/** Follows a command line in the order that a shell would run it, taking every branch that may run. */
 
 import { type AndOr, type Command, type For, forEachChild, type Pipeline, parse, type SyntaxNode } from "unbash";
 import { assign, BUILTINS } from "./builtins.js";
+import { outcomeOf } from "./conditions.js";
 import type { Dialect } from "./dialect.js";
 import type { Effect } from "./effects.js";
 import { Forecast } from "./forecast.js";
@@ -83,6 +84,7 @@ function visitChildren(node: SyntaxNode, scope: Scope): Text | undefined {
   const forks = /^(?:Subshell|Coproc|(?:Arithmetic)?CommandExpansion|ProcessSubstitution)$/.test(node.type);
   let output: Text | undefined;
   forEachChild(node, (child) => {
+    if (node.type === "If" && child === node.then && outcomeOf(node.clause, scope) === false) return;
     if (isBranch(node, child)) scope.maybe((branch) => visit(child, branch));
     else output = visit(child, forks ? scope.subshell() : scope);
   });
@@ -108,12 +110,15 @@ function runPipeline({ commands }: Pipeline, scope: Scope): Text | undefined {
 /** Commands are taken to succeed, so what follows `||` is a side branch. */
 function runChain({ commands, operators }: AndOr, scope: Scope): void {
   let cwdBefore = scope.cwd;
+  let known: boolean | undefined;
   for (const [index, command] of commands.entries()) {
+    if (known === (operators[index - 1] === "||")) continue;
     if (operators[index - 1] === "||") scope.maybe((branch) => visit(command, branch), cwdBefore);
     else {
       cwdBefore = scope.cwd;
       visit(command, scope);
     }
+    known = index === 0 ? outcomeOf(command, scope) : undefined;
   }
 }
 

@@ -47,3 +47,29 @@ test("a file that was edited since the refusal is refused again, but a database 
   expect((await a.run("rm .env")).deny).toContain(".env");
   expect((await a.run("rm .env dev.db")).status).toBe(0);
 });
+
+test("a copy that is made only if the file is missing passes, and no other", async () => {
+  const { a, save, text } = await withIgnored();
+  save(".env", "KEY=secret\n");
+  for (const command of [
+    "[ -f .env ] || cp a.ts .env",
+    'f=.env; test -e "$f" || { echo making; cp a.ts "$f"; }',
+    "[[ ! -f .env ]] && echo making && cp a.ts .env",
+    "if [ ! -f .env ]; then cp a.ts .env; fi",
+  ]) {
+    expect((await a.run(command)).deny, command).toBeUndefined();
+  }
+  expect(text(".env")).toBe("KEY=secret\n");
+  for (const [index, command] of [
+    "[ -f .env ] && cp a.ts .env",
+    "[ -f .env ] || true && cp a.ts .env",
+    "[ ! -f .env ] && true || cp a.ts .env",
+    "[ -f .env -a -f missing ] || cp a.ts .env",
+    "! [ -f .env ] || cp a.ts .env",
+    "if [ ! -f .env ]; then :; else cp a.ts .env; fi",
+    "rm b.ts; [ -f b.ts ] || cp a.ts .env",
+  ].entries()) {
+    save(".env", `KEY=${index}\n`);
+    expect((await a.run(command)).deny, command).toContain(".env");
+  }
+});
