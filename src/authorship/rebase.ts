@@ -9,7 +9,17 @@ import { diffLines, type Hunk } from "./line-diff.js";
 import { BODY, isDistinctive, isText, partOf, sameLines } from "./lines.js";
 import { diffParts, isFile } from "./merge.js";
 import { withoutShared } from "./new-base.js";
-import { authorsOf, fileLines, headLines, type Line, markOf, sameAuthors, unmarked, type Weave } from "./weave.js";
+import {
+  authorsOf,
+  fileLines,
+  headLines,
+  type Line,
+  markOf,
+  sameAuthors,
+  sameWrite,
+  unmarked,
+  type Weave,
+} from "./weave.js";
 import { weaveOf } from "./write.js";
 
 /** Where both sides insert at one place: whose lines come first, or that it is a conflict. */
@@ -54,7 +64,7 @@ function withHunks(weave: Weave, hunks: Hunk[], upstream: string[], order: Order
       const around = [weave[previous], weave[first]].flatMap((line) => line ?? []);
       const gap = weave.slice(previous + 1, first).filter(({ text }) => partOf(text) === partOf(fresh[0] ?? ""));
       const follows = weave[previous]?.removed !== undefined && isText(weave[previous].text);
-      if (follows && sameAuthors(weave[previous]?.removed, weave[first]?.removed)) conflicts.push(around);
+      if (follows && sameWrite(weave[previous]?.removed, weave[first]?.removed)) conflicts.push(around);
       else if (gap.length > 0 && ((order === "conflict" && !follows) || areRivals(gap, fresh))) conflicts.push(gap);
       start = end = Math.max(next, follows || order === "local" ? first : previous + 1);
     }

@@ -267,6 +267,8 @@ export interface PullPlan {
   conflicts: Rewrite["conflicts"];
   /** What names each file's merged content. */
   results: Map<string, string>;
+  /** That content itself, for the files that change. */
+  contents: Map<string, FileContent | undefined>;
   /** Rewrites the files. Their lines then stand on upstream's, to which HEAD must move. */
   apply(actor: string): void;
 }

@@ -63,6 +63,7 @@ export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
   return {
     conflicts,
     results: new Map(results),
+    contents: new Map(plans.map(({ path, content }) => [path, content])),
     apply(actor) {
       rewrite(record, plans, [], { actor });
       for (const state of staying) enter(record, state);

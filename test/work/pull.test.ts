@@ -151,6 +151,19 @@ describe("pull", () => {
     expect(git("diff", "--summary")).toMatch(/100644 => 100755 bin/);
   });
 
+  test("an insertion between two staged edits passes", async () => {
+    const { a, git, up } = pulling();
+    a.replace("a.ts", "2\n", "two\n");
+    a.replace("a.ts", "3\n", "three\n");
+    git("add", "a.ts");
+    up.push({ "a.ts": TEN.replace("2\n", "2\ntheirs\n") });
+    await a.pull();
+    expect([git("show", ":a.ts"), git("status", "-s")]).toEqual([
+      TEN.replace("2\n3", "two\ntheirs\nthree"),
+      "M  a.ts\n",
+    ]);
+  });
+
   test("lines follow a file that upstream has renamed", async () => {
     const { a, b, git, read, up, changedBy } = pulling({ "a.ts": TEN, "b.ts": fn("b") });
     a.replace("a.ts", "2\n", "two\n");

@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { KiwiError } from "../../core/errors.js";
+import type { Difference } from "../../git/differences.js";
 import { headOf, type Repository } from "../../git/repository.js";
 import { runGit } from "../../git/run.js";
 import { Owner } from "../../owner.js";
@@ -11,8 +12,8 @@ export interface Journal {
   /** HEAD before and after. */
   from?: string;
   to: string;
-  /** For each file with uncommitted changes, what names its merged content, and its merged blob in the index. */
-  files: [path: string, written: string, staged: string | null][];
+  /** For each file with uncommitted changes, how its entry in the index changes, and what names its merged content. */
+  files: (Difference & { written?: string })[];
 }
 
 /** A journal ends when HEAD moves, whoever moved it. */

@@ -11,7 +11,7 @@ import { statOf } from "../../workspace/stat.js";
 import type { CommitContext } from "../commit/context.js";
 import { CONFLICT, mergeEntries, type Side } from "../merge-entries.js";
 import { listOf } from "../selection.js";
-import { treeOf } from "../share-tree.js";
+import { treeOf, writeBlob } from "../share-tree.js";
 import { INDEX_LOCK_WAIT_MS } from "../staging.js";
 import { type Journal, unfinishedPull } from "./journal.js";
 
@@ -54,7 +54,7 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
   );
   const isContested = (change: Difference): boolean => isChanged(change) || origins.has(change.path);
   const [contested, clean] = [incoming.filter(isContested), incoming.filter((each) => !isContested(each))];
-  const earlier = new Map(unfinishedPull(context)?.files.map(([path, ...done]) => [path, done]));
+  const earlier = new Map(unfinishedPull(context)?.files.map((file) => [file.path, file]));
   const inIndex = ({ path, before }: Difference): Side => (staged.has(path) ? staged.get(path) : before);
 
   // A file that has its new name here too, and no longer the old one, is merged as any other.
@@ -70,7 +70,7 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
       if (old)
         return { path, from: old.path, before: old.before, after, isStaged: false, history: () => historyOf(old.path) };
       const isStaged = staged.has(path) && sameEntry(staged.get(path), after);
-      return { ...change, isStaged, written: earlier.get(path)?.[0], history: () => historyOf(path) };
+      return { ...change, isStaged, written: earlier.get(path)?.written, history: () => historyOf(path) };
     }),
   );
 
@@ -82,15 +82,22 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
     ),
   );
   const oldNames = new Set(origins.values());
+  const stagedAfter = (change: Difference, source: Difference): Side | typeof CONFLICT => {
+    const planned = earlier.get(change.path);
+    if (planned && [planned.before, planned.after].some((side) => sameEntry(side, inIndex(change))))
+      return planned.after;
+    if (oldNames.has(change)) return undefined;
+    const merged = mergeEntries(context, [source.before, change.after, inIndex(source)]);
+    if (merged !== CONFLICT || !files.results.has(change.path) || hasUnstaged(context, source.path)) return merged;
+    // The working file's merge knew who wrote each line and what is on a branch, so it may pass where this one does not.
+    const after = files.contents.get(change.path);
+    if (!after) return files.contents.has(change.path) ? undefined : inIndex(source);
+    return { mode: after.mode, blob: writeBlob(context, after.content, change.path) };
+  };
   const index = contested.flatMap((change): Difference | [] => {
-    const { path, before, after } = change;
+    const { path, before } = change;
     const source = (staged.has(path) ? undefined : origins.get(path)) ?? change;
-    const isDone = staged.has(path) && earlier.get(path)?.[1] === (inIndex(change)?.blob ?? null);
-    const merged = oldNames.has(change)
-      ? undefined
-      : isDone
-        ? inIndex(change)
-        : mergeEntries(context, [source.before, after, inIndex(source)]);
+    const merged = stagedAfter(change, source);
     if (merged === CONFLICT) inTheWay.add(source.path);
     // A removal names a blob, even where the index has none left.
     return merged === CONFLICT ? [] : { ...change, before: inIndex(change) ?? before, after: merged };
@@ -112,7 +119,7 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
   }
   const journal: Journal = {
     ...{ from, to },
-    files: index.map(({ path, after }) => [path, files.results.get(path) ?? "", after?.blob ?? null]),
+    files: index.map((change) => ({ ...change, written: files.results.get(change.path) })),
   };
   return { conflicts, apply: files.apply, tree, index, journal };
 }
@@ -123,6 +130,10 @@ export async function checkOut({ top, options }: CommitContext, base: string, tr
     if (result.status === 0) return;
     if (!result.message.includes("index.lock") || elapsedMs() > deadline) throw gitFailure(READ_TREE, result);
   }
+}
+
+function hasUnstaged({ top, options }: CommitContext, path: string): boolean {
+  return runGit(top, ["--literal-pathspecs", "diff-files", "--quiet", "--", path], options).status !== 0;
 }
 
 /** Those of these deleted files that upstream has only renamed, by their new names. */
