@@ -215,3 +215,12 @@ test.skipIf(!works("cargo --version"))("Cargo, with a shared output folder", asy
   );
   await isolates("cargo run -q", ["src/main.rs", "(0)", "(1)"]);
 });
+
+test("a folder that is slow to prepare shows progress, on stderr", async () => {
+  const { a, git, sh, tryAs } = await project({ ".gitattributes": "slow filter=slow\n", slow: "text\n" }, "true");
+  git("config", "filter.slow.smudge", "sleep 5; cat");
+  expect(await sh(tryAs(a, "cat slow"))).toMatchObject({
+    stdout: "text\n",
+    stderr: expect.stringContaining("preparing the private folder"),
+  });
+});

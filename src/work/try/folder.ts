@@ -114,11 +114,11 @@ export class PrivateFolder {
     const checkingOut = repository.checkOut({ tree, kept: ignored.dependencies, keepsOutput });
     checkingOut.catch(() => {});
     const progress = this.#progress();
-    const timer = setInterval(() => attempt(progress), PROGRESS_EVERY_MS / 3);
+    const timer = setInterval(() => attempt(() => progress(0)), PROGRESS_EVERY_MS / 3);
     try {
       // A used folder may have links in the places of folders until git is done.
       if (!isNew) await checkingOut;
-      this.#copyDependencies(filling, ignored, venvs, { keepsOutput, onFile: progress });
+      this.#copyDependencies(filling, ignored, venvs, { keepsOutput, onFile: () => progress(1) });
     } finally {
       await checkingOut.finally(() => clearInterval(timer));
     }
@@ -231,12 +231,12 @@ export class PrivateFolder {
     }
   }
 
-  #progress(): () => void {
+  #progress(): (files: number) => void {
     let [count, toldAt] = [0, performance.now()];
-    return () => {
+    return (files) => {
       this.slot.renew();
       this.slot.lost.throwIfAborted();
-      count++;
+      count += files;
       if (performance.now() - toldAt < PROGRESS_EVERY_MS) return;
       toldAt = performance.now();
       this.#onProgress?.(`preparing the private folder (${count} installed files so far). Later runs reuse it`);

@@ -9,7 +9,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { attempt, bestEffort, parseJson } from "../../attempt.js";
-import { KiwiError } from "../../core/errors.js";
+import { codeOf, KiwiError } from "../../core/errors.js";
 import { digest } from "../../digest.js";
 import { Owner } from "../../owner.js";
 import { Lock } from "../../record/lock.js";
@@ -45,7 +45,7 @@ export class Slot {
     }
     for (let count = 0; count < MOST_SLOTS; count++) {
       const path = join(root, `${digest(checkout)}-${count}`);
-      fs.mkdirSync(path, { recursive: true });
+      makeFolderOnce(path);
       const slot = Slot.#takeAt(path);
       if (!slot) continue;
       slot.save({ checkout, ...(slot.state.checkout !== checkout && { tree: undefined }) });
@@ -156,10 +156,19 @@ function privateRoot(checkout: string): string {
       detail: `${detail}. Set TMPDIR to another folder`,
     });
   if (isWithin(root, checkout)) throw refuse(`${tmpdir()} is inside the checkout, whose files tools would find`);
-  fs.mkdirSync(root, { recursive: true, mode: 0o700 });
+  makeFolderOnce(root);
   const stats = fs.lstatSync(root);
   if (!stats.isDirectory() || (user !== undefined && stats.uid !== user))
     throw refuse(`${root} is not your own folder`);
   if (user !== undefined && stats.mode & 0o077) fs.chmodSync(root, 0o700);
   return root;
+}
+
+/** With `recursive`, Node would report a read-only disk as a missing folder. */
+function makeFolderOnce(path: string): void {
+  try {
+    fs.mkdirSync(path, { mode: 0o700 });
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
 }
