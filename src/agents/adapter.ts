@@ -1,5 +1,5 @@
 /** An adapter translates one agent's hook payloads into events, and answers into its format. It decides nothing. */
-import type { Action, Answer } from "../hooks/events.js";
+import type { Action, Answer, Attendance } from "../hooks/events.js";
 import type { Process, ProcessId } from "../workspace/processes.js";
 
 export interface Adapter {
@@ -49,8 +49,8 @@ export interface Waker {
   isSetUp?(env: NodeJS.ProcessEnv): boolean;
   /** Starts the waiter, for an agent whose settings cannot. */
   start?(payload: Fields, env: NodeJS.ProcessEnv): Promise<void>;
-  /** For an agent whose hooks do not show that it was killed. */
-  isOpen?(payload: Fields): boolean;
+  /** For an agent whose hooks show late, or never, that the person has left a session. The result is asked at each poll. */
+  watch?(payload: Fields, env: NodeJS.ProcessEnv): () => Attendance;
   wake(message: string, payload: Fields, env: NodeJS.ProcessEnv): Outcome;
 }
 

@@ -36,7 +36,7 @@ export async function runWaiter(agent: AgentKind, input: string, env: NodeJS.Pro
   if (event?.action.kind !== "end" || borrowerOf(agent, payload) || !waker?.canWake(payload, env)) return {};
   const { waitToWake } = await import("../hooks/wake.js");
   const call = { ...event, actor: actorOf(agent, event.ids, env), env, callsInTurn, hearsContext: false };
-  const isDue = await waitToWake(call, () => waker.isOpen?.(payload) ?? true);
+  const isDue = await waitToWake(call, waker.watch?.(payload, env));
   return isDue ? waker.wake(WAKE_TEXT, payload, env) : {};
 }
 

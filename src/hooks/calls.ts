@@ -17,7 +17,7 @@ import { noteMade } from "../sessions/makers.js";
 import { wasAskedAbout } from "../sessions/needs.js";
 import { collectReleased } from "../sessions/releases.js";
 import type { Glance } from "../shell/glance.js";
-import { findProcesses, folderOf, isGone } from "../workspace/processes.js";
+import { callAgeMs, findProcesses, folderOf, isGone } from "../workspace/processes.js";
 import { callIdOf, type Presence } from "./check-in.js";
 import type { Touch } from "./gate.js";
 import type { Hook } from "./hook.js";
@@ -126,7 +126,7 @@ async function endCall(
 function beginningOf({ call: { action }, now }: Hook, isReported: boolean): number | undefined {
   if (action.kind === "end" && action.declined) return now;
   if (action.kind !== "after" || !isReported || action.ranMs === undefined) return undefined;
-  return now - Math.min(process.uptime() * 1000, LONGEST_START_UP_MS) - HOOK_DELAY_MS - action.ranMs;
+  return now - Math.min(callAgeMs(), LONGEST_START_UP_MS) - HOOK_DELAY_MS - action.ranMs;
 }
 
 /** The copy of a call. A linked worktree is followed if the command moved it, and still has its record if it was removed. */

@@ -51,6 +51,9 @@ export type Action =
   /** `running`: the commands that go on in the background, if the agent lists them. `declined`: at a permission prompt. */
   | { kind: "end"; of: Ending; running?: string[]; declined?: boolean };
 
+/** Whether a session is still on the person's screen. */
+export type Attendance = "open" | "unsure" | "closed";
+
 export interface HookCall {
   actor: string;
   action: Action;

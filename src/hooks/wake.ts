@@ -10,7 +10,7 @@ import { mayBeWoken, wantedBy } from "../sessions/needs.js";
 import { elapsedMs, sleep } from "../sleep.js";
 import { realPath } from "../workspace/stat.js";
 import { foldersOf } from "./check-in.js";
-import type { HookCall } from "./events.js";
+import type { Attendance, HookCall } from "./events.js";
 import { Hook } from "./hook.js";
 import { freeAmong } from "./news.js";
 
@@ -18,12 +18,12 @@ const POLL_MS = 500;
 /** The hook that notes the end of the turn runs beside this one, and may take as long as its time-out. */
 const NOTED_WITHIN_MS = 15_000;
 
-/** True if the caller must now wake the agent. `isOpen` says whether anything is still there to wake. */
-export async function waitToWake(call: HookCall, isOpen: () => boolean): Promise<boolean> {
+/** True if the caller must now wake the agent. */
+export async function waitToWake(call: HookCall, attendance = (): Attendance => "open"): Promise<boolean> {
   const repositories = foldersOf(call).flatMap((folder) => repositoryAround(realPath(folder)) ?? []);
   const deadline = elapsedMs() + NOTED_WITHIN_MS;
   let stoppedAt: number | undefined;
-  for (; isOpen(); await sleep(POLL_MS)) {
+  for (; attendance() !== "closed"; await sleep(POLL_MS)) {
     const now = Date.now();
     const queued = repositories.flatMap((repository) => {
       const agent = agentNamed(repository, call.actor, now);
@@ -37,7 +37,8 @@ export async function waitToWake(call: HookCall, isOpen: () => boolean): Promise
     const tops = due.flatMap(({ agent }) => topsOf(hook, agent));
     if (tops.length === 0) return false;
     for (const { repository, agent } of due) {
-      if (await offline(() => isAnyFree(hook, agent))) return isOpen() && takeWake(repository, agent, repositories);
+      const isFree = await offline(() => isAnyFree(hook, agent));
+      if (isFree && attendance() === "open") return takeWake(repository, agent, repositories);
     }
   }
   return false;

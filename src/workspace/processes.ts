@@ -26,6 +26,12 @@ export function actAsChildOf(pid: number): void {
   caller = pid;
 }
 
+/** How long ago the caller asked for this work: the age of this process, or of the one that it works for. */
+export function callAgeMs(): number {
+  const client = caller !== undefined && process.platform === "linux" ? readProc(caller) : undefined;
+  return client ? ageMs(client) : process.uptime() * 1000;
+}
+
 /** The processes above this one or another, nearest first. There are none on Windows, and few inside a sandbox. */
 export function* ancestors(of?: number): Generator<Process> {
   const all = process.platform === "linux" ? undefined : listWithPs(["-A"], "comm");

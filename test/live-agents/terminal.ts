@@ -17,6 +17,7 @@ export const PATIENCE = { timeout: 30_000, interval: 200 };
 interface Screen {
   /** With `asks`, the agent asks the person before it writes. */
   args(asks: boolean): string[];
+  env?(asks: boolean): Record<string, string>;
   /** The answers to the questions of a first start. */
   home?(root: string): Record<string, string>;
   ready: RegExp;
@@ -36,10 +37,14 @@ const SCREENS = {
     ready: /^❯/m,
   },
   codex: {
-    args: (asks) => ["-s", asks ? "read-only" : "workspace-write", "-a", "on-request"],
+    args: (asks) => ["-s", asks ? "read-only" : "danger-full-access", "-a", "on-request"],
     ready: /gpt-5\.5 \w+ ·/i,
   },
-  opencode: { args: () => [], ready: /Ask anything/ },
+  opencode: {
+    args: () => [],
+    env: (asks) => ({ OPENCODE_PERMISSION: JSON.stringify({ edit: asks ? "ask" : "allow" }) }),
+    ready: /Ask anything/,
+  },
 } satisfies Record<string, Screen>;
 
 /** The processes that a test's terminal has started, which must end before its folders can go. */
@@ -56,13 +61,24 @@ export async function openTerminal(agent: Interactive, site: Site, { asks = fals
   const script: ToolCall[] = [];
   const requests: string[] = [];
   const url = await serveModel(driver.api, (request) => {
+    // Codex offers its tools even when it only asks for a title.
+    if (request.text?.format) return undefined;
     requests.push(JSON.stringify(request));
     return script.shift();
   });
   const launch = driver.launch(url, site.root);
-  const HOME = scratch({ ...launch.home, ...screen.home?.(site.root) });
+  const gitconfig = "[user]\nname = test\nemail = test@example.invalid\n";
+  const HOME = scratch({ ".gitconfig": gitconfig, ...launch.home, ...screen.home?.(site.root) });
   const PATH = [site.env.PATH, dirname(PROGRAMS.codex)].join(delimiter);
-  const env = { PATH, HOME, SHELL: "/bin/bash", TMPDIR: scratch(), LANG: "C.UTF-8", ...launch.env };
+  const env = {
+    PATH,
+    HOME,
+    SHELL: "/bin/bash",
+    TMPDIR: scratch(),
+    LANG: "C.UTF-8",
+    ...launch.env,
+    ...screen.env?.(asks),
+  };
   const socket = join(scratch(), "tmux");
   const tmux = (...args: string[]) =>
     execFileSync("tmux", ["-u", "-S", socket, ...args], { cwd: site.root, env, encoding: "utf8" });
