@@ -9,7 +9,7 @@ test.each(PROGRAM_NAMES)("%s is refused with only the global set-up", async (age
   await site.kiwi("--actor", "other", "claim", "--new", "held.txt");
   const { create, mcp } = DRIVERS[agent];
   const calls = [create(site.path("held.txt")), create(site.path("free.txt"))];
-  if (agent !== "claude") calls.push(mcp("claim", { paths: ["README.md"] }));
+  if (agent !== "claude") calls.push(mcp("kiwi_claim", { path: "README.md" }));
 
   const { steps } = await runAgent(agent, site, calls, { global: true });
 
