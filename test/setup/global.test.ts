@@ -76,6 +76,14 @@ test.each([{}, { ".kiwi/config.json": "{}" }])("outside git they do nothing, in 
   expect([fs.readdirSync(folder, { recursive: true }), snapshot(home)]).toEqual([before, {}]);
 });
 
+test("outside git they start no warm process", async () => {
+  const site = newSite(SOME_FILES, { warm: true });
+  await site.init("--global", "--agent", "claude");
+  const before = snapshot(site.home);
+  expect(await writeThroughSettings(site, scratch(), "a.txt")).toMatchObject({ status: 0, stdout: "", stderr: "" });
+  expect(snapshot(site.home)).toEqual(before);
+});
+
 test.each(AGENTS)("%s is refused once, whichever of two hooks comes first or runs at all", async (kind) => {
   const HOME = scratch();
   fs.mkdirSync(join(HOME, ".local/state/kiwi/marks"), { recursive: true });
