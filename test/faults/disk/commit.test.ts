@@ -70,3 +70,30 @@ describe.each([
     }
   });
 });
+
+test("a commit to a branch is whole or absent after a kill at any point, and the next one notes it", async () => {
+  const { root, a, git, read } = busy(false);
+  const [gitFolder, saved] = [join(root, ".git"), join(scratch(), "git")];
+  const before = git("rev-parse", "HEAD") + git("ls-files", "-s");
+  fs.cpSync(gitFolder, saved, { recursive: true });
+  for (let first = STRIDE - 1, wasMet = true; wasMet; first += STRIDE) {
+    fs.rmSync(gitFolder, { recursive: true });
+    fs.cpSync(saved, gitFolder, { recursive: true });
+    let calls = 0;
+    const intercept: Interceptor = (call) =>
+      unseen(() => (calls++ < first ? call.proceed() : FAULTS["a kill"]!(call, 0)));
+    const restoreGit = interceptGit(intercept);
+    await intercepting(root, intercept, () => a.commit("work", { branch: "one" })).catch(() => {});
+    restoreGit();
+    wasMet = calls > first;
+    for (const lock of LOCKS) fs.rmSync(join(gitFolder, "kiwi", lock), { recursive: true, force: true });
+
+    const where = `at call ${first}`;
+    await a.commit("work", { branch: "one" }).catch((error) => expect(error.message, where).toMatch(/has all/));
+    expect(git("show", "one:a.ts", "one:new.ts") + git("rev-list", "--count", "HEAD..one"), where).toBe(
+      `${ONLY_A}new\n1\n`,
+    );
+    expect([git("rev-parse", "HEAD") + git("ls-files", "-s"), read("a.ts")], where).toEqual([before, BOTH]);
+    await expect(a.commit("here"), where).rejects.toThrow(/on a branch/);
+  }
+}, 3_600_000);
