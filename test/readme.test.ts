@@ -4,6 +4,8 @@ import { expect, test } from "vitest";
 import { PROJECT } from "./support/processes.js";
 import { stage } from "./support/stage.js";
 
+const README = fs.readFileSync(join(PROJECT, "README.md"), "utf8");
+
 /** Apart from how lines are wrapped, and from what differs from run to run. */
 const essence = (text = "") =>
   text
@@ -14,14 +16,14 @@ const essence = (text = "") =>
 
 test("the README's transcript is what kiwi prints", async () => {
   const files = {
-    "config.ts": "export const retries = 1;\nexport const timeout = 10;\n",
-    "reset.sh": "git checkout -q config.ts\n",
+    "config.js": "exports.retries = 1;\nexports.timeout = 10;\n",
+    "test.js": 'console.log("Testing", require("./config.js"));\n',
   };
   const { a: claude, b: codex, sh } = await stage(files, { agents: ["claude", "codex"], processes: true, init: true });
-  await claude.edit("config.ts", "retries = 1", "retries = 3");
-  await codex.edit("config.ts", "export const timeout = 10;\n", "export const timeout = 30;\n");
+  await claude.edit("config.js", "retries = 1", "retries = 3");
+  await codex.edit("config.js", "exports.timeout = 10;\n", "exports.timeout = 30;\n");
 
-  const [, transcript = ""] = /```console\n(.*?)```/s.exec(fs.readFileSync(join(PROJECT, "README.md"), "utf8")) ?? [];
+  const [, transcript = ""] = /```console\n(.*?)```/s.exec(README) ?? [];
   const steps = [...transcript.matchAll(/^(\w+)\$ (.*)\n((?:(?!\w+\$ ).*\n)*)/gm)];
   expect(steps.length).toBeGreaterThan(3);
   for (const [, who, command = "", shown] of steps) {

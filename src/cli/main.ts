@@ -40,30 +40,13 @@ const EXIT_CODES: Record<ErrorCode, number> = {
   unavailable: EXIT.unavailable,
 };
 
-const COMMANDS = [
-  addStatus,
-  addDiff,
-  addTry,
-  addCommit,
-  addPull,
-  addUndo,
-  addRestore,
-  addConflicts,
-  addClaim,
-  addRelease,
-  addCheck,
-  addLs,
-  addLog,
-  addTransfer,
-  addMv,
-  addRun,
-  addServe,
-  addToken,
-  addInit,
-  addDoctor,
-  addHook,
-  addMcp,
-];
+/** Under their headings in the help, with what most people want first. */
+const COMMANDS = {
+  "Uncommitted work:": [addStatus, addDiff, addCommit, addTry, addUndo, addRestore, addPull, addConflicts],
+  "Setting up:": [addInit, addDoctor, addHook, addMcp],
+  "Claims:": [addClaim, addRelease, addCheck, addLs, addLog, addTransfer, addMv, addRun],
+  "Servers (the board, HTTP, Mesh and etcd):": [addServe, addToken],
+};
 
 const GLOBAL_OPTIONS = {
   "-r, --root <folder>": "the workspace (default: KIWI_ROOT, or the enclosing git checkout)",
@@ -81,7 +64,11 @@ const program = new Command("kiwi")
   .configureOutput({ writeOut: (text) => write(Buffer.from(text)), writeErr: writeError })
   .exitOverride();
 for (const [flags, description] of Object.entries(GLOBAL_OPTIONS)) program.option(flags, description);
-for (const add of COMMANDS) add(program);
+for (const [heading, commands] of Object.entries(COMMANDS)) {
+  program.commandsGroup(heading);
+  for (const add of commands) add(program);
+}
+program.commandsGroup("Help:").helpCommand(true);
 // Set last, or the commands would inherit it.
 program.enablePositionalOptions().hook("preSubcommand", (_, command) => acceptGlobalOptions(command));
 
