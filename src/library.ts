@@ -68,16 +68,23 @@ function withChanges(claims: Client, context: Omit<ChangesContext, "claims" | "l
   return Object.assign(claims, {
     status: () => (context ? changes().status() : claims.run(status, {})),
     conflicts: async (options) => changes().conflicts(options),
-    diff: async (options) => changes().diff(options),
-    diffAll: async (options) => changes().diffAll(options),
-    commit: async (message, options) => changes().commit(message, options),
+    diff: async (options) => changes().diff(checked(options)),
+    diffAll: async (options) => changes().diffAll(checked(options)),
+    commit: async (message, options) => changes().commit(message, checked(options)),
     pull: async (options) => changes().pull(options),
-    undo: async (options) => changes().undo(options),
-    restore: async (options) => changes().restore(options),
-    showLost: async (options) => changes().showLost(options),
-    dismiss: async (options) => changes().dismiss(options),
+    undo: async (options) => changes().undo(checked(options)),
+    restore: async (options) => changes().restore(checked(options)),
+    showLost: async (options) => changes().showLost(checked(options)),
+    dismiss: async (options) => changes().dismiss(checked(options)),
     versions: async (path) => changes().versions(path),
     restoreVersion: async (path, id) => changes().restoreVersion(path, id),
     forget: async (path) => changes().forget(path),
   } satisfies api.Changes);
+}
+
+/** Without `paths` these calls take every file, so a path in any other place must not be passed over. */
+function checked<T>(options: T): T {
+  if (options === undefined) return options;
+  if (typeof options === "object" && options && !Array.isArray(options) && !("path" in options)) return options;
+  throw badInput("invalid options", 'expected an object, with any paths as { paths: ["a.ts"] }');
 }
