@@ -1,12 +1,14 @@
 /** A worktree's record outlives it, so that its uncommitted work can be restored in another copy. */
 import fs from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { markOf } from "../authorship/weave.js";
 import { type Repository, worktreesOf } from "../git/repository.js";
 import { statOf } from "../workspace/stat.js";
+import { isUnseenRemoval } from "./accidents.js";
 import { Evidence } from "./calls.js";
 import { forgetChange } from "./keep.js";
 import { lossesOf, noteLosses } from "./losses.js";
+import type { Loss } from "./model.js";
 import { OpenRecord } from "./open-record.js";
 import { notLatelyCommitted } from "./scan/dropped-stashes.js";
 import { linkedWithRecord } from "./storage/location.js";
@@ -51,4 +53,13 @@ export function noteRemovedWorktree(record: OpenRecord, evidence: Evidence): voi
     );
   });
   noteLosses(record, notLatelyCommitted(record, losses));
+}
+
+/** A new worktree gets the record of a removed one of the same name. Lines that are older than it went with that one. */
+export function blamePredecessor(record: OpenRecord, losses: Loss[]): void {
+  const unseen = losses.filter(isUnseenRemoval);
+  // Git writes this file once, and only for a linked worktree.
+  const madeAt = unseen[0] && statOf(join(record.repository.gitFolder, "commondir"))?.mtimeMs;
+  const older = unseen.filter(({ how, before }) => how === "discarded" && before.at < (madeAt ?? 0));
+  for (const loss of notLatelyCommitted(record, older)) loss.cause = "removed worktree";
 }

@@ -100,7 +100,9 @@ class Follower {
     if (before && !earlier) return this.#withoutWeave(before);
     if (!file.info && !before && head) this.#removals.noteCleanDeletion(path, head);
 
-    const isArrival = file.info !== undefined && !this.#seen.isSame;
+    // Where a move is discarded, both of its halves are lost. To restore only the deletion would leave no file at all.
+    const isPutBack = before && !before.file && sameEntry(before.head, head) && sameEntry(file.info, head);
+    const isArrival = file.info !== undefined && !this.#seen.isSame && !isPutBack;
     const source = isArrival ? this.#removals.takeSource(path, file, !before?.file) : undefined;
     const isTransplanted = source?.weave !== undefined && !before && !head;
     if (source?.weave && isTransplanted) {

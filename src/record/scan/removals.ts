@@ -18,6 +18,7 @@ import { linesOfEntries, treeEntries } from "../head.js";
 import { lostLines, narrowed, noteLosses } from "../losses.js";
 import type { Loss } from "../model.js";
 import type { OpenRecord } from "../open-record.js";
+import { blamePredecessor } from "../removed-worktrees.js";
 import type { TreeEntry } from "../storage/state.js";
 import { readFile, type WorkingFile } from "../working-file.js";
 import { noteDroppedStashes } from "./dropped-stashes.js";
@@ -121,6 +122,7 @@ export class Removals {
     const mayBeSetAside = (loss: Loss): boolean => isOpen(loss) || loss.how === "stashed";
     const autostash = losses.some(mayBeSetAside) ? autostashOf(record.repository) : undefined;
     if (autostash) lookIn(autostash, { how: "stashed", cause: "merge" }, mayBeSetAside);
+    blamePredecessor(record, losses);
     noteLosses(record, losses);
     noteDroppedStashes(record, () => this.#newCommits());
   }

@@ -229,3 +229,52 @@ test("an earlier version saved over another's slight rewording is that one's los
   await client.restore({ paths: "a.ts", by: b.name });
   expect(text("a.ts")).toContain("first2");
 });
+
+test.each([false, true])("a discarded move is restored whole (edited since: %s)", async (isEdited) => {
+  const { a, sh, lost, text } = await scene();
+  await a.run("mv a.ts moved.ts");
+  if (isEdited) await a.edit("moved.ts", "a1\n", "precious\n");
+  const moved = text("moved.ts");
+  await sh("git reset --hard && git clean -fd");
+  expect((await sh((await lost())[0].restore_all!)).status).toBe(0);
+  expect([text("a.ts"), text("moved.ts"), await lost()]).toEqual([undefined, moved, []]);
+});
+
+test("a removed worktree's work is listed when a new one has taken its name", async () => {
+  const { worktree, sh, lost } = await scene();
+  const gone = worktree("again");
+  const agent = await gone.newcomer();
+  await agent.edit("a.ts", "a1\n", "precious\n");
+  await agent.quit();
+  await sh(`git worktree remove --force ${gone.root} && git branch -D again`);
+  const next = await worktree("again", gone.root).newcomer();
+  await next.edit("b.ts", "b1\n", "rewound on purpose\n");
+  await next.stop();
+  gone.save("b.ts", FILES["b.ts"]);
+  const entries = await lost();
+  expect(entries).toMatchObject([{ path: "a.ts", authors: [agent.name] }]);
+  await sh(entries[0].restore);
+  expect(gone.text("a.ts")).toContain("precious");
+});
+
+test("restore brings back a listed entry as shown, and then a later rewind", async () => {
+  const { a, git, lost, client, text } = await scene();
+  await a.edit("a.ts", "a1\n", "precious\n");
+  git("checkout", "a.ts");
+  await a.edit("a.ts", "a15\n", "rewound\n");
+  await a.stop();
+  git("checkout", "a.ts");
+  expect(await lost()).toMatchObject([{ restore: "kiwi restore a.ts" }]);
+  await client.restore({ paths: "a.ts" });
+  expect(text("a.ts")).toBe(FILES["a.ts"].replace("a1\n", "precious\n"));
+  await client.restore({ paths: "a.ts" });
+  expect(text("a.ts")).toMatch(/precious[\s\S]*rewound/);
+});
+
+test("a misplaced path never comes to mean every file", async () => {
+  const { client } = await scene();
+  for (const options of ["a.ts", ["a.ts"], { path: "a.ts" }, null] as any[]) {
+    for (const call of [client.dismiss, client.undo, client.diff, (given) => client.commit("work", given)])
+      await expect(call(options)).rejects.toThrow("invalid options");
+  }
+});
