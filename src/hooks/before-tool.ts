@@ -29,7 +29,7 @@ export async function beforeTool(hook: Hook, action: Before, seen: Glance): Prom
   const { cwd, env } = hook.call;
   const planner = new Planner(hook.workspaces);
   const memos = hook.presences[0] && hook.memosIn(hook.presences[0].repository);
-  const effects = await effectsOf(tool, hook.call, (path) => memos?.has("script", realPath(path)) === true);
+  const effects = await effectsOf(tool, hook.call, (path) => memos?.hasOrInherits("script", realPath(path)) === true);
   for (const effect of effects) planner.add(effect);
   if (tool.kind === "shell") planner.addCommand(tool.command, resolve(cwd, tool.folder ?? ""));
   if (tool.kind === "unknown") planner.include(resolve(cwd));

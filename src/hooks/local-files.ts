@@ -81,7 +81,7 @@ function ignoredFilesIn(top: string, folder: string, env: NodeJS.ProcessEnv): st
 
 /** A file that anyone else has changed since, as when the person fills in a key, no longer counts. */
 function isMade(hook: Hook, repository: Repository, file: string): boolean {
-  return hook.memosIn(repository).has("made", { file, ctime: ctimeOf(file) ?? 0 });
+  return hook.memosIn(repository).hasOrInherits("made", { file, ctime: ctimeOf(file) ?? 0 });
 }
 
 function isRead(hook: Hook, repository: Repository, file: string): boolean {

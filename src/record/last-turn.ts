@@ -117,7 +117,7 @@ function restingOn({ present, runs }: TurnFile, { picks }: TurnScope): Stamp[] {
 
 /** Throws, with the reason, if there is no such turn. One that was undone or thrown away no longer counts. */
 function filesOfLastTurn(record: OpenRecord, log: LoggedWrite[], scope: TurnScope): TurnFile[] {
-  const { author, paths, picks, owns } = scope;
+  const { author, paths, picks, owns, hint } = scope;
   const nothing = (detail: string): KiwiError => new KiwiError("conflict", "no such turn", { detail });
   const isInScope = ({ path }: { path: string }): boolean => !paths || paths.some((each) => covers(each, path));
   for (const writes of byTurn(record, log, scope)) {
@@ -146,7 +146,7 @@ function filesOfLastTurn(record: OpenRecord, log: LoggedWrite[], scope: TurnScop
   const hasChanges = record.state.files
     .entries()
     .some(([, { tallies }]) => tallies.some(({ authors }) => authors.every(owns)));
-  if (!hasChanges) throw nothing(`${author} has no turn with uncommitted changes`);
+  if (!hasChanges) throw nothing(`${author} has no turn with uncommitted changes${hint ? `. ${hint}` : ""}`);
   throw nothing(
     `no turn is on record for the changes by ${author}. Only a coding agent has turns, kiwi 0.2 recorded none, and they are kept for a week. Leave out --last-turn to take all its changes`,
   );

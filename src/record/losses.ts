@@ -114,7 +114,10 @@ function endOnCommit(record: OpenRecord, { path, by, authors }: Loss): void {
 export function endIfWrittenAgain(record: OpenRecord, path: string, weave: Weave): void {
   const isWrittenAgain = (loss: Loss): boolean => {
     const earlier = record.weaveOf(loss.before) ?? [];
-    const since = weave.filter((line) => sameAuthors(markOf(line), loss) && (markOf(line)?.at ?? 0) >= loss.at);
+    const writers = [loss, { authors: unionOf([loss.authors.map((name) => heirIn(record, name))]) }];
+    const since = weave.filter(
+      (line) => writers.some((writer) => sameAuthors(markOf(line), writer)) && (markOf(line)?.at ?? 0) >= loss.at,
+    );
     const changed = new Set(since.filter(isAnchor).map(({ text }) => text));
     const added = since.flatMap((line) => (line.added ? line.text : []));
     return loss.lines.every(([start, end]) => {

@@ -212,6 +212,8 @@ export interface FileStep {
 
 /** Whose last turn is meant. */
 export interface TurnScope {
+  /** What to try if the authors have no turn. */
+  hint?: string;
   /** The name shown for them. */
   author: string;
   paths?: string[];

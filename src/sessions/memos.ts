@@ -6,6 +6,7 @@ import { headOf, type Repository } from "../git/repository.js";
 import { noteWritten, readList, readSmall, writeJson } from "../record/small-files.js";
 import { readJson } from "../workspace/stat.js";
 import { agentFolder, readAgent, type WantedFile, withAgentsLock } from "./agents.js";
+import { earlierSessions } from "./succession.js";
 
 const HOUR_MS = 3_600_000;
 
@@ -69,6 +70,14 @@ export class Memos {
 
   has<K extends MemoKind>(kind: K, subject: Subjects[K]): boolean {
     return this.#all().has(keyOf(kind, subject));
+  }
+
+  /** Also if a session that the agent continues has it. */
+  hasOrInherits<K extends "script" | "made">(kind: K, subject: Subjects[K]): boolean {
+    const [repository, actor] = [this.#repository, this.#actor];
+    if (this.has(kind, subject)) return true;
+    const earlier = actor === undefined ? [] : earlierSessions(repository, actor);
+    return earlier.some((session) => new Memos(repository, session, this.#now).has(kind, subject));
   }
 
   list<K extends MemoKind>(kind: K): Subjects[K][] {

@@ -64,7 +64,8 @@ export class Changes implements api.Changes {
   async try(options: TryOptions): Promise<void> {
     const scope = this.scope(undefined);
     const { caller, env, workspace, folder: cwd = workspace.root } = this.#context;
-    const selection = new Selection(caller.actor, scope, { by: options.by, uncertain: "include" });
+    const named = this.#named(scope.repository, { by: options.by, uncertain: "include" });
+    const selection = new Selection(caller.actor, scope, named);
     const { tryChanges } = await import("./try/try.js");
     await tryChanges(scope.repository, { ...options, selection, cwd, env });
   }
@@ -110,7 +111,8 @@ export class Changes implements api.Changes {
         if (!how.dryRun && isWritable(repository.gitFolder)) staged = stagedAmong(repository, paths, { env });
       };
       if (options.lastTurn) {
-        const turn = selection.lastTurn((changes) => selection.requireDecided(changes));
+        const [hint] = leftByUndo(selection, record.changes(selection.paths), ["--last-turn"]);
+        const turn = { ...selection.lastTurn((changes) => selection.requireDecided(changes)), hint };
         if (!how.dryRun) noteStaged(record.undoLastTurn(turn, { ...how, dryRun: true }).files.map(({ path }) => path));
         return record.undoLastTurn(turn, how);
       }

@@ -6,10 +6,10 @@ import type { Selection } from "./selection.js";
 
 const MOST_OFFERED = 3;
 
-export function leftByUndo(selection: Selection, changes: Change[]): string[] {
+export function leftByUndo(selection: Selection, changes: Change[], flags: string[] = []): string[] {
   const left = selection.earlierIn(changes).filter((session) => !selection.owns(session));
   if (left.length === 0) return [];
-  const command = ["kiwi undo", ...left.map((session) => `--by ${quoteWord(session)}`)].join(" ");
+  const command = ["kiwi undo", ...flags, ...left.map((session) => `--by ${quoteWord(session)}`)].join(" ");
   return [`Changes from your earlier session stay. To take them out, name their paths or run \`${command}\``];
 }
 

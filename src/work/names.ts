@@ -7,6 +7,7 @@ import { OUTSIDE } from "../record/model.js";
 import { withRecord } from "../record/record.js";
 import { listAgents, readAgent } from "../sessions/agents.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
+import { earlierSessions } from "../sessions/succession.js";
 import { authorOf, listOf } from "./selection.js";
 
 export interface Candidates {
@@ -64,17 +65,20 @@ export function actorMeantBy(typed: string, { caller, repository, present, past 
     names.filter(hasPart),
     [...earlier, OUTSIDE].filter(hasPart),
   ].find((list) => list.length > 0);
-  const [found, ...others] = heads(fits ?? []);
+  const [found, ...others] = heads(fits ?? [], repository);
   if (found === undefined) {
-    const known = heads(here);
+    const known = heads(here, repository);
     throw badInput(`nobody is called ${part}`, known.length > 0 ? `there are ${listOf(known)}` : "see kiwi status");
   }
   if (others.length > 0) throw badInput(`${part} fits more than one name`, listOf([found, ...others]));
   return found;
 }
 
-/** Without the sub-agents of those that are among them. */
-function heads(names: string[]): string[] {
+/** Without the sub-agents and the earlier sessions of those that are among them. */
+function heads(names: string[], repository?: Repository): string[] {
   const all = new Set(names);
-  return [...all].filter((name) => !withParents(name).some((other) => other !== name && all.has(other))).sort();
+  const earlier = new Set(repository ? [...all].flatMap((name) => earlierSessions(repository, name)) : []);
+  const isCovered = (name: string): boolean =>
+    withParents(name).some((other) => earlier.has(other) || (other !== name && all.has(other)));
+  return [...all].filter((name) => !isCovered(name)).sort();
 }

@@ -58,6 +58,16 @@ describe("a call that waits for approval", () => {
     expect(text("a.ts")).toContain("mine");
   });
 
+  test("lists what a reset discards when it is approved late, with a command that brings it back", async () => {
+    const reset = { kind: "shell", command: "git reset --hard" } as const;
+    const { a, b, sh, text } = await asking(reset);
+    await a.edit("a.ts", "a1\n", "precious\n");
+    await sh(reset.command);
+    const { warning = "" } = await b.after(reset, "late");
+    await sh(/`(kiwi restore .*)`/.exec(warning)![1]);
+    expect(text("a.ts")).toContain("precious");
+  });
+
   test("holds its file again once its command runs", async () => {
     const slow = { kind: "shell", command: "sleep 41 > a.ts" } as const;
     const { a, b } = await asking(slow);

@@ -132,3 +132,38 @@ test("after /clear, a reset of the earlier session's work is the agent's own doi
   await s.cli("restore", "a.ts");
   expect(s.text("a.ts")).toContain("first\n");
 });
+
+test("after /clear, a part of a name means both sessions, and undo --last-turn says how to reach the earlier", async () => {
+  const { s, session, first } = await afterAnEdit();
+  await first.quit();
+  const next = await session({ pid: first.pid });
+  expect(await s.sh("kiwi try --by claude -- grep -c first a.ts")).toMatchObject({ status: 0, stdout: "1\n" });
+  expect((await s.sh("kiwi try --by nobody -- true")).status).toBe(2);
+  const { printed = "" } = await next.run("kiwi undo --last-turn");
+  await next.run(/`(kiwi undo --last-turn .*)`/.exec(printed)![1]);
+  expect(s.authors()).toEqual({});
+});
+
+test("after /clear, writing an earlier session's lost lines again ends their entry", async () => {
+  const { s, session, first } = await afterAnEdit();
+  await first.turn();
+  s.git("checkout", "a.ts");
+  await first.stop();
+  await first.quit();
+  const next = await session({ pid: first.pid });
+  expect((await s.json("status")).lost).toHaveLength(1);
+  await next.edit("a.ts", "a3\n", "in other words\n");
+  expect((await s.json("status")).lost).toEqual([]);
+});
+
+test("after /clear, the earlier session's scripts and ignored files are still the agent's own", async () => {
+  const { s, session, first } = await afterAnEdit();
+  s.save(".git/info/exclude", ".env\nfix.py\n");
+  await first.write(".env", "KEY=1\n");
+  await first.write("fix.py", 'open("b.ts", "w").write("by the script")\n');
+  await first.quit();
+  const next = await session({ pid: first.pid });
+  expect((await next.run("rm .env")).deny).toBeUndefined();
+  await next.run("python3 fix.py");
+  expect(s.authors()["b.ts"]).toEqual([next.name]);
+});

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { repositoryAround } from "../../src/git/repository.js";
 import { withRecord } from "../../src/record/record.js";
 import { RecordFolder } from "../../src/record/storage/folder.js";
+import { WAKE_TEXT } from "../../src/sessions/needs.js";
 import { Selection } from "../../src/work/selection.js";
 import { statusOf } from "../../src/work/status.js";
 import { cleanEnv } from "../support/scratch.js";
@@ -253,3 +254,15 @@ test("undoing a turn gives what the other turns and authors alone would have giv
   if (process.env.SEEDS) console.log({ tried, undone });
   expect(undone / tried).toBeGreaterThan(0.85);
 }, 600_000);
+
+test("a wake is no new turn", async () => {
+  const s = await stage();
+  await s.a.edit("c.ts", "c1\n", "earlier\n");
+  await s.a.turn();
+  await s.a.edit("a.ts", "a1\n", "before\n");
+  await s.a.stop();
+  await s.a.turn(WAKE_TEXT);
+  await s.a.edit("b.ts", "b1\n", "after\n");
+  undoTurn(s, s.a.name);
+  expect(s.authors()).toEqual({ "c.ts": [s.a.name] });
+});
