@@ -25,6 +25,12 @@ export interface Target {
   present: Weave;
 }
 
+interface KeptVersion {
+  source: OpenRecord;
+  snapshot: Snapshot;
+  file: FileInfo;
+}
+
 export function restore(record: OpenRecord, scope: RestoreScope, options: RewriteOptions): Rewrite {
   const wanted = wantedLosses(sourcesOf(record, { willChange: true }), scope);
   const plans: Plan[] = [];
@@ -39,7 +45,7 @@ export function restore(record: OpenRecord, scope: RestoreScope, options: Rewrit
       conflicts.push({
         path,
         authors,
-        version: source === record && before?.file ? versionId(before.file) : undefined,
+        version: before?.file ? versionId(before.file) : undefined,
       });
       continue;
     }
@@ -76,34 +82,43 @@ export function replacedBy(record: OpenRecord, { present }: Target, weave: Weave
 }
 
 export function restoreVersion(record: OpenRecord, path: string, id: string, options: RewriteOptions): Rewrite {
-  const matches = keptVersions(record, path).filter(({ file }) => id !== "" && file.blob.startsWith(id.toLowerCase()));
+  const kept = keptVersions(sourcesOf(record, { willChange: true }), path);
+  const matches = kept.filter(({ file }) => id !== "" && file.blob.startsWith(id.toLowerCase()));
   const [version] = matches;
-  const lines = version && record.linesOf(version.file);
+  const lines = version?.source.linesOf(version.file);
   const [target] = targetsAt(record, [path]);
   if (!version || !lines || !target || matches.length > 1) {
     const summary = `${matches.length > 1 ? "more than one" : "no"} version ${id} of ${path} is kept`;
     throw new KiwiError("not_found", summary, { detail: "kiwi restore PATH --list shows those that are" });
   }
-  const earlier = record.weaveOf(version, lines) ?? unmarked(lines);
+  const { source, snapshot } = version;
+  const earlier = source.weaveOf(snapshot, lines) ?? unmarked(lines);
   const weave = rewoven(target.present, lines, earlier, record.stamp([options.actor], record.now));
-  const back = lossesAt(record, path).filter(({ before }) => sameEntry(before.file, version.file));
-  const authors = unionOf(version.tallies.map((each) => each.authors));
-  const plan = { ...planOf(record, target, weave, version), authors, onDone: () => withdraw(record, path, back) };
+  const back = lossesAt(source, path).filter(({ before }) => sameEntry(before.file, version.file));
+  const authors = unionOf(snapshot.tallies.map((each) => each.authors));
+  const plan = { ...planOf(source, target, weave, snapshot), authors, onDone: () => withdraw(source, path, back) };
   return rewrite(record, [plan], [], options);
 }
 
 export function listVersions(record: OpenRecord, path: string): Version[] {
-  return keptVersions(record, path).map(({ file, by, at }) => ({ id: versionId(file), actor: by.join(" or "), at }));
+  return keptVersions(sourcesOf(record), path).map(({ file, snapshot: { by, at } }) => ({
+    id: versionId(file),
+    actor: by.join(" or "),
+    at,
+  }));
 }
 
-/** Newest first, and each content once. */
-function keptVersions({ state, versions, now, limits }: OpenRecord, path: string): (Snapshot & { file: FileInfo })[] {
-  const past = state.history().filter((each) => each.path === path && now - each.until <= limits.keptMs);
-  const found = new Map<string, Snapshot & { file: FileInfo }>();
-  for (const snapshot of [state.files.get(path), ...past.reverse()]) {
-    const file = snapshot?.unkept ? undefined : snapshot?.file;
-    if (snapshot && file && !found.has(file.blob) && versions.has(file.blob))
-      found.set(file.blob, { ...snapshot, file });
+/** Newest first for each record, and each content once. */
+function keptVersions(sources: OpenRecord[], path: string): KeptVersion[] {
+  const found = new Map<string, KeptVersion>();
+  for (const source of sources) {
+    const { state, versions, now, limits } = source;
+    const past = state.history().filter((each) => each.path === path && now - each.until <= limits.keptMs);
+    for (const snapshot of [state.files.get(path), ...past.reverse()]) {
+      const file = snapshot?.unkept ? undefined : snapshot?.file;
+      if (snapshot && file && !found.has(file.blob) && versions.has(file.blob))
+        found.set(file.blob, { source, snapshot, file });
+    }
   }
   return [...found.values()];
 }

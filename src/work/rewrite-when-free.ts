@@ -59,11 +59,12 @@ export async function rewriteWhenFree(
 function merged(rewrite: Rewrite, wordFor: RewriteRequest["wordFor"]): Rewrite {
   const { conflicts } = rewrite;
   if (conflicts.length === 0) return rewrite;
-  const ways = conflicts.map(
-    ({ path, version }) => `kiwi restore ${wordFor(path)} ${version ? `--version ${version}` : "--show"}`,
+  const ways = conflicts.flatMap(({ path, version }) =>
+    version ? `kiwi restore ${wordFor(path)} --version ${version}` : [],
   );
+  const whole = ways.length > 0 ? `. To get a whole earlier version: ${listOf(ways)}` : "";
   throw new KiwiError("conflict", "does not merge", {
-    detail: `other changes are in the way in ${listWithAuthors(conflicts)}, so nothing was changed. With --show it prints the lost lines. To get a whole earlier version: ${listOf(ways)}`,
+    detail: `other changes are in the way in ${listWithAuthors(conflicts)}, so nothing was changed. With --show it prints the lost lines${whole}`,
     files: conflicts,
   });
 }

@@ -278,3 +278,20 @@ test("a misplaced path never comes to mean every file", async () => {
       await expect(call(options)).rejects.toThrow("invalid options");
   }
 });
+
+test.each(["git worktree remove --force", "rm -rf"])(
+  "after %s, a file that only its branch had comes back as a whole version",
+  async (remove) => {
+    const { worktree, sh, lost, text, client } = await scene();
+    const gone = worktree("gone");
+    const agent = await gone.newcomer();
+    gone.save("only.ts", FILES["a.ts"]);
+    await gone.sh("git add only.ts && git commit -qm only");
+    await agent.edit("only.ts", "a9\n", "precious\n");
+    await agent.quit();
+    await sh(`${remove} ${gone.root}`);
+    expect(await client.versions("only.ts")).toContainEqual(expect.objectContaining({ actor: agent.name }));
+    await sh(/kiwi restore \S+ --version \w+/.exec((await sh("kiwi restore only.ts")).stderr)![0]);
+    expect([text("only.ts"), await lost()]).toEqual([FILES["a.ts"].replace("a9\n", "precious\n"), []]);
+  },
+);
