@@ -1,7 +1,10 @@
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { PROJECT } from "./support/processes.js";
+import { PROJECT, start } from "./support/processes.js";
+import { scratchRepo } from "./support/scratch.js";
+import { startServer } from "./support/server.js";
 import { stage } from "./support/stage.js";
 
 const README = fs.readFileSync(join(PROJECT, "README.md"), "utf8");
@@ -31,4 +34,12 @@ test("the README's transcript is what kiwi prints", async () => {
     const output = [who === "you" ? said.stdout : "", said.deny, said.printed, said.context].join("\n");
     expect(essence(output), command).toBe(essence(shown));
   }
+});
+
+test.skipIf(spawnSync("curl", ["--version"]).error)("the README's curl command takes a claim", async () => {
+  const cwd = scratchRepo({ "README.md": "text\n" });
+  const { url } = await startServer(cwd);
+  const [command = ""] = /^curl localhost:3333.*/m.exec(README) ?? [];
+  const { stdout } = await start("sh", ["-c", command.replace("localhost:3333", url)], { cwd }).done;
+  expect(JSON.parse(stdout)).toMatchObject({ path: "README.md", claimed_by: "agent:one" });
 });
