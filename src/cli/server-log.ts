@@ -47,7 +47,7 @@ export class ServerLog {
     this.#lastProblem = undefined;
     const room = Math.max(0, MOST_LINES_PER_FLUSH - this.#lines.length);
     const shown = room === 0 ? [] : eventsOf(entry).slice(0, room);
-    for (const event of shown) this.#lines.push(eventLine(event, 2));
+    for (const event of shown) if (!event.guard) this.#lines.push(eventLine(event, 2));
     this.#skipped += entry.events.length - shown.length;
     this.#timer ??= setTimeout(this.flush, FLUSH_MS).unref();
   }

@@ -24,7 +24,7 @@ export function eventFilter(
     event.resource
       ? event.resource === path || (!!wanted && resourceKey(event.resource) === wanted)
       : touches(event.path) || touches(event.from);
-  return (event) => (!actor || event.actor === actor) && (!(path || resource) || isWanted(event));
+  return (event) => !event.guard && (!actor || event.actor === actor) && (!(path || resource) || isWanted(event));
 }
 
 /** The latest events that match and have an id below `before`, newest first. */

@@ -112,7 +112,8 @@ export const claimOne = operation<ClaimRequest, Claim>({
   request: (s) =>
     s.pipe(
       s.object({ path: s.path, ...s.claimOptions }),
-      s.transform((body) => Object.assign(body, { paths: [body.path] })),
+      // In KiwiFS the default also holds for a renewal, even if that shortens the lease.
+      s.transform((body) => Object.assign(body, { paths: [body.path], lease_duration: body.lease_duration || "30m" })),
     ),
   reply: (s) => s.claim,
   resolve: (input, workspace, style) => resolveClaim(input, workspace, style, true),
@@ -163,13 +164,13 @@ export const list = operation({
   summary: "List the live claims, oldest first",
   permission: "read",
   request: (s) => s.object({ actor: s.optional(s.string()), under: s.optional(s.string()) }),
-  reply: (s) => s.object({ claims: s.claims }),
+  reply: (s) => s.object({ claims: s.claims, under: s.maybe(s.string(), "That path, as a claim would show it.") }),
   resolve: (input, workspace, style) => ({ ...input, under: pastPath(input.under, workspace, style) }),
   async run({ actor, under }, context) {
     const key = under ? targetAt(context.workspace, under).key : undefined;
     const claimsOf = (actor?: string): Promise<Claim[]> =>
       context.engine.look((view, now) => listClaims(view, { actor, under: key }, now));
-    return { claims: await findByActor(actor, claimsOf, context) };
+    return { claims: await findByActor(actor, claimsOf, context), under };
   },
 });
 

@@ -121,6 +121,7 @@ export function claimCommand(request: ClaimRequest, context: Context): ClaimComm
     // Renewing one grant says nothing about its file, which the holder may have deleted.
     missing: create || fence !== undefined ? undefined : missing,
     durationMs: leaseMs(request.lease_duration, hold ? 1000 : workspace.config.minLeaseMs),
+    atLeast: !request.lease_duration,
     details: { note, create: (create && missing.length > 0 && !hold) || undefined, worktree: origin.worktree },
     here,
     auto,

@@ -130,6 +130,7 @@ export const event: v.GenericSchema<ClaimEvent> = v.object({
   claim: v.optional(claim),
   holder: v.optional(v.string()),
   forced: v.optional(v.literal(true)),
+  guard: v.optional(v.literal(true)),
   to: v.optional(v.string()),
   from: v.optional(v.string()),
   detail: v.optional(v.string()),

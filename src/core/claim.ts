@@ -20,6 +20,8 @@ export interface ClaimCommand extends Claimant {
   /** The targets that do not exist and are not about to be made. They can be renewed, but not claimed anew. */
   missing?: Target[];
   durationMs: number;
+  /** The caller named no duration, so a claim that has longer to run keeps its end. */
+  atLeast?: boolean;
   details?: ClaimDetails;
 }
 
@@ -50,9 +52,11 @@ export function grant(draft: Draft, command: GrantCommand, now: number): Claim[]
       fence ??= nextFence(draft, now);
       lease = newLease(command, target, { expiry, fence, now });
       if (replaced?.note) lease.note ??= replaced.note;
+      if (command.atLeast && replaced && replaced.expires_at > expiry) lease.expires_at = replaced.expires_at;
       addLease(draft, lease, target, now);
     }
-    recordOn(draft, lease, now, { op: held ? "renew" : "claim", actor: command.actor, claim: lease });
+    const subject = command.hold ? { ...lease, hold: command.hold } : lease;
+    recordOn(draft, subject, now, { op: held ? "renew" : "claim", actor: command.actor, claim: lease });
     return lease;
   });
 }
@@ -114,12 +118,13 @@ function newLease(
   return withDetails(lease, command.details);
 }
 
-function renewed(held: Claim, { auto, hold, details }: ClaimCommand, expiry: string): Claim {
+function renewed(held: Claim, { auto, hold, atLeast, details }: ClaimCommand, expiry: string): Claim {
   // A hold over a claim that the actor had already renews it, but neither changes its details nor shortens it.
   const isBorrowed = hold !== undefined && hold !== held.hold;
   const isAskedFor = !auto && !isBorrowed;
   const { auto: _auto, hold: _hold, status: _status, awaited_by: _awaitedBy, ...kept } = held;
-  const lease: Claim = { ...kept, expires_at: isAskedFor || held.expires_at < expiry ? expiry : held.expires_at };
+  const mayShorten = isAskedFor && !atLeast;
+  const lease: Claim = { ...kept, expires_at: mayShorten || held.expires_at < expiry ? expiry : held.expires_at };
   if (held.auto && !isAskedFor) lease.auto = true;
   if (held.hold && (auto || hold)) lease.hold = held.hold;
   // A renewal from another worktree leaves `worktree` as it was.

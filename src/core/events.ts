@@ -1,6 +1,7 @@
 /** Adds events to the history. The store gives each its id. */
 
 import type { Draft } from "../store/store.js";
+import { isMoveGuard } from "./holds.js";
 import type { Claim, ClaimEvent } from "./model.js";
 import { stamp } from "./time.js";
 
@@ -20,7 +21,7 @@ export function record(draft: Draft, now: number, event: NewEvent): void {
 /** Records an event that says which path or resource, and which copy, it is about. */
 export function recordOn(
   draft: Draft,
-  { path, resource, copy, worktree }: Pick<Claim, "path" | "resource" | "copy" | "worktree">,
+  { path, resource, copy, worktree, hold }: Pick<Claim, "path" | "resource" | "copy" | "worktree" | "hold">,
   now: number,
   facts: Omit<NewEvent, "path">,
 ): void {
@@ -29,5 +30,6 @@ export function recordOn(
   if (resource !== undefined) event.resource = resource;
   if (copy !== undefined) event.copy = copy;
   if (worktree !== undefined) event.worktree = worktree;
+  if (isMoveGuard(hold) && !event.holder) event.guard = true;
   record(draft, now, event);
 }

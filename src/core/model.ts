@@ -118,6 +118,8 @@ export interface ClaimEvent {
   /** Who was in the way (`refuse`, `wait`, `unwait`), or whose claim was forced free (`release`). */
   holder?: string;
   forced?: true;
+  /** It is about a claim that only guards one end of a move. The history leaves it out. */
+  guard?: true;
   /** The same on the `wait` events of one wait, one for each path that it is kept off, and on its `unwait`. */
   wait_id?: string;
   /** How the wait ended, on `unwait`. */

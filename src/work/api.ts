@@ -82,6 +82,8 @@ export interface LostWork {
   accident: string;
   /** On an accident's first entry: one command for all of its entries that merge, if there are several. */
   restore_all?: string;
+  /** Its accident's `restore_all` leaves it out. */
+  apart?: true;
 }
 
 /** One file that two worktrees would not merge. Each pair of values is in the order of `branches`. */
@@ -114,6 +116,12 @@ export interface Status {
   worktrees: { worktree: WorktreeName; branch: string | null; folder?: string }[];
   /** What was not kept and why, and any damage to the record. */
   problems: string[];
+}
+
+/** A server's answer to those who poll. */
+export interface PacedStatus extends Status {
+  /** How long ago the look began. */
+  age_ms: number;
 }
 
 export interface SelectOptions {

@@ -28,8 +28,9 @@ export function lostWorkIn(
     if (merging.length < 2) return undefined;
     return commandFor(paths.length > MOST_IN_COMMAND && merging.length === remedies.length ? [""] : paths, []);
   };
-  return accidentsAmong(remedies).flatMap((accident, number) =>
-    accident.map((remedy, index): LostWork => {
+  return accidentsAmong(remedies).flatMap((accident, number) => {
+    const forAll = commandForAll(accident);
+    return accident.map((remedy, index): LostWork => {
       const { loss, replaces, removedWorktree } = remedy;
       const { path, authors, by, how } = loss;
       return {
@@ -38,10 +39,11 @@ export function lostWorkIn(
         restore: commandFor([path], restoreFlags(remedy)),
         replaces,
         accident: `${copy.name ?? ""}/${number}`,
-        restore_all: index === 0 ? commandForAll(accident) : undefined,
+        restore_all: index === 0 ? forAll : undefined,
+        apart: forAll && !remedy.mergesWithFile ? true : undefined,
       };
-    }),
-  );
+    });
+  });
 }
 
 /** What follows the path in the `kiwi restore` that brings the lines back, or shows them if they no longer merge. */

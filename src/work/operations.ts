@@ -1,15 +1,21 @@
 /** The one operation on the record that a server offers. It only reads. */
 import { operation } from "../client/operation.js";
 import type { Workspace } from "../workspace/workspace.js";
-import type { Status } from "./api.js";
+import type { PacedStatus, Status } from "./api.js";
 import { type Look, StatusThread } from "./status-thread.js";
+
+interface Pace {
+  look: Promise<Look>;
+  beganAt: number;
+  restUntil: number;
+}
 
 /** A look keeps a core busy, so paced callers together get a twentieth of one at most. */
 const PACE = { restPerMs: 19, leastRestMs: 1000 };
-const latest = new WeakMap<Workspace, { look: Promise<Look>; restUntil: number }>();
+const latest = new WeakMap<Workspace, Pace>();
 const threads = new WeakMap<Workspace, StatusThread>();
 
-export const status = operation<{ paced?: "true" }, Status>({
+export const status = operation<{ paced?: "true" }, Status | PacedStatus>({
   route: "GET /api/kiwi/status",
   summary: "Show who is here, and whose each uncommitted change is, in the copies on the server's machine",
   permission: "read",
@@ -57,11 +63,13 @@ export const status = operation<{ paced?: "true" }, Status>({
           replaces: names,
           accident: s.string(),
           restore_all: s.optional(s.string()),
+          apart: s.optional(s.literal(true)),
         }),
       ),
       conflicts: s.array(s.object({ path: s.string(), kind: s.string(), ...sides, lines: s.array(s.integer) })),
       worktrees: s.array(s.object({ worktree: name, branch: name })),
       problems: names,
+      age_ms: s.maybe(s.integer, "With paced: how long ago this look began."),
     });
   },
   run: async ({ paced }, { workspace }) => (paced ? pacedStatus(workspace) : servedStatus(workspace)),
@@ -77,17 +85,20 @@ function lookAt(workspace: Workspace): Promise<Look> {
   return thread.look();
 }
 
-async function pacedStatus(workspace: Workspace): Promise<Status> {
+async function pacedStatus(workspace: Workspace): Promise<PacedStatus> {
   const known = latest.get(workspace);
-  if (known && performance.now() < known.restUntil) return (await known.look).status;
-  const pace = { look: lookAt(workspace), restUntil: Number.POSITIVE_INFINITY };
+  const { look, beganAt } = known && performance.now() < known.restUntil ? known : beginPaced(workspace);
+  return { ...(await look).status, age_ms: Math.round(performance.now() - beganAt) };
+}
+
+function beginPaced(workspace: Workspace): Pace {
+  const pace = { look: lookAt(workspace), beganAt: performance.now(), restUntil: Number.POSITIVE_INFINITY };
   latest.set(workspace, pace);
-  try {
-    const { status, tookMs } = await pace.look;
-    pace.restUntil = performance.now() + Math.max(PACE.leastRestMs, tookMs * PACE.restPerMs);
-    return status;
-  } catch (error) {
-    latest.delete(workspace);
-    throw error;
-  }
+  pace.look.then(
+    ({ tookMs }) => {
+      pace.restUntil = performance.now() + Math.max(PACE.leastRestMs, tookMs * PACE.restPerMs);
+    },
+    () => latest.delete(workspace),
+  );
+  return pace;
 }

@@ -21,7 +21,7 @@ export function addClaim(program: Command): void {
     .argument("[path...]")
     .addOption(resourceOption())
     .option("--here", "claim in this working copy only, and not in all worktrees")
-    .option("--for <duration>", "how long, such as 90s, 45m or 2h (default: 30m)")
+    .option("--for <duration>", "how long, such as 90s, 45m or 2h (default: 30m, or what is left if that is more)")
     .option("--note <text>", "why; everyone who is refused sees it")
     .option("--new", "the paths need not exist yet")
     .option("--wait <duration>", "wait this long if a path is held")
