@@ -111,7 +111,7 @@ test("a claim of one's own that holds in one copy only is not taken for one that
   const { server, page } = await openBoard();
   await server.claim(ME, "src/a.ts", { here: true });
   await claimOnPage(page, { [PATH]: "src/a.ts" });
-  await texts(page, "dialog .subject").toEqual([containing("You already hold it only in one checkout, until")]);
+  await texts(page, "dialog .subject").toEqual([containing("You already hold it only in the main checkout, until")]);
 });
 
 test("a slow claim shows that it is busy, and its outcome is told after the dialog has gone", async () => {

@@ -1,8 +1,10 @@
 import { userInfo } from "node:os";
+import { join } from "node:path";
 import axe from "axe-core";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { scratchRepo } from "../support/scratch.js";
+import { agentIn } from "../support/agents.js";
+import { git, scratch, scratchRepo, writeFiles } from "../support/scratch.js";
 import { startServer } from "../support/server.js";
 import { launch } from "./chromium.js";
 
@@ -37,6 +39,22 @@ export async function openBoard(files?: Record<string, string>, options?: Browse
   const page = await openPage(server.url, options);
   await page.getByText("Nothing is claimed yet").waitFor();
   return { root, server, page };
+}
+
+/** A coding agent in a turn, whose real hooks run around its tools. */
+export async function agentAt(folder: string, id: string) {
+  const agent = agentIn(folder, "claude", id, { inProcess: true });
+  await agent.start();
+  await agent.turn("a private prompt");
+  const write = (path: string, content: string) =>
+    agent.use({ kind: "write", path: join(folder, path), content }, () => writeFiles(folder, { [path]: content }));
+  return { ...agent, id, write };
+}
+
+export function addWorktree(root: string) {
+  const folder = join(scratch(), "feature");
+  git(root, "worktree", "add", "-q", folder);
+  return folder;
 }
 
 /** The name that the page and the command line both start with. */

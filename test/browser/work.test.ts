@@ -1,26 +1,10 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { agentIn, recorded } from "../support/agents.js";
+import { recorded } from "../support/agents.js";
 import { cliAs, kiwi } from "../support/processes.js";
-import { git, scratch, writeFiles } from "../support/scratch.js";
-import { button, containing, eventually, ME, openBoard, rows, texts } from "./support.js";
-
-/** A coding agent in a turn, whose real hooks run around its tools. */
-async function agentAt(folder: string, id: string) {
-  const agent = agentIn(folder, "claude", id, { inProcess: true });
-  await agent.start();
-  await agent.turn("a private prompt");
-  const write = (path: string, content: string) =>
-    agent.use({ kind: "write", path: join(folder, path), content }, () => writeFiles(folder, { [path]: content }));
-  return { ...agent, id, write };
-}
-
-function addWorktree(root: string) {
-  const folder = join(scratch(), "feature");
-  git(root, "worktree", "add", "-q", folder);
-  return folder;
-}
+import { git, writeFiles } from "../support/scratch.js";
+import { addWorktree, agentAt, button, containing, eventually, ME, openBoard, rows, texts } from "./support.js";
 
 test("it shows each agent with its state and its uncommitted files, and no content or prompt", async () => {
   const { root, server, page } = await openBoard();

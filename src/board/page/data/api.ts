@@ -1,12 +1,18 @@
 import { HEADERS, PROTOCOL } from "../../../client/remote/protocol.js";
-import { KiwiError } from "../../../core/errors.js";
-import { isAtOrUnder } from "../../../core/keys.js";
+import { badInput, KiwiError } from "../../../core/errors.js";
+import { LIMITS } from "../../../core/limits.js";
 import type { Claim } from "../../../core/model.js";
-import { keyFor } from "./paths.js";
+import { fold, keyFor } from "./paths.js";
 
 const ANSWER_MS = 10_000;
 /** A smaller difference may be the reply's time on its way, and following it would make the clocks on the page jump. */
 const LEAST_SKEW_MS = 500;
+
+/** What to claim. A `new` path need not exist. */
+export interface Wish {
+  name: string;
+  kind: "path" | "new" | "resource";
+}
 
 export interface Terms {
   durationMs: number;
@@ -58,20 +64,41 @@ export class Api {
     return response.json();
   }
 
-  /** The actor's claim on this very path. The server is asked, since only it can follow a link. */
-  async claimOf(actor: string, path: string): Promise<Claim | undefined> {
-    const query = new URLSearchParams({ actor, under: path });
-    const { claims } = await this.get<{ claims: Claim[] }>(`api/kiwi/claims?${query}`);
-    const key = keyFor(path);
-    return claims.find((claim) => keyFor(claim.path) === key || !isAtOrUnder(keyFor(claim.path), key));
+  /** A path as a claim would show it. Only the server can follow a link, or knows where the worktrees are. */
+  async resolve(path: string): Promise<string> {
+    return (await this.#listUnder(this.actor, path)).under;
   }
 
-  claim(actor: string, path: string, create: boolean, terms: Terms): Promise<Claim> {
-    return this.#grant(actor, { paths: [path], create }, terms);
+  /** The actor's claims on this very path or resource, as the server has them now. One that spans all copies is first. */
+  async claimsOf(actor: string, { name, kind }: Wish): Promise<Claim[]> {
+    if (kind === "resource") {
+      const { resources } = await this.get<{ resources: Claim[] }>(
+        `api/kiwi/resources?${new URLSearchParams({ actor })}`,
+      );
+      return resources.filter(({ path }) => fold(path) === fold(name.trim()));
+    }
+    const { claims, under } = await this.#listUnder(actor, name);
+    return claims
+      .filter(({ path }) => keyFor(path) === keyFor(under))
+      .sort((a, b) => Number(!!a.copy) - Number(!!b.copy));
   }
 
-  renew(claim: Claim, terms: Terms): Promise<Claim> {
-    return this.#grant(claim.claimed_by, grantOf(claim), terms);
+  claim(actor: string, { name, kind }: Wish, terms: Terms): Promise<Claim> {
+    return this.#grant(
+      actor,
+      kind === "resource" ? { resources: [name] } : { paths: [name], create: kind === "new" },
+      terms,
+    );
+  }
+
+  /** Adds to the time that is left, of which the page's own copy may be out of date. `widen` makes it span all copies. */
+  async extend(claim: Claim, terms: Terms, widen: boolean): Promise<Claim> {
+    const { claimed_by: actor, path, resource, fence } = claim;
+    const own = await this.claimsOf(actor, { name: path, kind: resource ? "resource" : "path" });
+    const current = own.find((other) => other.fence === fence);
+    const leftMs = Math.max(0, Date.parse((current ?? claim).expires_at) - this.now());
+    const durationMs = Math.min(leftMs + terms.durationMs, LIMITS.leaseMs);
+    return this.#grant(actor, widen && current ? { paths: [path] } : grantOf(claim), { ...terms, durationMs });
   }
 
   /** Another's claim is forced free. */
@@ -89,6 +116,12 @@ export class Api {
     if (response.ok) return response;
     const { error, code, ...facts } = await response.json().catch(() => ({}));
     throw code ? new KiwiError(code, error, facts) : new Error(`the server answered ${response.status}`);
+  }
+
+  #listUnder(actor: string, under: string): Promise<{ claims: Claim[]; under: string }> {
+    // The server would drop so long a URL without saying why.
+    if (under.length > LIMITS.pathBytes) throw badInput("path is too long");
+    return this.get(`api/kiwi/claims?${new URLSearchParams({ actor, under })}`);
   }
 
   async #grant(actor: string, what: object, { durationMs, note }: Terms): Promise<Claim> {

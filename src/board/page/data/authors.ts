@@ -1,11 +1,15 @@
-import type { AgentStatus, AuthorShare, LostWork, Status } from "../../../work/api.js";
+import type { AgentStatus, AuthorShare, FileChange, LostWork, Status } from "../../../work/api.js";
 import type { Filter, Subject } from "./filter.js";
+import { copyName, fileTags } from "./tags.js";
 
 export type Conflict = Status["conflicts"][number];
 
 export interface AuthoredFile extends AuthorShare {
   path: string;
+  kind?: FileChange;
   worktree: string | null;
+  /** The worktree in which its author works. */
+  home: string | null;
   /** Who else may have written these lines. */
   alternatives: string[];
   /** Who has other uncommitted lines in the file. */
@@ -24,17 +28,25 @@ export function authorsIn({ agents, changes }: Status): Author[] {
   const authors = new Map(
     agents.map((agent): [string, Author] => [agent.actor, { actor: agent.actor, agent, files: [] }]),
   );
-  for (const { path, worktree, authors: shares } of changes) {
+  for (const { path, kind, worktree, authors: shares } of changes) {
     for (const share of shares) {
       const { actor } = share;
       const { alternatives = [], others = [] } = Object.groupBy(
         shares.filter((other) => other.actor !== actor),
         (other) => (share.certain || other.certain ? "others" : "alternatives"),
       );
-      if (!authors.has(actor)) authors.set(actor, { actor, files: [] });
-      authors
-        .get(actor)
-        ?.files.push({ ...share, path, worktree, alternatives: namesOf(alternatives), others: namesOf(others) });
+      const author = authors.get(actor) ?? { actor, files: [] };
+      const home = author.agent?.worktree ?? null;
+      authors.set(actor, author);
+      author.files.push({
+        ...share,
+        path,
+        kind,
+        worktree,
+        home,
+        alternatives: namesOf(alternatives),
+        others: namesOf(others),
+      });
     }
   }
   const rank = ({ agent }: Author): number => (agent?.needs ? -1 : agent ? Number(agent.state === "ended") : 2);
@@ -54,12 +66,16 @@ export function filterAuthors(authors: Author[], filter: Filter): Author[] {
       actor,
       agent?.needs ? `needs ${agent.needs}` : agent?.state,
       agent?.branch ?? undefined,
-      agent?.worktree ?? undefined,
+      linkedName(agent?.worktree),
     ];
-    const files = filter.keep(author.files, ({ path, worktree }) => ({
-      paths: [path],
-      texts: [...texts, worktree ?? undefined],
-    }));
+    const files = filter.keep(
+      author.files,
+      ({ path, worktree }) => ({
+        paths: [path],
+        texts: [...texts, worktree ?? undefined],
+      }),
+      fileTags,
+    );
     const isMatch =
       files.length > 0 ||
       filter.matches(author, () => ({ paths: [], texts: [...texts, ...(agent?.waiting_for ?? [])] }));
@@ -67,10 +83,14 @@ export function filterAuthors(authors: Author[], filter: Filter): Author[] {
   });
 }
 
-export function lossSubject({ path, authors, by, worktree }: LostWork): Subject {
-  return { paths: [path], texts: [...authors, ...by, worktree ?? undefined] };
+function linkedName(worktree: string | null | undefined): string | undefined {
+  return worktree ? copyName(worktree) : undefined;
 }
 
-export function conflictSubject({ path, branches, actors }: Conflict): Subject {
-  return { paths: [path], texts: [...branches, ...actors] };
+export function lossSubject({ path, authors, by, how, worktree, removed_worktree }: LostWork): Subject {
+  return { paths: [path], texts: [...authors, ...by, how, ...[worktree, removed_worktree].map(linkedName)] };
+}
+
+export function conflictSubject({ path, branches, worktrees, actors }: Conflict): Subject {
+  return { paths: [path], texts: [...branches, ...actors, ...worktrees.map(linkedName)] };
 }

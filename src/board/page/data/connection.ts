@@ -3,7 +3,7 @@ import { KiwiError, messageOf } from "../../../core/errors.js";
 import { LIMITS } from "../../../core/limits.js";
 import type { Claim, ClaimEvent, LedgerEntry, Waiter } from "../../../core/model.js";
 import { sleep } from "../../../sleep.js";
-import type { Status } from "../../../work/api.js";
+import type { PacedStatus, Status } from "../../../work/api.js";
 import type { Api } from "./api.js";
 import { Mirror } from "./mirror.js";
 
@@ -15,6 +15,7 @@ const SILENCE_MS = 35_000;
 const BEAT_MS = 200;
 /** No event tells of an edit. The server looks no more often than it can afford, however many ask. */
 const STATUS_MS = 1500;
+const LAGGING_MS = 15_000;
 /** For the replies that take long in a large repository. */
 const SLOW_ANSWER_MS = 60_000;
 /** Far longer than any token, and far shorter than the headers that a server or a proxy will read. */
@@ -41,6 +42,7 @@ export class Connection {
   readonly #outdated = { page: false, waiters: false };
   #running = new AbortController();
   #streamHeardAt = 0;
+  #statusAt = 0;
 
   constructor(api: Api) {
     this.#api = api;
@@ -56,6 +58,12 @@ export class Connection {
     return this.isCurrent ? this.#api.now() : (this.heardAt ?? 0);
   }
 
+  /** How old `status` is, if that is too old to be called live while the claims are. */
+  get lagMs(): number | undefined {
+    const ageMs = this.now - this.#statusAt;
+    return this.isCurrent && this.status && ageMs > LAGGING_MS ? ageMs : undefined;
+  }
+
   stop(): void {
     this.#running.abort();
     if (this.isCurrent) this.#setHealth("connecting");
@@ -64,6 +72,7 @@ export class Connection {
   signIn(token: string): void {
     if (!POSSIBLE_TOKEN.test(token)) return void this.signOut("it is empty, too long, or has a control character");
     this.#api.token = token;
+    this.#setHealth("connecting");
     this.start();
   }
 
@@ -165,7 +174,9 @@ export class Connection {
   async #followStatus(signal: AbortSignal): Promise<void> {
     for (; !signal.aborted; await sleep(STATUS_MS, signal)) {
       try {
-        this.status = await this.#api.get<Status>("api/kiwi/status?paced=true", signal, SLOW_ANSWER_MS);
+        const status = await this.#api.get<PacedStatus>("api/kiwi/status?paced=true", signal, SLOW_ANSWER_MS);
+        this.status = status;
+        this.#statusAt = this.#api.now() - status.age_ms;
         this.statusFailure = undefined;
       } catch (error) {
         if (!signal.aborted) this.statusFailure = messageOf(error);

@@ -8,6 +8,8 @@ export interface Subject {
   texts: (string | undefined)[];
 }
 
+type TagsOf<Item> = (item: Item) => { text: string }[];
+
 interface Word {
   /** Absent if the word can only be a path. */
   text?: string;
@@ -18,30 +20,33 @@ const WORD = /"((?:[^"]|"")+)"|\S+/g;
 
 /**
  * Keeps what matches every word of the query. A word matches text that contains it, and a path that it names, lies in or
- * is a folder of. One that starts with `./` or with the workspace's root is only a path.
+ * is a folder of. One that starts with `./` or with the workspace's root is only a path. `resolved` gives the other full
+ * paths as claims would show them.
  */
 export class Filter {
   readonly #words: Word[];
   /** The whole query as one path, for a name with spaces that was typed without quotes. */
   readonly #path: Word;
 
-  constructor(query: string, root?: string) {
-    this.#words = [...query.matchAll(WORD)].map(([whole, quoted]) =>
-      wordOf(quoted?.replaceAll('""', '"') ?? whole, root),
-    );
-    this.#path = wordOf(query.trim(), root);
+  constructor(query: string, root?: string, resolved?: Map<string, string>) {
+    const wordOf = (word: string): Word => {
+      const path = root && word.startsWith(root) ? `.${word.slice(root.length)}` : word;
+      return { text: /^\.[\\/]/.test(path) ? undefined : fold(word), key: keyFor(resolved?.get(word) ?? path) };
+    };
+    this.#words = wordsIn(query).map(wordOf);
+    this.#path = wordOf(query.trim());
   }
 
   get isOn(): boolean {
     return this.#words.length > 0;
   }
 
-  keep<Item extends object>(items: Item[], subjectOf: (item: Item) => Subject): Item[] {
-    return this.isOn ? items.filter((item) => this.matches(item, subjectOf)) : items;
+  keep<Item extends object>(items: Item[], subjectOf: (item: Item) => Subject, tagsOf?: TagsOf<Item>): Item[] {
+    return this.isOn ? items.filter((item) => this.matches(item, subjectOf, tagsOf)) : items;
   }
 
-  /** `subjectOf` is asked once for each item, ever, so it must not depend on anything else. */
-  matches<Item extends object>(item: Item, subjectOf: (item: Item) => Subject): boolean {
+  /** `subjectOf` is asked once for each item, ever, so it must not depend on anything else. `tagsOf` may. */
+  matches<Item extends object>(item: Item, subjectOf: (item: Item) => Subject, tagsOf?: TagsOf<Item>): boolean {
     if (!this.isOn) return true;
     let folded = foldedSubjects.get(item);
     if (!folded) {
@@ -54,15 +59,21 @@ export class Filter {
     }
     const { text, keys } = folded;
     if (this.#words.length > 1 && keys.some((key) => key.includes(" ") && reaches(this.#path, key))) return true;
+    const isTag = ({ text }: Word): boolean =>
+      !!text && !!tagsOf?.(item).some((tag) => tag.text.toLowerCase().includes(text));
     return this.#words.every(
-      (word) => (word.text && text.includes(word.text)) || keys.some((key) => reaches(word, key)),
+      (word) => (word.text && text.includes(word.text)) || keys.some((key) => reaches(word, key)) || isTag(word),
     );
   }
 }
 
-function wordOf(word: string, root: string | undefined): Word {
-  const path = root && word.startsWith(root) ? `.${word.slice(root.length)}` : word;
-  return { text: /^\.[\\/]/.test(path) ? undefined : fold(word), key: keyFor(path) };
+function wordsIn(query: string): string[] {
+  return [...query.matchAll(WORD)].map(([whole, quoted]) => quoted?.replaceAll('""', '"') ?? whole);
+}
+
+/** The parts of a query that may be full paths. */
+export function fullPathsIn(query: string): string[] {
+  return [...new Set([...wordsIn(query), query.trim()])].filter((word) => /^([a-z]:)?[\\/]./i.test(word));
 }
 
 const foldedSubjects = new WeakMap<object, { text: string; keys: string[] }>();
@@ -80,12 +91,17 @@ export function queryFor(path: string): string {
   return /[\s"]/.test(word) ? `"${word.replaceAll('"', '""')}"` : word;
 }
 
+/** The words that find a resource and no file of the same name. */
+export function asResource(name: string | undefined): string | undefined {
+  return name && `resource ${name}`;
+}
+
 export function claimSubject({ path, resource, claimed_by, note, ticket, worktree }: Claim): Subject {
-  return { paths: resource ? [] : [path], texts: [resource, claimed_by, note, ticket, worktree] };
+  return { paths: resource ? [] : [path], texts: [asResource(resource), claimed_by, note, ticket, worktree] };
 }
 
 export function eventSubject({ path, resource, actor, holder, from, to, worktree, claim }: ClaimEvent): Subject {
-  const texts = [resource, actor, holder, to, worktree, ...(claim ? claimSubject(claim).texts : [])];
+  const texts = [asResource(resource), actor, holder, to, worktree, ...(claim ? claimSubject(claim).texts : [])];
   return { paths: resource ? [] : [path, from], texts };
 }
 
@@ -93,7 +109,7 @@ export function waiterSubject({ actor, paths, resources = [], blocked_by }: Wait
   const blockers = blocked_by.map(claimSubject);
   return {
     paths: [...paths, ...blockers.flatMap((blocker) => blocker.paths)],
-    texts: [actor, ...resources, ...blockers.flatMap((blocker) => blocker.texts)],
+    texts: [actor, ...resources.map(asResource), ...blockers.flatMap((blocker) => blocker.texts)],
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Claim, ClaimEvent, Waiter } from "../../../core/model.js";
 import { append } from "../../../maps.js";
-import type { Subject } from "./filter.js";
+import { asResource, type Subject } from "./filter.js";
 import { endedBy, idOf, sourceOf } from "./mirror.js";
 import { wantedBy } from "./waits.js";
 
@@ -38,7 +38,7 @@ export function stretchesOf(events: ClaimEvent[], claims: Claim[], waiters: Wait
 }
 
 export function stretchSubject({ actor, path, resource, blocker }: Stretch): Subject {
-  return { paths: resource ? [] : [path], texts: [actor, resource, blocker] };
+  return { paths: resource ? [] : [path], texts: [actor, asResource(resource), blocker] };
 }
 
 /** A move ends one stretch and starts another. A claim whose start the events do not reach starts where they do. */

@@ -81,7 +81,7 @@ export class Mirror {
     if (event.entry && event.entry.id > (this.#ledger[0]?.id ?? -1)) {
       this.#ledger = [event.entry, ...this.#ledger].slice(0, LEDGER_ENTRIES);
     }
-    if (event.id > (this.#events.at(-1)?.id ?? -1)) this.#events.push(event);
+    if (!event.guard && event.id > (this.#events.at(-1)?.id ?? -1)) this.#events.push(event);
     if (this.#events.length > this.#eventsToKeep * 1.2) {
       this.#events = this.#events.slice(-this.#eventsToKeep);
       this.hasOlder = true;

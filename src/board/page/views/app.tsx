@@ -4,25 +4,26 @@ import type { Claim } from "../../../core/model.js";
 import { printable } from "../../../printable.js";
 import type { Api } from "../data/api.js";
 import type { Connection } from "../data/connection.js";
-import { Filter } from "../data/filter.js";
+import { claimTags, placesAmong } from "../data/tags.js";
 import { Board } from "./board.js";
 import { ClaimDialog } from "./claim-dialog.js";
-import { placesAmong, type RowContext, Rows } from "./claim-row.js";
+import { type RowContext, Rows } from "./claim-row.js";
 import type { Host } from "./dialog.js";
 import { Light, Outage } from "./health.js";
-import { useUpdates, useViewInUrl } from "./hooks.js";
+import { useFilter, useUpdates, useViewInUrl } from "./hooks.js";
 import { Actor } from "./labels.js";
 import { Notice, type Outcome } from "./notice.js";
 import { ReleaseDialog } from "./release-dialog.js";
 import { Search } from "./search.js";
 import { SignIn } from "./sign-in.js";
 import { Welcome } from "./welcome.js";
+import { count } from "./words.js";
 
 export function App({ api, connection }: { api: Api; connection: Connection }): VNode {
   useUpdates(connection);
   const { health, root = "", heardAt } = connection;
   const project = printable(root.split(/[\\/]/).at(-1) ?? "");
-  const needy = connection.status?.agents.filter(({ needs }) => needs).length;
+  const needy = connection.status?.agents.filter(({ needs }) => needs).length ?? 0;
   const title = (needy ? `(${needy}) ` : "") + [project, "kiwi"].filter(Boolean).join(" · ");
   useEffect(() => {
     document.title = title;
@@ -34,7 +35,12 @@ export function App({ api, connection }: { api: Api; connection: Connection }): 
         <img src={document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href} alt="" />
         kiwi {project && <span class="project">{project}</span>}
       </h1>
-      <Light health={health} />
+      <Light connection={connection} />
+      {needy > 0 && (
+        <button type="button" class="small needy" onClick={() => document.getElementById("here")?.focus()}>
+          {count(needy, "agent")} {needy === 1 ? "needs" : "need"} you
+        </button>
+      )}
     </>
   );
   if (heardAt !== undefined) return <Session api={api} connection={connection} heading={heading} />;
@@ -43,6 +49,7 @@ export function App({ api, connection }: { api: Api; connection: Connection }): 
       <header class="top">{heading}</header>
       <main>
         <Outage connection={connection} />
+        {health === "connecting" && <p class="panel card muted">Waiting for the server to answer…</p>}
         {health === "locked" && <SignIn refusal={connection.reason} onToken={(token) => connection.signIn(token)} />}
       </main>
     </>
@@ -51,21 +58,34 @@ export function App({ api, connection }: { api: Api; connection: Connection }): 
 
 /** The page while it has data. Signing out ends it, with its dialog and its notice. */
 function Session({ api, connection, heading }: { api: Api; connection: Connection; heading: VNode }): VNode {
-  const [view, changeView] = useViewInUrl();
+  const { view, change: changeView, pick } = useViewInUrl();
   const [dialog, setDialog] = useState<{ release?: Claim; extend?: Claim }>();
   const [outcome, setOutcome] = useState<Outcome>();
   const claims = connection.mirror.claimsAt(connection.now);
-  const filter = new Filter(view.query, connection.root);
-  const host: Host = { api, onOutcome: setOutcome, onClose: () => setDialog(undefined) };
+  const filter = useFilter(api, view.query, connection.root);
+  const [latest, setLatest] = useState<Claim>();
+  const onOutcome = (outcome: Outcome): void => {
+    setOutcome(outcome);
+    if (outcome.claim) setLatest(outcome.claim);
+  };
+  const host: Host = { api, claims, onOutcome, onClose: () => setDialog(undefined) };
+  const placeOf = placesAmong(claims);
+  const isLatest = ({ fence, path }: Claim): boolean => fence === latest?.fence && path === latest.path;
+  // Its row comes with the event, which may be after the answer.
+  useEffect(() => {
+    document.querySelector(".claim.latest")?.scrollIntoView({ block: "nearest" });
+  }, [latest, latest && claims.some(isLatest)]);
   const rows: RowContext = {
     actor: api.actor,
-    placeOf: placesAmong(claims),
+    placeOf,
+    tagsOf: claimTags(placeOf, connection.waiters, connection.now),
+    isLatest,
     onExtend: (claim) => setDialog({ extend: claim }),
     onRelease: (claim) => setDialog({ release: claim }),
   };
 
   return (
-    <>
+    <Rows value={rows}>
       <header class="top">
         {heading}
         <p class="you">
@@ -85,16 +105,15 @@ function Session({ api, connection, heading }: { api: Api; connection: Connectio
       </header>
       <main>
         <Outage connection={connection} />
-        <Rows value={rows}>
-          <Board
-            connection={connection}
-            claims={claims}
-            welcome={<Welcome remoteUrl={api.token && api.base} />}
-            filter={filter}
-            view={view}
-            onView={changeView}
-          />
-        </Rows>
+        <Board
+          connection={connection}
+          claims={claims}
+          welcome={<Welcome remoteUrl={api.token && api.base} />}
+          filter={filter}
+          view={view}
+          onView={changeView}
+          onPick={pick}
+        />
         <Notice
           outcome={outcome}
           filter={filter}
@@ -102,8 +121,8 @@ function Session({ api, connection, heading }: { api: Api; connection: Connectio
           onDismiss={() => setOutcome(undefined)}
         />
       </main>
-      {dialog?.release && <ReleaseDialog host={host} claim={dialog.release} claims={claims} />}
-      {dialog && !dialog.release && <ClaimDialog host={host} claims={claims} extending={dialog.extend} />}
-    </>
+      {dialog?.release && <ReleaseDialog host={host} claim={dialog.release} />}
+      {dialog && !dialog.release && <ClaimDialog host={host} extending={dialog.extend} />}
+    </Rows>
   );
 }

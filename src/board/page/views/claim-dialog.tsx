@@ -1,30 +1,43 @@
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { LIMITS } from "../../../core/limits.js";
+import type { ComponentChildren, VNode } from "preact";
+import { useRef, useState } from "preact/hooks";
 import type { Claim } from "../../../core/model.js";
 import { timeLeft } from "../../../core/time.js";
-import { idOf } from "../data/mirror.js";
+import type { Wish } from "../data/api.js";
+import { fold } from "../data/paths.js";
+import { copyName } from "../data/tags.js";
 import { Dialog, type Host } from "./dialog.js";
+import { ENDED, Ended, grantAmong } from "./holding.js";
 import { Note } from "./labels.js";
 import type { Outcome } from "./notice.js";
 import { durationFrom } from "./problems.js";
 import { prose, when, withSpacesShown } from "./words.js";
 
+/** A lease ends on a whole second. */
+const ROUNDING_MS = 2000;
+
 interface Props {
   host: Host;
-  /** The live ones. */
-  claims: Claim[];
   /** A claim of the person's own, to add time to. */
   extending?: Claim;
 }
 
 /** Claiming again would replace the time that is left, so for a path that the person holds the dialog offers to add to it. */
-export function ClaimDialog({ host, claims, extending }: Props): VNode {
-  const { api } = host;
+export function ClaimDialog({ host, extending }: Props): VNode {
+  const { api, claims } = host;
   const [form, setForm] = useState({ path: extending?.path ?? "", actor: api.actor, note: "", time: "30m" });
   const [isNew, setNew] = useState(false);
+  const [isWide, setWide] = useState(!extending);
+  const [saysResource, setResource] = useState<boolean>();
   const [found, setFound] = useState(extending);
-  const held = found && (claims.find((claim) => idOf(claim) === idOf(found)) ?? found);
+  const isResource =
+    saysResource ?? claims.some(({ resource }) => resource && fold(resource) === fold(form.path.trim()));
+  const live = found && grantAmong(claims, found);
+  // A claim that the server told of may not have reached the page yet, so only one that was seen here can go.
+  const seen = useRef(extending);
+  if (live) seen.current = found;
+  const hasEnded = found !== undefined && !live && seen.current === found;
+  const held = live ?? found;
+
   const change = (name: keyof typeof form, value: string): void => {
     setForm({ ...form, [name]: value });
     if (name === "path" || name === "actor") setFound(undefined);
@@ -39,32 +52,23 @@ export function ClaimDialog({ host, claims, extending }: Props): VNode {
   const submit = async (actor: string): Promise<Outcome | undefined> => {
     const terms = { durationMs: durationFrom(form.time), note: form.note.trim() || undefined };
     if (held) {
-      const leftMs = Math.max(0, Date.parse(held.expires_at) - api.now());
-      const claim = await api.renew(held, {
-        ...terms,
-        durationMs: Math.min(leftMs + terms.durationMs, LIMITS.leaseMs),
-      });
+      const claim = await api.extend(held, terms, isWide && held.copy !== undefined);
       return { text: `You hold ${withSpacesShown(claim.path)} ${until(claim)}.`, claim };
     }
-    const own = await api.claimOf(actor, form.path);
+    const wish: Wish = { name: form.path, kind: isResource ? "resource" : isNew ? "new" : "path" };
+    const [own] = await api.claimsOf(actor, wish);
     if (own) return void setFound(own);
-    const claim = await api.claim(actor, form.path, isNew, terms);
-    return { text: `Claimed ${withSpacesShown(claim.path)} ${until(claim)}.`, claim };
+    const claim = await api.claim(actor, wish, terms);
+    api.actor = actor;
+    const wasRaised = Date.parse(claim.expires_at) - api.now() > terms.durationMs + ROUNDING_MS;
+    const remark = wasRaised ? " No claim here can be shorter." : "";
+    return { text: `Claimed ${withSpacesShown(claim.path)} ${until(claim)}.${remark}`, claim };
   };
 
-  return (
-    <Dialog
-      host={host}
-      title={held ? "Extend your claim" : "Claim a path"}
-      path={form.path}
-      action={held ? "Extend" : "Claim"}
-      tone="primary"
-      actor={form.actor}
-      onActor={(name) => change("actor", name)}
-      onSubmit={submit}
-    >
+  const fields = (
+    <>
       <label>
-        {held?.resource ? "Resource" : "File or folder, from the root"}
+        {extending?.resource ? "Resource" : "File or folder, from the root"}
         <input
           {...field("path")}
           class="path"
@@ -75,21 +79,32 @@ export function ClaimDialog({ host, claims, extending }: Props): VNode {
           required
         />
       </label>
-      {held ? (
+      {held && (
         <div class="subject" role="alert">
           <p>
-            You already hold it {placeOf(held)}
+            You already hold it{" "}
+            {held.copy !== undefined && `only in ${held.worktree ? "" : "the "}${prose(copyName(held.worktree))}, `}
             {until(held)}. Extending adds to that, up to 24 hours.
           </p>
           {held.note && (
             <Note text={`${form.note.trim() ? "This note will be replaced" : "Its note stays"}: ${held.note}`} />
           )}
         </div>
-      ) : (
-        <label class="check">
-          <input type="checkbox" checked={isNew} onChange={(event) => setNew(event.currentTarget.checked)} />
+      )}
+      {held?.copy !== undefined && (
+        <Check isOn={isWide} onToggle={setWide}>
+          Hold it in every worktree
+        </Check>
+      )}
+      {!held && (
+        <Check isOn={isResource} onToggle={setResource}>
+          It is a resource, such as a database, and no file
+        </Check>
+      )}
+      {!held && !isResource && (
+        <Check isOn={isNew} onToggle={setNew}>
           It does not exist yet
-        </label>
+        </Check>
       )}
       <div class="pair">
         <label>
@@ -101,11 +116,31 @@ export function ClaimDialog({ host, claims, extending }: Props): VNode {
           <input {...field("time")} autocapitalize="off" />
         </label>
       </div>
+    </>
+  );
+
+  return (
+    <Dialog
+      host={host}
+      title={hasEnded ? ENDED : held ? "Extend your claim" : "Claim a path"}
+      path={form.path}
+      action={hasEnded ? undefined : held ? "Extend" : "Claim"}
+      tone="primary"
+      actor={form.actor}
+      onActor={extending ? undefined : (name) => change("actor", name)}
+      onSubmit={submit}
+    >
+      {hasEnded ? <Ended host={host} claim={found} /> : fields}
     </Dialog>
   );
 }
 
-function placeOf({ copy, worktree }: Claim): string {
-  if (copy === undefined) return "";
-  return `only in ${worktree ? `worktree ${prose(worktree)}` : "one checkout"}, `;
+/** It follows `input`, on which the form is drawn again: by the time of `change`, that would have undone the tick. */
+function Check(props: { isOn: boolean; onToggle(isOn: boolean): void; children: ComponentChildren }): VNode {
+  return (
+    <label class="check">
+      <input type="checkbox" checked={props.isOn} onInput={(event) => props.onToggle(event.currentTarget.checked)} />
+      {props.children}
+    </label>
+  );
 }

@@ -1,11 +1,10 @@
 import { createContext, type VNode } from "preact";
 import { useContext } from "preact/hooks";
 import type { Claim } from "../../../core/model.js";
-import { cloneOf, madeIn } from "../../../core/scope.js";
-import { endOf, span, timeLeft } from "../../../core/time.js";
-import { isStale } from "../../../mesh/rules/stale.js";
+import { endOf, timeLeft } from "../../../core/time.js";
 import { printable } from "../../../printable.js";
-import { Actor, colourOf, Note, Path, Tag } from "./labels.js";
+import type { TagText } from "../data/tags.js";
+import { Actor, colourOf, Note, Path, Tag, Tags } from "./labels.js";
 import { moment } from "./words.js";
 
 const NEARLY_OVER_MS = 60_000;
@@ -14,6 +13,9 @@ export interface RowContext {
   /** The person at the page. */
   actor: string;
   placeOf(claim: Claim): string | undefined;
+  tagsOf(claim: Claim): TagText[];
+  /** Whether it is the claim that was last made on this page, which is kept in sight. */
+  isLatest(claim: Claim): boolean;
   onExtend(claim: Claim): void;
   onRelease(claim: Claim): void;
 }
@@ -23,28 +25,19 @@ export const Rows = createContext({} as RowContext);
 interface Props {
   claim: Claim;
   within?: string;
-  /** How many wait for it. */
-  waiting: number;
   now: number;
 }
 
-export function ClaimRow({ claim, within, waiting, now }: Props): VNode {
-  const { actor, placeOf, onExtend } = useContext(Rows);
-  const { path, claimed_by, claimed_at, expires_at, note, ticket, status, auto } = claim;
+export function ClaimRow({ claim, within, now }: Props): VNode {
+  const { actor, tagsOf, isLatest, onExtend } = useContext(Rows);
+  const { path, claimed_by, claimed_at, expires_at, note } = claim;
   const heldMs = now - Date.parse(claimed_at);
   const leftMs = endOf(claim) - now;
-  const place = placeOf(claim);
   return (
-    <li class="claim">
+    <li class={isLatest(claim) ? "claim latest" : "claim"}>
       <div class="what">
         <Path path={path} within={within} />
-        {waiting > 0 && <Tag tone="amber" text={`${waiting} waiting`} hint="Others are waiting for it" />}
-        {status && <Tag tone="red" text="grace period" hint="The holder has disconnected, and may still come back" />}
-        {isStale(claim, now) && <Tag tone="outline" text="stale" hint={`Held for ${span(heldMs)}`} />}
-        {ticket && <Tag text={ticket} hint="Ticket" />}
-        {place && <Tag text={place} hint="Where the claim applies" />}
-        {claimed_by.includes("/") && <Tag text="sub-agent" hint="Works under its parent's claims" />}
-        {auto && <Tag text="automatic" hint="Taken by the agent's hook as it edited" />}
+        <Tags tags={tagsOf(claim)} />
         {note && <Note text={note} />}
       </div>
       <Actor name={claimed_by} />
@@ -77,15 +70,8 @@ export function ReleaseButton({ claim }: { claim: Claim }): VNode {
   );
 }
 
-/** Names the copy that a claim applies to, in as few words as tell it from the copies of the other claims. */
-export function placesAmong(claims: Claim[]): (claim: Claim) => string | undefined {
-  const copies = [...new Set(claims.map(madeIn))].filter((copy) => copy !== undefined);
-  const hasClones = new Set(copies.flatMap((copy) => cloneOf(copy) ?? [])).size > 1;
-  return ({ copy, worktree, resource }) => {
-    if (resource) return undefined;
-    if (copy === undefined) return worktree && `from worktree ${worktree}`;
-    const checkout = worktree ? `worktree ${worktree}` : copies.length > 1 ? "main checkout" : undefined;
-    const clone = hasClones && cloneOf(copy);
-    return clone ? `clone ${clone.slice(0, 6)}, ${checkout}` : checkout;
-  };
+/** For a claim that is shown away from its row: another copy may have one on the same path. */
+export function Place({ claim }: { claim: Claim }): VNode | null {
+  const place = useContext(Rows).placeOf(claim);
+  return place ? <Tag text={place} hint="Where the claim applies" /> : null;
 }

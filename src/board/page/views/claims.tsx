@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
-import type { Claim, Waiter } from "../../../core/model.js";
+import { useContext } from "preact/hooks";
+import type { Claim } from "../../../core/model.js";
 import { printable } from "../../../printable.js";
 import { byPath, type Group, groupClaims } from "../data/groups.js";
 import { idOf } from "../data/mirror.js";
 import { GROUPINGS, type Grouping } from "../data/view.js";
-import { blockingOf } from "../data/waits.js";
-import { ClaimRow } from "./claim-row.js";
+import { ClaimRow, Rows } from "./claim-row.js";
 import { Actor } from "./labels.js";
 import { Panel, useFirst } from "./panel.js";
 import { count, number } from "./words.js";
@@ -19,14 +19,13 @@ interface Props extends Shared {
   claims: Claim[];
   /** Before the filter. */
   total: number;
-  waiters: Waiter[];
   onGrouping(grouping: Grouping): void;
 }
 
-export function Claims({ claims, total, waiters, onGrouping, ...shared }: Props): VNode {
+export function Claims({ claims, total, onGrouping, ...shared }: Props): VNode {
   const { grouping } = shared;
-  const [groups, more] = useFirst(groupClaims(claims, grouping), 12, grouping);
-  const blocking = blockingOf(waiters);
+  const { isLatest } = useContext(Rows);
+  const [groups, more] = useFirst(groupClaims(claims, grouping), 12, grouping, (group) => group.claims.some(isLatest));
   const actors = new Set(claims.map((claim) => claim.claimed_by)).size;
   const aside = (
     <>
@@ -48,7 +47,7 @@ export function Claims({ claims, total, waiters, onGrouping, ...shared }: Props)
     <Panel id="claims" title="Claims" aside={aside} emptyText={claims.length === 0 && "Every file is free."}>
       <div class="groups">
         {groups.map((group) => (
-          <ClaimGroup key={`${grouping} ${group.name}`} group={group} blocking={blocking} {...shared} />
+          <ClaimGroup key={`${grouping} ${group.name}`} group={group} {...shared} />
         ))}
         {more}
       </div>
@@ -56,9 +55,9 @@ export function Claims({ claims, total, waiters, onGrouping, ...shared }: Props)
   );
 }
 
-function ClaimGroup({ group, blocking, ...shared }: Shared & { group: Group; blocking: Map<string, Claim[]> }): VNode {
+function ClaimGroup({ group, ...shared }: Shared & { group: Group }): VNode {
   const { name } = group;
-  const [claims, more] = useFirst(group.claims.toSorted(byPath), 8, "claim");
+  const [claims, more] = useFirst(group.claims.toSorted(byPath), 8, "claim", useContext(Rows).isLatest);
   return (
     <div class="group">
       <h3>
@@ -75,7 +74,6 @@ function ClaimGroup({ group, blocking, ...shared }: Shared & { group: Group; blo
             key={idOf(claim)}
             claim={claim}
             within={shared.grouping === "folder" ? name : ""}
-            waiting={blocking.get(idOf(claim))?.length ?? 0}
             now={shared.now}
           />
         ))}
@@ -85,14 +83,13 @@ function ClaimGroup({ group, blocking, ...shared }: Shared & { group: Group; blo
   );
 }
 
-export function Resources({ claims, waiters, now }: { claims: Claim[]; waiters: Waiter[]; now: number }): VNode {
-  const [shown, more] = useFirst(claims.toSorted(byPath), 5, "resource");
-  const blocking = blockingOf(waiters);
+export function Resources({ claims, now }: { claims: Claim[]; now: number }): VNode {
+  const [shown, more] = useFirst(claims.toSorted(byPath), 5, "resource", useContext(Rows).isLatest);
   return (
     <Panel id="resources" title="Resources" emptyText={claims.length === 0 && "Every resource is free."}>
       <ul>
         {shown.map((claim) => (
-          <ClaimRow key={idOf(claim)} claim={claim} waiting={blocking.get(idOf(claim))?.length ?? 0} now={now} />
+          <ClaimRow key={idOf(claim)} claim={claim} now={now} />
         ))}
       </ul>
       {more}

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
+import { resourceKey, withoutSlash } from "../../../core/keys.js";
 import type { ClaimEvent } from "../../../core/model.js";
 import { printable } from "../../../printable.js";
-import { queryFor } from "../data/filter.js";
-import { Path } from "./labels.js";
+import { asResource, queryFor } from "../data/filter.js";
+import { Path, Tag } from "./labels.js";
 import { Panel } from "./panel.js";
 import { count, number } from "./words.js";
 
@@ -27,14 +28,16 @@ export function Contested({ events, isLoading, footer, onPick }: Props): VNode {
       footer={footer}
     >
       <ol>
-        {contests.map(({ path, isResource, times, keptOut }) => (
-          <li key={path}>
+        {contests.map(({ key, path, resource, times, keptOut }) => (
+          <li key={key}>
             <button
               type="button"
               title={printable(`Kept out ${count(keptOut.length, "actor")}: ${keptOut.slice(0, 10).join(", ")}`)}
-              onClick={() => onPick(isResource ? path : queryFor(path))}
+              onClick={() => onPick(asResource(resource) ?? queryFor(path))}
             >
-              <Path path={path} />
+              <span>
+                <Path path={path} /> {resource && <Tag text="resource" />}
+              </span>
               <span class="meter" style={{ "--share": (times / most).toFixed(2) }} />
               <span class="times">{number(times)}</span>
             </button>
@@ -46,8 +49,9 @@ export function Contested({ events, isLoading, footer, onPick }: Props): VNode {
 }
 
 interface Contest {
+  key: string;
   path: string;
-  isResource: boolean;
+  resource?: string;
   /** Refusals and waits together. */
   times: number;
   keptOut: string[];
@@ -56,12 +60,13 @@ interface Contest {
 /** The paths and resources that actors were most often kept off, most first. */
 function mostContested(events: ClaimEvent[], most: number): Contest[] {
   const clashes = events.filter(({ op }) => op === "refuse" || op === "wait");
-  return [...Map.groupBy(clashes, ({ path }) => path)]
+  return [...Map.groupBy(clashes, ({ path, resource }) => (resource ? resourceKey(resource) : withoutSlash(path)))]
     .sort(([, a], [, b]) => b.length - a.length)
     .slice(0, most)
-    .map(([path, events]) => ({
-      path,
-      isResource: events.every(({ resource }) => resource),
+    .map(([key, events]) => ({
+      key,
+      path: events[0]?.path ?? "",
+      resource: events[0]?.resource,
       times: events.length,
       keptOut: [...new Set(events.map(({ actor }) => actor))],
     }));

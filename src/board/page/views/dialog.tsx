@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actorName } from "../../../core/actors.js";
-import { badInput } from "../../../core/errors.js";
+import type { Claim } from "../../../core/model.js";
 import type { Api } from "../data/api.js";
 import type { Outcome } from "./notice.js";
 import { problemWith } from "./problems.js";
@@ -10,6 +10,8 @@ import { prose } from "./words.js";
 /** What the page gives each dialog. */
 export interface Host {
   api: Api;
+  /** The live ones. */
+  claims: Claim[];
   /** Also called if the dialog was closed before the answer came. */
   onOutcome(outcome: Outcome): void;
   onClose(): void;
@@ -24,7 +26,8 @@ interface Props {
   action: string | undefined;
   tone: "primary" | "danger";
   actor: string;
-  onActor(name: string): void;
+  /** Absent if the name cannot be changed. */
+  onActor?(name: string): void;
   /** With an outcome the dialog closes. Without one it stays, as it does to say why the change failed. */
   onSubmit(actor: string): Promise<Outcome | undefined>;
   children: ComponentChildren;
@@ -39,7 +42,7 @@ export function Dialog({ host, title, path, action, tone, actor, onActor, onSubm
   const [problem, setProblem] = useState<string>();
   useLayoutEffect(() => dialog.current?.showModal(), []);
   // A stray Enter must not take someone's claim away.
-  useLayoutEffect(() => void (tone === "danger" && cancel.current?.focus()), [tone, !action]);
+  useLayoutEffect(() => void ((tone === "danger" || !action) && cancel.current?.focus()), [tone, !action]);
 
   const submit = async (event: Event): Promise<void> => {
     event.preventDefault();
@@ -48,11 +51,8 @@ export function Dialog({ host, title, path, action, tone, actor, onActor, onSubm
     setBusy(true);
     setProblem(undefined);
     try {
-      if (actor.trim() === "") throw badInput("Give your name.");
-      const name = actorName(actor);
-      const outcome = await onSubmit(name);
+      const outcome = await onSubmit(actorName(actor));
       if (outcome) {
-        api.actor = name;
         element.close();
         onOutcome(outcome);
       } else if (!element.open) onOutcome({ text: `Nothing was changed about ${path}.` });
@@ -69,7 +69,7 @@ export function Dialog({ host, title, path, action, tone, actor, onActor, onSubm
       <form class="card" onSubmit={submit} onInput={() => setProblem(undefined)}>
         <h2 id="dialog-title">{title}</h2>
         {children}
-        {!api.token && action && (
+        {!api.token && action && onActor && (
           <label>
             Your name
             <input value={actor} onInput={(event) => onActor(event.currentTarget.value)} spellcheck={false} required />

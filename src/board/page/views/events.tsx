@@ -59,9 +59,13 @@ function Verb({ event: { op, forced, claim } }: { event: ClaimEvent }): VNode {
   return <span class={`verb op-${op}`}>{op === "renew" && claim?.status ? "went away holding" : VERBS[op]}</span>;
 }
 
-function particularsOf({ op, path, from, to, holder, forced, worktree, detail }: ClaimEvent, times: number): string {
+function particularsOf(
+  { op, path, resource, from, to, holder, forced, worktree, detail }: ClaimEvent,
+  times: number,
+): string {
   const isAboutWork = op === "overwrite" || op === "override";
   const parts = [
+    resource && "resource",
     times > 1 && `${number(times)} times`,
     (from || to) && `to ${to ?? path}`,
     holder && `${forced ? "from" : isAboutWork ? "work of" : "held by"} ${holder}`,

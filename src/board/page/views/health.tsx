@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { span } from "../../../core/time.js";
 import type { Connection, Health } from "../data/connection.js";
 import { clock, prose } from "./words.js";
 
@@ -17,11 +18,16 @@ const OUTAGES: Partial<Record<Health, string>> = {
   "store-down": "The store is down, so nothing can be claimed or released.",
 };
 
-export function Light({ health }: { health: Health }): VNode {
+/** Claims come as they happen, but a look at the files can take long. */
+export function Light({ connection: { health, lagMs } }: { connection: Connection }): VNode {
+  const isLagging = health === "live" && lagMs !== undefined;
   return (
-    <p class={`light ${health}`} role="status">
-      {LABELS[health]}
-    </p>
+    <>
+      <p class={`light ${isLagging ? "lagging" : health}`} role="status">
+        {isLagging ? "Lagging" : LABELS[health]}
+      </p>
+      {lagMs && <p class="summary lag">Agents and files as of {span(lagMs)} ago</p>}
+    </>
   );
 }
 

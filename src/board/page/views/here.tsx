@@ -6,11 +6,17 @@ import { OUTSIDE } from "../../../record/model.js";
 import type { AgentStatus, Status } from "../../../work/api.js";
 import { type Author, type AuthoredFile, authorsIn, filterAuthors } from "../data/authors.js";
 import type { Filter } from "../data/filter.js";
-import { Actor, Path, Tag, type Tone } from "./labels.js";
+import { fileTags, type TagText } from "../data/tags.js";
+import { Actor, Path, Tag, Tags } from "./labels.js";
 import { Panel, useFirst } from "./panel.js";
 import { age, count, number, prose } from "./words.js";
 
-const TONES: Record<AgentStatus["state"], Tone> = { working: "green", waiting: "amber", idle: "", ended: "outline" };
+const TONES: Record<AgentStatus["state"], TagText["tone"]> = {
+  working: "green",
+  waiting: "amber",
+  idle: "",
+  ended: "outline",
+};
 
 interface Props {
   /** Absent until the first answer. */
@@ -86,7 +92,7 @@ function AuthorRow({ author: { actor, agent, files }, now }: { author: Author; n
         {files.length === 0 && <p class="muted">No uncommitted work</p>}
         <ul>
           {shown.map((file) => (
-            <FileRow key={`${file.worktree} ${file.certain} ${file.path}`} file={file} home={agent?.worktree ?? null} />
+            <FileRow key={`${file.worktree} ${file.certain} ${file.path}`} file={file} />
           ))}
         </ul>
         {more}
@@ -95,16 +101,13 @@ function AuthorRow({ author: { actor, agent, files }, now }: { author: Author; n
   );
 }
 
-/** `home` is the worktree that goes without saying. */
-function FileRow({ file, home }: { file: AuthoredFile; home: string | null }): VNode {
-  const { path, worktree, added, removed, certain, alternatives, others } = file;
+function FileRow({ file }: { file: AuthoredFile }): VNode {
+  const { path, added, removed } = file;
   return (
     <li class="file">
       <div class="what">
         <Path path={path} />
-        {worktree !== home && <Tag text={worktree ? `worktree ${worktree}` : "main checkout"} />}
-        {!certain && <Tag text={["uncertain", ...alternatives].join(", or by ")} tone="outline" />}
-        {others.length > 0 && <Tag text={`also ${others.join(", ")}`} tone="amber" />}
+        <Tags tags={fileTags(file)} />
       </div>
       <p class="lines">
         {added > 0 && <span class="added">+{number(added)}</span>}{" "}

@@ -1,5 +1,7 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Api } from "../data/api.js";
 import type { Connection } from "../data/connection.js";
+import { Filter, fullPathsIn } from "../data/filter.js";
 import { searchFor, type View, viewFrom } from "../data/view.js";
 
 const SETTLE_MS = 200;
@@ -54,14 +56,47 @@ export function useShortcuts(actions: Record<string, () => void>): void {
   }, []);
 }
 
-export function useViewInUrl(): [View, (change: Partial<View>) => void] {
+/** `pick` is for a query that was chosen with a click, which Back takes back. */
+export function useViewInUrl(): { view: View; change(change: Partial<View>): void; pick(query: string): void } {
   const [view, setView] = useState(() => viewFrom(location.search));
-  // Safari refuses a page that rewrites its URL at the speed of typing.
-  const search = useSettled(searchFor(view));
+  const change = (change: Partial<View>): void => setView((before) => ({ ...before, ...change }));
   useEffect(() => {
-    const url = new URL(location.href);
-    url.search = search;
-    history.replaceState(null, "", url);
-  }, [search]);
-  return [view, (change) => setView((before) => ({ ...before, ...change }))];
+    // Safari refuses a page that rewrites its URL at the speed of typing.
+    const timer = setTimeout(() => history.replaceState(null, "", urlFor(view)), SETTLE_MS);
+    const follow = (): void => setView(viewFrom(location.search));
+    addEventListener("popstate", follow);
+    return () => {
+      clearTimeout(timer);
+      removeEventListener("popstate", follow);
+    };
+  }, [view]);
+  const pick = (query: string): void => {
+    if (query === view.query) return;
+    history.replaceState(null, "", urlFor(view));
+    history.pushState(null, "", urlFor({ ...view, query }));
+    change({ query });
+  };
+  return { view, change, pick };
+}
+
+function urlFor(view: View): URL {
+  return Object.assign(new URL(location.href), { search: searchFor(view) });
+}
+
+/** A full path may lie in any worktree, so the server is asked where it leads. */
+export function useFilter(api: Api, query: string, root: string | undefined): Filter {
+  const [resolved, setResolved] = useState<Map<string, string>>();
+  const settled = useSettled(query);
+  useEffect(() => {
+    let isWanted = true;
+    const lookUps = fullPathsIn(settled).map(async (path) => [path, await api.resolve(path)] as const);
+    void Promise.allSettled(lookUps).then((answers) => {
+      const found = answers.flatMap((answer) => (answer.status === "fulfilled" ? [answer.value] : []));
+      if (isWanted && found.length > 0) setResolved(new Map(found));
+    });
+    return () => {
+      isWanted = false;
+    };
+  }, [settled]);
+  return useMemo(() => new Filter(query, root, resolved), [query, root, resolved]);
 }

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import { withoutSlash } from "../../../core/keys.js";
 import { printable } from "../../../printable.js";
 import { folderOf } from "../data/paths.js";
+import type { TagText } from "../data/tags.js";
 import { age, moment, prose, withSpacesShown } from "./words.js";
 
 /** Clear of the red of refusals and the amber of waits. */
@@ -27,6 +28,17 @@ export function Actor({ name }: { name: string }): VNode {
       {parent && <wbr />}
       {text.slice(parent.length)}
     </span>
+  );
+}
+
+export function Actors({ names, joint }: { names: string[]; joint: string }): VNode {
+  return (
+    <>
+      {names.map((name, position) => [
+        position > 0 && <span class="muted"> {joint} </span>,
+        <Actor key={name} name={name} />,
+      ])}
+    </>
   );
 }
 
@@ -61,13 +73,21 @@ export function Note({ text }: { text: string }): VNode {
   );
 }
 
-export type Tone = "" | "green" | "amber" | "red" | "outline";
-
-export function Tag({ text, hint, tone = "" }: { text: string; hint?: string; tone?: Tone }): VNode {
+export function Tag({ text, hint, tone = "" }: TagText): VNode {
   return (
     <span class={`tag ${tone}`} title={hint}>
       {printable(text)}
     </span>
+  );
+}
+
+export function Tags({ tags }: { tags: TagText[] }): VNode {
+  return (
+    <>
+      {tags.map((tag, position) => (
+        <Tag key={position} {...tag} />
+      ))}
+    </>
   );
 }
 

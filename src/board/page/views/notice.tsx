@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useContext, useEffect } from "preact/hooks";
 import type { Claim } from "../../../core/model.js";
 import { claimSubject, type Filter } from "../data/filter.js";
+import { Rows } from "./claim-row.js";
 import { prose } from "./words.js";
 
 const SHOWN_MS = 10_000;
@@ -23,7 +24,8 @@ interface Props {
 
 /** Word of the latest change. It goes by itself, unless it leaves something to do. */
 export function Notice({ outcome, filter, onClearFilter, onDismiss }: Props): VNode {
-  const isHidden = outcome?.claim && !filter.matches(outcome.claim, claimSubject);
+  const { tagsOf } = useContext(Rows);
+  const isHidden = outcome?.claim && !filter.matches(outcome.claim, claimSubject, tagsOf);
   useEffect(() => {
     const timer = outcome && !outcome.isProblem && !isHidden ? setTimeout(onDismiss, SHOWN_MS) : undefined;
     return () => clearTimeout(timer);

@@ -45,12 +45,18 @@ export function focusPanel(step: 1 | -1): void {
 
 /**
  * The first few items, and a button for more. The page stays quick because it never draws a whole list unasked.
- * At the end of the list the button stays, for fewer, so that it keeps the focus.
+ * An item that `isPinned` is shown wherever it lies. At the end of the list the button stays, for fewer, so that it keeps the focus.
  */
-export function useFirst<Item>(items: Item[], few: number, noun: string): [shown: Item[], more: VNode | false] {
+export function useFirst<Item>(
+  items: Item[],
+  few: number,
+  noun: string,
+  isPinned?: (item: Item) => boolean,
+): [shown: Item[], more: VNode | false] {
   const [limit, setLimit] = useState(few);
-  const hidden = items.length - limit;
-  const more = items.length > few && (
+  const shown = isPinned ? items.filter((item, position) => position < limit || isPinned(item)) : items.slice(0, limit);
+  const hidden = items.length - shown.length;
+  const more = (hidden > 0 || (limit > few && items.length > few)) && (
     <button
       key="more"
       type="button"
@@ -60,5 +66,5 @@ export function useFirst<Item>(items: Item[], few: number, noun: string): [shown
       {hidden > 0 ? `${number(hidden)} more ${hidden === 1 ? noun : `${noun}s`}` : `Fewer ${noun}s`}
     </button>
   );
-  return [items.slice(0, limit), more];
+  return [shown, more];
 }

@@ -4,7 +4,25 @@ import { badInput, KiwiError, messageOf } from "../../../core/errors.js";
 import { LIMITS } from "../../../core/limits.js";
 import type { Claim } from "../../../core/model.js";
 import { timeLeft } from "../../../core/time.js";
-import { count, when } from "./words.js";
+import { count, number, when } from "./words.js";
+
+const NO_PATTERNS = "Patterns such as * cannot be claimed. Give a folder, which covers all that is in it.";
+
+/** By the server's fixed text for it. */
+const BAD_INPUT: Record<string, string> = {
+  "actor is required": "Give your name.",
+  "actor is too long": `Your name can have ${LIMITS.actorLength} characters at most.`,
+  "invalid actor": "Your name has a character that cannot be shown.",
+  "note is too long": `A note can have ${number(LIMITS.noteLength)} characters at most.`,
+  "path is outside the workspace": "That path is outside this project.",
+  "path is in another repository": "That path is in another repository, which has its own claims.",
+  "path is reserved": "Nothing in .git or .kiwi/state can be claimed.",
+  "path is too long": "That path is too long.",
+  "invalid path": "No file can have that path.",
+  "a path is not a glob": NO_PATTERNS,
+  "invalid resource": "Give the resource a name, such as db:test.",
+  "resource name is too long": `A resource's name can have ${LIMITS.resourceLength} characters at most.`,
+};
 
 /** Milliseconds in what the person typed, such as `1h 30m`. */
 export function durationFrom(text: string): number {
@@ -25,6 +43,7 @@ export function problemWith(path: string, error: unknown, now: number): string {
     case "conflict":
       return obstacles(conflicts, now);
     case "not_found":
+      if (/[*?]/.test(path)) return NO_PATTERNS;
       return path === path.trim()
         ? `There is no ${path}. Check the spelling, or tick “It does not exist yet”.`
         : `There is no “${path}”, with a space at its start or end.`;
@@ -34,7 +53,7 @@ export function problemWith(path: string, error: unknown, now: number): string {
     case "unavailable":
       return `The store takes no changes${detail ? `: ${detail}` : ""}.`;
     default:
-      return error.message;
+      return BAD_INPUT[error.summary] ?? error.message;
   }
 }
 

@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useContext, useMemo, useState } from "preact/hooks";
 import { span } from "../../../core/time.js";
 import { printable } from "../../../printable.js";
 import type { Connection } from "../data/connection.js";
-import { claimSubject, Filter } from "../data/filter.js";
+import { claimSubject, type Filter } from "../data/filter.js";
 import { HOUR_MS, type MarkKind, marksOf, type Stretch, stretchesOf, stretchSubject } from "../data/lanes.js";
+import { Rows } from "./claim-row.js";
 import { useSettled } from "./hooks.js";
 import { Actor, colourOf, Path } from "./labels.js";
 import { Panel, useFirst } from "./panel.js";
@@ -114,20 +115,20 @@ const ITEMS_PER_SECOND_OF_DELAY = 5000;
 
 interface LastHourProps {
   connection: Connection;
-  query: string;
+  filter: Filter;
   footer: VNode | false;
 }
 
 /** The timeline reads every event and claim, so it follows the filter only once the typing has paused. */
-export function LastHour({ connection, query, footer }: LastHourProps): VNode {
-  const { mirror, waiters, root, now } = connection;
-  const settledQuery = useSettled(query);
+export function LastHour({ connection, filter: typed, footer }: LastHourProps): VNode {
+  const { mirror, waiters, now } = connection;
+  const filter = useSettled(typed);
+  const { tagsOf } = useContext(Rows);
   const beat = Math.floor(now / (1000 * (1 + Math.floor(mirror.size / ITEMS_PER_SECOND_OF_DELAY))));
   return useMemo(() => {
-    const filter = new Filter(settledQuery, root);
     const matches = (stretch: Stretch): boolean =>
-      stretch.claim ? filter.matches(stretch.claim, claimSubject) : filter.matches(stretch, stretchSubject);
+      stretch.claim ? filter.matches(stretch.claim, claimSubject, tagsOf) : filter.matches(stretch, stretchSubject);
     const stretches = stretchesOf(mirror.events, mirror.claimsAt(now), waiters, now).filter(matches);
     return <Timeline stretches={stretches} now={now} isLoading={!mirror.hasHistory} footer={footer} />;
-  }, [beat, settledQuery, mirror.hasHistory, mirror.events]);
+  }, [beat, filter, mirror.hasHistory, mirror.events]);
 }

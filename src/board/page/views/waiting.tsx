@@ -4,7 +4,7 @@ import type { Waiter } from "../../../core/model.js";
 import { span, timeLeft } from "../../../core/time.js";
 import { idOf } from "../data/mirror.js";
 import { wantedBy } from "../data/waits.js";
-import { ReleaseButton } from "./claim-row.js";
+import { Place, ReleaseButton } from "./claim-row.js";
 import { Actor, Path } from "./labels.js";
 import { Panel, useFirst } from "./panel.js";
 import { moment, number } from "./words.js";
@@ -49,7 +49,8 @@ function Wait({ waiter, now }: { waiter: Waiter; now: number }): VNode {
             )}
             <span class="muted">
               , {claim.status === "waiting" ? "whose turn it is" : `${timeLeft(claim, now)} left`}
-            </span>
+            </span>{" "}
+            <Place claim={claim} />
           </p>
           {claim.status !== "waiting" && <ReleaseButton claim={claim} />}
         </div>
