@@ -18,7 +18,14 @@ const CODEX = { agent: "codex", session_id: "orders", worktree: "orders" };
 const SECOND = { agent: "claude", session_id: "docs" };
 const PERSON = { name: "user:dev" };
 
-const FILES = ["src/api/orders.ts", "src/api/routes.ts", "src/checkout/steps.ts", "docs/payments.md", "package.json"];
+const FILES = [
+  "src/api/orders.ts",
+  "src/api/routes.ts",
+  "src/checkout/steps.ts",
+  "docs/orders.md",
+  "docs/payments.md",
+  "package.json",
+];
 const lines = (word, count) => Array.from({ length: count }, (_, n) => `${word} ${n}\n`).join("");
 const START = lines("line", 12);
 
@@ -30,8 +37,15 @@ const WRITES = [
   ],
   [TESTS, { "src/checkout/payment.test.ts": lines("case", 41) }],
   [CODEX, { "src/api/orders.ts": lines("page", 27), "src/api/routes.ts": START.replace("line 4", "orders") }],
-  [SECOND, { "docs/payments.md": START + lines("refund", 18), "docs/refunds.md": lines("refund", 52) }],
-  [CLAUDE, { "docs/payments.md": START }, "./generate"],
+  [
+    SECOND,
+    {
+      "docs/payments.md": START + lines("refund", 18),
+      "docs/orders.md": START + lines("status", 6),
+      "docs/refunds.md": lines("refund", 52),
+    },
+  ],
+  [CLAUDE, { "docs/orders.md": START, "docs/payments.md": START }, "./generate"],
 ];
 
 /** Minutes ago, who, what, and on which path. */
@@ -100,6 +114,11 @@ export async function openStage(folder) {
         write(copyOf(root, session), files);
         hook(root, session, { hook_event_name: "PostToolUse", ...call });
       }
+      hook(root, CLAUDE, {
+        hook_event_name: "PermissionRequest",
+        tool_name: "Bash",
+        tool_input: { command: "npm test" },
+      });
       actions.claim(names.get(CODEX), "package.json", { wait: "20m" });
     },
     async close() {

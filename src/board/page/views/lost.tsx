@@ -34,22 +34,20 @@ export function Lost({ losses, filter, now }: { losses: LostWork[]; filter: Filt
 /** A file has a command of its own if the one for all leaves it out, or if the filter has picked it from the rest. */
 function Accident({ all, kept, now }: { all: LostWork[]; kept: LostWork[]; now: number }): VNode {
   const { path, by, how, at, worktree, removed_worktree, restore_all } = all[0] as LostWork;
-  const fileCount = (losses: LostWork[]): number => new Set(losses.map(({ path }) => path)).size;
   const isAlone = ({ apart }: LostWork): boolean => !restore_all || !!apart || kept.length < all.length;
-  const files = kept
-    .filter(isAlone)
-    .concat([...new Map(kept.filter((loss) => !isAlone(loss)).map((loss) => [loss.path, loss])).values()]);
+  const files = [...kept.filter(isAlone), ...onePerFile(kept.filter((loss) => !isAlone(loss)))];
   const [shown, more] = useFirst(files, 3, "file");
   const together = all.filter(({ apart }) => !apart);
-  const owners = [...new Set(all.map(({ authors }) => authors.join(" or ")))];
-  const isOneFile = fileCount(all) === 1;
+  const hasOneAuthor = new Set(all.map(({ authors }) => authors.join())).size === 1;
+  const fileCount = onePerFile(all).length;
+  const isOneFile = fileCount === 1;
   return (
     <li class="trouble">
-      {isOneFile ? <Path path={path} /> : <strong>{count(fileCount(all), "file")}</strong>}
+      {isOneFile ? <Path path={path} /> : <strong>{count(fileCount, "file")}</strong>}
       <Age at={at} now={now} />
       <p>
         <span class="muted">lines of</span>{" "}
-        <Actors names={[...new Set(all.flatMap(({ authors }) => authors))]} joint={owners.length > 1 ? "and" : "or"} />{" "}
+        <Actors names={[...new Set(all.flatMap(({ authors }) => authors))]} joint={hasOneAuthor ? "or" : "and"} />{" "}
         {removed_worktree ? (
           <span class="muted">removed with worktree {printable(removed_worktree)}</span>
         ) : (
@@ -71,13 +69,18 @@ function Accident({ all, kept, now }: { all: LostWork[]; kept: LostWork[]; now: 
       </div>
       {restore_all && (
         <div>
-          {files.some(isAlone) && <p class="muted">For {count(fileCount(together), "file")} at once:</p>}
+          {files.some(isAlone) && <p class="muted">For {count(onePerFile(together).length, "file")} at once:</p>}
           <Remedy command={restore_all} losses={together} />
         </div>
       )}
       {worktree && <p class="muted">Run it at the top of worktree {printable(worktree)}.</p>}
     </li>
   );
+}
+
+/** A file has an entry for each author who lost lines in it. */
+function onePerFile(losses: LostWork[]): LostWork[] {
+  return [...new Map(losses.map((loss) => [loss.path, loss])).values()];
 }
 
 function Remedy({ command, losses }: { command: string; losses: LostWork[] }): VNode {
