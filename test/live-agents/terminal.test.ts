@@ -89,12 +89,17 @@ describe.skipIf(!HAS_TMUX).each(["claude", "codex", "opencode"] as const)("%s", 
     expect(waitersIn(site)).toEqual([]);
   });
 
-  test("holds no file while a prompt is open, and both edits stay once it is approved", async () => {
+  test("holds no file while a prompt is open, and no edit is lost once it is approved", async () => {
     const { site, other, terminal } = await asking(agent);
     expect((await site.kiwi("status")).stdout).toMatch(/^Agents\n +\S+ +needs approval .*tmux %0/);
     expect((await other.edit("five", "theirs")).deny).toBeUndefined();
     terminal.press(SCREENS[agent].approve);
     await becomes(site, agent, { state: "idle", needs: null });
+    if (agent === "opencode") {
+      // It writes the whole file as it had prepared it before it asked.
+      expect((await statusOf(site)).lost).toMatchObject([{ path: "a.ts", authors: [other.name] }]);
+      await site.kiwi("restore", "a.ts");
+    }
     expect(site.read("a.ts")).toBe("mine\ntwo\nthree\nfour\ntheirs\n");
     const { changes, lost } = await statusOf(site);
     expect(changes[0].authors.map(({ certain }: any) => certain)).toEqual([true, true]);

@@ -68,10 +68,21 @@ describe("a call that waits for approval", () => {
     expect(text("a.ts")).toContain("precious");
   });
 
+  test("has lines listed that its edit tool overwrites with a file prepared before it asked", async () => {
+    const edit = { kind: "edit", path: "a.ts", replacements: [{ old: "a1\n", new: "late\n" }] } as any;
+    const { a, b, save, json, cli, text } = await asking(edit);
+    await a.edit("a.ts", "a9\n", "mine\n");
+    save("a.ts", FILES["a.ts"].replace("a1\n", "late\n"));
+    await b.after(edit, "late");
+    expect((await json("status")).lost).toMatchObject([{ path: "a.ts", authors: [a.name] }]);
+    await cli("restore", "a.ts");
+    expect(text("a.ts")).toMatch(/^late\n.*mine\n/s);
+  });
+
   test("holds its file again once its command runs", async () => {
     const slow = { kind: "shell", command: "sleep 41 > a.ts" } as const;
     const { a, b } = await asking(slow);
-    const { child } = b.spawn(`exec sh -c 'sleep 41 > a.ts'`);
+    const { child } = b.spawn(`exec ${slow.command}`);
     await sleep(200);
     expect((await a.write("a.ts", "mine\n")).deny).toContain("right now");
     child.kill();
