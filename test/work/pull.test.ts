@@ -27,6 +27,15 @@ function pulling(files: Record<string, string> = { "a.ts": TEN, "b.ts": TEN }) {
 const fn = (name: string) => `\nfunction ${name}() {\n  log();\n  return "${name}";\n}\n`;
 
 describe("pull", () => {
+  test("does not drop a staged deletion of a file that is still there", async () => {
+    const { a, git, up, state } = pulling();
+    git("rm", "-q", "--cached", "a.ts");
+    up.push({ "a.ts": TEN.replace("3", "drei") });
+    const before = await state();
+    await expect(a.pull()).rejects.toThrow(/conflict with upstream.*a\.ts/);
+    expect(await state()).toEqual(before);
+  });
+
   test("keeps each line its author's, and what was staged staged, where changes adjoin", async () => {
     const { a, b, person, git, read, up, changedBy } = pulling();
     a.replace("a.ts", "2\n", "two\n");

@@ -88,7 +88,8 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
       return planned.after;
     if (oldNames.has(change)) return undefined;
     const merged = mergeEntries(context, [source.before, change.after, inIndex(source)]);
-    if (merged !== CONFLICT || !files.results.has(change.path) || hasUnstaged(context, source.path)) return merged;
+    if (merged !== CONFLICT || !files.results.has(change.path)) return merged;
+    if (hasUnstaged(context, source.path, inIndex(source))) return merged;
     // The working file's merge knew who wrote each line and what is on a branch, so it may pass where this one does not.
     const after = files.contents.get(change.path);
     if (!after) return files.contents.has(change.path) ? undefined : inIndex(source);
@@ -132,7 +133,9 @@ export async function checkOut({ top, options }: CommitContext, base: string, tr
   }
 }
 
-function hasUnstaged({ top, options }: CommitContext, path: string): boolean {
+function hasUnstaged({ top, options }: CommitContext, path: string, inIndex: Side): boolean {
+  // Git compares only the files that the index has, so not one after `git rm --cached`.
+  if (!inIndex) return statOf(join(top, path), { follow: false }) !== undefined;
   return runGit(top, ["--literal-pathspecs", "diff-files", "--quiet", "--", path], options).status !== 0;
 }
 
