@@ -53,6 +53,16 @@ export function noteCommitter(repository: Repository, actor: string): void {
   keep(repository, [...readList<Made>(fileOf(repository)).filter(({ id }) => !id.startsWith(childOf(""))), note]);
 }
 
+/** Rewritten commits stay their makers'. `newIds` has each one's new id by its old one. */
+export function keepMakers(repository: Repository, newIds: Map<string, string>): void {
+  const known = readList<Made>(fileOf(repository));
+  const copies = known.flatMap((made) => {
+    const id = newIds.get(made.id);
+    return id && id !== made.id ? { ...made, id } : [];
+  });
+  if (copies.length > 0) keep(repository, [...known, ...copies]);
+}
+
 /** Several for one id if their commands ran side by side, and nothing shows which of them it was. */
 export function makersOf(repository: Repository, ids: string[]): Made[] {
   const wanted = new Set(ids);

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { badInput, KiwiError } from "../../core/errors.js";
 import { branchOf, headOf, type Repository } from "../../git/repository.js";
 import { entriesOf, type GitResult, git, gitFailure, startGit, tryGit } from "../../git/run.js";
-import { makersOf } from "../../sessions/makers.js";
+import { groupBy } from "../../maps.js";
+import { keepMakers, makersOf } from "../../sessions/makers.js";
 import { readText, statOf } from "../../workspace/stat.js";
 import type { PullOptions } from "../api.js";
 import type { CommitContext } from "../commit/context.js";
@@ -82,7 +83,11 @@ export async function rebasedOn(context: CommitContext, { commit, forkPoint }: U
   await ask("read-tree", "-m", "-u", "HEAD");
   const args = ["rebase", "--merge", "--no-autostash", "--onto", commit, since];
   const result = await run(args);
-  if (result.status === 0) return (await ask("rev-parse", "HEAD")).trim();
+  if (result.status === 0) {
+    const tip = (await ask("rev-parse", "HEAD")).trim();
+    keepMakers(context, rewritten(context, `${since}..${head}`, `${commit}..${tip}`));
+    return tip;
+  }
   const paths = new Set(entriesOf(await ask("ls-files", "-z", "--unmerged")).map((line) => line.replace(/^.*?\t/, "")));
   if (paths.size === 0) throw gitFailure(args, result);
   const [id = "", name = "", subject] = (
@@ -94,6 +99,25 @@ export async function rebasedOn(context: CommitContext, { commit, forkPoint }: U
     detail: `${id.slice(0, 7)} (${subject}), in ${listWithAuthors(files)}. Nothing was changed. Once everyone has committed, resolve it with git pull --rebase`,
     files,
   });
+}
+
+/** Each rebased commit's new id, by its old one. A rebase keeps the author, date and subject, and may drop commits. */
+function rewritten({ top, options }: GitContext, before: string, after: string): Map<string, string> {
+  const list = (range: string): Map<string, { id: string; key: string }[]> => {
+    const args = ["log", "-z", "--no-show-signature", "--topo-order", "--format=%H %at %ae %s", range];
+    const commits = entriesOf(git(top, args, options)).map((line) => ({
+      id: line.slice(0, line.indexOf(" ")),
+      key: line.slice(line.indexOf(" ")),
+    }));
+    return groupBy(commits, ({ key }) => key);
+  };
+  const made = list(after);
+  return new Map(
+    [...list(before)].flatMap(([key, old]) => {
+      const alike = made.get(key) ?? [];
+      return alike.length === old.length ? old.map(({ id }, at) => [id, alike[at]?.id ?? id] as const) : [];
+    }),
+  );
 }
 
 /** Runs git in a worktree that the repository does not list, so that a kill leaves nothing to prune. */
