@@ -165,3 +165,11 @@ test("a submodule has the commit that the tree names, without its uncommitted ch
   writeFiles(root, { "lib/b.ts": "by someone\n" });
   for (const _ of ["new", "used"]) expect(await printed("head -1 lib/b.ts; echo spoilt >lib/b.ts")).toBe("b1");
 });
+
+test("a new script that names the checkout reads and writes the folder, run after run", async () => {
+  const { root, a, printed, git } = await shared();
+  const script = `grep by ${root}/a.ts; echo x > ${root}/written\n`;
+  await a.write("check", script);
+  for (const _ of [1, 2]) expect(await printed("sh check")).toBe("by a");
+  expect([git("status", "-s", "written"), fs.readFileSync(join(root, "check"), "utf8")]).toEqual(["", script]);
+});

@@ -8,13 +8,13 @@
  *     redirect.ts             the checkout's path in links, scripts, the environment and the command
  */
 import fs from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, parse } from "node:path";
 import { attempt } from "../../attempt.js";
 import { KiwiError } from "../../core/errors.js";
 import { digest } from "../../digest.js";
 import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
-import { environmentFor } from "../../git/run.js";
+import { entriesOf, environmentFor } from "../../git/run.js";
 import { isWithin, pathFrom, statOf } from "../../workspace/stat.js";
 import { listOf } from "../selection.js";
 import type { GitContext } from "../share-tree.js";
@@ -123,6 +123,8 @@ export class PrivateFolder {
       await checkingOut.finally(() => clearInterval(timer));
     }
     await this.#redirectTracked(await checkingOut);
+    // A commit's hooks must be able to stage what they format.
+    if (filling.command) await this.#redirectChanged();
     slot.save({ tree, secrets: ignored.secrets.length > 0 ? ignored.secrets : undefined });
     for (const path of ignored.secrets) {
       const copy = join(this.top, path);
@@ -229,6 +231,21 @@ export class PrivateFolder {
       if (!this.redirect.inPlace(join(this.#real.top, path), copy)) continue;
       await this.repository.git(["-C", dirname(copy), "update-index", "--assume-unchanged", "--", copy]);
     }
+  }
+
+  /** Agents often write the checkout's path into a new test or script. But in source, a path such as `/app` may be a URL's. */
+  async #redirectChanged(): Promise<void> {
+    const { top } = this.#real;
+    if (dirname(top) === parse(top).root) return;
+    const changed = await this.repository.git([
+      "diff",
+      "--cached",
+      "--name-only",
+      "--no-renames",
+      "--diff-filter=d",
+      "-z",
+    ]);
+    for (const path of entriesOf(changed)) this.redirect.inPlace(join(top, path), join(this.top, path));
   }
 
   #progress(): (files: number) => void {

@@ -8,13 +8,12 @@ import fs from "node:fs";
 import { sep } from "node:path";
 import { codeOf } from "../../core/errors.js";
 import { isDirectory, namesIn, statOf } from "../../workspace/stat.js";
-import { placeLink, type Redirect } from "./redirect.js";
+import { LARGEST_SCRIPT, placeLink, type Redirect } from "./redirect.js";
 import { remove } from "./slots.js";
 
 /** The files in which installers write absolute paths. */
 const HAS_PATHS =
   /[\\/](?:(?:\.?bin|Scripts|\.?(?:git)?hooks|\.husky(?:[\\/]_)?)[\\/][^\\/]+|__editable__[^\\/]*|pyvenv\.cfg|direct_url\.json|\.modules\.yaml|\.pnpm-workspace-state[^\\/]*|go\.work)$|\.(?:pth|egg-link)$|_editable[^\\/]*\.py$/;
-const LARGEST_SCRIPT = 2 ** 20;
 /** Build output among the installed files. The original's is made from everyone's changes, so the copy has its own. */
 const OUTPUT = /[\\/]node_modules[\\/]\.(?:cache|tmp|vite|vite-temp|vitest)$|_editable[^\\/]*\.pyc$/;
 

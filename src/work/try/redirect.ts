@@ -1,4 +1,5 @@
 /** Turns paths that lead into the checkout into the same paths in the private folder. */
+import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { bestEffort } from "../../attempt.js";
@@ -8,6 +9,7 @@ import { isDirectory, isWithin, pathFrom, realPath, statOf } from "../../workspa
 const BEFORE = String.raw`(?<=^|[\s"'\x60=:;,(!<>|&[]|:\/\/\/?|(?:^|\s)-[A-Za-z])`;
 const AFTER = String.raw`(?![\p{L}\p{N}_.@+~-])`;
 const ABSOLUTE_PATH = new RegExp(String.raw`${BEFORE}\/[^\s"'\x60:;,()<>|&]+`, "gu");
+export const LARGEST_SCRIPT = 2 ** 20;
 
 export class Redirect {
   readonly #folders: [from: string, to: string][] = [];
@@ -74,8 +76,9 @@ export class Redirect {
     if (stats?.isSymbolicLink()) {
       return placeLink(copy, this.link(original, copy, fs.readlinkSync(copy)), () => isDirectory(original));
     }
-    const text = stats?.isFile() ? fs.readFileSync(copy, "utf8") : "";
-    const redirected = text.includes("\0") ? text : this.text(text);
+    const content = stats?.isFile() && stats.size <= LARGEST_SCRIPT ? fs.readFileSync(copy) : undefined;
+    const text = content && !content.includes(0) && isUtf8(content) ? content.toString() : "";
+    const redirected = this.text(text);
     if (redirected !== text) fs.writeFileSync(copy, redirected);
     return redirected !== text;
   }
