@@ -49,6 +49,7 @@ export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> 
   const moved: Repository[] = [];
   for (const presence of hook.presences) {
     if (presence.agent.calls) moveOlderCalls(hook, presence);
+    if (hook.isSecondTry) cancelFirstTry(hook, presence);
     const calls = agentCalls(presence.repository, actor);
     const isReported = (call: OpenCall): boolean => after !== undefined && call.id === callIdOf(after);
     const isOver = (call: OpenCall): boolean => callState(call, { now: hook.now, isGone, hook: hook.call }) === "over";
@@ -62,6 +63,15 @@ export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> 
     }
   }
   return moved;
+}
+
+/** A warm process may have opened this very call before it died. The tool's one end would leave a second row open. */
+function cancelFirstTry(hook: Hook, { repository }: Presence): void {
+  const { action, actor } = hook.call;
+  if (action.kind !== "before") return;
+  for (const call of agentCalls(repository, actor).filter(({ id }) => id === callIdOf(action))) {
+    hook.inRecord(copyOf(repository, call), (record) => record.cancel(call));
+  }
 }
 
 /** Opening a record moves the calls that version 0.2 left open into its table. */

@@ -83,6 +83,7 @@ export function openCall(record: OpenRecord, { foreseen, ...call }: ToolCall): v
   };
   if (clean.length > 0 || edits.some(Boolean)) {
     const input: Input = { edits, clean, head: record.head };
+    record.state.unusedFiles.delete(inputFile(stored));
     if (
       record.folder.write(
         inputFile(stored),
@@ -108,7 +109,7 @@ export function findCalls(record: OpenRecord, ids: CallId[]): OpenCall[] {
 
 export function endCalls(record: OpenRecord, ended: OpenCall[]): void {
   record.state.calls = record.state.calls.filter((call) => !ended.includes(call));
-  for (const call of ended) if (call.hasInput) record.folder.remove(inputFile(call));
+  for (const call of ended) if (call.hasInput) record.state.unusedFiles.add(inputFile(call));
 }
 
 /** The calls that are over with no hook to say so. A scan closes them, so that they are not blamed for later changes. */

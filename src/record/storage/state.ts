@@ -103,6 +103,8 @@ export class State {
   /** The table of open calls, oldest first. */
   calls: OpenCall[];
   readonly files: PathTable<ChangedFile>;
+  /** They go only once the state is saved, since after a kill the next process would still need them. */
+  readonly unusedFiles = new Set<string>();
   readonly #folder: RecordFolder;
   #savedSummary: string;
   #savedCalls: string;
@@ -171,6 +173,13 @@ export class State {
 
   /** The state and then the calls go last: if this is cut short, the next scan finds the same changes and their authors. */
   save(): boolean {
+    if (!this.#saveTables()) return false;
+    for (const name of this.unusedFiles) this.#folder.remove(name);
+    this.unusedFiles.clear();
+    return true;
+  }
+
+  #saveTables(): boolean {
     const folder = this.#folder;
     if (this.#newHistory.length > 0) {
       if (!folder.append("history", historyText(this.#newHistory))) return false;
