@@ -316,8 +316,12 @@ describe("it refuses", () => {
     const { root, a, b, person, git } = sharedCopy();
     const sub = authorIn(root, `${a.actor}/sub`);
     for (const [index, author] of [a, b, person, sub].entries()) author.write(`${index}.ts`, `${index}\n`);
+    const run = authorIn(root, "user:test/run");
+    const endRun = run.begin([{ path: "4.ts", how: "write" }]);
+    run.write("4.ts", "4\n");
+    endRun();
     b.become("between turns");
-    for (const by of [b.actor, "outside", "user:test", "user:test/run"]) {
+    for (const by of [b.actor, "outside", "user:test", run.actor]) {
       await expect(a.commit("x", { by })).rejects.toMatchObject({ code: "forbidden" });
       await expect(a.undo({ by })).rejects.toMatchObject({ code: "forbidden" });
     }
@@ -325,7 +329,7 @@ describe("it refuses", () => {
     expect((await a.commit("a")).files.map(({ path }) => path)).toEqual(["0.ts", "3.ts"]);
     b.become("ended");
     await a.commit("b", { by: b.actor });
-    expect(git("status", "-s")).toBe("?? 2.ts\n");
+    expect(git("status", "-s")).toBe("?? 2.ts\n?? 4.ts\n");
   });
 
   test("a file under another's explicit claim", async () => {

@@ -418,15 +418,14 @@ test.each(["rm -rf .claude/worktrees", "git worktree remove --force .claude/work
   },
 );
 
-test("what a lone agent's script wrote may be a person's save, so it is replaced only once it is read", async () => {
+test("what a lone agent's script wrote once may be a person's save, so it is replaced only once it is read", async () => {
   const { a, b, save } = await stage();
   await b.quit();
-  let runs = 0;
-  const generate = () => a.use({ kind: "shell", command: "./generate" }, () => save("a.ts", `run ${++runs}\n`));
-  await generate();
-  expect(await generate()).toMatchObject({ deny: undefined, context: undefined, warning: undefined });
-  expect((await a.write("a.ts", "new\n")).deny).toMatch(/once.*perhaps outside/);
-  await generate();
-  await a.read("a.ts");
-  expect(await a.write("a.ts", "new\n")).toMatchObject({ deny: undefined, context: undefined, warning: undefined });
+  const generate = (path: string) =>
+    a.use({ kind: "shell", command: `./generate-${path}` }, () => save(path, "made\n"));
+  expect(await generate("a.ts")).toMatchObject({ deny: undefined, context: undefined, warning: undefined });
+  expect((await a.write("a.ts", "new\n")).deny).toMatch(/once.*perhaps outside/s);
+  await generate("b.ts");
+  await a.read("b.ts");
+  expect(await a.write("b.ts", "new\n")).toMatchObject({ deny: undefined, context: undefined });
 });
