@@ -13,25 +13,22 @@ import { KiwiError } from "../../core/errors.js";
 import { type Difference, fileStatus } from "../../git/differences.js";
 import { branchOf, headOf, type Repository } from "../../git/repository.js";
 import { gitFailure } from "../../git/run.js";
-import { type Change, type ChangeRecord, OUTSIDE, type Share, withRecord } from "../../record/record.js";
-import { markCommit } from "../../sessions/commit-marker.js";
+import { type Change, type ChangeRecord, type Share, withRecord } from "../../record/record.js";
 import { noteFailedCommit } from "../../sessions/memos.js";
-import { ownProcess } from "../../workspace/processes.js";
 import { statOf } from "../../workspace/stat.js";
 import type { Commit, CommitOptions, FileAuthors } from "../api.js";
 import { inseparableError, type Refused } from "../inseparable.js";
 import { refuseIfPulling } from "../pull/journal.js";
 import { nothingTo, rewordedIn, selectedIn } from "../selected.js";
-import { byFile, listOf, listWithAuthors, type Selection } from "../selection.js";
+import { byFile, listOf, type Selection } from "../selection.js";
 import { differences, emptyTree, inseparable, restingOnOthers, treeWith } from "../share-tree.js";
 import { refreshIndex, stageCommit, unstage, watchStaged } from "../staging.js";
-import type { RanAlone } from "./alone.js";
 import { Branches, requireFreeBranch } from "./branches.js";
 import { type CommitContext, withCommitContext } from "./context.js";
 import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
-import { whileHooksRun } from "./hook-changes.js";
+import { CommitHooks } from "./hooks.js";
 import { finishMerge } from "./housekeeping.js";
-import { OthersWork } from "./others.js";
+import { leftAfter, OthersWork } from "./others.js";
 import { commitWords, forgetMessage } from "./retype.js";
 
 const MOST_ATTEMPTS = 5;
@@ -128,16 +125,22 @@ class Attempt {
     await request.checkClaims(own.map(({ path }) => path));
 
     const draft = git.draft(request.message);
-    if (request.dryRun)
-      return this.#reply(
-        "",
-        subjectOf(draft.toString()),
-        planned,
-        this.#leftAfter(request.branch === undefined ? own : []),
+    if (request.dryRun) {
+      const left = leftAfter(
+        this.#inRecord((record) => record.changes()),
+        request.selection,
+        request.branch === undefined ? own : [],
       );
-    const prepared = await this.#prepare(git, tree, draft);
+      return this.#reply("", subjectOf(draft.toString()), planned, left);
+    }
+    const hooks = new CommitHooks(context, request, git, {
+      head: this.#head,
+      shares: this.#shares,
+      others: this.#others,
+    });
+    const prepared = await hooks.prepare(tree, draft);
     if (this.#hasMoved()) return undefined;
-    await this.#requireOnlyOwn(git, tree, prepared.tree);
+    await hooks.requireOnlyOwn(tree, prepared.tree);
     // A hook that stages a whole file brings back the lines that were left out.
     const result = prepared.tree === tree ? tree : this.#branches.withoutOthers(this.#head, this.#base, prepared.tree);
     const changes = result === tree ? own : differences(context, this.#base, result);
@@ -154,7 +157,10 @@ class Attempt {
     // A squashed merge that this commit took nothing of still needs its message.
     if (staged.length === 0 || staged.some(({ path }) => committed.has(path))) finishMerge(context);
     forgetMessage(context, request.caller.actor);
-    const final = git.hasPostCommit ? await this.#postCommit(git, commit) : commit;
+    const { commit: final, warning } = git.hasPostCommit
+      ? await hooks.postCommit(commit, (byHook) => this.#stage(watchStaged(context, commit), byHook))
+      : { commit };
+    if (warning) this.#warnings.push(warning);
     const tidying = Promise.all([refreshIndex(context), git.maintain()]);
     const left = this.#inRecord((record) => {
       record.committed(request.caller.actor);
@@ -183,12 +189,6 @@ class Attempt {
     };
   }
 
-  #leftAfter(own: { path: string }[]): Change[] {
-    const taken = new Set(own.map(({ path }) => path));
-    const { picks } = this.#request.selection;
-    return this.#inRecord((record) => record.changes()).filter((change) => !taken.has(change.path) || !picks(change));
-  }
-
   #requireSeparable(own: Difference[]): void {
     const [repository, request] = [this.#context, this.#request];
     const resting = inseparable(this.#shares, own, (path) => this.#others.authorsOf(path));
@@ -201,74 +201,6 @@ class Attempt {
     });
     if (!isSolvable && !request.dryRun) noteFailedCommit(repository, actor);
     throw error;
-  }
-
-  async #requireOnlyOwn(git: GitCommit, tree: string, afterHooks: string): Promise<void> {
-    if (tree === afterHooks) return;
-    const byHooks = differences(this.#context, tree, afterHooks);
-    const paths = byHooks.map(({ path }) => path);
-    const latest = this.#inRecord((record): Change[] => {
-      record.scan(paths);
-      return record.changes(paths);
-    });
-    // With `--by outside FILE`, a person's changes in other files are left with no author here, so name `outside`.
-    const staged = this.#others
-      .stagedIn(byHooks, latest)
-      .map(({ path, authors }) => ({ path, authors: authors.length > 0 ? authors : [OUTSIDE] }));
-    if (staged.length > 0) {
-      const detail = `${listWithAuthors(staged)}. They were not committed. Commit once their author has, or have the hook add no unstaged lines`;
-      noteFailedCommit(this.#context, this.#request.caller.actor);
-      throw new KiwiError("conflict", "a commit hook staged another's changes", { detail, files: staged });
-    }
-    const swept = this.#request.alone ? [] : this.#sweptUp(git, byHooks);
-    if (swept.length === 0) return this.#request.checkClaims(paths);
-    throw new KiwiError("conflict", "a commit hook staged changes that may be another's", {
-      detail: `${listOf(swept)} changed while it ran, by the hook or by a person's save. Nothing was committed. If they are the hook's, add --uncertain include`,
-      files: swept.map((path) => ({ path, authors: [...new Set([...this.#request.selection.authors, OUTSIDE])] })),
-    });
-  }
-
-  /** The files that were unchanged before the hooks, which staged them without naming them. A person may have saved those. */
-  #sweptUp(git: GitCommit, byHooks: Difference[]): string[] {
-    const { selection, uncertain } = this.#request;
-    if (uncertain === "include" || selection.isForPerson) return [];
-    const own = new Set(this.#shares.map(({ path }) => path));
-    const isNamed = git.stagedByName();
-    return byHooks.map(({ path }) => path).filter((path) => !own.has(path) && !isNamed(path));
-  }
-
-  async #prepare(git: GitCommit, tree: string, draft: Buffer): ReturnType<GitCommit["prepare"]> {
-    if (!git.hasHooks) return git.prepare(tree, draft);
-    const { caller, selection } = this.#request;
-    const author = selection.authors.find((name) => name === caller.actor) ?? selection.authors[0] ?? caller.actor;
-    const alone = this.#request.alone ? await this.#runHooksAlone(git, tree, draft) : undefined;
-    const paths = [...new Set([...this.#shares.map(({ path }) => path), ...(alone?.paths ?? [])])];
-    const shared = paths.filter((path) => this.#others.authorsOf(path).length > 0);
-    return whileHooksRun(this.#context, git, { actor: caller.actor, author, tree, paths, shared }, async () =>
-      alone
-        ? { tree: git.adopt(alone.patch, alone.paths), message: alone.message }
-        : git.prepare(tree, draft).catch((error) => Promise.reject(this.#pointingToAlone(error))),
-    );
-  }
-
-  async #runHooksAlone(git: GitCommit, tree: string, draft: Buffer): Promise<RanAlone> {
-    const { env, onProgress, checkClaims } = this.#request;
-    const differing = [...new Set(this.#leftAfter(this.#shares).map(({ path }) => path))];
-    const { runHooksAlone } = await import("./alone.js");
-    const ran = await runHooksAlone(this.#context, git, { head: this.#head, tree, differing, draft, env, onProgress });
-    if (ran.paths.length > 0) await checkClaims(ran.paths);
-    return ran;
-  }
-
-  #pointingToAlone(error: unknown): unknown {
-    if (!(error instanceof KiwiError) || error.code !== "conflict") return error;
-    const { owns } = this.#request.selection;
-    const others = this.#inRecord((record) => record.changes()).flatMap(({ authors }) =>
-      authors.some(owns) ? [] : authors,
-    );
-    if (others.length === 0) return error;
-    const detail = `${error.facts.detail}. The files that it saw also have changes by ${listOf([...new Set(others)])}. To run the hooks on this commit's files only, add --alone`;
-    return new KiwiError(error.code, error.summary, { detail });
   }
 
   async #land(git: GitCommit, commit: string, changes: Difference[], subject: string): Promise<boolean> {
@@ -316,28 +248,6 @@ class Attempt {
     return stageCommit(this.#context, staged, changes, (path) =>
       this.#soleAuthorOf.has(path) ? undefined : { blob: this.#others.workingBlob(path) },
     );
-  }
-
-  /** Runs `post-commit`, which may amend the commit or add another. That stands only if it took nobody else's work. */
-  async #postCommit(git: GitCommit, commit: string): Promise<string> {
-    const context = this.#context;
-    context.keepScratch = true;
-    await git.postCommit().finally(markCommit(context, this.#request.caller.actor, ownProcess()));
-    let head = headOf(context) ?? commit;
-    const isByHook = head !== commit && !differences(context, head, git.hooksTree()).length;
-    if (isByHook) {
-      const byHook = differences(context, commit, head);
-      const known = this.#others.stagedIn(byHook, []).map(({ path }) => path);
-      const staged = [...new Set([...known, ...this.#sweptUp(git, byHook)])];
-      if (staged.length === 0) await this.#stage(watchStaged(context, commit), byHook);
-      else if ((await git.moveHead(head, commit, "reset: undo the post-commit hook")).status === 0) {
-        this.#warnings.push(
-          `the post-commit hook committed what may be another's changes to ${listOf(staged)}: that was undone`,
-        );
-        head = commit;
-      }
-    }
-    return isByHook ? head : commit;
   }
 
   #hasMoved(): boolean {

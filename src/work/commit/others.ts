@@ -111,3 +111,9 @@ function wordChanges(from: Buffer, to: Buffer): Map<string, number> {
   }
   return new Map([...counts].filter(([, count]) => count !== 0));
 }
+
+/** The changes that stay uncommitted once the selected ones in these files are committed. */
+export function leftAfter(changes: Change[], { picks }: Selection, files: { path: string }[]): Change[] {
+  const taken = new Set(files.map(({ path }) => path));
+  return changes.filter((change) => !taken.has(change.path) || !picks(change));
+}
