@@ -2,9 +2,6 @@
  * The entry for `kiwi hook AGENT`, and for the warm process that it starts. A hook's time is nearly all start-up: so it
  * has no option parser, and uses file descriptors, which cost nothing to load, in place of streams.
  */
-import { GLOBAL_HOOK } from "../agents/global-hooks.js";
-import { bestEffort } from "../attempt.js";
-import { repositoryAround } from "../git/repository.js";
 import { WarmFolder } from "../warm/folder.js";
 import { endIfStuck, startIfAbsent } from "../warm/start.js";
 import { answerHook, linesFor } from "./hook.js";
@@ -15,8 +12,7 @@ async function runCold({ KIWI_WARM_FOLDER, KIWI_WAITED_SECONDS }: NodeJS.Process
   const folder = KIWI_WARM_FOLDER ? new WarmFolder(KIWI_WARM_FOLDER) : undefined;
   if (folder) endIfStuck(folder, Number(KIWI_WAITED_SECONDS) * 1000);
   await answerHook(argument);
-  const isOutsideGit = process.env[GLOBAL_HOOK] && !bestEffort(() => repositoryAround(process.cwd()));
-  if (folder && !isOutsideGit) startIfAbsent(folder, script);
+  if (folder) startIfAbsent(folder, script);
   // All output has been written, and Node would spend a millisecond on tidying its heap.
   process.exit(0);
 }
