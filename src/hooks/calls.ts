@@ -49,7 +49,7 @@ export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> 
   const moved: Repository[] = [];
   for (const presence of hook.presences) {
     if (presence.agent.calls) moveOlderCalls(hook, presence);
-    if (hook.isSecondTry) cancelFirstTry(hook, presence);
+    if (hook.waitedMs > 0) cancelFirstTry(hook, presence);
     const calls = agentCalls(presence.repository, actor);
     const isReported = (call: OpenCall): boolean => after !== undefined && call.id === callIdOf(after);
     const isOver = (call: OpenCall): boolean => callState(call, { now: hook.now, isGone, hook: hook.call }) === "over";
@@ -133,10 +133,10 @@ async function endCall(
 }
 
 /** A time at which a call that had to be approved had not yet begun, if this hook shows one. */
-function beginningOf({ call: { action }, now }: Hook, isReported: boolean): number | undefined {
+function beginningOf({ call: { action }, now, waitedMs }: Hook, isReported: boolean): number | undefined {
   if (action.kind === "end" && action.declined) return now;
   if (action.kind !== "after" || !isReported || action.ranMs === undefined) return undefined;
-  return now - Math.min(callAgeMs(), LONGEST_START_UP_MS) - HOOK_DELAY_MS - action.ranMs;
+  return now - waitedMs - Math.min(callAgeMs(), LONGEST_START_UP_MS) - HOOK_DELAY_MS - action.ranMs;
 }
 
 /** The copy of a call. A linked worktree is followed if the command moved it, and still has its record if it was removed. */

@@ -29,8 +29,8 @@ export class Hook {
   readonly now: number;
   readonly workspaces: WorkspaceResolver;
   readonly presences: Presence[];
-  /** A warm process was given this call first, and did not answer. */
-  readonly isSecondTry: boolean;
+  /** How long the client waited for a warm process that did not answer. If at all, this is the call's second try. */
+  readonly waitedMs: number;
   readonly #deadline: number;
   readonly #context = new Set<string>();
   readonly #warnings = new Set<string>();
@@ -39,10 +39,9 @@ export class Hook {
   constructor(call: HookCall, presences: Presence[], now: number) {
     this.call = call;
     this.now = now;
-    const waitedMs = (Number(call.env.KIWI_WAITED_SECONDS) || 0) * 1000;
-    this.isSecondTry = waitedMs > 0;
+    this.waitedMs = (Number(call.env.KIWI_WAITED_SECONDS) || 0) * 1000;
     // The time that the client has waited for a warm process counts towards the agent's time-out too.
-    this.#deadline = elapsedMs() + PATIENCE_MS - waitedMs;
+    this.#deadline = elapsedMs() + PATIENCE_MS - this.waitedMs;
     this.workspaces = new WorkspaceResolver(call.env.KIWI_ROOT);
     this.presences = presences;
   }

@@ -37,7 +37,8 @@ export async function waitToWake(call: HookCall, attendance = (): Attendance => 
     const tops = due.flatMap(({ agent }) => topsOf(hook, agent));
     if (tops.length === 0) return false;
     for (const { repository, agent } of due) {
-      const isFree = await offline(() => isAnyFree(hook, agent));
+      // The agent was promised a wake, so a look that fails, as at a busy record, is tried again.
+      const isFree = await offline(() => isAnyFree(hook, agent)).catch(() => false);
       if (isFree && attendance() === "open") return takeWake(repository, agent, repositories);
     }
   }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { runWaiter } from "../../src/agents/hook.js";
 import { repositoryAround } from "../../src/git/repository.js";
+import { Hook } from "../../src/hooks/hook.js";
 import { promptOf, updateAgent } from "../../src/sessions/agents.js";
 import { WAKE_TEXT } from "../../src/sessions/needs.js";
 import { statusOf } from "../../src/work/status.js";
@@ -21,8 +22,8 @@ describe("a call that waits for approval", () => {
     ...recorded(`claude-${name}`, root),
     ...{ session_id: "session-2", ...more },
   });
-  async function asking(tool: any, files: Record<string, string> = FILES) {
-    const s = await stage(files, { env: { TMUX_PANE: "%7" } });
+  async function asking(tool: any, files: Record<string, string> = FILES, env = {}) {
+    const s = await stage(files, { env: { TMUX_PANE: "%7", ...env } });
     await s.b.before(tool, "late");
     expect((await s.b.send(event(s.root, "PermissionRequest-Write"))).stdout).toBe("");
     return s;
@@ -88,9 +89,13 @@ describe("a call that waits for approval", () => {
     child.kill();
   });
 
-  test.each(["approved", "declined"])("leaves a person's save with the person when it is %s", async (answer) => {
+  test.each([
+    ["approved", 0],
+    ["approved, and its hook first waits for a warm process", 5],
+    ["declined", 0],
+  ])("leaves a person's save with the person when it is %s", async (answer, waited) => {
     const tool = { kind: "shell", command: "./build" } as const;
-    const { b, root, save, authors } = await asking(tool);
+    const { b, root, save, authors } = await asking(tool, FILES, { KIWI_WAITED_SECONDS: String(waited) });
     save("b.ts", "by hand\n");
     await sleep(20);
     if (answer === "declined") await b.send(event(root, "Interrupt", { reason: "permission_denied" }));
@@ -100,7 +105,7 @@ describe("a call that waits for approval", () => {
       const between = Date.now();
       await sleep(20);
       save("c.ts", "built\n");
-      vi.setSystemTime(between + 5000);
+      vi.setSystemTime(between + 5000 + waited * 1000);
       vi.spyOn(process, "uptime").mockReturnValue(2);
       onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
       const after = PAYLOADS.claude.after({ cwd: root, id: "session-2" }, { tool, callId: "late" });
@@ -160,6 +165,16 @@ describe("an agent that stopped for want of lines", () => {
     await c[event]();
     await a.stop();
     expect(await waiter).toEqual({});
+  });
+
+  test("is woken although one look at the record has failed", async () => {
+    const { a, wait } = await refused();
+    await a.stop();
+    const look = vi.spyOn(Hook.prototype, "inRecord").mockImplementationOnce(() => {
+      throw new Error("the record is locked");
+    });
+    onTestFinished(() => look.mockRestore());
+    expect(await wait()).toEqual(WOKEN);
   });
 
   test("is left alone after 30 minutes", async () => {
