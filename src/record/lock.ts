@@ -1,6 +1,6 @@
 /**
- * A lock between processes, for a copy's record, its commits, and the agents' files. It is a folder that holds exactly one other folder,
- * whose name says who has the lock:
+ * A lock between processes, for a copy's record, its commits, and the agents' files. It is a folder that holds exactly one
+ * other folder, whose name says who has the lock:
  *
  *     lock/free  ->  lock/PID+STARTED+TIME+RANDOM  ->  lock/free
  *

@@ -74,8 +74,10 @@ test("agents that share a token are told apart, and one without it is warned", a
   expect((await editWith()).warning).toContain("token required");
   expect((await editWith(await token("boss", "--role", "orchestrator"))).warning).toContain("only a generator");
   await a.stop();
-  expect(await holders(served)).toEqual([`src/a.ts team/${b.name}`]);
+  const check = () => kiwi(["check", "src/a.ts"], { cwd: root, env });
+  expect(await check()).toMatchObject({ status: 1, stdout: expect.stringContaining(b.name) });
   await b.stop();
+  expect((await check()).status).toBe(0);
   expect(await holders(served)).toEqual([]);
   expect(await holders(root)).toEqual([]);
 });

@@ -7,12 +7,13 @@ import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { HEADERS } from "../../../src/client/remote/protocol.js";
 import { askGate } from "../../../src/hooks/ask-gate.js";
+import { Owner } from "../../../src/owner.js";
+import { Lock } from "../../../src/record/lock.js";
 import { HOOK_TIMEOUT_SECONDS } from "../../../src/setup/profile.js";
-import { processOf } from "../../../src/workspace/processes.js";
 import { findWorkspace } from "../../../src/workspace/workspace.js";
 import { agentIn, claimsIn } from "../../support/agents.js";
 import { kiwi } from "../../support/processes.js";
-import { scratch, scratchRepo, writeFiles } from "../../support/scratch.js";
+import { scratch, scratchRepo } from "../../support/scratch.js";
 import { stage } from "../../support/stage.js";
 import { claimAs, mount, runOrSkip } from "./support.js";
 
@@ -41,7 +42,8 @@ test.for([
 test("a hook's waits for a locked record add up to well under its time-out", async () => {
   const { b, root } = await stage();
   await claimAs("holder", root, "b.ts");
-  writeFiles(root, { ".git/kiwi/changes/lock": JSON.stringify(processOf(process.ppid)) });
+  // A holder that stays alive and keeps the lock.
+  expect(new Lock(join(root, ".git/kiwi/changes/lock"), new Owner(root), 0).take()).toBe(true);
   let seconds = 0;
   const clock = vi.spyOn(process, "uptime").mockImplementation(() => seconds);
   const wait = vi.spyOn(Atomics, "wait").mockImplementation(() => {
