@@ -84,7 +84,7 @@ describe.each([
     const tried = [...READERS.map(([command]) => command), ...GIT_WRITERS, "conflicts", "try"].map(
       (each) => each.split(" ")[0],
     );
-    const all = (await scene.cli("help")).stdout.split("Commands:")[1]!.match(/(?<=^ {2})[a-z]+/gm)!;
+    const all = (await scene.cli("help")).stdout.match(/(?<=^ {2})[a-z]+/gm)!;
     expect(all).toContain("doctor");
     for (const name of all.filter((each) => !tried.includes(each))) {
       const { status, printed } = await inSandbox(`kiwi ${name} ${ARGUMENTS[name] ?? ""}`);
