@@ -6,7 +6,7 @@
 import { type Caller, isAtOrBelow, isSubAgentOf, withParents } from "../core/actors.js";
 import { digest } from "../digest.js";
 import { isAtWork, releasedAt } from "../record/model.js";
-import type { AgentState } from "../sessions/agents.js";
+import type { AgentState } from "../work/api.js";
 
 /** How a piece of work stands to the caller, by its author. A person's is `outside`. */
 export type Standing = "working" | "idle" | "outside";

@@ -2,8 +2,7 @@
 
 import type { TreeEntry } from "../git/objects.js";
 import type { ReflogMarks } from "../git/reflog.js";
-import type { AgentState } from "../sessions/agents.js";
-import type { FileChange, LossKind, RewrittenFile } from "../work/api.js";
+import type { AgentState, FileChange, LossKind, RewrittenFile } from "../work/api.js";
 import type { ProcessId } from "../workspace/processes.js";
 import type { FileInfo, Snapshot } from "./storage/state.js";
 

@@ -13,6 +13,7 @@ import { Owner } from "../owner.js";
 import { Lock } from "../record/lock.js";
 import type { OpenCall } from "../record/model.js";
 import { noteWritten, PRIVATE, readSmall, writeJson } from "../record/small-files.js";
+import type { AgentState } from "../work/api.js";
 import { ageMs, ancestors, findProcesses, folderOf, isGone, type ProcessId } from "../workspace/processes.js";
 import { isWithin, namesIn, readJson, statOf } from "../workspace/stat.js";
 import { agentCalls } from "./calls.js";
@@ -23,8 +24,6 @@ const ENDED_AFTER_MS = 24 * 3_600_000;
 const KEPT_MS = 7 * 24 * 3_600_000;
 const LOCK_SILENCE_MS = 1000;
 const PROMPT_LENGTH = 200;
-
-export type AgentState = "working" | "waiting" | "idle" | "ended";
 
 /** The part of an open call that version 0.2 kept with its agent. */
 type OlderCallPart = Pick<OpenCall, "command" | "detaches" | "maySwitch" | "background"> & {

@@ -1,7 +1,8 @@
 /** The library's types for uncommitted changes. Paths in replies are from the top of the working copy. They must compile without Node's types. */
 
 import type { Paths } from "../client/claims.js";
-import type { AgentState } from "../sessions/agents.js";
+
+export type AgentState = "working" | "waiting" | "idle" | "ended";
 
 /** What has become of a whole file, if more than its lines changed. */
 export type FileChange = "new" | "deleted" | "renamed" | "mode" | "binary";
