@@ -138,7 +138,8 @@ export function changesHitBy(record: OpenRecord, path: string, edit: Edit): Chan
 
   const { content, struck } = edited;
   const after = linesOf(modeOf(present) ?? "100644", blobId(content, record.head?.length), content);
-  const { lost } = applyWrite(weave, after, { stamp: { authors: [], serial: 0, at: 0, ctime: 0 }, struck });
+  // The edit is judged as that of an agent which has no line in the file.
+  const { lost } = applyWrite(weave, after, { stamp: { authors: [""], serial: 0, at: 0, ctime: 0 }, struck });
   const moved = movedLines(record, entry, weave);
   const hit = new Set(lost.filter((line) => !moved.has(line)));
   return tally([...hit]).map((each) => ({ ...changeOf(path, each, () => weave, hit), ...withoutQuoteIfUnkept(entry) }));

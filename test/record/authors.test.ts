@@ -171,6 +171,13 @@ describe("what an edit would hit", () => {
     expect(hit(copy, { replacements: [{ old: "absent", new: "" }] })).toBeUndefined();
   });
 
+  test("not a replaced line, if it only writes the same text above the replacement", () => {
+    const copy = checkout();
+    copy.edit("A", "a.txt", "two", "deux");
+    expect(hit(copy, { replacements: [{ old: "deux\n", new: "two\ndeux\n" }] })).toEqual([]);
+    expect(hit(copy, { replacements: [{ old: "deux\n", new: "two\n" }] })).toHaveLength(1);
+  });
+
   test("a line that replaces another's rests on it", () => {
     const copy = checkout();
     copy.edit("A", "a.txt", "two", "deux");
