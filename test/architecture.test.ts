@@ -12,7 +12,7 @@ const LAYERS = [
   ["git/"],
   ["store/"],
   ["agents/"],
-  ["authorship/", "record/model.ts", "shell/"],
+  ["authorship/", "shell/"],
   ["record/lock.ts", "record/small-files.ts", "record/storage/location.ts", "record/storage/cipher.ts"],
   ["sessions/"],
   ["record/"],
@@ -34,7 +34,7 @@ const RULES = [
   ...["hooks/gate.ts", "hooks/policy.ts", "authorship/"],
 ];
 /** Pure as well, and all else that a rule may load. */
-const HELPERS = ["digest.ts", "maps.ts", "printable.ts", "store/store.ts", "record/model.ts"];
+const HELPERS = ["digest.ts", "maps.ts", "printable.ts", "store/store.ts", "sessions/at-work.ts"];
 const PURE_PACKAGES = ["diff"];
 const EFFECTS =
   /\b(process|crypto|performance|console|globalThis)\.|\b(Date\.now|Math\.random|new Date\(\))|\b(setTimeout|setInterval|fetch)\(|\b(async|await)\b/;

@@ -1,7 +1,7 @@
 /** Tool calls from the fields of a payload. One that lacks a field that it needs is `unknown`: it may write anything. */
 
+import type { Replacement } from "../authorship/edit.js";
 import type { Tool } from "../hooks/events.js";
-import type { Replacement } from "../record/model.js";
 import type { Dialect } from "../shell/dialect.js";
 import { text } from "./adapter.js";
 

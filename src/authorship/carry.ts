@@ -1,11 +1,11 @@
 /** Carries authors from one weave to another: across a move of HEAD, a rename, or a spell in a stash. */
 
 import { groupBy } from "../maps.js";
-import type { ChangeFilter } from "../record/model.js";
 import { laidOutIn } from "./likeness.js";
 import { matchingLines } from "./line-diff.js";
 import { isDistinctive, partOf, sameLines } from "./lines.js";
 import { type EarlierLines, rewoven } from "./reweave.js";
+import type { ChangeFilter } from "./weave.js";
 import { type Line, markOf, type Stamp, sameAuthors, shareOf, tally, type Weave } from "./weave.js";
 
 /** With more authors than this in one file, only commits of one author, or of all, are told exactly. */

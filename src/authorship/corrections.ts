@@ -3,7 +3,7 @@
  * or back to what the agent had written earlier, joins the agent's change.
  */
 import { diffArrays } from "diff";
-import { OUTSIDE } from "../record/model.js";
+import { OUTSIDE } from "../core/actors.js";
 import type { PlacedHunk } from "./align.js";
 import type { Hunk } from "./line-diff.js";
 import { isDistinctive, isText } from "./lines.js";

@@ -1,5 +1,5 @@
 /** Changed lines as text, and which of them a hook may quote to a model. */
-import { OUTSIDE } from "../record/model.js";
+import { OUTSIDE } from "../core/actors.js";
 import { isText } from "./lines.js";
 import type { Line, Stamp, Weave } from "./weave.js";
 import type { Written } from "./write.js";

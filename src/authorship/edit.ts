@@ -1,6 +1,18 @@
 /** Works out what an edit tool will write, and which lines it strikes. Text has one character for each byte. */
-import type { Edit, Replacement } from "../record/model.js";
 import { diffLines, type Hunk } from "./line-diff.js";
+
+export interface Replacement {
+  old: string;
+  new: string;
+  all?: boolean;
+  /** Search from this line on. */
+  after?: string;
+  /** Whole lines, as in a patch. Each is looked for after the one before. */
+  lines?: boolean;
+}
+
+/** An edit tool's input. */
+export type Edit = { content: string | Buffer } | { replacements: Replacement[] };
 
 export interface Edited {
   content: Buffer;

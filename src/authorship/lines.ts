@@ -9,7 +9,6 @@
  *
  * So a `chmod` replaces a line, and two authors who each append to a file with no last newline touch no common line.
  */
-import type { FileMode } from "../record/model.js";
 
 /** Git looks this far for a NUL to tell binary from text. */
 const BINARY_PROBE = 8000;
@@ -19,6 +18,9 @@ const MOST_LINES = 400_000;
 export const MODE = 0;
 export const BODY = 1;
 export const ENDING = 2;
+
+/** As git writes them: a file, an executable file, a link. */
+export type FileMode = "100644" | "100755" | "120000";
 
 export function partOf(line: string): number {
   if (isText(line) || line.startsWith("blob ")) return BODY;

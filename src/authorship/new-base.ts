@@ -1,9 +1,10 @@
 /** Stands a weave on a base that has some of its changes. The file stays as it is, and those lines are no longer changes. */
-import type { ChangeFilter } from "../record/model.js";
+
 import { committedShare, recognise } from "./carry.js";
 import { type Hunk, liesBetween } from "./line-diff.js";
 import { BODY, isDistinctive, partOf, sameLines } from "./lines.js";
 import { diffParts } from "./merge.js";
+import type { ChangeFilter } from "./weave.js";
 import {
   afterCommit,
   authorsOf,

@@ -1,8 +1,9 @@
 /** Whether one author's share of a file stands by itself. It is exact, or it is not made at all. */
-import type { ChangeFilter } from "../record/model.js";
+
 import type { Language } from "./layout/languages.js";
 import { indentOf, isClosing, isOpening, type Token, tokensOf } from "./layout/tokens.js";
 import { isText } from "./lines.js";
+import type { ChangeFilter } from "./weave.js";
 import { isInShare, type Line, markOf, runsOf, type Stamp, sameAuthors, sameWrite, type Weave } from "./weave.js";
 
 /** How a line that opens a block ends, perhaps before a comment. */

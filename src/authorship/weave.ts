@@ -11,8 +11,11 @@
  * HEAD is the lines that nobody added. The file is the lines that nobody removed. One author's share is HEAD with only
  * that author's marks applied, which separates even two insertions at one place.
  */
-import { type ChangeFilter, OUTSIDE } from "../record/model.js";
+import { OUTSIDE } from "../core/actors.js";
 import { isText, loneInCrlf, loneInLf, partOf, sameLines } from "./lines.js";
+
+/** Picks the changes that an operation is about. */
+export type ChangeFilter = (change: { authors: string[] }) => boolean;
 
 /** One write, which all the lines that it added or removed are marked with. */
 export interface Stamp {

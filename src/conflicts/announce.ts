@@ -1,7 +1,8 @@
 /** Tells each agent of a conflict once. A conflict is the same for as long as it is about the same lines of the base. */
+
+import { OUTSIDE } from "../core/actors.js";
 import { digest } from "../digest.js";
 import { append } from "../maps.js";
-import { OUTSIDE } from "../record/model.js";
 import { liveAgents } from "../sessions/agents.js";
 import { postNotice, postToPerson, withdrawNotices } from "../sessions/inbox.js";
 import { Memos } from "../sessions/memos.js";

@@ -2,7 +2,9 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../attempt.js";
-import { type Change, type ChangeRecord, OUTSIDE, withRecord } from "../record/record.js";
+import { OUTSIDE } from "../core/actors.js";
+import { type ChangeRecord, withRecord } from "../record/record.js";
+import type { Change } from "../record/shares.js";
 import { listAgents } from "../sessions/agents.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { makersOf } from "../sessions/makers.js";

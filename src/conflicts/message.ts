@@ -1,8 +1,8 @@
 /** The notice of a conflict, as an agent reads it and as the person does. */
 
 import { listed } from "../authorship/describe.js";
+import { OUTSIDE } from "../core/actors.js";
 import { quoted, sanitize, sentences, shortened, some } from "../core/quoting.js";
-import { OUTSIDE } from "../record/model.js";
 import { withRecord } from "../record/record.js";
 import type { FileConflict } from "./find.js";
 import { labelOf } from "./pairs.js";

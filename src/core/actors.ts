@@ -1,6 +1,9 @@
 import { badInput } from "./errors.js";
 import { LIMITS } from "./limits.js";
 
+/** The author of whatever no hook saw: a person's editor, or any program without hooks. */
+export const OUTSIDE = "outside";
+
 /** Who gives a command. `parent/name` is a sub-agent of `parent`. */
 export interface Caller {
   actor: string;

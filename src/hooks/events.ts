@@ -1,6 +1,6 @@
 /** What a hook is told and what it answers, in words that are the same for every coding agent. */
 
-import type { Replacement } from "../record/model.js";
+import type { Replacement } from "../authorship/edit.js";
 import type { Dialect } from "../shell/dialect.js";
 import type { ProcessId } from "../workspace/processes.js";
 

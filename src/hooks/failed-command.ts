@@ -1,9 +1,8 @@
 /** Tells an agent when a command of its own may have failed over another agent's unfinished work. */
 import { resolve } from "node:path";
-import { isAtOrBelow } from "../core/actors.js";
+import { isAtOrBelow, OUTSIDE } from "../core/actors.js";
 import { sanitize, some } from "../core/quoting.js";
 import { repositoryAround } from "../git/repository.js";
-import { OUTSIDE } from "../record/model.js";
 import { realPath } from "../workspace/stat.js";
 import type { Action } from "./events.js";
 import type { Hook } from "./hook.js";

@@ -3,7 +3,7 @@
  * rules, and their requests and verdicts cross HTTP as they are. Whose lines a tool would harm is for `policy.ts`.
  */
 
-import { type Caller, excludes, isSubAgentOf, withParents } from "../core/actors.js";
+import { type Caller, excludes, isSubAgentOf, OUTSIDE, withParents } from "../core/actors.js";
 import { type ClaimCommand, extend, grant, lackOfRoom } from "../core/claim.js";
 import { countersOf } from "../core/counters.js";
 import { AUTO_LEASE_MS } from "../core/duration.js";
@@ -20,7 +20,6 @@ import { inAnyClone, madeIn, scopesMeet } from "../core/scope.js";
 import { endOf, expiryAfter, isLive } from "../core/time.js";
 import { handOver } from "../core/transfer.js";
 import { blockersOfAutomatic, canChangeHands, hasWaiters, waitersFor } from "../core/waiters.js";
-import { OUTSIDE } from "../record/model.js";
 import type { Draft, View } from "../store/store.js";
 import type { Ending } from "./events.js";
 

@@ -10,8 +10,8 @@
 
 import { resolve } from "node:path";
 import { offline } from "../git/run.js";
-import type { OpenCall } from "../record/model.js";
 import { readingOnce } from "../record/small-files.js";
+import type { OpenCall } from "../sessions/calls.js";
 import { agentCalls, callState } from "../sessions/calls.js";
 import { hasNotices } from "../sessions/inbox.js";
 import { type Glance, glance } from "../shell/glance.js";

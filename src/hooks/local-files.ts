@@ -3,10 +3,11 @@
  * back. They are known by name alone, and never read.
  */
 import { basename, join, resolve } from "node:path";
+import { OUTSIDE } from "../core/actors.js";
 import { ignoredAmong } from "../git/ignored.js";
 import type { Repository } from "../git/repository.js";
 import { entriesOf, tryGit } from "../git/run.js";
-import { isFolder, OUTSIDE } from "../record/model.js";
+import { isFolder } from "../record/paths.js";
 import type { Memos, Subjects } from "../sessions/memos.js";
 import { isWithin, pathFrom, realPath, statOf } from "../workspace/stat.js";
 import { callIdOf } from "./check-in.js";

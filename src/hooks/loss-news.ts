@@ -1,9 +1,11 @@
 /** Tells an agent of lines that it has lost or has taken from another, and shows the person what went by accident. */
 import { join } from "node:path";
-import { areRelated, isAtOrBelow } from "../core/actors.js";
+import { areRelated, isAtOrBelow, OUTSIDE } from "../core/actors.js";
 import { type Repository, repositoryAt, worktreesOf } from "../git/repository.js";
-import { type ChangeRecord, isAtWork, type Loss, type LossId, OUTSIDE } from "../record/record.js";
+import type { Loss, LossId } from "../record/losses.js";
+import type { ChangeRecord } from "../record/record.js";
 import { listAgents } from "../sessions/agents.js";
+import { isAtWork } from "../sessions/at-work.js";
 import { earlierSessions } from "../sessions/succession.js";
 import type { Presence } from "./check-in.js";
 import { MOST_MENTIONED } from "./gate.js";

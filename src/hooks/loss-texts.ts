@@ -1,9 +1,11 @@
 /** What agents and the person are told of lost lines. */
+
+import { OUTSIDE } from "../core/actors.js";
 import { quoted, sanitize, sentences, some } from "../core/quoting.js";
 import { groupBy } from "../maps.js";
 import { agentsAmong } from "../record/accidents.js";
-import { isRestorable } from "../record/losses.js";
-import { type Loss, OUTSIDE, type Remedy } from "../record/model.js";
+import { isRestorable, type Loss } from "../record/losses.js";
+import type { Remedy } from "../record/lost-work.js";
 import { restoreFlags } from "../work/lost.js";
 import { shellWord } from "../work/selection.js";
 import { type CommandWriter, DIFF_ROOM, MOST_IN_COMMAND } from "./notice-texts.js";

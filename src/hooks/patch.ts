@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Edit, Replacement } from "../record/model.js";
+import type { Edit, Replacement } from "../authorship/edit.js";
 import type { Effect } from "../shell/effects.js";
 
 const HEADER = /^\*\*\* (Add File|Update File|Delete File|Move to):(.+)$/s;

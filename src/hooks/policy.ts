@@ -5,7 +5,7 @@
 
 import { type Caller, isAtOrBelow, isSubAgentOf, withParents } from "../core/actors.js";
 import { digest } from "../digest.js";
-import { isAtWork, releasedAt } from "../record/model.js";
+import { isAtWork, releasedAt } from "../sessions/at-work.js";
 import type { AgentState } from "../work/api.js";
 
 /** How a piece of work stands to the caller, by its author. A person's is `outside`. */

@@ -3,11 +3,11 @@
  * works. Its first words say that this is no fault, since some agents show a refusal as a hook's error.
  */
 
+import { OUTSIDE } from "../core/actors.js";
 import type { LostLease } from "../core/model.js";
 import { MOST_NAMED, quoted, sanitize, sanitizeClaim, sentences, some } from "../core/quoting.js";
 import { describeClaims, lostLeases } from "../core/refusals.js";
 import { groupBy } from "../maps.js";
-import { OUTSIDE } from "../record/model.js";
 import type { PastMove } from "../record/moves.js";
 import { commitAfterRestart } from "../work/earlier-work.js";
 import type { Busy } from "./calls.js";

@@ -1,9 +1,12 @@
 /** Finds the uncommitted work, commits and stashes that a tool could harm, for the policy to judge. */
 import { join } from "node:path";
+import { OUTSIDE } from "../core/actors.js";
 import type { Repository } from "../git/repository.js";
 import { stagedLines, stagedPaths } from "../git/staged.js";
 import { unfinishedIn } from "../git/unfinished.js";
-import { type Change, type ChangeRecord, isFolder, OUTSIDE } from "../record/model.js";
+import { isFolder } from "../record/paths.js";
+import type { ChangeRecord } from "../record/record.js";
+import type { Change } from "../record/shares.js";
 import type { AgentRecord } from "../sessions/agents.js";
 import { makersOf } from "../sessions/makers.js";
 import { hasFailedCommit } from "../sessions/memos.js";

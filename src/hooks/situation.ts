@@ -1,8 +1,7 @@
 /** What the policy needs to know of the caller and of the other agents, read from what hooks have kept. */
-import { type Caller, isSubAgentOf } from "../core/actors.js";
+import { type Caller, isSubAgentOf, OUTSIDE } from "../core/actors.js";
 import type { Repository } from "../git/repository.js";
 import { unfinishedIn } from "../git/unfinished.js";
-import { isAtWork, type OpenCall, OUTSIDE } from "../record/model.js";
 import {
   type Agent,
   type AgentRecord,
@@ -12,7 +11,8 @@ import {
   stateAmong,
   updateAgent,
 } from "../sessions/agents.js";
-import { agentCalls, callState } from "../sessions/calls.js";
+import { isAtWork } from "../sessions/at-work.js";
+import { agentCalls, callState, type OpenCall } from "../sessions/calls.js";
 import { hasFailedCommit, Memos } from "../sessions/memos.js";
 import { heirOf, mayHaveBeen } from "../sessions/succession.js";
 import { isGone } from "../workspace/processes.js";

@@ -9,8 +9,8 @@
  *     by another agent's quoting edit, undo, restore or commit                 told
  *     by their own author, or a program replaced its own output                kept
  */
-import { isAtOrBelow } from "../core/actors.js";
-import { type Loss, OUTSIDE, type Report } from "./model.js";
+import { isAtOrBelow, OUTSIDE } from "../core/actors.js";
+import type { Loss, Report } from "./losses.js";
 
 export interface Circumstances {
   isAuthorWorking: boolean;

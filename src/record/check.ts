@@ -5,6 +5,7 @@
  */
 
 import { blobOf, MODE, modeOf, partOf, textOf } from "../authorship/lines.js";
+import type { ChangeFilter } from "../authorship/weave.js";
 import { fileLines, headLines, markOf, unionOf, type Weave } from "../authorship/weave.js";
 import { KiwiError } from "../core/errors.js";
 import { some } from "../core/quoting.js";
@@ -14,7 +15,6 @@ import { commitMarkers } from "../sessions/commit-marker.js";
 import { treeEntries } from "./head.js";
 import { forgetChange } from "./keep.js";
 import { isCrlfFormOf } from "./line-endings.js";
-import type { ChangeFilter } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
 import { scan } from "./scan/scan.js";
 import type { ChangedFile, TreeEntry } from "./storage/state.js";

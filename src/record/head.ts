@@ -1,11 +1,11 @@
 /** What git has: the files that differ from HEAD, and a commit's files. All of it only reads. */
 import { isUtf8 } from "node:buffer";
+import type { FileMode } from "../authorship/lines.js";
 import { linesOf } from "../authorship/lines.js";
 import { quotePath, some } from "../core/quoting.js";
 import { readObjects, SUBMODULE } from "../git/objects.js";
 import { entriesOf, fitsCommandLine, type GitOptions, gitBytes } from "../git/run.js";
 import { headEndedLike, isCrlfFormOf } from "./line-endings.js";
-import type { FileMode } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
 import type { TreeEntry } from "./storage/state.js";
 import type { WorkingFile } from "./working-file.js";

@@ -5,6 +5,7 @@ import { revert, type Step } from "../authorship/revert.js";
 import { restsOn } from "../authorship/separate.js";
 import {
   afterUndo,
+  type ChangeFilter,
   fileLines,
   headLines,
   markOf,
@@ -21,13 +22,28 @@ import { unfinishedIn } from "../git/unfinished.js";
 import { groupBy } from "../maps.js";
 import { type Turn, turnAt, turnsOf } from "../sessions/turns.js";
 import { lossesAt, versionId } from "./losses.js";
-import type { FileStep, Rewrite, RewriteOptions, TurnScope } from "./model.js";
-import { covers, type OpenRecord } from "./open-record.js";
+import type { OpenRecord } from "./open-record.js";
+import { covers } from "./paths.js";
 import { type Target, targetsAt } from "./restore.js";
+import type { Rewrite, RewriteOptions } from "./rewrite.js";
 import { type Plan, rewrite } from "./rewrite.js";
+import type { FileStep } from "./shares.js";
 import { contentOf } from "./shares.js";
 import type { Snapshot } from "./storage/state.js";
 import { type LoggedWrite, loggedWrites, replaceWrites } from "./writes.js";
+
+/** Whose last turn is meant. */
+export interface TurnScope {
+  /** What to try if the authors have no turn. */
+  hint?: string;
+  /** The name shown for them. */
+  author: string;
+  paths?: string[];
+  owns(actor: string): boolean;
+  picks: ChangeFilter;
+  /** Hears of the turn's writes that may be theirs, and are not picked. */
+  onUncertain(writes: { path: string; writers: string[][] }[]): void;
+}
 
 /** Writes of one turn in one file, with nobody else's between them. */
 interface Run extends Step {

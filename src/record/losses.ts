@@ -4,16 +4,61 @@ import { quote } from "../authorship/describe.js";
 import { laidOutIn } from "../authorship/likeness.js";
 import { MODE, partOf } from "../authorship/lines.js";
 import { type Line, markOf, sameAuthors, unionOf, type Weave } from "../authorship/weave.js";
-import { isAtOrBelow, withParents } from "../core/actors.js";
+import { isAtOrBelow, OUTSIDE, withParents } from "../core/actors.js";
 import { sameEntry } from "../git/objects.js";
 import { readAgent, stateOf } from "../sessions/agents.js";
+import { isAtWork } from "../sessions/at-work.js";
 import { heirOf } from "../sessions/succession.js";
+import type { LossKind } from "../work/api.js";
 import { agentsAmong, isOwnDoing, isUnseenRemoval, reportOf } from "./accidents.js";
-import { isAtWork, type Loss, OUTSIDE } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
-import { type FileInfo, type LossTable, snapshotOf } from "./storage/state.js";
+import type { PathTable } from "./storage/path-table.js";
+import { type FileInfo, LOSS_TABLES, type LossTable, type Snapshot, snapshotOf } from "./storage/state.js";
 
 const MOST_PER_FILE = 50;
+
+/** One author's uncommitted lines that left a file, stored so that they can be restored, and recognised if they come back. */
+export interface Loss {
+  path: string;
+  authors: string[];
+  /** Who did it, or each one who may have. */
+  by: string[];
+  how: LossKind;
+  foreseen: boolean;
+  /** When a scan found it, and when the lines went, if the file shows that this was earlier. */
+  at: number;
+  wentAt?: number;
+  /**
+   * What shows that this was no accident, or for a removed worktree that it was. `new text` took their place, and a
+   * `rewording` is new text that resembles them. `no content`: the author had only made the file, and others filled it.
+   */
+  cause?: "new text" | "rewording" | "own output" | "no content" | "merge" | "undo" | "removed worktree";
+  report: Report;
+  due?: Duty[];
+  /** The version that still has the lines, and their positions in its weave. */
+  before: Snapshot;
+  lines: [start: number, end: number][];
+  /** What replaced `before`: a file, HEAD's file or none. Absent if HEAD moved. */
+  after?: FileInfo | "head" | "none";
+  /** All that differs between `before` and `after` comes back together, as when a turn was undone. */
+  isWhole?: true;
+  /** Their own author did it. */
+  own?: true;
+  /** They are back, but still in a stash. */
+  returned?: true;
+}
+
+/**
+ * `listed`: it is lost work, the person is shown it, and its author is told how to restore it. `told`: only its author is.
+ * `mentioned`: its author hears if other agents are here, and gets no advice. `kept`: nobody hears.
+ */
+export type Report = "listed" | "told" | "mentioned" | "kept";
+
+/** What is done once for a loss, by whoever first can: to show it to the person, and to put it in the history. */
+export type Duty = "show" | "log";
+
+/** Names the losses that one scan found in one file. */
+export type LossId = Pick<Loss, "path" | "at">;
 
 /**
  * One loss for each author of `lines`. Without the `weave` of `before`, which was then not kept, all its changes count
@@ -158,6 +203,11 @@ export function lossesAt(record: OpenRecord, path: string, table: LossTable = "l
 export function allLosses(record: OpenRecord): Loss[] {
   const paths = record.state.losses("lost").entries();
   return paths.flatMap(([path]) => lossesAt(record, path).reverse()).sort((a, b) => b.at - a.at);
+}
+
+export function storedLosses({ state }: OpenRecord): { table: PathTable<Loss[]>; path: string; list: Loss[] }[] {
+  const tables = LOSS_TABLES.map((kind) => state.losses(kind));
+  return tables.flatMap((table) => table.entries().map(([path, list]) => ({ table, path, list })));
 }
 
 function tableOf({ how }: Loss): LossTable {

@@ -1,24 +1,50 @@
 /** The list of lost work: its entries, the command that each one shows, and their lines as a patch. */
+
 import { basename } from "node:path";
 import { sameLines } from "../authorship/lines.js";
 import { fileLines, markOf, unionOf } from "../authorship/weave.js";
-import { isAtOrBelow } from "../core/actors.js";
+import { isAtOrBelow, OUTSIDE } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
 import { agentsAmong } from "./accidents.js";
-import { allLosses, isListed, lossesAt, lostLines, quoteLoss, updateLosses } from "./losses.js";
-import { type Duty, type FileStep, type Loss, type LossId, OUTSIDE, type Remedy, type RestoreScope } from "./model.js";
+import {
+  allLosses,
+  type Duty,
+  isListed,
+  type Loss,
+  type LossId,
+  lossesAt,
+  lostLines,
+  quoteLoss,
+  storedLosses,
+  updateLosses,
+} from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
 import { sourcesOf } from "./removed-worktrees.js";
 import { mergeLosses, replacedBy, type Target, targetsAt } from "./restore.js";
-import { contentOf } from "./shares.js";
+import { contentOf, type FileStep } from "./shares.js";
 import { LOSS_TABLES } from "./storage/state.js";
-import { isInScope, wantedLosses } from "./wanted-losses.js";
+import { isInScope, type RestoreScope, wantedLosses } from "./wanted-losses.js";
+
+/** How a loss can be restored as the files are now. */
+export interface Remedy {
+  loss: Loss;
+  /** Whether `kiwi restore PATH` brings it back, with `--by` this author if there is one. */
+  merges: boolean;
+  by?: string;
+  /** Whose lines that replaces. */
+  replaces: string[];
+  /** It also comes back without `--by`, together with the file's other listed losses. */
+  mergesWithFile: boolean;
+  /** The name of the worktree that it was in, if that is gone. */
+  removedWorktree?: string;
+}
 
 /** Newest first for each record, with those of removed worktrees last. */
 export function listedLosses(record: OpenRecord): Loss[] {
   return sourcesOf(record).flatMap(allLosses).filter(isListed);
 }
 
+/** Those of these losses that are still to be told. */
 export function findLosses(record: OpenRecord, ids: LossId[]): Loss[] {
   const found = sourcesOf(record).flatMap((source) =>
     ids.flatMap(({ path, at }) =>
@@ -26,6 +52,13 @@ export function findLosses(record: OpenRecord, ids: LossId[]): Loss[] {
     ),
   );
   return [...new Set(found)].filter(({ report, returned }) => report !== "kept" && !returned);
+}
+
+/** Everyone whose lines have left a file, even by their own doing. */
+export function pastAuthors(record: OpenRecord): string[] {
+  return sourcesOf(record)
+    .flatMap(storedLosses)
+    .flatMap(({ list }) => list.flatMap(({ authors }) => authors));
 }
 
 export function quoteOf(record: OpenRecord, loss: Loss): string {

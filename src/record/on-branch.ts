@@ -1,11 +1,23 @@
 /** Which uncommitted lines `kiwi commit --branch` has put on a branch. A note lies in its file's entry, and ends with the lines. */
+
+import type { ChangeFilter } from "../authorship/weave.js";
 import { type Stamp, sameAuthors } from "../authorship/weave.js";
-import { sameEntry } from "../git/objects.js";
-import type { ChangeFilter, OnBranch } from "./model.js";
+import { type TreeEntry as StoredEntry, sameEntry } from "../git/objects.js";
 import type { OpenRecord } from "./open-record.js";
 import type { ChangedFile, TreeEntry } from "./storage/state.js";
 
-/** Replaces the notes of that branch which the picked authors' new one takes in. */
+/** Uncommitted lines of one file that are on a branch. */
+export interface OnBranch {
+  branch: string;
+  shares: { authors: string[] }[];
+  /** HEAD's file at that time, and the same with those lines, as git stores them. Absent where there is no file. */
+  head?: StoredEntry;
+  file?: StoredEntry;
+  /** Later writes are not on the branch. */
+  serial: number;
+}
+
+/** Notes that a branch has the picked changes to a file, in place of its earlier notes of those authors. */
 export function noteOnBranch(
   { state }: OpenRecord,
   path: string,
@@ -42,4 +54,9 @@ export function notesLeft(
 export function branchesOf({ onBranches }: ChangedFile, change: { authors: string[] }): string[] | undefined {
   const notes = onBranches?.filter(({ shares }) => shares.some((share) => sameAuthors(share, change)));
   return notes?.length ? [...new Set(notes.map(({ branch }) => branch))] : undefined;
+}
+
+/** The notes of the files that have lines on a branch, by path. */
+export function onBranches({ state }: OpenRecord): Map<string, OnBranch[]> {
+  return new Map(state.files.entries().flatMap(([path, { onBranches }]) => (onBranches ? [[path, onBranches]] : [])));
 }

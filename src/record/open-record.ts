@@ -4,7 +4,7 @@ import { linesOf } from "../authorship/lines.js";
 import { decodeMarks, type Stamp, unionOf, type Weave } from "../authorship/weave.js";
 import type { Repository } from "../git/repository.js";
 import { type GitOptions, type GitResult, runGit } from "../git/run.js";
-import { isFolder, type Loss } from "./model.js";
+import type { Loss } from "./losses.js";
 import { RecordFolder } from "./storage/folder.js";
 import { linkedWithRecord } from "./storage/location.js";
 import { type FileInfo, type Snapshot, State, type TreeEntry, UNREAD } from "./storage/state.js";
@@ -118,9 +118,4 @@ export class OpenRecord {
 export function jointStamp({ tallies }: Snapshot): Stamp {
   const { at = 0, ctime = 0 } = tallies.at(-1) ?? {};
   return { authors: unionOf(tallies.map((each) => each.authors)), serial: 0, at, ctime };
-}
-
-/** Whether a path is this file, or lies in this folder. The empty path is the whole copy. */
-export function covers(scope: string, path: string): boolean {
-  return isFolder(scope) ? path.startsWith(scope) || scope === "./" : path === scope;
 }

@@ -1,4 +1,5 @@
 /** The record's part of `kiwi pull`: it merges upstream's changes into the files that have uncommitted ones. */
+
 import { liesBetween } from "../authorship/line-diff.js";
 import { isDistinctive, sameLines } from "../authorship/lines.js";
 import { onBase, onShare, withoutLocalIn } from "../authorship/new-base.js";
@@ -18,13 +19,39 @@ import { blobId, type TreeEntry as StoredEntry, SUBMODULE } from "../git/objects
 import type { CheckedFile } from "./check.js";
 import { checkedOut, linesOfEntries } from "./head.js";
 import { enter, type FileState } from "./keep.js";
-import type { FileContent, Incoming, PullPlan } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
-import { type Plan, rewrite } from "./rewrite.js";
+import { type Plan, type Rewrite, rewrite } from "./rewrite.js";
+import type { FileContent } from "./shares.js";
 import { contentOf, pickedFiles } from "./shares.js";
 import type { TreeEntry } from "./storage/state.js";
 import { readFile, type WorkingFile } from "./working-file.js";
 
+/** Upstream's change to a file that has uncommitted or staged changes, as git stores both sides. */
+export interface Incoming {
+  path: string;
+  /** Its name here, if upstream has renamed it. `before` is then that file. */
+  from?: string;
+  before?: StoredEntry;
+  after?: StoredEntry;
+  /** The index has upstream's file, so the working file stems from that. */
+  isStaged: boolean;
+  /** The result of a pull that was cut short. A file that has it is not merged again. */
+  written?: string;
+  /** The file's versions upstream, oldest first. */
+  history(): (StoredEntry | undefined)[];
+}
+
+export interface PullPlan {
+  conflicts: Rewrite["conflicts"];
+  /** What names each file's merged content. */
+  results: Map<string, string>;
+  /** That content itself, for the files that change. */
+  contents: Map<string, FileContent | undefined>;
+  /** Rewrites the files. Their lines then stand on upstream's, to which HEAD must move. */
+  apply(actor: string): void;
+}
+
+/** Merges upstream's changes with the files as of the last scan, and writes nothing yet. */
 export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
   const paths = incoming.flatMap(({ path, from }) => (from === undefined ? path : [path, from]));
   const changed = new Map(pickedFiles(record, () => true, paths).map((file) => [file.path, file]));

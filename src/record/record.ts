@@ -15,19 +15,27 @@ import { KiwiError } from "../core/errors.js";
 import { followStash, markHead } from "../git/reflog.js";
 import type { Repository } from "../git/repository.js";
 import { requireFitGit } from "../git/version.js";
+import type { CallId, OpenCall, ToolCall } from "../sessions/calls.js";
 import { postLosses } from "../sessions/inbox.js";
-import { pathFrom } from "../workspace/stat.js";
-import { endCalls, findCalls, openCall } from "./calls.js";
+import { cancelCall, endCalls, findCalls, openCall, toBackground } from "./calls.js";
 import { findDamage } from "./damage.js";
 import { lastTurn, undoLastTurn } from "./last-turn.js";
-import { allLosses, isRestorable } from "./losses.js";
-import { dismiss, findLosses, listedLosses, lostChanges, quoteOf, remediesFor, takeDue } from "./lost-work.js";
-import type { CallEnding, CallId, ChangeRecord, ToolCall } from "./model.js";
-import { noteOnBranch } from "./on-branch.js";
-import { covers, OpenRecord, type RecordOptions } from "./open-record.js";
+import { allLosses, isRestorable, type Loss } from "./losses.js";
+import {
+  dismiss,
+  findLosses,
+  listedLosses,
+  lostChanges,
+  pastAuthors,
+  quoteOf,
+  remediesFor,
+  takeDue,
+} from "./lost-work.js";
+import { noteOnBranch, onBranches } from "./on-branch.js";
+import { OpenRecord, type RecordOptions } from "./open-record.js";
+import { covers } from "./paths.js";
 import { planPull } from "./pull.js";
 import { quotableLines } from "./quotable.js";
-import { sourcesOf } from "./removed-worktrees.js";
 import { listVersions, restore, restoreVersion } from "./restore.js";
 import { forgetVersions } from "./retention.js";
 import { knownStash } from "./scan/dropped-stashes.js";
@@ -35,13 +43,21 @@ import { ignoredOf } from "./scan/ignored.js";
 import { scan } from "./scan/scan.js";
 import { changesAt, changesBeyondRenames, changesHitBy, sharesOf } from "./shares.js";
 import { RecordFolder } from "./storage/folder.js";
-import { LOSS_TABLES } from "./storage/state.js";
 import { LIMITS } from "./storage/versions.js";
 import { undo } from "./undo.js";
 import { workBeganAt } from "./writes.js";
 
-export * from "./model.js";
-export { removedWorktrees } from "./removed-worktrees.js";
+/** One copy's record, for the length of one `withRecord`. */
+export type ChangeRecord = ReturnType<typeof operationsOn>;
+
+interface CallEnding {
+  /** An after-event came. */
+  seen: boolean;
+  /** The tool may never have run, so a change to a file that it was foreseen to write is uncertain. */
+  mayNotHaveRun?: boolean;
+  /** It waited for approval until then, so an earlier change is not its own. */
+  began?: number;
+}
 
 /** The records that this process has open, by git folder. */
 const open = new Map<string, ChangeRecord>();
@@ -89,64 +105,82 @@ export function whyScanFails(repository: Repository): string | undefined {
   return record.scanFailure;
 }
 
-function operationsOn(record: OpenRecord): ChangeRecord {
+/** Each is documented where it is written. Those under `onScanned` throw if a scan has failed. */
+function operationsOn(record: OpenRecord) {
+  const on = boundTo(() => record);
+  const onScanned = boundTo(() => scanned(record));
   return {
-    scan: (paths) => scan(record, paths),
-    requireScanned: () => void scanned(record),
-    warnings: () => [record.leftOut ?? [], record.folder.damage ?? []].flat(),
-    findDamage: () => findDamage(record),
-    changesBeyondRenames: () => changesBeyondRenames(record),
-    changes: (paths) => changesAt(record, paths),
-    changesHitBy: (path, edit) => changesHitBy(record, path, edit),
-    quotable: (path) => quotableLines(record, path),
-    open: (call) => {
-      keepForgotten(record, call);
-      openCall(record, withoutIgnoredContent(record, call));
-    },
-    close: (calls, how) => close(record, calls, how),
-    cancel: (call) => endCalls(record, findCalls(record, [call])),
-    toBackground: (call, process) => {
-      for (const each of findCalls(record, [call]))
-        Object.assign(each, { background: { process }, maySwitch: undefined, marks: undefined });
-    },
-    calls: () => record.state.calls,
-    markReflogs: () =>
-      bestEffort(() => ({
-        commit: record.head,
-        head: markHead(record.repository, record.state.summary.reflog, record.gitOptions),
-        stash: followStash(record.repository, knownStash(record), record.gitOptions).mark,
-      })),
-    newLosses: record.newLosses,
-    losses: () => allLosses(record).filter(isRestorable),
-    findLosses: (ids) => findLosses(record, ids),
-    quoteLoss: (loss) => quoteOf(record, loss),
-    listedLosses: () => listedLosses(record),
-    remedies: (losses) => remediesFor(record, losses),
-    lostChanges: (scope) => lostChanges(record, scope),
-    dismiss: (scope) => dismiss(record, scope),
-    takeDue: (duty) => takeDue(record, duty),
+    /** Looks at these files or, without paths, at the whole copy. Only the whole copy, or a folder, costs a `git status`. */
+    scan: (paths?: string[]): void => scan(record, paths),
+    /** Follows a commit that this actor has just made. */
+    committed: (committer: string): void => scan(record, [], { committer }),
+    requireScanned: (): void => void scanned(record),
+    /** Why `changes` may be incomplete: files that a scan could not read, and damage to the record. */
+    warnings: (): string[] => [record.leftOut ?? [], record.folder.damage ?? []].flat(),
+    /** What was not kept and why, and any damage. */
     problems: record.folder.problems,
-    shares: (filter, paths) => sharesOf(scanned(record), filter, paths),
-    onBranches: () =>
-      new Map(
-        record.state.files.entries().flatMap(([path, { onBranches }]) => (onBranches ? [[path, onBranches]] : [])),
-      ),
-    noteOnBranch: (path, filter, note) => noteOnBranch(record, path, filter, note),
-    committed: (committer) => scan(record, [], { committer }),
-    undo: (filter, options) => undo(scanned(record), filter, options),
-    lastTurn: (scope) => lastTurn(scanned(record), scope),
-    undoLastTurn: (scope, options) => undoLastTurn(scanned(record), scope, options),
-    workBeganAt: (actor) => workBeganAt(record, actor),
-    pastAuthors: () =>
-      sourcesOf(record)
-        .flatMap(({ state }) => LOSS_TABLES.flatMap((table) => state.losses(table).entries()))
-        .flatMap(([, losses]) => losses.flatMap(({ authors }) => authors)),
-    planPull: (incoming) => planPull(scanned(record), incoming),
-    restore: (scope, options) => restore(scanned(record), scope, options),
-    restoreVersion: (path, id, options) => restoreVersion(scanned(record), path, id, options),
-    versions: (path) => listVersions(record, path),
-    forget: (path) => forget(record, path),
+    findDamage: on(findDamage),
+
+    changes: on(changesAt),
+    changesBeyondRenames: on(changesBeyondRenames),
+    changesHitBy: on(changesHitBy),
+    quotable: on(quotableLines),
+    shares: onScanned(sharesOf),
+    onBranches: on(onBranches),
+    noteOnBranch: on(noteOnBranch),
+    lastTurn: onScanned(lastTurn),
+    workBeganAt: on(workBeganAt),
+
+    calls: (): OpenCall[] => record.state.calls,
+    open: on(begin),
+    close: on(close),
+    cancel: on(cancelCall),
+    toBackground: on(toBackground),
+    markReflogs: on(markReflogs),
+
+    /** The losses found since `withRecord` began, whoever's scan it was. */
+    newLosses: record.newLosses,
+    /** The losses that can still be restored, newest first. */
+    losses: (): Loss[] => allLosses(record).filter(isRestorable),
+    listedLosses: on(listedLosses),
+    findLosses: on(findLosses),
+    quoteLoss: on(quoteOf),
+    remedies: on(remediesFor),
+    lostChanges: on(lostChanges),
+    dismiss: on(dismiss),
+    takeDue: on(takeDue),
+    pastAuthors: on(pastAuthors),
+    versions: on(listVersions),
+    forget: on(forget),
+
+    undo: onScanned(undo),
+    undoLastTurn: onScanned(undoLastTurn),
+    restore: onScanned(restore),
+    restoreVersion: onScanned(restoreVersion),
+    planPull: onScanned(planPull),
   };
+}
+
+/** Fills in an operation's first argument. */
+function boundTo(record: () => OpenRecord) {
+  return <Args extends unknown[], Result>(operation: (record: OpenRecord, ...args: Args) => Result) =>
+    (...args: Args): Result =>
+      operation(record(), ...args);
+}
+
+/** Opens a call. Scan what it can reach first. */
+function begin(record: OpenRecord, call: ToolCall): void {
+  keepForgotten(record, call);
+  openCall(record, withoutIgnoredContent(record, call));
+}
+
+/** HEAD, and how far its reflog and the stash reach now. After a scan it starts no process. Absent if git fails. */
+function markReflogs(record: OpenRecord): ToolCall["marks"] {
+  return bestEffort(() => ({
+    commit: record.head,
+    head: markHead(record.repository, record.state.summary.reflog, record.gitOptions),
+    stash: followStash(record.repository, knownStash(record), record.gitOptions).mark,
+  }));
 }
 
 /** After a scan that failed, "no changes" would be a guess. */
@@ -180,6 +214,7 @@ function withoutIgnoredContent(record: OpenRecord, call: ToolCall): ToolCall {
   };
 }
 
+/** Scans what the calls could reach, ends them, and gives the paths that changed. */
 function close(record: OpenRecord, ids: CallId[], { seen, mayNotHaveRun, began }: CallEnding): string[] {
   const calls = findCalls(record, ids);
   if (calls.length === 0) return [];
@@ -195,6 +230,7 @@ function close(record: OpenRecord, ids: CallId[], { seen, mayNotHaveRun, began }
   return [...new Set(calls.flatMap(({ changed }) => changed))];
 }
 
+/** Deletes the versions of a file or folder, and gives their number. */
 function forget(record: OpenRecord, scope: string): number {
   const count = forgetVersions(record, (path) => covers(scope, path));
   record.state.summary.hasForgotten = true;
@@ -202,10 +238,4 @@ function forget(record: OpenRecord, scope: string): number {
   throw new KiwiError("unavailable", `cannot delete the versions of ${scope}`, {
     detail: record.folder.problems.at(-1),
   });
-}
-
-/** The record's name for a file or folder. */
-export function pathIn({ top }: Repository, file: string, isFolder = false): string {
-  const path = pathFrom(top, file);
-  return isFolder && path !== "" ? `${path}/` : path;
 }

@@ -8,15 +8,24 @@ import { applyWrite } from "../authorship/write.js";
 import { KiwiError } from "../core/errors.js";
 import { sameEntry } from "../git/objects.js";
 import { linesOfEntries, treeEntries } from "./head.js";
+import type { Loss } from "./losses.js";
 import { lossesAt, lostLines, versionId, withdraw } from "./losses.js";
-import type { Loss, RestoreScope, Rewrite, RewriteOptions, Version } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
 import { sourcesOf } from "./removed-worktrees.js";
+import type { Rewrite, RewriteOptions } from "./rewrite.js";
 import { type Plan, rewrite } from "./rewrite.js";
 import { contentOf, presentWeave } from "./shares.js";
 import type { FileInfo, Snapshot, TreeEntry } from "./storage/state.js";
+import type { RestoreScope } from "./wanted-losses.js";
 import { type Wanted, wantedLosses } from "./wanted-losses.js";
 import { readFile } from "./working-file.js";
+
+export interface Version {
+  id: string;
+  /** Who wrote it. Several possible authors are joined by " or ". */
+  actor: string;
+  at: number;
+}
 
 /** A file as it is now. */
 export interface Target {
@@ -31,6 +40,7 @@ interface KeptVersion {
   file: FileInfo;
 }
 
+/** Brings back lost changes, and merges them with the files as of the last scan. */
 export function restore(record: OpenRecord, scope: RestoreScope, options: RewriteOptions): Rewrite {
   const wanted = wantedLosses(sourcesOf(record, { willChange: true }), scope);
   const plans: Plan[] = [];
@@ -81,6 +91,7 @@ export function replacedBy(record: OpenRecord, { present }: Target, weave: Weave
   return applyWrite(present, fileLines(weave), { stamp: record.stamp([], 0) }).lost.filter((line) => line.added);
 }
 
+/** Puts a version in place. The start of its id is enough. */
 export function restoreVersion(record: OpenRecord, path: string, id: string, options: RewriteOptions): Rewrite {
   const kept = keptVersions(sourcesOf(record, { willChange: true }), path);
   const matches = kept.filter(({ file }) => id !== "" && file.blob.startsWith(id.toLowerCase()));
@@ -100,6 +111,7 @@ export function restoreVersion(record: OpenRecord, path: string, id: string, opt
   return rewrite(record, [plan], [], options);
 }
 
+/** Newest first. */
 export function listVersions(record: OpenRecord, path: string): Version[] {
   return keptVersions(sourcesOf(record), path).map(({ file, snapshot: { by, at } }) => ({
     id: versionId(file),

@@ -6,11 +6,10 @@ import { worktreesOf } from "../git/repository.js";
 import { namesIn, statOf } from "../workspace/stat.js";
 import { BULK_SHARE, isBulk, type Sized } from "./bulk.js";
 import { inputFile } from "./calls.js";
-import { allLosses, isListed, isRestorable } from "./losses.js";
-import type { Loss } from "./model.js";
+import type { Loss } from "./losses.js";
+import { allLosses, isListed, isRestorable, storedLosses } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
-import type { PathTable } from "./storage/path-table.js";
-import { LOSS_TABLES, type Snapshot } from "./storage/state.js";
+import type { Snapshot } from "./storage/state.js";
 import { roomFor } from "./storage/versions.js";
 import { loggedWrites, replaceWrites } from "./writes.js";
 
@@ -194,11 +193,6 @@ function removeLeftovers({ folder, state }: OpenRecord): void {
   for (const name of namesIn(folder.path)) {
     if (name.endsWith(".tmp") || (name.startsWith("call-") && !inputs.includes(name))) folder.remove(name);
   }
-}
-
-function storedLosses({ state }: OpenRecord): { table: PathTable<Loss[]>; path: string; list: Loss[] }[] {
-  const tables = LOSS_TABLES.map((kind) => state.losses(kind));
-  return tables.flatMap((table) => table.entries().map(([path, list]) => ({ table, path, list })));
 }
 
 function idsOf({ file, marks }: Snapshot): string[] {

@@ -6,22 +6,39 @@
  * 2. Write all the new contents in the lock's folder. Up to here, a failure leaves every file as it was.
  * 3. Rename each into place, and enter it in the record. That fails if the lock was lost meanwhile.
  */
+
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../attempt.js";
 import { sameLines } from "../authorship/lines.js";
 import { fileLines, type Line, markOf, unionOf, type Weave } from "../authorship/weave.js";
 import { applyWrite } from "../authorship/write.js";
+import { OUTSIDE } from "../core/actors.js";
 import { codeOf, KiwiError, messageOf } from "../core/errors.js";
 import { sameEntry } from "../git/objects.js";
 import { Owner } from "../owner.js";
+import type { RewrittenFile } from "../work/api.js";
 import { statOf } from "../workspace/stat.js";
 import { enter } from "./keep.js";
-import { lossesOf, noteLosses, versionId } from "./losses.js";
-import { type FileContent, type Loss, OUTSIDE, type Rewrite, type RewriteOptions } from "./model.js";
+import { type Loss, lossesOf, noteLosses, versionId } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
+import type { FileContent } from "./shares.js";
 import type { TreeEntry } from "./storage/state.js";
 import { accessFor, readFile, signatureOf, statFile, type WorkingFile } from "./working-file.js";
+
+export interface RewriteOptions {
+  /** Who asks. */
+  actor: string;
+  /** Only work out what would happen. */
+  dryRun?: boolean;
+}
+
+/** What `undo` or `restore` did. If there is any conflict, no file was changed and `files` is empty. */
+export interface Rewrite {
+  files: RewrittenFile[];
+  /** `authors`: whose lines are in the way. `version`: the one to ask for by id, when restoring. */
+  conflicts: { path: string; authors: string[]; version?: string }[];
+}
 
 /** What is to become of one file. */
 export interface Plan {

@@ -1,12 +1,13 @@
 /** Reads the record: whose each change is, what an edit would hit, and HEAD with only some authors' changes. */
 
 import { describe, quote } from "../authorship/describe.js";
-import { applyEdit } from "../authorship/edit.js";
+import { applyEdit, type Edit } from "../authorship/edit.js";
 import { languageOf } from "../authorship/layout/languages.js";
 import { matchingLines } from "../authorship/line-diff.js";
-import { blobOf, isText, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
+import { blobOf, type FileMode, isText, linesOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
 import { restsOn, rewordedBy } from "../authorship/separate.js";
 import {
+  type ChangeFilter,
   fileLines,
   headLines,
   isOneAgent,
@@ -24,13 +25,65 @@ import { applyWrite, weaveOf } from "../authorship/write.js";
 import { badInput } from "../core/errors.js";
 import { blobId } from "../git/objects.js";
 import { groupBy } from "../maps.js";
+import type { FileChange } from "../work/api.js";
 import { type CheckedFile, checkAgainstGit, sharingWhole } from "./check.js";
 import { checkedOut, linesOfEntries } from "./head.js";
-import { type Change, type ChangeFilter, type Edit, type FileContent, isFolder, type Share } from "./model.js";
 import { branchesOf } from "./on-branch.js";
-import { covers, jointStamp, type OpenRecord } from "./open-record.js";
+import { jointStamp, type OpenRecord } from "./open-record.js";
+import { covers, isFolder } from "./paths.js";
 import { type ChangedFile, type Snapshot, UNREAD } from "./storage/state.js";
 import { readContent, readFile, statFile } from "./working-file.js";
+
+/** The uncommitted lines that one author added or removed in one file. */
+export interface Change {
+  path: string;
+  /** One author if that is certain, or else each possible one. */
+  authors: string[];
+  certain: boolean;
+  kind?: FileChange;
+  /** The branches that `kiwi commit --branch` has put some of its lines on. */
+  branches?: string[];
+  added: number;
+  removed: number;
+  /** When its latest line was seen. */
+  at: number;
+  /** The file's `ctimeMs` at that time. */
+  ctime: number;
+  /** Its `-` and `+` lines, with line numbers. They may be a person's, so a hook never shows them. */
+  diff(): string;
+  /** The same for a model, with only the numbers of lines that no agent wrote. */
+  quote(): string;
+}
+
+/** One file of HEAD, with only some authors' changes. */
+export interface Share {
+  path: string;
+  /** HEAD's entry. Absent if the file is new. */
+  head?: { mode: FileMode; blob: string };
+  /** Absent if they deleted the file. */
+  after?: FileContent;
+  /** The other authors whose uncommitted lines theirs rest on. If there are any, `after` must not be committed. */
+  restsOn: string[];
+  /** `git add` would store its CRLF as it is. */
+  keepsCrlf?: boolean;
+  /** The file is one whole change of several authors, so `after` has the others' lines too. */
+  includesOthers?: boolean;
+  /** The agents that have since reworded lines which `after` has in their earlier form. */
+  rewordedBy?: string[];
+}
+
+/** A file as it lies in the working tree, before git's line-end conversion and filters. A link's content is its target. */
+export interface FileContent {
+  mode: FileMode;
+  content: Buffer;
+}
+
+/** One file before and after a change. Each is absent where there was no file. */
+export interface FileStep {
+  path: string;
+  before?: FileContent;
+  after?: FileContent;
+}
 
 /** Sorted by path. */
 function changedFilesAt({ state }: OpenRecord, paths?: string[]): [string, ChangedFile][] {
@@ -82,6 +135,7 @@ export function presentWeave(record: OpenRecord, path: string, entry: ChangedFil
   return presentWeaves(record, [{ path, entry }]).get(path) ?? [];
 }
 
+/** As of the last scan, sorted by path. */
 export function changesAt(record: OpenRecord, paths?: string[]): Change[] {
   return changedFilesAt(record, paths).flatMap(([path, entry]) =>
     entry.tallies.map((each) => ({
@@ -93,6 +147,7 @@ export function changesAt(record: OpenRecord, paths?: string[]): Change[] {
   );
 }
 
+/** As `changesAt`, but a line that only came along with a rename counts as neither added nor removed. */
 export function changesBeyondRenames(record: OpenRecord): Change[] {
   const changes = changesAt(record);
   const renames = changes.filter(({ kind }) => kind === "renamed");
@@ -127,6 +182,10 @@ function movedLines(record: OpenRecord, { from, head }: ChangedFile, weave: Weav
   return new Set([...pairs].map(([, position]) => fresh[position]));
 }
 
+/**
+ * The changes whose lines this edit would remove, alter or bring back, each cut down to those lines. `undefined` if
+ * the edit does not apply to the file as it is.
+ */
 export function changesHitBy(record: OpenRecord, path: string, edit: Edit): Change[] | undefined {
   const entry = record.state.files.get(path);
   const weave = entry && presentWeave(record, path, entry);
@@ -163,6 +222,7 @@ function changeOf(path: string, counts: Tally, weave: () => Weave, among?: Set<L
   return { path, ...counts, certain, diff: () => describe(weave(), picks), quote: () => quote(weave(), picks) };
 }
 
+/** Each file in which the filter picks a change, as of the last scan. */
 export function sharesOf(record: OpenRecord, picks: ChangeFilter, paths?: string[]): Share[] {
   return pickedFiles(record, picks, paths).flatMap((file): Share | [] => {
     const { path, entry, keepsCrlf } = file;

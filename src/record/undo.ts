@@ -4,6 +4,7 @@ import { beforeMove } from "../authorship/carry.js";
 import { languageOf } from "../authorship/layout/languages.js";
 import { blobOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
 import { restsOn } from "../authorship/separate.js";
+import type { ChangeFilter } from "../authorship/weave.js";
 import {
   afterUndo,
   fileLines,
@@ -20,11 +21,13 @@ import { unfinishedIn } from "../git/unfinished.js";
 import { type CheckedFile, sharingWhole } from "./check.js";
 import { checkedOut } from "./head.js";
 import { withMergedLinesApart } from "./merged-lines.js";
-import type { ChangeFilter, FileContent, Rewrite, RewriteOptions } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
+import type { Rewrite, RewriteOptions } from "./rewrite.js";
 import { type Plan, rewrite } from "./rewrite.js";
+import type { FileContent } from "./shares.js";
 import { contentOf, pickedFiles } from "./shares.js";
 
+/** Takes the picked changes out of the files, as of the last scan. */
 export function undo(record: OpenRecord, picks: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite {
   const files = pickedFiles(record, picks, options.paths);
   const { command } = unfinishedIn(record.repository) ?? {};

@@ -1,8 +1,15 @@
 /** Which losses a `restore` is about. */
+import type { ChangeFilter } from "../authorship/weave.js";
 import { sameEntry } from "../git/objects.js";
-import { allLosses, isListed, lossesAt } from "./losses.js";
-import { isFolder, type Loss, type RestoreScope } from "./model.js";
-import { covers, type OpenRecord } from "./open-record.js";
+import { allLosses, isListed, type Loss, lossesAt } from "./losses.js";
+import type { OpenRecord } from "./open-record.js";
+import { covers, isFolder } from "./paths.js";
+
+export interface RestoreScope {
+  paths?: string[];
+  /** Only the lines that this picks. */
+  by?: ChangeFilter;
+}
 
 /** One file's losses, newest first and grouped by the write that caused them, and the record that has their versions. */
 export interface Wanted {

@@ -5,9 +5,8 @@
 
 import { parseJson } from "../attempt.js";
 import { stampsOf, unionOf, type Weave } from "../authorship/weave.js";
-import { isAtOrBelow } from "../core/actors.js";
+import { isAtOrBelow, OUTSIDE } from "../core/actors.js";
 import { sameEntry } from "../git/objects.js";
-import { OUTSIDE } from "./model.js";
 import type { OpenRecord } from "./open-record.js";
 import { type Snapshot, snapshotOf } from "./storage/state.js";
 

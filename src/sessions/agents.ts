@@ -11,11 +11,11 @@ import { digest } from "../digest.js";
 import { type Repository, repositoryAround } from "../git/repository.js";
 import { Owner } from "../owner.js";
 import { Lock } from "../record/lock.js";
-import type { OpenCall } from "../record/model.js";
 import { noteWritten, PRIVATE, readSmall, writeJson } from "../record/small-files.js";
 import type { AgentState } from "../work/api.js";
 import { ageMs, ancestors, findProcesses, folderOf, isGone, type ProcessId } from "../workspace/processes.js";
 import { isWithin, namesIn, readJson, statOf } from "../workspace/stat.js";
+import type { OpenCall } from "./calls.js";
 import { agentCalls } from "./calls.js";
 
 const IDLE_AFTER_MS = 10 * 60_000;

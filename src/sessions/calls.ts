@@ -4,22 +4,78 @@
  * Each copy's table is the file `calls` in its record. It is changed only under the record's lock, so a call opens and
  * ends together with the scan that judges it. Reading it takes no lock and does not load the record.
  */
+
 import { join } from "node:path";
 import { parseJson } from "../attempt.js";
+import type { Edit } from "../authorship/edit.js";
 import { AUTO_LEASE_MS } from "../core/duration.js";
+import type { ReflogMarks } from "../git/reflog.js";
 import type { Repository } from "../git/repository.js";
 import type { Action } from "../hooks/events.js";
-import { isAtWork, type OpenCall } from "../record/model.js";
 import { readSmall } from "../record/small-files.js";
 import { linkedWithRecord, recordPath } from "../record/storage/location.js";
 import type { ProcessId } from "../workspace/processes.js";
 import type { Agent } from "./agents.js";
+import { isAtWork } from "./at-work.js";
 
 export const CALLS_FILE = "calls";
 /** No call is taken to run longer than this, unless it is tied to a process. */
 const LONGEST_CALL_MS = 24 * 3_600_000;
 /** Where calls may overlap, an edit that reports no end has failed by the time that a hook comes this much later. */
 const EDIT_OVER_MS = 10_000;
+
+/** A file, or every file in a folder, that a tool call is expected to write. */
+export interface ForeseenWrite {
+  path: string;
+  /** `git`: git brings in lines that are not the caller's, as in a switch, a merge or a stash pop. */
+  how: "edit" | "write" | "remove" | "discard" | "stash" | "git";
+  edit?: Edit;
+  /** It arrives here by a move. */
+  from?: string;
+  /** It gets text from another file. */
+  copies?: true;
+}
+
+export interface CallId {
+  actor: string;
+  id: string;
+}
+
+export interface ToolCall extends CallId {
+  /** It may write anything, and not only what is foreseen. */
+  isCommand: boolean;
+  /** The call ends with this process. */
+  process?: ProcessId;
+  foreseen: ForeseenWrite[];
+  commits?: boolean;
+  /** An agent's hook opened it, and not a command of kiwi's own such as `kiwi mv`. */
+  byHook?: true;
+  /** The start of a shell command's text, by which its process is found. */
+  command?: string;
+  /** It may leave something running. */
+  detaches?: boolean;
+  /** It may change the branch, of which its own agent then need not be told. */
+  maySwitch?: boolean;
+  /** The entries that it is foreseen to take out of the stash. */
+  takes?: string[];
+  /** For a shell command: HEAD, and how far the reflogs reached, before it. */
+  marks?: ReflogMarks & { commit?: string };
+}
+
+/** A row of a copy's table of open calls. A tool that reaches several copies has a row in each. */
+export interface OpenCall extends Omit<ToolCall, "foreseen"> {
+  /** Tells it from the table's other rows. */
+  serial: number;
+  top: string;
+  since: number;
+  /** The tool has returned, and its command goes on: in `process`, if that was found. */
+  background?: { process?: ProcessId };
+  /** `done`: the edit has been seen, so a later change is not this call's. */
+  foreseen: (Omit<ForeseenWrite, "edit"> & { hasEdit?: true; done?: true })[];
+  hasInput?: true;
+  /** The paths that it may have changed so far. */
+  changed: string[];
+}
 
 /**
  * - `running`: others' writes to its files wait.

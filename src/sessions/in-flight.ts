@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { excludes } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
 import type { Repository } from "../git/repository.js";
-import { releasedAt } from "../record/model.js";
-import { type ChangeRecord, type OpenCall, withRecord } from "../record/record.js";
+import { type ChangeRecord, withRecord } from "../record/record.js";
 import { elapsedMs, sleep } from "../sleep.js";
 import { isGone } from "../workspace/processes.js";
 import { agentNamed, runnerOf } from "./agents.js";
-import { callState, pathsOf } from "./calls.js";
+import { releasedAt } from "./at-work.js";
+import { callState, type OpenCall, pathsOf } from "./calls.js";
 import { commitMarkers, committerIn } from "./commit-marker.js";
 import { awaitsApproval } from "./needs.js";
 

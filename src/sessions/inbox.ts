@@ -10,7 +10,7 @@ import { unquoted } from "../core/quoting.js";
 import { holdBack } from "../delivery.js";
 import { digest } from "../digest.js";
 import type { Repository } from "../git/repository.js";
-import type { Loss, LossId } from "../record/model.js";
+import type { Loss, LossId } from "../record/losses.js";
 import { PRIVATE, writeJson } from "../record/small-files.js";
 import { encryptsFiles } from "../record/storage/cipher.js";
 import { namesIn, readJson } from "../workspace/stat.js";

@@ -4,8 +4,8 @@ import { isAtOrBelow } from "../core/actors.js";
 import { followStash, movesSince, type ReflogMarks } from "../git/reflog.js";
 import { headOf, type Repository } from "../git/repository.js";
 import type { GitOptions } from "../git/run.js";
-import type { OpenCall } from "../record/model.js";
 import { readList, writeJson } from "../record/small-files.js";
+import type { OpenCall } from "./calls.js";
 
 const MOST_KEPT = 500;
 /** The reasons that git gives in the reflog for a commit that it has made. Each begins with the command's name. */

@@ -1,8 +1,8 @@
 /** What an agent needs before it can go on: the person's approval, or lines that another is at work on. */
 import type { Repository } from "../git/repository.js";
-import type { OpenCall } from "../record/model.js";
 import { processView } from "../workspace/processes.js";
 import { type Agent, type AgentRecord, readAgent, runnerOf, type WantedFile } from "./agents.js";
+import type { OpenCall } from "./calls.js";
 
 /** An agent leaves the queue after this long, when it will have moved on. */
 export const QUEUED_MS = 3_600_000;

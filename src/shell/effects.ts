@@ -1,4 +1,4 @@
-import type { Edit } from "../record/model.js";
+import type { Edit } from "../authorship/edit.js";
 
 /** What a command will do, in the order that it does it. Every path is absolute. */
 export type Effect = Write | Remove | Format | Discard | Commit | MoveHead | DropCommits | TakeStash;

@@ -6,7 +6,7 @@ import { keyOf, overlap } from "../core/keys.js";
 import type { Claim } from "../core/model.js";
 import { describeClaims } from "../core/refusals.js";
 import type { Repository } from "../git/repository.js";
-import type { Rewrite } from "../record/record.js";
+import type { Rewrite } from "../record/rewrite.js";
 import { pathFrom } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type * as api from "./api.js";

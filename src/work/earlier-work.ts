@@ -1,6 +1,6 @@
 /** What replies say of the work that an agent's earlier sessions left uncommitted. */
 import { quoteWord } from "../core/quoting.js";
-import type { Change } from "../record/model.js";
+import type { Change } from "../record/shares.js";
 import { mayHaveBeen } from "../sessions/succession.js";
 import type { Selection } from "./selection.js";
 

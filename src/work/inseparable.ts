@@ -8,7 +8,8 @@
 import { KiwiError } from "../core/errors.js";
 import { overlap } from "../core/keys.js";
 import type { Repository } from "../git/repository.js";
-import type { Change, ChangeRecord } from "../record/model.js";
+import type { ChangeRecord } from "../record/record.js";
+import type { Change } from "../record/shares.js";
 import type { FileAuthors, SelectOptions } from "./api.js";
 import { type Asker, permittedSelection, type Verb } from "./permission.js";
 import { selectedIn } from "./selected.js";

@@ -2,7 +2,8 @@
 import { join } from "node:path";
 import { stamp } from "../core/time.js";
 import type { Worktree } from "../git/repository.js";
-import type { Loss, Remedy } from "../record/model.js";
+import type { Loss } from "../record/losses.js";
+import type { Remedy } from "../record/lost-work.js";
 import { pathFrom } from "../workspace/stat.js";
 import type { LostWork } from "./api.js";
 import { shellWord } from "./selection.js";

@@ -1,9 +1,8 @@
 /** Finds who is meant by `--by`: a name, a part that only one name has, or a tmux pane. */
 
-import { actorName, withParents } from "../core/actors.js";
+import { actorName, OUTSIDE, withParents } from "../core/actors.js";
 import { badInput } from "../core/errors.js";
 import type { Repository } from "../git/repository.js";
-import { OUTSIDE } from "../record/model.js";
 import { withRecord } from "../record/record.js";
 import { listAgents, readAgent } from "../sessions/agents.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";

@@ -3,10 +3,9 @@
  * an ended agent's, and commit what may be its own from before a restart. It may also add `outside` to its own commit, for files that it names.
  */
 import { isAgentName } from "../agents/names.js";
-import { isAtOrBelow } from "../core/actors.js";
+import { isAtOrBelow, OUTSIDE } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
 import type { Repository } from "../git/repository.js";
-import { OUTSIDE } from "../record/model.js";
 import { readAgent, stateOf } from "../sessions/agents.js";
 import { mayHaveBeen } from "../sessions/succession.js";
 import type { SelectOptions } from "./api.js";

@@ -4,7 +4,7 @@
  */
 import { quotePath } from "../core/quoting.js";
 import { gitBytes } from "../git/run.js";
-import type { FileContent, FileStep, Share } from "../record/model.js";
+import type { FileContent, FileStep, Share } from "../record/shares.js";
 import type { GitContext } from "./share-tree.js";
 import { unifiedHunks } from "./text-diff.js";
 

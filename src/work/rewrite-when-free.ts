@@ -2,7 +2,9 @@
 import { KiwiError } from "../core/errors.js";
 import { overlap, withoutSlash } from "../core/keys.js";
 import type { Repository } from "../git/repository.js";
-import { type ChangeRecord, type Loss, type Rewrite, type RewriteOptions, withRecord } from "../record/record.js";
+import type { Loss } from "../record/losses.js";
+import { type ChangeRecord, withRecord } from "../record/record.js";
+import type { Rewrite, RewriteOptions } from "../record/rewrite.js";
 import { EDIT_WAIT_MS, editsInFlight, POLL_MS, waitForCommits } from "../sessions/in-flight.js";
 import { elapsedMs, sleep } from "../sleep.js";
 import { listOf, listWithAuthors } from "./selection.js";

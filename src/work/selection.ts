@@ -1,10 +1,11 @@
 /** Which changes `diff`, `commit` and `undo` are about: some authors', with their sub-agents', and perhaps only in some paths. */
 
-import { actorName, isAtOrBelow } from "../core/actors.js";
+import { actorName, isAtOrBelow, OUTSIDE } from "../core/actors.js";
 import { badInput, KiwiError } from "../core/errors.js";
 import { quoteWord, some } from "../core/quoting.js";
 import type { Repository } from "../git/repository.js";
-import { type Change, OUTSIDE, type TurnScope } from "../record/model.js";
+import type { TurnScope } from "../record/last-turn.js";
+import type { Change } from "../record/shares.js";
 import { earlierSessions } from "../sessions/succession.js";
 import type { ChangedFile, FileAuthors, SelectOptions } from "./api.js";
 

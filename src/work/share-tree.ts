@@ -6,7 +6,7 @@ import { quotePath } from "../core/quoting.js";
 import { blobsToStage } from "../git/add.js";
 import { type Difference, parseRaw } from "../git/differences.js";
 import { type GitOptions, git, gitBytes, gitFailure, startGit } from "../git/run.js";
-import type { FileContent, Share } from "../record/model.js";
+import type { FileContent, Share } from "../record/shares.js";
 import type { FileAuthors } from "./api.js";
 
 const LINK = "120000";

@@ -1,17 +1,14 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
+import type { Edit } from "../../src/authorship/edit.js";
+import type { ChangeFilter } from "../../src/authorship/weave.js";
 import { type Repository, repositoryAround } from "../../src/git/repository.js";
-import {
-  type ChangeFilter,
-  type ChangeRecord,
-  type Edit,
-  type ForeseenWrite,
-  type Loss,
-  type RecordOptions,
-  withRecord,
-} from "../../src/record/record.js";
+import type { Loss } from "../../src/record/losses.js";
+import type { RecordOptions } from "../../src/record/open-record.js";
+import { type ChangeRecord, withRecord } from "../../src/record/record.js";
 import { RecordFolder } from "../../src/record/storage/folder.js";
+import type { ForeseenWrite } from "../../src/sessions/calls.js";
 import { cleanEnv, git, scratchRepo } from "../support/scratch.js";
 
 type Foreseen = Record<string, ForeseenWrite["how"]> | ForeseenWrite[];

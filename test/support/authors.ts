@@ -4,8 +4,9 @@ import { onTestFinished } from "vitest";
 import { repositoryAround } from "../../src/git/repository.js";
 import { openClient } from "../../src/hooks/checkout-client.js";
 import { openChanges } from "../../src/hooks/open-changes.js";
-import { type ForeseenWrite, withRecord } from "../../src/record/record.js";
+import { withRecord } from "../../src/record/record.js";
 import { newAgent, updateAgent } from "../../src/sessions/agents.js";
+import type { ForeseenWrite } from "../../src/sessions/calls.js";
 import { findWorkspace } from "../../src/workspace/workspace.js";
 import { cleanEnv, git, scratchRepo } from "./scratch.js";
 

@@ -4,11 +4,11 @@
  */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
+import { OUTSIDE } from "../../core/actors.js";
 import { badInput, KiwiError, messageOf } from "../../core/errors.js";
 import { MOVE_GUARD } from "../../core/holds.js";
 import type { Claim, Move, MovePlan, MoveResult } from "../../core/model.js";
 import { Owner } from "../../owner.js";
-import { OUTSIDE } from "../../record/model.js";
 import { beginMoves } from "../../work/own-writes.js";
 import { statOf } from "../../workspace/stat.js";
 import type { Workspace } from "../../workspace/workspace.js";

@@ -3,7 +3,7 @@
 import type { Stats } from "node:fs";
 import { sameEntry } from "../../git/objects.js";
 import { crowdsAmong } from "../bulk.js";
-import type { Evidence } from "../calls.js";
+import type { Evidence } from "../evidence.js";
 import { changedFiles, treeEntries } from "../head.js";
 import { obstacleToKeeping } from "../keep.js";
 import type { OpenRecord } from "../open-record.js";

@@ -3,7 +3,7 @@ import { resemblanceTo } from "../../authorship/likeness.js";
 import { diffLines } from "../../authorship/line-diff.js";
 import { isText, MODE, partOf } from "../../authorship/lines.js";
 import type { Line, Weave } from "../../authorship/weave.js";
-import type { Loss } from "../model.js";
+import type { Loss } from "../losses.js";
 
 /** `lost` are lines of `weave`, and `after` is the file now. `wasThere` knows the lines of its earlier versions. */
 export function causeOf(

@@ -2,16 +2,16 @@
 
 import { bestEffort } from "../../attempt.js";
 import { laidOutIn } from "../../authorship/likeness.js";
-import { isDistinctive, linesOf } from "../../authorship/lines.js";
+import { type FileMode, isDistinctive, linesOf } from "../../authorship/lines.js";
 import { headLines, type Line } from "../../authorship/weave.js";
+import { OUTSIDE } from "../../core/actors.js";
 import { changesIn } from "../../git/differences.js";
 import { readObjects, type TreeEntry } from "../../git/objects.js";
 import { followStash, type StashMark } from "../../git/reflog.js";
 import { worktreesOf } from "../../git/repository.js";
 import { groupBy } from "../../maps.js";
 import { agentCalls } from "../../sessions/calls.js";
-import { allLosses, lostLines, noteLosses, withdraw } from "../losses.js";
-import { type FileMode, type Loss, OUTSIDE } from "../model.js";
+import { allLosses, type Loss, lostLines, noteLosses, withdraw } from "../losses.js";
 import { OpenRecord } from "../open-record.js";
 import { readFile } from "../working-file.js";
 

@@ -28,13 +28,13 @@ import {
   type Weave,
 } from "../../authorship/weave.js";
 import { applyWrite, type Write, weaveOf } from "../../authorship/write.js";
+import { OUTSIDE } from "../../core/actors.js";
 import { sameEntry } from "../../git/objects.js";
 import { stashSignature } from "../../git/reflog.js";
 import { statOf } from "../../workspace/stat.js";
 import { isOwnDoing } from "../accidents.js";
-import type { Evidence, Writer } from "../calls.js";
-import { endIfWrittenAgain, lossesAt, lossesOf, lostLines } from "../losses.js";
-import { type Loss, OUTSIDE } from "../model.js";
+import type { Evidence, Writer } from "../evidence.js";
+import { endIfWrittenAgain, type Loss, lossesAt, lossesOf, lostLines } from "../losses.js";
 import { jointStamp, type OpenRecord } from "../open-record.js";
 import type { ChangedFile, TreeEntry } from "../storage/state.js";
 import type { WorkingFile } from "../working-file.js";

@@ -8,7 +8,7 @@
 import { parseJson } from "../../attempt.js";
 import { type Stamp, stampsOf, type Weave } from "../../authorship/weave.js";
 import { digest } from "../../digest.js";
-import type { Evidence } from "../calls.js";
+import type { Evidence } from "../evidence.js";
 import type { OpenRecord } from "../open-record.js";
 import type { Sighting } from "./follow.js";
 

@@ -1,7 +1,7 @@
 /** Version 0.2 kept one part of each open call in the record's `state`, and the rest in its agent's `agent.json`. */
 import type { Repository } from "../../git/repository.js";
 import { readAgent } from "../../sessions/agents.js";
-import type { OpenCall } from "../model.js";
+import type { OpenCall } from "../../sessions/calls.js";
 
 export type OlderCall = Omit<OpenCall, "top" | "background"> & { background?: true };
 

@@ -2,11 +2,14 @@
 
 import { join } from "node:path";
 import { parseJson } from "../../attempt.js";
+import type { FileMode } from "../../authorship/lines.js";
 import type { Tally } from "../../authorship/weave.js";
 import type { HeadMark } from "../../git/reflog.js";
 import type { Repository } from "../../git/repository.js";
+import type { OpenCall } from "../../sessions/calls.js";
 import { CALLS_FILE, isSoundCall, readCalls } from "../../sessions/calls.js";
-import type { FileMode, Loss, OnBranch, OpenCall } from "../model.js";
+import type { Loss } from "../losses.js";
+import type { OnBranch } from "../on-branch.js";
 import { noteWritten } from "../small-files.js";
 import type { RecordFolder } from "./folder.js";
 import { joinOlderCall, type OlderCall } from "./older-calls.js";

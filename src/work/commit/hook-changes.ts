@@ -3,7 +3,8 @@
  * Anything else may as well be a person's save, and is uncertain.
  */
 import { bestEffort } from "../../attempt.js";
-import { type CallId, type ChangeRecord, type ForeseenWrite, withRecord } from "../../record/record.js";
+import { type ChangeRecord, withRecord } from "../../record/record.js";
+import type { CallId, ForeseenWrite } from "../../sessions/calls.js";
 import { markCommit } from "../../sessions/commit-marker.js";
 import { waitForEdits } from "../../sessions/in-flight.js";
 import { ownProcess } from "../../workspace/processes.js";

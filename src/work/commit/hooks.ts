@@ -1,8 +1,11 @@
 /** Runs git's hooks for one commit, and sees to it that they add nobody else's work to it. */
+
+import { OUTSIDE } from "../../core/actors.js";
 import { KiwiError } from "../../core/errors.js";
 import type { Difference } from "../../git/differences.js";
 import { headOf } from "../../git/repository.js";
-import { type Change, type ChangeRecord, OUTSIDE, type Share, withRecord } from "../../record/record.js";
+import { type ChangeRecord, withRecord } from "../../record/record.js";
+import type { Change, Share } from "../../record/shares.js";
 import { markCommit } from "../../sessions/commit-marker.js";
 import { noteFailedCommit } from "../../sessions/memos.js";
 import { ownProcess } from "../../workspace/processes.js";

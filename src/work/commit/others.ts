@@ -2,11 +2,12 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { bestEffort } from "../../attempt.js";
+import { OUTSIDE } from "../../core/actors.js";
 import { unreportedAmong } from "../../git/add.js";
 import type { Difference } from "../../git/differences.js";
 import { SUBMODULE } from "../../git/objects.js";
 import { gitBytes } from "../../git/run.js";
-import { type Change, OUTSIDE, type Share } from "../../record/model.js";
+import type { Change, Share } from "../../record/shares.js";
 import type { Selection } from "../selection.js";
 import { writeBlobs } from "../share-tree.js";
 import { partsOf } from "../text-diff.js";

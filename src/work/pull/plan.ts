@@ -1,11 +1,13 @@
 /** Works out what moving HEAD means for each file and for the index. It writes only git objects. */
 import { dirname, join } from "node:path";
+import { OUTSIDE } from "../../core/actors.js";
 import { KiwiError } from "../../core/errors.js";
 import { changesIn, type Difference } from "../../git/differences.js";
 import { SUBMODULE, sameEntry } from "../../git/objects.js";
 import { git, gitFailure, runGit, startGit } from "../../git/run.js";
 import { groupBy } from "../../maps.js";
-import { type ChangeRecord, OUTSIDE, type PullPlan } from "../../record/model.js";
+import type { PullPlan } from "../../record/pull.js";
+import type { ChangeRecord } from "../../record/record.js";
 import { elapsedMs, sleep } from "../../sleep.js";
 import { statOf } from "../../workspace/stat.js";
 import type { CommitContext } from "../commit/context.js";

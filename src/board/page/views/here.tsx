@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { OUTSIDE } from "../../../core/actors.js";
 import { some } from "../../../core/quoting.js";
 import { printable } from "../../../printable.js";
-import { OUTSIDE } from "../../../record/model.js";
 import type { AgentStatus, Status } from "../../../work/api.js";
 import { type Author, type AuthoredFile, authorsIn, filterAuthors } from "../data/authors.js";
 import type { Filter } from "../data/filter.js";
