@@ -17,7 +17,7 @@ import { isGone, type ProcessId } from "../workspace/processes.js";
 
 export const SIGNAL = "SIGURG";
 /** By then a client has had its answer or stopped waiting, and a new process is ready. */
-export const OVERDUE_MS = 7000;
+export const OVERDUE_MS = 14_000;
 
 export class WarmFolder {
   readonly path: string;

@@ -7,6 +7,7 @@ import { hasNotices, postNotice } from "../../src/sessions/inbox.js";
 import { warmFolderOf } from "../../src/warm/folder.js";
 import { endWarmProcess } from "../../src/warm/start.js";
 import { isGone } from "../../src/workspace/processes.js";
+import { statOf } from "../../src/workspace/stat.js";
 import { ALL_AGENTS, newSite } from "../setup/site.js";
 import { PROJECT, start, until } from "../support/processes.js";
 import { SOME_FILES, scratch, scratchRepo } from "../support/scratch.js";
@@ -16,11 +17,12 @@ import { DISCARD, REFUSED, type WarmSite, warmSite } from "./site.js";
 function stallGit(site: WarmSite) {
   const [stall, stalled] = [join(site.home, "stall"), join(site.home, "stalled")];
   const script = `#!/bin/sh
+    PATH='${process.env.PATH}'
     case "$*" in *status*) mv ${stall} ${stalled} 2>/dev/null && while [ -e ${stalled} ]; do sleep 0.05; done;; esac
-    PATH='${process.env.PATH}' exec git "$@"`;
+    exec git "$@"`;
   fs.writeFileSync(join(site.bin, "git"), script, { mode: 0o755 });
   fs.writeFileSync(stall, "");
-  return { reached: () => until(() => fs.existsSync(stalled)), resume: () => fs.rmSync(stalled) };
+  return { stalled, reached: () => until(() => fs.existsSync(stalled)), resume: () => fs.rmSync(stalled) };
 }
 
 describe.skipIf(process.platform === "win32")("the warm process", () => {
@@ -99,6 +101,60 @@ describe.skipIf(process.platform === "win32")("the warm process", () => {
 
     expect(await answer).toEqual({ path: "cold", refusal: REFUSED });
     expect(isGone(site.warm)).toBe(true);
+  });
+
+  test.each([
+    ["slow is waited for", 8, "warm"],
+    ["hung is left to kiwi hook", 13, "cold"],
+  ])("a call that is %s", async (_, seconds, path) => {
+    const site = await warmSite();
+    site.write({ "src/a.ts": "mine\n" });
+    const git = stallGit(site);
+    // While git hangs, the client's seconds pass at once.
+    const slept = join(site.home, "slept");
+    const sleep = `#!/bin/sh
+      PATH='${process.env.PATH}'
+      if [ -e ${git.stalled} ]; then
+        echo >>${slept}
+        [ $(wc -l <${slept}) -lt ${seconds} ] && exit
+        rm ${git.stalled}
+      fi
+      exec sleep "$@"`;
+    fs.writeFileSync(join(site.bin, "sleep"), sleep, { mode: 0o755 });
+
+    expect(await site.hook(DISCARD)).toEqual({ path, refusal: REFUSED });
+
+    expect(fs.statSync(slept).size).toBeGreaterThan(5);
+    expect(isGone(site.warm)).toBe(path === "cold");
+    fs.rmSync(git.stalled, { force: true });
+    expect(await site.hook(DISCARD)).toMatchObject({ refusal: undefined });
+  });
+
+  test("ends after ten minutes without a call", async () => {
+    const site = await warmSite();
+    const [clock, minutes] = [join(site.home, "clock.cjs"), join(site.home, "minutes")];
+    fs.writeFileSync(minutes, "0");
+    fs.writeFileSync(
+      clock,
+      `const fs = require("fs"), uptime = process.uptime, every = setInterval;
+       process.uptime = () => uptime() + 60 * fs.readFileSync("${minutes}", "utf8");
+       globalThis.setInterval = (check) => every(() => (check(), fs.appendFileSync("${minutes}.checks", ".")), 10);`,
+    );
+    const place = { env: { NODE_OPTIONS: `--require ${clock}` } };
+    await site.hook({}, place);
+    const warm = await site.ready();
+    const checks = () => statOf(`${minutes}.checks`)?.size ?? 0;
+
+    for (const now of ["9", "18"]) {
+      fs.writeFileSync(minutes, now);
+      const before = checks();
+      await until(() => checks() > before + 1);
+      expect(await site.hook({}, place)).toEqual({ path: "warm" });
+    }
+    fs.writeFileSync(minutes, "29");
+
+    await until(() => isGone(warm));
+    expect(fs.existsSync(site.folder.path)).toBe(false);
   });
 
   test("killed with its answer ready, has spent no refusal and no notice", async () => {
