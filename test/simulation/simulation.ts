@@ -2,11 +2,11 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { nameOf } from "../../src/agents/names.js";
-import type { Action } from "../../src/hooks/events.js";
+import type { Action, Answer } from "../../src/hooks/events.js";
 import { handleHook } from "../../src/hooks/handle-hook.js";
 import { processOf } from "../../src/workspace/processes.js";
 import { chance } from "../faults/chance.js";
-import { PAYLOADS } from "../support/payloads.js";
+import { PAYLOADS, type Session } from "../support/payloads.js";
 import type { Call, Scene } from "./calls.js";
 import { Checker, includes, PERSON } from "./checker.js";
 import { sumOf } from "./counts.js";
@@ -22,6 +22,7 @@ export interface Actor {
   name: string;
   copy: Copy;
   memory: Map<string, string>;
+  session?: Session;
   /** What its shell has in the environment. */
   env?: object;
   /** It repeats a call that was refused. */
@@ -39,7 +40,24 @@ export interface Actor {
   editing?: string;
 }
 
+/** How agents reach kiwi. */
+export interface Hooks {
+  startAgent(project: Project): ChildProcess;
+  call(agent: Actor, action: Action, simulation: Simulation): Promise<Answer>;
+}
+
+const IN_PROCESS: Hooks = {
+  startAgent: () => spawn("cat", { stdio: ["pipe", "ignore", "ignore"] }),
+  call: (agent, action, { project }) =>
+    handleHook({
+      ...{ actor: agent.name, action, cwd: agent.copy.top, env: project.env },
+      ...{ hearsContext: action.kind !== "end", reachesPerson: action.kind !== "end", callsInTurn: !agent.isLikeCodex },
+      findProcess: () => processOf(agent.process?.pid ?? 0),
+    }),
+};
+
 export interface Setup {
+  hooks?: Hooks;
   hasKiwi: boolean;
   /** Git runs the commit guard, which starts a process for each commit. */
   hasGuard: boolean;
@@ -60,9 +78,11 @@ export class Simulation {
   /** Those that were killed in a command, until a hook looks at their copy. */
   #cutOff: Actor[] = [];
   readonly #hasKiwi: boolean;
+  readonly #hooks: Hooks;
   #words = 0;
 
-  constructor({ hasKiwi, hasGuard }: Setup) {
+  constructor({ hasKiwi, hasGuard, hooks = IN_PROCESS }: Setup) {
+    this.#hooks = hooks;
     this.#hasKiwi = hasKiwi;
     this.project = new Project({ hasGuard });
     this.checker = new Checker(this.project);
@@ -92,11 +112,7 @@ export class Simulation {
     agent.editing = undefined;
     if (!agent.isLikeCodex || action.kind === "end") agent.writing.clear();
     else if (action.kind === "after") agent.writing.delete(action.callId ?? "");
-    const answer = await handleHook({
-      ...{ actor: agent.name, action, cwd: agent.copy.top, env: this.project.env },
-      ...{ hearsContext: action.kind !== "end", reachesPerson: action.kind !== "end", callsInTurn: !agent.isLikeCodex },
-      findProcess: () => processOf(agent.process?.pid ?? 0),
-    });
+    const answer = await this.#hooks.call(agent, action, this);
     const told = [
       [agent.name, answer.deny],
       [agent.name, answer.context],
@@ -118,15 +134,17 @@ export class Simulation {
       const isLikeCodex = place === 1 || place === 4;
       const id = `a${this.#everyAgent.length + 1}`;
       const [kind, copy] = [isLikeCodex ? "codex" : "claude", this.project.copies[place < 4 ? 0 : 1]] as const;
+      const session = parent?.session ? { ...parent.session, sub: id } : { id, cwd: copy.top };
       agent = {
-        name: parent ? `${parent.name}/${id}` : nameOf({ agent: kind, ids: [id] }),
+        name: nameOf({ agent: kind, ids: parent ? [session.id, id] : [id] }),
+        session,
         env: parent?.env ?? PAYLOADS[kind].shellEnv({ id, cwd: copy.top }),
         isLikeCodex,
         writing: new Map(),
         copy,
         memory: new Map(),
         isStubborn: place % 2 === 1,
-        process: parent?.process ?? spawn("cat", { stdio: ["pipe", "ignore", "ignore"] }),
+        process: parent?.process ?? this.#hooks.startAgent(this.project),
       };
       this.agents.set(place, agent);
       this.#everyAgent.push(agent);

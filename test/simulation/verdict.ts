@@ -7,8 +7,8 @@ import type { Copy } from "./project.js";
 import type { Step } from "./script.js";
 import { type Setup, Simulation } from "./simulation.js";
 
-export async function simulate(script: Step[], { hasKiwi = true, hasGuard = hasKiwi }: Partial<Setup> = {}) {
-  const simulation = new Simulation({ hasKiwi, hasGuard });
+export async function simulate(script: Step[], { hasKiwi = true, hasGuard = hasKiwi, hooks }: Partial<Setup> = {}) {
+  const simulation = new Simulation({ hasKiwi, hasGuard, hooks });
   try {
     await simulation.play(script);
     const { referee, trace, counts, checker } = simulation;
