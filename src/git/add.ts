@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { quotePath } from "../core/quoting.js";
 import { isWritable } from "../workspace/stat.js";
 import type { TreeEntry } from "./objects.js";
-import { entriesOf, fitsCommandLine, type GitOptions, git } from "./run.js";
+import { areFewPathspecs, entriesOf, type GitOptions, git } from "./run.js";
 
 /** Keeps a temporary index from running a hook or leaving files in the git folder. */
 const PRIVATE_INDEX = [`core.hooksPath=${devNull}`, "core.splitIndex=false", "core.sparseCheckout=false"].flatMap(
@@ -78,12 +78,11 @@ export function entriesToStage(
   }
 }
 
-function indexEntries(top: string, paths: string[], options: GitOptions): Map<string, IndexEntry> {
+export function indexEntries(top: string, paths: string[], options: GitOptions): Map<string, IndexEntry> {
   const entries = new Map<string, IndexEntry>();
   if (paths.length === 0) return entries;
   const wanted = new Set(paths);
-  // Git compares every entry with every path that it is given.
-  const named = paths.length <= 100 && fitsCommandLine(paths) ? paths : [];
+  const named = areFewPathspecs(paths) ? paths : [];
   const listed = git(top, ["--literal-pathspecs", "ls-files", "-z", "-v", "--stage", "--", ...named], options);
   for (const line of entriesOf(listed)) {
     const tab = line.indexOf("\t");

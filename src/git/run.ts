@@ -24,6 +24,7 @@ export const OFFLINE = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
 const LAST_OUTPUT_MS = 200;
 /** Windows allows a command line 32,767 characters. */
 const LONGEST_ARGUMENTS = 24_000;
+const MOST_PATHSPECS = 50;
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -149,6 +150,11 @@ function commandIn(args: string[]): string | undefined {
 
 export function fitsCommandLine(paths: string[]): boolean {
   return paths.reduce((length, path) => length + path.length + 3, 0) <= LONGEST_ARGUMENTS;
+}
+
+/** Git compares every entry of the index with every path that it is given. With many, it is quicker to give none. */
+export function areFewPathspecs(paths: string[]): boolean {
+  return paths.length <= MOST_PATHSPECS && fitsCommandLine(paths);
 }
 
 /** Splits the output of a command that was given `-z`. */

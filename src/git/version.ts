@@ -1,16 +1,22 @@
 /** Whether the installed git can do what kiwi asks of it. */
 import { badInput } from "../core/errors.js";
-import { type GitOptions, runGit } from "./run.js";
+import { type GitOptions, type GitResult, runGit } from "./run.js";
 
 const OLDEST = "2.30";
 export const OLDEST_FOR_CONFLICTS = "2.39";
+/** What `git version` has printed, by the PATH that it was found on. */
+const answers = new Map<string | undefined, GitResult>();
 
 /** Why this git will not do, with the cure. */
 export function whyGitIsUnfit(cwd: string, { env }: Pick<GitOptions, "env">, needed = OLDEST): string | undefined {
-  const { status, stdout, message } = runGit(cwd, ["version"], { env, writes: true });
+  const { PATH } = env ?? process.env;
+  const answer = answers.get(PATH) ?? runGit(cwd, ["version"], { env, writes: true });
+  const { status, stdout, message } = answer;
   const cure = `Install git ${needed} or later`;
   if (status !== 0) return `git does not run (${message || `exit status ${status}`}). ${cure}`;
   const version = /\d+\.\d+(?:\.\d+)?/.exec(stdout.toString())?.[0];
+  // A server must see that a git which would not do has been replaced.
+  if (version && !isOlder(version, OLDEST_FOR_CONFLICTS)) answers.set(PATH, answer);
   return version && isOlder(version, needed) ? `this is git ${version}. ${cure}` : undefined;
 }
 
@@ -19,8 +25,7 @@ export function requireFitGit(cwd: string, options: Pick<GitOptions, "env">): vo
   if (reason) throw badInput("cannot use git", reason);
 }
 
-/** `version` may be all that `git version` prints. */
-export function isOlder(version: string, than: string): boolean {
+function isOlder(version: string, than: string): boolean {
   const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
   const [neededMajor = 0, neededMinor = 0] = than.split(".").map(Number);
   return (major - neededMajor || minor - neededMinor) < 0;

@@ -42,11 +42,19 @@ export function checkAgainstGit(record: OpenRecord, candidates: WovenFile[]): Ch
   const { top } = record.repository;
   const options = { env: record.env };
   const pathsOf = (list: WovenFile[]): string[] => list.map(({ path }) => path);
-  const unreported = unreportedAmong(top, pathsOf(candidates), options);
+  // Of a file that `git status` has just shown as changed, it has also given HEAD's entry.
+  const listed = record.lastStatus?.head === record.head ? record.lastStatus?.files : undefined;
+  const shown = new Map<string, TreeEntry | undefined>();
+  for (const { path } of candidates) {
+    const status = listed?.get(path);
+    if (status && !status.isOnlyStaged && status.head !== "unknown") shown.set(path, status.head);
+  }
+  const toAsk = pathsOf(candidates).filter((path) => !shown.has(path));
+  const unreported = unreportedAmong(top, toAsk, options);
   for (const path of unreported) forgetChange(record, path);
   const files = candidates.filter(({ path }) => !unreported.has(path));
   const filtered = filteredAmong(top, pathsOf(files), options);
-  const heads = treeEntries(record, record.head, pathsOf(files));
+  const heads = new Map([...shown, ...treeEntries(record, record.head, toAsk)]);
   // While a commit's hooks run, the files may not show what is really in them.
   const isHeld = commitMarkers(record.repository).length > 0;
 

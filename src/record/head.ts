@@ -4,9 +4,10 @@ import type { FileMode } from "../authorship/lines.js";
 import { linesOf } from "../authorship/lines.js";
 import { quotePath, some } from "../core/quoting.js";
 import { readObjects, SUBMODULE } from "../git/objects.js";
+import { headOf } from "../git/repository.js";
 import { entriesOf, fitsCommandLine, type GitOptions, gitBytes } from "../git/run.js";
 import { headEndedLike, isCrlfFormOf } from "./line-endings.js";
-import type { OpenRecord } from "./open-record.js";
+import type { Listed, OpenRecord } from "./open-record.js";
 import type { TreeEntry } from "./storage/state.js";
 import type { WorkingFile } from "./working-file.js";
 
@@ -16,13 +17,6 @@ const MOST_NAMED = 5;
 
 function ask(record: OpenRecord, args: string[], options?: GitOptions): Buffer {
   return gitBytes(record.repository.top, args, { ...record.gitOptions, ...options });
-}
-
-export interface Listed {
-  /** HEAD's entry, which git does not give for an unmerged file. */
-  head?: TreeEntry | "unknown";
-  /** Git shows no change from the index to the working file. */
-  isOnlyStaged?: boolean;
 }
 
 /** Each file that git would show as changed or untracked. */
@@ -39,6 +33,7 @@ export function changedFiles(record: OpenRecord): Map<string, Listed> {
       files.set(fields.slice(8).join(" "), { head: entryOf(mode, blob), isOnlyStaged: states.endsWith(".") });
     }
   }
+  record.lastStatus = headOf(record.repository) === record.head ? { head: record.head, files } : undefined;
   return files;
 }
 

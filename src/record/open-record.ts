@@ -28,6 +28,14 @@ export interface HeadFile {
   lines: string[];
 }
 
+/** A file as `git status` lists it. */
+export interface Listed {
+  /** HEAD's entry, which git does not give for an unmerged file. */
+  head?: TreeEntry | "unknown";
+  /** Git shows no change from the index to the working file. */
+  isOnlyStaged?: boolean;
+}
+
 export class OpenRecord {
   readonly repository: Repository;
   readonly env: NodeJS.ProcessEnv;
@@ -42,6 +50,8 @@ export class OpenRecord {
   readonly cleanFiles = new Map<string, HeadFile>();
   /** The weaves that are known without reading a version. */
   readonly weaves = new WeakMap<Snapshot, Weave>();
+  /** What the last `git status` listed, and the commit that it compared with. */
+  lastStatus?: { head?: string; files: Map<string, Listed> };
   versionsLeft: number;
   /** Why a scan stopped, after which the record may be out of date. */
   scanFailure?: string;

@@ -47,7 +47,7 @@ export function noteMade(
   return { hasMoved: moves.length + added.length + gone.length > 0, hasTakenStash: gone.length > 0 };
 }
 
-/** From the commit guard: the next commit on HEAD is this actor's, and not that of another whose script is running. */
+/** From the commit guard or `kiwi commit`: the next commit on HEAD is this actor's, and not that of another whose script is running. */
 export function noteCommitter(repository: Repository, actor: string): void {
   const note = { id: childOf(headOf(repository) ?? ""), actor, at: Date.now() };
   keep(repository, [...readList<Made>(fileOf(repository)).filter(({ id }) => !id.startsWith(childOf(""))), note]);

@@ -1,7 +1,7 @@
 /** Applies a selection to the record. As in `git commit -a`, a person's untracked files count only where paths are named. */
 
 import { KiwiError } from "../core/errors.js";
-import { entriesOf, git } from "../git/run.js";
+import { indexEntries } from "../git/add.js";
 import { submodulesWithWork } from "../git/submodules.js";
 import { append } from "../maps.js";
 import type { ChangeRecord } from "../record/record.js";
@@ -10,9 +10,6 @@ import { pathFrom } from "../workspace/stat.js";
 import type { FileAuthors } from "./api.js";
 import { commitsAfterRestart, leftByUndo } from "./earlier-work.js";
 import { isPerson, listOf, type Selection } from "./selection.js";
-
-/** With more, listing the whole index is quicker than matching each name, and no command line grows too long. */
-const MOST_PATHSPECS = 50;
 
 export interface Selected {
   /** What to ask the record for. Absent for every file. */
@@ -36,7 +33,8 @@ export function selectedIn(record: ChangeRecord, top: string, selection: Selecti
   const all = record.changes(paths);
   const isNew = ({ kind }: Change): boolean => kind === "new" || (kind === "renamed" && !options.followsRenames);
   const added = paths || !selection.isForPerson ? [] : addedByPerson(record, selection, all.filter(isNew));
-  const untracked = notInIndex(top, added, options);
+  const tracked = indexEntries(top, added, { env: options.env });
+  const untracked = added.filter((path) => !tracked.has(path));
   const warnings = record.warnings();
   if (untracked.length === 0) return { paths, changes: all, untracked, warnings };
   const left = new Set(untracked);
@@ -85,11 +83,4 @@ function addedByPerson(record: ChangeRecord, selection: Selection, inNewFiles: C
   return [...files].flatMap(([path, changes]) =>
     changes.every(isPersons) || (changes.some(isPersons) && isCreator(path)) ? path : [],
   );
-}
-
-function notInIndex(top: string, paths: string[], { env }: Options): string[] {
-  if (paths.length === 0) return [];
-  const args = ["--literal-pathspecs", "ls-files", "-z", "--", ...(paths.length > MOST_PATHSPECS ? [] : paths)];
-  const tracked = new Set(entriesOf(git(top, args, { env })));
-  return paths.filter((path) => !tracked.has(path));
 }

@@ -10,7 +10,7 @@ import { entriesToStage, filteredAmong } from "../git/add.js";
 import { type Difference, parseRaw } from "../git/differences.js";
 import { sameEntry, type TreeEntry } from "../git/objects.js";
 import { headOf, type Repository } from "../git/repository.js";
-import { git, gitFailure, runGit, startGit } from "../git/run.js";
+import { areFewPathspecs, git, gitFailure, runGit, startGit } from "../git/run.js";
 import { elapsedMs, sleep } from "../sleep.js";
 import { statOf } from "../workspace/stat.js";
 import { emptyTree, type GitContext, readBlob, stagedOn, writeBlob } from "./share-tree.js";
@@ -125,13 +125,18 @@ export async function unstage(context: IndexContext, updates: Difference[]): Pro
   );
 }
 
-/** New entries have no file times, so git would read those files again at every look until this is done. */
-export async function refreshIndex({ top, options }: IndexContext): Promise<void> {
-  await startGit(top, ["update-index", "-q", "--ignore-submodules", "--refresh"], {
-    ...options,
-    writes: true,
-    detached: true,
-  });
+/**
+ * New entries have no file times, so git would read those files again at every look until this is done. Given what
+ * `updateIndex` has done, it spares git a look at every other file.
+ */
+export async function refreshIndex({ top, options }: IndexContext, updates?: Difference[]): Promise<void> {
+  const paths = updates?.flatMap(({ path, after }) => (after ? path : []));
+  if (paths?.length === 0) return;
+  const args =
+    paths && areFewPathspecs(paths)
+      ? ["--literal-pathspecs", "add", "--refresh", "--", ...paths]
+      : ["update-index", "-q", "--ignore-submodules", "--refresh"];
+  await startGit(top, args, { ...options, writes: true, detached: true });
 }
 
 /** Plans anew whenever another git had the index locked. */

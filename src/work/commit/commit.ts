@@ -15,6 +15,7 @@ import { branchOf, headOf, type Repository } from "../../git/repository.js";
 import { gitFailure } from "../../git/run.js";
 import { type ChangeRecord, withRecord } from "../../record/record.js";
 import type { Change, Share } from "../../record/shares.js";
+import { noteCommitter } from "../../sessions/makers.js";
 import { noteFailedCommit } from "../../sessions/memos.js";
 import { statOf } from "../../workspace/stat.js";
 import type { Commit, CommitOptions, FileAuthors } from "../api.js";
@@ -152,8 +153,9 @@ class Attempt {
     if (request.branch !== undefined) return this.#landOnBranch(git, changes, subject);
     const commit = await git.write(result, this.#head);
     request.signal?.throwIfAborted();
-    this.hasLanded = await this.#land(git, commit, changes, subject);
-    if (!this.hasLanded) return undefined;
+    const updates = await this.#land(git, commit, changes, subject);
+    if (!updates) return undefined;
+    this.hasLanded = true;
     const committed = new Set(changes.map(({ path }) => path));
     // A squashed merge that this commit took nothing of still needs its message.
     if (staged.length === 0 || staged.some(({ path }) => committed.has(path))) finishMerge(context);
@@ -162,7 +164,7 @@ class Attempt {
       ? await hooks.postCommit(commit, (byHook) => this.#stage(watchStaged(context, commit), byHook))
       : { commit };
     if (warning) this.#warnings.push(warning);
-    const tidying = Promise.all([refreshIndex(context), git.maintain()]);
+    const tidying = Promise.all([refreshIndex(context, final === commit ? updates : undefined), git.maintain()]);
     const left = this.#inRecord((record) => {
       record.committed(request.caller.actor);
       return record.changes();
@@ -204,20 +206,27 @@ class Attempt {
     throw error;
   }
 
-  async #land(git: GitCommit, commit: string, changes: Difference[], subject: string): Promise<boolean> {
+  /** Gives how the index changed, or `undefined` if HEAD has moved meanwhile. */
+  async #land(
+    git: GitCommit,
+    commit: string,
+    changes: Difference[],
+    subject: string,
+  ): Promise<Difference[] | undefined> {
     const context = this.#context;
-    if (this.#hasMoved()) return false;
+    if (this.#hasMoved()) return undefined;
+    noteCommitter(context, this.#request.caller.actor);
     const updates = await this.#stage(this.#staged, changes);
     const result = await git.moveHead(this.#head, commit, `commit${this.#head ? "" : " (initial)"}: ${subject}`);
     const head = headOf(context);
-    if (result.status === 0 || head === commit) return true;
+    if (result.status === 0 || head === commit) return updates;
     // A plain commit that came between may have taken the staged changes along. Unstaging those would revert them.
     const taken = new Set(differences(context, this.#base, head ?? this.#base).map(({ path }) => path));
     await unstage(
       context,
       updates.filter(({ path }) => !taken.has(path)),
     );
-    if (this.#hasMoved()) return false;
+    if (this.#hasMoved()) return undefined;
     throw gitFailure(["update-ref"], result);
   }
 

@@ -31,7 +31,8 @@ export async function withCommitContext<T>(
   { env, signal }: { env?: NodeJS.ProcessEnv; signal?: AbortSignal },
   work: (context: CommitContext) => Promise<T>,
 ): Promise<T> {
-  const folder = join(repository.gitFolder, "kiwi", "commit");
+  // Version 0.2 may work in the same copy. It empties `kiwi/commit`, and would wait for ever at a lock of this form there.
+  const folder = join(repository.gitFolder, "kiwi", "scratch");
   const owner = new Owner(repository.commonFolder);
   const lock = new Lock(join(folder, "lock"), owner, SILENCE_MS);
   const scratch = join(folder, Math.random().toString(36).slice(2));

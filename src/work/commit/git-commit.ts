@@ -22,6 +22,8 @@ const STAGES = ["add", "stage", "rm", "mv", "update-index"];
 const SETTINGS = "^(commit\\.(gpgsign|cleanup)|core\\.hookspath|(maintenance|gc)\\.auto(detach)?|hook\\..*\\.event)$";
 /** `git hook run` came only with git 2.36. An alias gives a hook the same environment, and git's own shell on Windows. */
 const RUN_FILE = ["-c", 'alias.kiwi-hook=!f() { "$@" >&2 </dev/null; }; f', "kiwi-hook"];
+/** The hook that `kiwi init` writes where there was none. The guard passes every `kiwi commit`, so it need not run. */
+const ONLY_GUARD = /^#!\/bin\/sh\ncase .*\bkiwi check --staged\b.* esac # kiwi init\n$/;
 
 type Hook = (typeof HOOKS)[number];
 
@@ -45,7 +47,6 @@ export class GitCommit {
   readonly hooksFolder: string;
   readonly #context: CommitContext;
   readonly #options: CommitOptions;
-  readonly #version: Promise<GitResult>;
   /** The names of the hooks that git's settings define. */
   readonly #namedHooks: string[];
   readonly #settings: Map<string, string>;
@@ -70,12 +71,12 @@ export class GitCommit {
     const folder = settings.some((setting) => setting.startsWith("core.hookspath\n"))
       ? resolve(top, git(top, ["rev-parse", "--git-path", "hooks"], options).replace(/\n$/, ""))
       : join(commonFolder, "hooks");
+    const hasWork = (file: string): boolean =>
+      attempt(() => fs.accessSync(file, fs.constants.X_OK)) && !ONLY_GUARD.test(readText(file) ?? "");
     const exists = (hook: Hook): boolean =>
-      attempt(() => fs.accessSync(join(folder, hook), fs.constants.X_OK)) ||
-      settings.some((setting) => setting.endsWith(`.event\n${hook}`));
+      hasWork(join(folder, hook)) || settings.some((setting) => setting.endsWith(`.event\n${hook}`));
     this.#context = context;
     this.#options = commitOptions;
-    this.#version = startGit(top, ["version"], options);
     this.hooksFolder = folder;
     this.#namedHooks = settings.flatMap((setting) => setting.match(/^hook\.(.*)\.event\n/)?.[1] ?? []);
     this.#settings = new Map(settings.map((setting) => setting.split("\n") as [string, string]));
@@ -176,8 +177,8 @@ export class GitCommit {
     return startGit(top, args, { ...options, writes: true, detached: true });
   }
 
-  async maintain(): Promise<void> {
-    await maintain(this.#context, this.#settings, (await this.#version).stdout.toString());
+  maintain(): Promise<void> {
+    return maintain(this.#context, this.#settings);
   }
 
   get hasPostCommit(): boolean {

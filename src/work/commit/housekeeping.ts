@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../attempt.js";
 import { runGit, startGit } from "../../git/run.js";
-import { isOlder } from "../../git/version.js";
+import { whyGitIsUnfit } from "../../git/version.js";
 import type { CommitContext } from "./context.js";
 
 /** What `merge --squash`, `cherry-pick -n` and `revert -n` leave for the next commit. */
@@ -19,12 +19,13 @@ export function finishMerge({ top, gitFolder, options }: CommitContext): void {
   runGit(top, ["rerere"], { ...options, writes: true });
 }
 
-/** `settings` are git's, with booleans as `true` and `false`. `version` is what `git version` prints. */
-export async function maintain(context: CommitContext, settings: Map<string, string>, version: string): Promise<void> {
+/** `settings` are git's, with booleans as `true` and `false`. */
+export async function maintain(context: CommitContext, settings: Map<string, string>): Promise<void> {
   const threshold = settings.get("gc.auto") ?? "";
   if ((settings.get("maintenance.auto") ?? (threshold.startsWith("-") ? "false" : threshold)) === "false") return;
   const detaches = (settings.get("maintenance.autodetach") ?? settings.get("gc.autodetach")) !== "false";
-  const detach = isOlder(version, DETACHES_FROM) ? [] : [detaches ? "--detach" : "--no-detach"];
+  const isOld = whyGitIsUnfit(context.top, context.options, DETACHES_FROM) !== undefined;
+  const detach = isOld ? [] : [detaches ? "--detach" : "--no-detach"];
   const args = ["maintenance", "run", "--auto", "--quiet", ...detach];
   await startGit(context.top, args, { ...context.options, writes: true, detached: true });
 }

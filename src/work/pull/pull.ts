@@ -127,7 +127,7 @@ async function move(context: CommitContext, request: PullRequest, start: Start, 
     requireUnmoved();
     await moveHead(context, start.head, to);
     removeJournal(context);
-    await refreshIndex(context);
+    await refreshIndex(context, plan.index);
     return incoming;
   } catch (error) {
     if (!hasBegun || headOf(context) !== start.head) throw error;

@@ -12,7 +12,7 @@ const ONLY_A = TEN.replace("2", "two");
 const BOTH = ONLY_A.replace("9", "nine");
 const STAGED = TEN.replace("5", "five");
 /** The test's process lives on, and would seem to hold these. */
-const LOCKS = ["commit/lock", "changes/lock", "committing"];
+const LOCKS = ["scratch/lock", "changes/lock", "committing"];
 
 /** A and B have each changed a line of `a.ts`, A has a new file, and B has staged a change to `b.ts`. */
 function busy(hasHook: boolean) {

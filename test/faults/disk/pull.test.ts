@@ -11,7 +11,7 @@ import { FAULTS, type Interceptor, interceptGit, intercepting, unseen } from "./
 
 const STRIDE = Number(process.env.PULL_STRIDE ?? (TORTURE ? 1 : 190));
 /** The test's process lives on, and would seem to hold these. */
-const LOCKS = ["commit/lock", "changes/lock", "committing"];
+const LOCKS = ["scratch/lock", "changes/lock", "committing"];
 const PULLED = { "a.ts": `${TEN.replace("3", "three")}theirs\n`, "b.ts": TEN.replace("7\n", ""), "c.ts": "theirs\n" };
 
 test.each(Object.keys(FAULTS))(
