@@ -95,3 +95,10 @@ test.each([
   );
   expect(await hear()).toBeUndefined();
 });
+
+test("with --alone, only the file in which a hook's changes do not fit is named", async () => {
+  const { a, text } = await withHook("for f in a.ts b.ts; do sed 's/.9$/NINE/' $f >new; mv new $f; done; git add -A");
+  const { status, printed } = await a.run("kiwi commit --alone -m mine");
+  expect([status, printed]).toEqual([1, expect.stringContaining("it changed a.ts next to")]);
+  expect(text("b.ts")).toBe(FILES["b.ts"]);
+});

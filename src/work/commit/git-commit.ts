@@ -123,7 +123,13 @@ export class GitCommit {
     const { top, options } = this.#context;
     const apply = ["apply", "--whitespace=nowarn"];
     if (runGit(top, apply, { ...options, input: patch }).status !== 0) {
-      const detail = `it changed ${listOf(paths)} next to lines that are not in this commit. Nothing was committed. Make its changes here, and commit again`;
+      const fits = (path: string): boolean =>
+        runGit(top, [...apply, "--check", `--include=${path.replace(/[\\*?[]/g, "\\$&")}`], {
+          ...options,
+          input: patch,
+        }).status === 0;
+      const unfit = paths.filter((path) => !fits(path));
+      const detail = `it changed ${listOf(unfit.length > 0 ? unfit : paths)} next to lines that are not in this commit. Nothing was committed. Make its changes here, and commit again`;
       throw new KiwiError("conflict", "a commit hook's changes do not fit the files", { detail });
     }
     this.#onIndex([...apply, "--cached"], patch);
