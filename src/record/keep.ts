@@ -3,7 +3,7 @@
 import { encodeMarks, markOf, stampsOf, tally, type Weave } from "../authorship/weave.js";
 import { blobId, sameEntry } from "../git/objects.js";
 import { isBulk, type Sized } from "./bulk.js";
-import { notesLeft } from "./on-branch.js";
+import { followNotes } from "./on-branch.js";
 import type { OpenRecord } from "./open-record.js";
 import { limitOnRoom } from "./retention.js";
 import { type ChangedFile, type FileInfo, snapshotOf, type TreeEntry } from "./storage/state.js";
@@ -19,14 +19,14 @@ export interface FileState {
   weave: Weave;
   by: string[];
   from?: string;
+  /** Its last name, which HEAD need not have. */
+  movedFrom?: string;
   inCrowd?: boolean;
 }
 
 /** Gives the reason if the version was not kept. */
-export function enter(
-  record: OpenRecord,
-  { path, head, file, weave, by, from, inCrowd }: FileState,
-): string | undefined {
+export function enter(record: OpenRecord, next: FileState): string | undefined {
+  const { path, head, file, weave, by, from, inCrowd } = next;
   const { state, now } = record;
   const previous = state.files.get(path);
   const isChanged = weave.some(markOf);
@@ -37,6 +37,7 @@ export function enter(
       state.summary.prunedAt = 0;
     else state.addToHistory({ path, ...snapshotOf(previous), until: now });
   }
+  const onBranches = followNotes(record, previous, next);
   if (!isChanged) {
     state.files.set(path, undefined);
     return undefined;
@@ -50,7 +51,7 @@ export function enter(
     checked: true,
     inCrowd: inCrowd || undefined,
     from: from ?? (sameEntry(head, previous?.head) ? previous?.from : undefined),
-    onBranches: notesLeft(previous, head, () => stampsOf(weave)),
+    onBranches,
   };
   const reason = entry.forgotten ? "they were forgotten" : store(record, path, entry, file, weave);
   if (reason) entry.unkept = true;

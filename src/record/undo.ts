@@ -21,14 +21,17 @@ import { unfinishedIn } from "../git/unfinished.js";
 import { type CheckedFile, sharingWhole } from "./check.js";
 import { checkedOut } from "./head.js";
 import { withMergedLinesApart } from "./merged-lines.js";
+import { forgetWithdrawn } from "./on-branch.js";
 import type { OpenRecord } from "./open-record.js";
 import type { Rewrite, RewriteOptions } from "./rewrite.js";
 import { type Plan, rewrite } from "./rewrite.js";
 import type { FileContent } from "./shares.js";
 import { contentOf, pickedFiles } from "./shares.js";
 
+type UndoOptions = RewriteOptions & { paths?: string[] };
+
 /** Takes the picked changes out of the files, as of the last scan. */
-export function undo(record: OpenRecord, picks: ChangeFilter, options: RewriteOptions & { paths?: string[] }): Rewrite {
+export function undo(record: OpenRecord, picks: ChangeFilter, options: UndoOptions): Rewrite {
   const files = pickedFiles(record, picks, options.paths);
   const { command } = unfinishedIn(record.repository) ?? {};
   if (!command || files.length === 0) return undoIn(record, files, picks, options);
@@ -41,7 +44,7 @@ export function undo(record: OpenRecord, picks: ChangeFilter, options: RewriteOp
   });
 }
 
-function undoIn(record: OpenRecord, picked: CheckedFile[], picks: ChangeFilter, options: RewriteOptions): Rewrite {
+function undoIn(record: OpenRecord, picked: CheckedFile[], picks: ChangeFilter, options: UndoOptions): Rewrite {
   const files = new Map(picked.map((file) => [file.path, file]));
   const plans = new Map<string, Plan>();
   const conflicts: Rewrite["conflicts"] = [];
@@ -75,7 +78,9 @@ function undoIn(record: OpenRecord, picked: CheckedFile[], picks: ChangeFilter, 
     }
   }
   for (const plan of movedBack) plans.set(plan.path, plan);
-  return rewrite(record, [...plans.values()], conflicts, options);
+  const result = rewrite(record, [...plans.values()], conflicts, options);
+  if (!options.paths && !options.dryRun) forgetWithdrawn(record, picks);
+  return result;
 }
 
 function planOf({ path, entry, weave: present }: CheckedFile, picks: ChangeFilter): Omit<Plan, "weave"> {

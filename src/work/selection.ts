@@ -98,7 +98,7 @@ export class Selection {
   }
 
   /** Throws if a path is mistyped. */
-  requireKnown(changes: Change[]): void {
+  requireKnown(changes: Pick<Change, "path">[]): void {
     const changed = new Set(changes.map(({ path }) => path));
     const unknown = this.#missing.find(
       (name) => !changed.has(name) && !changes.some(({ path }) => path.startsWith(`${name}/`)),

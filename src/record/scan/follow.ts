@@ -61,6 +61,7 @@ export interface Followed {
   weave: Weave;
   by: string[];
   from?: string;
+  movedFrom?: string;
 }
 
 /** What the files of one scan share. */
@@ -116,7 +117,7 @@ class Follower {
     for (const stamp of this.#edits) this.#welcomeBack(stamp, ["edit"]);
     if (unknown) this.#welcomeBack(unknown, this.#evidence.writerOf(path).how);
     if (!this.#seen.isSame) endIfWrittenAgain(this.#record, path, this.#weave);
-    return { weave: this.#weave, by: this.#by, from: source?.origin };
+    return { weave: this.#weave, by: this.#by, from: source?.origin, movedFrom: source?.path };
   }
 
   /** Its last version was not kept, so no line can be told from another. */

@@ -112,6 +112,7 @@ export class State {
   #savedSummary: string;
   #savedCalls: string;
   readonly #losses = new Map<LossTable, PathTable<Loss[]>>();
+  #withdrawn: PathTable<OnBranch[]> | undefined;
   #newHistory: Superseded[] = [];
 
   constructor(repository: Repository, folder: RecordFolder, now: number) {
@@ -154,6 +155,16 @@ export class State {
     return table;
   }
 
+  /** The notes of lines that are on a branch, and that their authors have since taken out of the files. */
+  withdrawn(): PathTable<OnBranch[]> {
+    this.#withdrawn ??= new PathTable<OnBranch[]>(
+      this.#folder.read("withdrawn", { vital: true })?.toString() ?? "",
+      (notes) => notes.every(({ shares }) => shares.every(({ authors }) => isList(authors))),
+      () => this.#folder.reportDamage(),
+    );
+    return this.#withdrawn;
+  }
+
   /** Oldest first. */
   history(): Superseded[] {
     const lines = this.#folder.read("history", { vital: true })?.toString().split("\n") ?? [];
@@ -191,6 +202,7 @@ export class State {
     for (const [kind, table] of this.#losses) {
       if (table.isChanged && !folder.write(kind, table.toString())) return false;
     }
+    if (this.#withdrawn?.isChanged && !folder.write("withdrawn", this.#withdrawn.toString())) return false;
     const summary = JSON.stringify(this.summary);
     if (summary === this.#savedSummary && !this.files.isChanged) return this.#saveCalls();
     if (!folder.write("state", summary + this.files.toString())) return false;

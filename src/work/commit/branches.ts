@@ -17,6 +17,7 @@ import { branchOf, worktreesOf } from "../../git/repository.js";
 import { gitFailure, runGit, startGit } from "../../git/run.js";
 import { coreFlag } from "../../git/settings.js";
 import type { OnBranch } from "../../record/on-branch.js";
+import { covers } from "../../record/paths.js";
 import type { ChangeRecord } from "../../record/record.js";
 import { readText } from "../../workspace/stat.js";
 import { CONFLICT, linesAt, mergeEntries, type Side } from "../merge-entries.js";
@@ -25,6 +26,8 @@ import { differences, treeOf } from "../share-tree.js";
 import type { CommitContext } from "./context.js";
 
 export class Branches {
+  /** The selected files that the authors have put on the target before. They may have no change any more. */
+  readonly sentBefore: string[];
   readonly #context: CommitContext;
   readonly #selection: Selection;
   /** The branch to commit to. Absent for the one that is checked out. */
@@ -39,8 +42,10 @@ export class Branches {
     context: CommitContext,
     selection: Selection,
     target: string | undefined,
-    notes: Map<string, OnBranch[]>,
+    record: ChangeRecord,
+    untracked: string[],
   ) {
+    const notes = record.onBranches();
     this.#context = context;
     this.#selection = selection;
     this.#target = target;
@@ -52,6 +57,11 @@ export class Branches {
     const holds = ({ branch, shares, file }: OnBranch): boolean =>
       this.#tips.has(branch) && shares.some(selection.picks) && !pruned.has(file?.blob);
     this.#notes = new Map([...notes].map(([path, all]) => [path, all.filter(holds)]));
+    const { paths = [""] } = selection;
+    const isLeft = new Set(untracked);
+    this.sentBefore = [...notes.keys()].filter(
+      (path) => this.#sentIn(path).length > 0 && !isLeft.has(path) && paths.some((each) => covers(each, path)),
+    );
   }
 
   /** The target's commit, if it exists. */
@@ -65,7 +75,7 @@ export class Branches {
     const resting = new Map<string, string>();
     const changes = differences(this.#context, base, tree).map((change) => {
       let { path, before, after } = change;
-      const others = this.#notes.get(path)?.filter(({ branch }) => branch !== this.#target) ?? [];
+      const others = this.#notes.get(path)?.filter((note) => note.branch !== this.#target && !note.isWithdrawn) ?? [];
       for (const note of others) {
         const rest = mergeEntries(this.#context, [this.#onHead(note, change), before, after]);
         if (rest === CONFLICT) resting.set(path, note.branch);
@@ -87,13 +97,20 @@ export class Branches {
   }
 
   /** The target's tree with what is new among these changes to HEAD, and how that differs from its present one. */
-  onTarget(head: string | undefined, base: string, changes: Difference[]): { tree: string; changes: Difference[] } {
+  onTarget(head: string | undefined, base: string, own: Difference[]): { tree: string; changes: Difference[] } {
     const [context, parent] = [this.#context, this.tip ?? head];
-    const there = new Map(differences(context, base, parent ?? base).map(({ path, after }) => [path, after]));
+    const there = new Map(differences(context, base, parent ?? base).map((change) => [change.path, change]));
+    const changed = new Set(own.map(({ path }) => path));
+    const withdrawn = this.sentBefore.flatMap((path) => (changed.has(path) ? [] : (there.get(path) ?? [])));
+    const changes = [...own, ...withdrawn.map((change) => ({ ...change, after: change.before }))];
     const conflicts: string[] = [];
     const merged = changes.flatMap((change) => {
       const { path, before, after } = change;
-      const result = mergeEntries(context, [this.#sent(change), there.has(path) ? there.get(path) : before, after]);
+      const result = mergeEntries(context, [
+        this.#sent(change),
+        there.has(path) ? there.get(path)?.after : before,
+        after,
+      ]);
       if (result === CONFLICT) conflicts.push(path);
       return result === CONFLICT ? [] : { path, after: result };
     });
@@ -131,15 +148,21 @@ export class Branches {
 
   /** Notes that the target has these changes to HEAD. */
   note(record: ChangeRecord, changes: Difference[]): void {
-    for (const { path, after } of changes)
-      record.noteOnBranch(path, this.#selection.picks, { branch: this.#target ?? "", file: after });
+    const [{ picks }, branch] = [this.#selection, this.#target ?? ""];
+    for (const path of this.sentBefore) record.noteOnBranch(path, picks, branch);
+    for (const change of changes) record.noteOnBranch(change.path, picks, branch, change);
   }
 
-  /** HEAD's file with what these authors have sent to the target before. A note that has another's lines too would revert those. */
+  /** The notes of what these authors have sent to the target. One that has another's lines too would revert those. */
+  #sentIn(path: string): OnBranch[] {
+    return (this.#notes.get(path) ?? []).filter(
+      ({ branch, shares, isRenamed }) => branch === this.#target && !isRenamed && shares.every(this.#selection.picks),
+    );
+  }
+
+  /** HEAD's file with what these authors have sent to the target before. */
   #sent(change: Difference): Side {
-    const notes = this.#notes.get(change.path) ?? [];
-    const own = notes.filter(({ branch, shares }) => branch === this.#target && shares.every(this.#selection.picks));
-    return own.reduce(
+    return this.#sentIn(change.path).reduce(
       (sent: Side, note) => this.#nearest([change.before, sent, this.#onHead(note, change)], change),
       change.before,
     );

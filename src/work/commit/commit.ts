@@ -92,9 +92,11 @@ class Attempt {
       record.scan();
       record.requireScanned();
       const selected = selectedIn(record, context.top, selection, request);
-      selection.requireClear(selected.changes);
+      const branches = new Branches(context, selection, request.branch, record, selected.untracked);
+      selection.requireKnown([...selected.changes, ...branches.sentBefore.map((path) => ({ path }))]);
+      selection.requireDecided(selected.changes);
       const shares = record.shares(selection.picks, selected.paths);
-      if (shares.length === 0) throw nothingTo("commit", context.top, selection, selected);
+      if (shares.length + branches.sentBefore.length === 0) throw nothingTo("commit", context.top, selection, selected);
       this.#warnings.push(...selected.warnings);
       this.#earlier = selection.earlierIn(selected.changes.filter(selection.picks));
       const others = new OthersWork(context, selection, record.changes(), shares);
@@ -102,7 +104,6 @@ class Attempt {
       const alone = shares
         .map(({ path }) => path)
         .filter((path) => !others.authorsOf(path).length && !contested.has(path));
-      const branches = new Branches(context, selection, request.branch, record.onBranches());
       return [shares, others, new Set(alone), selected.untracked, branches] as const;
     });
   }
@@ -120,9 +121,10 @@ class Attempt {
       throw new KiwiError("conflict", "there are unmerged files", { detail });
     }
     this.#warnings.push(...this.#branches.warnings());
-    if (own.length === 0 && this.#branches.warnings().length > 0)
+    const isEmpty = own.length + this.#branches.sentBefore.length === 0;
+    if (isEmpty && this.#branches.warnings().length > 0)
       throw new KiwiError("conflict", "nothing to commit", { detail: this.#branches.warnings().join() });
-    if (own.length === 0) throw nothingTo("commit", context.top, request.selection);
+    if (isEmpty) throw nothingTo("commit", context.top, request.selection);
     const planned = request.branch === undefined ? own : this.#onBranch(own).changes;
     await request.checkClaims(own.map(({ path }) => path));
 
@@ -146,7 +148,7 @@ class Attempt {
     // A hook that stages a whole file brings back the lines that were left out.
     const result = prepared.tree === tree ? tree : this.#branches.withoutOthers(this.#head, this.#base, prepared.tree);
     const changes = result === tree ? own : differences(context, this.#base, result);
-    if (changes.length === 0) {
+    if (changes.length === 0 && own.length > 0) {
       throw new KiwiError("conflict", "nothing to commit", { detail: "the pre-commit hook took back every change" });
     }
     const subject = subjectOf(prepared.message);
