@@ -10,7 +10,7 @@ import { branchOf, headOf, type Repository, repositoryAt, worktreesOf } from "..
 import { isFolder } from "../record/paths.js";
 import type { ChangeRecord } from "../record/record.js";
 import { runnerOf } from "../sessions/agents.js";
-import { agentCalls, callState, type OpenCall, pathsOf } from "../sessions/calls.js";
+import { agentCalls, callState, type OpenCall, overtakes, pathsOf } from "../sessions/calls.js";
 import { committerIn } from "../sessions/commit-marker.js";
 import { othersUnderWay, scanUnlessCommitting } from "../sessions/in-flight.js";
 import { postNotice } from "../sessions/inbox.js";
@@ -53,11 +53,16 @@ export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> 
     if (hook.waitedMs > 0) cancelFirstTry(hook, presence);
     const calls = agentCalls(presence.repository, actor);
     const isReported = (call: OpenCall): boolean => after !== undefined && call.id === callIdOf(after);
-    const isOver = (call: OpenCall): boolean => callState(call, { now: hook.now, isGone, hook: hook.call }) === "over";
+    const runsBeside = (call: OpenCall): boolean =>
+      "tool" in action && !call.background && runnerOf(presence.repository, call) !== undefined;
+    const isOver = (call: OpenCall): boolean =>
+      callState(call, { now: hook.now, isGone, hook: hook.call }) === "over" && !runsBeside(call);
     // Calls without an id of their own may share one, and each report then ends the oldest in each copy.
     const reported = calls.filter(
       (call) => call === calls.find((each) => isReported(each) && each.gitFolder === call.gitFolder),
     );
+    const overtaken = calls.filter((call) => !isReported(call) && !isOver(call) && overtakes(hook.call, call));
+    for (const call of overtaken) hook.inRecord(copyOf(presence.repository, call), (record) => record.overtake(call));
     for (const call of [...reported, ...calls.filter((each) => !isReported(each) && isOver(each))]) {
       const copy = copyOf(presence.repository, call);
       if (await endCall(hook, presence, copy, call, isReported(call) ? after : undefined)) moved.push(copy);

@@ -18,6 +18,8 @@ import { visitedBy } from "./touched-workspaces.js";
 const RENEW_AFTER_MS = 60_000;
 /** Times are shown in whole seconds, so the second hook of a quick command need not write. */
 const LAST_SEEN_STEP_MS = 1000;
+/** The time-out that `kiwi init` gives a hook. */
+const SLOWEST_HOOK_MS = 15_000;
 const MOST_READS = 200;
 
 /** An agent as one repository knows it. */
@@ -47,6 +49,7 @@ export function checkIn(call: HookCall, repository: Repository, now: number, see
   const { top } = repository;
   const fresh = newAgent(actor, top, now);
   const update = (agent: AgentRecord): void => {
+    if (action.kind === "asked" && hasJustStopped(agent, now)) return;
     const isBack = agent.phase === "ended" && action.kind !== "end" && action.kind !== "after";
     const isEdge = action.kind === "start" || action.kind === "turn" || action.kind === "end";
     if (agent === fresh || isEdge || (agent.process && isGone(agent.process))) noteProcess(call, agent);
@@ -89,6 +92,14 @@ export function switchedCopies({ repository, agent }: Presence): { top: string; 
     const isOwn = (call: OpenCall): boolean => call.top === top && call.maySwitch === true;
     return to === from || agentCalls(repository, agent.actor).some(isOwn) ? [] : { top, from, to };
   });
+}
+
+/**
+ * The hook for a permission prompt runs while the prompt is shown. If the person declines at once, the hook for the
+ * turn's end can finish first, and no later hook would clear the prompt.
+ */
+function hasJustStopped({ phase, startedAt, lastSeen }: AgentRecord, now: number): boolean {
+  return phase !== "turn" && lastSeen > startedAt && now - lastSeen < SLOWEST_HOOK_MS;
 }
 
 function noteNeeds(agent: AgentRecord, action: Action, now: number): void {

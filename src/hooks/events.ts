@@ -66,7 +66,7 @@ export interface HookCall {
   hearsContext: boolean;
   /** Whether `warning` reaches the person from this very hook, unless it refuses the tool. */
   reachesPerson?: boolean;
-  /** Whether the agent finishes each tool call before it starts the next. */
+  /** Whether the agent usually finishes each tool call before it starts the next. */
   callsInTurn: boolean;
   /** Finds the agent's own process, if that ends when the session does. It may be slow, so it is called rarely. */
   findProcess?: () => ProcessId | undefined;

@@ -12,7 +12,7 @@ import { resolve } from "node:path";
 import { offline } from "../git/run.js";
 import { readingOnce } from "../record/small-files.js";
 import type { OpenCall } from "../sessions/calls.js";
-import { agentCalls, callState } from "../sessions/calls.js";
+import { agentCalls, callState, overtakes } from "../sessions/calls.js";
 import { hasNotices } from "../sessions/inbox.js";
 import { type Glance, glance } from "../shell/glance.js";
 import { isGone } from "../workspace/processes.js";
@@ -45,8 +45,9 @@ function glanceAt({ action, cwd }: HookCall): Glance {
 
 function isQuiet(call: HookCall, presence: Presence, now: number): boolean {
   const { repository, agent } = presence;
-  const isOver = (open: OpenCall): boolean => callState(open, { now, isGone, hook: call }) === "over";
-  if (isRenewalDue(agent, now) || agent.calls || agentCalls(repository, agent.actor).some(isOver)) return false;
+  const isAffected = (open: OpenCall): boolean =>
+    overtakes(call, open) || callState(open, { now, isGone, hook: call }) === "over";
+  if (isRenewalDue(agent, now) || agent.calls || agentCalls(repository, agent.actor).some(isAffected)) return false;
   if (!call.hearsContext) return true;
   return agent.queued.length === 0 && !hasNotices(repository, agent.actor) && switchedCopies(presence).length === 0;
 }

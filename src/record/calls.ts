@@ -77,10 +77,15 @@ export function cancelCall(record: OpenRecord, id: CallId): void {
   endCalls(record, findCalls(record, [id]));
 }
 
+/** The call stays as evidence, but keeps nobody waiting. */
+export function overtake(record: OpenRecord, id: CallId): void {
+  for (const call of findCalls(record, [id])) call.overtaken = true;
+}
+
 /** The call goes on, as the author of only its foreseen files. */
 export function toBackground(record: OpenRecord, id: CallId, process?: ProcessId): void {
   for (const call of findCalls(record, [id]))
-    Object.assign(call, { background: { process }, maySwitch: undefined, marks: undefined });
+    Object.assign(call, { background: { process }, maySwitch: undefined, marks: undefined, overtaken: undefined });
 }
 
 /** The calls that are over with no hook to say so. A scan closes them, so that they are not blamed for later changes. */

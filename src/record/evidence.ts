@@ -120,7 +120,7 @@ export class Evidence {
   writerOf(path: string, suspected: string[] = []): Writer {
     const naming = this.#naming(path).filter(([call]) => this.#hadBegun(call, path));
     const editors = suspected.filter((actor) => naming.some(([call]) => call.actor === actor));
-    const foreseen = naming.filter(([call, write]) => !write.hasEdit && !this.#states.abandoned?.includes(call));
+    const foreseen = naming.filter(([call, write]) => !write.hasEdit && !this.#mayNotHaveRun(call));
     if (foreseen.length > 0) {
       const by = unionOf([foreseen.map(([call]) => call.actor), editors]);
       const how = foreseen.map(([, write]) => write.how);
@@ -137,7 +137,7 @@ export class Evidence {
   commandsBehind(path: string): OpenCall[] {
     const commands = this.#commands().filter((call) => this.#hadBegun(call, path));
     const isEdited = this.#byPath.has(path) || this.isForeseen(path);
-    return isEdited || commands.some((call) => this.#states.abandoned?.includes(call)) ? [] : commands;
+    return isEdited || commands.some((call) => this.#mayNotHaveRun(call)) ? [] : commands;
   }
 
   /** Who made the commits that this scan finds, or each one who may have. */
@@ -189,6 +189,11 @@ export class Evidence {
     if (began !== undefined && ending?.includes(call)) return !changedBefore(repository, path, began);
     this.#waiting ??= stillWaiting(repository, state.calls);
     return !this.#waiting.includes(call);
+  }
+
+  #mayNotHaveRun(call: OpenCall): boolean {
+    const { abandoned = [], finished = [] } = this.#states;
+    return abandoned.includes(call) || (call.overtaken === true && !finished.includes(call));
   }
 
   #goesOn(call: OpenCall): boolean {

@@ -17,7 +17,7 @@ import type { Repository } from "../git/repository.js";
 import { requireFitGit } from "../git/version.js";
 import type { CallId, OpenCall, ToolCall } from "../sessions/calls.js";
 import { postLosses } from "../sessions/inbox.js";
-import { cancelCall, endCalls, findCalls, openCall, toBackground } from "./calls.js";
+import { cancelCall, endCalls, findCalls, openCall, overtake, toBackground } from "./calls.js";
 import { findDamage } from "./damage.js";
 import { lastTurn, undoLastTurn } from "./last-turn.js";
 import { allLosses, isRestorable, type Loss } from "./losses.js";
@@ -135,6 +135,7 @@ function operationsOn(record: OpenRecord) {
     open: on(begin),
     close: on(close),
     cancel: on(cancelCall),
+    overtake: on(overtake),
     toBackground: on(toBackground),
     markReflogs: on(markReflogs),
 

@@ -21,8 +21,8 @@ import { isAtWork } from "./at-work.js";
 export const CALLS_FILE = "calls";
 /** No call is taken to run longer than this, unless it is tied to a process. */
 const LONGEST_CALL_MS = 24 * 3_600_000;
-/** Where calls may overlap, an edit that reports no end has failed by the time that a hook comes this much later. */
-const EDIT_OVER_MS = 10_000;
+/** An edit, or an overtaken command, that reports no end has failed by the time that a hook comes this much later. */
+const FAILED_AFTER_MS = 10_000;
 
 /** A file, or every file in a folder, that a tool call is expected to write. */
 export interface ForeseenWrite {
@@ -73,13 +73,15 @@ export interface OpenCall extends Omit<ToolCall, "foreseen"> {
   /** `done`: the edit has been seen, so a later change is not this call's. */
   foreseen: (Omit<ForeseenWrite, "edit"> & { hasEdit?: true; done?: true })[];
   hasInput?: true;
+  /** Its agent has gone on to another call. It was probably denied, but the two may also run side by side. */
+  overtaken?: true;
   /** The paths that it may have changed so far. */
   changed: string[];
 }
 
 /**
  * - `running`: others' writes to its files wait.
- * - `stalled`: it keeps nobody waiting, but may yet write. So it is with an edit that the person has left unanswered.
+ * - `stalled`: it keeps nobody waiting, but may yet write. Examples: an unanswered prompt, an overtaken call.
  * - `over`: it will write no more, though no hook has reported its end.
  */
 export type CallState = "running" | "stalled" | "over";
@@ -98,8 +100,9 @@ export function callState(call: OpenCall, { now, isGone, agent, hook }: CallFact
   if (call.byHook && hook && showsEnd(hook, call, now)) return "over";
   if (background?.process) return isGone(background.process) ? "over" : "running";
   if (process ? isGone(process) : now - since > LONGEST_CALL_MS) return "over";
+  if (call.byHook && agent?.state === "ended") return "over";
+  if (call.overtaken) return "stalled";
   if (!call.byHook || !agent) return "running";
-  if (agent.state === "ended") return "over";
   if (background) return now - agent.lastSeen < AUTO_LEASE_MS ? "running" : "stalled";
   return isAtWork(agent.state) && (call.isCommand || now - since < AUTO_LEASE_MS) ? "running" : "stalled";
 }
@@ -107,9 +110,18 @@ export function callState(call: OpenCall, { now, isGone, agent, hook }: CallFact
 function showsEnd({ action, callsInTurn }: NonNullable<CallFacts["hook"]>, call: OpenCall, now: number): boolean {
   const { id, background, command, since } = call;
   if (action.kind === "calls-ended") return action.callIds.includes(id);
-  if (!background) return action.kind === "end" || callsInTurn || (!command && now - since > EDIT_OVER_MS);
+  if (!background) {
+    // Without an id of its own, an overtaken call could not be told from the next one like it.
+    if (action.kind === "end" || (callsInTurn && !("callId" in action && action.callId))) return true;
+    return (callsInTurn || !command) && now - since > FAILED_AFTER_MS;
+  }
   if (background.process || action.kind !== "end") return false;
   return action.of === "session" || action.running?.some((text) => text.startsWith(command ?? "")) === false;
+}
+
+/** Whether this hook is the first to overtake a call of its agent, which then has to be noted. */
+export function overtakes({ callsInTurn }: NonNullable<CallFacts["hook"]>, call: OpenCall): boolean {
+  return callsInTurn && !call.background && !call.overtaken;
 }
 
 /** The files and folders that a call is foreseen to write. */
