@@ -49,8 +49,9 @@ export interface Recognised {
 }
 
 /**
- * Gives the lines stamped `unknown` back to those who made the same change before. A lone `}` proves nothing, so lines
- * are taken by the block. `expected`: the earlier lines should be here, and so part of a block will do.
+ * Gives the lines stamped `unknown` back to those who made the same change before. A lone `}` proves nothing, nor does
+ * a line that HEAD has too, so lines are taken by the block. `expected`: the earlier lines should be here, and so part of
+ * a block will do.
  */
 export function recognise(
   weave: Weave,
@@ -64,10 +65,12 @@ export function recognise(
     earlier,
     weave.filter((line) => markOf(line) === unknown),
   );
+  const common = new Set(expected ? [] : weave.flatMap((line) => (markOf(line) ? [] : line.text.trim())));
+  const isProof = ({ text, added }: Line): boolean => isDistinctive(text) && !(added && common.has(text.trim()));
   const blocks = new Map<Stamp | undefined, { missing: number; isKnown: boolean }>();
   for (const line of earlier) {
     const block = blocks.get(markOf(line)) ?? { missing: 0, isKnown: false };
-    if (pairs.has(line)) block.isKnown ||= isDistinctive(line.text);
+    if (pairs.has(line)) block.isKnown ||= isProof(line);
     else block.missing++;
     blocks.set(markOf(line), block);
   }

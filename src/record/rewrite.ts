@@ -94,7 +94,7 @@ export function rewrite(
       if (signatureOf(statFile(record, plan.path)) !== signatureOf(old.stats))
         throw new Error(`${plan.path} has just changed`);
       if (plan.content) putInPlace(record, join(staging, name), plan.path);
-      else remove(record, join(staging, name), plan.path);
+      else if (old.info) remove(record, join(staging, name), plan.path);
       done.push(plan.path);
       enterPlan(record, plan, options.actor);
     }

@@ -55,3 +55,26 @@ describe("once a part of a file is committed", () => {
     expect(copy.share("A", "a.txt")).toBe(copy.read("a.txt"));
   });
 });
+
+describe("once a commit is taken back", () => {
+  test.each(["B", "outside"])("code that %s had only laid out anew is its author's again", (formatter) => {
+    const copy = checkout({ "a.ts": "one();\ntwo();\n" });
+    copy.edit("A", "a.ts", "two();", "say('two')");
+    copy.git("commit", "-qam", "Say");
+    if (formatter === "outside") copy.replace("a.ts", "say('two')", 'say("two");');
+    else copy.run(formatter, () => copy.replace("a.ts", "say('two')", 'say("two");'), [{ path: "a.ts", how: "write" }]);
+    copy.edit("C", "a.ts", "one();", "zero();\none();");
+    copy.git("reset", "-q", "--soft", "HEAD~1");
+    expect(copy.share("A", "a.ts")).toBe('one();\nsay("two");\n');
+    expect(copy.share("C", "a.ts")).toBe("zero();\none();\ntwo();\n");
+    expect(copy.shares(formatter)).toEqual([]);
+  });
+});
+
+test("a common line that an agent writes is its own, though another once lost the same line", () => {
+  const copy = checkout({ "a.ts": "one();\nnext();\ntwo();\n" });
+  copy.edit("A", "a.ts", "one();\n", "next();\none();\n");
+  copy.save("a.ts", "one();\nnext();\ntwo();\n");
+  copy.edit("B", "a.ts", "two();\n", "two();\nthree();\nnext();\n");
+  expect(copy.share("B", "a.ts")).toBe(copy.read("a.ts"));
+});

@@ -42,6 +42,7 @@ import { causeOf } from "./causes.js";
 import type { EarlierVersions } from "./earlier-versions.js";
 import type { Removals } from "./removals.js";
 import { welcomeBack } from "./returns.js";
+import { uncommittedAgain } from "./uncommitted.js";
 
 export interface Sighting {
   path: string;
@@ -157,14 +158,18 @@ class Follower {
     // Git may have left lines here that the command never wrote, as `reset --soft` does.
     const unknown = this.#stamp([...writer.authors, OUTSIDE]);
     const fresh = weaveOf(base, file.lines, unknown);
-    const { weave, found } = recognise(fresh, unknown, earlier, true, (agent) => this.#versions.linesOf(path, agent));
-    const missing = without(earlier.filter(markOf), found);
     const isSameHead = sameEntry(before?.head, head);
+    const { rest, returned } =
+      isSameHead || sameLines(base, file.lines)
+        ? { rest: earlier, returned: [] }
+        : uncommittedAgain(this.#record, { path, head, unknown }, earlier, base);
+    const { weave, found } = recognise(fresh, unknown, rest, true, (agent) => this.#versions.linesOf(path, agent));
+    const missing = without(rest.filter(markOf), found);
     const committed = isSameHead ? [] : committedAmong(missing, weaveOf(headLines(earlier), base, unknown));
     this.#noteCommitted(committed);
     // A line that is still in the file, and no longer differs from HEAD, is not lost.
     if (!this.#seen.isSame) this.#noteLost(without(missing, committed), writer);
-    [this.#weave, this.#by] = [weave, writer.by];
+    [this.#weave, this.#by] = [recognise(weave, unknown, returned, true).weave, writer.by];
     return unknown;
   }
 
