@@ -8,6 +8,7 @@ import { FileHistory } from "./files.js";
 import { type Copy, FILES, type Project, type Tree } from "./project.js";
 
 export const PERSON = "outside";
+const ANYONE = "anyone";
 
 /** What a sub-agent does also counts as its parent's. */
 export const includes = (actors: Iterable<string>, actor: string) =>
@@ -55,6 +56,8 @@ export interface Line {
   authors: Set<string>;
   /** Those whose it may seem to be by all the evidence that hooks have. */
   lookalikes: Set<string>;
+  /** Those who may seem to have written it at first. If it goes and comes back, its file has their lines again. */
+  firstWriters?: string[];
   /** The agents that were running a command when it appeared. */
   bystanders: string[];
   /** Once it is committed: who took it out of a file, or may seem to have. */
@@ -77,6 +80,9 @@ export interface Line {
     bystanders: string[];
   };
 }
+
+/** No command may have done it: none is running, and none has lost its agent since the last hook. */
+const isPlainlyAPersons = ({ running, suspects }: Deed) => running.length + suspects().length === 0;
 
 export class Checker {
   readonly lines = new Map<string, Line>();
@@ -246,16 +252,23 @@ export class Checker {
       history.change(text, this.time);
       if (!deed.formats) this.#noteRewordings(deed, old, text, seeming);
       if (!this.#joinsAnothers(deed, head, old, text)) for (const writer of writers) history.writers.add(writer);
+      for (const word of wordsIn(text).filter(
+        (each) => !wordsIn(old).includes(each) && !wordsIn(head).includes(each),
+      )) {
+        this.#line(word).firstWriters ??= writers;
+        if (!deed.corrects) for (const writer of this.#line(word).firstWriters ?? []) history.writers.add(writer);
+      }
     }
     // Lines that git has taken out of HEAD are uncommitted again, and can be anyone's.
-    if (head !== oldHead && deed.commits !== "with kiwi") history.writers.add(PERSON);
+    if (head !== oldHead && deed.commits !== "with kiwi") history.writers.add(ANYONE);
     if (text === head) history.matchesHead();
   }
 
   /** A change of layout, or a person's correction, adds no author to a file unless it reaches HEAD's own lines. */
-  #joinsAnothers({ copy, formats, corrects, running }: Deed, head?: string, old?: string, text?: string) {
+  #joinsAnothers(deed: Deed, head?: string, old?: string, text?: string) {
+    const { copy, formats, corrects } = deed;
     if (corrects)
-      return running.length === 0 && !this.#line(corrects).authors.has(PERSON) && !this.isInHead(copy, corrects);
+      return isPlainlyAPersons(deed) && !this.#line(corrects).authors.has(PERSON) && !this.isInHead(copy, corrects);
     if (!formats) return false;
     const gone = diffLines(old ?? "", text ?? "").flatMap(({ removed, value }) => (removed ? linesOf(value) : []));
     return !gone.some((line) => linesOf(head).includes(line));
@@ -273,7 +286,8 @@ export class Checker {
   }
 
   /** A correction of an uncommitted line is its author's. Any other change that looks like one may pass for it. */
-  #noteCorrections({ copy, corrects, running }: Deed, went: string, came: string, newWords: string[]) {
+  #noteCorrections(deed: Deed, went: string, came: string, newWords: string[]) {
+    const { copy, corrects } = deed;
     for (const line of linesOf(came)) {
       const alike = linesOf(went).filter((each) => shapeOf(each) === shapeOf(line));
       const earlier = (corrects ? [corrects] : wordsIn(alike.join(""))).filter((word) => !this.isInHead(copy, word));
@@ -283,7 +297,7 @@ export class Checker {
           for (const author of authors) corrected.authors.add(author);
           for (const actor of lookalikes) corrected.lookalikes.add(actor);
           corrected.bystanders.push(...bystanders);
-          if (corrects && running.length === 0) corrected.certainlyBy = certainlyBy;
+          if (corrects && isPlainlyAPersons(deed)) corrected.certainlyBy = certainlyBy;
         }
       }
     }

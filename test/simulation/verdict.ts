@@ -76,7 +76,11 @@ async function checkAuthor(simulation: Simulation, copy: Copy, by: string) {
 }
 
 /** Runs the command of each entry of lost work as it is shown. It must work, and end the entry unless it is `--show`. */
-async function followEntries({ referee, counts, trace }: Simulation, copy: Copy, afterEach: () => void) {
+async function followEntries(
+  { referee, counts, trace }: Simulation,
+  copy: Copy,
+  afterEach: (restored?: LostWork) => void,
+) {
   const keyOf = ({ path, at, authors, by, how }: LostWork) => [path, at, authors, by, how].join(" ");
   const entries = async () => {
     const { lost } = await withClient(PERSON, copy, (client) => client.status());
@@ -91,7 +95,7 @@ async function followEntries({ referee, counts, trace }: Simulation, copy: Copy,
     const { error, reply } = await tryCommand(PERSON, copy, command);
     trace.push(`the entry ${keyOf(entry)} in ${copy.name} shows ${entry.restore}: ${error?.message ?? "done"}`);
     counts[command.show ? "entriesShown" : "entriesRestored"]++;
-    afterEach();
+    afterEach(command.show ? undefined : entry);
     const after = await entries();
     const countIn = (list: LostWork[]) => list.filter((each) => keyOf(each) === keyOf(entry)).length;
     const isNew = (each: LostWork) => !before.some((other) => keyOf(other) === keyOf(each));
@@ -109,11 +113,19 @@ async function followEntries({ referee, counts, trace }: Simulation, copy: Copy,
 
 /** Really restores each file, listed or not: first by merging, and then each kept version in turn. */
 async function waysBack(simulation: Simulation, copy: Copy, destroyed: Line[]) {
+  const { checker } = simulation;
   const ways = new Map<string, "restored" | "restoredByVersion">();
   const look = (way: "restored" | "restoredByVersion") => {
-    for (const word of simulation.checker.wordsInFiles(copy).keys()) ways.set(word, ways.get(word) ?? way);
+    for (const word of checker.wordsInFiles(copy).keys()) ways.set(word, ways.get(word) ?? way);
   };
-  await followEntries(simulation, copy, () => look("restored"));
+  await followEntries(simulation, copy, (entry) => {
+    look("restored");
+    // Another loss that has come back may be in the way.
+    const isOfEntry = ({ authors, removal }: Line) =>
+      entry?.authors.some((author) => authors.has(author)) && entry.by.includes(removal?.by ?? "");
+    const latest = destroyed.filter((line) => line.place?.path === entry?.path && checker.wasJustRemoved(line));
+    if (entry && !latest.some(isOfEntry)) checker.file(copy, entry.path).changedAt = checker.time + 1;
+  });
   for (const path of new Set(destroyed.map(({ place }) => place?.path ?? ""))) {
     const missing = () => destroyed.filter(({ word, place }) => place?.path === path && !ways.has(word));
     const restore = async (flags: string, way: "restored" | "restoredByVersion") => {
