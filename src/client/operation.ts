@@ -52,6 +52,8 @@ export interface CallOptions {
   onWait?: (obstacles: Claim[]) => void;
   /** By `elapsedMs()`: when to stop waiting for a local store's lock. */
   deadline?: number;
+  /** For `check`: leaves out the files that only a working agent's lines hold. */
+  withoutLines?: boolean;
 }
 
 export interface Call extends CallOptions {

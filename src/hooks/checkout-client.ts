@@ -42,7 +42,7 @@ export class CheckoutClient extends Client {
   ): Promise<Reply> {
     if (MEET_CLAIMS.includes(operation)) await this.releaseEnded();
     const reply = await super.run(operation, input, options);
-    if ((operation as unknown) === check) {
+    if ((operation as unknown) === check && !options?.withoutLines) {
       await this.#addLines((input as { paths?: string[] }).paths, reply as { conflicts: Claim[] });
     } else if ((operation as unknown) === plan) {
       const { moves, errors, conflicts } = reply as MovePlan;

@@ -1,4 +1,6 @@
 import type { Client } from "../client/client.js";
+import { check } from "../client/operations.js";
+import type { Claim } from "../core/model.js";
 import type { ChangesContext } from "../work/caller.js";
 import { Changes } from "../work/changes.js";
 import { gate } from "./ask-gate.js";
@@ -8,5 +10,7 @@ import { MOST_MENTIONED } from "./gate.js";
 export function openChanges(claims: Client, context: Omit<ChangesContext, "claims" | "log">): Changes {
   const log: ChangesContext["log"] = (overwrites) =>
     claims.run(gate, { op: "report", touches: [], overwrites: overwrites.slice(0, MOST_MENTIONED) });
-  return new Changes({ ...context, claims, log });
+  const ofOthers = async (): Promise<Claim[]> =>
+    (await claims.run(check, { paths: ["./"] }, { withoutLines: true })).conflicts;
+  return new Changes({ ...context, claims: { ofOthers, now: () => claims.now() }, log });
 }

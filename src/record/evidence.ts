@@ -57,6 +57,8 @@ export interface CallStates {
   began?: number;
   /** Has just made a commit. */
   committer?: string;
+  /** When the whole copy was last scanned. An older file that shows only now was ignored until then. */
+  scannedAt?: number;
 }
 
 /** The open calls, as evidence for one scan. */
@@ -182,10 +184,11 @@ export class Evidence {
     for (const call of calls) if (actors.includes(call.actor)) this.#noteChange(call, path);
   }
 
-  /** False if the call was still waiting for approval when the file last changed. */
+  /** False if the call was still waiting for approval when the file last changed, or did not see it. */
   #hadBegun(call: OpenCall, path: string): boolean {
     const { repository, state } = this.#record;
-    const { began, ending } = this.#states;
+    const { began, ending, scannedAt } = this.#states;
+    if (scannedAt !== undefined && !state.files.get(path) && changedBefore(repository, path, scannedAt)) return false;
     if (began !== undefined && ending?.includes(call)) return !changedBefore(repository, path, began);
     this.#waiting ??= stillWaiting(repository, state.calls);
     return !this.#waiting.includes(call);

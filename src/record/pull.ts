@@ -1,5 +1,6 @@
 /** The record's part of `kiwi pull`: it merges upstream's changes into the files that have uncommitted ones. */
 
+import { afterMove, beforeMove } from "../authorship/carry.js";
 import { liesBetween } from "../authorship/line-diff.js";
 import { isDistinctive, sameLines } from "../authorship/lines.js";
 import { onBase, onShare, withoutLocalIn } from "../authorship/new-base.js";
@@ -14,12 +15,13 @@ import {
   unmarked,
   type Weave,
 } from "../authorship/weave.js";
+import { weaveOf } from "../authorship/write.js";
 import { KiwiError } from "../core/errors.js";
 import { blobId, type TreeEntry as StoredEntry, SUBMODULE } from "../git/objects.js";
 import type { CheckedFile } from "./check.js";
 import { checkedOut, linesOfEntries } from "./head.js";
 import { enter, type FileState } from "./keep.js";
-import type { OpenRecord } from "./open-record.js";
+import { jointStamp, type OpenRecord } from "./open-record.js";
 import { type Plan, type Rewrite, rewrite } from "./rewrite.js";
 import type { FileContent } from "./shares.js";
 import { contentOf, pickedFiles } from "./shares.js";
@@ -31,6 +33,8 @@ export interface Incoming {
   path: string;
   /** Its name here, if upstream has renamed it. `before` is then that file. */
   from?: string;
+  /** If it was renamed here: to what, and HEAD's file under the old name. Upstream may have given it the same name. */
+  renamed?: { to: string; base: StoredEntry };
   before?: StoredEntry;
   after?: StoredEntry;
   /** The index has upstream's file, so the working file stems from that. */
@@ -53,22 +57,28 @@ export interface PullPlan {
 
 /** Merges upstream's changes with the files as of the last scan, and writes nothing yet. */
 export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
-  const paths = incoming.flatMap(({ path, from }) => (from === undefined ? path : [path, from]));
+  const paths = incoming.flatMap(({ path, from, renamed }) => [path, from ?? path, renamed?.to ?? path]);
   const changed = new Map(pickedFiles(record, () => true, paths).map((file) => [file.path, file]));
   const conflicts: PullPlan["conflicts"] = [];
   const [plans, oldNames]: [Plan[], Plan[]] = [[], []];
   const staying: FileState[] = [];
   for (const each of incoming) {
-    const [before, head] = [each.before, each.after] as (TreeEntry | undefined)[];
-    const { path, from = path } = each;
+    const [before, after] = [each.before, each.after] as (TreeEntry | undefined)[];
+    // The file's name here, now and after the pull.
+    const [from, path] = [each.renamed?.to ?? each.from ?? each.path, each.renamed?.to ?? each.path];
+    const head = path === each.path ? after : undefined;
     const local = changed.get(from);
     const file = readFile(record, from, before);
     const target = from === path ? file : readFile(record, path, head);
-    const { weave, inTheWay } = local ? merged(record, each, local, file) : { weave: [], inTheWay: undefined };
-    if (!weave) {
-      conflicts.push({ path: from, authors: inTheWay });
+    const result: Rebased = local ? mergedUnderEitherName(record, each, local, file) : { weave: [] };
+    if (!result.weave) {
+      conflicts.push({ path: from, authors: result.inTheWay });
       continue;
     }
+    const mover = path === each.path ? undefined : local?.weave[0]?.added;
+    const weave = mover ? afterMove(result.weave, mover) : result.weave;
+    const deleted = mover && changed.get(each.path);
+    if (deleted) staying.push(stillDeleted(record, deleted, after));
     const plan = { present: local?.weave ?? unmarked(file.lines), authors: [], lost: [] };
     if (from !== path && file.info) oldNames.push({ ...plan, path: from, head: before, weave: [] });
     else if (from !== path) staying.push({ path: from, file, weave: [], by: [] });
@@ -76,9 +86,9 @@ export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
       staying.push({ path, head, file: target, weave, by: local.entry.by });
     else if (from !== path && target.info) conflicts.push({ path, authors: authorsOf(changed.get(path)?.weave ?? []) });
     else {
-      const content = weave.some(markOf)
-        ? contentOf(record, path, { head, file: file.info }, fileLines(weave))
-        : asCheckedOut(record, path, head);
+      const content = result.weave.some(markOf)
+        ? contentOf(record, path, { head: after, file: file.info }, fileLines(weave))
+        : asCheckedOut(record, path, after);
       plans.push({ ...plan, ...(from !== path && { present: [] }), path, head, weave, content });
     }
   }
@@ -104,20 +114,43 @@ export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
   };
 }
 
+/** The result stands on upstream's file. */
+function mergedUnderEitherName(record: OpenRecord, incoming: Incoming, local: CheckedFile, file: WorkingFile): Rebased {
+  const { renamed, path } = incoming;
+  const mover = local.weave[0]?.added;
+  if (!renamed || !mover) return merged(record, incoming, local, file);
+  // What went to a branch was noted under the new name.
+  const asNew = renamed.to === path ? merged(record, incoming, local, file) : undefined;
+  if (asNew?.weave) return asNew;
+  const base = linesAt(record, renamed.to, renamed.base, file);
+  const weave = beforeMove(local.weave, base, mover, (stamp) => sameAuthors(stamp, mover));
+  return merged(record, incoming, { ...local, weave }, file);
+}
+
+/** The old name of a file that was renamed here, once HEAD has upstream's file there. */
+function stillDeleted(record: OpenRecord, { path, entry, weave }: CheckedFile, head?: TreeEntry): FileState {
+  const file = readFile(record, path, head);
+  const remover = weave[0]?.removed ?? jointStamp(entry);
+  return { path, head, file, weave: weaveOf(linesAt(record, path, head, file), [], remover), by: entry.by };
+}
+
+function linesAt(record: OpenRecord, path: string, stored: StoredEntry | undefined, file: WorkingFile): string[] {
+  return stored ? (linesOfEntries(record, [{ path, entry: stored as TreeEntry, file }]).get(path) ?? []) : [];
+}
+
 function merged(
   record: OpenRecord,
   incoming: Incoming,
   { path, entry, weave }: CheckedFile,
   file: WorkingFile,
 ): Rebased {
-  const linesAt = (stored: StoredEntry | undefined): string[] =>
-    stored ? (linesOfEntries(record, [{ path, entry: stored as TreeEntry, file }]).get(path) ?? []) : [];
+  const linesOf = (stored: StoredEntry | undefined): string[] => linesAt(record, path, stored, file);
   if (incoming.after?.mode === SUBMODULE) return { inTheWay: authorsOf(weave) };
-  const upstream = linesAt(incoming.after);
+  const upstream = linesOf(incoming.after);
   if (incoming.isStaged || incoming.written === nameOfFile(file)) return { weave: onBase(weave, upstream) };
 
   // An author may have gone on with lines after they went to a branch. Upstream then has them as they were.
-  const notes = (entry.onBranches ?? []).map((note) => ({ ...note, lines: [linesAt(note.head), linesAt(note.file)] }));
+  const notes = (entry.onBranches ?? []).map((note) => ({ ...note, lines: [linesOf(note.head), linesOf(note.file)] }));
   const withoutNoted = (earlier: Weave, version: string[]): Weave =>
     notes.reduce((result, { shares, lines: [then = [], noted = []] }) => {
       const base = headLines(result);
@@ -136,7 +169,7 @@ function merged(
   const direct = rebase(withoutNoted(weave, upstream), upstream, "conflict");
   if (direct.weave) return direct;
   // Upstream may have taken the lines, and then changed them.
-  const versions = [...incoming.history().map(linesAt), upstream];
+  const versions = [...incoming.history().map(linesOf), upstream];
   return rebase(
     versions.reduce((result, version) => withoutLocalIn(withoutNoted(result, version), version), weave),
     upstream,

@@ -114,6 +114,8 @@ function operationsOn(record: OpenRecord) {
     scan: (paths?: string[]): void => scan(record, paths),
     /** Follows a commit that this actor has just made. */
     committed: (committer: string): void => scan(record, [], { committer }),
+    /** Follows a pull that looked at the whole copy at this time, and has held it since. */
+    pulled: (scannedAt: number): void => scan(record, undefined, { scannedAt }),
     requireScanned: (): void => void scanned(record),
     /** Why `changes` may be incomplete: files that a scan could not read, and damage to the record. */
     warnings: (): string[] => [record.leftOut ?? [], record.folder.damage ?? []].flat(),

@@ -17,7 +17,8 @@ import { authorOf, shellWord } from "./selection.js";
 export interface ChangesContext {
   workspace: Workspace;
   caller: Asker;
-  claims: { check(paths: string[]): Promise<Claim[]>; now(): number };
+  /** Those in the store. Working agents' lines are not in the way, since a replaced version is kept. */
+  claims: { ofOthers(): Promise<Claim[]>; now(): number };
   /** Puts in the history that the caller took others' lines out of these files. */
   log(overwrites: { path: string; holder: string; detail: string; by_outside?: boolean }[]): Promise<unknown>;
   /** Decides between the workspace's repository and a submodule, where no path does. The default is the root. */
@@ -36,11 +37,12 @@ export async function rewriteFiles(
 ): Promise<api.Rewritten> {
   const { caller, workspace, env } = context;
   const sharesFiles = merges && workspace.config.shareFiles;
-  const checkClaims = (files: Rewrite["files"]): Promise<void> => {
+  const checkClaims = async (files: Rewrite["files"]): Promise<void> => {
     const authors = new Map(files.map(({ path, authors }) => [path, authors]));
     const blocks = ({ auto, claimed_by }: Claim, path: string): boolean =>
       !auto || !(sharesFiles || authors.get(path)?.includes(claimed_by));
-    return requireFree(context, repository, [...authors.keys()], blocks);
+    const requireFree = await readClaims(context, repository, blocks);
+    requireFree([...authors.keys()]);
   };
   const actor = authorOf(caller.actor);
   const { files, losses } = await rewriteWhenFree(repository, {
@@ -70,23 +72,26 @@ export function inWorkspace(context: ChangesContext, { top }: Repository, path: 
   return pathFrom(context.workspace.root, join(top, path));
 }
 
+/** Throws if a claim is in the way of changing these files. */
+export type ClaimCheck = (paths: string[]) => void;
+
 /** Asks for all of others' claims in this copy, which is one small request however many files there are. */
-export async function requireFree(
+export async function readClaims(
   context: ChangesContext,
   repository: Repository,
-  paths: string[],
   blocks: (claim: Claim, path: string) => boolean,
-): Promise<void> {
+): Promise<ClaimCheck> {
   const { claims, workspace } = context;
-  // `check` also lists working agents' lines, with no fence. Those are not in the way: a replaced version is kept.
-  const others = (await claims.check(["./"])).filter(({ fence }) => fence > 0);
-  if (others.length === 0) return;
-  const keys = paths.map((path) => workspace.fold(inWorkspace(context, repository, path)));
-  const conflicts = others.filter((claim) => {
-    const key = workspace.fold(keyOf(claim));
-    return paths.some((path, index) => blocks(claim, path) && overlap(key, keys[index] ?? ""));
-  });
-  if (conflicts.length === 0) return;
-  const detail = `${describeClaims(conflicts, claims.now())}. Nothing was changed`;
-  throw new KiwiError("conflict", "already claimed", { detail, conflicts });
+  const others = await claims.ofOthers();
+  return (paths) => {
+    if (others.length === 0) return;
+    const keys = paths.map((path) => workspace.fold(inWorkspace(context, repository, path)));
+    const conflicts = others.filter((claim) => {
+      const key = workspace.fold(keyOf(claim));
+      return paths.some((path, index) => blocks(claim, path) && overlap(key, keys[index] ?? ""));
+    });
+    if (conflicts.length === 0) return;
+    const detail = `${describeClaims(conflicts, claims.now())}. Nothing was changed`;
+    throw new KiwiError("conflict", "already claimed", { detail, conflicts });
+  };
 }

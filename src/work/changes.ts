@@ -14,7 +14,7 @@ import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { resolvePath } from "../workspace/paths.js";
 import { isWritable } from "../workspace/stat.js";
 import type * as api from "./api.js";
-import { type ChangesContext, inWorkspace, requireFree, rewriteFiles, wordFor } from "./caller.js";
+import { type ChangesContext, type ClaimCheck, inWorkspace, readClaims, rewriteFiles, wordFor } from "./caller.js";
 import { diffAll, diffChanges, diffLastTurn } from "./diff.js";
 import { leftByUndo } from "./earlier-work.js";
 import { inseparableError, type Refused } from "./inseparable.js";
@@ -84,7 +84,8 @@ export class Changes implements api.Changes {
     const { commitChanges } = await import("./commit/commit.js");
     // A commit changes no file, so it is no danger to an agent that is editing one.
     const blocks = (claim: Claim): boolean => !claim.auto && !selection.owns(claim.claimed_by);
-    const checkClaims = (paths: string[]): Promise<void> => requireFree(this.#context, repository, paths, blocks);
+    const checkClaims = async (paths: string[]): Promise<void> =>
+      (await readClaims(this.#context, repository, blocks))(paths);
     return commitChanges(repository, { ...options, ...this.#typing(repository), selection, message, checkClaims });
   }
 
@@ -94,9 +95,8 @@ export class Changes implements api.Changes {
     requireFitGit(repository.top, this.#context);
     const { pull } = await import("./pull/pull.js");
     // It leaves a holder's lines as they are, so it passes an automatic claim.
-    const checkClaims = (paths: string[]): Promise<void> =>
-      requireFree(this.#context, repository, paths, ({ auto }) => !auto);
-    return pull(repository, { remote, branch, signal, actor: caller.actor, env, checkClaims });
+    const read = (): Promise<ClaimCheck> => readClaims(this.#context, repository, ({ auto }) => !auto);
+    return pull(repository, { remote, branch, signal, actor: caller.actor, env, readClaims: read });
   }
 
   async undo(options: api.UndoOptions = {}): Promise<api.Undone> {

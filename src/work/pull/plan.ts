@@ -16,6 +16,7 @@ import { listOf } from "../selection.js";
 import { treeOf, writeBlob } from "../share-tree.js";
 import { INDEX_LOCK_WAIT_MS } from "../staging.js";
 import { type Journal, unfinishedPull } from "./journal.js";
+import { renamedAmong, renamesHere } from "./renames.js";
 
 /** How many of a file's versions upstream are searched for lines that it took in and then changed. */
 const MOST_VERSIONS = 50;
@@ -31,6 +32,8 @@ interface Move {
 }
 
 interface MovePlan extends Pick<PullPlan, "conflicts" | "apply"> {
+  /** The files that it may change. */
+  paths: string[];
   /** HEAD with upstream's changes to the files that nobody has changed here. Git checks that out. */
   tree: string;
   /** What then remains to be done in the index. */
@@ -51,7 +54,7 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
     changes.has(path) || (staged.has(path) && before?.mode !== SUBMODULE && staged.get(path)?.mode !== SUBMODULE);
   const origins = renamedAmong(
     context,
-    move,
+    [base, to],
     incoming.filter((each) => !each.after && isChanged(each)),
   );
   const isContested = (change: Difference): boolean => isChanged(change) || origins.has(change.path);
@@ -63,6 +66,7 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
   const isGone = (path: string): boolean => changes.get(path)?.[0]?.kind === "deleted";
   const moving = new Map([...origins].filter(([path, old]) => !(isGone(old.path) && changes.has(path))));
   const left = new Set([...moving.values()]);
+  const renamedHere = renamesHere(context, record, move, origins);
   const historyOf = historyIn(context, move);
   const files = record.planPull(
     contested.flatMap((change) => {
@@ -72,7 +76,8 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
       if (old)
         return { path, from: old.path, before: old.before, after, isStaged: false, history: () => historyOf(old.path) };
       const isStaged = staged.has(path) && sameEntry(staged.get(path), after);
-      return { ...change, isStaged, written: earlier.get(path)?.written, history: () => historyOf(path) };
+      const [renamed, written] = [renamedHere.get(path), earlier.get(path)?.written];
+      return { ...change, renamed, isStaged, written, history: () => historyOf(path) };
     }),
   );
 
@@ -88,8 +93,9 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
     const planned = earlier.get(change.path);
     if (planned && [planned.before, planned.after].some((side) => sameEntry(side, inIndex(change))))
       return planned.after;
-    if (oldNames.has(change)) return undefined;
-    const merged = mergeEntries(context, [source.before, change.after, inIndex(source)]);
+    const renamed = renamedHere.get(change.path);
+    if (oldNames.has(change) || (renamed && change.before && !inIndex(change))) return undefined;
+    const merged = mergeEntries(context, [renamed?.base ?? source.before, change.after, inIndex(source)]);
     if (merged !== CONFLICT || !files.results.has(change.path)) return merged;
     if (hasUnstaged(context, source.path, inIndex(source))) return merged;
     // The working file's merge knew who wrote each line and what is on a branch, so it may pass where this one does not.
@@ -97,7 +103,12 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
     if (!after) return files.contents.has(change.path) ? undefined : inIndex(source);
     return { mode: after.mode, blob: writeBlob(context, after.content, change.path) };
   };
-  const index = contested.flatMap((change): Difference | [] => {
+  // Where a new name is staged, upstream's change goes into that entry too.
+  const followers = contested.flatMap((change): Difference | [] => {
+    const path = renamedHere.get(change.path)?.to ?? change.path;
+    return path !== change.path && staged.get(path) ? { ...change, path } : [];
+  });
+  const index = [...contested, ...followers].flatMap((change): Difference | [] => {
     const { path, before } = change;
     const source = (staged.has(path) ? undefined : origins.get(path)) ?? change;
     const merged = stagedAfter(change, source);
@@ -122,9 +133,13 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
   }
   const journal: Journal = {
     ...{ from, to },
-    files: index.map((change) => ({ ...change, written: files.results.get(change.path) })),
+    files: index.map((change) => ({
+      ...change,
+      written: files.results.get(renamedHere.get(change.path)?.to ?? change.path),
+    })),
   };
-  return { conflicts, apply: files.apply, tree, index, journal };
+  const paths = [...incoming.map(({ path }) => path), ...[...renamedHere.values()].map(({ to }) => to)];
+  return { conflicts, apply: files.apply, paths, tree, index, journal };
 }
 
 export async function checkOut({ top, options }: CommitContext, base: string, tree: string): Promise<void> {
@@ -139,24 +154,6 @@ function hasUnstaged({ top, options }: CommitContext, path: string, inIndex: Sid
   // Git compares only the files that the index has, so not one after `git rm --cached`.
   if (!inIndex) return statOf(join(top, path), { follow: false }) !== undefined;
   return runGit(top, ["--literal-pathspecs", "diff-files", "--quiet", "--", path], options).status !== 0;
-}
-
-/** Those of these deleted files that upstream has only renamed, by their new names. */
-function renamedAmong(
-  { top, options }: CommitContext,
-  { base, to }: Move,
-  deleted: Difference[],
-): Map<string, Difference> {
-  if (deleted.length === 0) return new Map();
-  const byPath = new Map(deleted.map((change) => [change.path, change]));
-  const listed = git(top, ["diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", base, to], options);
-  return new Map(
-    [...listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g)].flatMap(([, old = "", path = ""]) => {
-      const change = byPath.get(old);
-      // Where letter case does not count, deleting the old name would delete the new one.
-      return change && old.toLowerCase() !== path.toLowerCase() ? [[path, change] as const] : [];
-    }),
-  );
 }
 
 /** Gives a file's versions upstream, oldest first. Git is asked once, when they are first needed. */

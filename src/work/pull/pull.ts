@@ -19,6 +19,7 @@ import { markCommit } from "../../sessions/commit-marker.js";
 import { editsInFlight, waitForEdits } from "../../sessions/in-flight.js";
 import { ownProcess } from "../../workspace/processes.js";
 import type { Pulled, PullOptions } from "../api.js";
+import type { ClaimCheck } from "../caller.js";
 import { type CommitContext, requireWritable, withCommitContext } from "../commit/context.js";
 import { authorOf, byFile, listOf, listWithAuthors } from "../selection.js";
 import { differences, emptyTree, stagedOn } from "../share-tree.js";
@@ -30,8 +31,7 @@ import { fetchUpstream, rebasedOn } from "./upstream.js";
 export interface PullRequest extends PullOptions {
   actor: string;
   env?: NodeJS.ProcessEnv;
-  /** Throws if a claim is in the way of changing these files. */
-  checkClaims(paths: string[]): Promise<void>;
+  readClaims(): Promise<ClaimCheck>;
 }
 
 export async function pull(repository: Repository, request: PullRequest): Promise<Pulled> {
@@ -59,7 +59,7 @@ export async function pull(repository: Repository, request: PullRequest): Promis
   const left = withRecord(
     repository,
     (record) => {
-      record.scan();
+      if (files.length === 0) record.scan();
       return record.changes();
     },
     { env },
@@ -82,7 +82,7 @@ async function move(context: CommitContext, request: PullRequest, start: Start, 
   const { actor, signal } = request;
   const base = start.head ?? emptyTree(context);
   const incoming = differences(context, base, to);
-  await request.checkClaims(incoming.map(({ path }) => path));
+  const requireFree = await request.readClaims();
   const requireUnmoved = (): void => {
     if (headOf(context) !== start.head || branchOf(context) !== start.branch) throw headMoved();
   };
@@ -93,20 +93,22 @@ async function move(context: CommitContext, request: PullRequest, start: Start, 
     await refreshIndex(context);
     const staged = await stagedOn(context, base);
     signal?.throwIfAborted();
+    const scannedAt = Date.now();
     const plan = withRecord(
       context,
       (record) => {
         requireUnmoved();
         record.scan();
         record.requireScanned();
+        const planned = planMove(context, record, { from: start.head, base, to, incoming, staged });
+        requireFree(planned.paths);
         const editor = editsInFlight(context, record, actor).find(({ paths }) =>
-          paths.some((edited) => incoming.some(({ path }) => overlap(withoutSlash(edited), path))),
+          paths.some((edited) => planned.paths.some((path) => overlap(withoutSlash(edited), path))),
         );
         if (editor) {
           const detail = `${editor.actor} is editing ${listOf(editor.paths)}. Nothing was changed: try again`;
           throw new KiwiError("conflict", "an edit is under way", { detail });
         }
-        const planned = planMove(context, record, { from: start.head, base, to, incoming, staged });
         const { conflicts } = planned;
         if (conflicts.length > 0) {
           removeJournal(context);
@@ -128,6 +130,7 @@ async function move(context: CommitContext, request: PullRequest, start: Start, 
     await moveHead(context, start.head, to);
     removeJournal(context);
     await refreshIndex(context, plan.index);
+    withRecord(context, (record) => record.pulled(scannedAt), context.options);
     return incoming;
   } catch (error) {
     if (!hasBegun || headOf(context) !== start.head) throw error;

@@ -12,12 +12,19 @@ import { FAULTS, type Interceptor, interceptGit, intercepting, unseen } from "./
 const STRIDE = Number(process.env.PULL_STRIDE ?? (TORTURE ? 1 : 190));
 /** The test's process lives on, and would seem to hold these. */
 const LOCKS = ["scratch/lock", "changes/lock", "committing"];
+const HERE = numbered("here");
 const PULLED = { "a.ts": `${TEN.replace("3", "three")}theirs\n`, "b.ts": TEN.replace("7\n", ""), "c.ts": "theirs\n" };
 
 test.each(Object.keys(FAULTS))(
   "a pull loses nothing after %s at any point, and the next one finishes it",
   async (name) => {
-    const { root, a, b, git, read } = sharedCopy({ "a.ts": TEN, "b.ts": TEN, "c.ts": TEN, "old.ts": numbered("old") });
+    const { root, a, b, git, read } = sharedCopy({
+      "a.ts": TEN,
+      "b.ts": TEN,
+      "c.ts": TEN,
+      "old.ts": numbered("old"),
+      "here.ts": HERE,
+    });
     const up = remoteFor(root);
     b.write("local.ts", "local\n");
     await b.commit("local");
@@ -27,7 +34,10 @@ test.each(Object.keys(FAULTS))(
     git("add", "b.ts");
     b.replace("old.ts", "old1\n", "renamed\n");
     up.git("mv", "old.ts", "new.ts");
-    up.push(PULLED);
+    a.run([{ path: "here.ts", how: "remove" }, "moved.ts"], () => git("mv", "here.ts", "moved.ts"));
+    b.replace("moved.ts", "here1\n", "first\n");
+    await a.dismiss();
+    up.push({ ...PULLED, "here.ts": HERE.replace("here5\n", "fifth\n") });
     const saved = join(scratch(), "copy");
     const inCopy = (path: string) => !path.endsWith(".kiwi");
     fs.cpSync(root, saved, { recursive: true, filter: inCopy });
@@ -72,9 +82,11 @@ test.each(Object.keys(FAULTS))(
         staged,
       ]);
       expect([git("status", "-s"), git("worktree", "list").split("\n").length], where).toEqual([
-        " M a.ts\nM  b.ts\n M new.ts\n",
+        " M a.ts\nM  b.ts\nRM here.ts -> moved.ts\n M new.ts\n",
         2,
       ]);
+      const moved = HERE.replace("here5\n", "fifth\n");
+      expect([git("show", ":moved.ts"), read("moved.ts")], where).toEqual([moved, moved.replace("here1\n", "first\n")]);
       const { changes, lost } = await a.status();
       const shares = changes.map(({ authors }) => authors.map(({ actor, added, removed }) => [actor, added, removed]));
       expect([shares, lost], where).toEqual([
@@ -84,6 +96,11 @@ test.each(Object.keys(FAULTS))(
             [b.actor, 1, 0],
           ],
           [[b.actor, 1, 1]],
+          [[a.actor, 0, 0]],
+          [
+            [a.actor, 0, 0],
+            [b.actor, 1, 1],
+          ],
           [[b.actor, 1, 1]],
         ],
         [],
