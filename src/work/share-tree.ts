@@ -77,11 +77,16 @@ export function differences({ top, options }: GitContext, from: string, to: stri
 }
 
 /** What the index has staged on top of a tree. */
-export async function stagedOn({ top, options }: GitContext, tree: string): Promise<Difference[]> {
+export async function stagedOn(context: GitContext, tree: string): Promise<Difference[]> {
   const args = ["diff-index", "--cached", "-z", "--no-renames", "--ita-invisible-in-index", tree, "--"];
+  return parseRaw(await gitOutput(context, args));
+}
+
+/** As `git`, without blocking. */
+export async function gitOutput({ top, options }: GitContext, args: string[]): Promise<string> {
   const result = await startGit(top, args, options);
   if (result.status !== 0) throw gitFailure(args, result);
-  return parseRaw(result.stdout.toString());
+  return result.stdout.toString();
 }
 
 export function readBlob({ top, options }: GitContext, blob: string): Buffer {

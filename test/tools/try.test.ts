@@ -165,6 +165,13 @@ test.skipIf(!PYTHON).each([
   await isolates(command, [`${folder}/__init__.py`, "VALUE = 1", "VALUE = 22"], `. ${venv}/bin/activate; `);
 });
 
+test.skipIf(!PYTHON || !works("make --version"))("a venv elsewhere that only the Makefile names", async () => {
+  const venv = join(scratch(), "venv");
+  const Makefile = `VENV = ${venv}\ntest:\n\t$(VENV)/bin/check\n`;
+  const { isolates } = await project({ ...python("src/calc"), Makefile }, venvAt(venv, "-e ."));
+  await isolates("make test", ["src/calc/__init__.py", "VALUE = 1", "VALUE = 22"]);
+});
+
 test.skipIf(!PYTHON)("Python packages that came from another's manifest or files are left out", async () => {
   const source = (await stage({ ...python("src/calc"), ".gitignore": "*\n" })).root;
   const declared = await project({ "requirements.txt": "# none\n" }, venvAt(".venv", source));

@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { startKiwi, until } from "../support/processes.js";
+import { Redirect } from "../../src/work/try/redirect.js";
+import { PROJECT, startKiwi, until } from "../support/processes.js";
 import { scratch, writeFiles } from "../support/scratch.js";
 import { FILES, stage } from "../support/stage.js";
 
@@ -172,4 +173,44 @@ test("a new script that names the checkout reads and writes the folder, run afte
   await a.write("check", script);
   for (const _ of [1, 2]) expect(await printed("sh check")).toBe("by a");
   expect([git("status", "-s", "written"), fs.readFileSync(join(root, "check"), "utf8")]).toEqual(["", script]);
+});
+
+test("committed source that names the checkout reads the folder, and a document stays as it is", async () => {
+  const { root, a, git, printed } = await shared();
+  const commit = (files: Record<string, string>) => {
+    writeFiles(root, files);
+    git("add", ...Object.keys(files));
+    git("commit", "-qm", "paths");
+  };
+  const reads = `grep by "${root}/a.ts"\n`;
+  commit({ "src/one.py": reads, "README.md": `It is in ${root}.\n`, "later.c": "true\n" });
+  await a.write("src/one.py", "true\n");
+  expect(await printed("sh src/one.py; cat README.md")).toBe(`It is in ${root}.`);
+  await a.write("src/one.py", reads);
+  expect(await printed("sh src/one.py; git diff --name-only")).toBe("by a");
+  commit({ "later.c": reads });
+  expect(await printed("sh later.c")).toBe("by a");
+});
+
+test("in a checkout one folder deep, a quoted path that leads to no file is taken for a URL", () => {
+  const top = `/${PROJECT.split("/")[1]}`;
+  const redirect = new Redirect(undefined);
+  redirect.add(top, "/folder");
+  const text = (at: string) =>
+    `open("${at}/${fs.readdirSync(top)[0]}"); chdir('${at}'); >${at}/kiwi-out "${at}/kiwi.txt"`;
+  const url = ` get("${top}/kiwi-login/:id")`;
+  expect(redirect.text(text(top) + url, { mayHaveUrls: true })).toBe(text("/folder") + url);
+});
+
+test("a Python that a script names is copied if it is a venv, and refused if not", async () => {
+  const { root, a, env, run, printed } = await shared();
+  const [venv, conda] = [join(env.HOME, "my venvs/app"), scratch()];
+  const install = { "lib/python3.12/site-packages/app.pth": `${root}\n` };
+  writeFiles(venv, { ...install, "pyvenv.cfg": "" });
+  writeFiles(conda, install);
+  await a.write("README.md", `Or use ${conda}/bin/python.\n`);
+  await a.write("check.sh", 'VENV="$HOME/my venvs/app"\ngrep by "$(cat "$VENV"/lib/*/*/app.pth)/a.ts"\n');
+  expect(await printed("sh check.sh")).toBe("by a");
+  await a.write("Makefile", `test:\n\t${conda}/bin/pytest\n`);
+  expect((await run("true")).stderr).toContain(`${conda} has an editable install`);
 });

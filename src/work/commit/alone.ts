@@ -20,7 +20,7 @@ export function runHooksAlone(
 ): Promise<RanAlone> {
   const { tree, draft } = request;
   return withPrivateFolder(context, request, async (folder) => {
-    await folder.fill({ ...request, hooks: commit.hooksFolder });
+    const explainFailure = await folder.fill({ ...request, hooks: commit.hooksFolder });
     const { top } = folder;
     const env = folder.environment();
     const namesFrom = (args: string[]): string[] => entriesOf(git(top, [...args, "--name-only", "-z"], { env }));
@@ -30,7 +30,7 @@ export function runHooksAlone(
       const changed = namesFrom(["diff", tree]);
       const notes = [
         error.facts.detail,
-        ...folder.explainFailure(),
+        ...explainFailure(),
         changed.length > 0 && `its changes to ${listOf(changed)} stayed in the private folder. Make them here`,
       ];
       throw new KiwiError("conflict", error.summary, { detail: notes.filter(Boolean).join("; ") });

@@ -3,35 +3,35 @@
  *
  *     slots.ts                where it lies, its lock, and its removal
  *     private-repository.ts   its git repository and tracked files
- *     ignored-files.ts        which ignored files it gets; mirror.ts copies them
+ *     dependencies.ts         which ignored files it gets; mirror.ts copies them
  *     node-packages.ts        the installed packages that it does not get; python.ts likewise
- *     redirect.ts             the checkout's path in links, scripts, the environment and the command
+ *     redirect.ts             the checkout's path in links, files, the environment and the command
  */
 import fs from "node:fs";
-import { dirname, join, parse } from "node:path";
+import { dirname, join } from "node:path";
 import { attempt } from "../../attempt.js";
 import { KiwiError } from "../../core/errors.js";
 import { digest } from "../../digest.js";
-import { readObjects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
-import { entriesOf, environmentFor } from "../../git/run.js";
-import { isWithin, pathFrom, statOf } from "../../workspace/stat.js";
+import { environmentFor } from "../../git/run.js";
+import { isWithin, namesIn, pathFrom } from "../../workspace/stat.js";
 import { listOf } from "../selection.js";
 import type { GitContext } from "../share-tree.js";
 import { cargoVariables } from "./cargo.js";
-import { type IgnoredFiles, listIgnored, sortIgnored } from "./ignored-files.js";
-import { type MirrorOptions, mirror } from "./mirror.js";
-import { type Comparison, foreignNodePackages, type Omission } from "./node-packages.js";
-import { PrivateRepository } from "./private-repository.js";
-import { editableElsewhere, foreignPythonPackages, isVenv } from "./python.js";
+import { Dependencies, listIgnored } from "./dependencies.js";
+import { mirror } from "./mirror.js";
+import { overlook, PrivateRepository, type TrackedFile } from "./private-repository.js";
+import { editableElsewhere, isVenv } from "./python.js";
 import { Redirect } from "./redirect.js";
-import { makeFolder, remove, Slot } from "./slots.js";
+import { remove, Slot } from "./slots.js";
 
 const PROGRESS_EVERY_MS = 3000;
 /** They may lie in the checkout, as in a repository of dotfiles, and are still the user's own. */
 const KEPT_VARIABLES = ["HOME", "USERPROFILE"];
-/** Ignored files whose absence explains no failure. */
-const UNIMPORTANT = /(?:^|\/)(?:\.DS_Store|__pycache__\/|\.[a-z]+_cache\/|\.(?:kiwi|claude|idea|vscode|husky)\/.*)$/;
+/** Nothing runs these, so a path in one leads nowhere. */
+const DOCUMENT = /\.(?:mdx?|markdown|rst|adoc|log)$|(?:^|\/)(?:readme|changelog|notes|todo)(?:\.txt)?$/i;
+/** The files of a commit that its hooks may run. They get the others as written, to format and stage them. */
+const SCRIPT = /\.(?:sh|mk|toml|ini|cfg|config\.\w+)$|(?:^|\/)(?:package\.json|[^.]+|\.(?:husky|githooks)\/[\w-]+)$/;
 
 export interface FolderOptions {
   head: string | undefined;
@@ -70,15 +70,13 @@ export class PrivateFolder {
   readonly scratch: string;
   /** For git in the checkout. The objects that it writes go to `scratch`, and the folder can read them. */
   readonly checkout: GitContext;
-  readonly repository: PrivateRepository;
   readonly redirect: Redirect;
   readonly slot: Slot;
+  readonly #repository: PrivateRepository;
   readonly #real: Repository;
   readonly #env: NodeJS.ProcessEnv;
   readonly #onProgress: FolderOptions["onProgress"];
   readonly #ignored: Promise<string[]>;
-  #leftOut: string[] = [];
-  #omissions: Omission[] = [];
 
   constructor(real: Repository, slot: Slot, { head, env = process.env, onProgress }: FolderOptions) {
     this.top = slot.folder;
@@ -95,45 +93,46 @@ export class PrivateFolder {
     fs.mkdirSync(join(objects, "info"), { recursive: true });
     fs.writeFileSync(join(objects, "info", "alternates"), `${join(real.commonFolder, "objects")}\n`);
     this.checkout = { top: real.top, options: { env, extraEnv: { GIT_OBJECT_DIRECTORY: objects } } };
-    this.repository = new PrivateRepository(this.top, real, head, env, [objects]);
+    this.#repository = new PrivateRepository(this.top, real, head, env, [objects]);
     this.redirect = new Redirect(env.HOME);
     this.redirect.add(real.top, this.top);
   }
 
-  async fill(filling: Filling): Promise<void> {
+  /** Gives what says how the folder differs from the checkout, for a command that failed. */
+  async fill(filling: Filling): Promise<() => string[]> {
     const { tree, hooks } = filling;
-    const { slot, repository } = this;
-    const { top } = this.#real;
-    const venvs = this.#venvsElsewhere(filling);
+    const { slot, redirect } = this;
     const keepsOutput = slot.state.tree === tree;
-    const isNew = !statOf(this.top);
     slot.save({ tree: undefined });
     if (!keepsOutput) remove(this.#cargoOutput);
-    await repository.create(tree.length);
-    const ignored = sortIgnored(this.checkout, tree, await this.#ignored, hooks && pathFrom(top, hooks));
-    const checkingOut = repository.checkOut({ tree, kept: ignored.dependencies, keepsOutput });
-    checkingOut.catch(() => {});
+    await this.#repository.create(tree.length);
     const progress = this.#progress();
+    const how = { redirect, keepsOutput, onFile: () => progress(1) };
+    const dependencies = new Dependencies(this.checkout, filling, await this.#ignored, how);
+    const { installed, secrets } = dependencies;
+    const checkingOut = this.#repository.checkOut({ tree, kept: installed, keepsOutput });
     const timer = setInterval(() => attempt(() => progress(0)), PROGRESS_EVERY_MS / 3);
     try {
-      // A used folder may have links in the places of folders until git is done.
-      if (!isNew) await checkingOut;
-      this.#copyDependencies(filling, ignored, venvs, { keepsOutput, onFile: () => progress(1) });
+      // Deeper down, there may be links in the places of folders until git is done.
+      dependencies.copy(installed.filter((path) => !path.includes("/")));
     } finally {
       await checkingOut.finally(() => clearInterval(timer));
     }
-    await this.#redirectTracked(await checkingOut);
-    // A commit's hooks must be able to stage what they format.
-    if (filling.command) await this.#redirectChanged();
-    slot.save({ tree, secrets: ignored.secrets.length > 0 ? ignored.secrets : undefined });
-    for (const path of ignored.secrets) {
-      const copy = join(this.top, path);
-      remove(copy);
-      fs.mkdirSync(dirname(copy), { recursive: true });
-      fs.writeFileSync(copy, fs.readFileSync(join(top, path)), { mode: 0o600 });
-      this.redirect.inPlace(join(top, path), copy);
-    }
-    this.#leftOut = ignored.leftOut;
+    const tracked = (await checkingOut).filter(({ path }) => !DOCUMENT.test(path));
+    const venvs = this.#venvsElsewhere(filling, [
+      ...tracked.map(({ top, path }) => join(top, path)),
+      ...secrets.map((path) => join(this.#real.top, path)),
+      ...(hooks ? namesIn(hooks).map((name) => join(hooks, name)) : []),
+    ]);
+    dependencies.copy([...installed.filter((path) => path.includes("/")), ...venvs]);
+    if (hooks && isWithin(hooks, this.#real.commonFolder)) mirror(hooks, this.hooksAt(hooks), how);
+    const redirected = this.#redirectTracked(tracked, filling);
+    slot.save({ tree, secrets: secrets.length > 0 ? secrets : undefined });
+    for (const path of secrets) this.#copySecret(path);
+    return () => [
+      ...dependencies.explainAbsent(),
+      ...(redirected.length > 0 ? [`the checkout's path was replaced with the folder's in ${listOf(redirected)}`] : []),
+    ];
   }
 
   /** Where a folder of hooks lies for this folder. */
@@ -152,29 +151,13 @@ export class PrivateFolder {
     return { ...env, ...cargoVariables(this.#real.top, env, this.#cargoOutput), PWD: cwd };
   }
 
-  /** What the checkout has and the folder lacks, for a command that failed. */
-  explainFailure(): string[] {
-    const absent = this.#leftOut.filter((path) => !statOf(join(this.top, path)) && !UNIMPORTANT.test(path));
-    const names = (cause: string): string[] =>
-      this.#omissions.flatMap((each) => (each.cause === cause ? each.name : []));
-    return [
-      ...[...new Set(this.#omissions.map(({ cause }) => cause))].map(
-        (cause) =>
-          `${listOf([...new Set(names(cause))])} was not copied, since it was installed from another version of ${cause}. If it is needed, install it in the same command`,
-      ),
-      ...(absent.length > 0
-        ? [`ignored files were not copied: ${listOf(absent)}. If they are needed, build first`]
-        : []),
-    ];
-  }
-
   get #cargoOutput(): string {
     return join(this.slot.path, "cargo");
   }
 
   /** A venv can be copied. Any other installation that imports from the checkout would show the others' changes. */
-  #venvsElsewhere({ command = [], differing }: Filling): string[] {
-    const found = editableElsewhere(this.#real.top, command, this.#env, this.redirect);
+  #venvsElsewhere({ command = [], differing }: Filling, files: string[]): string[] {
+    const found = editableElsewhere(this.#real.top, { command, env: this.#env, files }, this.redirect);
     const shared = found.find((prefix) => !isVenv(prefix));
     if (shared && differing.length > 0) {
       throw new KiwiError("conflict", "cannot run alone", {
@@ -186,66 +169,28 @@ export class PrivateFolder {
     return venvs;
   }
 
-  #copyDependencies(
-    { tree, differing, hooks }: Filling,
-    { dependencies }: IgnoredFiles,
-    venvs: string[],
-    how: Pick<MirrorOptions, "keepsOutput" | "onFile">,
-  ): void {
-    const { top, commonFolder } = this.#real;
-    const texts = new Map<string, string | undefined>();
-    const inTree = (path: string): string | undefined => {
-      if (!texts.has(path))
-        texts.set(path, readObjects(top, [`${tree}:${path}`], this.checkout.options)[0]?.toString());
-      return texts.get(path);
-    };
-    const comparison: Comparison = { top, differing, inTree };
-    const originals = [...dependencies.map((path) => join(top, path)), ...venvs];
-    this.#omissions = [
-      ...foreignNodePackages(comparison, dependencies),
-      ...foreignPythonPackages(comparison, originals.filter(isVenv)),
-    ];
-    const options = {
-      ...how,
-      redirect: this.redirect,
-      omitted: new Set(this.#omissions.flatMap(({ files }) => files)),
-    };
-    for (const original of originals) {
-      const copy = this.redirect.path(original) as string;
-      let folder = this.top;
-      if (isWithin(copy, folder)) {
-        for (const name of pathFrom(folder, copy).split("/").slice(0, -1)) {
-          folder = join(folder, name);
-          makeFolder(folder);
-        }
-      }
-      mirror(original, copy, options);
-    }
-    if (hooks && isWithin(hooks, commonFolder)) mirror(hooks, this.hooksAt(hooks), options);
+  /** Gives the paths of those that it changed. */
+  #redirectTracked(files: TrackedFile[], { hooks }: Filling): string[] {
+    const pathOf = ({ top, path }: TrackedFile): string => pathFrom(this.top, join(top, path));
+    const mayBeStaged = ({ path, isChanged }: TrackedFile): boolean => isChanged && !SCRIPT.test(path);
+    const redirected = files.filter(
+      (file) =>
+        !(hooks && mayBeStaged(file)) &&
+        this.redirect.inPlace(join(this.#real.top, pathOf(file)), join(file.top, file.path)),
+    );
+    overlook(
+      redirected.filter((file) => !mayBeStaged(file)),
+      this.#env,
+    );
+    return redirected.map(pathOf);
   }
 
-  /** Git is told to overlook the files that this changes, so that no hook stages them. */
-  async #redirectTracked(paths: string[]): Promise<void> {
-    for (const path of paths) {
-      const copy = join(this.top, path);
-      if (!this.redirect.inPlace(join(this.#real.top, path), copy)) continue;
-      await this.repository.git(["-C", dirname(copy), "update-index", "--assume-unchanged", "--", copy]);
-    }
-  }
-
-  /** Agents often write the checkout's path into a new test or script. But in source, a path such as `/app` may be a URL's. */
-  async #redirectChanged(): Promise<void> {
-    const { top } = this.#real;
-    if (dirname(top) === parse(top).root) return;
-    const changed = await this.repository.git([
-      "diff",
-      "--cached",
-      "--name-only",
-      "--no-renames",
-      "--diff-filter=d",
-      "-z",
-    ]);
-    for (const path of entriesOf(changed)) this.redirect.inPlace(join(top, path), join(this.top, path));
+  #copySecret(path: string): void {
+    const [original, copy] = [join(this.#real.top, path), join(this.top, path)];
+    remove(copy);
+    fs.mkdirSync(dirname(copy), { recursive: true });
+    fs.writeFileSync(copy, fs.readFileSync(original), { mode: 0o600 });
+    this.redirect.inPlace(original, copy);
   }
 
   #progress(): (files: number) => void {

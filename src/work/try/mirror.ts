@@ -20,7 +20,7 @@ const OUTPUT = /[\\/]node_modules[\\/]\.(?:cache|tmp|vite|vite-temp|vitest)$|_ed
 export interface MirrorOptions {
   redirect: Redirect;
   /** Originals that are not copied. */
-  omitted: Set<string>;
+  omitted?: Set<string>;
   keepsOutput: boolean;
   onFile(): void;
 }
@@ -55,7 +55,7 @@ function mirrorFolder(from: string, to: string, copy: fs.Stats | undefined, opti
   }
   for (const name of namesIn(from)) {
     const [source, target] = [from + sep + name, to + sep + name];
-    if (options.omitted.has(source) || OUTPUT.test(source)) continue;
+    if (options.omitted?.has(source) || OUTPUT.test(source)) continue;
     const existing = extra.delete(name) ? statOf(target, { follow: false }) : undefined;
     mirrorEntry(source, target, statOf(source, { follow: false }), existing, options);
   }

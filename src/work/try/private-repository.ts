@@ -7,14 +7,18 @@ import { dirname, join } from "node:path";
 import { quotePath } from "../../core/quoting.js";
 import { SUBMODULE } from "../../git/objects.js";
 import { branchOf, type Repository, repositoryAt } from "../../git/repository.js";
-import { entriesOf, gitFailure, type StartOptions, startGit } from "../../git/run.js";
-import { namesIn, readText, statOf } from "../../workspace/stat.js";
+import { entriesOf, git, gitFailure, startGit } from "../../git/run.js";
+import { groupBy } from "../../maps.js";
+import { existingRealPath, namesIn, readJson, readText, statOf } from "../../workspace/stat.js";
+import { gitOutput } from "../share-tree.js";
+import { absolutePathPattern } from "./redirect.js";
 import { makeFolder, remove } from "./slots.js";
 
 const LINK = "120000";
-/** The files that tell a build where things are. Reading all the others would take longer than the rest of a run. */
-const BUILD_FILE =
-  /(?:\.(?:sh|mk|cmake|toml|ini|cfg|config\.\w+)|[\t/](?:package\.json|[jt]sconfig[\w.-]*|go\.(?:mod|work)|(?:GNU)?[Mm]akefile|[Jj]ustfile|CMakeLists\.txt|conftest\.py|\.env[\w.-]*|\.(?:husky|githooks)\/[\w-]+))$/;
+/** In `.git`: the list of HEAD's files that may name an absolute path. Making it takes longer than the rest of a run. */
+const LIST = "kiwi-files.json";
+/** With more files changed since, the list is made again. */
+const MOST_CHANGED = 500;
 const COPIED = ["shallow", "info/attributes", "info/exclude", "info/sparse-checkout"];
 
 export interface Contents {
@@ -23,6 +27,15 @@ export interface Contents {
   kept: string[];
   /** Whether ignored files stay too. */
   keepsOutput: boolean;
+}
+
+/** A link, or a file that may name an absolute path. */
+export interface TrackedFile {
+  /** The private folder, or a submodule in it. */
+  top: string;
+  path: string;
+  /** It is not as in HEAD. */
+  isChanged: boolean;
 }
 
 export class PrivateRepository {
@@ -49,7 +62,7 @@ export class PrivateRepository {
     const { gitFolder, commonFolder } = this.#real;
     const own = join(this.top, ".git");
     for (const folder of [dirname(this.top), this.top, own]) makeFolder(folder);
-    for (const name of namesIn(own)) if (name !== "index") remove(join(own, name));
+    for (const name of namesIn(own)) if (name !== "index" && name !== LIST) remove(join(own, name));
     const write = (name: string, text: string | undefined): void => {
       if (text === undefined) return;
       fs.mkdirSync(dirname(join(own, name)), { recursive: true });
@@ -76,41 +89,77 @@ export class PrivateRepository {
     write("packed-refs", await this.#refs);
   }
 
-  /** Makes the files those of the tree, in submodules too. Gives those that may name the checkout: links and build files. */
-  async checkOut(contents: Contents): Promise<string[]> {
-    const { tree, kept, keepsOutput } = contents;
-    const isEmpty = namesIn(this.top).length === 1;
-    const readTree = (): Promise<string> => this.git(["read-tree", "--reset", "-u", tree]);
+  /** Makes the files those of the tree, in submodules too. */
+  async checkOut({ tree, kept, keepsOutput }: Contents): Promise<TrackedFile[]> {
+    const { top } = this;
+    const isEmpty = namesIn(top).length === 1;
+    const readTree = (): Promise<string> => this.#git("read-tree", "--reset", "-u", tree);
     await readTree().catch(() => {
-      remove(join(this.top, ".git", "index"));
+      remove(join(top, ".git", "index"));
       return readTree();
     });
     const patterns = kept.map((path) => `--exclude=/${path.replace(/[\\*?[ ]/g, "\\$&")}`);
-    const [entries] = await Promise.all([
-      this.git(["ls-files", "-z", "--stage"]),
-      isEmpty || this.git(["clean", "-ffdq", ...(keepsOutput ? [] : ["-x"]), ...patterns]),
+    const [changed] = await Promise.all([
+      this.#changedFrom(),
+      isEmpty || this.#git("clean", "-ffdq", ...(keepsOutput ? [] : ["-x"]), ...patterns),
     ]);
-    const found: string[] = [];
-    for (const entry of entriesOf(entries)) {
-      const path = entry.slice(entry.indexOf("\t") + 1);
-      if (entry.startsWith(SUBMODULE))
-        found.push(...(await this.#checkOutSubmodule(path, entry.split(" ")[1] ?? "", keepsOutput)));
-      else if (entry.startsWith(LINK) || BUILD_FILE.test(entry)) found.push(path);
+    const changedPaths = new Set(changed);
+    const found: TrackedFile[][] = [];
+    for (const path of new Set([...(await this.#listed(changed)), ...changed])) {
+      const file = join(top, path);
+      // This tree may have a link in the place of one of HEAD's folders.
+      const stats = existingRealPath(dirname(file)) === dirname(file) ? statOf(file, { follow: false }) : undefined;
+      if (stats?.isDirectory()) found.push(await this.#checkOutSubmodule(path, keepsOutput));
+      else if (stats) found.push([{ top, path, isChanged: changedPaths.has(path) }]);
     }
-    return found;
+    return found.flat();
   }
 
-  async git(args: string[], options?: StartOptions): Promise<string> {
-    const result = await startGit(this.top, args, { env: this.#env, ...options });
-    if (result.status !== 0) throw gitFailure(args, result);
-    return result.stdout.toString();
+  /** HEAD's links and submodules, and its files that may name an absolute path. Changed files are not HEAD's, so all count. */
+  async #listed(changed: string[]): Promise<string[]> {
+    const [file, pattern] = [join(this.top, ".git", LIST), absolutePathPattern(this.#real.top)];
+    const known = readJson<{ head?: string; pattern: string; paths: string[] }>(file);
+    if (known?.head && known.pattern === pattern) {
+      const since = known.head === this.#head ? [] : await this.#changedFrom(known.head).catch(() => undefined);
+      if (since && since.length <= MOST_CHANGED) return [...known.paths, ...since];
+    }
+    const args = ["grep", "--no-color", "--no-recurse-submodules", "-alzE", "-e", pattern];
+    const [entries, matching] = await Promise.all([
+      this.#git("ls-files", "-z", "--stage").then(entriesOf),
+      startGit(this.top, args, { env: this.#env, extraEnv: { LC_ALL: "C" } }),
+    ]);
+    if (matching.status !== 0 && matching.status !== 1) throw gitFailure(args, matching);
+    const paths = entries
+      .filter((entry) => entry.startsWith(LINK) || entry.startsWith(SUBMODULE))
+      .map((entry) => entry.slice(entry.indexOf("\t") + 1))
+      .concat(entriesOf(matching.stdout.toString()), changed);
+    fs.writeFileSync(file, JSON.stringify({ head: this.#head, pattern, paths }));
+    return paths;
   }
 
-  async #checkOutSubmodule(path: string, commit: string, keepsOutput: boolean): Promise<string[]> {
+  async #checkOutSubmodule(path: string, keepsOutput: boolean): Promise<TrackedFile[]> {
     const real = repositoryAt(join(this.#real.top, path));
-    if (!real) return [];
+    const commit = real && (await this.#git("rev-parse", `:0:${path}`).catch(() => "")).trim();
+    if (!real || !commit) return [];
     const inner = new PrivateRepository(join(this.top, path), real, commit, this.#env);
     await inner.create(commit.length);
-    return (await inner.checkOut({ tree: commit, kept: [], keepsOutput })).map((each) => `${path}/${each}`);
+    return inner.checkOut({ tree: commit, kept: [], keepsOutput });
+  }
+
+  async #changedFrom(commit?: string): Promise<string[]> {
+    const how = ["--cached", "--name-only", "--no-renames", "--ignore-submodules=none", "-z"];
+    return entriesOf(await this.#git("diff", ...how, ...(commit ? [commit, "--"] : [])));
+  }
+
+  #git(...args: string[]): Promise<string> {
+    return gitOutput({ top: this.top, options: { env: this.#env } }, args);
+  }
+}
+
+/** Tells git to overlook the changes to these files, so that no hook stages them. */
+export function overlook(files: TrackedFile[], env: NodeJS.ProcessEnv): void {
+  for (const [top, group] of groupBy(files, (file) => file.top)) {
+    const input = group.map(({ path }) => `${path}\0`).join("");
+    git(top, ["update-index", "--assume-unchanged", "-z", "--stdin"], { env, input });
   }
 }

@@ -1,10 +1,11 @@
 /** Python's ways back into the checkout: editable installs, and packages that the tree would not have installed. */
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import fs from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { bestEffort, parseJson } from "../../attempt.js";
-import { isWithin, namesIn, readText, realPath, statOf } from "../../workspace/stat.js";
+import { existingRealPath, isWithin, namesIn, readText, realPath, statOf } from "../../workspace/stat.js";
 import type { Comparison, Omission } from "./node-packages.js";
-import type { Redirect } from "./redirect.js";
+import { pathsIn, type Redirect, scriptAt } from "./redirect.js";
 
 const MANIFEST =
   /(?:^|\/)(?:pyproject\.toml|setup\.(?:py|cfg)|Pipfile|[^/]*requirements[^/]*(?:\/[^/]+)?\.(?:txt|in))$/;
@@ -12,28 +13,25 @@ const MANIFEST =
 const REQUIREMENT = /([a-z\d][\w.-]*)(?:\[[^\]\n]*\])? *(?:[=<>~!]=? *"?[\^~<>=]*\d[^\s"']*)?/gi;
 const EDITABLE = /\.(?:pth|egg-link)$|_editable.*\.py$/;
 
-/** The Python installations outside the checkout that the command may use, and that import from the checkout. */
+/** The Python installations outside the checkout that import from it, and that the command, variables or these files name. */
 export function editableElsewhere(
   top: string,
-  command: string[],
-  env: NodeJS.ProcessEnv,
+  { command, env, files }: { command: string[]; env: NodeJS.ProcessEnv; files: string[] },
   redirect: Redirect,
 ): string[] {
-  const { VIRTUAL_ENV, CONDA_PREFIX, UV_PROJECT_ENVIRONMENT, PYTHONUSERBASE, HOME = "" } = env;
-  const named = command.flatMap((word) => [
-    word,
-    ...word.replace(/(?<!\S)~(?=\/)|\$HOME\b/g, HOME).split(/[\s"'=;&|()]+/),
-  ]);
-  const programs = named.filter(isAbsolute).map((word) => dirname(word));
-  const prefixes = [...(env.PATH?.split(delimiter) ?? []), ...programs].flatMap((folder) => {
-    const versions = join(dirname(folder), "versions");
-    if (basename(folder) === "shims") return namesIn(versions).map((name) => join(versions, name));
-    return /^(?:bin|Scripts)$/.test(basename(folder)) ? dirname(folder) : [];
-  });
-  const user = PYTHONUSERBASE ?? join(HOME, ".local");
-  const all = [VIRTUAL_ENV, CONDA_PREFIX, UV_PROJECT_ENVIRONMENT, user, ...prefixes].flatMap((prefix) =>
-    prefix && isAbsolute(prefix) ? realPath(prefix) : [],
-  );
+  const { PATH = "", CONDA_PREFIX = "", HOME = "", PYTHONUSERBASE = join(HOME, ".local") } = env;
+  const prefixesIn = (texts: string[]): string[] =>
+    [...new Set(texts.flatMap((text) => pathsIn(text, HOME)))].flatMap((path) => {
+      const versions = join(dirname(path), "versions");
+      if (basename(path) === "shims") return namesIn(versions).map((name) => join(versions, name));
+      return path.replace(/[\\/](?:bin|Scripts)(?:[\\/][^\\/]*)?$/, "") || [];
+    });
+  const texts = files.map((file) => bestEffort(() => fs.readlinkSync(file)) ?? scriptAt(file).text);
+  const all = [
+    ...prefixesIn([PATH, CONDA_PREFIX, PYTHONUSERBASE, ...command, ...texts]),
+    // Other variables also name installations that are not in use, as `CONDA_EXE` does.
+    ...prefixesIn(Object.values(env).map(String)).filter(isVenv),
+  ].flatMap((prefix) => existingRealPath(prefix) ?? []);
   const leadsBack = (file: string): boolean => {
     const text = readText(file) ?? "";
     return redirect.text(text) !== text;

@@ -1,14 +1,15 @@
 /** Turns paths that lead into the checkout into the same paths in the private folder. */
 import { isUtf8 } from "node:buffer";
 import fs from "node:fs";
-import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { bestEffort } from "../../attempt.js";
-import { isDirectory, isWithin, pathFrom, realPath, statOf } from "../../workspace/stat.js";
+import { isDirectory, isWithin, namesIn, pathFrom, realPath, statOf } from "../../workspace/stat.js";
 
 /** A path starts a word, or follows `file://` or an option such as `-I`. So `/app` is not found in `src/app`. */
 const BEFORE = String.raw`(?<=^|[\s"'\x60=:;,(!<>|&[]|:\/\/\/?|(?:^|\s)-[A-Za-z])`;
 const AFTER = String.raw`(?![\p{L}\p{N}_.@+~-])`;
 const ABSOLUTE_PATH = new RegExp(String.raw`${BEFORE}\/[^\s"'\x60:;,()<>|&]+`, "gu");
+const HOME = ["~", "$HOME", `\${HOME}`, "$(HOME)"];
 export const LARGEST_SCRIPT = 2 ** 20;
 
 export class Redirect {
@@ -32,7 +33,7 @@ export class Redirect {
     // Where two forms of `from` are the same, the first decides.
     const spellings = new Map(forms.map((form): [string, string] => [form(from), form(to)]).reverse());
     if (this.#home && from !== this.#home && isWithin(from, this.#home)) {
-      for (const home of ["~", "$HOME", `\${HOME}`]) spellings.set(`${home}/${pathFrom(this.#home, from)}`, to);
+      for (const home of HOME) spellings.set(`${home}/${pathFrom(this.#home, from)}`, to);
     }
     for (const [spelling, replacement] of spellings) {
       const literal = spelling.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
@@ -56,9 +57,11 @@ export class Redirect {
   }
 
   /** Also finds the paths that get there through a symbolic link. */
-  text(text: string): string {
-    const spelled = this.#spellings.reduce((each, [pattern, to]) => each.replace(pattern, () => to), text);
-    return spelled.replace(ABSOLUTE_PATH, (path) => (path.startsWith("//") ? path : (this.path(path) ?? path)));
+  text(text: string, { mayHaveUrls = false } = {}): string {
+    const replace = (whole: string, pattern: RegExp, to: (path: string) => string): string =>
+      whole.replace(pattern, (path, at) => (mayHaveUrls && this.#isUrl(whole, at) ? path : to(path)));
+    const spelled = this.#spellings.reduce((each, [pattern, to]) => replace(each, pattern, () => to), text);
+    return replace(spelled, ABSOLUTE_PATH, (path) => (path.startsWith("//") ? path : (this.path(path) ?? path)));
   }
 
   /** What the copy at `copy` of the link at `link` must point to. */
@@ -72,14 +75,12 @@ export class Redirect {
 
   /** Redirects the copy of a link or a text file. Says whether that changed it. */
   inPlace(original: string, copy: string): boolean {
-    const stats = statOf(copy, { follow: false });
-    if (stats?.isSymbolicLink()) {
+    if (statOf(copy, { follow: false })?.isSymbolicLink()) {
       return placeLink(copy, this.link(original, copy, fs.readlinkSync(copy)), () => isDirectory(original));
     }
-    const content = stats?.isFile() && stats.size <= LARGEST_SCRIPT ? fs.readFileSync(copy) : undefined;
-    const text = content && !content.includes(0) && isUtf8(content) ? content.toString() : "";
-    const redirected = this.text(text);
-    if (redirected !== text) fs.writeFileSync(copy, redirected);
+    const { text, encoding } = scriptAt(copy);
+    const redirected = this.text(text, { mayHaveUrls: true });
+    if (redirected !== text) fs.writeFileSync(copy, redirected, encoding);
     return redirected !== text;
   }
 
@@ -89,6 +90,42 @@ export class Redirect {
     const found = folders.map((folder) => join(folder, program)).find((file) => statOf(file)?.isFile());
     return [(found && this.path(found)) ?? this.text(program), ...args.map((word) => this.text(word))];
   }
+
+  /**
+   * With a checkout one folder deep, such as `/app`, the string `"/app/login"` is a URL's path if no name there starts with
+   * `login`. Nothing of another's can be read through it.
+   */
+  #isUrl(text: string, at: number): boolean {
+    const quoted = /^["'`](\/[^/"'`]+)\/([\w:-]+)["'`/?]/.exec(text.slice(Math.max(0, at - 1), at + 256));
+    const [, top = "", name = ""] = quoted ?? [];
+    return this.#folders.some(([from]) => from === top) && !namesIn(top).some((each) => each.startsWith(name));
+  }
+}
+
+/** Empty for anything but a text file. */
+export function scriptAt(file: string): { text: string; encoding: BufferEncoding } {
+  const stats = statOf(file);
+  const content = stats?.isFile() && stats.size <= LARGEST_SCRIPT ? fs.readFileSync(file) : Buffer.alloc(0);
+  const encoding = isUtf8(content) ? "utf8" : "latin1";
+  return { text: content.includes(0) ? "" : content.toString(encoding), encoding };
+}
+
+/** The absolute paths that a text may mean, with or without spaces. */
+export function pathsIn(text: string, home: string): string[] {
+  const expanded = HOME.reduce((each, name) => each.replaceAll(`${name}/`, () => `${home}/`), text);
+  return [/["'`=\r\n]+/, /[\s"'`=;,()<>|&]+/]
+    .flatMap((between) => expanded.split(between))
+    .flatMap((word) => word.replace(/^#!/, "").split(delimiter))
+    .map((word) => word.trim())
+    .filter(isAbsolute);
+}
+
+/** For `git grep -E`. It finds the paths that start in the home folder, or in a top-level folder of this machine. */
+export function absolutePathPattern(checkout: string): string {
+  const start = (name: string): string => /^[\w-]*/.exec(name)?.[0] ?? "";
+  const names = [...namesIn("/").map(start).filter(Boolean), start(checkout.split(sep)[1] ?? "")];
+  const root = process.platform === "win32" ? String.raw`:[\\/]+` : "(^|[^[:alnum:]_.@]|-[A-Za-z])/";
+  return `${root}(${names.join("|")})|(~|HOME[})]?)/`;
 }
 
 /** Makes a link, unless it is there already. Says whether it did. */

@@ -60,7 +60,7 @@ export async function tryChanges(repository: Repository, request: TryRequest): P
       tree = (await import("./merge.js")).mergeBranches(repository, folder, { head, tree }, merge);
       differing.push(...differences(folder.checkout, own, tree).map(({ path }) => path));
     }
-    await folder.fill({ tree, differing, command });
+    const explainFailure = await folder.fill({ tree, differing, command });
     const subfolder = pathFrom(repository.top, request.cwd);
     const cwd = join(folder.top, subfolder);
     if (!isDirectory(cwd)) {
@@ -68,7 +68,6 @@ export async function tryChanges(repository: Repository, request: TryRequest): P
       throw new KiwiError("conflict", "cannot run alone", { detail });
     }
     const env = folder.environment(cwd);
-    const explainFailure = (): string[] => folder.explainFailure();
     await request.run({
       ...notes,
       command: folder.redirect.command(command, env),
