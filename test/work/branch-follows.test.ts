@@ -110,3 +110,15 @@ test.each([
   expect(await a.run(`kiwi commit --branch one -m x`)).toMatchObject({ status: 0 });
   expect(git("diff", "--name-only", "HEAD", branch)).toBe(files);
 });
+
+test.each(["git", "kiwi"])("a branch that %s makes again under its old name has none of the old lines", async (by) => {
+  const { a, b, git, onBranch } = await sent();
+  git("branch", "-D", branch);
+  if (by === "git") git("branch", branch);
+  b.replace("b.ts", "2\n", "two\n");
+  await b.commit("x", { branch });
+  a.remove("new.ts");
+  a.write("new.ts", NEW);
+  await a.commit("x", { branch });
+  expect(onBranch()).toBe("M a.ts\nM b.ts\nA new.ts\n");
+});

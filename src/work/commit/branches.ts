@@ -35,6 +35,8 @@ export class Branches {
   readonly #tips: Map<string, string>;
   /** By path. A branch that was deleted has no lines. */
   readonly #notes: Map<string, OnBranch[]>;
+  /** The files with notes of an earlier branch of the target's name. */
+  readonly #outdated: string[];
   /** The branches whose lines were left out, by path. */
   readonly #leftOut = new Map<string, string[]>();
 
@@ -54,8 +56,14 @@ export class Branches {
     const contents = readObjects(context.top, blobs, context.options);
     // Git prunes in time a noted file that no commit has.
     const pruned = new Set<string | undefined>(blobs.filter((_, index) => !contents[index]));
+    const isNoted = ([, all]: [string, OnBranch[]]): boolean => all.some(({ branch }) => branch === target);
+    const noted = [...notes].filter(isNoted).map(([path]) => path);
+    this.#outdated = noted.length > 0 && !this.#hasOwnCommits() ? noted : [];
     const holds = ({ branch, shares, file }: OnBranch): boolean =>
-      this.#tips.has(branch) && shares.some(selection.picks) && !pruned.has(file?.blob);
+      this.#tips.has(branch) &&
+      !(branch === target && this.#outdated.length > 0) &&
+      shares.some(selection.picks) &&
+      !pruned.has(file?.blob);
     this.#notes = new Map([...notes].map(([path, all]) => [path, all.filter(holds)]));
     const { paths = [""] } = selection;
     const isLeft = new Set(untracked);
@@ -149,8 +157,16 @@ export class Branches {
   /** Notes that the target has these changes to HEAD. */
   note(record: ChangeRecord, changes: Difference[]): void {
     const [{ picks }, branch] = [this.#selection, this.#target ?? ""];
+    for (const path of this.#outdated) record.noteOnBranch(path, () => true, branch);
     for (const path of this.sentBefore) record.noteOnBranch(path, picks, branch);
     for (const change of changes) record.noteOnBranch(change.path, picks, branch, change);
+  }
+
+  #hasOwnCommits(): boolean {
+    const { top, options } = this.#context;
+    return (
+      this.tip !== undefined && runGit(top, ["merge-base", "--is-ancestor", this.tip, "HEAD"], options).status !== 0
+    );
   }
 
   /** The notes of what these authors have sent to the target. One that has another's lines too would revert those. */

@@ -107,7 +107,7 @@ export class PrivateFolder {
     if (!keepsOutput) remove(this.#cargoOutput);
     await this.#repository.create(tree.length);
     const progress = this.#progress();
-    const how = { redirect, keepsOutput, onFile: () => progress(1) };
+    const how = { redirect, keepsOutput, onCopy: progress };
     const dependencies = new Dependencies(this.checkout, filling, await this.#ignored, how);
     const { installed, secrets } = dependencies;
     const checkingOut = this.#repository.checkOut({ tree, kept: installed, keepsOutput });

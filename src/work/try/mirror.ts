@@ -22,7 +22,8 @@ export interface MirrorOptions {
   /** Originals that are not copied. */
   omitted?: Set<string>;
   keepsOutput: boolean;
-  onFile(): void;
+  /** Is called often, with the number of files copied since. */
+  onCopy(files: number): void;
 }
 
 export function mirror(from: string, to: string, options: MirrorOptions): void {
@@ -37,17 +38,18 @@ function mirrorEntry(
   copy: fs.Stats | undefined,
   options: MirrorOptions,
 ): void {
-  options.onFile();
   if (original?.isDirectory()) mirrorFolder(from, to, copy, options);
   else if (original?.isSymbolicLink()) {
     placeLink(to, options.redirect.link(from, to, fs.readlinkSync(from)), () => isDirectory(from));
   } else if (!original || !copy || !isCurrent(from, original, copy)) {
+    options.onCopy(1);
     if (copy) remove(to);
     if (original?.isFile()) copyFile(from, to, original, options.redirect);
   }
 }
 
 function mirrorFolder(from: string, to: string, copy: fs.Stats | undefined, options: MirrorOptions): void {
+  options.onCopy(0);
   const extra = new Set(copy?.isDirectory() ? namesIn(to) : []);
   if (!copy?.isDirectory()) {
     if (copy) remove(to);
