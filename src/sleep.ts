@@ -15,6 +15,11 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
+/** Blocks the whole process, for code that cannot be asynchronous. */
+export function pause(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
+
 /** Milliseconds on a clock that nobody can set. */
 export function elapsedMs(): number {
   return process.uptime() * 1000;

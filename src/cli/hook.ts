@@ -3,6 +3,7 @@ import { runHook, runWaiter } from "../agents/hook.js";
 import { AGENTS, type AgentKind } from "../agents/registry.js";
 import { codeOf } from "../core/errors.js";
 import { printable } from "../printable.js";
+import { pause } from "../sleep.js";
 
 const [STDIN, STDOUT, STDERR] = [0, 1, 2];
 const CHUNK_BYTES = 64 * 1024;
@@ -59,7 +60,7 @@ function whenReady(transfer: () => number): number {
     } catch (error) {
       if (codeOf(error) === "EOF") return 0;
       if (codeOf(error) !== "EAGAIN") throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      pause(1);
     }
   }
 }

@@ -138,7 +138,7 @@ function attribute(found: Located[], { env }: Options): FileConflict[] {
     const paths = [...new Set(named)];
     const read = (record: ChangeRecord): Change[] => {
       // No hook may have seen a person's save yet.
-      scanUnlessCommitting(record, side.worktree, paths);
+      scanUnlessCommitting(record, paths);
       return record.changes(paths);
     };
     changes.set(side, withRecord(side.worktree, read, { env, readOnly: true }));

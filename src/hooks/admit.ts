@@ -13,23 +13,21 @@ import type { ChangeRecord } from "../record/record.js";
 import { holderOf } from "../sessions/agents.js";
 import type { ForeseenWrite } from "../sessions/calls.js";
 import { committerIn } from "../sessions/commit-marker.js";
-import { EDIT_WAIT_MS } from "../sessions/in-flight.js";
+import { type Busy, busyWith, EDIT_WAIT_MS, POLL_MS } from "../sessions/in-flight.js";
 import { awaitsApproval } from "../sessions/needs.js";
 import type { Glance } from "../shell/glance.js";
 import { elapsedMs, sleep } from "../sleep.js";
-import { type Busy, busyWith } from "./calls.js";
 import { callIdOf } from "./check-in.js";
 import type { Action } from "./events.js";
 import type { Hook } from "./hook.js";
-import { localFilesAtRisk } from "./local-files.js";
+import { localFilesAtRisk, localFilesWritten } from "./local-files.js";
 import { foreseenWrites, type Plan } from "./plan.js";
-import { fingerprintOf, type Judgement, judge } from "./policy.js";
+import { EDITING, type Finding, fingerprintsOf, type Judgement, judge } from "./policy.js";
 import type { Refused } from "./queue.js";
 import * as refusals from "./refusal-texts.js";
-import { risksOf, type WorkAtRisk } from "./risks.js";
-import { AgentSituation } from "./situation.js";
+import { risksOf } from "./risks.js";
+import type { AgentSituation } from "./situation.js";
 
-const POLL_MS = 40;
 const COMMAND_LENGTH = 500;
 
 export type Before = Extract<Action, { kind: "before" }>;
@@ -39,13 +37,13 @@ export interface Admission {
   plan: Plan;
   yielding: string[];
   situation?: AgentSituation;
-  judgement?: Judgement<WorkAtRisk>;
+  judgement?: Judgement;
   /** Why it may not run. With none, the call is open in the record, if there is one. */
   reasons: refusals.Reason[];
   /** The fingerprints to note, if this refusal is given and is given only once. */
   once?: string[];
-  /** The file that it is refused because another writes it in the background. */
-  inBackground?: Refused[];
+  /** The files to queue for, if this refusal is final. */
+  refused?: Refused[];
 }
 
 export async function admit(hook: Hook, plan: Plan, action: Before, seen: Glance): Promise<Admission> {
@@ -64,9 +62,9 @@ export async function admit(hook: Hook, plan: Plan, action: Before, seen: Glance
     if (outcome.isBackground || elapsedMs() > deadline) {
       return {
         plan,
-        yielding: new AgentSituation(repository, hook.call, hook.now).yielding(true),
+        yielding: hook.situationIn(repository).yielding(true),
         reasons: [refusals.busy(outcome)],
-        inBackground: outcome.isBackground
+        refused: outcome.isBackground
           ? [{ file: join(repository.top, outcome.path ?? ""), holder: outcome.actor }]
           : undefined,
       };
@@ -83,44 +81,45 @@ function tryAdmit(
   const { repository, workspace, steps } = plan;
   const { actor } = hook.call;
   const { tool } = action;
-  const presence = hook.presenceIn(repository);
-  const situation = new AgentSituation(repository, { actor }, hook.now);
+  const { agent } = hook.presenceIn(repository);
+  const situation = hook.situationIn(repository);
   const isCommand = tool.kind === "shell" || tool.kind === "unknown";
   const foreseen = foreseenWrites(plan);
   const paths = foreseen.map(({ path }) => path);
   const commits = steps.some(({ effect }) => effect.kind === "commit");
-  const busy = steps.length > 0 ? busyWith(repository, record, situation, { paths, commits }) : undefined;
+  const busy = steps.length > 0 ? busyWith(record, actor, { paths, commits }) : undefined;
   if (busy && !busy.isSettled) return busy;
   // While a commit's hooks run, the files may not show what is really in them.
   if (!committer) record.scan(isCommand ? undefined : [...paths, ...exposedFiles(record, actor)]);
 
-  const risks = [...risksOf(repository, record, steps, presence.agent), ...localFilesAtRisk(hook, repository, steps)];
+  const risks = [...risksOf(record, steps, agent), ...localFilesAtRisk(hook, repository, steps)];
   const judgement = judge(situation, risks);
   // Lines that the record cannot follow are guarded by the claim alone.
   const yielding = situation.yielding(workspace.config.shareFiles && (isCommand || record.problems.length === 0));
-  yielding.push(...waitingForApproval(repository, record, situation, paths));
+  yielding.push(...waitingForApproval(record, situation, paths));
   const admission = { plan, situation, judgement, yielding, reasons: [] };
   const moves = movedAway(repository, foreseen, situation);
   const isFinal = judgement.decision === "refuse";
   if (busy && !isFinal) return busy;
   if (judgement.decision !== "pass" || moves.length > 0) {
-    const once = [...judgement.against.map(({ risk }) => fingerprintOf(risk)), ...moves.map(fingerprintOfMove)];
+    const once = [...fingerprintsOf(judgement.against), ...moves.map(fingerprintOfMove)];
     // A file that has moved looks deleted, and to write it again would undo that. The move is the better reason.
     const isExplained = !isFinal && judgement.against.every(({ risk }) => moves.some(({ from }) => from === risk.path));
     const reasons = [
       ...(moves.length > 0 ? [refusals.moved(moves)] : []),
       ...(isExplained ? [] : refusals.overLines(judgement, situation)),
     ];
-    return { ...admission, once: isFinal ? undefined : once, reasons };
+    return { ...admission, reasons, ...(isFinal ? { refused: judgement.against.map(refusedFor) } : { once }) };
   }
 
-  const { process, otherProcesses } = presence.agent;
+  const { process, otherProcesses } = agent;
   const detaches = seen.detaches || (tool.kind === "shell" && tool.background);
   const takes = steps.flatMap(({ effect }) =>
     effect.kind === "take-stash" && effect.command !== "git stash apply" ? effect.stashes : [],
   );
   record.open({
     ...{ actor, id: callIdOf(action), byHook: true, isCommand, foreseen, commits },
+    localFiles: localFilesWritten(hook, repository, tool, steps),
     process: otherProcesses || detaches ? undefined : process,
     ...(tool.kind === "shell" && {
       command: tool.command.slice(0, COMMAND_LENGTH),
@@ -130,23 +129,24 @@ function tryAdmit(
       marks: record.markReflogs(),
     }),
   });
-  hook.update(presence, (agent) => {
+  hook.update(repository, (agent) => {
     agent.top = repository.top;
     agent.branches[repository.top] ??= branchOf(repository) ?? "";
   });
   return admission;
 }
 
+function refusedFor({ risk, author }: Finding): Refused {
+  return { file: risk.subject, holder: author, isEdit: EDITING.includes(risk.act) };
+}
+
 /** Those whose automatic claims on these files rest only on a call that the person has yet to approve. */
-function waitingForApproval(
-  repository: Repository,
-  record: ChangeRecord,
-  { agents, actor }: AgentSituation,
-  paths: string[],
-): string[] {
+function waitingForApproval(record: ChangeRecord, { agents, actor }: AgentSituation, paths: string[]): string[] {
   return agents
     .filter((other) => other.asked?.isOpen && other.actor !== actor)
-    .filter((other) => record.calls().some((call) => call.actor === other.actor && awaitsApproval(repository, call)))
+    .filter((other) =>
+      record.calls().some((call) => call.actor === other.actor && awaitsApproval(record.repository, call)),
+    )
     .filter((other) => !record.changes(paths).some(({ authors }) => authors.includes(other.actor)))
     .map(holderOf);
 }
@@ -167,10 +167,4 @@ function movedAway(repository: Repository, foreseen: ForeseenWrite[], situation:
 
 function fingerprintOfMove(move: PastMove): string {
   return digest(JSON.stringify(move));
-}
-
-/** Cancels the call that `admit` opened, for a tool that a claim or another copy then refused. */
-export function takeBack(hook: Hook, { plan: { repository }, reasons }: Admission, id: string): void {
-  if (!repository || reasons.length > 0) return;
-  hook.inRecord(repository, (record) => record.cancel({ actor: hook.call.actor, id }));
 }

@@ -1,24 +1,23 @@
 /** Decides whether a tool may run: first by the lines in each copy that it reaches, then by the claims in the store. */
+
 import fs from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { type Repository, repositoryAround, repositoryAt } from "../git/repository.js";
 import { postNotice } from "../sessions/inbox.js";
+import { noteVisit } from "../sessions/visits.js";
 import type { Effect } from "../shell/effects.js";
 import type { Glance } from "../shell/glance.js";
 import { realPath } from "../workspace/stat.js";
-import { type Admission, admit, type Before, takeBack } from "./admit.js";
+import { type Admission, admit, type Before } from "./admit.js";
 import { callIdOf } from "./check-in.js";
 import type { Verdict, WriteRequest } from "./gate.js";
 import type { Hook } from "./hook.js";
-import { expectLocalFiles } from "./local-files.js";
 import { takeSwitches, tellOfVerdict } from "./news.js";
 import * as notices from "./notice-texts.js";
 import { effectsOf, type Plan, Planner } from "./plan.js";
-import { EDITING, fingerprintOf, type Judgement } from "./policy.js";
-import { joinQueue, leaveQueue, type Refused } from "./queue.js";
+import { fingerprintsOf } from "./policy.js";
+import { joinQueue, leaveQueue } from "./queue.js";
 import * as refusals from "./refusal-texts.js";
-import type { WorkAtRisk } from "./risks.js";
-import { noteVisit } from "./touched-workspaces.js";
 
 /** A script of these kinds is read when it is run, if the agent wrote it. */
 const SCRIPT = /\.(?:py|[cm]?[jt]s)$/;
@@ -26,7 +25,7 @@ const SCRIPT = /\.(?:py|[cm]?[jt]s)$/;
 /** Gives the text that refuses the tool, if there is any reason to. */
 export async function beforeTool(hook: Hook, action: Before, seen: Glance): Promise<string | undefined> {
   const { tool } = action;
-  const { cwd, env } = hook.call;
+  const { actor, cwd, env } = hook.call;
   const planner = new Planner(hook.workspaces);
   const memos = hook.presences[0] && hook.memosIn(hook.presences[0].repository);
   const effects = await effectsOf(tool, hook.call, (path) => memos?.hasOrInherits("script", realPath(path)) === true);
@@ -59,16 +58,19 @@ export async function beforeTool(hook: Hook, action: Before, seen: Glance): Prom
   if (reasons.length > 0 || admissions.length > 1) reasons.unshift(...(await checkClaims(hook, admissions)));
   if (reasons.length === 0) reasons.push(...(await takeClaims(hook, admissions)));
   if (reasons.length === 0) {
-    for (const admission of admissions) notePassed(hook, action, admission);
+    for (const admission of admissions) notePassed(hook, admission);
     return void memos?.add("script", scriptsWritten(effects));
   }
 
   // If any reason is final, the agent is not asked to repeat the call. The other reasons then still refuse it once later.
   const isOnce = reasons.every((reason) => reason.isOnce);
   for (const { repository } of isOnce ? strayed : []) hook.memosIn(repository).add("otherCopy", [repository.top]);
-  for (const admission of admissions) {
-    takeBack(hook, admission, callIdOf(action));
-    noteRefused(hook, admission, isOnce);
+  for (const { plan, reasons: own, refused = [], once = [] } of admissions) {
+    if (!plan.repository) continue;
+    // This copy opened the call, and then a claim or another copy refused it.
+    if (own.length === 0) hook.inRecord(plan.repository, (record) => record.cancel({ actor, id: callIdOf(action) }));
+    joinQueue(hook, plan.repository, refused);
+    if (isOnce) hook.memosIn(plan.repository).add("refused", once);
   }
   return refusals.refusalText(reasons);
 }
@@ -93,16 +95,6 @@ async function takeClaims(hook: Hook, admissions: Admission[]): Promise<refusals
     if (verdict) tellOfVerdict(hook, admission.plan.repository, verdict);
   }
   return [];
-}
-
-function noteRefused(
-  hook: Hook,
-  { plan: { repository }, judgement, once, inBackground = [] }: Admission,
-  isOnce: boolean,
-): void {
-  if (!repository) return;
-  if (!once) joinQueue(hook, repository, judgement ? refusedFiles(judgement) : inBackground);
-  else if (isOnce) hook.memosIn(repository).add("refused", once);
 }
 
 /** An agent that started in a linked worktree seldom means to write in another copy. It is told once for each. */
@@ -154,30 +146,17 @@ function refuseAsHeld(hook: Hook, { plan }: Admission, verdict: Verdict): refusa
   return refusals.overClaims(verdict, touches);
 }
 
-function refusedFiles({ against }: Judgement<WorkAtRisk>): Refused[] {
-  return against.map(({ risk: { subject, act }, author }) => ({
-    file: subject,
-    holder: author,
-    isEdit: EDITING.includes(act),
-  }));
-}
-
-function notePassed(hook: Hook, action: Before, { plan, situation, judgement }: Admission): void {
+function notePassed(hook: Hook, { plan, situation, judgement }: Admission): void {
   const { repository, steps, touches } = plan;
-  if (repository) expectLocalFiles(hook, repository, action, steps);
   if (!repository || !situation || !judgement || steps.length === 0) return;
   const { repeated } = judgement;
   // The commit guard is yet to judge the same commit, and it may fail and be tried again.
   const spent = repeated.filter(({ risk }) => risk.act !== "commit" && risk.act !== "rewrite");
-  const memos = hook.memosIn(repository);
-  memos.delete(
-    "refused",
-    spent.map(({ risk }) => fingerprintOf(risk)),
-  );
+  hook.memosIn(repository).delete("refused", fingerprintsOf(spent));
   for (const { risk, author } of repeated.filter((each) => each.risk.path === undefined)) {
     postNotice(repository, author, notices.historyTaken(hook.call.actor, risk));
   }
-  hook.update(hook.presenceIn(repository), (agent) => {
+  hook.update(repository, (agent) => {
     if (touches.some(({ kind }) => kind === "claim")) agent.renewedAt = hook.now;
   });
   const written = steps.flatMap(({ effect, path }) => (effect.kind === "write" ? path : []));

@@ -4,16 +4,16 @@ import { resolve } from "node:path";
 import { withParents } from "../core/actors.js";
 import { digest } from "../digest.js";
 import { branchOf, type Repository, repositoryAround, repositoryAt } from "../git/repository.js";
-import { type AgentRecord, newAgent, notePrompt, readAgent, updateAgent } from "../sessions/agents.js";
+import { type AgentRecord, newAgent, readAgent, updateAgent } from "../sessions/agents.js";
 import type { OpenCall } from "../sessions/calls.js";
 import { agentCalls } from "../sessions/calls.js";
 import { noteContinued } from "../sessions/succession.js";
 import { noteTurn } from "../sessions/turns.js";
+import { visitedBy } from "../sessions/visits.js";
 import type { Glance } from "../shell/glance.js";
 import { isGone, type ProcessId, processView, terminalOf, tmuxOf } from "../workspace/processes.js";
 import { isWithin, realPath, statOf } from "../workspace/stat.js";
 import type { Action, HookCall } from "./events.js";
-import { visitedBy } from "./touched-workspaces.js";
 
 const RENEW_AFTER_MS = 60_000;
 /** Times are shown in whole seconds, so the second hook of a quick command need not write. */
@@ -33,15 +33,10 @@ export function foldersOf({ actor, cwd, home }: HookCall): string[] {
   return [...new Set([resolve(cwd), ...(home ? [resolve(home)] : []), ...visitedBy(actor)])];
 }
 
-/** In each repository that the agent stands or has worked in. */
-export function checkInEverywhere(call: HookCall, seen: Glance, now: number): Presence[] {
-  const repositories = foldersOf(call).flatMap((folder) => repositoryAround(realPath(folder)) ?? []);
-  return repositories
-    .filter(
-      (repository, index) =>
-        repositories.findIndex((other) => other.commonFolder === repository.commonFolder) === index,
-    )
-    .map((repository) => checkIn(call, repository, now, seen));
+/** Each repository that the agent stands or has worked in, once. */
+export function repositoriesOf(call: HookCall): Repository[] {
+  const all = foldersOf(call).flatMap((folder) => repositoryAround(realPath(folder)) ?? []);
+  return all.filter((each) => each === all.find((other) => other.commonFolder === each.commonFolder));
 }
 
 export function checkIn(call: HookCall, repository: Repository, now: number, seen?: Glance): Presence {
@@ -69,7 +64,6 @@ export function checkIn(call: HookCall, repository: Repository, now: number, see
     }
   };
   const agent = updateAgent(repository, actor, update, fresh) ?? fresh;
-  if (action.kind === "turn" && action.prompt) notePrompt(repository, actor, action.prompt);
   // It first comes to this repository in the middle of a turn.
   if (agent === fresh && action.kind === "before" && !parentOf(repository, actor)) noteTurn(repository, actor);
   return { repository, agent };

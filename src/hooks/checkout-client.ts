@@ -16,7 +16,7 @@ import { repositoryAround } from "../git/repository.js";
 import { type AgentRecord, liveAgents, stateAmong } from "../sessions/agents.js";
 import type { PathStyle } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
-import type { Checkout } from "./checkout.js";
+import type { AmongAgents } from "./among-agents.js";
 
 /** The operations whose answer would be wrong with the claims of a dead agent in it. */
 const MEET_CLAIMS: unknown[] = [claim, check, list, plan];
@@ -55,22 +55,22 @@ export class CheckoutClient extends Client {
 
   override async requestClaim(request: ClaimRequest, options: CallOptions = {}): Promise<Granted> {
     const isNewHold = request.hold && request.fence === undefined;
-    const checkout = request.wait || isNewHold ? await this.#checkout() : undefined;
+    const among = request.wait || isNewHold ? await this.#among() : undefined;
     const ask = (asked: ClaimRequest, given: CallOptions): Promise<Granted> => super.requestClaim(asked, given);
-    if (!checkout) return ask(request, options);
+    if (!among) return ask(request, options);
     const { Wait } = await import("./waits.js");
-    return new Wait(checkout, request, options, ask).run();
+    return new Wait(among, request, options, ask).run();
   }
 
   override async requestRelease(request: ReleaseRequest): Promise<ReleaseReply> {
-    const checkout = request.hold ? undefined : await this.#checkout();
+    const among = request.hold ? undefined : await this.#among();
     const ask = (asked: ReleaseRequest): Promise<ReleaseReply> => super.requestRelease(asked);
-    return checkout ? checkout.release(request, ask) : ask(request);
+    return among ? among.release(request, ask) : ask(request);
   }
 
   /** Ends the automatic claims of agents that have died. */
   async releaseEnded(): Promise<void> {
-    await (await this.#checkout(mayHaveLeftClaims))?.releaseEnded();
+    await (await this.#among(mayHaveLeftClaims))?.releaseEnded();
   }
 
   /** Adds the files that working agents' lines hold, unless the same agent's claim is among the conflicts. Gives them too. */
@@ -81,19 +81,19 @@ export class CheckoutClient extends Client {
   ): Promise<Claim[]> {
     const keyOf = ({ claimed_by, path }: Claim): string => `${claimed_by}\n${path}`;
     const known = new Set(conflicts.map(keyOf));
-    const lines = (await this.#checkout())?.heldByLines(paths, style) ?? [];
+    const lines = (await this.#among())?.heldByLines(paths, style) ?? [];
     const added = lines.filter((held) => !known.has(keyOf(held)) && known.add(keyOf(held)));
     for (const held of added) conflicts.push(held);
     return added;
   }
 
   /** Where no agent matters, nothing more is loaded. */
-  async #checkout(matters: typeof mayHaveLeftClaims = () => true): Promise<Checkout | undefined> {
+  async #among(matters: typeof mayHaveLeftClaims = () => true): Promise<AmongAgents | undefined> {
     const { workspace, caller, style } = this.#options;
     const repository = workspace && repositoryAround(workspace.root);
     if (!repository || !liveAgents(repository).some(matters)) return undefined;
-    const { Checkout } = await import("./checkout.js");
-    return new Checkout(this, workspace, repository, caller ?? { actor: "" }, style);
+    const { AmongAgents } = await import("./among-agents.js");
+    return new AmongAgents(this, workspace, repository, caller ?? { actor: "" }, style);
   }
 }
 

@@ -7,6 +7,7 @@ import { offline } from "../git/run.js";
 import { stagedFiles, stagedLines } from "../git/staged.js";
 import { pathIn } from "../record/paths.js";
 import { withRecord } from "../record/record.js";
+import type { Change } from "../record/shares.js";
 import { markCommit } from "../sessions/commit-marker.js";
 import { waitForEdits } from "../sessions/in-flight.js";
 import { postNotice } from "../sessions/inbox.js";
@@ -17,9 +18,9 @@ import type { Workspace } from "../workspace/workspace.js";
 import { type Asker, askGate } from "./ask-gate.js";
 import type { Touch } from "./gate.js";
 import { historyTaken } from "./notice-texts.js";
-import { fingerprintOf, type Judgement, judge } from "./policy.js";
+import { fingerprintsOf, type Judgement, judge, type Risk } from "./policy.js";
 import { mentionsOf, overLines, refusalText } from "./refusal-texts.js";
-import { isAmong, madeByAgents, riskTo, type WorkAtRisk } from "./risks.js";
+import { isAmong, madeByAgents, riskTo } from "./risks.js";
 import { AgentSituation } from "./situation.js";
 import { WorkspaceResolver } from "./workspace-resolver.js";
 
@@ -58,13 +59,18 @@ async function verdictOn(workspace: Workspace, committer: Committer): Promise<Co
   const repository = repositoryAround(folder);
   if (!repository) return nothing;
   const git = [...ancestors()].find(({ name }) => name === "git");
-  if (git) await holdCopy(repository, actor, git);
+  if (git) {
+    // Others' edits wait until git exits, since the hooks that come after this one may set their changes aside.
+    markCommit(repository, actor, git);
+    await waitForEdits(repository, actor);
+  }
 
   const situation = new AgentSituation(repository, committer, nothing.now);
   const amended = isAgent && git ? amendedBy(git, repository) : [];
   const problems: string[] = [];
-  const [judgement, refusal] = judgeStaged(repository, files, amended, situation, committer, problems);
+  const judgement = judgeStaged(repository, files, amended, situation, env, problems);
   const { decision, against, findings, repeated } = judgement;
+  const refusal = isAgent && decision !== "pass" ? refusalText(overLines(judgement, situation)) : undefined;
 
   const touches = files.flatMap((file): Touch | [] => {
     const path = workspaces.claimPathOf(file);
@@ -89,25 +95,15 @@ async function verdictOn(workspace: Workspace, committer: Committer): Promise<Co
     postNotice(repository, author, historyTaken(actor, risk));
   }
   if (!refusal) return verdict;
-  if (decision === "once")
-    new Memos(repository, actor).add(
-      "refused",
-      against.map(({ risk }) => fingerprintOf(risk)),
-    );
+  if (decision === "once") new Memos(repository, actor).add("refused", fingerprintsOf(against));
   await askGate(home, committer, { op: "write", touches: [], refusals: mentionsOf(against, workspaces) }).catch(
     () => {},
   );
   return { ...verdict, refusal };
 }
 
-/** Others' edits wait until git exits, since the hooks that come after this one may set their changes aside. */
-async function holdCopy(repository: Repository, actor: string, git: ProcessId): Promise<void> {
-  markCommit(repository, actor, git);
-  await waitForEdits(repository, actor);
-}
-
 /** Git does not tell its hooks of an amend, but its arguments show one. */
-function amendedBy(git: ProcessId, repository: Repository): WorkAtRisk[] {
+function amendedBy(git: ProcessId, repository: Repository): Risk[] {
   const head = headOf(repository);
   const amends = head && argumentsOf(git.pid).includes("--amend");
   return amends ? madeByAgents(repository, "rewrite", [head], "git commit --amend") : [];
@@ -116,11 +112,11 @@ function amendedBy(git: ProcessId, repository: Repository): WorkAtRisk[] {
 function judgeStaged(
   repository: Repository,
   files: string[],
-  amended: WorkAtRisk[],
+  amended: Risk[],
   situation: AgentSituation,
-  { isAgent, env }: { isAgent: boolean; env: NodeJS.ProcessEnv },
+  env: NodeJS.ProcessEnv,
   problems: string[],
-): [Judgement<WorkAtRisk>, string | undefined] {
+): Judgement {
   const paths = files.map((file) => pathIn(repository, file));
   return withRecord(
     repository,
@@ -131,15 +127,16 @@ function judgeStaged(
       } catch (error) {
         problems.push(messageOf(error));
       }
-      const all = record.changes(paths).map((change) => ({ ...riskTo(repository, "commit", change), change }));
-      const others = judge(situation, all).findings.filter(({ standing }) => standing !== "outside");
+      const isAgents = (change: Change): boolean =>
+        judge(situation, [riskTo(repository, "commit", change)]).findings.some(
+          ({ standing }) => standing !== "outside",
+        );
+      const others = record.changes(paths).filter(isAgents);
       const staged = others.length > 0 ? stagedLines(repository.top, { inheritRepository: true }) : new Map();
-      const taken = others.map(({ risk }) => risk).filter(({ change }) => isAmong(change, staged));
-      const judgement = judge<WorkAtRisk>(situation, [...taken, ...amended]);
-      return [
-        judgement,
-        isAgent && judgement.decision !== "pass" ? refusalText(overLines(judgement, situation)) : undefined,
-      ];
+      const taken = others
+        .filter((change) => isAmong(change, staged))
+        .map((each) => riskTo(repository, "commit", each));
+      return judge(situation, [...taken, ...amended]);
     },
     // A hook that ran before this one may have set changes aside, and the record must not take them for lost.
     { env, readOnly: true },

@@ -6,7 +6,6 @@ import { repositoryAround } from "../git/repository.js";
 import { realPath } from "../workspace/stat.js";
 import type { Action } from "./events.js";
 import type { Hook } from "./hook.js";
-import { AgentSituation } from "./situation.js";
 
 type After = Extract<Action, { kind: "after" }>;
 
@@ -26,7 +25,7 @@ export function explainFailure(hook: Hook, { tool, output = "", failed }: After)
   const { actor, cwd } = hook.call;
   const copy = repositoryAround(realPath(resolve(cwd, tool.folder ?? "")));
   if (!copy) return;
-  const situation = new AgentSituation(copy, { actor }, hook.now);
+  const situation = hook.situationIn(copy);
   const isOwn = (author: string): boolean => isAtOrBelow(author, actor) || isAtOrBelow(actor, author);
   const isNamed = namesIn(text, copy.top);
   const found = hook

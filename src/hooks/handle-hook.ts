@@ -2,7 +2,7 @@
  * The entry behind every agent's hook.
  *
  *     check-in.ts      notes that the agent is there. Most hooks end with that
- *     calls.ts         ends open calls, so that the record sees what they did
+ *     end-calls.ts     ends open calls, so that the record sees what they did
  *     before-tool.ts   judges a tool: plan.ts finds what it reaches, admit.ts judges the lines, gate.ts the claims
  *     lifecycle.ts     the start and end of turns and sessions
  *     news.ts          tells the agent what has happened meanwhile
@@ -16,7 +16,7 @@ import { agentCalls, callState, overtakes } from "../sessions/calls.js";
 import { hasNotices } from "../sessions/inbox.js";
 import { type Glance, glance } from "../shell/glance.js";
 import { isGone } from "../workspace/processes.js";
-import { checkInEverywhere, isRenewalDue, type Presence, switchedCopies } from "./check-in.js";
+import { checkIn, isRenewalDue, type Presence, repositoriesOf, switchedCopies } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
 
 export function handleHook(call: HookCall): Promise<Answer> {
@@ -26,7 +26,7 @@ export function handleHook(call: HookCall): Promise<Answer> {
 async function answer(call: HookCall): Promise<Answer> {
   const now = Date.now();
   const seen = glanceAt(call);
-  const presences = checkInEverywhere(call, seen, now);
+  const presences = repositoriesOf(call).map((repository) => checkIn(call, repository, now, seen));
   if (call.action.kind === "asked") return {};
   if (seen.harmless && presences.every((presence) => isQuiet(call, presence, now))) return {};
   // A hook's time is mostly start-up, so the store and the record load only once they are needed.

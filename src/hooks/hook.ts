@@ -14,6 +14,7 @@ import type { Workspace } from "../workspace/workspace.js";
 import { checkIn, type Presence } from "./check-in.js";
 import type { Answer, HookCall } from "./events.js";
 import type { GateRequest, Verdict } from "./gate.js";
+import { AgentSituation } from "./situation.js";
 import { WorkspaceResolver } from "./workspace-resolver.js";
 
 /** Well inside the time-out that `kiwi init` gives a hook, since a hook that is killed protects nothing. */
@@ -91,8 +92,15 @@ export class Hook {
     return presence;
   }
 
-  update(presence: Presence, change: (agent: AgentRecord) => void): void {
+  /** Changes what this repository knows of the hook's agent. */
+  update(repository: Repository, change: (agent: AgentRecord) => void): void {
+    const presence = this.presenceIn(repository);
     presence.agent = updateAgent(presence.repository, this.call.actor, change, presence.agent) ?? presence.agent;
+  }
+
+  /** The agents as they are now, seen from the hook's own or from another. */
+  situationIn(repository: Repository, actor = this.call.actor): AgentSituation {
+    return new AgentSituation(repository, { actor }, this.now);
   }
 
   memosIn(repository: Repository): Memos {
@@ -138,8 +146,8 @@ export class Hook {
       const { askGate } = await import("./ask-gate.js");
       const verdict = await askGate(workspace, { actor, env, deadline: this.#deadline }, request);
       const holder = verdict.actor === actor ? undefined : verdict.actor;
-      for (const presence of this.presences.filter(({ agent }) => agent.holder !== holder)) {
-        this.update(presence, (agent) => Object.assign(agent, { holder }));
+      for (const { repository } of this.presences.filter(({ agent }) => agent.holder !== holder)) {
+        this.update(repository, (agent) => Object.assign(agent, { holder }));
       }
       if (verdict.problem)
         this.tellPerson(`kiwi is not protecting your files with new claims: ${verdict.problem}. Run kiwi doctor.`);

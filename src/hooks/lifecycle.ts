@@ -7,13 +7,13 @@ import { type AgentRecord, forgetOldAgents, liveAgents, updateAgent } from "../s
 import { agentCalls, pathsOf } from "../sessions/calls.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { takeNotices } from "../sessions/inbox.js";
+import { forgetVisits } from "../sessions/visits.js";
 import { foldersOf, isRenewalDue, type Presence } from "./check-in.js";
 import type { Ending } from "./events.js";
 import type { Hook } from "./hook.js";
 import { tellOfVerdict } from "./news.js";
 import { briefing, type Colleague } from "./notice-texts.js";
-import { AgentSituation } from "./situation.js";
-import { forgetVisits } from "./touched-workspaces.js";
+import type { AgentSituation } from "./situation.js";
 
 /** An agent that is alone is told nothing. */
 export async function brief(hook: Hook): Promise<void> {
@@ -23,7 +23,7 @@ export async function brief(hook: Hook): Promise<void> {
   if (!workspace) return;
   let colleagues: Colleague[] = [];
   if (presence) {
-    const situation = new AgentSituation(presence.repository, { actor }, hook.now);
+    const situation = hook.situationIn(presence.repository);
     await situation.releaseEnded((request) => hook.ask(workspace, request));
     forgetOldAgents(presence.repository, hook.now);
     colleagues = colleaguesOf(hook, presence.repository, situation);
@@ -43,7 +43,7 @@ function colleaguesOf(hook: Hook, repository: Repository, situation: AgentSituat
   const strangers = others.filter(({ actor }) => !situation.authorNamed(parent) || !isSubAgentOf(actor, parent));
   if (strangers.length === 0) return [];
   const changes = hook.inRecord(repository, (record) => {
-    scanUnlessCommitting(record, repository);
+    scanUnlessCommitting(record);
     return record.changes();
   });
   return strangers.map(({ actor, state, top }) => ({
@@ -64,7 +64,7 @@ export function scanCopies(hook: Hook): void {
   for (const { repository, agent } of hook.presences) {
     for (const top of new Set([repository.top, agent.top])) {
       const copy = hook.workspaces.workspaceAt(top) && repositoryAt(top);
-      if (copy) hook.inRecord(copy, (record) => scanUnlessCommitting(record, copy));
+      if (copy) hook.inRecord(copy, (record) => scanUnlessCommitting(record));
     }
   }
 }
@@ -73,7 +73,7 @@ export async function renewIfDue(hook: Hook): Promise<void> {
   const due = hook.presences.filter(({ agent }) => isRenewalDue(agent, hook.now));
   if (due.length === 0) return;
   for (const presence of due) {
-    hook.update(presence, (agent) => {
+    hook.update(presence.repository, (agent) => {
       agent.renewedAt = hook.now;
     });
   }
@@ -88,7 +88,7 @@ export async function end(hook: Hook, of: Ending): Promise<void> {
   const folders = foldersOf(hook.call);
   if (of === "session" && hook.presences.some(({ agent }) => agent.otherProcesses)) {
     // The session goes on in another terminal.
-    for (const presence of hook.presences) hook.update(presence, leaveToOtherProcess);
+    for (const presence of hook.presences) hook.update(presence.repository, leaveToOtherProcess);
     return;
   }
   // The same session is still in a turn in another terminal.
@@ -132,7 +132,7 @@ function noteEnd(hook: Hook, presence: Presence, of: Ending, keepsClaims: boolea
   // Nobody waits for an agent that has stopped, and a later wait is news again.
   hook.memosIn(repository).delete("waiter");
   takeNotices(repository, actor, ({ kind }) => kind === "waiter");
-  hook.update(presence, change);
+  hook.update(presence.repository, change);
   for (const other of of === "turn" ? [] : liveAgents(repository)) {
     if (isSubAgentOf(other.actor, actor)) updateAgent(repository, other.actor, change);
   }

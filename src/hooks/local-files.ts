@@ -2,19 +2,19 @@
  * Local files are the ignored files that no build makes again, such as `.env`. Neither git nor the record can bring one
  * back. They are known by name alone, and never read.
  */
+
 import { basename, join, resolve } from "node:path";
 import { OUTSIDE } from "../core/actors.js";
 import { ignoredAmong } from "../git/ignored.js";
 import type { Repository } from "../git/repository.js";
 import { entriesOf, tryGit } from "../git/run.js";
 import { isFolder } from "../record/paths.js";
-import type { Memos, Subjects } from "../sessions/memos.js";
+import type { LocalFile, OpenCall } from "../sessions/calls.js";
 import { isWithin, pathFrom, realPath, statOf } from "../workspace/stat.js";
-import { callIdOf } from "./check-in.js";
-import type { Action, Tool } from "./events.js";
+import type { Tool } from "./events.js";
 import type { Hook } from "./hook.js";
 import type { Step } from "./plan.js";
-import type { WorkAtRisk } from "./risks.js";
+import type { Risk } from "./policy.js";
 
 const LOCAL_NAME =
   /^\.env|\.env$|\.local(?:\.|$)|^\.dev\.vars$|\.(?:pem|key|p12|pfx|jks|keystore)$|^id_(?:rsa|ecdsa|ed25519)$/i;
@@ -30,17 +30,15 @@ const HOOK_SETTINGS = [
 ];
 const TIMEOUT_MS = 2000;
 
-type ToolAction = Extract<Action, { kind: "before" | "after" }>;
-
 const hasLocalName = (file: string): boolean => LOCAL_NAME.test(basename(file)) || DATABASE.test(file);
 const ctimeOf = (file: string): number | undefined => statOf(file)?.ctimeMs;
 
 /** Those that the steps delete although the caller did not make them, or replace although it has not read them. */
-export function localFilesAtRisk(hook: Hook, repository: Repository, steps: Step[]): WorkAtRisk[] {
+export function localFilesAtRisk(hook: Hook, repository: Repository, steps: Step[]): Risk[] {
   const { top } = repository;
   const moved = new Set(steps.flatMap(({ effect, path }) => (effect.kind === "remove" && effect.moved ? path : [])));
   const risks = steps.flatMap((step) =>
-    (moved.has(step.path) ? [] : filesTakenBy(step, top, hook.call.env)).flatMap((file): WorkAtRisk | [] => {
+    (moved.has(step.path) ? [] : filesTakenBy(step, top, hook.call.env)).flatMap((file): Risk | [] => {
       const { effect } = step;
       const stats = statOf(file, { follow: false });
       if (!stats?.isFile() || stats.size === 0 || isMade(hook, repository, file)) return [];
@@ -89,10 +87,9 @@ function isRead(hook: Hook, repository: Repository, file: string): boolean {
   return (hook.presenceIn(repository).agent.reads[file] ?? -1) >= (ctimeOf(file) ?? 0);
 }
 
-/** Before a tool runs: notes the local files that it may make, or write while knowing what is in them. */
-export function expectLocalFiles(hook: Hook, repository: Repository, action: ToolAction, steps: Step[]): void {
+/** Before a tool runs: the local files that it may make, or write while knowing what is in them. */
+export function localFilesWritten(hook: Hook, repository: Repository, tool: Tool, steps: Step[]): LocalFile[] {
   const { top } = repository;
-  const { tool } = action;
   const writes = steps.flatMap(({ effect, path }) =>
     effect.kind === "write" && !effect.from && hasLocalName(path) ? { file: join(top, path), whole: effect.whole } : [],
   );
@@ -103,38 +100,17 @@ export function expectLocalFiles(hook: Hook, repository: Repository, action: Too
   const own = [...writes.map(({ file }) => file), ...named].filter(
     (file) => isWithin(file, top) && (!statOf(file) || isMade(hook, repository, file)),
   );
-  const files = [...new Set([...known, ...own])];
-  if (files.length === 0 && named.length === 0) return;
-  const call = callIdOf(action);
-  const memos = hook.memosIn(repository);
-  // A call with no id of its own shares one with an earlier try, which the person may have declined.
-  memos.delete(
-    "writing",
-    writtenBy(call, memos).filter(({ file }) => isWithin(file, top)),
-  );
-  memos.add(
-    "writing",
-    files.map((file) => ({ call, file, ctime: ctimeOf(file), isOwn: own.includes(file) })),
-  );
+  return [...new Set([...known, ...own])].map((file) => ({ file, ctime: ctimeOf(file), isOwn: own.includes(file) }));
 }
 
 /** After it has run: notes those of the files that it did write, as it left them. */
-export function noteLocalFiles(hook: Hook, action: ToolAction): void {
-  for (const presence of localNamesIn(action.tool).length > 0 ? hook.presences : []) {
-    const memos = hook.memosIn(presence.repository);
-    const written = writtenBy(callIdOf(action), memos);
-    for (const { file, isOwn, ctime: before } of written) {
-      const ctime = ctimeOf(file);
-      if (ctime === undefined || ctime === before) continue;
-      if (isOwn) memos.add("made", [{ file, ctime }]);
-      else hook.update(presence, (agent) => Object.assign(agent.reads, { [file]: ctime }));
-    }
-    memos.delete("writing", written);
+export function noteLocalFiles(hook: Hook, repository: Repository, { localFiles = [] }: OpenCall): void {
+  for (const { file, isOwn, ctime: before } of localFiles) {
+    const ctime = ctimeOf(file);
+    if (ctime === undefined || ctime === before) continue;
+    if (isOwn) hook.memosIn(repository).add("made", [{ file, ctime }]);
+    else hook.update(repository, (agent) => Object.assign(agent.reads, { [file]: ctime }));
   }
-}
-
-function writtenBy(call: string, memos: Memos): Subjects["writing"][] {
-  return memos.list("writing").filter((each) => each.call === call);
 }
 
 function localNamesIn(tool: Tool): string[] {

@@ -1,18 +1,16 @@
 /** Tells an agent, once, what has happened to its work and to the files that it waits for. */
 
-import { blockedAmong } from "../core/refusals.js";
 import { type Repository, repositoryAround, repositoryAt } from "../git/repository.js";
 import { holderOf, type WantedFile } from "../sessions/agents.js";
 import { committerIn } from "../sessions/commit-marker.js";
 import { type Notice, postNotice, postWaiter, takeNotices, type WaiterNote } from "../sessions/inbox.js";
 import { QUEUED_MS } from "../sessions/needs.js";
 import { type Presence, switchedCopies } from "./check-in.js";
-import type { Touch, Verdict } from "./gate.js";
+import type { Verdict } from "./gate.js";
 import type { Hook } from "./hook.js";
 import { showAccidents, tellOfLosses } from "./loss-news.js";
 import * as texts from "./notice-texts.js";
-import { authorsInTheWay, changesSince, fileOf } from "./queue.js";
-import { AgentSituation } from "./situation.js";
+import { authorsInTheWay, changesSince, fileOf, freeAmong } from "./queue.js";
 
 /** More would bury the tool's own result. The rest wait for the next hook. */
 const MOST_AT_ONCE = 4;
@@ -54,7 +52,7 @@ export function takeSwitches(hook: Hook): texts.Switch[] {
   return hook.presences.flatMap((presence) => {
     const switches = switchedCopies(presence);
     if (switches.length === 0) return [];
-    hook.update(presence, (agent) => {
+    hook.update(presence.repository, (agent) => {
       for (const { top, to } of switches) agent.branches[top] = to;
     });
     return switches;
@@ -80,12 +78,12 @@ function tellOfWaiters(hook: Hook, presence: Presence, notes: WaiterNote[]): voi
   if (notes.length === 0) return;
   const { actor, cwd } = hook.call;
   const { repository } = presence;
-  const { agents, authorNamed } = new AgentSituation(repository, { actor }, hook.now);
+  const { agents, authorNamed } = hook.situationIn(repository);
   const isHandedOver = (waiter: string, wanted: WantedFile): boolean => {
     const copy = repositoryAround(wanted.top);
     if (!copy || !wanted.authors.includes(actor)) return false;
-    const theirs = new AgentSituation(copy, { actor: waiter }, hook.now);
-    return !hook.inRecord(copy, (record) => authorsInTheWay(copy, record, theirs, wanted)).includes(actor);
+    const theirs = hook.situationIn(copy, waiter);
+    return !hook.inRecord(copy, (record) => authorsInTheWay(record, theirs, wanted)).includes(actor);
   };
   const news = notes.flatMap((note) => {
     const waiter = agents.find((agent) => holderOf(agent) === note.waiter)?.actor ?? note.waiter;
@@ -112,33 +110,12 @@ async function tellWhatIsFree(hook: Hook, presence: Presence, top: string): Prom
   const free = copy && queued.length > 0 && !committerIn(copy) ? await freeAmong(hook, copy, queued) : [];
   if (copy && free.length > 0) {
     const files = hook.inRecord(copy, (record) =>
-      free.map((wanted) => ({ path: wanted.path, changes: changesSince(copy, record, actor, wanted) })),
+      free.map((wanted) => ({ path: wanted.path, changes: changesSince(record, actor, wanted) })),
     );
     hook.say(texts.filesAreFree(files));
   } else if (!presence.agent.queued.some(isStale)) return;
   hook.memosIn(presence.repository).add("wanted", free);
-  hook.update(presence, (agent) => {
+  hook.update(presence.repository, (agent) => {
     agent.queued = agent.queued.filter((file) => !isStale(file) && !free.some((each) => fileOf(each) === fileOf(file)));
   });
-}
-
-/** The files that neither lines nor claims are in the way of. */
-export async function freeAmong(hook: Hook, copy: Repository, queued: WantedFile[]): Promise<WantedFile[]> {
-  const situation = new AgentSituation(copy, { actor: hook.call.actor }, hook.now);
-  const clear = hook.inRecord(copy, (record) =>
-    queued.filter((wanted) => authorsInTheWay(copy, record, situation, wanted).length === 0),
-  );
-  const workspace = clear[0] && hook.workspaces.locate(fileOf(clear[0]), { keepLink: false })?.workspace;
-  if (!workspace) return [];
-  await situation.releaseEnded((request) => hook.ask(workspace, request));
-  const targets = clear.flatMap((wanted) => {
-    const target = hook.workspaces.locate(fileOf(wanted), { keepLink: false })?.target;
-    return target ? { ...target, wanted } : [];
-  });
-  const touches = targets.map(({ path }): Touch => ({ path, kind: "claim" }));
-  const yielding = situation.yielding(workspace.config.shareFiles);
-  const verdict = await hook.ask(workspace, { op: "look", touches, yielding });
-  if (!verdict) return [];
-  const held = new Set(blockedAmong(targets, verdict.held).map(([{ key }]) => key));
-  return targets.filter(({ key }) => !held.has(key)).map(({ wanted }) => wanted);
 }

@@ -49,6 +49,8 @@ export interface Risk {
   act: Act;
   /** The file's absolute path, or the id of a commit or stash. */
   subject: string;
+  /** From the copy's top. Absent for a commit or a stash. */
+  path?: string;
   /** Each possible author. */
   authors: string[];
   /** When the work last grew. */
@@ -57,6 +59,10 @@ export interface Risk {
   command?: string;
   /** The caller has read the file since the lines were written. */
   isRead?: boolean;
+  /** The lines, as a refusal may show them. */
+  quote?(): string;
+  /** A command that does the same for chosen files. */
+  narrower?: string;
 }
 
 export interface Author {
@@ -76,27 +82,27 @@ export interface Situation extends Caller {
   refusedOnce: ReadonlySet<string>;
 }
 
-export interface Finding<R extends Risk = Risk> {
-  risk: R;
+export interface Finding {
+  risk: Risk;
   /** Of the possible authors, the one that gives the strictest decision. */
   author: string;
   standing: Standing;
   decision: Decision;
 }
 
-export interface Judgement<R extends Risk = Risk> {
+export interface Judgement {
   decision: Decision;
   /** The grounds of a refusal. */
-  against: Finding<R>[];
+  against: Finding[];
   /** Beside grounds that refuse for good, those that will then refuse once. */
-  later?: Finding<R>[];
+  later?: Finding[];
   /** What was refused once before, and now passes. */
-  repeated: Finding<R>[];
+  repeated: Finding[];
   /** Everything of others' that the tool reaches. */
-  findings: Finding<R>[];
+  findings: Finding[];
 }
 
-export function judge<R extends Risk>(situation: Situation, risks: R[]): Judgement<R> {
+export function judge(situation: Situation, risks: Risk[]): Judgement {
   const findings = risks.flatMap((risk) => strictestFinding(situation, risk) ?? []);
   const refused = findings.filter(({ decision }) => decision === "refuse");
   const doubtful = findings.filter(({ decision }) => decision === "once");
@@ -112,8 +118,12 @@ export function fingerprintOf({ act, command = "", subject, authors, at }: Risk)
   return digest([act, command, ...(act === "switch" ? [] : [subject, at]), ...authors].join("\n"));
 }
 
+export function fingerprintsOf(findings: Finding[]): string[] {
+  return findings.map(({ risk }) => fingerprintOf(risk));
+}
+
 /** Of an uncertain change, each possible author counts. */
-function strictestFinding<R extends Risk>(situation: Situation, risk: R): Finding<R> | undefined {
+function strictestFinding(situation: Situation, risk: Risk): Finding | undefined {
   const authors = risk.authors.map((author) => situation.heirOf?.(author) ?? author);
   const standings = authors.map((author) => ({ author, standing: standingOf(situation, risk, author) }));
   const mayBeOwn = standings.some(({ standing }) => !standing);

@@ -1,15 +1,17 @@
 /** An agent that was refused an edit is queued for the file: the holder hears of that, and the agent hears when it is free. */
+
 import { join } from "node:path";
 import { listed, type NumberedLine } from "../authorship/describe.js";
 import type { Claim } from "../core/model.js";
+import { blockedAmong } from "../core/refusals.js";
 import { headOf, type Repository } from "../git/repository.js";
 import { tryGit } from "../git/run.js";
 import { pathIn } from "../record/paths.js";
 import type { ChangeRecord } from "../record/record.js";
 import { holderOf, liveAgents, type WantedFile } from "../sessions/agents.js";
+import { busyWith } from "../sessions/in-flight.js";
 import { hasNotices, postWaiter } from "../sessions/inbox.js";
 import { wantedBy } from "../sessions/needs.js";
-import { busyWith } from "./calls.js";
 import type { Touch } from "./gate.js";
 import type { Hook } from "./hook.js";
 import { judge } from "./policy.js";
@@ -34,7 +36,7 @@ export function joinQueue(hook: Hook, repository: Repository, refused: Refused[]
   const { top } = repository;
   const head = headOf(repository);
   const unqueued: WantedFile[] = [];
-  hook.update(hook.presenceIn(repository), (agent) => {
+  hook.update(repository, (agent) => {
     for (const { file, holder, claim, isEdit = true } of refused.slice(0, MOST_QUEUED)) {
       const path = pathIn(repository, file);
       const known = agent.queued.find((each) => each.top === top && each.path === path);
@@ -58,13 +60,13 @@ export function isToBeWoken({ call, presences, workspaces, now }: Hook): boolean
 
 /** After a write that passed. The agent stays queued if the lines that it was refused for are still in the way. */
 export function leaveQueue(hook: Hook, repository: Repository, situation: AgentSituation, written: string[]): void {
-  const presence = hook.presenceIn(repository);
-  const queued = presence.agent.queued.filter(({ top, path }) => top === repository.top && written.includes(path));
+  const { agent } = hook.presenceIn(repository);
+  const queued = agent.queued.filter(({ top, path }) => top === repository.top && written.includes(path));
   if (queued.length === 0) return;
   const free = hook.inRecord(repository, (record) =>
-    queued.filter((wanted) => authorsInTheWay(repository, record, situation, wanted).length === 0).map(fileOf),
+    queued.filter((wanted) => authorsInTheWay(record, situation, wanted).length === 0).map(fileOf),
   );
-  hook.update(presence, (agent) => {
+  hook.update(repository, (agent) => {
     agent.queued = agent.queued.filter((wanted) => !free.includes(fileOf(wanted)));
   });
 }
@@ -74,18 +76,38 @@ export function leaveQueue(hook: Hook, repository: Repository, situation: AgentS
  * authors that it was refused for, until their lines are committed, released or idle.
  */
 export function authorsInTheWay(
-  repository: Repository,
   record: ChangeRecord,
   situation: AgentSituation,
   { path, authors }: WantedFile,
 ): string[] {
-  const busy = busyWith(repository, record, situation, { paths: [path], commits: false });
+  const busy = busyWith(record, situation.actor, { paths: [path], commits: false });
   if (busy?.isBackground) return [busy.actor];
   record.scan([path]);
-  const risks = record.changes([path]).map((change) => riskTo(repository, "alter", change));
+  const risks = record.changes([path]).map((change) => riskTo(record.repository, "alter", change));
   return judge(situation, risks)
     .findings.filter(({ standing, author }) => standing === "working" && authors.includes(author))
     .map(({ author }) => author);
+}
+
+/** The files that neither lines nor claims are in the way of. */
+export async function freeAmong(hook: Hook, copy: Repository, queued: WantedFile[]): Promise<WantedFile[]> {
+  const situation = hook.situationIn(copy);
+  const clear = hook.inRecord(copy, (record) =>
+    queued.filter((wanted) => authorsInTheWay(record, situation, wanted).length === 0),
+  );
+  const workspace = clear[0] && hook.workspaces.locate(fileOf(clear[0]), { keepLink: false })?.workspace;
+  if (!workspace) return [];
+  await situation.releaseEnded((request) => hook.ask(workspace, request));
+  const targets = clear.flatMap((wanted) => {
+    const target = hook.workspaces.locate(fileOf(wanted), { keepLink: false })?.target;
+    return target ? { ...target, wanted } : [];
+  });
+  const touches = targets.map(({ path }): Touch => ({ path, kind: "claim" }));
+  const yielding = situation.yielding(workspace.config.shareFiles);
+  const verdict = await hook.ask(workspace, { op: "look", touches, yielding });
+  if (!verdict) return [];
+  const held = new Set(blockedAmong(targets, verdict.held).map(([{ key }]) => key));
+  return targets.filter(({ key }) => !held.has(key)).map(({ wanted }) => wanted);
 }
 
 /** After a commit: ends the agent's automatic claims on the files that others wait for, where it has no lines left. */
@@ -103,17 +125,15 @@ export async function handOverCommitted(hook: Hook, copy: Repository): Promise<v
   const committed = hook.inRecord(copy, (record) =>
     wanted.filter((file) => !record.changes([pathIn(copy, file)]).some(({ authors }) => authors.includes(actor))),
   );
-  const touches = committed.flatMap((file) => touchOf(hook, file) ?? []);
+  const touches = hook.workspaces
+    .targetsOf(committed, { keepLink: false })
+    .map(({ path, isFolder }): Touch => ({ path, kind: isFolder ? "check" : "claim" }));
   if (touches.length > 0) await hook.ask(workspace, { op: "yield", touches, yielding: [holderOf(agent)] });
 }
 
-function touchOf(hook: Hook, file: string): Touch | undefined {
-  const target = hook.workspaces.locate(file, { keepLink: false })?.target;
-  return target && { path: target.path, kind: target.isFolder ? "check" : "claim" };
-}
-
 /** What has been committed to the file since the refusal, and others' lines in it now. */
-export function changesSince(repository: Repository, record: ChangeRecord, actor: string, wanted: WantedFile): string {
+export function changesSince(record: ChangeRecord, actor: string, wanted: WantedFile): string {
+  const { repository } = record;
   const head = headOf(repository);
   const args = [
     "diff-tree",

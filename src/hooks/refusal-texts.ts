@@ -9,12 +9,12 @@ import { MOST_NAMED, quoted, sanitize, sanitizeClaim, sentences, some } from "..
 import { describeClaims, lostLeases } from "../core/refusals.js";
 import { groupBy } from "../maps.js";
 import type { PastMove } from "../record/moves.js";
+import type { Busy } from "../sessions/in-flight.js";
 import { commitAfterRestart } from "../work/earlier-work.js";
-import type { Busy } from "./calls.js";
 import { type Mention, MOST_MENTIONED, type Touch, type Verdict } from "./gate.js";
 import { branchSwitched, type Switch } from "./notice-texts.js";
+import type { Risk } from "./policy.js";
 import { type Act, EDITING, type Finding, type Judgement, type Situation } from "./policy.js";
-import type { WorkAtRisk } from "./risks.js";
 import type { AgentSituation } from "./situation.js";
 import type { WorkspaceResolver } from "./workspace-resolver.js";
 
@@ -101,13 +101,13 @@ export function refusalText(reasons: Reason[]): string {
 }
 
 /** One reason for each kind of harm, as `git commit -a --amend` does two. */
-export function overLines({ against, later = [] }: Judgement<WorkAtRisk>, situation: AgentSituation): Reason[] {
+export function overLines({ against, later = [] }: Judgement, situation: AgentSituation): Reason[] {
   // One command line may reach the same work twice.
   const keyOf = ({ risk, author }: Finding): string => [risk.act, risk.subject, author].join();
   const all = [...new Map([...against, ...later].map((each) => [keyOf(each), each])).values()];
   const shown = all.filter(({ risk }) => risk.quote).slice(0, MOST_SHOWN);
   const room = DIFF_ROOM / Math.max(1, shown.length);
-  const diffOf = ({ risk }: Finding<WorkAtRisk>): string => {
+  const diffOf = ({ risk }: Finding): string => {
     const diff = risk.quote?.() ?? "";
     const start = diff.length > room ? `${diff.slice(0, room).replace(/\n[^\n]*$/, "")}\n…\n` : diff;
     return shown.length > 1 ? `${sanitize(risk.path ?? "")}:\n${start}` : start;
@@ -119,8 +119,8 @@ export function overLines({ against, later = [] }: Judgement<WorkAtRisk>, situat
 }
 
 /** For findings of one act. */
-function reasonFor(findings: Finding<WorkAtRisk>[], situation: AgentSituation): Reason {
-  const { act, command, narrower } = (findings[0] as Finding<WorkAtRisk>).risk;
+function reasonFor(findings: Finding[], situation: AgentSituation): Reason {
+  const { act, command, narrower } = (findings[0] as Finding).risk;
   const mayBeOwn = findings.every(({ risk }) => risk.authors.includes(situation.actor));
   const { harm, advice, work = `${LINES} that ${mayBeOwn ? "may not be" : "are not"} yours` } = ACTS[act];
   const named = findings.map(({ risk, author }) => {
@@ -148,7 +148,7 @@ function reasonFor(findings: Finding<WorkAtRisk>[], situation: AgentSituation): 
 }
 
 /** For the history. It holds no content, and nothing of the command. A commit or a stash is logged on the root. */
-export function mentionsOf(findings: Finding<WorkAtRisk>[], places: WorkspaceResolver): Mention[] {
+export function mentionsOf(findings: Finding[], places: WorkspaceResolver): Mention[] {
   return findings.slice(0, MOST_MENTIONED).map(({ risk: { act, path, subject }, author }) => {
     const work = act === "rewrite" ? "a commit" : act === "unstash" ? "a stash entry" : (ACTS[act].work ?? LINES);
     const claimPath = path === undefined ? undefined : places.claimPathOf(subject);
@@ -223,7 +223,7 @@ export function unclearPath(path: string): Reason {
   return { what, step: "Retry with the file's absolute path" };
 }
 
-function authorOf({ authors }: WorkAtRisk, author: string, situation: Situation): string {
+function authorOf({ authors }: Risk, author: string, situation: Situation): string {
   const doubt = authors.length > 1 ? "perhaps " : "";
   if (author === OUTSIDE) return `${doubt}outside: a person or another program`;
   const state = situation.authorNamed(author)?.state;

@@ -1,13 +1,12 @@
 import { noteTurn } from "../sessions/turns.js";
 import type { Glance } from "../shell/glance.js";
 import { beforeTool } from "./before-tool.js";
-import { endCalls } from "./calls.js";
 import type { Presence } from "./check-in.js";
+import { endCalls } from "./end-calls.js";
 import type { Answer, HookCall } from "./events.js";
 import { explainFailure } from "./failed-command.js";
 import { Hook } from "./hook.js";
 import { brief, end, renewIfDue, scanCopies } from "./lifecycle.js";
-import { noteLocalFiles } from "./local-files.js";
 import { tellNews } from "./news.js";
 import { handOverCommitted, isToBeWoken } from "./queue.js";
 
@@ -15,7 +14,6 @@ import { handOverCommitted, isToBeWoken } from "./queue.js";
 export async function respond(call: HookCall, presences: Presence[], seen: Glance, now: number): Promise<Answer> {
   const hook = new Hook(call, presences, now);
   const { action } = call;
-  if (action.kind === "after" && !seen.harmless) noteLocalFiles(hook, action);
   const committedIn = await endCalls(hook, seen);
   if (action.kind === "turn" || (action.kind === "end" && action.of !== "session")) scanCopies(hook);
   // The new turn begins after that scan, so that what the scan found belongs to earlier turns.

@@ -15,21 +15,13 @@ import { statOf } from "../workspace/stat.js";
 import type { Step } from "./plan.js";
 import type { Act, Risk } from "./policy.js";
 
-export interface WorkAtRisk extends Risk {
-  /** From the copy's top. Absent for a commit or a stash. */
-  path?: string;
-  quote?(): string;
-  /** A command that does the same for chosen files. */
-  narrower?: string;
-}
-
 /** The record must have scanned all that the steps reach. */
 export function risksOf(
-  repository: Repository,
   record: ChangeRecord,
   steps: Step[],
   { actor, reads, queued }: Pick<AgentRecord, "actor" | "reads" | "queued">,
-): WorkAtRisk[] {
+): Risk[] {
+  const { repository } = record;
   const staged = lazily(() => stagedLines(repository.top));
   const authorsOf = authorsDuringMerge(repository);
   // If `kiwi commit` has just failed because a git hook staged more (`git add -u`, say), the index proves nothing.
@@ -38,11 +30,11 @@ export function risksOf(
     steps.flatMap(({ effect, path }) => (effect.kind === "commit" && !path ? effect.fromIndex : [])),
   );
 
-  return steps.flatMap(({ effect, path }): WorkAtRisk[] => {
+  return steps.flatMap(({ effect, path }): Risk[] => {
     const command = "command" in effect ? effect.command : undefined;
     const isOnFolder = isFolder(path);
     const changes = (): Change[] => record.changes([path]);
-    const on = (act: Act, found: Change[]): WorkAtRisk[] =>
+    const on = (act: Act, found: Change[]): Risk[] =>
       found.map((change) => {
         const risk = riskTo(repository, act, change);
         return { ...risk, authors: authorsOf(change), command, isRead: (reads[risk.subject] ?? -1) >= change.ctime };
@@ -81,7 +73,7 @@ export function risksOf(
   });
 }
 
-export function riskTo({ top }: Repository, act: Act, { path, authors, at, quote }: Change): WorkAtRisk {
+export function riskTo({ top }: Repository, act: Act, { path, authors, at, quote }: Change): Risk {
   return { act, subject: join(top, path), authors, at, path, quote };
 }
 
@@ -118,7 +110,7 @@ function actOfWrite(write: Write, path: string, record: ChangeRecord, actor: str
   return [write.whole ? "replace" : hit ? "quote" : "alter", hit ?? all];
 }
 
-export function madeByAgents(repository: Repository, act: Act, ids: string[], command: string): WorkAtRisk[] {
+export function madeByAgents(repository: Repository, act: Act, ids: string[], command: string): Risk[] {
   const made = makersOf(repository, ids);
   return [...new Set(made.map(({ id }) => id))].map((subject) => {
     const makers = made.filter(({ id }) => id === subject);

@@ -19,7 +19,7 @@ import { QUEUED_MS } from "../sessions/needs.js";
 import { sleep } from "../sleep.js";
 import { ownProcess } from "../workspace/processes.js";
 import { isWithin } from "../workspace/stat.js";
-import type { Checkout } from "./checkout.js";
+import type { AmongAgents } from "./among-agents.js";
 import { authorsInTheWay, fileOf } from "./queue.js";
 import type { AgentSituation } from "./situation.js";
 
@@ -28,7 +28,7 @@ const POLL_MS = 100;
 type Claimer = (request: ClaimRequest, options: CallOptions) => Promise<Granted>;
 
 export class Wait {
-  readonly #checkout: Checkout;
+  readonly #among: AmongAgents;
   readonly #request: ClaimRequest;
   readonly #options: CallOptions;
   readonly #claim: Claimer;
@@ -41,20 +41,20 @@ export class Wait {
   #authors: string[] = [];
   #holders: string[] = [];
 
-  constructor(checkout: Checkout, request: ClaimRequest, options: CallOptions, claim: Claimer) {
-    this.#checkout = checkout;
+  constructor(among: AmongAgents, request: ClaimRequest, options: CallOptions, claim: Claimer) {
+    this.#among = among;
     this.#request = request;
     this.#options = options;
     this.#claim = claim;
     this.#until = this.#since + waitMs(typedDuration("wait", request.wait));
-    const { actor, authorNamed } = checkout.situation();
+    const { actor, authorNamed } = among.situation();
     const agent = withParents(actor).flatMap((name) => authorNamed(name) ?? [])[0];
     const isWaiting = request.wait && (agent?.actor === actor || agent?.phase === "turn");
     this.#agent = isWaiting ? agent?.actor : undefined;
   }
 
   async run(): Promise<Granted> {
-    const paths = this.#checkout.resolve(this.#request.paths);
+    const paths = this.#among.resolve(this.#request.paths);
     const changedFiles = this.#request.wait ? watchFiles(paths) : undefined;
     this.#note();
     try {
@@ -68,16 +68,16 @@ export class Wait {
 
   /** A hold is for a program that may do anything to the files, so every working agent's lines are in its way. */
   async #forHold(): Promise<Granted> {
-    const { client } = this.#checkout;
+    const { client } = this.#among;
     const { paths = [], hold, wait } = this.#request;
     const look = async (): Promise<Claim[]> => {
-      const lines = this.#checkout.heldByLines(paths);
+      const lines = this.#among.heldByLines(paths);
       if (wait) await this.#waitsForLines(lines.map(({ claimed_by }) => claimed_by));
       return lines;
     };
     for (;;) {
       let lines = await look();
-      if (lines.length === 0 || (await this.#checkout.isClaimed(paths))) {
+      if (lines.length === 0 || (await this.#among.isClaimed(paths))) {
         const granted = await (wait ? this.#inStore(this.#request, look) : this.#claim(this.#request, this.#options));
         lines = await look();
         if (lines.length === 0) return granted;
@@ -103,9 +103,9 @@ export class Wait {
   /** After a refusal, it lasts until the lines that the agent was refused for are committed, released or idle. */
   async #forClaim(): Promise<Granted> {
     const request = this.#request;
-    const { repository } = this.#checkout;
-    const { actor, authorNamed } = this.#checkout.situation();
-    const paths = this.#checkout.resolve(request.paths);
+    const { repository } = this.#among;
+    const { actor, authorNamed } = this.#among.situation();
+    const paths = this.#among.resolve(request.paths);
     const isAskedFor = (wanted: WantedFile): boolean => paths.some(({ file }) => isWithin(fileOf(wanted), file));
     const wanted = [...(authorNamed(actor)?.queued ?? []), ...new Memos(repository, actor).list("wanted")].filter(
       (file) => this.#since - file.since < QUEUED_MS && isAskedFor(file),
@@ -115,16 +115,16 @@ export class Wait {
     const refused = [...new Set(wanted.map(fileOf))];
     const shared = [...refused, ...paths.flatMap(({ file, isFolder }) => (isFolder ? [] : file))];
     const look = async (): Promise<string[]> => {
-      const authors = authorsOf(wanted, this.#checkout.situation());
+      const authors = authorsOf(wanted, this.#among.situation());
       await this.#waitsForLines(authors);
-      if (authors.length === 0) await this.#checkout.endAutomaticClaims(shared);
+      if (authors.length === 0) await this.#among.endAutomaticClaims(shared);
       return authors;
     };
     const automatic = { ...request, auto: true, lease_duration: `${AUTO_LEASE_MS}ms` };
     for (let authors = await look(); authors.length > 0; authors = await look()) {
       if (Date.now() >= this.#until) throw timedOut(wanted, authors);
       // While a claim is in the way too, it waits in the store, where everyone can see that.
-      const isClaimed = await this.#checkout.isClaimed(refused);
+      const isClaimed = await this.#among.isClaimed(refused);
       await (isClaimed ? this.#inStore({ ...automatic, paths: refused, resources: undefined }, look) : this.#pause());
     }
     const isAutomatic = !request.lease_duration && !request.resources?.length;
@@ -165,7 +165,7 @@ export class Wait {
 
   /** Tells the caller, the holders and `kiwi status` what is in the way. */
   #tellOf(obstacles: Claim[]): void {
-    const { repository, caller } = this.#checkout;
+    const { repository, caller } = this.#among;
     for (const { claimed_by: holder, path, resource, auto, status } of obstacles) {
       if (resource || status === "waiting" || this.#told.has(`${holder}\n${path}`)) continue;
       this.#told.add(`${holder}\n${path}`);
@@ -178,7 +178,7 @@ export class Wait {
 
   /** Throws if that makes a deadlock. */
   async #waitsForLines(authors: string[]): Promise<void> {
-    await this.#checkout.releaseEnded();
+    await this.#among.releaseEnded();
     if (authors.join() !== this.#authors.join()) {
       this.#authors = authors;
       this.#note();
@@ -188,12 +188,12 @@ export class Wait {
 
   /** The store refuses a cycle of waits for claims by itself. One with a wait for lines in it can be seen only here. */
   async #refuseDeadlock(): Promise<void> {
-    const { actor, agents, authorNamed } = this.#checkout.situation();
+    const { actor, agents, authorNamed } = this.#among.situation();
     const waitOf = (name: string): AgentRecord["waiting"] =>
       authorNamed(name)?.state === "waiting" ? authorNamed(name)?.waiting : undefined;
     if (this.#authors.length === 0 && !agents.some((agent) => waitOf(agent.actor)?.on.length)) return;
     const named = (holder: string): string => agents.find((agent) => holderOf(agent) === holder)?.actor ?? holder;
-    const inStore = await this.#checkout.client.waiters();
+    const inStore = await this.#among.client.waiters();
     const holdersFor = (name: string): string[] =>
       inStore
         .filter((waiter) => named(waiter.actor) === name)
@@ -218,14 +218,14 @@ export class Wait {
   }
 
   #update(change: (agent: AgentRecord) => void): void {
-    if (this.#agent) updateAgent(this.#checkout.repository, this.#agent, change);
+    if (this.#agent) updateAgent(this.#among.repository, this.#agent, change);
   }
 }
 
 function authorsOf(wanted: WantedFile[], situation: AgentSituation): string[] {
   const found = wanted.flatMap((file) => {
     const copy = repositoryAround(file.top);
-    return copy ? withRecord(copy, (record) => authorsInTheWay(copy, record, situation, file)) : [];
+    return copy ? withRecord(copy, (record) => authorsInTheWay(record, situation, file)) : [];
   });
   return [...new Set(found)];
 }

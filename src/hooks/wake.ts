@@ -2,17 +2,17 @@
  * Waits, after an agent's turn, until it is to be woken. This is the whole life of `kiwi hook AGENT --wake`, which ends as
  * soon as the agent no longer may be. It polls, because lines also come free when nothing happens: their author falls idle.
  */
-import { type Repository, repositoryAround, repositoryAt } from "../git/repository.js";
+
+import { type Repository, repositoryAt } from "../git/repository.js";
 import { offline } from "../git/run.js";
 import { type Agent, agentNamed, updateAgent } from "../sessions/agents.js";
 import { committerIn } from "../sessions/commit-marker.js";
 import { mayBeWoken, wantedBy } from "../sessions/needs.js";
 import { elapsedMs, sleep } from "../sleep.js";
-import { realPath } from "../workspace/stat.js";
-import { foldersOf } from "./check-in.js";
+import { repositoriesOf } from "./check-in.js";
 import type { Attendance, HookCall } from "./events.js";
 import { Hook } from "./hook.js";
-import { freeAmong } from "./news.js";
+import { freeAmong } from "./queue.js";
 
 const POLL_MS = 500;
 /** The hook that notes the end of the turn runs beside this one, and may take as long as its time-out. */
@@ -20,7 +20,7 @@ const NOTED_WITHIN_MS = 15_000;
 
 /** True if the caller must now wake the agent. */
 export async function waitToWake(call: HookCall, attendance = (): Attendance => "open"): Promise<boolean> {
-  const repositories = foldersOf(call).flatMap((folder) => repositoryAround(realPath(folder)) ?? []);
+  const repositories = repositoriesOf(call);
   const deadline = elapsedMs() + NOTED_WITHIN_MS;
   let stoppedAt: number | undefined;
   for (; attendance() !== "closed"; await sleep(POLL_MS)) {

@@ -40,6 +40,11 @@ export class WorkspaceResolver {
     return { workspace, file, target: unlessBadInput(() => resolvePath(workspace, file, { keepLink })) };
   }
 
+  /** Each of these files that can be claimed, as its claim would name it. */
+  targetsOf(files: string[], style: { keepLink: boolean }): ResolvedPath[] {
+    return files.flatMap((file) => this.locate(file, style)?.target ?? []);
+  }
+
   /** The path that a claim on this file would show. A link stands for itself. */
   claimPathOf(file: string): string | undefined {
     return this.locate(file, { keepLink: true })?.target?.path;

@@ -16,6 +16,7 @@ import type { Repository } from "../git/repository.js";
 import { append } from "../maps.js";
 import type { ForeseenWrite, OpenCall } from "../sessions/calls.js";
 import { awaitsApproval } from "../sessions/needs.js";
+import { pause } from "../sleep.js";
 import { isWithin, statOf } from "../workspace/stat.js";
 import { type CallInput, inputFile } from "./calls.js";
 import type { HeadFile, OpenRecord } from "./open-record.js";
@@ -228,7 +229,7 @@ export class Evidence {
 /** A call that was approved and has just ended looks as if it still waited, until its next hook comes. So it is asked twice. */
 function stillWaiting(repository: Repository, calls: OpenCall[]): OpenCall[] {
   const waiting = calls.filter((call) => awaitsApproval(repository, call));
-  if (waiting.length > 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, REPORTED_WITHIN_MS);
+  if (waiting.length > 0) pause(REPORTED_WITHIN_MS);
   return waiting.filter((call) => awaitsApproval(repository, call));
 }
 

@@ -14,7 +14,7 @@ import { join } from "node:path";
 import { attempt } from "../attempt.js";
 import { codeOf } from "../core/errors.js";
 import type { Owner } from "../owner.js";
-import { elapsedMs } from "../sleep.js";
+import { elapsedMs, pause } from "../sleep.js";
 import { isBusy, isGone, type ProcessId, processOf } from "../workspace/processes.js";
 import { namesIn, statOf } from "../workspace/stat.js";
 
@@ -69,7 +69,7 @@ export class Lock {
   takeWithin(waitMs: number): void {
     for (const deadline = elapsedMs() + waitMs; !this.take(); ) {
       if (elapsedMs() > deadline) throw new Error(`process ${this.holder?.pid ?? "unknown"} has kept it locked`);
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+      pause(RETRY_MS);
     }
   }
 

@@ -20,10 +20,17 @@ import {
 } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
 import { sourcesOf } from "./removed-worktrees.js";
-import { mergeLosses, replacedBy, type Target, targetsAt } from "./restore.js";
+import {
+  isInScope,
+  mergeLosses,
+  type RestoreScope,
+  replacedBy,
+  type Target,
+  targetsAt,
+  wantedLosses,
+} from "./restore.js";
 import { contentOf, type FileStep } from "./shares.js";
 import { LOSS_TABLES } from "./storage/state.js";
-import { isInScope, type RestoreScope, wantedLosses } from "./wanted-losses.js";
 
 /** How a loss can be restored as the files are now. */
 export interface Remedy {

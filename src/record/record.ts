@@ -110,6 +110,7 @@ function operationsOn(record: OpenRecord) {
   const on = boundTo(() => record);
   const onScanned = boundTo(() => scanned(record));
   return {
+    repository: record.repository,
     /** Looks at these files or, without paths, at the whole copy. Only the whole copy, or a folder, costs a `git status`. */
     scan: (paths?: string[]): void => scan(record, paths),
     /** Follows a commit that this actor has just made. */

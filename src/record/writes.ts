@@ -3,7 +3,6 @@
  * their own author has rewritten, so this is how a turn is taken back. It holds none of a file's content.
  */
 
-import { parseJson } from "../attempt.js";
 import { stampsOf, unionOf, type Weave } from "../authorship/weave.js";
 import { isAtOrBelow, OUTSIDE } from "../core/actors.js";
 import { sameEntry } from "../git/objects.js";
@@ -46,19 +45,16 @@ export function logWrite(record: OpenRecord, { path, head, before, weave, by }: 
     after: after && snapshotOf(after),
     headMoved: (before && !sameEntry(before.head, head)) || undefined,
   };
-  record.folder.append(LOG, textOf([write]));
+  record.folder.append(LOG, [write]);
 }
 
 /** Oldest first. */
 export function loggedWrites({ folder }: OpenRecord): LoggedWrite[] {
-  const lines = folder.read(LOG)?.toString().split("\n") ?? [];
-  // A line that does not parse was cut short by a kill or a full disk.
-  return lines.flatMap((line) => parseJson<LoggedWrite>(line) ?? []).filter(({ writers }) => Array.isArray(writers));
+  return folder.readLog<LoggedWrite>(LOG).filter(({ writers }) => Array.isArray(writers));
 }
 
 export function replaceWrites({ folder }: OpenRecord, writes: LoggedWrite[]): void {
-  if (writes.length > 0) folder.write(LOG, textOf(writes));
-  else if (folder.has(LOG)) folder.remove(LOG);
+  folder.replaceLog(LOG, writes);
 }
 
 /** When an actor or its sub-agents began the work that is still uncommitted, if the log reaches back that far. */
@@ -68,8 +64,4 @@ export function workBeganAt(record: OpenRecord, actor: string): number | undefin
   const starts = loggedWrites(record).filter(({ before, after }) => !hasWork(before) && hasWork(after));
   const latest = new Set(new Map(starts.map((write) => [write.path, write])).values());
   return starts.find((write) => latest.has(write) && hasWork(record.state.files.get(write.path)))?.at;
-}
-
-function textOf(writes: LoggedWrite[]): string {
-  return writes.map((write) => `\n${JSON.stringify(write)}`).join("");
 }

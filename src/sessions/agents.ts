@@ -11,10 +11,10 @@ import { digest } from "../digest.js";
 import { type Repository, repositoryAround } from "../git/repository.js";
 import { Owner } from "../owner.js";
 import { Lock } from "../record/lock.js";
-import { noteWritten, PRIVATE, readSmall, writeJson } from "../record/small-files.js";
+import { noteWritten, readSmall, writeJson } from "../record/small-files.js";
 import type { AgentState } from "../work/api.js";
 import { ageMs, ancestors, findProcesses, folderOf, isGone, type ProcessId } from "../workspace/processes.js";
-import { isWithin, namesIn, readJson, statOf } from "../workspace/stat.js";
+import { isWithin, namesIn, statOf } from "../workspace/stat.js";
 import type { OpenCall } from "./calls.js";
 import { agentCalls } from "./calls.js";
 
@@ -23,7 +23,6 @@ const IDLE_AFTER_MS = 10 * 60_000;
 const ENDED_AFTER_MS = 24 * 3_600_000;
 const KEPT_MS = 7 * 24 * 3_600_000;
 const LOCK_SILENCE_MS = 1000;
-const PROMPT_LENGTH = 200;
 
 /** The part of an open call that version 0.2 kept with its agent. */
 type OlderCallPart = Pick<OpenCall, "command" | "detaches" | "maySwitch" | "background"> & {
@@ -236,19 +235,6 @@ function saveAgent(repository: Repository, agent: AgentRecord): void {
   new Owner(repository.commonFolder).makeFolders(dirname(target));
   fs.rmSync(target, { recursive: true, force: true });
   fs.renameSync(folder, target);
-}
-
-export function startOfPrompt(prompt: string): string {
-  return [...prompt.trim().slice(0, PROMPT_LENGTH * 2)].slice(0, PROMPT_LENGTH).join("");
-}
-
-export function notePrompt(repository: Repository, actor: string, prompt: string): void {
-  writeJson(repository, join(agentFolder(repository, actor), "prompt.json"), startOfPrompt(prompt), PRIVATE);
-}
-
-/** The start of its latest prompt. It is for a person at a terminal, and for nobody else. */
-export function promptOf(repository: Repository, actor: string): string | undefined {
-  return readJson(join(agentFolder(repository, actor), "prompt.json"));
 }
 
 /** Deletes what is kept about sessions that ended over a week ago. */

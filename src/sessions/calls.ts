@@ -36,6 +36,13 @@ export interface ForeseenWrite {
   copies?: true;
 }
 
+/** An ignored file, such as `.env`, that a call may write: its `ctimeMs` before, and whether the agent made it. */
+export interface LocalFile {
+  file: string;
+  ctime?: number;
+  isOwn: boolean;
+}
+
 export interface CallId {
   actor: string;
   id: string;
@@ -58,6 +65,7 @@ export interface ToolCall extends CallId {
   maySwitch?: boolean;
   /** The entries that it is foreseen to take out of the stash. */
   takes?: string[];
+  localFiles?: LocalFile[];
   /** For a shell command: HEAD, and how far the reflogs reached, before it. */
   marks?: ReflogMarks & { commit?: string };
 }

@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { excludes } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
 import type { Repository } from "../git/repository.js";
+import { isFolder } from "../record/paths.js";
 import { type ChangeRecord, withRecord } from "../record/record.js";
 import { elapsedMs, sleep } from "../sleep.js";
-import { isGone } from "../workspace/processes.js";
+import { findProcesses, folderOf, isGone } from "../workspace/processes.js";
 import { agentNamed, runnerOf } from "./agents.js";
 import { releasedAt } from "./at-work.js";
 import { callState, type OpenCall, pathsOf } from "./calls.js";
@@ -16,10 +17,26 @@ import { awaitsApproval } from "./needs.js";
 export const EDIT_WAIT_MS = 3000;
 export const POLL_MS = 50;
 
+/** How long a tool that was let through is given to make its write, or to start git. */
+const STARTS_MS = 1500;
+
+const GIT_COMMIT = /^\S*\bgit(?:\.exe)? (?:.* )?commit\b/;
+
+/** Another's write that must finish first. */
+export interface Busy {
+  actor: string;
+  /** Absent for a commit, whose hooks may set aside any file. */
+  path?: string;
+  isBackground?: boolean;
+  /** The write was let through long enough ago that the file is not caught half written. */
+  isSettled?: boolean;
+}
+
 type CallUnderWay = OpenCall & { paths: string[] };
 
 /** Others' calls that are running, and not waiting for approval, each with the paths that it keeps the actor off. */
-export function othersUnderWay(repository: Repository, record: ChangeRecord, actor: string): CallUnderWay[] {
+function othersUnderWay(record: ChangeRecord, actor: string): CallUnderWay[] {
+  const { repository } = record;
   const now = Date.now();
   return record.calls().flatMap((call) => {
     if (call.actor === actor) return [];
@@ -34,23 +51,48 @@ export function othersUnderWay(repository: Repository, record: ChangeRecord, act
   });
 }
 
-export function editsInFlight(repository: Repository, record: ChangeRecord, actor: string): CallUnderWay[] {
-  return othersUnderWay(repository, record, actor).filter((call) => !call.isCommand && excludes(call.actor, { actor }));
+export function editsInFlight(record: ChangeRecord, actor: string): CallUnderWay[] {
+  return othersUnderWay(record, actor).filter((call) => !call.isCommand && excludes(call.actor, { actor }));
+}
+
+/** What another has under way in these files. With `commits`, any edit counts that has only just been let through. */
+export function busyWith(
+  record: ChangeRecord,
+  asker: string,
+  { paths, commits }: { paths: string[]; commits: boolean },
+): Busy | undefined {
+  const now = Date.now();
+  const wanted = new Set(paths);
+  const folders = paths.filter(isFolder);
+  for (const call of othersUnderWay(record, asker).filter(({ byHook }) => byHook)) {
+    const { actor, since } = call;
+    const isBackground = call.background !== undefined;
+    if (call.commits && !isBackground && (now - since < STARTS_MS || runsGitCommit(record.repository)))
+      return { actor };
+    const isFreshEdit = commits && !call.isCommand && now - since < STARTS_MS;
+    const path = call.paths
+      .filter((each) => !isFolder(each))
+      .find((file) => isFreshEdit || wanted.has(file) || folders.some((folder) => file.startsWith(folder)));
+    if (path !== undefined) return { actor, path, isBackground, isSettled: !isBackground && now - since > STARTS_MS };
+  }
+  return undefined;
+}
+
+/** The pre-commit framework sets changes aside before kiwi's guard can mark the copy as busy, so look for git itself. */
+function runsGitCommit({ top }: Repository): boolean {
+  return findProcesses((commandLine) => GIT_COMMIT.test(commandLine)).some(({ pid }) => (folderOf(pid) ?? top) === top);
 }
 
 /** For a reader that must not wait. Files that a commit's hooks have set aside would look lost, so the last scan stands. */
-export function scanUnlessCommitting(record: ChangeRecord, repository: Repository, paths?: string[]): void {
-  if (commitMarkers(repository).length === 0) record.scan(paths);
+export function scanUnlessCommitting(record: ChangeRecord, paths?: string[]): void {
+  if (commitMarkers(record.repository).length === 0) record.scan(paths);
 }
 
 /** Lets edits that have just begun land, before a commit's hooks set changes aside. An older one is waiting for a person. */
 export async function waitForEdits(repository: Repository, actor: string): Promise<void> {
   const deadline = elapsedMs() + EDIT_WAIT_MS;
   const isFresh = ({ since }: OpenCall): boolean => Date.now() - since < EDIT_WAIT_MS;
-  while (
-    elapsedMs() < deadline &&
-    withRecord(repository, (record) => editsInFlight(repository, record, actor).some(isFresh))
-  ) {
+  while (elapsedMs() < deadline && withRecord(repository, (record) => editsInFlight(record, actor).some(isFresh))) {
     await sleep(POLL_MS);
   }
 }

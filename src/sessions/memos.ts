@@ -17,9 +17,7 @@ export interface Subjects {
   wanted: WantedFile;
   /** A Python or Node script that the agent wrote. */
   script: string;
-  /** A local file, such as `.env`, that a call is to write, as it was before, and whether the agent made it. */
-  writing: { call: string; file: string; ctime?: number; isOwn: boolean };
-  /** A local file that the agent made, as it left it. */
+  /** A local file, such as `.env`, that the agent made, as it left it. */
   made: { file: string; ctime: number };
   /** A copy in which the agent was refused once, because it started in another worktree. */
   otherCopy: string;
@@ -41,7 +39,6 @@ const LIFETIMES_MS: Record<MemoKind, number> = {
   refused: HOUR_MS,
   wanted: HOUR_MS,
   script: 7 * 24 * HOUR_MS,
-  writing: HOUR_MS,
   made: 7 * 24 * HOUR_MS,
   otherCopy: 7 * 24 * HOUR_MS,
   failedCommit: 7 * 24 * HOUR_MS,

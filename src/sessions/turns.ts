@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { withParents } from "../core/actors.js";
 import type { Repository } from "../git/repository.js";
 import { PRIVATE, readList, writeJson } from "../record/small-files.js";
-import { agentFolder, startOfPrompt } from "./agents.js";
+import { readJson } from "../workspace/stat.js";
+import { agentFolder } from "./agents.js";
 
 const MOST_TURNS = 500;
+const PROMPT_LENGTH = 200;
 
 export interface Turn {
   /** It has the changes that were found after this time, until the next turn. */
@@ -17,7 +19,8 @@ export interface Turn {
 
 export function noteTurn(repository: Repository, actor: string, prompt?: string): void {
   const file = fileOf(repository, actor);
-  const turn: Turn = { at: Date.now(), prompt: prompt && startOfPrompt(prompt) };
+  const start = prompt && [...prompt.trim().slice(0, PROMPT_LENGTH * 2)].slice(0, PROMPT_LENGTH).join("");
+  const turn: Turn = { at: Date.now(), prompt: start };
   writeJson(repository, file, [...readList<Turn>(file), turn].slice(-MOST_TURNS), PRIVATE);
 }
 
@@ -25,6 +28,12 @@ export function noteTurn(repository: Repository, actor: string, prompt?: string)
 export function turnsOf(repository: Repository, actor: string): Turn[] {
   const lists = withParents(actor).map((name) => readList<Turn>(fileOf(repository, name)));
   return lists.findLast((turns) => turns.length > 0) ?? [];
+}
+
+/** The start of its latest prompt. Kiwi 0.2 kept only that, in a file of its own. */
+export function promptOf(repository: Repository, actor: string): string | undefined {
+  const latest = readList<Turn>(fileOf(repository, actor)).findLast(({ prompt }) => prompt);
+  return latest?.prompt ?? readJson(join(agentFolder(repository, actor), "prompt.json"));
 }
 
 export function turnAt(turns: Turn[], time: number): Turn | undefined {

@@ -9,7 +9,7 @@ import { requireFitGit } from "../git/version.js";
 import { agentsAmong } from "../record/accidents.js";
 import { type ChangeRecord, withRecord } from "../record/record.js";
 import { removedWorktrees } from "../record/removed-worktrees.js";
-import type { RestoreScope } from "../record/wanted-losses.js";
+import type { RestoreScope } from "../record/restore.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { resolvePath } from "../workspace/paths.js";
 import { isWritable } from "../workspace/stat.js";
@@ -206,7 +206,7 @@ export class Changes implements api.Changes {
 
   #scanned<T>(repository: Repository, paths: string[] | undefined, work: (record: ChangeRecord) => T): T {
     const scanFirst = (record: ChangeRecord): T => {
-      scanUnlessCommitting(record, repository, paths);
+      scanUnlessCommitting(record, paths);
       return work(record);
     };
     return withRecord(repository, scanFirst, this.#context);
@@ -236,7 +236,7 @@ export class Changes implements api.Changes {
         copy,
         (record) => {
           // Once the last version is gone, a change since then could not be told from the lines around it.
-          if (copy === repository) scanUnlessCommitting(record, repository, paths);
+          if (copy === repository) scanUnlessCommitting(record, paths);
           return paths.reduce((sum, path) => sum + record.forget(path), 0);
         },
         this.#context,

@@ -25,7 +25,7 @@ interface DiffOptions {
 
 export function diffChanges(repository: Repository, selection: Selection, options: DiffOptions = {}): Diff {
   const read = (record: ChangeRecord): Omit<Diff, "patch"> & { shares: Share[] } => {
-    scanned(record, repository, selection);
+    scanned(record, selection);
     const { paths, changes, untracked } = selectedIn(record, repository.top, selection, options);
     selection.requireKnown(changes);
     const shares = record.shares(selection.picks, paths);
@@ -46,7 +46,7 @@ export function diffChanges(repository: Repository, selection: Selection, option
 /** An agent's changes come with its sub-agents'. */
 export function diffAll(repository: Repository, selection: Selection, options: DiffOptions): Diff[] {
   const read = (record: ChangeRecord): { author: string; shares: Share[]; warnings: string[] }[] => {
-    const changes = scanned(record, repository, selection).changes(selection.paths);
+    const changes = scanned(record, selection).changes(selection.paths);
     selection.requireKnown(changes);
     const agentOf = (actor: string): string => withParents(actor).findLast(isAgentName) ?? actor;
     const nameOf = ({ authors }: { authors: string[] }): string => [...new Set(authors.map(agentOf))].join(" or ");
@@ -66,7 +66,7 @@ export function diffLastTurn(repository: Repository, selection: Selection, optio
   const undecided: Change[] = [];
   const warnings: string[] = [];
   const read = (record: ChangeRecord): FileStep[][] => {
-    warnings.push(...scanned(record, repository, selection).warnings());
+    warnings.push(...scanned(record, selection).warnings());
     return record.lastTurn(selection.lastTurn((changes) => undecided.push(...changes)));
   };
   const files = withRecord(repository, read, options);
@@ -92,8 +92,8 @@ export function diffLastTurn(repository: Repository, selection: Selection, optio
   };
 }
 
-function scanned(record: ChangeRecord, repository: Repository, { paths }: Selection): ChangeRecord {
-  scanUnlessCommitting(record, repository, paths);
+function scanned(record: ChangeRecord, { paths }: Selection): ChangeRecord {
+  scanUnlessCommitting(record, paths);
   record.requireScanned();
   return record;
 }

@@ -36,7 +36,7 @@ export function withWholeNames<T extends { by?: string | string[] }>(
   const candidates = withRecord(
     repository,
     (record): Candidates => {
-      scanUnlessCommitting(record, repository);
+      scanUnlessCommitting(record);
       record.requireScanned();
       const present = [...record.changes(), ...(restores ? record.losses() : [])].flatMap(({ authors }) => authors);
       return { caller, repository, present: [...new Set(present)], past: record.pastAuthors() };

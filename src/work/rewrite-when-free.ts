@@ -35,7 +35,7 @@ export async function rewriteWhenFree(
       repository,
       (record) => {
         const { files } = merged(request.run(record, { actor, dryRun: true }), wordFor);
-        const editor = editsInFlight(repository, record, actor).find(({ paths }) =>
+        const editor = editsInFlight(record, actor).find(({ paths }) =>
           paths.some((edited) => files.some(({ path }) => overlap(withoutSlash(edited), path))),
         );
         const isDone = !editor && files.every(({ path }) => checked.has(path));

@@ -9,12 +9,12 @@ import { branchOf, type Repository, type Worktree, worktreesOf } from "../git/re
 import { isListed } from "../record/losses.js";
 import { withRecord } from "../record/record.js";
 import type { Change } from "../record/shares.js";
-import { type Agent, listAgents, promptOf } from "../sessions/agents.js";
+import { type Agent, listAgents } from "../sessions/agents.js";
 import { isAtWork } from "../sessions/at-work.js";
 import { agentCalls } from "../sessions/calls.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { needOf, wantedBy } from "../sessions/needs.js";
-import { turnAt, turnsOf } from "../sessions/turns.js";
+import { promptOf, turnAt, turnsOf } from "../sessions/turns.js";
 import { isWritable } from "../workspace/stat.js";
 import type { AgentStatus, Status } from "./api.js";
 import { lostWorkIn } from "./lost.js";
@@ -75,7 +75,7 @@ function scanCopy(
     copy,
     (record) => {
       record.findDamage();
-      scanUnlessCommitting(record, copy);
+      scanUnlessCommitting(record);
       if (isHere) record.requireScanned();
       return {
         changes: record.changesBeyondRenames(),

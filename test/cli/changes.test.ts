@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { repositoryAround } from "../../src/git/repository.js";
 import { connect, openClaims } from "../../src/index.js";
-import { notePrompt, updateAgent } from "../../src/sessions/agents.js";
+import { updateAgent } from "../../src/sessions/agents.js";
+import { noteTurn } from "../../src/sessions/turns.js";
 import { authorIn, sharedCopy, TEN } from "../support/authors.js";
 import { cliAs, KIWI, kiwi, type RunOptions, start } from "../support/processes.js";
 import { scratch } from "../support/scratch.js";
@@ -20,7 +21,7 @@ function busyCopy() {
   copy.a.replace("a.ts", "2\n", "two\n");
   copy.b.replace("a.ts", "9\n", "nine\n");
   updateAgent(repository, copy.a.actor, (agent) => Object.assign(agent, { terminal: "tmux %3" }));
-  notePrompt(repository, copy.a.actor, "Secret plan\x1b[2J");
+  noteTurn(repository, copy.a.actor, "Secret plan\x1b[2J");
   return copy;
 }
 

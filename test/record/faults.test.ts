@@ -176,7 +176,7 @@ describe("the lock", () => {
     copy.options.limits = { lockWaitMs: 3900 };
     copy.edit("B", "b.txt", "bee", "wasp");
     expect(() => fs.writeFileSync(staged, "")).toThrow("ENOENT");
-    expect([frozen.write("state", ""), frozen.append("history", "x"), frozen.remove("state")]).toEqual([
+    expect([frozen.write("state", ""), frozen.append("history", [{}]), frozen.remove("state")]).toEqual([
       false,
       false,
       false,

@@ -23,7 +23,7 @@ import { markHead, stashSignature } from "../../git/reflog.js";
 import { headOf, isBare } from "../../git/repository.js";
 import { append } from "../../maps.js";
 import type { OpenCall } from "../../sessions/calls.js";
-import { elapsedMs } from "../../sleep.js";
+import { elapsedMs, pause } from "../../sleep.js";
 import { statOf } from "../../workspace/stat.js";
 import { callsThatAreOver, endCalls } from "../calls.js";
 import { type CallStates, Evidence } from "../evidence.js";
@@ -183,7 +183,7 @@ class Scan {
     if (age >= UNFORESEEN_WRITE_MS || !before?.file?.size || !this.#evidence.isCommandRunning) return file;
     if (!this.#evidence.isLastLook) return undefined;
     // The call that ends now may have emptied it for good, and must be told in this hook.
-    if (!this.#hasPaused) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, REREAD_AFTER_MS);
+    if (!this.#hasPaused) pause(REREAD_AFTER_MS);
     this.#hasPaused = true;
     return readFile(this.#record, path, head, skims);
   }

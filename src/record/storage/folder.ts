@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { attempt } from "../../attempt.js";
+import { attempt, parseJson } from "../../attempt.js";
 import { codeOf, messageOf } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
 import { Owner } from "../../owner.js";
@@ -104,14 +104,24 @@ export class RecordFolder {
     });
   }
 
-  append(name: string, text: string): boolean {
+  /** A log has one JSON value on each line. A line that does not parse was cut short by a kill or a full disk. */
+  readLog<T>(name: string, how?: { vital: boolean }): T[] {
+    const lines = this.read(name, how)?.toString().split("\n") ?? [];
+    return lines.flatMap((line) => parseJson<T>(line) ?? []);
+  }
+
+  replaceLog(name: string, entries: object[]): boolean {
+    return entries.length > 0 ? this.write(name, logText(entries)) : !this.has(name) || this.remove(name);
+  }
+
+  append(name: string, entries: object[]): boolean {
     return this.#change(name, (file, owner) => {
       // A repository that was copied with hard links must not write to the other's record.
       if ((statOf(file)?.nlink ?? 1) > 1) owner.writeFile(file, fs.readFileSync(file), { via: this.staged("new") });
       const fd = fs.openSync(file, "a");
       try {
         owner.adopt(fd);
-        fs.writeFileSync(fd, text);
+        fs.writeFileSync(fd, logText(entries));
       } finally {
         fs.closeSync(fd);
       }
@@ -163,4 +173,8 @@ export class RecordFolder {
     const cause = messageOf(error).replace(/, \w+( '.*)?$/s, "");
     this.report(`the record of changes in ${this.path} cannot be ${verb} (${cause})`);
   }
+}
+
+function logText(entries: object[]): string {
+  return entries.map((entry) => `\n${JSON.stringify(entry)}`).join("");
 }

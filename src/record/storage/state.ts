@@ -167,9 +167,7 @@ export class State {
 
   /** Oldest first. */
   history(): Superseded[] {
-    const lines = this.#folder.read("history", { vital: true })?.toString().split("\n") ?? [];
-    // A line that does not parse was cut short by a kill or a full disk.
-    const stored = lines.flatMap((line) => parseJson<Superseded>(line) ?? []);
+    const stored = this.#folder.readLog<Superseded>("history", { vital: true });
     return [...stored.filter((each) => isSoundSnapshot(each) && typeof each.path === "string"), ...this.#newHistory];
   }
 
@@ -179,10 +177,8 @@ export class State {
   }
 
   replaceHistory(history: Superseded[]): void {
-    const isEmpty = history.length === 0;
-    if (isEmpty) this.#folder.remove("history");
-    if (isEmpty || this.#folder.write("history", historyText(history))) this.#newHistory = [];
-    this.summary.hasSuperseded = isEmpty ? undefined : true;
+    if (this.#folder.replaceLog("history", history) || history.length === 0) this.#newHistory = [];
+    this.summary.hasSuperseded = history.length > 0 || undefined;
   }
 
   /** The state and then the calls go last: if this is cut short, the next scan finds the same changes and their authors. */
@@ -196,7 +192,7 @@ export class State {
   #saveTables(): boolean {
     const folder = this.#folder;
     if (this.#newHistory.length > 0) {
-      if (!folder.append("history", historyText(this.#newHistory))) return false;
+      if (!folder.append("history", this.#newHistory)) return false;
       this.#newHistory = [];
     }
     for (const [kind, table] of this.#losses) {
@@ -224,10 +220,6 @@ export class State {
 
 export function snapshotOf({ head, file, marks, tallies, unkept, inCrowd, by, at }: Snapshot): Snapshot {
   return { head, file, marks, tallies, unkept, inCrowd, by, at };
-}
-
-function historyText(history: Superseded[]): string {
-  return history.map((snapshot) => `\n${JSON.stringify(snapshot)}`).join("");
 }
 
 function isList(value: unknown): boolean {

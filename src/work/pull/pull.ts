@@ -102,7 +102,7 @@ async function move(context: CommitContext, request: PullRequest, start: Start, 
         record.requireScanned();
         const planned = planMove(context, record, { from: start.head, base, to, incoming, staged });
         requireFree(planned.paths);
-        const editor = editsInFlight(context, record, actor).find(({ paths }) =>
+        const editor = editsInFlight(record, actor).find(({ paths }) =>
           paths.some((edited) => planned.paths.some((path) => overlap(withoutSlash(edited), path))),
         );
         if (editor) {

@@ -91,7 +91,7 @@ function ownTree(
   const { shares, changes, untracked, warnings } = withRecord(
     repository,
     (record) => {
-      scanUnlessCommitting(record, repository, undefined);
+      scanUnlessCommitting(record, undefined);
       record.requireScanned();
       const selected = selectedIn(record, repository.top, selection, request);
       return { ...selected, changes: record.changes(), shares: record.shares(selection.picks, selected.paths) };

@@ -1,47 +1,32 @@
-/**
- * Tool calls that are open, from the hook before them to the hook after. An open call shows who writes a file, and
- * makes others' writes to it wait.
- */
+/** Ends an agent's open calls, so that the record sees what they did, and tells whom that concerns. */
 
 import { join } from "node:path";
 import { bestEffort } from "../attempt.js";
 import { blockedAmong } from "../core/refusals.js";
 import { branchOf, headOf, type Repository, repositoryAt, worktreesOf } from "../git/repository.js";
-import { isFolder } from "../record/paths.js";
+import { isFolder, pathIn } from "../record/paths.js";
 import type { ChangeRecord } from "../record/record.js";
 import { runnerOf } from "../sessions/agents.js";
 import { agentCalls, callState, type OpenCall, overtakes, pathsOf } from "../sessions/calls.js";
 import { committerIn } from "../sessions/commit-marker.js";
-import { othersUnderWay, scanUnlessCommitting } from "../sessions/in-flight.js";
+import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { postNotice } from "../sessions/inbox.js";
 import { noteMade } from "../sessions/makers.js";
 import { wasAskedAbout } from "../sessions/needs.js";
 import { collectReleased } from "../sessions/releases.js";
 import type { Glance } from "../shell/glance.js";
-import { callAgeMs, findProcesses, folderOf, isGone } from "../workspace/processes.js";
+import type { ResolvedPath } from "../workspace/paths.js";
+import { callAgeMs, isGone } from "../workspace/processes.js";
 import { callIdOf, type Presence } from "./check-in.js";
 import type { Touch } from "./gate.js";
 import type { Hook } from "./hook.js";
+import { noteLocalFiles } from "./local-files.js";
 import * as texts from "./notice-texts.js";
-import { AgentSituation } from "./situation.js";
 
-/** How long a tool that was let through is given to make its write, or to start git. */
-const STARTS_MS = 1500;
 /** Between a tool's end and its hook lie the agent's own delay, and the start of this process. */
 const HOOK_DELAY_MS = 500;
 const LONGEST_START_UP_MS = 2000;
 const GIT_TIMEOUT_MS = 3000;
-const GIT_COMMIT = /^\S*\bgit(?:\.exe)? (?:.* )?commit\b/;
-
-/** Another's write that must finish first. */
-export interface Busy {
-  actor: string;
-  /** Absent for a commit, whose hooks may set aside any file. */
-  path?: string;
-  isBackground?: boolean;
-  /** The write was let through long enough ago that the file is not caught half written. */
-  isSettled?: boolean;
-}
 
 /** Ends the call that this hook comes after, and any that it shows to be over. Gives the copies where they moved HEAD or the stash. */
 export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> {
@@ -85,7 +70,7 @@ function moveOlderCalls(hook: Hook, presence: Presence): void {
   for (const top of new Set(Object.values(presence.agent.calls ?? {}).flatMap(({ tops }) => tops))) {
     hook.inRecord(repositoryAt(top) ?? presence.repository, () => {});
   }
-  hook.update(presence, (agent) => {
+  hook.update(presence.repository, (agent) => {
     agent.calls = undefined;
   });
 }
@@ -100,20 +85,20 @@ async function endCall(
 ): Promise<boolean> {
   const { actor, action, env } = hook.call;
   const { command, marks } = call;
+  if (report) noteLocalFiles(hook, copy, call);
   // Files that a commit's hooks have set aside would look lost. The call is ended at a later hook.
   if (command && action.kind !== "end" && committerIn(copy) !== undefined) return false;
   const background = backgroundOf(hook, copy, call, report?.running);
   // If git fails, the scan below says why.
   const made = marks && bestEffort(() => noteMade(copy, call, marks, { env, timeout: GIT_TIMEOUT_MS }));
   if (call.maySwitch) {
-    hook.update(presence, (agent) => {
+    hook.update(presence.repository, (agent) => {
       agent.branches[copy.top] = branchOf(copy) ?? "";
     });
   }
   // A stash entry may hold another worktree's lines. Its record must look while this call still shows who took it.
   for (const other of made?.hasTakenStash ? worktreesOf(copy) : []) {
-    if (!other.missing && other.top !== copy.top)
-      hook.inRecord(other, (record) => scanUnlessCommitting(record, other, []));
+    if (!other.missing && other.top !== copy.top) hook.inRecord(other, (record) => scanUnlessCommitting(record, []));
   }
   const began = wasAskedAbout(presence.agent, call) ? beginningOf(hook, report !== undefined) : undefined;
   const [changed, unforeseen] = hook.inRecord(copy, (record): [string[], string[]] => {
@@ -181,15 +166,13 @@ async function reportHeld(hook: Hook, copy: Repository, paths: string[]): Promis
   const workspace = paths.length > 0 ? hook.workspaces.workspaceAt(copy.top) : undefined;
   if (!workspace) return;
   const { actor, cwd } = hook.call;
-  const targets = paths.flatMap((path) => {
-    const target = hook.workspaces.locate(join(copy.top, path), { keepLink: true })?.target;
-    return target ? { ...target, inCopy: path } : [];
-  });
+  const files = paths.map((path) => join(copy.top, path));
+  const targets = hook.workspaces.targetsOf(files, { keepLink: true });
   const touches = targets.map(({ path }): Touch => ({ path, kind: "discard" }));
-  const yielding = new AgentSituation(copy, { actor }, hook.now).yielding(false);
+  const yielding = hook.situationIn(copy).yielding(false);
   const verdict = await hook.ask(workspace, { op: "report", touches, yielding, overwrites: [] });
   const hit = blockedAmong(targets, verdict?.held ?? []).map(([target, { claimed_by: holder }]) => ({
-    path: (target as (typeof targets)[number]).inCopy,
+    path: pathIn(copy, (target as ResolvedPath).file),
     holder,
   }));
   if (hit.length === 0) return;
@@ -198,32 +181,4 @@ async function reportHeld(hook: Hook, copy: Repository, paths: string[]): Promis
     const theirs = hit.filter((each) => each.holder === holder).map(({ path }) => path);
     postNotice(copy, holder, texts.heldFilesChanged(actor, theirs));
   }
-}
-
-/** What another has under way in these files. With `commits`, any edit counts that has only just been let through. */
-export function busyWith(
-  repository: Repository,
-  record: ChangeRecord,
-  situation: AgentSituation,
-  { paths, commits }: { paths: string[]; commits: boolean },
-): Busy | undefined {
-  const now = Date.now();
-  const wanted = new Set(paths);
-  const folders = paths.filter(isFolder);
-  for (const call of othersUnderWay(repository, record, situation.actor).filter(({ byHook }) => byHook)) {
-    const { actor, since } = call;
-    const isBackground = call.background !== undefined;
-    if (call.commits && !isBackground && (now - since < STARTS_MS || runsGitCommit(repository))) return { actor };
-    const isFreshEdit = commits && !call.isCommand && now - since < STARTS_MS;
-    const path = call.paths
-      .filter((each) => !isFolder(each))
-      .find((file) => isFreshEdit || wanted.has(file) || folders.some((folder) => file.startsWith(folder)));
-    if (path !== undefined) return { actor, path, isBackground, isSettled: !isBackground && now - since > STARTS_MS };
-  }
-  return undefined;
-}
-
-/** The pre-commit framework sets changes aside before kiwi's guard can mark the copy as busy, so look for git itself. */
-function runsGitCommit({ top }: Repository): boolean {
-  return findProcesses((commandLine) => GIT_COMMIT.test(commandLine)).some(({ pid }) => (folderOf(pid) ?? top) === top);
 }

@@ -1,3 +1,4 @@
+/** The copies that an agent has written in away from where it started, so that the end of its turn reaches them too. */
 import { withParents } from "../core/actors.js";
 import { digest } from "../digest.js";
 import { readNote, writeNote } from "../workspace/notes.js";
