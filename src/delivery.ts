@@ -3,21 +3,21 @@
  * only once is marked as such after the answer has been delivered.
  */
 
-let heldBack: (() => void)[] | undefined;
+let deferred: (() => void)[] | undefined;
 
-/** Gives the result of `work`, and a function that does what was held back. One call at a time. */
-export async function holdingBack<T>(work: () => Promise<T>): Promise<[T, () => void]> {
+/** Gives the result of `work`, and a function that does what was deferred. One call at a time. */
+export async function deferring<T>(work: () => Promise<T>): Promise<[T, () => void]> {
   const steps: (() => void)[] = [];
-  heldBack = steps;
+  deferred = steps;
   try {
     return [await work(), () => steps.forEach((step) => void step())];
   } finally {
-    heldBack = undefined;
+    deferred = undefined;
   }
 }
 
-/** False if nothing is being held back, and the caller must take the step now. */
-export function holdBack(step: () => void): boolean {
-  heldBack?.push(step);
-  return heldBack !== undefined;
+/** False if nothing is being deferred, and the caller must take the step now. */
+export function defer(step: () => void): boolean {
+  deferred?.push(step);
+  return deferred !== undefined;
 }

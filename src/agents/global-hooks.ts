@@ -6,7 +6,7 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { attempt } from "../attempt.js";
-import { holdBack } from "../delivery.js";
+import { defer } from "../delivery.js";
 import { digest } from "../digest.js";
 import { repositoryAround } from "../git/repository.js";
 import { isDirectory, namesIn, realPath, statOf, upwardsFrom } from "../workspace/stat.js";
@@ -57,7 +57,7 @@ function isFirst(marks: string, name: string, isGlobal: boolean): boolean {
   // Its own mark means that the event has come again, and that the other hook did not run.
   const isOthers = statOf(mark)?.isDirectory() === !isGlobal;
   const remove = (): boolean => attempt(() => (isGlobal ? fs.unlinkSync(mark) : fs.rmdirSync(mark)));
-  return !(isOthers && (holdBack(remove) || remove()));
+  return !(isOthers && (defer(remove) || remove()));
 }
 
 function sweep(marks: string): void {

@@ -40,7 +40,7 @@ export function announce(overlaps: Overlap[], { actor, paths, sides }: Occasion,
 
   const memos = new Memos(repository);
   const before = memos.list("conflict");
-  // What was compared just now is written afresh, so that a conflict that was resolved and comes back is news again.
+  // The memos of the compared files are replaced, so that a conflict that was resolved and returns is told again.
   const compared = before.filter(({ pair, path }) =>
     overlaps.some((overlap) => pair === keyOf(overlap.pair) && isCovered(overlap, path)),
   );

@@ -2,10 +2,12 @@
  * Which other worktrees may conflict with a tool's change. Nearly always none does, and that must cost an edit next to
  * nothing: each one's file is compared with the merge base's, and git looks at no working tree.
  */
+
 import fs from "node:fs";
 import { join } from "node:path";
 import { readObjects } from "../git/objects.js";
 import type { Worktree } from "../git/repository.js";
+import { withLf } from "../record/line-endings.js";
 import { withRecord } from "../record/record.js";
 import { isDirectory, statOf } from "../workspace/stat.js";
 import { committedChanges, foldersOf, isFileIn, type Options, type Pair } from "./pairs.js";
@@ -78,5 +80,5 @@ function isUnchanged({ top }: Worktree, path: string, base: Buffer | undefined):
   if (!stats || !base) return !stats && !base;
   if (!stats.isFile() || stats.size < base.length || stats.size > base.length * 2) return false;
   const content = fs.readFileSync(join(top, path));
-  return content.equals(base) || content.toString("latin1").replaceAll("\r\n", "\n") === base.toString("latin1");
+  return content.equals(base) || withLf(content).equals(base);
 }

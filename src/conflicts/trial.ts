@@ -21,12 +21,6 @@ const STOPPED = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG", 
 /** Git renames a file that is in the way of a folder to `PATH~COMMIT`. */
 const SET_ASIDE = /~[0-9a-f]{40,64}$/;
 
-/** A commit to make: a worktree's `HEAD`, with these files as they are now. */
-export interface Snapshot {
-  side: Side;
-  paths: string[];
-}
-
 export interface Merge {
   tree: string;
   conflicts: ConflictedFile[];
@@ -79,7 +73,8 @@ export class Trial {
     ];
     fs.writeFileSync(join(this.#gitFolder, "config"), `${settings.join("\n")}\n`);
     fs.writeFileSync(join(this.#gitFolder, "HEAD"), "ref: refs/heads/trial\n");
-    for (const name of ["shallow", "info/attributes"]) copy(join(commonFolder, name), join(this.#gitFolder, name));
+    for (const name of ["shallow", "info/attributes"])
+      copyIfPresent(join(commonFolder, name), join(this.#gitFolder, name));
     this.#outside = { ...options, extraEnv: { GIT_OBJECT_DIRECTORY: join(this.#gitFolder, "objects") } };
     this.#inside = {
       ...options,
@@ -97,12 +92,12 @@ export class Trial {
     this.#drivers = driversFor(worktree.top, paths, this.#options);
     if (this.#drivers.size > 0) copyForDrivers(worktree.top, this.#top, [...this.#drivers.values()], this.#options);
     for (const folder of new Set(["", ...paths.flatMap(foldersOf)])) {
-      copy(join(worktree.top, folder, ".gitattributes"), join(this.#top, folder, ".gitattributes"));
+      copyIfPresent(join(worktree.top, folder, ".gitattributes"), join(this.#top, folder, ".gitattributes"));
     }
   }
 
-  /** Gives the id of each commit. */
-  snapshots(snapshots: Snapshot[]): string[] {
+  /** Commits each side's `HEAD` with these files as they are now, and gives the ids. */
+  snapshots(snapshots: { side: Side; paths: string[] }[]): string[] {
     return this.commits(
       snapshots.map(({ side, paths }) => ({
         parents: [side.head, ...side.merging],
@@ -237,7 +232,7 @@ function parseMerges(fields: string[]): Merge[] {
   return merges;
 }
 
-function copy(from: string, to: string): void {
+function copyIfPresent(from: string, to: string): void {
   const text = readText(from);
   if (text === undefined) return;
   fs.mkdirSync(dirname(to), { recursive: true });

@@ -18,7 +18,7 @@ export function ignoredAmong(repository: Repository, files: string[], env: NodeJ
   const excludes = excludesFiles(repository, env);
   const shared = excludes && [...excludes, join(commonFolder, "info", "exclude")];
   const patterns = new Map<string, string[]>();
-  const suspects = files.filter((file) => {
+  const candidates = files.filter((file) => {
     const names = relative(top, file).toLowerCase().split(sep);
     const nested = [...upwardsFrom(dirname(file))].slice(0, names.length).map((folder) => join(folder, ".gitignore"));
     return (
@@ -29,8 +29,8 @@ export function ignoredAmong(repository: Repository, files: string[], env: NodeJ
       })
     );
   });
-  if (suspects.length === 0) return new Set();
-  const input = `${suspects.join("\0")}\0`;
+  if (candidates.length === 0) return new Set();
+  const input = `${candidates.join("\0")}\0`;
   return new Set(entriesOf(tryGit(top, ["check-ignore", "-z", "--stdin"], { input, env, timeout: TIMEOUT_MS })));
 }
 

@@ -32,7 +32,7 @@ const COMMAND_LENGTH = 500;
 
 export type Before = Extract<Action, { kind: "before" }>;
 
-/** What the lines in one copy mean for a tool. */
+/** The decision on a tool in one copy, as far as uncommitted lines go. */
 export interface Admission {
   plan: Plan;
   yielding: string[];
@@ -40,7 +40,7 @@ export interface Admission {
   judgement?: Judgement;
   /** Why it may not run. With none, the call is open in the record, if there is one. */
   reasons: refusals.Reason[];
-  /** The fingerprints to note, if this refusal is given and is given only once. */
+  /** For a refusal that is given only once: the fingerprints by which the repeated call will pass. */
   once?: string[];
   /** The files to queue for, if this refusal is final. */
   refused?: Refused[];
@@ -94,7 +94,7 @@ function tryAdmit(
 
   const risks = [...risksOf(record, steps, agent), ...localFilesAtRisk(hook, repository, steps)];
   const judgement = judge(situation, risks);
-  // Lines that the record cannot follow are guarded by the claim alone.
+  // If the record has a problem, such as a file too large to keep, a working agent keeps its claim on the whole file.
   const yielding = situation.yielding(workspace.config.shareFiles && (isCommand || record.problems.length === 0));
   yielding.push(...waitingForApproval(record, situation, paths));
   const admission = { plan, situation, judgement, yielding, reasons: [] };
@@ -103,7 +103,8 @@ function tryAdmit(
   if (busy && !isFinal) return busy;
   if (judgement.decision !== "pass" || moves.length > 0) {
     const once = [...fingerprintsOf(judgement.against), ...moves.map(fingerprintOfMove)];
-    // A file that has moved looks deleted, and to write it again would undo that. The move is the better reason.
+    // After `kiwi mv`, a write to the old path also looks like undoing a deletion. The refusal then names only the
+    // move.
     const isExplained = !isFinal && judgement.against.every(({ risk }) => moves.some(({ from }) => from === risk.path));
     const reasons = [
       ...(moves.length > 0 ? [refusals.moved(moves)] : []),
@@ -151,7 +152,10 @@ function waitingForApproval(record: ChangeRecord, { agents, actor }: AgentSituat
     .map(holderOf);
 }
 
-/** The caller's changed files, if another's command is open: an interactive shell can change them with no further hook. */
+/**
+ * More files to scan before an edit. Another's open command, such as an interactive shell, may have changed the
+ * caller's.
+ */
 function exposedFiles(record: ChangeRecord, actor: string): string[] {
   if (!record.calls().some((call) => call.isCommand && call.actor !== actor)) return [];
   return record.changes().flatMap(({ path, authors }) => (authors.includes(actor) ? path : []));

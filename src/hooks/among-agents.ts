@@ -50,12 +50,12 @@ export class AmongAgents {
     return heldByLines(this.#workspace, this.caller, this.resolve(paths, style));
   }
 
-  /** By a claim in the store. */
+  /** Whether a claim in the store covers one of the paths. Uncommitted lines do not count. */
   async isClaimed(paths: string[]): Promise<boolean> {
     return (await this.client.check(paths)).some(({ fence }) => fence > 0);
   }
 
-  /** Those of other agents, where the files may be shared. */
+  /** Ends other agents' automatic claims on these files, as far as `share_files` allows. */
   async endAutomaticClaims(files: string[]): Promise<void> {
     const touches = this.resolve([...new Set(files)]).map(({ path }) => ({ path, kind: "claim" as const }));
     await this.#ask({ op: "yield", touches, yielding: this.situation().yielding(this.#workspace.config.shareFiles) });
@@ -74,7 +74,7 @@ export class AmongAgents {
       force ? by === undefined || isAtOrBelow(actor, by) : actor === caller.actor;
     const agents = this.situation().agents.filter((agent) => isMeant(agent.actor) || isMeant(holderOf(agent)));
     if (agents.length === 0 || (!named?.length && request.resources?.length)) return release(request);
-    // A person who names the agent means whichever worktree that is in.
+    // With `--by`, the agent's lines are released in its own worktree too.
     const tops = by === undefined ? [] : [...new Set(agents.map(({ top }) => top))];
     const files = new Map(this.resolve(named).map((path) => [path.path, changedBy(agents, path, tops)]));
     let reply: ReleaseReply;

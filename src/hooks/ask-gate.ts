@@ -135,7 +135,7 @@ async function decide(engine: Engine, rule: GateRule): Promise<Verdict> {
   }
 }
 
-/** The verdict, if the rule changes nothing and nobody waits to be served first. A further edit then takes no lock. */
+/** Tries the rule without the lock. That is enough if it changes nothing, as for a second edit of a claimed file. */
 function ifUnchanged(view: View, rule: GateRule, now: number): Verdict | undefined {
   if (hasWaiters(view)) return undefined;
   const trial = new Batch(new Table(view));

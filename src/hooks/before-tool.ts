@@ -62,7 +62,7 @@ export async function beforeTool(hook: Hook, action: Before, seen: Glance): Prom
     return void memos?.add("script", scriptsWritten(effects));
   }
 
-  // If any reason is final, the agent is not asked to repeat the call. The other reasons then still refuse it once later.
+  // A refusal that is given once counts as given only if no reason is final, since only then is a repeat asked for.
   const isOnce = reasons.every((reason) => reason.isOnce);
   for (const { repository } of isOnce ? strayed : []) hook.memosIn(repository).add("otherCopy", [repository.top]);
   for (const { plan, reasons: own, refused = [], once = [] } of admissions) {
@@ -150,7 +150,7 @@ function notePassed(hook: Hook, { plan, situation, judgement }: Admission): void
   const { repository, steps, touches } = plan;
   if (!repository || !situation || !judgement || steps.length === 0) return;
   const { repeated } = judgement;
-  // The commit guard is yet to judge the same commit, and it may fail and be tried again.
+  // A refused commit stays noted after it passes: the commit guard judges it again, and a failed one may be retried.
   const spent = repeated.filter(({ risk }) => risk.act !== "commit" && risk.act !== "rewrite");
   hook.memosIn(repository).delete("refused", fingerprintsOf(spent));
   for (const { risk, author } of repeated.filter((each) => each.risk.path === undefined)) {

@@ -64,7 +64,7 @@ export function checkIn(call: HookCall, repository: Repository, now: number, see
     }
   };
   const agent = updateAgent(repository, actor, update, fresh) ?? fresh;
-  // It first comes to this repository in the middle of a turn.
+  // An agent that first reaches this repository in mid-turn had no hook here for the turn's start.
   if (agent === fresh && action.kind === "before" && !parentOf(repository, actor)) noteTurn(repository, actor);
   return { repository, agent };
 }
@@ -100,7 +100,7 @@ function noteNeeds(agent: AgentRecord, action: Action, now: number): void {
   if (action.kind === "asked") agent.asked = { at: now, isOpen: true, view: processView() };
   else if (agent.asked) agent.asked.isOpen = false;
   if (action.kind === "turn" && !action.resumes) agent.wasWoken = undefined;
-  // A turn's end that follows an interruption is not the agent's own.
+  // Only an agent that stopped by itself may be woken. After an interruption its phase is no longer `turn`.
   if (action.kind === "end" && action.of === "turn" && agent.phase === "turn") agent.stoppedAt = now;
   else if (agent.phase === "turn" || (action.kind === "end" && action.of !== "turn")) agent.stoppedAt = undefined;
 }

@@ -18,7 +18,7 @@ import type { PathStyle } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { AmongAgents } from "./among-agents.js";
 
-/** The operations whose answer would be wrong with the claims of a dead agent in it. */
+/** Before these operations, the automatic claims of dead agents are released. */
 const MEET_CLAIMS: unknown[] = [claim, check, list, plan];
 
 /** On the server if one is named, and otherwise on the workspace's own store. */
@@ -87,7 +87,7 @@ export class CheckoutClient extends Client {
     return added;
   }
 
-  /** Where no agent matters, nothing more is loaded. */
+  /** `undefined` if no agent here `matters`, so that most commands never load the record. */
   async #among(matters: typeof mayHaveLeftClaims = () => true): Promise<AmongAgents | undefined> {
     const { workspace, caller, style } = this.#options;
     const repository = workspace && repositoryAround(workspace.root);

@@ -56,7 +56,7 @@ export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> 
   return moved;
 }
 
-/** A warm process may have opened this very call before it died. The tool's one end would leave a second row open. */
+/** For a hook that runs again because its warm process died: cancels the call that the first try may have opened. */
 function cancelFirstTry(hook: Hook, { repository }: Presence): void {
   const { action, actor } = hook.call;
   if (action.kind !== "before") return;
@@ -86,7 +86,7 @@ async function endCall(
   const { actor, action, env } = hook.call;
   const { command, marks } = call;
   if (report) noteLocalFiles(hook, copy, call);
-  // Files that a commit's hooks have set aside would look lost. The call is ended at a later hook.
+  // While git's commit hooks run, stashed changes would look lost. So the call is ended at a later hook.
   if (command && action.kind !== "end" && committerIn(copy) !== undefined) return false;
   const background = backgroundOf(hook, copy, call, report?.running);
   // If git fails, the scan below says why.
@@ -96,7 +96,7 @@ async function endCall(
       agent.branches[copy.top] = branchOf(copy) ?? "";
     });
   }
-  // A stash entry may hold another worktree's lines. Its record must look while this call still shows who took it.
+  // A popped stash entry may hold another worktree's lines. Scan there now, while the open call shows who took it.
   for (const other of made?.hasTakenStash ? worktreesOf(copy) : []) {
     if (!other.missing && other.top !== copy.top) hook.inRecord(other, (record) => scanUnlessCommitting(record, []));
   }
@@ -123,7 +123,7 @@ async function endCall(
   return made.hasMoved || (!marks.head.signature && marks.commit !== headOf(copy));
 }
 
-/** A time at which a call that had to be approved had not yet begun, if this hook shows one. */
+/** For a call that needed approval: the earliest time at which it can have started, if this hook shows that. */
 function beginningOf({ call: { action }, now, waitedMs }: Hook, isReported: boolean): number | undefined {
   if (action.kind === "end" && action.declined) return now;
   if (action.kind !== "after" || !isReported || action.ranMs === undefined) return undefined;

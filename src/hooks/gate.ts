@@ -120,7 +120,7 @@ export function write(draft: Draft, command: Command<WriteRequest<Resolved>>, no
     const targets = blockedAmong(touches, held).map(([target]) => target);
     recordRefusal(draft, { actor, targets, conflicts: held }, now);
     const keys = new Set(targets.flatMap(({ key }) => [key, ...foldersAbove(key)]));
-    return verdictFor(command, now, { held, lost: lossesOn(draft, command, [...keys], now) });
+    return verdictFor(command, now, { held, lost: lostClaimsOn(draft, command, [...keys], now) });
   }
   if (refusals.length > 0) {
     recordMentions(draft, command, "refuse", refusals, now);
@@ -129,7 +129,7 @@ export function write(draft: Draft, command: Command<WriteRequest<Resolved>>, no
 
   const files = touches.filter(({ kind }) => kind === "claim");
   const keys = files.map(({ key }) => key);
-  const lost = lossesOn(draft, command, keys, now);
+  const lost = lostClaimsOn(draft, command, keys, now);
   const handed = new Set(yielded.map(keyOf));
   const isFresh = (key: string): boolean => {
     const own = renewedBy(draft, { actor, copy, auto: true }, key, now);
@@ -273,7 +273,7 @@ function recordMentions(
 }
 
 /** The caller's lost claims on these keys, except those that expired without anyone else taking the file. */
-function lossesOn(view: View, { actor, copy }: Caller, keys: string[], now: number): LostLease[] {
+function lostClaimsOn(view: View, { actor, copy }: Caller, keys: string[], now: number): LostLease[] {
   return keys
     .flatMap((key) => lossBy(view, actor, key, now, copy) ?? [])
     .filter(({ to, how }) => to !== undefined || how !== "expired");

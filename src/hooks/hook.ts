@@ -64,7 +64,7 @@ export class Hook {
     return { context: joined(notices), warning: joined(this.#warnings) };
   }
 
-  /** Quoted lines are the first to be left out. Notices that still do not fit wait for the next hook. */
+  /** Fits the notices into `ROOM`, first by dropping quoted lines. Those that still do not fit wait for the next hook. */
   #fitNotices(): string[] {
     const [presence] = this.presences;
     const due: string[] = [];
@@ -109,7 +109,7 @@ export class Hook {
     return memos;
   }
 
-  /** True the first time that the agent is to be told of this. */
+  /** True only the first time that it is asked for this subject, so that the agent is told once. */
   isNews(repository: Repository, kind: "waiter" | "clone" | "problem" | "failure", subject: string): boolean {
     return this.memosIn(repository).add(kind, [digest(subject)]).length > 0;
   }

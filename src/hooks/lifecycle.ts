@@ -57,8 +57,8 @@ function colleaguesOf(hook: Hook, repository: Repository, situation: AgentSituat
 }
 
 /**
- * At a turn's start and end. No hook shows a person's edits between turns, nor what an agent's own undo takes away, so
- * this is when the first are kept and the second is found.
+ * Scans at a turn's start and end, for changes that have no hook: a person's edits between turns, and files that an
+ * agent's own undo feature puts back.
  */
 export function scanCopies(hook: Hook): void {
   for (const { repository, agent } of hook.presences) {
@@ -129,7 +129,7 @@ function noteEnd(hook: Hook, presence: Presence, of: Ending, keepsClaims: boolea
     agent.keepsClaims = (agent.actor === actor && keepsClaims) || undefined;
   };
   hook.memosIn(repository).delete("wanted");
-  // Nobody waits for an agent that has stopped, and a later wait is news again.
+  // A stopped agent blocks nobody. If someone waits for it in a later turn, it is told again.
   hook.memosIn(repository).delete("waiter");
   takeNotices(repository, actor, ({ kind }) => kind === "waiter");
   hook.update(presence.repository, change);

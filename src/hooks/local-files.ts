@@ -45,7 +45,7 @@ export function localFilesAtRisk(hook: Hook, repository: Repository, steps: Step
       if (effect.kind === "write" && isRead(hook, repository, file)) return [];
       const command = "command" in effect ? effect.command : undefined;
       const act = effect.kind === "write" ? "replaceLocal" : "deleteLocal";
-      // A file that has changed since is refused again. A database may change all the time, and then nothing would pass.
+      // The time makes a changed file be refused again. A database changes all the time, so it gets none.
       const at = DATABASE.test(file) ? 0 : stats.mtimeMs;
       return { act, subject: file, path: pathFrom(top, file), authors: [OUTSIDE], at, command };
     }),
@@ -63,7 +63,7 @@ function filesTakenBy({ effect, path }: Step, top: string, env: NodeJS.ProcessEn
   const deletes = effect.kind === "remove" || (effect.kind === "discard" && !effect.stash);
   if (!deletes && !(effect.kind === "write" && effect.whole)) return [];
   const target = resolve(top, path);
-  // Git has already listed what its own commands take.
+  // For `git clean` and the like, the shell reader has already listed the files. For `rm -r`, git is asked here.
   const inside = effect.kind === "remove" && isFolder(path) ? ignoredFilesIn(top, path, env) : [];
   const settings = HOOK_SETTINGS.map((name) => join(top, name));
   const named = [target, ...inside].filter((file) => hasLocalName(file) && !settings.includes(file));
@@ -78,7 +78,7 @@ function ignoredFilesIn(top: string, folder: string, env: NodeJS.ProcessEnv): st
   return entriesOf(output).flatMap((entry) => (entry.startsWith("!!") ? join(top, entry.slice(3)) : []));
 }
 
-/** A file that anyone else has changed since, as when the person fills in a key, no longer counts. */
+/** Whether the agent made this file, and nobody has changed it since, as the person does by filling in a key. */
 function isMade(hook: Hook, repository: Repository, file: string): boolean {
   return hook.memosIn(repository).hasOrInherits("made", { file, ctime: ctimeOf(file) ?? 0 });
 }

@@ -54,7 +54,7 @@ export async function tellOfLosses(hook: Hook, presence: Presence, found: Found)
   });
 }
 
-/** Every agent has this notice, and the first whose hook reaches the person shows it. */
+/** Shows the person new accidents. Every agent has this notice, and only the first to get here shows them. */
 export async function showAccidents(hook: Hook, presence: Presence, found: Found): Promise<void> {
   await withLosses(hook, presence, found, (record, advice) => {
     const accidents = record.takeDue("show").filter(({ report, returned }) => report === "listed" && !returned);
@@ -63,7 +63,7 @@ export async function showAccidents(hook: Hook, presence: Presence, found: Found
   });
 }
 
-/** Looks first whether the lines are back. `tell` gives the losses that this agent caused, which go in the history. */
+/** Scans the files first, in case the lines are back. The losses that `tell` returns are logged as overwrites. */
 async function withLosses(
   hook: Hook,
   { repository }: Presence,

@@ -12,7 +12,7 @@ import { type CommandWriter, DIFF_ROOM, MOST_IN_COMMAND } from "./notice-texts.j
 
 const UNKEPT = "kiwi could not keep a version of them";
 
-/** What it takes to give a command that works. */
+/** What a text needs to name a `kiwi restore` command that works from the agent's folder. */
 export interface Advice {
   run: CommandWriter;
   remedies(losses: Loss[]): Remedy[];

@@ -23,7 +23,7 @@ export async function tellNews(hook: Hook, isRefusal: boolean): Promise<void> {
   for (const switched of toModel ? takeSwitches(hook) : []) hook.say(`kiwi: ${texts.branchSwitched(switched)}`);
   for (const presence of hook.presences) {
     const { repository, agent } = presence;
-    // What a commit's hooks have set aside may be back in a moment.
+    // Losses are not told during a commit: git's hooks may have stashed the lines, and will put them back.
     const isDue = ({ kind }: Notice): boolean =>
       (kind === "person" || kind === "accidents" ? toPerson : toModel) &&
       !((kind === "losses" || kind === "accidents") && committerIn(repository));
@@ -47,7 +47,7 @@ export async function tellNews(hook: Hook, isRefusal: boolean): Promise<void> {
   }
 }
 
-/** The branches that were switched under the agent, of which it now knows. */
+/** Gives the branch switches that the agent has not heard of, and notes them as told. */
 export function takeSwitches(hook: Hook): texts.Switch[] {
   return hook.presences.flatMap((presence) => {
     const switches = switchedCopies(presence);
@@ -59,7 +59,10 @@ export function takeSwitches(hook: Hook): texts.Switch[] {
   });
 }
 
-/** Passes on a verdict's lost claims, waiters and other clones. The last two are posted, as this hook may not be heard. */
+/**
+ * Tells of a verdict's lost claims at once. Waiters and other clones go to the inbox, since this hook may not reach the
+ * model.
+ */
 export function tellOfVerdict(hook: Hook, repository: Repository | undefined, verdict: Verdict): void {
   const { actor } = hook.call;
   if (verdict.lost.length > 0) hook.say(texts.claimRegained(verdict.lost));

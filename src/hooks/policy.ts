@@ -8,7 +8,7 @@ import { digest } from "../digest.js";
 import { isAtWork, releasedAt } from "../sessions/at-work.js";
 import type { AgentState } from "../work/api.js";
 
-/** How a piece of work stands to the caller, by its author. A person's is `outside`. */
+/** Whose work it is, from the caller's side: a working agent's, an idle one's, or a person's (`outside`). */
 export type Standing = "working" | "idle" | "outside";
 export type Decision = "pass" | "once" | "refuse";
 
@@ -94,7 +94,7 @@ export interface Judgement {
   decision: Decision;
   /** The grounds of a refusal. */
   against: Finding[];
-  /** Beside grounds that refuse for good, those that will then refuse once. */
+  /** With a final refusal: the findings that will still refuse the call once when the others are gone. */
   later?: Finding[];
   /** What was refused once before, and now passes. */
   repeated: Finding[];
@@ -112,7 +112,7 @@ export function judge(situation: Situation, risks: Risk[]): Judgement {
   return { decision: "pass", against: [], repeated: doubtful, findings };
 }
 
-/** It changes when the work grows, so that new lines are refused once again. */
+/** Identifies a risk, so that a repeated call passes. It changes when the author adds lines, which are refused anew. */
 export function fingerprintOf({ act, command = "", subject, authors, at }: Risk): string {
   // A switch harms no line, so it is not refused again for each that the author adds meanwhile.
   return digest([act, command, ...(act === "switch" ? [] : [subject, at]), ...authors].join("\n"));
@@ -122,7 +122,7 @@ export function fingerprintsOf(findings: Finding[]): string[] {
   return findings.map(({ risk }) => fingerprintOf(risk));
 }
 
-/** Of an uncertain change, each possible author counts. */
+/** Judges the risk for each of its possible authors, and gives the strictest result. */
 function strictestFinding(situation: Situation, risk: Risk): Finding | undefined {
   const authors = risk.authors.map((author) => situation.heirOf?.(author) ?? author);
   const standings = authors.map((author) => ({ author, standing: standingOf(situation, risk, author) }));
@@ -142,7 +142,7 @@ function decisionOn({ act, isRead }: Risk, standing: Standing, mayBeOwn: boolean
   return act === "replace" && isRead ? "pass" : decision;
 }
 
-/** Nothing if the work counts as the caller's own. */
+/** `undefined` if the work counts as the caller's own. */
 function standingOf(situation: Situation, risk: Risk, name: string): Standing | undefined {
   const { actor, asFamily, startedAt, authorNamed } = situation;
   const author = authorNamed(name);

@@ -89,7 +89,7 @@ export function authorsInTheWay(
     .map(({ author }) => author);
 }
 
-/** The files that neither lines nor claims are in the way of. */
+/** The queued files that are free now: neither a working agent's lines nor a claim blocks them. */
 export async function freeAmong(hook: Hook, copy: Repository, queued: WantedFile[]): Promise<WantedFile[]> {
   const situation = hook.situationIn(copy);
   const clear = hook.inRecord(copy, (record) =>

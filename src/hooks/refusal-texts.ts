@@ -148,10 +148,10 @@ function reasonFor(findings: Finding[], situation: AgentSituation): Reason {
 }
 
 /** For the history. It holds no content, and nothing of the command. A commit or a stash is logged on the root. */
-export function mentionsOf(findings: Finding[], places: WorkspaceResolver): Mention[] {
+export function mentionsOf(findings: Finding[], workspaces: WorkspaceResolver): Mention[] {
   return findings.slice(0, MOST_MENTIONED).map(({ risk: { act, path, subject }, author }) => {
     const work = act === "rewrite" ? "a commit" : act === "unstash" ? "a stash entry" : (ACTS[act].work ?? LINES);
-    const claimPath = path === undefined ? undefined : places.claimPathOf(subject);
+    const claimPath = path === undefined ? undefined : workspaces.claimPathOf(subject);
     return { path: claimPath ?? "./", holder: author, detail: `would ${ACTS[act].harm} ${work}` };
   });
 }

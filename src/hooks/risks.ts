@@ -40,7 +40,7 @@ export function risksOf(
         return { ...risk, authors: authorsOf(change), command, isRead: (reads[risk.subject] ?? -1) >= change.ctime };
       });
 
-    // A command that keeps what it does not match passes, unless it would be a way around a refusal.
+    // A selective command such as `sed -i s/a/b/` passes, unless the agent was refused this file and is queued for it.
     const isSelective = effect.kind === "write" ? effect.selective : effect.kind === "format" && !isOnFolder;
     if (isSelective && !queued.some((file) => file.top === repository.top && file.path === path)) return [];
 
@@ -89,8 +89,8 @@ export function isAmong(change: Change, staged: Map<string, Set<string>>): boole
 }
 
 /**
- * What a stopped merge or rebase left in the files, conflict markers too, appeared while a command ran, and so is
- * uncertain. But if it is staged or unmerged, and no newer than the stop, it is no person's save.
+ * Lines that a stopped merge or rebase wrote, conflict markers too, are recorded as "the agent's or outside's". If the
+ * file is staged or unmerged, and has not changed since git stopped, no person wrote them, so `outside` is left out.
  */
 function authorsDuringMerge(repository: Repository): (change: Change) => string[] {
   const stoppedAt = lazily(() => unfinishedIn(repository)?.stoppedAt ?? 0);
@@ -106,7 +106,7 @@ function actOfWrite(write: Write, path: string, record: ChangeRecord, actor: str
   const content = write.edit ? undefined : write.content?.();
   const edit = write.edit ?? (content === undefined ? undefined : { content });
   const hit = edit && record.changesHitBy(path, edit);
-  // Some tools find a place for text that is not quite in the file, so an edit that does not apply may strike anywhere.
+  // Some edit tools match loosely, so an edit whose old text is not in the file may change any line.
   return [write.whole ? "replace" : hit ? "quote" : "alter", hit ?? all];
 }
 

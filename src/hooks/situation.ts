@@ -1,4 +1,5 @@
 /** What the policy needs to know of the caller and of the other agents, read from what hooks have kept. */
+
 import { type Caller, isSubAgentOf, OUTSIDE } from "../core/actors.js";
 import type { Repository } from "../git/repository.js";
 import { unfinishedIn } from "../git/unfinished.js";
@@ -9,13 +10,13 @@ import {
   liveAgents,
   readAgent,
   stateAmong,
+  stateOfCall,
   updateAgent,
 } from "../sessions/agents.js";
 import { isAtWork } from "../sessions/at-work.js";
-import { agentCalls, callState, type OpenCall } from "../sessions/calls.js";
+import { agentCalls, type OpenCall } from "../sessions/calls.js";
 import { hasFailedCommit, Memos } from "../sessions/memos.js";
 import { heirOf, mayHaveBeen } from "../sessions/succession.js";
-import { isGone } from "../workspace/processes.js";
 import type { GateRequest, Verdict } from "./gate.js";
 import type { Situation } from "./policy.js";
 
@@ -68,8 +69,7 @@ export class AgentSituation implements Situation {
   async releaseEnded(ask: (request: GateRequest) => Promise<Verdict | undefined>): Promise<void> {
     const hasDied = ({ actor, phase }: AgentRecord): boolean =>
       phase !== "ended" && this.authorNamed(actor)?.state === "ended";
-    const isRunning = (call: OpenCall): boolean =>
-      callState(call, { now: this.#now, isGone, agent: this.authorNamed(call.actor) }) === "running";
+    const isRunning = (call: OpenCall): boolean => stateOfCall(this.#repository, call, this.#now) === "running";
     const isDone = ({ keepsClaims, phase, actor }: AgentRecord): boolean =>
       keepsClaims === true && phase !== "turn" && !agentCalls(this.#repository, actor).some(isRunning);
     const over = this.agents.filter((agent) => hasDied(agent) || isDone(agent));
@@ -93,7 +93,7 @@ export class AgentSituation implements Situation {
     return this.#refusedOnce;
   }
 
-  /** Why `kiwi commit` is no way out for the caller now, if it is not. */
+  /** Why a refusal must not advise `kiwi commit`: a merge is unfinished, or that command has just failed. */
   get commitObstacle(): "unfinished" | "failed" | undefined {
     if (unfinishedIn(this.#repository)) return "unfinished";
     return hasFailedCommit(this.#repository, this.actor) ? "failed" : undefined;

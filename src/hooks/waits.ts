@@ -81,7 +81,7 @@ export class Wait {
         const granted = await (wait ? this.#inStore(this.#request, look) : this.#claim(this.#request, this.#options));
         lines = await look();
         if (lines.length === 0) return granted;
-        // To keep it meanwhile would stop the authors from finishing.
+        // Lines have appeared since the grant. Keeping the hold would stop their authors from finishing them.
         await client.releaseAll({ hold });
       }
       if (Date.now() >= this.#until) {
@@ -100,7 +100,7 @@ export class Wait {
     }
   }
 
-  /** After a refusal, it lasts until the lines that the agent was refused for are committed, released or idle. */
+  /** For an agent that was refused these files, the wait lasts until those lines are committed, released or idle. */
   async #forClaim(): Promise<Granted> {
     const request = this.#request;
     const { repository } = this.#among;
@@ -176,7 +176,7 @@ export class Wait {
     this.#options.onWait?.(obstacles);
   }
 
-  /** Throws if that makes a deadlock. */
+  /** Notes whose lines the caller waits for. Throws if that makes a deadlock. */
   async #waitsForLines(authors: string[]): Promise<void> {
     await this.#among.releaseEnded();
     if (authors.join() !== this.#authors.join()) {
@@ -203,7 +203,7 @@ export class Wait {
     const first = this.#authors.length > 0 ? this.#authors.map(named) : holdersFor(actor);
     const cycle = cycleThrough(this.#agent ?? actor, first, (name) => {
       const { on = [], since = 0 } = waitOf(name) ?? {};
-      // Only the last to come is refused.
+      // Only the newest wait in a cycle is refused, so waits that began after this one are ignored.
       if (since > this.#since) return [];
       return on.length > 0 ? on.map(named) : holdersFor(name);
     });

@@ -30,7 +30,7 @@ export async function waitToWake(call: HookCall, attendance = (): Attendance => 
       return agent && !agent.wasWoken && wantedBy(agent, now).length > 0 ? { repository, agent } : [];
     });
     if (!stoppedAt && elapsedMs() < deadline && queued.some(({ agent }) => agent.phase === "turn")) continue;
-    // A later turn has a waiter of its own.
+    // This process serves one stop only. A later turn's end starts another.
     stoppedAt ??= queued[0]?.agent.stoppedAt;
     const hook = new Hook(call, queued, now);
     const due = queued.filter(({ agent }) => mayBeWoken(agent, now) && agent.stoppedAt === stoppedAt);
@@ -59,7 +59,7 @@ async function isAnyFree(hook: Hook, agent: Agent): Promise<boolean> {
   return false;
 }
 
-/** Of two waiters only one gets it, and neither does if the person has just prompted the agent. */
+/** Marks the agent as woken. False if another waiting process was first, or the person has just prompted the agent. */
 function takeWake(repository: Repository, { actor, stoppedAt }: Agent, all: Repository[]): boolean {
   let isTaken = false;
   updateAgent(repository, actor, (agent) => {

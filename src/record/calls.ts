@@ -1,9 +1,9 @@
 /** Opens and ends tool calls in a copy's table (`sessions/calls.ts`), and stores each one's input for as long as it is open. */
 
 import type { Edit } from "../authorship/edit.js";
-import { agentNamed } from "../sessions/agents.js";
-import { type CallId, callState, type OpenCall, type ToolCall } from "../sessions/calls.js";
-import { isGone, type ProcessId } from "../workspace/processes.js";
+import { stateOfCall } from "../sessions/agents.js";
+import type { CallId, OpenCall, ToolCall } from "../sessions/calls.js";
+import type { ProcessId } from "../workspace/processes.js";
 import type { HeadFile, OpenRecord } from "./open-record.js";
 import { PRIVATE } from "./small-files.js";
 
@@ -90,10 +90,7 @@ export function toBackground(record: OpenRecord, id: CallId, process?: ProcessId
 
 /** The calls that are over with no hook to say so. A scan closes them, so that they are not blamed for later changes. */
 export function callsThatAreOver({ repository, state, now }: OpenRecord): OpenCall[] {
-  return state.calls.filter((call) => {
-    const agent = call.byHook && agentNamed(repository, call.actor, now);
-    return callState(call, { now, isGone, agent }) === "over";
-  });
+  return state.calls.filter((call) => stateOfCall(repository, call, now) === "over");
 }
 
 export function inputFile({ serial }: OpenCall): string {

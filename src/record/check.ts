@@ -56,14 +56,14 @@ export function checkAgainstGit(record: OpenRecord, candidates: WovenFile[]): Ch
   const filtered = filteredAmong(top, pathsOf(files), options);
   const heads = new Map([...shown, ...treeEntries(record, record.head, toAsk)]);
   // While a commit's hooks run, the files may not show what is really in them.
-  const isHeld = commitMarkers(record.repository).length > 0;
+  const isCommitting = commitMarkers(record.repository).length > 0;
 
   const causes = new Map<string, string>();
   const sides = files.map((file) => {
     const { path, entry, weave } = file;
     const [head, present] = [sideOf(headLines(weave)), sideOf(fileLines(weave))];
     const working = readFile(record, path, entry.head);
-    const isNewer = isHeld || (working.stats?.ctimeMs ?? 0) > record.now;
+    const isNewer = isCommitting || (working.stats?.ctimeMs ?? 0) > record.now;
     const isOnDisk = gives(present, working.info);
     if (!isOnDisk && !(isNewer && gives(present, entry.file))) causes.set(path, "the file");
     // Without CR or a filter, git stores the bytes as they are.
@@ -115,7 +115,7 @@ function gives({ mode, blob, content }: Side, entry: TreeEntry | undefined): boo
   return mode === entry?.mode && (content ? blobId(content, entry?.blob.length) : blob) === entry?.blob;
 }
 
-/** Has the files compared afresh, so that the next try can succeed. */
+/** The error for marks that do not add up. The files are scanned again first, so that a retry can succeed. */
 function mismatch(record: OpenRecord, causes: Map<string, string>): KiwiError {
   const { files } = record.state;
   for (const path of causes.keys()) {

@@ -96,7 +96,7 @@ export class Evidence {
     return this.#commands().some((call) => this.#goesOn(call));
   }
 
-  /** Whether this is the last scan that can put a change down to some call. */
+  /** Whether a call ends with this scan, so that no later scan could attribute a change to it. */
   get isLastLook(): boolean {
     return Boolean(this.#states.ending?.length || this.#states.abandoned?.length);
   }
@@ -119,10 +119,10 @@ export class Evidence {
       });
   }
 
-  /** For a change that no edit's input explains. `suspected`: callers whose edit may have gone otherwise than it said. */
-  writerOf(path: string, suspected: string[] = []): Writer {
+  /** For a change that no edit's input explains. `possibleEditors` may have made it with an edit that went another way. */
+  writerOf(path: string, possibleEditors: string[] = []): Writer {
     const naming = this.#naming(path).filter(([call]) => this.#hadBegun(call, path));
-    const editors = suspected.filter((actor) => naming.some(([call]) => call.actor === actor));
+    const editors = possibleEditors.filter((actor) => naming.some(([call]) => call.actor === actor));
     const foreseen = naming.filter(([call, write]) => !write.hasEdit && !this.#mayNotHaveRun(call));
     if (foreseen.length > 0) {
       const by = unionOf([foreseen.map(([call]) => call.actor), editors]);
@@ -226,7 +226,10 @@ export class Evidence {
   }
 }
 
-/** A call that was approved and has just ended looks as if it still waited, until its next hook comes. So it is asked twice. */
+/**
+ * The calls that wait for approval. One that has just run looks the same until its hook comes, so this pauses and looks
+ * again.
+ */
 function stillWaiting(repository: Repository, calls: OpenCall[]): OpenCall[] {
   const waiting = calls.filter((call) => awaitsApproval(repository, call));
   if (waiting.length > 0) pause(REPORTED_WITHIN_MS);

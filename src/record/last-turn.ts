@@ -194,7 +194,7 @@ function turnFile(record: OpenRecord, target: Target, writes: LoggedWrite[], sco
       file.isCommitted ||= last?.headMoved === true;
       continue;
     }
-    // Marks that are there count even after an undo, since a restore has then brought them back.
+    // An undone turn counts again if its marks are in the file, since a restore has then brought them back.
     const signs = run.stamps.length > 0 ? run.stamps : stampsOf(run.after).filter(scope.picks);
     const isThere =
       signs.length === 0 || isMarked(signs) || (target.present.every(({ removed }) => removed) && hasMoved());

@@ -144,7 +144,7 @@ function store(record: OpenRecord, loss: Loss): void {
   );
 }
 
-/** An entry ends when its author commits the file. A notice of it that is still waiting is delivered anyway. */
+/** Takes a loss off the list when its author commits the file. A notice of it that is waiting is still delivered. */
 function endOnCommit(record: OpenRecord, { path, by, authors }: Loss): void {
   const committers = by.length === 1 ? by : by.filter((name) => authors.includes(name));
   const isCommitters = (loss: Loss): boolean =>
@@ -155,7 +155,7 @@ function endOnCommit(record: OpenRecord, { path, by, authors }: Loss): void {
   updateLosses(record, ended, () => ({ report: "told" }));
 }
 
-/** An entry ends when its author has since written each run of the lost lines again, even if differently. */
+/** Takes a loss off the list when its author has written each run of the lost lines again, even if differently. */
 export function endIfWrittenAgain(record: OpenRecord, path: string, weave: Weave): void {
   const isWrittenAgain = (loss: Loss): boolean => {
     const earlier = record.weaveOf(loss.before) ?? [];
@@ -245,7 +245,10 @@ export function quoteLoss(record: OpenRecord, loss: Loss): string {
   return quote(weave, (_, line) => gone.has(line));
 }
 
-/** `rest` is what is still missing. A stash can be applied again, so a loss to the stash is only marked as returned. */
+/**
+ * Removes losses whose lines are back, or cuts them down to `rest`. A stashed one stays, as the stash can be applied
+ * again.
+ */
 export function withdraw(record: OpenRecord, path: string, losses: Loss[], rest?: Loss): void {
   for (const table of new Set(losses.map(tableOf))) {
     const left = lossesAt(record, path, table).flatMap((each): Loss | [] => {

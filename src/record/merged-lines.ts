@@ -39,7 +39,7 @@ function mergedEntries(record: OpenRecord, paths: string[]): Map<string, TreeEnt
   return tree ? treeEntries(record, tree, paths) : undefined;
 }
 
-/** Unless it `isKnown` what git made, any line may be git's that is no agent's for certain. */
+/** The lines that the merge brought in. Without AUTO_MERGE, that may be any line that is not certainly one agent's. */
 function broughtIn(
   record: OpenRecord,
   { path, weave }: CheckedFile,

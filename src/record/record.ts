@@ -187,7 +187,7 @@ function markReflogs(record: OpenRecord): ToolCall["marks"] {
   }));
 }
 
-/** After a scan that failed, "no changes" would be a guess. */
+/** Throws if a scan has failed, since the record may then lack changes. */
 function scanned(record: OpenRecord): OpenRecord {
   if (record.scanFailure === undefined) return record;
   requireFitGit(record.repository.top, record);

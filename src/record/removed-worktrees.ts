@@ -55,7 +55,7 @@ export function noteRemovedWorktree(record: OpenRecord, evidence: Evidence): voi
   noteLosses(record, notLatelyCommitted(record, losses));
 }
 
-/** A new worktree gets the record of a removed one of the same name. Lines that are older than it went with that one. */
+/** A new worktree inherits the record of a removed one of its name. Lines that predate it were lost with the old one. */
 export function blamePredecessor(record: OpenRecord, losses: Loss[]): void {
   const unseen = losses.filter(isUnseenRemoval);
   // Git writes this file once, and only for a linked worktree.

@@ -170,7 +170,7 @@ export function forgetVersions(record: OpenRecord, picks: (path: string) => bool
   for (const [path, entry] of state.files.entries()) {
     sort(path, entry);
     if (!picks(path)) continue;
-    // Marks hold the text of removed lines. Those of HEAD's are no secret.
+    // Marks hold the text of removed lines, so they are kept only if all of those are in HEAD anyway.
     const holdsOnlyHead = record.weaveOf(entry)?.every(({ added, removed }) => !(added && removed));
     const marks = holdsOnlyHead ? entry.marks : undefined;
     if (marks) kept.add(marks);

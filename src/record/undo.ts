@@ -112,7 +112,7 @@ function movedOver(
   return unionOf(tallies.filter((each) => !picks(each)).map((each) => each.authors));
 }
 
-/** For a text file that holds others' lines, and whose move is among the picked changes. */
+/** For a moved text file whose move is undone: its weave at the old path, with the others' lines. */
 function weaveAtOrigin({ entry, weave }: CheckedFile, origin: CheckedFile, picks: ChangeFilter): Weave | undefined {
   const mover = origin.weave[0]?.removed;
   const isMove = mover && !origin.entry.file && origin.entry.tallies.every(picks);

@@ -16,7 +16,7 @@ import type { AgentState } from "../work/api.js";
 import { ageMs, ancestors, findProcesses, folderOf, isGone, type ProcessId } from "../workspace/processes.js";
 import { isWithin, namesIn, statOf } from "../workspace/stat.js";
 import type { OpenCall } from "./calls.js";
-import { agentCalls } from "./calls.js";
+import { agentCalls, type CallState, callState } from "./calls.js";
 
 const IDLE_AFTER_MS = 10 * 60_000;
 /** An agent that gives no signal when it is killed counts as ended after this long without a hook. */
@@ -113,7 +113,12 @@ export function stateOf(repository: Repository, actor: string, now: number): Age
   return agentNamed(repository, actor, now)?.state ?? "ended";
 }
 
-/** `live` tells whether its sub-agents are at work, during which a parent runs no hook of its own. */
+/** The state of a call, by that of the agent whose hook opened it. */
+export function stateOfCall(repository: Repository, call: OpenCall, now: number): CallState {
+  return callState(call, { now, isGone, agent: call.byHook && agentNamed(repository, call.actor, now) });
+}
+
+/** A parent runs no hook while its sub-agents work, so their hooks, found in `live`, keep it working. */
 export function stateAmong(agent: AgentRecord, live: AgentRecord[], now: number): AgentState {
   const { phase, waiting, lastSeen, actor } = agent;
   const isDead = agent.process && [agent.process, ...(agent.otherProcesses ?? [])].every(isGone);
@@ -133,7 +138,7 @@ function runsCommand({ actor, top }: AgentRecord): boolean {
 /** The process that runs a call's command. One that only looks the same, such as another's `sleep 47`, does not count. */
 export function runnerOf(repository: Repository, { actor, command, since, top }: OpenCall): ProcessId | undefined {
   if (!command) return undefined;
-  // Agents quote a command anew for their shell, and a shell that leaves `a > b &` behind shows only `a`.
+  // A process's command line differs from the command: agents quote it again, and `a > b &` shows only as `a`.
   const [plain = ""] = command.split(/['"\\\n]/).sort((a, b) => b.length - a.length);
   const parts = command.split(/\d?[;&|<>()\n]/).map((part) => part.replace(/^\s*(?:nohup|setsid)\b|['"]/g, "").trim());
   const isPart = (commandLine: string): boolean => commandLine.includes(" ") && parts.includes(commandLine.trim());
@@ -150,7 +155,7 @@ export function runnerOf(repository: Repository, { actor, command, since, top }:
   return findProcesses((line) => line.includes(plain)).find(isOwn) ?? findProcesses(isPart).find(isOwn);
 }
 
-/** Those that may have claims. Some may have ended. */
+/** The agents whose end has not been noted. Some may have died. */
 export function liveAgents(repository: Repository): AgentRecord[] {
   return agentsIn(shelf(repository, "live"));
 }

@@ -7,10 +7,10 @@ import type { Repository } from "../git/repository.js";
 import { isFolder } from "../record/paths.js";
 import { type ChangeRecord, withRecord } from "../record/record.js";
 import { elapsedMs, sleep } from "../sleep.js";
-import { findProcesses, folderOf, isGone } from "../workspace/processes.js";
-import { agentNamed, runnerOf } from "./agents.js";
+import { findProcesses, folderOf } from "../workspace/processes.js";
+import { readAgent, runnerOf, stateOfCall } from "./agents.js";
 import { releasedAt } from "./at-work.js";
-import { callState, type OpenCall, pathsOf } from "./calls.js";
+import { type OpenCall, pathsOf } from "./calls.js";
 import { commitMarkers, committerIn } from "./commit-marker.js";
 import { awaitsApproval } from "./needs.js";
 
@@ -40,8 +40,8 @@ function othersUnderWay(record: ChangeRecord, actor: string): CallUnderWay[] {
   const now = Date.now();
   return record.calls().flatMap((call) => {
     if (call.actor === actor) return [];
-    const agent = call.byHook && agentNamed(repository, call.actor, now);
-    if (callState(call, { now, isGone, agent }) !== "running" || awaitsApproval(repository, call)) return [];
+    if (stateOfCall(repository, call, now) !== "running" || awaitsApproval(repository, call)) return [];
+    const agent = call.byHook && readAgent(repository, call.actor);
     const paths = pathsOf(call);
     const kept = paths.filter((path) => !agent || releasedAt(agent, join(repository.top, path)) <= call.since);
     // A person may release the files of an agent that is stuck at a permission prompt. A command that has begun may
@@ -55,7 +55,7 @@ export function editsInFlight(record: ChangeRecord, actor: string): CallUnderWay
   return othersUnderWay(record, actor).filter((call) => !call.isCommand && excludes(call.actor, { actor }));
 }
 
-/** What another has under way in these files. With `commits`, any edit counts that has only just been let through. */
+/** Another's call that writes one of these files. Before a commit, any edit that has only just passed counts too. */
 export function busyWith(
   record: ChangeRecord,
   asker: string,
@@ -83,12 +83,12 @@ function runsGitCommit({ top }: Repository): boolean {
   return findProcesses((commandLine) => GIT_COMMIT.test(commandLine)).some(({ pid }) => (folderOf(pid) ?? top) === top);
 }
 
-/** For a reader that must not wait. Files that a commit's hooks have set aside would look lost, so the last scan stands. */
+/** Scans, unless a commit is under way: changes that git's hooks have stashed would look lost. */
 export function scanUnlessCommitting(record: ChangeRecord, paths?: string[]): void {
   if (commitMarkers(record.repository).length === 0) record.scan(paths);
 }
 
-/** Lets edits that have just begun land, before a commit's hooks set changes aside. An older one is waiting for a person. */
+/** Lets edits that have just begun finish before git's hooks stash changes. An older edit is waiting for approval. */
 export async function waitForEdits(repository: Repository, actor: string): Promise<void> {
   const deadline = elapsedMs() + EDIT_WAIT_MS;
   const isFresh = ({ since }: OpenCall): boolean => Date.now() - since < EDIT_WAIT_MS;

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { attempt } from "../attempt.js";
 import { withParents } from "../core/actors.js";
 import { unquoted } from "../core/quoting.js";
-import { holdBack } from "../delivery.js";
+import { defer } from "../delivery.js";
 import { digest } from "../digest.js";
 import type { Repository } from "../git/repository.js";
 import type { Loss, LossId } from "../record/losses.js";
@@ -20,7 +20,7 @@ import { heirOf } from "./succession.js";
 const MOST_WAITING = 50;
 const MOST_LOSSES = 1000;
 
-/** The files of notices that have been taken, and whose removal is held back. */
+/** The files of notices that have been taken, and whose removal is deferred. */
 const beingDelivered = new Set<string>();
 
 /** `waiter` wants a file that the agent holds, or has work in. */
@@ -98,7 +98,7 @@ export function takeNotices(repository: Repository, actor: string, isDue: (notic
 
 function take(file: string): boolean {
   const remove = (): boolean => attempt(() => fs.unlinkSync(file));
-  if (!holdBack(() => beingDelivered.delete(file) && remove())) return remove();
+  if (!defer(() => beingDelivered.delete(file) && remove())) return remove();
   beingDelivered.add(file);
   return true;
 }

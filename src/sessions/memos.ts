@@ -1,7 +1,7 @@
-/** The expiring set: what has been said or refused once, and so is not to be again. Each agent has one, in `memos.json`. */
+/** Facts about an agent that expire, such as what it has been told or refused once. They lie in its `memos.json`. */
 import { join } from "node:path";
 import { parseJson } from "../attempt.js";
-import { holdBack } from "../delivery.js";
+import { defer } from "../delivery.js";
 import { headOf, type Repository } from "../git/repository.js";
 import { noteWritten, readList, readSmall, writeJson } from "../record/small-files.js";
 import { readJson } from "../workspace/stat.js";
@@ -13,7 +13,7 @@ const HOUR_MS = 3_600_000;
 export interface Subjects {
   /** The fingerprint of a risk for which a call was refused once. The same call then passes. */
   refused: string;
-  /** A file that the agent was refused, and is not queued for. A wait for it still goes by the lines in the way. */
+  /** A file that the agent was refused, and is not queued for. A later `kiwi claim --wait` still waits for those lines. */
   wanted: WantedFile;
   /** A Python or Node script that the agent wrote. */
   script: string;
@@ -111,7 +111,7 @@ export class Memos {
   }
 
   #change(change: (memos: Map<string, Memo>) => void): void {
-    if (this.#actor !== undefined && holdBack(() => this.#write(change))) change(this.#all());
+    if (this.#actor !== undefined && defer(() => this.#write(change))) change(this.#all());
     else this.#write(change);
   }
 

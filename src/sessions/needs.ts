@@ -34,7 +34,10 @@ export function wasAskedAbout(agent: AgentRecord | undefined, call: OpenCall): b
   return call.byHook === true && !call.background && agent?.asked !== undefined && agent.asked.at >= call.since;
 }
 
-/** No event says that a command was approved, so its process is looked for. Where none can be seen, it may be running. */
+/**
+ * Whether the call's prompt is still open. No event reports an approval, so a command counts as approved once its
+ * process runs.
+ */
 export function awaitsApproval(repository: Repository, call: OpenCall): boolean {
   const agent = readAgent(repository, call.actor);
   if (!agent?.asked?.isOpen || !wasAskedAbout(agent, call)) return false;

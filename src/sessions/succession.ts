@@ -17,7 +17,7 @@ export function noteContinued(repository: Repository, agent: AgentRecord, now: n
   const ended = others.filter((other) => stateAmong(other, live, now) === "ended");
   const inProcess = ended.filter((other) => isSameProcess(agent, other));
   const inTerminal = ended.filter((other) => isSameTerminal(agent, other) && now - other.lastSeen <= SAME_TERMINAL_MS);
-  // A process that serves many sessions proves nothing, and neither does the terminal in which it still runs.
+  // Where one process serves many sessions, as Codex's does, sharing it or its terminal does not make a successor.
   const nearby = inProcess.length === 0 ? inTerminal : agent.sharesProcess ? [] : inProcess;
   const [last] = nearby.sort((a, b) => b.lastSeen - a.lastSeen);
   if (!last || others.some((other) => !ended.includes(other) && continues(other, last))) return;
@@ -56,7 +56,7 @@ function continues(agent: AgentRecord, earlier: AgentRecord): boolean {
   return agent.continues?.[earlier.actor] === earlier.startedAt;
 }
 
-/** What is kept about an ended session is deleted after a week, and its changes may stay longer. */
+/** False once the earlier session has been resumed. True if its files have expired, since its changes may outlast them. */
 function stillContinues(repository: Repository, agent: AgentRecord, name: string): boolean {
   if (!Object.hasOwn(agent.continues ?? {}, name)) return false;
   const earlier = readAgent(repository, name);

@@ -6,14 +6,14 @@ import { onlyReads } from "./readers.js";
 import type { Scope } from "./scope.js";
 import { read, type Text, UNKNOWN } from "./text.js";
 
-interface Shell {
+interface Launching {
   /** Whether anything can be foreseen of this program. */
   knows(program: string): boolean;
   launch(words: string[]): void;
 }
 
 /** It hands each command line that the program will run to the shell, and returns what the program prints. */
-type Launcher = (args: string[], scope: Scope, shell: Shell, input?: Text) => Text | undefined;
+type Launcher = (args: string[], scope: Scope, shell: Launching, input?: Text) => Text | undefined;
 
 /** The parts of a find expression that only look. With any other, such as `-fprint`, find is not asked. */
 const FIND_FLAG = /^(?:[!()]|-(?:not|o|or|a|and|prune|empty|depth))$/;
@@ -76,7 +76,7 @@ const xargs: Launcher = (args, scope, shell, input) => {
 };
 
 /** The files are listed only for a program that may write them. */
-function mayWrite([program = "", ...args]: string[], shell: Shell): boolean {
+function mayWrite([program = "", ...args]: string[], shell: Launching): boolean {
   return shell.knows(program) && !onlyReads(program, args, true);
 }
 

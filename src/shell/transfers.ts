@@ -19,7 +19,7 @@ export const copy: Program = (args, scope) => {
   const recursive = options.has("r", "R", "recursive", "a", "archive");
   for (const transfer of transfers(options, scope)) {
     if (!recursive && scope.forecast.isFolder(transfer[0])) continue;
-    place(transfer, scope.forecast.contentOf(transfer[0]), { keepsExisting: options.has("n") }, scope.forecast);
+    writeArrivals(transfer, scope.forecast.contentOf(transfer[0]), { keepsExisting: options.has("n") }, scope.forecast);
   }
 };
 
@@ -29,7 +29,7 @@ export const move: Program = (args, scope) => {
     if (options.has("n") && scope.forecast.exists(destination)) continue;
     const content = scope.forecast.contentOf(source);
     scope.forecast.remove(source, { moved: true });
-    place([source, destination], content, { moves: true }, scope.forecast);
+    writeArrivals([source, destination], content, { moves: true }, scope.forecast);
   }
 };
 
@@ -70,7 +70,7 @@ function transfers(options: Options, scope: Scope, followLink = true): Transfer[
 }
 
 /** Writes the files that arrive at a destination. A tree too large to list is reported as its folder. */
-function place(
+function writeArrivals(
   [source, destination]: Transfer,
   content: Content,
   how: { moves?: boolean; keepsExisting?: boolean },

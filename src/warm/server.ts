@@ -5,7 +5,7 @@
 import fs from "node:fs";
 import { delimiter, join } from "node:path";
 import { attempt } from "../attempt.js";
-import { holdingBack } from "../delivery.js";
+import { deferring } from "../delivery.js";
 import { repositoryAround } from "../git/repository.js";
 import { elapsedMs } from "../sleep.js";
 import { actAsChildOf, isGone, ownProcess, processOf } from "../workspace/processes.js";
@@ -46,7 +46,7 @@ export function serve(folder: WarmFolder, answerer: Answerer): void {
     const isEntered = call !== undefined && attempt(() => enter(call));
     const isOutdated = isEntered && installationIn(process.env) !== installation;
     if (isEntered && !isOutdated) {
-      const [[output, warning], spend] = await holdingBack(() => answerer(call.agent, call.payload, process.env));
+      const [[output, warning], spend] = await deferring(() => answerer(call.agent, call.payload, process.env));
       // The agent has given up on this hook, so nobody hears the answer.
       if (isGone({ pid: call.client, started: "" })) end();
       fs.writeFileSync(answer, `answered\n${output}\n${warning}\n`);

@@ -24,7 +24,7 @@ export class RecordFolder {
   damage?: string;
   readonly cipher: Cipher;
   readonly #commonFolder: string;
-  #held?: { owner: Owner; lock: Lock };
+  #locked?: { owner: Owner; lock: Lock };
 
   constructor(repository: Repository, env?: NodeJS.ProcessEnv) {
     const write = (name: string, key: Buffer): boolean => this.write(name, key) && this.flush(name);
@@ -36,7 +36,7 @@ export class RecordFolder {
   /** Without the lock, the record is changed only in memory. Asking renews it. */
   get isLocked(): boolean {
     this.renewLock();
-    return this.#held !== undefined;
+    return this.#locked !== undefined;
   }
 
   lock(waitMs: number): void {
@@ -45,25 +45,25 @@ export class RecordFolder {
       if (!fs.existsSync(this.path)) owner.makeFolders(this.path);
       const lock = new Lock(join(this.path, "lock"), owner, SILENCE_MS);
       lock.takeWithin(waitMs);
-      this.#held = { owner, lock };
+      this.#locked = { owner, lock };
     });
   }
 
   renewLock(): void {
-    if (!this.#held || this.#held.lock.renew()) return;
-    this.#held = undefined;
+    if (!this.#locked || this.#locked.lock.renew()) return;
+    this.#locked = undefined;
     this.#failed("written", "this process stood still, and another took over");
   }
 
   unlock(): void {
-    this.#held?.lock.release();
-    this.#held = undefined;
+    this.#locked?.lock.release();
+    this.#locked = undefined;
   }
 
   /** Where to put a file on its way in or out. A rename from or to there fails once the lock is lost. */
   staged(name: string): string {
-    if (!this.#held) throw new Error(this.problems.at(-1) ?? "the record is not locked");
-    return join(this.#held.lock.staging, name);
+    if (!this.#locked) throw new Error(this.problems.at(-1) ?? "the record is not locked");
+    return join(this.#locked.lock.staging, name);
   }
 
   report(problem: string): void {
@@ -149,7 +149,7 @@ export class RecordFolder {
   }
 
   #change(name: string, change: (file: string, owner: Owner) => void): boolean {
-    const owner = this.isLocked && this.#held?.owner;
+    const owner = this.isLocked && this.#locked?.owner;
     if (!owner) return false;
     const file = join(this.path, name);
     return this.#tryTo("written", () => {

@@ -181,7 +181,7 @@ export class State {
     this.summary.hasSuperseded = history.length > 0 || undefined;
   }
 
-  /** The state and then the calls go last: if this is cut short, the next scan finds the same changes and their authors. */
+  /** Writes `state` and `calls` last, so that after a kill the next scan finds the same changes and their authors. */
   save(): boolean {
     if (!this.#saveTables()) return false;
     for (const name of this.unusedFiles) this.#folder.remove(name);

@@ -134,7 +134,7 @@ function stagedNow({ scope, state, top }: RepositoryView): string[] {
       scope.forecast.ask([top], ({ env }) => stagedFiles(top, env))?.filter((file) => !state.cleaned.has(file)) ?? []
     );
   } catch {
-    // Git cannot read the repository, so it will not commit either.
+    // Git cannot read the repository, so the commit will fail too.
     return [];
   }
 }

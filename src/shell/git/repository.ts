@@ -168,9 +168,9 @@ export class RepositoryView {
   }
 }
 
-export function isWithinAny(path: string, places: ReadonlySet<string>): boolean {
+export function isWithinAny(path: string, folders: ReadonlySet<string>): boolean {
   for (let end = path.length; end > 0; end = path.lastIndexOf(sep, end - 1)) {
-    if (places.has(path.slice(0, end))) return true;
+    if (folders.has(path.slice(0, end))) return true;
   }
   return false;
 }
