@@ -5,8 +5,7 @@ import { laidOutIn } from "./likeness.js";
 import { matchingLines } from "./line-diff.js";
 import { isDistinctive, partOf, sameLines } from "./lines.js";
 import { type EarlierLines, rewoven } from "./reweave.js";
-import type { ChangeFilter } from "./weave.js";
-import { type Line, markOf, type Stamp, sameAuthors, shareOf, tally, type Weave } from "./weave.js";
+import { type ChangeFilter, type Line, markOf, type Stamp, sameAuthors, shareOf, tally, type Weave } from "./weave.js";
 
 /** With more authors than this in one file, only commits of one author, or of all, are told exactly. */
 const MOST_COMBINED = 6;

@@ -4,10 +4,10 @@ import { committedShare, recognise } from "./carry.js";
 import { type Hunk, liesBetween } from "./line-diff.js";
 import { BODY, isDistinctive, partOf, sameLines } from "./lines.js";
 import { diffParts } from "./merge.js";
-import type { ChangeFilter } from "./weave.js";
 import {
   afterCommit,
   authorsOf,
+  type ChangeFilter,
   fileLines,
   headLines,
   isInShare,

@@ -3,8 +3,17 @@
 import type { Language } from "./layout/languages.js";
 import { indentOf, isClosing, isOpening, type Token, tokensOf } from "./layout/tokens.js";
 import { isText } from "./lines.js";
-import type { ChangeFilter } from "./weave.js";
-import { isInShare, type Line, markOf, runsOf, type Stamp, sameAuthors, sameWrite, type Weave } from "./weave.js";
+import {
+  type ChangeFilter,
+  isInShare,
+  type Line,
+  markOf,
+  runsOf,
+  type Stamp,
+  sameAuthors,
+  sameWrite,
+  type Weave,
+} from "./weave.js";
 
 /** How a line that opens a block ends, perhaps before a comment. */
 const OPENS_BLOCK = /(?:[:{([]|\b(?:do|then|else))\s*(?:$|#|\/\/)/;

@@ -8,8 +8,7 @@ import { AUTO_LEASE_MS } from "../core/duration.js";
 import { codeOf } from "../core/errors.js";
 import type { Claim } from "../core/model.js";
 import { expiryAfter, stamp } from "../core/time.js";
-import type { Repository } from "../git/repository.js";
-import { repositoryAround } from "../git/repository.js";
+import { type Repository, repositoryAround } from "../git/repository.js";
 import { groupBy } from "../maps.js";
 import { pathIn } from "../record/paths.js";
 import { withRecord } from "../record/record.js";
@@ -21,8 +20,8 @@ import { pathFrom } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { gate } from "./ask-gate.js";
 import type { GateRequest, Verdict } from "./gate.js";
-import { type Finding, judge } from "./policy.js";
-import { riskTo } from "./risks.js";
+import type { Finding } from "./policy.js";
+import { workAt } from "./risks.js";
 import { AgentSituation } from "./situation.js";
 
 export class AmongAgents {
@@ -46,8 +45,44 @@ export class AmongAgents {
     return this.situation().releaseEnded((request) => this.#ask(request));
   }
 
+  /**
+   * The files at or under these paths in which another working agent has lines. Each is given as the automatic claim
+   * that the agent would have if the claim had not passed to the file's latest writer. Its fence is 0, as none was granted.
+   */
   heldByLines(paths: string[] | undefined, style?: PathStyle): Claim[] {
-    return heldByLines(this.#workspace, this.caller, this.resolve(paths, style));
+    const now = Date.now();
+    return [...groupBy(this.resolve(paths, style), (path) => copyOf(path)?.top)].flatMap(([top, inCopy]) => {
+      const copy = top && repositoryAround(top);
+      if (!copy) return [];
+      const situation = new AgentSituation(copy, this.caller, now);
+      const findings = withRecord(
+        copy,
+        (record) => {
+          const inTheWay = (within: string[]): Finding[] =>
+            workAt(record, situation, within).filter(({ decision }) => decision === "refuse");
+          const found = inTheWay(inCopy.map(({ file, isFolder }) => pathIn(copy, file, isFolder)));
+          if (found.length === 0) return [];
+          // They may have been committed or removed since the last hook.
+          const files = found.map(({ risk }) => pathIn(copy, risk.subject));
+          scanUnlessCommitting(record, files);
+          return inTheWay(files);
+        },
+        { readOnly: true },
+      );
+      return findings.map(({ risk, author }): Claim => {
+        const agent = situation.authorNamed(author);
+        return {
+          path: pathFrom(inCopy[0]?.top ?? this.#workspace.root, risk.subject),
+          copy: this.#workspace.copy,
+          claimed_by: agent ? holderOf(agent) : author,
+          claimed_at: stamp(risk.at),
+          expires_at: expiryAfter(now, AUTO_LEASE_MS),
+          fence: 0,
+          auto: true,
+          note: "has uncommitted lines in it",
+        };
+      });
+    });
   }
 
   /** Whether a claim in the store covers one of the paths. Uncommitted lines do not count. */
@@ -110,49 +145,6 @@ export class AmongAgents {
   #ask(request: GateRequest): Promise<Verdict | undefined> {
     return this.client.run(gate, request).catch(() => undefined);
   }
-}
-
-/**
- * The files at or under these paths in which another working agent has lines. Each is given as the automatic claim
- * that the agent would have if the claim had not passed to the file's latest writer. Its fence is 0, as none was granted.
- */
-function heldByLines(workspace: Workspace, caller: Caller, paths: ResolvedPath[]): Claim[] {
-  const now = Date.now();
-  return [...groupBy(paths, (path) => copyOf(path)?.top)].flatMap(([top, inCopy]) => {
-    const copy = top && repositoryAround(top);
-    if (!copy) return [];
-    const situation = new AgentSituation(copy, caller, now);
-    const findings = withRecord(
-      copy,
-      (record) => {
-        const inTheWay = (within: string[]): Finding[] =>
-          judge(
-            situation,
-            record.changes(within).map((change) => riskTo(copy, "alter", change)),
-          ).findings.filter(({ decision }) => decision === "refuse");
-        const found = inTheWay(inCopy.map(({ file, isFolder }) => pathIn(copy, file, isFolder)));
-        if (found.length === 0) return [];
-        // They may have been committed or removed since the last hook.
-        const files = found.map(({ risk }) => pathIn(copy, risk.subject));
-        scanUnlessCommitting(record, files);
-        return inTheWay(files);
-      },
-      { readOnly: true },
-    );
-    return findings.map(({ risk, author }): Claim => {
-      const agent = situation.authorNamed(author);
-      return {
-        path: pathFrom(inCopy[0]?.top ?? workspace.root, risk.subject),
-        copy: workspace.copy,
-        claimed_by: agent ? holderOf(agent) : author,
-        claimed_at: stamp(risk.at),
-        expires_at: expiryAfter(now, AUTO_LEASE_MS),
-        fence: 0,
-        auto: true,
-        note: "has uncommitted lines in it",
-      };
-    });
-  });
 }
 
 /** The files at or under a path in which these agents have lines, in the path's copy and in those at `tops`. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { bestEffort } from "../attempt.js";
 import { blockedAmong } from "../core/refusals.js";
 import { branchOf, headOf, type Repository, repositoryAt, worktreesOf } from "../git/repository.js";
+import { groupBy } from "../maps.js";
 import { isFolder, pathIn } from "../record/paths.js";
 import type { ChangeRecord } from "../record/record.js";
 import { runnerOf } from "../sessions/agents.js";
@@ -46,9 +47,12 @@ export async function endCalls(hook: Hook, seen: Glance): Promise<Repository[]> 
     const reported = calls.filter(
       (call) => call === calls.find((each) => isReported(each) && each.gitFolder === call.gitFolder),
     );
-    const overtaken = calls.filter((call) => !isReported(call) && !isOver(call) && overtakes(hook.call, call));
-    for (const call of overtaken) hook.inRecord(copyOf(presence.repository, call), (record) => record.overtake(call));
-    for (const call of [...reported, ...calls.filter((each) => !isReported(each) && isOver(each))]) {
+    const unreported = calls.filter((call) => !isReported(call));
+    const over = unreported.filter(isOver);
+    for (const call of unreported.filter((each) => !over.includes(each) && overtakes(hook.call, each))) {
+      hook.inRecord(copyOf(presence.repository, call), (record) => record.overtake(call));
+    }
+    for (const call of [...reported, ...over]) {
       const copy = copyOf(presence.repository, call);
       if (await endCall(hook, presence, copy, call, isReported(call) ? after : undefined)) moved.push(copy);
     }
@@ -177,8 +181,8 @@ async function reportHeld(hook: Hook, copy: Repository, paths: string[]): Promis
   }));
   if (hit.length === 0) return;
   postNotice(copy, actor, texts.changedHeldFiles(hit, texts.commandIn(copy.top, cwd)));
-  for (const holder of new Set(hit.map((each) => each.holder))) {
-    const theirs = hit.filter((each) => each.holder === holder).map(({ path }) => path);
+  for (const [holder, held] of groupBy(hit, (each) => each.holder)) {
+    const theirs = held.map(({ path }) => path);
     postNotice(copy, holder, texts.heldFilesChanged(actor, theirs));
   }
 }

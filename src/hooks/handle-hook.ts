@@ -11,8 +11,7 @@
 import { resolve } from "node:path";
 import { offline } from "../git/run.js";
 import { readingOnce } from "../record/small-files.js";
-import type { OpenCall } from "../sessions/calls.js";
-import { agentCalls, callState, overtakes } from "../sessions/calls.js";
+import { agentCalls, callState, type OpenCall, overtakes } from "../sessions/calls.js";
 import { hasNotices } from "../sessions/inbox.js";
 import { type Glance, glance } from "../shell/glance.js";
 import { isGone } from "../workspace/processes.js";

@@ -14,8 +14,7 @@ import { hasNotices, postWaiter } from "../sessions/inbox.js";
 import { wantedBy } from "../sessions/needs.js";
 import type { Touch } from "./gate.js";
 import type { Hook } from "./hook.js";
-import { judge } from "./policy.js";
-import { riskTo } from "./risks.js";
+import { workAt } from "./risks.js";
 import type { AgentSituation } from "./situation.js";
 
 const MOST_QUEUED = 20;
@@ -83,9 +82,8 @@ export function authorsInTheWay(
   const busy = busyWith(record, situation.actor, { paths: [path], commits: false });
   if (busy?.isBackground) return [busy.actor];
   record.scan([path]);
-  const risks = record.changes([path]).map((change) => riskTo(record.repository, "alter", change));
-  return judge(situation, risks)
-    .findings.filter(({ standing, author }) => standing === "working" && authors.includes(author))
+  return workAt(record, situation, [path])
+    .filter(({ standing, author }) => standing === "working" && authors.includes(author))
     .map(({ author }) => author);
 }
 

@@ -13,8 +13,7 @@ import type { Busy } from "../sessions/in-flight.js";
 import { commitAfterRestart } from "../work/earlier-work.js";
 import { type Mention, MOST_MENTIONED, type Touch, type Verdict } from "./gate.js";
 import { branchSwitched, type Switch } from "./notice-texts.js";
-import type { Risk } from "./policy.js";
-import { type Act, EDITING, type Finding, type Judgement, type Situation } from "./policy.js";
+import { type Act, EDITING, type Finding, type Judgement, type Risk, type Situation } from "./policy.js";
 import type { AgentSituation } from "./situation.js";
 import type { WorkspaceResolver } from "./workspace-resolver.js";
 

@@ -1,4 +1,5 @@
 /** Finds the uncommitted work, commits and stashes that a tool could harm, for the policy to judge. */
+
 import { join } from "node:path";
 import { OUTSIDE } from "../core/actors.js";
 import type { Repository } from "../git/repository.js";
@@ -14,6 +15,7 @@ import type { Write } from "../shell/effects.js";
 import { statOf } from "../workspace/stat.js";
 import type { Step } from "./plan.js";
 import type { Act, Risk } from "./policy.js";
+import { type Finding, judge, type Situation } from "./policy.js";
 
 /** The record must have scanned all that the steps reach. */
 export function risksOf(
@@ -75,6 +77,12 @@ export function risksOf(
 
 export function riskTo({ top }: Repository, act: Act, { path, authors, at, quote }: Change): Risk {
   return { act, subject: join(top, path), authors, at, path, quote };
+}
+
+/** Others' work at these paths as of the last scan, judged as if a tool were to change it in an unknown way. */
+export function workAt(record: ChangeRecord, situation: Situation, paths: string[]): Finding[] {
+  const risks = record.changes(paths).map((change) => riskTo(record.repository, "alter", change));
+  return judge(situation, risks).findings;
 }
 
 /** Whether any line of the change is staged. Blank lines and braces count only where it has no others. */

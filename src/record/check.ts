@@ -5,8 +5,7 @@
  */
 
 import { blobOf, MODE, modeOf, partOf, textOf } from "../authorship/lines.js";
-import type { ChangeFilter } from "../authorship/weave.js";
-import { fileLines, headLines, markOf, unionOf, type Weave } from "../authorship/weave.js";
+import { type ChangeFilter, fileLines, headLines, markOf, unionOf, type Weave } from "../authorship/weave.js";
 import { KiwiError } from "../core/errors.js";
 import { some } from "../core/quoting.js";
 import { blobsToStage, filteredAmong, unreportedAmong } from "../git/add.js";

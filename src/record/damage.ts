@@ -1,8 +1,7 @@
 /** Finds versions that were cut short before they are needed. A sound one costs a `stat`. */
 import { join } from "node:path";
 import { statOf } from "../workspace/stat.js";
-import type { Loss } from "./losses.js";
-import { allLosses, isRestorable } from "./losses.js";
+import { allLosses, isRestorable, type Loss } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
 import type { Snapshot } from "./storage/state.js";
 

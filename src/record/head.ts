@@ -1,7 +1,6 @@
 /** What git has: the files that differ from HEAD, and a commit's files. All of it only reads. */
 import { isUtf8 } from "node:buffer";
-import type { FileMode } from "../authorship/lines.js";
-import { linesOf } from "../authorship/lines.js";
+import { type FileMode, linesOf } from "../authorship/lines.js";
 import { quotePath, some } from "../core/quoting.js";
 import { readObjects, SUBMODULE } from "../git/objects.js";
 import { headOf } from "../git/repository.js";

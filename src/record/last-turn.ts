@@ -25,10 +25,8 @@ import { lossesAt, versionId } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
 import { covers } from "./paths.js";
 import { type Target, targetsAt } from "./restore.js";
-import type { Rewrite, RewriteOptions } from "./rewrite.js";
-import { type Plan, rewrite } from "./rewrite.js";
-import type { FileStep } from "./shares.js";
-import { contentOf } from "./shares.js";
+import { type Plan, type Rewrite, type RewriteOptions, rewrite } from "./rewrite.js";
+import { contentOf, type FileStep } from "./shares.js";
 import type { Snapshot } from "./storage/state.js";
 import { type LoggedWrite, loggedWrites, replaceWrites } from "./writes.js";
 

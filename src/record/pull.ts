@@ -23,8 +23,7 @@ import { checkedOut, linesOfEntries } from "./head.js";
 import { enter, type FileState } from "./keep.js";
 import { jointStamp, type OpenRecord } from "./open-record.js";
 import { type Plan, type Rewrite, rewrite } from "./rewrite.js";
-import type { FileContent } from "./shares.js";
-import { contentOf, pickedFiles } from "./shares.js";
+import { contentOf, type FileContent, pickedFiles } from "./shares.js";
 import type { TreeEntry } from "./storage/state.js";
 import { readFile, type WorkingFile } from "./working-file.js";
 

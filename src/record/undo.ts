@@ -4,9 +4,9 @@ import { beforeMove } from "../authorship/carry.js";
 import { languageOf } from "../authorship/layout/languages.js";
 import { blobOf, modeOf, sameLines, textOf } from "../authorship/lines.js";
 import { restsOn } from "../authorship/separate.js";
-import type { ChangeFilter } from "../authorship/weave.js";
 import {
   afterUndo,
+  type ChangeFilter,
   fileLines,
   headLines,
   markOf,
@@ -23,10 +23,8 @@ import { checkedOut } from "./head.js";
 import { withMergedLinesApart } from "./merged-lines.js";
 import { forgetWithdrawn } from "./on-branch.js";
 import type { OpenRecord } from "./open-record.js";
-import type { Rewrite, RewriteOptions } from "./rewrite.js";
-import { type Plan, rewrite } from "./rewrite.js";
-import type { FileContent } from "./shares.js";
-import { contentOf, pickedFiles } from "./shares.js";
+import { type Plan, type Rewrite, type RewriteOptions, rewrite } from "./rewrite.js";
+import { contentOf, type FileContent, pickedFiles } from "./shares.js";
 
 type UndoOptions = RewriteOptions & { paths?: string[] };
 

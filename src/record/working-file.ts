@@ -1,8 +1,7 @@
 /** Reads a file of the working tree: its bytes, its mode as git sees it, and who may read it. */
 import fs from "node:fs";
 import { dirname, join, sep } from "node:path";
-import type { FileMode } from "../authorship/lines.js";
-import { blobOf, linesOf } from "../authorship/lines.js";
+import { blobOf, type FileMode, linesOf } from "../authorship/lines.js";
 import { badInput, codeOf } from "../core/errors.js";
 import { blobId } from "../git/objects.js";
 import { coreFlag } from "../git/settings.js";

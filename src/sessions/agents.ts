@@ -15,8 +15,7 @@ import { noteWritten, readSmall, writeJson } from "../record/small-files.js";
 import type { AgentState } from "../work/api.js";
 import { ageMs, ancestors, findProcesses, folderOf, isGone, type ProcessId } from "../workspace/processes.js";
 import { isWithin, namesIn, statOf } from "../workspace/stat.js";
-import type { OpenCall } from "./calls.js";
-import { agentCalls, type CallState, callState } from "./calls.js";
+import { agentCalls, type CallState, callState, type OpenCall } from "./calls.js";
 
 const IDLE_AFTER_MS = 10 * 60_000;
 /** An agent that gives no signal when it is killed counts as ended after this long without a hook. */

@@ -1,7 +1,6 @@
 /** Three-way merges of files as git stores them, by kiwi's rules: changes that only adjoin do not conflict. */
 
-import type { FileMode } from "../authorship/lines.js";
-import { blobOf, linesOf, modeOf, textOf } from "../authorship/lines.js";
+import { blobOf, type FileMode, linesOf, modeOf, textOf } from "../authorship/lines.js";
 import { mergeLines, type Order } from "../authorship/rebase.js";
 import { SUBMODULE, sameEntry, type TreeEntry } from "../git/objects.js";
 import { type GitContext, readBlob, writeBlob } from "./share-tree.js";

@@ -3,8 +3,7 @@ import { recognise } from "../../authorship/carry.js";
 import { isDistinctive } from "../../authorship/lines.js";
 import { markOf, type Stamp, sameAuthors, type Weave } from "../../authorship/weave.js";
 import { sameEntry } from "../../git/objects.js";
-import type { Loss } from "../losses.js";
-import { lostLines, narrowed, withdraw } from "../losses.js";
+import { type Loss, lostLines, narrowed, withdraw } from "../losses.js";
 import type { OpenRecord } from "../open-record.js";
 import type { FileInfo, TreeEntry } from "../storage/state.js";
 
