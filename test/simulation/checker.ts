@@ -68,13 +68,14 @@ export interface Line {
   /** The agent whose edit tool wrote it, with nothing to confuse the hooks, if it has stayed there since. */
   certainlyBy?: string;
   /** Those who put other words in its place, or may seem to have, and those words. */
-  rewording?: { by: string[]; words: string[] };
+  rewordings: { by: string[]; words: string[] }[];
   place?: { copy: Copy; path: string };
   /** The last time that it left a file or the stash. */
   removal?: {
     by: string;
     isQuoted: boolean;
     isAccident: boolean;
+    isByKiwi: boolean;
     at: number;
     movedHead: boolean;
     bystanders: string[];
@@ -154,6 +155,7 @@ export class Checker {
         by: actor,
         isQuoted,
         isAccident: !isQuoted && isAccident(this.#line(word)),
+        isByKiwi: deed.isKiwi === true,
         at: this.time,
         movedHead,
         bystanders,
@@ -200,11 +202,14 @@ export class Checker {
 
   /** Whether such an agent put other words in its place, which are still uncommitted, perhaps reworded in turn. */
   isReworded(copy: Copy, word: string, isSuch: (agent: string) => boolean) {
-    const { by = [], words = [] } = this.#line(word).rewording ?? {};
-    const successors = new Set(words);
-    for (const each of successors) for (const next of this.#line(each).rewording?.words ?? []) successors.add(next);
+    const chain = new Set(this.#line(word).rewordings);
+    for (const { words } of chain)
+      for (const next of words.flatMap((each) => this.#line(each).rewordings)) chain.add(next);
     const isUncommitted = (each: string) => this.#files.get(copy)?.has(each) && !this.isInHead(copy, each);
-    return by.some((actor) => actor !== PERSON && isSuch(actor)) && [...successors].some(isUncommitted);
+    return (
+      [...chain].some(({ by }) => by.some((actor) => actor !== PERSON && isSuch(actor))) &&
+      [...chain].some(({ words }) => words.some(isUncommitted))
+    );
   }
 
   /** The hook after an edit tool has seen just what the tool's input foretold. */
@@ -280,7 +285,7 @@ export class Checker {
       if (!removed || !parts[at + 1]?.added) continue;
       const [went, came] = [value, parts[at + 1].value];
       const words = wordsIn(came).filter((word) => !wordsIn(old).includes(word));
-      for (const word of words.length > 0 ? wordsIn(went) : []) this.#line(word).rewording = { by, words };
+      for (const word of words.length > 0 ? wordsIn(went) : []) this.#line(word).rewordings.push({ by, words });
       if (deed.unannounced) this.#noteCorrections(deed, went, came, words);
     }
   }
@@ -329,7 +334,7 @@ export class Checker {
 
   #line(word: string): Line {
     const line = this.lines.get(word) ?? {
-      ...{ word, isSeen: false, isCommitted: false, bystanders: [] },
+      ...{ word, isSeen: false, isCommitted: false, bystanders: [], rewordings: [] },
       ...{ authors: new Set<string>(), lookalikes: new Set<string>(), removers: new Set<string>() },
     };
     this.lines.set(word, line);

@@ -132,9 +132,13 @@ async function waysBack(simulation: Simulation, copy: Copy, destroyed: Line[]) {
       await simulation.referee.tryRestore(copy, `kiwi restore ${path} ${flags}`);
       look(way);
     };
-    await restore("", "restored");
     // For lines that an edit or a restore replaced, the notice gives the command with `--by`.
-    for (const by of new Set(missing().flatMap(({ authors }) => [...authors]))) await restore(`--by ${by}`, "restored");
+    const restoreBy = async (lines: Line[]) => {
+      for (const by of new Set(lines.flatMap(({ authors }) => [...authors]))) await restore(`--by ${by}`, "restored");
+    };
+    await restoreBy(missing().filter((line) => line.removal?.isByKiwi && checker.wasJustRemoved(line)));
+    await restore("", "restored");
+    await restoreBy(missing());
     for (const { id } of await withClient(PERSON, copy, (client) => client.versions(path))) {
       if (missing().length > 0) await restore(`--version ${id}`, "restoredByVersion");
     }
