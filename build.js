@@ -2,6 +2,7 @@
 
 import { hash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { build } from "rolldown";
 import { buildBoard } from "./src/board/build.js";
 
@@ -29,6 +30,13 @@ const plainFs = {
   name: "plain-fs",
   resolveId: (wanted, importer) => (wanted === "node:fs" && importer?.endsWith(".ts") ? "plain-fs.js" : null),
   load: (id) => (id === "plain-fs.js" ? 'export default process.getBuiltinModule("node:fs");' : undefined),
+};
+
+/** Gives kiwi's own files a quicker `join`. */
+const quickPath = {
+  name: "quick-path",
+  resolveId: (wanted, importer) =>
+    wanted === "node:path" && /(?<!quick-path)\.ts$/.test(importer ?? "") ? resolve("src/cli/quick-path.ts") : null,
 };
 
 const common = {
@@ -72,13 +80,11 @@ writeFileSync("dist/status-worker.js", `export const source = ${JSON.stringify(w
 // CommonJS starts faster than ES modules, and each `import()` becomes a chunk that loads only when it is needed.
 const commandOptions = {
   ...common,
-  plugins: [standIns, plainFs],
+  plugins: [standIns, plainFs, quickPath],
   output: {
     dir: "dist/cli",
     format: "cjs",
     dynamicImportInCjs: false,
-    // Node decodes pure ASCII much faster.
-    charset: "ascii",
     comments: { legal: true, annotation: false, jsdoc: false },
     entryFileNames: "[name].cjs",
     chunkFileNames: "[name]-[hash].cjs",
@@ -86,7 +92,9 @@ const commandOptions = {
 };
 const command = await build({ ...commandOptions, input: { cli: "src/cli/main.ts" } });
 // The hook is built alone: sharing code with the other commands would split it into a dozen chunks to load.
-await build({ ...commandOptions, input: { hook: "src/cli/hook-main.ts" } });
+// It shows no stack traces, so it can do without its names.
+const hookOutput = { ...commandOptions.output, minify: true };
+await build({ ...commandOptions, input: { hook: "src/cli/hook-main.ts" }, output: hookOutput });
 for (const name of readdirSync("dist/cli")) wrap(`dist/cli/${name}`);
 writeFileSync("dist/THIRD-PARTY-LICENSES.txt", licencesOf(command.output).join(""));
 

@@ -3,7 +3,9 @@
  * it trusts and where it was started, so the settings cannot tell. Instead the two meet in a folder: the first to get an
  * event leaves a mark and judges it, and the other takes the mark away.
  */
+
 import fs from "node:fs";
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { attempt } from "../attempt.js";
 import { defer } from "../delivery.js";
@@ -20,7 +22,7 @@ const MARK_MS = 60_000;
 const SWEEP_ONE_IN = 100;
 
 export function homeFolder({ HOME, USERPROFILE }: NodeJS.ProcessEnv): string {
-  return (process.platform === "win32" ? USERPROFILE : HOME) || process.getBuiltinModule("node:os").homedir();
+  return (process.platform === "win32" ? USERPROFILE : HOME) || homedir();
 }
 
 /** What kiwi keeps for the user's global set-up. */

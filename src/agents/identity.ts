@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import { actorName, type Caller, isAtOrBelow } from "../core/actors.js";
 import { repositoryAround } from "../git/repository.js";
 import { listAgents, runsIn } from "../sessions/agents.js";
@@ -114,7 +115,7 @@ export function personName(env: NodeJS.ProcessEnv): string {
 
 function login(env: NodeJS.ProcessEnv): string {
   try {
-    return process.getBuiltinModule("node:os").userInfo().username;
+    return userInfo().username;
   } catch {
     // A container may run under a user id that has no name.
     return env.USER ?? String(process.getuid?.());

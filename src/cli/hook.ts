@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { runHook, runWaiter } from "../agents/hook.js";
+import { runHook } from "../agents/hook.js";
 import { AGENTS, type AgentKind } from "../agents/registry.js";
 import { codeOf } from "../core/errors.js";
 import { printable } from "../printable.js";
@@ -9,9 +9,9 @@ const [STDIN, STDOUT, STDERR] = [0, 1, 2];
 const CHUNK_BYTES = 64 * 1024;
 
 /** Never fails: to some agents, any exit status but 0 is an order to block the tool. Only a waiter may give another. */
-export async function answerHook(name: string, env: NodeJS.ProcessEnv = process.env, wake = false): Promise<void> {
+export async function answerHook(name: string, env: NodeJS.ProcessEnv = process.env, run = runHook): Promise<void> {
   try {
-    const [output, warning, status] = await linesFor(name, agentNamed(name) ? readAll(STDIN) : "", env, wake);
+    const [output, warning, status] = await linesFor(name, agentNamed(name) ? readAll(STDIN) : "", env, run);
     if (output) writeLine(STDOUT, output);
     if (warning) writeLine(STDERR, warning);
     if (status) process.exitCode = status;
@@ -25,11 +25,11 @@ export async function linesFor(
   name: string,
   payload: string,
   env: NodeJS.ProcessEnv,
-  wake = false,
+  run = runHook,
 ): Promise<[string, string, number?]> {
   const agent = agentNamed(name);
   if (!agent) return ["", printable(`kiwi: expected one of ${AGENTS.join(", ")}, got ${JSON.stringify(name)}`)];
-  const { output, warning = "", status } = await (wake ? runWaiter : runHook)(agent, payload, env);
+  const { output, warning = "", status } = await run(agent, payload, env);
   return [output ? printable(JSON.stringify(output)) : "", printable(warning), status];
 }
 

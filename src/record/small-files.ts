@@ -1,5 +1,4 @@
 /** The small JSON files that hooks keep in the git folder. They only refine what kiwi knows, so failing at one is no error. */
-import { AsyncLocalStorage } from "node:async_hooks";
 import fs from "node:fs";
 import { dirname } from "node:path";
 import { attempt, bestEffort } from "../attempt.js";
@@ -10,18 +9,23 @@ import { readJson, statOf } from "../workspace/stat.js";
 /** For what holds a prompt or a file's lines. */
 export const PRIVATE = 0o600;
 
-const remembered = new AsyncLocalStorage<Map<string, { signature: string; text: string }>>();
+let remembered: Map<string, { signature: string; text: string }> | undefined;
 
 /** Within `work`, such as one hook, `readSmall` reads a file again only if another process has replaced it. */
-export function readingOnce<T>(work: () => T): T {
-  return remembered.run(new Map(), work);
+export async function readingOnce<T>(work: () => Promise<T>): Promise<T> {
+  remembered = new Map();
+  try {
+    return await work();
+  } finally {
+    remembered = undefined;
+  }
 }
 
 /** `undefined` if it cannot be read. Whoever writes such a file calls `noteWritten`. */
 export function readSmall(file: string): string | undefined {
   const stats = statOf(file);
   if (!stats) return undefined;
-  const known = remembered.getStore()?.get(file);
+  const known = remembered?.get(file);
   if (known && known.signature === signatureOf(stats)) return known.text;
   const text = bestEffort(() => fs.readFileSync(file, "utf8"));
   if (text !== undefined) remember(file, stats, text);
@@ -36,8 +40,7 @@ export function noteWritten(file: string, text: string): void {
 
 function remember(file: string, stats: fs.Stats | undefined, text: string): void {
   // A disk that keeps only whole milliseconds or seconds cannot tell two writes apart.
-  if (stats && !Number.isInteger(stats.mtimeMs))
-    remembered.getStore()?.set(file, { signature: signatureOf(stats), text });
+  if (stats && !Number.isInteger(stats.mtimeMs)) remembered?.set(file, { signature: signatureOf(stats), text });
 }
 
 function signatureOf({ ino, size, mtimeMs }: fs.Stats): string {

@@ -1,5 +1,6 @@
 /** A look at the copies runs git and reads files without yielding, so a server takes it on a thread of its own. */
 
+import { once } from "node:events";
 import type { Worker } from "node:worker_threads";
 import { KiwiError } from "../core/errors.js";
 import type { Status } from "./api.js";
@@ -41,7 +42,7 @@ export class StatusThread {
     worker.ref();
     worker.postMessage(this.#root);
     // An error ends the thread and rejects this. The next look starts another.
-    const [look] = await process.getBuiltinModule("node:events").once(worker, "message");
+    const [look] = await once(worker, "message");
     worker.unref();
     this.#worker = worker;
     this.#idle = setTimeout(() => {

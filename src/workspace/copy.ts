@@ -5,6 +5,7 @@
  * noted in the git folder, to outlast a move, a new host name or a mount in a container. Where in doubt the noted id stays:
  * two copies with one name only get in each other's way, while one copy with two names could have two holders of a file.
  */
+import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { Owner } from "../owner.js";
 import { checkoutAt, gitFolderOf } from "./checkout.js";
@@ -46,7 +47,7 @@ function cloneId(folder: string, noteName: string, { makesFolder }: { makesFolde
 
 function idFromFolder(folder: string): string {
   const stats = statOf(folder);
-  const facts = [process.getBuiltinModule("node:os").hostname(), stats?.ino, stats?.birthtimeMs];
+  const facts = [hostname(), stats?.ino, stats?.birthtimeMs];
   return process.getBuiltinModule("node:crypto").hash("sha256", facts.join("\n")).slice(0, 12);
 }
 

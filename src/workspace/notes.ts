@@ -1,5 +1,7 @@
 /** Small facts about running agents that belong to no workspace, in a folder of the user's own under the temporary one. */
+
 import fs from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readText, statOf } from "./stat.js";
 
@@ -39,7 +41,7 @@ function deleteOldNotes(folder: string): void {
 }
 
 function notesFolder(): string {
-  return join(process.getBuiltinModule("node:os").tmpdir(), `kiwi-agents-${process.getuid?.() ?? "user"}`);
+  return join(tmpdir(), `kiwi-agents-${process.getuid?.() ?? "user"}`);
 }
 
 /** Anyone can make a folder of this name first. */

@@ -1,6 +1,8 @@
 /** Runs a program to its end, with an input whose end it is sure to see. */
+
 import type { SpawnSyncOptions, SpawnSyncReturns } from "node:child_process";
 import fs from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 type Spawn = (program: string, args: string[], options: SpawnSyncOptions) => SpawnSyncReturns<string | Buffer>;
@@ -39,7 +41,7 @@ export function spawnToEnd(
 /** An open file that holds the bytes. It is deleted before they are written, so that not even a kill leaves them behind. */
 function namelessFile(bytes: Uint8Array): number | undefined {
   const name = `kiwi-input-${process.pid}-${Math.random().toString(36).slice(2)}`;
-  const path = join(process.getBuiltinModule("node:os").tmpdir(), name);
+  const path = join(tmpdir(), name);
   let file: number | undefined;
   try {
     file = fs.openSync(path, "wx+", 0o600);

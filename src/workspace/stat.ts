@@ -65,9 +65,9 @@ export function isWritable(path: string): boolean {
   return attempt(() => fs.accessSync(path, fs.constants.W_OK));
 }
 
-/** None if the folder cannot be read. */
+/** None if the folder cannot be read. It looks first, since a process's first error takes most of a millisecond. */
 export function namesIn(folder: string): string[] {
-  return bestEffort(() => fs.readdirSync(folder)) ?? [];
+  return (fs.existsSync(folder) ? bestEffort(() => fs.readdirSync(folder)) : undefined) ?? [];
 }
 
 export function isWithin(path: string, folder: string): boolean {

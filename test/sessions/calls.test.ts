@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { repositoryAround } from "../../src/git/repository.js";
 import { readingOnce } from "../../src/record/small-files.js";
-import { readAgent, updateAgent } from "../../src/sessions/agents.js";
+import { agentFolder, readAgent, updateAgent } from "../../src/sessions/agents.js";
 import { agentCalls, callState } from "../../src/sessions/calls.js";
 import { glance } from "../../src/shell/glance.js";
 import { sleep } from "../../src/sleep.js";
@@ -55,11 +55,11 @@ test("an update of an agent keeps one that another process makes meanwhile", asy
   const { root, a } = await stage();
   const repository = repositoryAround(root)!;
   let isFirst = true;
-  readingOnce(() =>
+  const theirs = JSON.stringify({ ...readAgent(repository, a.name), released: { theirs: 1 } });
+  await readingOnce(async () =>
     updateAgent(repository, a.name, (agent) => {
       agent.released.mine = 1;
-      if (isFirst)
-        readingOnce(() => updateAgent(repository, a.name, (other) => Object.assign(other.released, { theirs: 1 })));
+      if (isFirst) fs.writeFileSync(join(agentFolder(repository, a.name), "agent.json"), theirs);
       isFirst = false;
     }),
   );

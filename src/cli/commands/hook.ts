@@ -19,6 +19,7 @@ export function addHook(program: Command): void {
         url = env.KIWI_URL,
       } = command.optsWithGlobals<GlobalOptions>();
       const { answerHook } = await import("../hook.js");
-      await answerHook(agent ?? "", { ...env, KIWI_ROOT: root, KIWI_ACTOR: actor, KIWI_URL: url }, flags.wake);
+      const run = flags.wake && (await import("../../agents/hook.js")).runWaiter;
+      await answerHook(agent ?? "", { ...env, KIWI_ROOT: root, KIWI_ACTOR: actor, KIWI_URL: url }, run);
     });
 }
