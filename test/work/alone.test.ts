@@ -102,3 +102,14 @@ test("with --alone, only the file in which a hook's changes do not fit is named"
   expect([status, printed]).toEqual([1, expect.stringContaining("it changed a.ts next to")]);
   expect(text("b.ts")).toBe(FILES["b.ts"]);
 });
+
+test("with --alone in a linked worktree, the repository's hooks run in the folder", async () => {
+  const { worktree, sh } = await withHook("! test -e untracked && git diff --cached --name-only | grep b.ts");
+  const copy = worktree("topic");
+  copy.save("b.ts", "changed\n");
+  copy.save("untracked", "");
+  const commit = (flag: string) =>
+    sh(`cd ${copy.git("rev-parse", "--show-toplevel").trim()} && kiwi commit ${flag} -m x`);
+  expect((await commit("")).status).toBe(1);
+  expect(await commit("--alone")).toMatchObject({ status: 0, stderr: expect.stringContaining("b.ts") });
+});

@@ -214,3 +214,12 @@ test("a Python that a script names is copied if it is a venv, and refused if not
   await a.write("Makefile", `test:\n\t${conda}/bin/pytest\n`);
   expect((await run("true")).stderr).toContain(`${conda} has an editable install`);
 });
+
+test("a venv that is a link to another place, and a link with a document's name, lead to the folder", async () => {
+  const { root, a, printed } = await shared({ ".gitignore": ".venv\n" });
+  const venv = scratch();
+  writeFiles(venv, { "pyvenv.cfg": "", "bin/where": `cat ${venv}/app.pth\n`, "app.pth": `${root}\n` });
+  fs.symlinkSync(venv, join(root, ".venv"));
+  await a.run(`ln -s ${root}/a.ts link.md`);
+  expect(await printed('grep -h by "$(sh .venv/bin/where)/a.ts" link.md')).toBe("by a\nby a");
+});

@@ -24,7 +24,7 @@ export function runHooksAlone(
     const { top } = folder;
     const env = folder.environment();
     const namesFrom = (args: string[]): string[] => entriesOf(git(top, [...args, "--name-only", "-z"], { env }));
-    const place = { top, env, hooksFolder: folder.hooksAt(commit.hooksFolder) };
+    const place = { top, env, hooksFolder: folder.redirect.path(commit.hooksFolder) ?? commit.hooksFolder };
     const prepared = await commit.prepare(tree, draft, place).catch((error) => {
       if (!(error instanceof KiwiError) || error.code !== "conflict") throw error;
       const changed = namesFrom(["diff", tree]);

@@ -4,7 +4,7 @@ import { isAtOrUnder, overlap } from "../../core/keys.js";
 import { readObjects } from "../../git/objects.js";
 import { entriesOf } from "../../git/run.js";
 import { groupBy } from "../../maps.js";
-import { pathFrom, statOf } from "../../workspace/stat.js";
+import { pathFrom, realPath, statOf } from "../../workspace/stat.js";
 import { listOf } from "../selection.js";
 import { type GitContext, gitOutput } from "../share-tree.js";
 import { type MirrorOptions, mirror } from "./mirror.js";
@@ -73,6 +73,8 @@ export class Dependencies {
     this.#comparison = { top, differing, inTree };
     this.#omissions = foreignNodePackages(this.#comparison, this.installed);
     this.#options = how;
+    // The scripts of a venv that is only linked here name its real place.
+    for (const venv of venvs) how.redirect.add(realPath(join(top, venv)), how.redirect.path(join(top, venv)) as string);
   }
 
   /** Copies paths of the checkout, or absolute ones, to where they are redirected. */

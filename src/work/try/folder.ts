@@ -19,7 +19,6 @@ import { listOf } from "../selection.js";
 import type { GitContext } from "../share-tree.js";
 import { cargoVariables } from "./cargo.js";
 import { Dependencies, listIgnored } from "./dependencies.js";
-import { mirror } from "./mirror.js";
 import { overlook, PrivateRepository, type TrackedFile } from "./private-repository.js";
 import { editableElsewhere, isVenv } from "./python.js";
 import { Redirect } from "./redirect.js";
@@ -28,10 +27,6 @@ import { remove, Slot } from "./slots.js";
 const PROGRESS_EVERY_MS = 3000;
 /** They may lie in the checkout, as in a repository of dotfiles, and are still the user's own. */
 const KEPT_VARIABLES = ["HOME", "USERPROFILE"];
-/** Nothing runs these, so a path in one leads nowhere. */
-const DOCUMENT = /\.(?:mdx?|markdown|rst|adoc|log)$|(?:^|\/)(?:readme|changelog|notes|todo)(?:\.txt)?$/i;
-/** The files of a commit that its hooks may run. They get the others as written, to format and stage them. */
-const SCRIPT = /\.(?:sh|mk|toml|ini|cfg|config\.\w+)$|(?:^|\/)(?:package\.json|[^.]+|\.(?:husky|githooks)\/[\w-]+)$/;
 
 export interface FolderOptions {
   head: string | undefined;
@@ -107,25 +102,27 @@ export class PrivateFolder {
     if (!keepsOutput) remove(this.#cargoOutput);
     await this.#repository.create(tree.length);
     const progress = this.#progress();
-    const how = { redirect, keepsOutput, onCopy: progress };
-    const dependencies = new Dependencies(this.checkout, filling, await this.#ignored, how);
+    const ignored = await this.#ignored;
+    const dependencies = new Dependencies(this.checkout, filling, ignored, { redirect, keepsOutput, onCopy: progress });
     const { installed, secrets } = dependencies;
     const checkingOut = this.#repository.checkOut({ tree, kept: installed, keepsOutput });
     const timer = setInterval(() => attempt(() => progress(0)), PROGRESS_EVERY_MS / 3);
+    // Below the top, there may be links in the places of folders until git is done. Hooks may name a venv.
+    const isEarly = (path: string): boolean => !hooks && !path.includes("/");
     try {
-      // Deeper down, there may be links in the places of folders until git is done.
-      dependencies.copy(installed.filter((path) => !path.includes("/")));
+      dependencies.copy(installed.filter(isEarly));
     } finally {
       await checkingOut.finally(() => clearInterval(timer));
     }
-    const tracked = (await checkingOut).filter(({ path }) => !DOCUMENT.test(path));
+    const tracked = await checkingOut;
     const venvs = this.#venvsElsewhere(filling, [
       ...tracked.map(({ top, path }) => join(top, path)),
       ...secrets.map((path) => join(this.#real.top, path)),
       ...(hooks ? namesIn(hooks).map((name) => join(hooks, name)) : []),
     ]);
-    dependencies.copy([...installed.filter((path) => path.includes("/")), ...venvs]);
-    if (hooks && isWithin(hooks, this.#real.commonFolder)) mirror(hooks, this.hooksAt(hooks), how);
+    const gitsHooks = hooks && isWithin(hooks, this.#real.commonFolder) ? [hooks] : [];
+    for (const folder of gitsHooks) redirect.add(folder, join(this.top, ".git", "hooks"));
+    dependencies.copy([...installed.filter((path) => !isEarly(path)), ...venvs, ...gitsHooks]);
     const redirected = this.#redirectTracked(tracked, filling);
     slot.save({ tree, secrets: secrets.length > 0 ? secrets : undefined });
     for (const path of secrets) this.#copySecret(path);
@@ -133,13 +130,6 @@ export class PrivateFolder {
       ...dependencies.explainAbsent(),
       ...(redirected.length > 0 ? [`the checkout's path was replaced with the folder's in ${listOf(redirected)}`] : []),
     ];
-  }
-
-  /** Where a folder of hooks lies for this folder. */
-  hooksAt(hooks: string): string {
-    return isWithin(hooks, this.#real.commonFolder)
-      ? join(this.top, ".git", "hooks")
-      : (this.redirect.path(hooks) ?? hooks);
   }
 
   /** For a command that starts in `cwd`. */
@@ -172,16 +162,11 @@ export class PrivateFolder {
   /** Gives the paths of those that it changed. */
   #redirectTracked(files: TrackedFile[], { hooks }: Filling): string[] {
     const pathOf = ({ top, path }: TrackedFile): string => pathFrom(this.top, join(top, path));
-    const mayBeStaged = ({ path, isChanged }: TrackedFile): boolean => isChanged && !SCRIPT.test(path);
-    const redirected = files.filter(
-      (file) =>
-        !(hooks && mayBeStaged(file)) &&
-        this.redirect.inPlace(join(this.#real.top, pathOf(file)), join(file.top, file.path)),
-    );
-    overlook(
-      redirected.filter((file) => !mayBeStaged(file)),
-      this.#env,
-    );
+    const redirected = files
+      .filter(({ mayBeStaged }) => !(hooks && mayBeStaged))
+      .filter((file) => this.redirect.inPlace(join(this.#real.top, pathOf(file)), join(file.top, file.path)));
+    const overlooked = redirected.filter(({ mayBeStaged }) => !mayBeStaged);
+    overlook(overlooked, this.#env);
     return redirected.map(pathOf);
   }
 

@@ -19,6 +19,10 @@ const LINK = "120000";
 const LIST = "kiwi-files.json";
 /** With more files changed since, the list is made again. */
 const MOST_CHANGED = 500;
+/** Nothing runs these, so a path in one leads nowhere. */
+const DOCUMENT = /\.(?:md|markdown|rst|adoc|log)$|(?:^|\/)(?:readme|changelog|notes|todo)(?:\.txt)?$/i;
+/** The files of a commit that its hooks may run. They get the others as written, to format and stage them. */
+const SCRIPT = /\.(?:sh|mk|toml|ini|cfg|config\.\w+)$|(?:^|\/)(?:package\.json|[^.]+|\.(?:husky|githooks)\/[\w-]+)$/;
 const COPIED = ["shallow", "info/attributes", "info/exclude", "info/sparse-checkout"];
 
 export interface Contents {
@@ -34,8 +38,8 @@ export interface TrackedFile {
   /** The private folder, or a submodule in it. */
   top: string;
   path: string;
-  /** It is not as in HEAD. */
-  isChanged: boolean;
+  /** It is one of a commit's own files, and no script. */
+  mayBeStaged: boolean;
 }
 
 export class PrivateRepository {
@@ -110,7 +114,9 @@ export class PrivateRepository {
       // This tree may have a link in the place of one of HEAD's folders.
       const stats = existingRealPath(dirname(file)) === dirname(file) ? statOf(file, { follow: false }) : undefined;
       if (stats?.isDirectory()) found.push(await this.#checkOutSubmodule(path, keepsOutput));
-      else if (stats) found.push([{ top, path, isChanged: changedPaths.has(path) }]);
+      else if (stats?.isSymbolicLink()) found.push([{ top, path, mayBeStaged: false }]);
+      else if (stats && !DOCUMENT.test(path))
+        found.push([{ top, path, mayBeStaged: changedPaths.has(path) && !SCRIPT.test(path) }]);
     }
     return found.flat();
   }
