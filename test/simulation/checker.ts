@@ -65,6 +65,8 @@ export interface Line {
   /** A hook has run while it was in its present place. */
   isSeen: boolean;
   isCommitted: boolean;
+  /** Where `kiwi commit --branch` has put it. Commits elsewhere leave it out. */
+  branch?: string;
   /** The agent whose edit tool wrote it, with nothing to confuse the hooks, if it has stayed there since. */
   certainlyBy?: string;
   /** Those who put other words in its place, or may seem to have, and those words. */

@@ -80,7 +80,9 @@ export async function runShipping(simulation: Simulation, deed: Deed, text: stri
     const [had, has] = [wordsOf(onBranch), wordsOf(project.head(copy, name))];
     const came = [...has].flatMap((word) => (had.has(word) ? [] : (checker.lines.get(word) ?? [])));
     referee.requireAuthor([actor], came, "a branch holds another's line");
-    if (own.some((word) => !has.has(word))) fault(`left its author's lines: ${own.filter((word) => !has.has(word))}`);
+    for (const line of came) line.branch = name;
+    const left = own.filter((word) => !has.has(word) && (checker.lines.get(word)?.branch ?? name) === name);
+    if (left.length > 0) fault(`left its author's lines: ${left}`);
     return;
   }
 
