@@ -18,8 +18,9 @@ import {
 import { weaveOf } from "../authorship/write.js";
 import { KiwiError } from "../core/errors.js";
 import { blobId, type TreeEntry as StoredEntry, SUBMODULE } from "../git/objects.js";
+import { groupBy } from "../maps.js";
 import type { CheckedFile } from "./check.js";
-import { checkedOut, linesOfEntries } from "./head.js";
+import { checkedOut, linesOfEntries, type Wanted } from "./head.js";
 import { enter, type FileState } from "./keep.js";
 import { jointStamp, type OpenRecord } from "./open-record.js";
 import { type Plan, type Rewrite, rewrite } from "./rewrite.js";
@@ -61,15 +62,25 @@ export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
   const conflicts: PullPlan["conflicts"] = [];
   const [plans, oldNames]: [Plan[], Plan[]] = [[], []];
   const staying: FileState[] = [];
-  for (const each of incoming) {
+  const pairs = incoming.map((each) => {
     const [before, after] = [each.before, each.after] as (TreeEntry | undefined)[];
     // The file's name here, now and after the pull.
     const [from, path] = [each.renamed?.to ?? each.from ?? each.path, each.renamed?.to ?? each.path];
+    return { each, before, after, from, path, local: changed.get(from), file: readFile(record, from, before) };
+  });
+  const read = readTogether(
+    record,
+    pairs.flatMap(({ each, from, local, file }) => {
+      const noted = local?.entry.onBranches?.flatMap((note) => [note.head, note.file]) ?? [];
+      const entries = local && each.after?.mode !== SUBMODULE ? [each.after, each.renamed?.base, ...noted] : [];
+      return entries.flatMap((entry) => (entry ? { path: from, entry: entry as TreeEntry, file } : []));
+    }),
+  );
+  for (const { each, before, after, from, path, local, file } of pairs) {
     const head = path === each.path ? after : undefined;
-    const local = changed.get(from);
-    const file = readFile(record, from, before);
+    const linesOf: LinesOf = (stored) => read.get(keyOf(from, stored)) ?? linesAt(record, from, stored, file);
     const target = from === path ? file : readFile(record, path, head);
-    const result: Rebased = local ? mergedUnderEitherName(record, each, local, file) : { weave: [] };
+    const result: Rebased = local ? mergedUnderEitherName(record, each, { ...local, file, linesOf }) : { weave: [] };
     if (!result.weave) {
       conflicts.push({ path: from, authors: result.inTheWay });
       continue;
@@ -113,17 +124,38 @@ export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
   };
 }
 
+type LinesOf = (stored: StoredEntry | undefined) => string[];
+
+/** A changed file. `linesOf` gives any version's lines as they would lie beside it. */
+type Local = CheckedFile & { file: WorkingFile; linesOf: LinesOf };
+
+/** Git is asked for one version of every file at a time. */
+function readTogether(record: OpenRecord, wanted: Wanted[]): Map<string, string[] | undefined> {
+  const read = new Map<string, string[] | undefined>();
+  const lists = [...groupBy(wanted, ({ path }) => path).values()];
+  while (lists.some((list) => list.length > 0)) {
+    const batch = lists.flatMap((list) => list.pop() ?? []);
+    const lines = linesOfEntries(record, batch);
+    for (const { path, entry } of batch) read.set(keyOf(path, entry), lines.get(path));
+  }
+  return read;
+}
+
+function keyOf(path: string, entry: StoredEntry | undefined): string {
+  return `${entry?.mode} ${entry?.blob} ${path}`;
+}
+
 /** The result stands on upstream's file. */
-function mergedUnderEitherName(record: OpenRecord, incoming: Incoming, local: CheckedFile, file: WorkingFile): Rebased {
+function mergedUnderEitherName(record: OpenRecord, incoming: Incoming, local: Local): Rebased {
   const { renamed, path } = incoming;
   const mover = local.weave[0]?.added;
-  if (!renamed || !mover) return merged(record, incoming, local, file);
+  if (!renamed || !mover) return merged(record, incoming, local);
   // What went to a branch was noted under the new name.
-  const asNew = renamed.to === path ? merged(record, incoming, local, file) : undefined;
+  const asNew = renamed.to === path ? merged(record, incoming, local) : undefined;
   if (asNew?.weave) return asNew;
-  const base = linesAt(record, renamed.to, renamed.base, file);
+  const base = local.linesOf(renamed.base);
   const weave = beforeMove(local.weave, base, mover, (stamp) => sameAuthors(stamp, mover));
-  return merged(record, incoming, { ...local, weave }, file);
+  return merged(record, incoming, { ...local, weave });
 }
 
 /** The old name of a file that was renamed here, once HEAD has upstream's file there. */
@@ -137,13 +169,7 @@ function linesAt(record: OpenRecord, path: string, stored: StoredEntry | undefin
   return stored ? (linesOfEntries(record, [{ path, entry: stored as TreeEntry, file }]).get(path) ?? []) : [];
 }
 
-function merged(
-  record: OpenRecord,
-  incoming: Incoming,
-  { path, entry, weave }: CheckedFile,
-  file: WorkingFile,
-): Rebased {
-  const linesOf = (stored: StoredEntry | undefined): string[] => linesAt(record, path, stored, file);
+function merged(record: OpenRecord, incoming: Incoming, { entry, weave, file, linesOf }: Local): Rebased {
   if (incoming.after?.mode === SUBMODULE) return { inTheWay: authorsOf(weave) };
   const upstream = linesOf(incoming.after);
   if (incoming.isStaged || incoming.written === nameOfFile(file)) return { weave: onBase(weave, upstream) };

@@ -1,18 +1,14 @@
 /** Who asks for an operation on changes, from where, and the claims that it must respect. */
 import { join } from "node:path";
-import { isAtOrBelow } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
 import { keyOf, overlap } from "../core/keys.js";
 import type { Claim } from "../core/model.js";
 import { describeClaims } from "../core/refusals.js";
 import type { Repository } from "../git/repository.js";
-import type { Rewrite } from "../record/rewrite.js";
 import { pathFrom } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
-import type * as api from "./api.js";
 import type { Asker } from "./permission.js";
-import { rewriteWhenFree } from "./rewrite-when-free.js";
-import { authorOf, shellWord } from "./selection.js";
+import { shellWord } from "./selection.js";
 
 export interface ChangesContext {
   workspace: Workspace;
@@ -28,40 +24,6 @@ export interface ChangesContext {
   env?: NodeJS.ProcessEnv;
 }
 
-/** A merge leaves a holder's lines as they are, so it passes an automatic claim just as an edit would. */
-export async function rewriteFiles(
-  context: ChangesContext,
-  repository: Repository,
-  { merges }: { merges: boolean },
-  run: Parameters<typeof rewriteWhenFree>[1]["run"],
-): Promise<api.Rewritten> {
-  const { caller, workspace, env } = context;
-  const sharesFiles = merges && workspace.config.shareFiles;
-  const checkClaims = async (files: Rewrite["files"]): Promise<void> => {
-    const authors = new Map(files.map(({ path, authors }) => [path, authors]));
-    const blocks = ({ auto, claimed_by }: Claim, path: string): boolean =>
-      !auto || !(sharesFiles || authors.get(path)?.includes(claimed_by));
-    const requireFree = await readClaims(context, repository, blocks);
-    requireFree([...authors.keys()]);
-  };
-  const actor = authorOf(caller.actor);
-  const { files, losses } = await rewriteWhenFree(repository, {
-    actor,
-    env,
-    run,
-    checkClaims,
-    wordFor: (path) => wordFor(context, repository, path),
-  });
-  const overwrites = losses.flatMap(({ path, authors, how }) =>
-    authors
-      .filter((holder) => !isAtOrBelow(holder, actor))
-      .map((holder) => ({ path: inWorkspace(context, repository, path), holder, detail: how })),
-  );
-  // An agent's next hook logs them. The files have changed, so a store that is down is no reason to fail.
-  if (overwrites.length > 0 && !caller.isAgent) await context.log(overwrites).catch(() => {});
-  return { files };
-}
-
 /** A path as it must be typed in the caller's folder. */
 export function wordFor(context: ChangesContext, { top }: Repository, path: string): string {
   const { workspace, folder = workspace.root } = context;
@@ -72,18 +34,14 @@ export function inWorkspace(context: ChangesContext, { top }: Repository, path: 
   return pathFrom(context.workspace.root, join(top, path));
 }
 
-/** Throws if a claim is in the way of changing these files. */
-export type ClaimCheck = (paths: string[]) => void;
+/** Throws if a claim on one of these files `blocks`. */
+export type ClaimCheck = (paths: string[], blocks: (claim: Claim, path: string) => boolean) => void;
 
 /** Asks for all of others' claims in this copy, which is one small request however many files there are. */
-export async function readClaims(
-  context: ChangesContext,
-  repository: Repository,
-  blocks: (claim: Claim, path: string) => boolean,
-): Promise<ClaimCheck> {
+export async function readClaims(context: ChangesContext, repository: Repository): Promise<ClaimCheck> {
   const { claims, workspace } = context;
   const others = await claims.ofOthers();
-  return (paths) => {
+  return (paths, blocks) => {
     if (others.length === 0) return;
     const keys = paths.map((path) => workspace.fold(inWorkspace(context, repository, path)));
     const conflicts = others.filter((claim) => {

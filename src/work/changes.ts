@@ -14,13 +14,14 @@ import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { resolvePath } from "../workspace/paths.js";
 import { isWritable } from "../workspace/stat.js";
 import type * as api from "./api.js";
-import { type ChangesContext, type ClaimCheck, inWorkspace, readClaims, rewriteFiles, wordFor } from "./caller.js";
+import { type ChangesContext, type ClaimCheck, inWorkspace, readClaims, wordFor } from "./caller.js";
 import { diffAll, diffChanges, diffLastTurn } from "./diff.js";
 import { leftByUndo } from "./earlier-work.js";
 import { inseparableError, type Refused } from "./inseparable.js";
 import { withWholeNames } from "./names.js";
 import { permittedSelection, type Verb } from "./permission.js";
 import { stepPatch } from "./plain-patch.js";
+import { rewriteWhenFree } from "./rewrite-when-free.js";
 import { type Scope, scopeOf } from "./scope.js";
 import { nothingTo, type Selected, selectedIn } from "./selected.js";
 import { Selection } from "./selection.js";
@@ -85,7 +86,7 @@ export class Changes implements api.Changes {
     // A commit changes no file, so it is no danger to an agent that is editing one.
     const blocks = (claim: Claim): boolean => !claim.auto && !selection.owns(claim.claimed_by);
     const checkClaims = async (paths: string[]): Promise<void> =>
-      (await readClaims(this.#context, repository, blocks))(paths);
+      (await readClaims(this.#context, repository))(paths, blocks);
     return commitChanges(repository, { ...options, ...this.#typing(repository), selection, message, checkClaims });
   }
 
@@ -94,8 +95,7 @@ export class Changes implements api.Changes {
     const { caller, env } = this.#context;
     requireFitGit(repository.top, this.#context);
     const { pull } = await import("./pull/pull.js");
-    // It leaves a holder's lines as they are, so it passes an automatic claim.
-    const read = (): Promise<ClaimCheck> => readClaims(this.#context, repository, ({ auto }) => !auto);
+    const read = (): Promise<ClaimCheck> => readClaims(this.#context, repository);
     return pull(repository, { remote, branch, signal, actor: caller.actor, env, readClaims: read });
   }
 
@@ -106,32 +106,37 @@ export class Changes implements api.Changes {
     const { env } = this.#context;
     let staged: StagedFile[] = [];
     let selected: Selected | undefined;
-    const { files } = await rewriteFiles(this.#context, repository, { merges: true }, (record, how) => {
-      record.scan(selection.paths);
-      record.requireScanned();
-      const noteStaged = (paths: string[]): void => {
-        if (!how.dryRun && isWritable(repository.gitFolder)) staged = stagedAmong(repository, paths, { env });
-      };
-      if (options.lastTurn) {
-        const [hint] = leftByUndo(selection, record.changes(selection.paths), ["--last-turn"]);
-        const turn = { ...selection.lastTurn((changes) => selection.requireDecided(changes)), hint };
-        if (!how.dryRun) noteStaged(record.undoLastTurn(turn, { ...how, dryRun: true }).files.map(({ path }) => path));
-        return record.undoLastTurn(turn, how);
-      }
-      selected = selectedIn(record, repository.top, selection, { env, followsRenames: true });
-      const { paths, changes } = selected;
-      selection.requireClear(changes);
-      if (!changes.some(selection.picks)) throw nothingTo("undo", repository.top, selection, selected);
-      noteStaged(changes.filter(selection.picks).map(({ path }) => path));
-      const rewrite = record.undo(selection.picks, { ...how, paths });
-      // The record learns only now of changes that git has ceased to report.
-      if (rewrite.files.length + rewrite.conflicts.length === 0) throw nothingTo("undo", repository.top, selection);
-      if (rewrite.conflicts.length === 0) return rewrite;
-      const obstaclesTo = (other: Selection): api.FileAuthors[] =>
-        record.undo(other.picks, { ...how, paths: other.paths, dryRun: true }).conflicts;
-      const refused: Refused = { ...this.#typing(repository), verb: "undo", repository, selection, obstaclesTo };
-      throw inseparableError(record, refused, rewrite.conflicts).error;
-    });
+    const { files } = await rewriteWhenFree(
+      this.#context,
+      repository,
+      { paths: selection.paths, merges: true },
+      (record, how) => {
+        record.requireScanned();
+        const noteStaged = (paths: string[]): void => {
+          if (!how.dryRun && isWritable(repository.gitFolder)) staged = stagedAmong(repository, paths, { env });
+        };
+        if (options.lastTurn) {
+          const [hint] = leftByUndo(selection, record.changes(selection.paths), ["--last-turn"]);
+          const turn = { ...selection.lastTurn((changes) => selection.requireDecided(changes)), hint };
+          if (!how.dryRun)
+            noteStaged(record.undoLastTurn(turn, { ...how, dryRun: true }).files.map(({ path }) => path));
+          return record.undoLastTurn(turn, how);
+        }
+        selected = selectedIn(record, repository.top, selection, { env, followsRenames: true });
+        const { paths, changes } = selected;
+        selection.requireClear(changes);
+        if (!changes.some(selection.picks)) throw nothingTo("undo", repository.top, selection, selected);
+        noteStaged(changes.filter(selection.picks).map(({ path }) => path));
+        const rewrite = record.undo(selection.picks, { ...how, paths });
+        // The record learns only now of changes that git has ceased to report.
+        if (rewrite.files.length + rewrite.conflicts.length === 0) throw nothingTo("undo", repository.top, selection);
+        if (rewrite.conflicts.length === 0) return rewrite;
+        const obstaclesTo = (other: Selection): api.FileAuthors[] =>
+          record.undo(other.picks, { ...how, paths: other.paths, dryRun: true }).conflicts;
+        const refused: Refused = { ...this.#typing(repository), verb: "undo", repository, selection, obstaclesTo };
+        throw inseparableError(record, refused, rewrite.conflicts).error;
+      },
+    );
     const { untracked = [], warnings = [], changes = [] } = selected ?? {};
     warnings.push(...leftByUndo(selection, changes));
     await stageUndo(repository, staged, { env }).catch((error) =>
@@ -150,8 +155,7 @@ export class Changes implements api.Changes {
     const { repository, lost, selection } = this.#lostIn(options);
     const { paths } = lost;
     if (!paths && !selection) throw badInput("give paths or an author", "kiwi status lists what was lost");
-    return rewriteFiles(this.#context, repository, { merges: true }, (record, how) => {
-      record.scan(paths);
+    return rewriteWhenFree(this.#context, repository, { paths, merges: true }, (record, how) => {
       const rewrite = record.restore(lost, how);
       if (rewrite.conflicts.length > 0) requireUndamaged(record, rewrite.conflicts);
       if (rewrite.files.length + rewrite.conflicts.length > 0) return rewrite;
@@ -214,8 +218,7 @@ export class Changes implements api.Changes {
 
   async restoreVersion(typed: string, id: string): Promise<api.Rewritten> {
     const { repository, path } = this.#oneFile(typed);
-    return rewriteFiles(this.#context, repository, { merges: false }, (record, how) => {
-      record.scan([path]);
+    return rewriteWhenFree(this.#context, repository, { paths: [path], merges: false }, (record, how) => {
       return record.restoreVersion(path, id.trim(), how);
     });
   }

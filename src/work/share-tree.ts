@@ -3,13 +3,16 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { bestEffort } from "../attempt.js";
 import { quotePath } from "../core/quoting.js";
-import { blobsToStage } from "../git/add.js";
+import { blobsToStage, filteredAmong } from "../git/add.js";
 import { type Difference, parseRaw } from "../git/differences.js";
+import type { TreeEntry } from "../git/objects.js";
 import { type GitOptions, git, gitBytes, gitFailure, startGit } from "../git/run.js";
 import type { FileContent, Share } from "../record/shares.js";
 import type { FileAuthors } from "./api.js";
 
 const LINK = "120000";
+/** fast-import compresses a file twice, which for a larger one costs more than another run of git. */
+const LARGEST_INLINE = 256 * 1024;
 
 /** Where git runs, and with what environment. */
 export interface GitContext {
@@ -19,22 +22,41 @@ export interface GitContext {
 
 type Written = Share & { after: FileContent };
 
+/** With `content`, its blob is not stored yet. `treeOf` does that for any number of them in one run of git. */
+export interface NewEntry extends TreeEntry {
+  content?: Buffer;
+}
+
 export function treeWith(context: GitContext, head: string | undefined, shares: Share[]): string {
   const written = shares.filter((share): share is Written => share.after !== undefined);
-  const blobs = writeBlobs(context, written);
-  const entries = written.map(({ path, after }, index) => ({
-    path,
-    after: { mode: after.mode, blob: blobs[index] ?? "" },
-  }));
-  return treeOf(context, head, [...shares.flatMap(({ path, after }) => (after ? [] : { path })), ...entries]);
+  // Without CR or a filter, git stores the bytes as they are.
+  const isPlain = (content: Buffer): boolean => content.length <= LARGEST_INLINE && !content.includes("\r");
+  const plain = written.length > 1 ? written.filter(({ after }) => isPlain(after.content)) : [];
+  const filtered = filteredAmong(
+    context.top,
+    plain.map(({ path }) => path),
+    context.options,
+  );
+  const asIs = new Set(plain.filter(({ path }) => !filtered.has(path)));
+  const converted = written.filter((share) => !asIs.has(share));
+  const blobs = writeBlobs(context, converted);
+  return treeOf(context, head, [
+    ...shares.filter(({ after }) => !after).map(({ path }) => ({ path })),
+    ...[...asIs].map(({ path, after }) => ({ path, after: { ...after, blob: "" } })),
+    ...converted.map(({ path, after }, index) => ({ path, after: { mode: after.mode, blob: blobs[index] ?? "" } })),
+  ]);
 }
 
 /** The tree of a commit, with these entries put in or taken out. */
 export function treeOf(
   context: GitContext,
   head: string | undefined,
-  changes: Pick<Difference, "path" | "after">[],
+  changes: { path: string; after?: NewEntry }[],
 ): string {
+  const put = (path: string, { mode, blob, content }: NewEntry): (string | Buffer)[] =>
+    content
+      ? [`M ${mode} inline ${quotePath(path)}`, `data ${content.length}`, content]
+      : [`M ${mode} ${blob} ${quotePath(path)}`];
   // fast-import edits trees only within a commit. The ref is reset before it is ever written.
   const script = [
     "commit refs/kiwi/unwritten",
@@ -42,13 +64,14 @@ export function treeOf(
     "data 0",
     ...(head ? [`from ${head}`] : []),
     ...changes.filter(({ after }) => !after).map(({ path }) => `D ${quotePath(path)}`),
-    ...changes.flatMap(({ path, after }) => (after ? `M ${after.mode} ${after.blob} ${quotePath(path)}` : [])),
+    ...changes.flatMap(({ path, after }) => (after ? put(path, after) : [])),
     'ls ""',
     "reset refs/kiwi/unwritten",
-    "done\n",
+    "done",
   ];
   const args = ["-c", "core.ignoreCase=false", "fast-import", "--quiet", "--done"];
-  const listed = git(context.top, args, { ...context.options, input: script.join("\n") });
+  const input = Buffer.concat(script.flatMap((line) => [Buffer.from(line), Buffer.from("\n")]));
+  const listed = git(context.top, args, { ...context.options, input });
   return listed.match(/^040000 tree (\w+)/)?.[1] ?? emptyTree(context);
 }
 

@@ -1,8 +1,11 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { interceptGit } from "../faults/disk/calls.js";
+import { sharedCopy, TEN } from "../support/authors.js";
 import { kiwi } from "../support/processes.js";
-import { scratch } from "../support/scratch.js";
+import { remoteFor } from "../support/remote.js";
+import { scratch, writeFiles } from "../support/scratch.js";
 import { FILES, stage } from "../support/stage.js";
 
 test("a commit starts no hook that has only the guard, asks git nothing twice, and leaves its file's times staged", async () => {
@@ -29,4 +32,36 @@ test("a commit leaves alone the lock and the files of version 0.2", async () => 
   fs.mkdirSync(join(folder, "in-use"), { recursive: true });
   expect(await a.run("kiwi commit -m work")).toMatchObject({ status: 0 });
   expect(fs.readdirSync(folder)).toEqual(["in-use"]);
+});
+
+test("git runs as often for many shared files as for few, in diff, commit and pull", async () => {
+  const runsFor = async (count: number) => {
+    const names = Array.from({ length: count }, (_, n) => `é ${n}.ts`);
+    const all = (text: string) => Object.fromEntries(names.map((name) => [name, `${text}${name}\n`]));
+    const { root, a, b, git, hook, read } = sharedCopy(all(TEN));
+    const up = remoteFor(root);
+    const edit = (author: typeof a, text: string) => author.run(names, () => writeFiles(root, all(text)));
+    hook("pre-commit", "true");
+    edit(b, TEN.replace("9", "nine"));
+    edit(a, TEN.replace("9", "nine").replace("2", "two"));
+    git("add", ".");
+    up.push(all(TEN.replace("5", "five")));
+    let runs = 0;
+    const restore = interceptGit((call) => [runs++, call.proceed()][1]);
+    try {
+      await a.diffAll();
+      await a.commit("one", { branch: "topic" });
+      await a.pull();
+      edit(a, TEN.replace("9", "nine").replace("2", "zwei").replace("5", "five"));
+      await a.commit("two", { branch: "topic" });
+    } finally {
+      restore();
+    }
+    const last = names.at(-1)!;
+    expect(git("show", `topic:${last}`)).toBe(all(TEN.replace("2", "zwei"))[last]);
+    expect(git("show", `:${last}`)).toBe(read(last).replace("zwei", "two"));
+    return runs;
+  };
+  const few = await runsFor(2);
+  expect([few > 0, await runsFor(6)]).toEqual([true, few]);
 });

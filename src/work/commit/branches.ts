@@ -20,7 +20,7 @@ import type { OnBranch } from "../../record/on-branch.js";
 import { covers } from "../../record/paths.js";
 import type { ChangeRecord } from "../../record/record.js";
 import { readText } from "../../workspace/stat.js";
-import { CONFLICT, linesAt, mergeEntries, type Side } from "../merge-entries.js";
+import { CONFLICT, linesAt, mergeEntries, readAhead, type Side } from "../merge-entries.js";
 import { listOf, type Selection } from "../selection.js";
 import { differences, treeOf } from "../share-tree.js";
 import type { CommitContext } from "./context.js";
@@ -81,7 +81,9 @@ export class Branches {
   withoutOthers(head: string | undefined, base: string, tree: string): string {
     if (this.#selection.paths || this.#notes.size === 0) return tree;
     const resting = new Map<string, string>();
-    const changes = differences(this.#context, base, tree).map((change) => {
+    const all = differences(this.#context, base, tree);
+    this.#readNoted(all);
+    const changes = all.map((change) => {
       let { path, before, after } = change;
       const others = this.#notes.get(path)?.filter((note) => note.branch !== this.#target && !note.isWithdrawn) ?? [];
       for (const note of others) {
@@ -111,6 +113,7 @@ export class Branches {
     const changed = new Set(own.map(({ path }) => path));
     const withdrawn = this.sentBefore.flatMap((path) => (changed.has(path) ? [] : (there.get(path) ?? [])));
     const changes = [...own, ...withdrawn.map((change) => ({ ...change, after: change.before }))];
+    this.#readNoted(changes, there);
     const conflicts: string[] = [];
     const merged = changes.flatMap((change) => {
       const { path, before, after } = change;
@@ -167,6 +170,14 @@ export class Branches {
     return (
       this.tip !== undefined && runGit(top, ["merge-base", "--is-ancestor", this.tip, "HEAD"], options).status !== 0
     );
+  }
+
+  #readNoted(changes: Difference[], there?: Map<string, Difference>): void {
+    const sides = changes.flatMap(({ path, before, after }) => {
+      const noted = this.#notes.get(path)?.flatMap(({ head, file }) => [head, file]) ?? [];
+      return noted.length > 0 || there?.has(path) ? [...noted, before, after, there?.get(path)?.after] : [];
+    });
+    readAhead(this.#context, sides);
   }
 
   /** The notes of what these authors have sent to the target. One that has another's lines too would revert those. */

@@ -7,7 +7,16 @@ import { join, posix, resolve } from "node:path";
 import { attempt } from "../../attempt.js";
 import { badInput, KiwiError } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
-import { entriesOf, type GitResult, git, gitBytes, gitFailure, runGit, startGit } from "../../git/run.js";
+import {
+  entriesOf,
+  type GitResult,
+  git,
+  gitBytes,
+  gitFailure,
+  MOST_PATHSPECS,
+  runGit,
+  startGit,
+} from "../../git/run.js";
 import { unfinishedIn } from "../../git/unfinished.js";
 import { readText } from "../../workspace/stat.js";
 import type { CommitOptions } from "../api.js";
@@ -147,10 +156,24 @@ export class GitCommit {
     return new Set(entriesOf(this.#onIndex(["diff-files", "--name-only", "-z"])));
   }
 
-  /** How a file differs from the hooks' index, without line numbers. */
-  unstagedLines(path: string): string {
-    const patch = this.#onIndex(["--literal-pathspecs", "diff-files", "--text", "-U0", "--", path]);
-    return patch.replace(/^(?:index|@@) .*\n/gm, "");
+  /** How each of these files differs from the hooks' index, without line numbers. */
+  unstagedLines(paths: string[]): Map<string, string> {
+    const diff = (some: string[]): string => {
+      const args = ["--literal-pathspecs", "-c", "core.quotePath=false", "diff-files", "--text", "-U0", "--", ...some];
+      return this.#onIndex(args).replace(/^(?:index|@@) .*\n/gm, "");
+    };
+    // Git quotes an unusual name in its heading, so such a file is asked about alone.
+    const lines = new Map(paths.map((path) => [path, /["\\\p{Cc}]/u.test(path) ? diff([path]) : ""]));
+    const byHeading = new Map(paths.map((path) => [`a/${path} b/${path}`, path]));
+    for (let start = 0; start < paths.length; start += MOST_PATHSPECS) {
+      for (const patch of `\n${diff(paths.slice(start, start + MOST_PATHSPECS))}`
+        .replace(/\n$/, "")
+        .split("\ndiff --git ")) {
+        const path = byHeading.get(patch.split("\n", 1)[0] ?? "");
+        if (path !== undefined) lines.set(path, lines.get(path) + patch);
+      }
+    }
+    return lines;
   }
 
   /** Whether a hook has staged a file by its name or its folder's, and not by a sweep such as `git add -A`. */

@@ -39,7 +39,7 @@ export async function whileHooksRun<T>(
   try {
     await waitForEdits(context, actor);
     git.stageForHooks(tree);
-    const unstaged = new Map(shared.map((path) => [path, git.unstagedLines(path)]));
+    const unstaged = git.unstagedLines(shared);
     inRecord((record) => {
       record.scan(paths);
       // A hook may write others' lines back, as lint-staged does. So its writes count as git's, and have no certain author.
@@ -74,7 +74,8 @@ function stagedByHooks(
   const now = git.hooksTree();
   if (now === tree) return new Set();
   const unstaged = git.unstagedFiles();
+  const after = git.unstagedLines([...before.keys()]);
   const isAsStaged = (path: string): boolean =>
-    before.has(path) ? git.unstagedLines(path) === before.get(path) : !unstaged.has(path);
+    before.has(path) ? after.get(path) === before.get(path) : !unstaged.has(path);
   return new Set(differences(context, tree, now).flatMap(({ path }) => (isAsStaged(path) ? path : [])));
 }

@@ -11,7 +11,7 @@ import type { ChangeRecord } from "../../record/record.js";
 import { elapsedMs, sleep } from "../../sleep.js";
 import { statOf } from "../../workspace/stat.js";
 import type { CommitContext } from "../commit/context.js";
-import { CONFLICT, mergeEntries, type Side } from "../merge-entries.js";
+import { CONFLICT, mergeEntries, readAhead, type Side } from "../merge-entries.js";
 import { listOf } from "../selection.js";
 import { treeOf, writeBlob } from "../share-tree.js";
 import { INDEX_LOCK_WAIT_MS } from "../staging.js";
@@ -108,14 +108,23 @@ export function planMove(context: CommitContext, record: ChangeRecord, move: Mov
     const path = renamedHere.get(change.path)?.to ?? change.path;
     return path !== change.path && staged.get(path) ? { ...change, path } : [];
   });
+  const bothSides = [...contested, ...followers].filter(({ path }) => staged.has(path));
+  readAhead(
+    context,
+    bothSides.flatMap((change) => [change.before, change.after, inIndex(change)]),
+  );
+  const unstored: { path: string; after: Side }[] = [];
   const index = [...contested, ...followers].flatMap((change): Difference | [] => {
     const { path, before } = change;
     const source = (staged.has(path) ? undefined : origins.get(path)) ?? change;
     const merged = stagedAfter(change, source);
     if (merged === CONFLICT) inTheWay.add(source.path);
+    if (merged === CONFLICT) return [];
+    if (merged?.content) unstored.push({ path: String(unstored.length), after: merged });
     // A removal names a blob, even where the index has none left.
-    return merged === CONFLICT ? [] : { ...change, before: inIndex(change) ?? before, after: merged };
+    return { ...change, before: inIndex(change) ?? before, after: merged && { mode: merged.mode, blob: merged.blob } };
   });
+  if (unstored.length > 0) treeOf(context, undefined, unstored);
   for (const { path } of files.conflicts) inTheWay.delete(path);
   const authorsOf = (path: string): string[] => [
     ...new Set(changes.get(path)?.flatMap(({ authors }) => authors) ?? [OUTSIDE]),

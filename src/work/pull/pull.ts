@@ -9,19 +9,19 @@
  * HEAD goes last, so after a kill no file seems to revert upstream's work.
  */
 import { KiwiError, messageOf } from "../../core/errors.js";
-import { overlap, withoutSlash } from "../../core/keys.js";
 import { type Difference, fileStatus } from "../../git/differences.js";
 import { branchOf, headOf, type Repository } from "../../git/repository.js";
 import { gitFailure, startGit, tryGit } from "../../git/run.js";
 import { unfinishedIn } from "../../git/unfinished.js";
 import { withRecord } from "../../record/record.js";
 import { markCommit } from "../../sessions/commit-marker.js";
-import { editsInFlight, waitForEdits } from "../../sessions/in-flight.js";
+import { waitForEdits } from "../../sessions/in-flight.js";
 import { ownProcess } from "../../workspace/processes.js";
 import type { Pulled, PullOptions } from "../api.js";
 import type { ClaimCheck } from "../caller.js";
 import { type CommitContext, requireWritable, withCommitContext } from "../commit/context.js";
-import { authorOf, byFile, listOf, listWithAuthors } from "../selection.js";
+import { editUnderWay } from "../rewrite-when-free.js";
+import { authorOf, byFile, listWithAuthors } from "../selection.js";
 import { differences, emptyTree, stagedOn } from "../share-tree.js";
 import { refreshIndex, updateIndex } from "../staging.js";
 import { removeJournal, unfinishedPull, writeJournal } from "./journal.js";
@@ -101,14 +101,10 @@ async function move(context: CommitContext, request: PullRequest, start: Start, 
         record.scan();
         record.requireScanned();
         const planned = planMove(context, record, { from: start.head, base, to, incoming, staged });
-        requireFree(planned.paths);
-        const editor = editsInFlight(record, actor).find(({ paths }) =>
-          paths.some((edited) => planned.paths.some((path) => overlap(withoutSlash(edited), path))),
-        );
-        if (editor) {
-          const detail = `${editor.actor} is editing ${listOf(editor.paths)}. Nothing was changed: try again`;
-          throw new KiwiError("conflict", "an edit is under way", { detail });
-        }
+        // It leaves a holder's lines as they are, so it passes an automatic claim.
+        requireFree(planned.paths, ({ auto }) => !auto);
+        const busy = editUnderWay(record, actor, planned.paths);
+        if (busy) throw busy;
         const { conflicts } = planned;
         if (conflicts.length > 0) {
           removeJournal(context);

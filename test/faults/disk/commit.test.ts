@@ -7,7 +7,7 @@ import { scratch } from "../../support/scratch.js";
 import { TORTURE } from "../chance.js";
 import { FAULTS, type Interceptor, interceptGit, intercepting, unseen } from "./calls.js";
 
-const STRIDE = TORTURE ? 1 : 71;
+const STRIDE = Number(process.env.COMMIT_STRIDE ?? (TORTURE ? 1 : 71));
 const ONLY_A = TEN.replace("2", "two");
 const BOTH = ONLY_A.replace("9", "nine");
 const STAGED = TEN.replace("5", "five");
