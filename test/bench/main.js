@@ -7,7 +7,7 @@ import { takeTable } from "./table.js";
 
 const USUAL = "hooks conflicts large commands http mesh etcd coordination server".split(" ");
 /** These take minutes each, so they run only when named. */
-const LONG = "try replay sharing limits soak everything board".split(" ");
+const LONG = "try work replay sharing limits soak everything board".split(" ");
 const PAGE = new URL("../../docs/performance.md", import.meta.url);
 
 const { values: options, positionals } = parseArgs({
