@@ -56,6 +56,9 @@ export const grep: Program = (args, scope, input) => {
   return outputOf("grep", args, scope, readsInput ? () => read(input) : undefined);
 };
 
+export const ls: Program = (args, scope) =>
+  args.every((arg) => /^(?:[^-]|-[1aAd]+$)/.test(arg)) ? outputOf("ls", args, scope) : undefined;
+
 /**
  * What a program prints, found by running it without a shell. Nobody has approved the command yet, so the caller must
  * be sure that with these arguments the program only reads.

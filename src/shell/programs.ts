@@ -6,10 +6,10 @@ import { git } from "./git/git.js";
 import { node, python } from "./inline-scripts.js";
 import { type Options, readOptions, type Syntax } from "./options.js";
 import { MANAGER_NAMES, packageManager } from "./packages.js";
-import { cat, echo, grep, printf } from "./printers.js";
+import { cat, echo, grep, ls, printf } from "./printers.js";
 import type { Program, Scope } from "./scope.js";
 import { EMPTY } from "./text.js";
-import { copy, install, link, move } from "./transfers.js";
+import { copy, install, link, move, rsync } from "./transfers.js";
 
 /** A program that treats each operand alike. */
 function eachFile(syntax: Syntax, act: (word: string, options: Options, scope: Scope) => void): Program {
@@ -56,6 +56,16 @@ const dd: Program = (args, scope) => {
   scope.forecast[keepsSome ? "change" : "replace"](scope.path(args.findLast((arg) => arg.startsWith("of="))?.slice(3)));
 };
 
+/** A program that writes the file which one of its options names. `sort -o a a` keeps the lines of `a`. */
+function writesTo(letter: string, syntax: Syntax): Program {
+  return (args, scope) => {
+    const options = readOptions(args, syntax);
+    for (const word of options.has("output-dir") ? [] : options.all(letter)) {
+      if (word !== "-") scope.forecast[options.operands.includes(word) ? "change" : "replace"](scope.path(word));
+    }
+  };
+}
+
 /** A formatter, a package manager, or both, as `go` and `cargo` are. */
 function projectTool(name: string): Program {
   return (args, scope) => {
@@ -71,6 +81,7 @@ export const PROGRAMS = new Map<string, Program>(
     awk,
     cat,
     cp: copy,
+    curl: writesTo("o", { values: "o A b c C d D e E F H K m P Q r t T u U w x X y Y z", long: { output: "o" } }),
     dd,
     echo,
     gawk: awk,
@@ -79,6 +90,7 @@ export const PROGRAMS = new Map<string, Program>(
     gsed: sed,
     install,
     ln: link,
+    ls,
     mkdir,
     mv: move,
     node,
@@ -87,8 +99,10 @@ export const PROGRAMS = new Map<string, Program>(
     printf,
     python,
     rm,
+    rsync,
     ruby: interpreter({ values: "e C E I r", attached: "iFKWx" }),
     sed,
+    sort: writesTo("o", { values: "o k S t T", long: { output: "o" } }),
     sponge: tee,
     tee,
     tsx: node,
@@ -96,5 +110,6 @@ export const PROGRAMS = new Map<string, Program>(
     true: () => EMPTY,
     truncate,
     unlink: rm,
+    wget: writesTo("O", { values: "O a A B D e i I l o P Q R t T U w X", long: { "output-document": "O" } }),
   }),
 );

@@ -2,6 +2,7 @@ import { basename, join } from "node:path";
 import type { Content, Forecast } from "./forecast.js";
 import { type Options, readOptions, type Syntax } from "./options.js";
 import { readFolder } from "./patterns.js";
+import { outputOf } from "./printers.js";
 import type { Program, Scope } from "./scope.js";
 import { UNKNOWN } from "./text.js";
 
@@ -10,6 +11,9 @@ const SYNTAX: Syntax = {
   values: "t S suffix",
   long: { "target-directory": "t", "no-target-directory": "T", "no-clobber": "n", force: "f" },
 };
+/** A local path, or an option that neither writes in a dry run nor starts another program. */
+const LOCAL_RSYNC_ARGUMENT =
+  /^(?:[^-:][^:]*|-[acghilopPrtuvzDI]+|--(?:archive|recursive|verbose|progress|checksum|update|delete[-a-z]*|(?:ex|in)clude(?:=.*)?))$/s;
 
 /** Either end can be unknown while the other still counts. */
 type Transfer = [source: string | undefined, destination: string | undefined];
@@ -49,6 +53,22 @@ export const link: Program = (args, scope) => {
     if (path && (options.has("f") || !scope.forecast.exists(path))) {
       scope.forecast.effects.push({ kind: "write", path, whole: true });
     }
+  }
+};
+
+/** It skips, excludes and deletes by rules of its own, so a dry run is asked. One with a remote end would use the network. */
+export const rsync: Program = (args, scope) => {
+  const options = readOptions(args, { values: "e rsh exclude include" });
+  const [first = "", last = ""] = [options.operands[0], options.operands.at(-1)];
+  const target = last.includes(":") ? undefined : scope.path(last);
+  scope.forecast.ranUnknownProgram = true;
+  if (!target || options.operands.length < 2 || options.has("n", "dry-run")) return;
+  const mayBeFolder = (word: string): boolean => word.endsWith("/") || scope.forecast.isFolder(scope.path(word));
+  if (options.operands.length === 2 && ![first, last].some(mayBeFolder)) return scope.forecast.replace(target);
+  if (!args.every((arg) => LOCAL_RSYNC_ARGUMENT.test(arg))) return;
+  const listing = outputOf("rsync", ["--dry-run", "-8", "--out-format=%i %n", ...args], scope)();
+  for (const [, action, name = ""] of listing.matchAll(/^(\*deleting|>f\S+) +(.*[^/\n])$/gm)) {
+    scope.forecast[action === "*deleting" ? "remove" : "replace"](join(target, name));
   }
 };
 

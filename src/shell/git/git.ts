@@ -21,7 +21,7 @@ const MERGING: Syntax = {
 };
 /** Subcommands that print paths, with only such options as make them neither write nor run anything. */
 const LISTING =
-  /^(?:ls-files|diff\0--name-only)(?:\0(?:[^-\0][^\0]*|-[-zmo]|--(?:cached|staged|modified|others|exclude-standard|relative|diff-filter=\w+)))*$/;
+  /^(?:ls-files|diff\0--name-only)(?:\0(?:[^-\0][^\0]*|--|-[zmoic]+|--(?:cached|ignored|directory|staged|modified|others|exclude-standard|relative|diff-filter=\w+)))*$/;
 /** Common subcommands that change no file, and that no alias can replace. */
 const OTHERS =
   /^(?:|blame|branch|cat-file|clone|config|diff|fetch|grep|init|log|ls-files|push|remote|rev-parse|show|status|tag)$/;
