@@ -24,7 +24,7 @@ export const OFFLINE = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
 const LAST_OUTPUT_MS = 200;
 /** Windows allows a command line 32,767 characters. */
 const LONGEST_ARGUMENTS = 24_000;
-export const MOST_PATHSPECS = 50;
+const MOST_PATHSPECS = 50;
 
 export interface GitOptions {
   input?: string | Uint8Array;

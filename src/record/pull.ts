@@ -23,7 +23,7 @@ import type { CheckedFile } from "./check.js";
 import { checkedOut, linesOfEntries, type Wanted } from "./head.js";
 import { enter, type FileState } from "./keep.js";
 import { jointStamp, type OpenRecord } from "./open-record.js";
-import { type Plan, type Rewrite, rewrite } from "./rewrite.js";
+import { keepAuthors, type Plan, type Rewrite, rewrite } from "./rewrite.js";
 import { contentOf, type FileContent, pickedFiles } from "./shares.js";
 import type { TreeEntry } from "./storage/state.js";
 import { readFile, type WorkingFile } from "./working-file.js";
@@ -112,6 +112,7 @@ export function planPull(record: OpenRecord, incoming: Incoming[]): PullPlan {
     results: new Map(results),
     contents: new Map(plans.map(({ path, content }) => [path, content])),
     apply(actor) {
+      for (const state of staying) keepAuthors(record, state, state.file.content, state.file);
       rewrite(record, plans, [], { actor });
       for (const state of staying) enter(record, state);
       // A renamed file's lines are under one name or both at every moment.

@@ -11,15 +11,15 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../attempt.js";
 import { sameLines } from "../authorship/lines.js";
-import { fileLines, type Line, markOf, unionOf, type Weave } from "../authorship/weave.js";
+import { encodeMarks, fileLines, type Line, markOf, tally, unionOf, type Weave } from "../authorship/weave.js";
 import { applyWrite } from "../authorship/write.js";
 import { OUTSIDE } from "../core/actors.js";
 import { codeOf, KiwiError, messageOf } from "../core/errors.js";
-import { sameEntry } from "../git/objects.js";
+import { blobId, sameEntry } from "../git/objects.js";
 import { Owner } from "../owner.js";
 import type { RewrittenFile } from "../work/api.js";
 import { statOf } from "../workspace/stat.js";
-import { enter } from "./keep.js";
+import { enter, obstacleToKeeping } from "./keep.js";
 import { type Loss, lossesOf, noteLosses, versionId } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
 import type { FileContent } from "./shares.js";
@@ -82,7 +82,10 @@ export function rewrite(
   });
   if (options.dryRun || steps.length === 0) return { files, conflicts };
 
-  for (const { plan, old } of steps) keepReplaced(record, plan, old);
+  for (const { plan, old } of steps) {
+    keepReplaced(record, plan, old);
+    keepAuthors(record, plan, plan.content?.content, old);
+  }
   if (!record.state.save()) throw cannotKeep(record, "the files");
   const staging = record.folder.staged("");
   const done: string[] = [];
@@ -141,6 +144,20 @@ function keepReplaced(record: OpenRecord, { path, head, present }: Plan, old: Wo
     record.state.files.set(path, { ...entry, forgotten: undefined });
     enter(record, { path, head, file: old, weave: present, by: entry.by });
   }
+}
+
+/** Stores a shared file's next version ahead. If that failed once the file had changed, its authors' lines would be mixed. */
+export function keepAuthors(
+  record: OpenRecord,
+  { path, weave }: Pick<Plan, "path" | "weave">,
+  content: Buffer | undefined,
+  { stats }: WorkingFile,
+): void {
+  if (!content || tally(weave).length < 2 || obstacleToKeeping(record, { size: content.length })) return;
+  const [marks, access] = [encodeMarks(weave), accessFor(record, path, stats)];
+  const store = (id: string, bytes: Buffer): boolean => record.versions.store(id, bytes, access, path);
+  if (!store(blobId(content, record.head?.length), content) || !store(blobId(marks), marks))
+    throw cannotKeep(record, path);
 }
 
 function cannotKeep(record: OpenRecord, what: string, cause = record.folder.problems.at(-1)): KiwiError {

@@ -8,12 +8,12 @@ import { attempt } from "../../attempt.js";
 import { badInput, KiwiError } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
 import {
+  areFewPathspecs,
   entriesOf,
   type GitResult,
   git,
   gitBytes,
   gitFailure,
-  MOST_PATHSPECS,
   runGit,
   startGit,
 } from "../../git/run.js";
@@ -165,13 +165,10 @@ export class GitCommit {
     // Git quotes an unusual name in its heading, so such a file is asked about alone.
     const lines = new Map(paths.map((path) => [path, /["\\\p{Cc}]/u.test(path) ? diff([path]) : ""]));
     const byHeading = new Map(paths.map((path) => [`a/${path} b/${path}`, path]));
-    for (let start = 0; start < paths.length; start += MOST_PATHSPECS) {
-      for (const patch of `\n${diff(paths.slice(start, start + MOST_PATHSPECS))}`
-        .replace(/\n$/, "")
-        .split("\ndiff --git ")) {
-        const path = byHeading.get(patch.split("\n", 1)[0] ?? "");
-        if (path !== undefined) lines.set(path, lines.get(path) + patch);
-      }
+    const patches = paths.length > 0 ? diff(areFewPathspecs(paths) ? paths : []) : "";
+    for (const patch of `\n${patches}`.replace(/\n$/, "").split("\ndiff --git ")) {
+      const path = byHeading.get(patch.split("\n", 1)[0] ?? "");
+      if (path !== undefined) lines.set(path, lines.get(path) + patch);
     }
     return lines;
   }
