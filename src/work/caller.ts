@@ -5,6 +5,7 @@ import { keyOf, overlap } from "../core/keys.js";
 import type { Claim } from "../core/model.js";
 import { describeClaims } from "../core/refusals.js";
 import type { Repository } from "../git/repository.js";
+import type { Loss } from "../record/losses.js";
 import { pathFrom } from "../workspace/stat.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { Asker } from "./permission.js";
@@ -30,7 +31,26 @@ export function wordFor(context: ChangesContext, { top }: Repository, path: stri
   return shellWord(pathFrom(folder, join(top, path)) || ".");
 }
 
-export function inWorkspace(context: ChangesContext, { top }: Repository, path: string): string {
+/** Puts in the history that these `holders` of each loss had lines taken out. */
+export async function logOverwrites(
+  context: ChangesContext,
+  repository: Repository,
+  losses: Loss[],
+  holders: (authors: string[]) => string[],
+  by_outside?: true,
+): Promise<void> {
+  const overwrites = losses.flatMap(({ path, authors, how }) =>
+    holders(authors).map((holder) => ({
+      path: inWorkspace(context, repository, path),
+      holder,
+      detail: how,
+      by_outside,
+    })),
+  );
+  if (overwrites.length > 0) await context.log(overwrites);
+}
+
+function inWorkspace(context: ChangesContext, { top }: Repository, path: string): string {
   return pathFrom(context.workspace.root, join(top, path));
 }
 

@@ -2,7 +2,6 @@
 
 import type { Paths } from "../client/claims.js";
 import { badInput, KiwiError, messageOf } from "../core/errors.js";
-import type { Claim } from "../core/model.js";
 import { stamp } from "../core/time.js";
 import { bareRepositoryAround, type Repository, repositoryAround, worktreesOf } from "../git/repository.js";
 import { requireFitGit } from "../git/version.js";
@@ -14,7 +13,7 @@ import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { resolvePath } from "../workspace/paths.js";
 import { isWritable } from "../workspace/stat.js";
 import type * as api from "./api.js";
-import { type ChangesContext, type ClaimCheck, inWorkspace, readClaims, wordFor } from "./caller.js";
+import { type ChangesContext, type ClaimCheck, logOverwrites, readClaims, wordFor } from "./caller.js";
 import { diffAll, diffChanges, diffLastTurn } from "./diff.js";
 import { leftByUndo } from "./earlier-work.js";
 import { inseparableError, type Refused } from "./inseparable.js";
@@ -83,10 +82,11 @@ export class Changes implements api.Changes {
     requireFitGit(repository.top, this.#context);
     const selection = this.#selectOwn(scope, options, "commit");
     const { commitChanges } = await import("./commit/commit.js");
-    // A commit changes no file, so it is no danger to an agent that is editing one.
-    const blocks = (claim: Claim): boolean => !claim.auto && !selection.owns(claim.claimed_by);
-    const checkClaims = async (paths: string[]): Promise<void> =>
-      (await readClaims(this.#context, repository))(paths, blocks);
+    const checkClaims = async (paths: string[]): Promise<void> => {
+      const requireFree = await readClaims(this.#context, repository);
+      // A commit changes no file, so it is no danger to an agent that is editing one.
+      requireFree(paths, ({ auto, claimed_by }) => !auto && !selection.owns(claimed_by));
+    };
     return commitChanges(repository, { ...options, ...this.#typing(repository), selection, message, checkClaims });
   }
 
@@ -186,15 +186,7 @@ export class Changes implements api.Changes {
   async logLosses(): Promise<void> {
     const { repository } = this.scope(undefined);
     const losses = this.#scanned(repository, undefined, (record) => record.takeDue("log"));
-    const overwrites = losses.flatMap(({ path, authors, how }) =>
-      agentsAmong(authors).map((holder) => ({
-        path: inWorkspace(this.#context, repository, path),
-        holder,
-        detail: how,
-        by_outside: true,
-      })),
-    );
-    if (overwrites.length > 0) await this.#context.log(overwrites);
+    await logOverwrites(this.#context, repository, losses, agentsAmong, true);
   }
 
   #lostIn({ paths: typed, by }: api.RestoreOptions): {

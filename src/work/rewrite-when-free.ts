@@ -10,7 +10,7 @@ import type { Rewrite, RewriteOptions } from "../record/rewrite.js";
 import { EDIT_WAIT_MS, editsInFlight, POLL_MS, waitForCommits } from "../sessions/in-flight.js";
 import { elapsedMs, sleep } from "../sleep.js";
 import type { Rewritten } from "./api.js";
-import { type ChangesContext, inWorkspace, readClaims, wordFor } from "./caller.js";
+import { type ChangesContext, logOverwrites, readClaims, wordFor } from "./caller.js";
 import { authorOf, listOf, listWithAuthors } from "./selection.js";
 
 interface RewriteRequest {
@@ -55,7 +55,8 @@ export async function rewriteWhenFree(
     const result = withRecord(repository, write, context);
     if (!(result instanceof KiwiError)) {
       // An agent's next hook logs them. The files have changed, so a store that is down is no reason to fail.
-      if (!caller.isAgent) await logOverwrites(context, repository, result.losses).catch(() => {});
+      const others = (authors: string[]): string[] => authors.filter((holder) => !isAtOrBelow(holder, actor));
+      if (!caller.isAgent) await logOverwrites(context, repository, result.losses, others).catch(() => {});
       return { files: result.files };
     }
     if (elapsedMs() > deadline) throw result;
@@ -69,15 +70,6 @@ export function editUnderWay(record: ChangeRecord, actor: string, files: string[
   );
   const detail = `${editor?.actor} is editing ${listOf(editor?.paths ?? [])}. Nothing was changed: try again`;
   return editor && new KiwiError("conflict", "an edit is under way", { detail });
-}
-
-async function logOverwrites(context: ChangesContext, repository: Repository, losses: Loss[]): Promise<void> {
-  const overwrites = losses.flatMap(({ path, authors, how }) =>
-    authors
-      .filter((holder) => !isAtOrBelow(holder, authorOf(context.caller.actor)))
-      .map((holder) => ({ path: inWorkspace(context, repository, path), holder, detail: how })),
-  );
-  if (overwrites.length > 0) await context.log(overwrites);
 }
 
 function merged(rewrite: Rewrite, wordOf: (path: string) => string): Rewrite {

@@ -13,6 +13,7 @@ import { headOf, type Repository } from "../git/repository.js";
 import { areFewPathspecs, git, gitFailure, runGit, startGit } from "../git/run.js";
 import { elapsedMs, sleep } from "../sleep.js";
 import { statOf } from "../workspace/stat.js";
+import { listOf } from "./selection.js";
 import { emptyTree, type GitContext, readBlob, stagedOn, writeBlob } from "./share-tree.js";
 import { partsOf } from "./text-diff.js";
 
@@ -43,6 +44,13 @@ export function watchStaged(context: IndexContext, base: string): () => Promise<
   return look;
 }
 
+export function refuseIfUnmerged(staged: Difference[], verb: "commit" | "pull"): void {
+  const unmerged = staged.flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
+  if (unmerged.length === 0) return;
+  const detail = `resolve ${listOf(unmerged)}, mark that with git add, then ${verb}`;
+  throw new KiwiError("conflict", "there are unmerged files", { detail });
+}
+
 /** Stages what the commit changes. Returns how the index changed. */
 export async function stageCommit(
   context: IndexContext,
@@ -71,14 +79,8 @@ export interface StagedFile {
 
 export function stagedAmong(repository: Repository, paths: string[], options: GitContext["options"]): StagedFile[] {
   const { top } = repository;
-  const args = [
-    "diff-index",
-    "--cached",
-    "-z",
-    "--no-renames",
-    headOf(repository) ?? emptyTree({ top, options }),
-    "--",
-  ];
+  const base = headOf(repository) ?? emptyTree({ top, options });
+  const args = ["diff-index", "--cached", "-z", "--no-renames", base, "--"];
   const wanted = new Set(paths);
   const staged = parseRaw(git(top, args, options)).filter(({ path, isUnmerged }) => wanted.has(path) && !isUnmerged);
   const working = workingEntries({ top, options }, staged);

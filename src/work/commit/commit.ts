@@ -24,10 +24,10 @@ import { refuseIfPulling } from "../pull/journal.js";
 import { nothingTo, rewordedIn, selectedIn } from "../selected.js";
 import { byFile, listOf, type Selection } from "../selection.js";
 import { differences, emptyTree, inseparable, restingOnOthers, treeWith } from "../share-tree.js";
-import { refreshIndex, stageCommit, unstage, watchStaged } from "../staging.js";
+import { refreshIndex, refuseIfUnmerged, stageCommit, unstage, watchStaged } from "../staging.js";
 import { Branches, requireFreeBranch } from "./branches.js";
-import { type CommitContext, withCommitContext } from "./context.js";
-import { GitCommit, refuseIfUnfinished } from "./git-commit.js";
+import { type CommitContext, refuseIfUnfinished, withCommitContext } from "./context.js";
+import { GitCommit } from "./git-commit.js";
 import { CommitHooks } from "./hooks.js";
 import { finishMerge } from "./housekeeping.js";
 import { leftAfter, OthersWork } from "./others.js";
@@ -46,7 +46,7 @@ export interface CommitRequest
 export async function commitChanges(repository: Repository, request: CommitRequest): Promise<Commit> {
   for (let count = 0; count < MOST_ATTEMPTS; count++) {
     const result = await withCommitContext(repository, request, async (context) => {
-      refuseIfUnfinished(repository);
+      refuseIfUnfinished(repository, "commit");
       refuseIfPulling(repository);
       if (request.branch !== undefined) requireFreeBranch(context, request.branch);
       const opening = GitCommit.open(context, request);
@@ -115,11 +115,7 @@ class Attempt {
     const own = differences(context, this.#base, tree);
     this.#requireSeparable(own);
     const staged = await this.#staged();
-    const unmerged = staged.flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
-    if (unmerged.length > 0) {
-      const detail = `resolve ${listOf(unmerged)}, mark that with git add, then commit`;
-      throw new KiwiError("conflict", "there are unmerged files", { detail });
-    }
+    refuseIfUnmerged(staged, "commit");
     this.#warnings.push(...this.#branches.warnings());
     const isEmpty = own.length + this.#branches.sentBefore.length === 0;
     if (isEmpty && this.#branches.warnings().length > 0)

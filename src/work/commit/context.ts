@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { attempt } from "../../attempt.js";
 import { badInput, KiwiError } from "../../core/errors.js";
 import type { Repository } from "../../git/repository.js";
+import { unfinishedIn } from "../../git/unfinished.js";
 import { Owner } from "../../owner.js";
 import { Lock } from "../../record/lock.js";
 import { waitForCommits } from "../../sessions/in-flight.js";
@@ -63,6 +64,15 @@ export function requireWritable({ gitFolder }: Repository, verb: "commit" | "pul
   if (isWritable(gitFolder)) return;
   throw new KiwiError("unavailable", `cannot ${verb}`, {
     detail: `${gitFolder} is read-only here. In a sandbox, ask to run kiwi ${verb} outside it, as for git ${verb}`,
+  });
+}
+
+/** A commit now would become part of that operation, with everything that it has staged. */
+export function refuseIfUnfinished(repository: Repository, verb: "commit" | "pull"): void {
+  const { command } = unfinishedIn(repository) ?? {};
+  if (!command) return;
+  throw new KiwiError("conflict", `a git ${command} is in progress`, {
+    detail: `its commit cannot be split by author. End it with git ${command} --continue or --abort, then ${verb}`,
   });
 }
 

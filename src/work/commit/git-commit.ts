@@ -6,7 +6,6 @@ import fs from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { attempt } from "../../attempt.js";
 import { badInput, KiwiError } from "../../core/errors.js";
-import type { Repository } from "../../git/repository.js";
 import {
   areFewPathspecs,
   entriesOf,
@@ -17,7 +16,6 @@ import {
   runGit,
   startGit,
 } from "../../git/run.js";
-import { unfinishedIn } from "../../git/unfinished.js";
 import { readText } from "../../workspace/stat.js";
 import type { CommitOptions } from "../api.js";
 import { listOf } from "../selection.js";
@@ -41,15 +39,6 @@ interface Elsewhere {
   top: string;
   env: NodeJS.ProcessEnv;
   hooksFolder: string;
-}
-
-/** A commit now would become part of that operation, with everything that it has staged. */
-export function refuseIfUnfinished(repository: Repository): void {
-  const { command } = unfinishedIn(repository) ?? {};
-  if (!command) return;
-  throw new KiwiError("conflict", `a git ${command} is in progress`, {
-    detail: `its commit cannot be split by author. End it with git ${command} --continue or --abort, then commit`,
-  });
 }
 
 export class GitCommit {

@@ -12,9 +12,8 @@ import { elapsedMs, sleep } from "../../sleep.js";
 import { statOf } from "../../workspace/stat.js";
 import type { CommitContext } from "../commit/context.js";
 import { CONFLICT, mergeEntries, readAhead, type Side } from "../merge-entries.js";
-import { listOf } from "../selection.js";
 import { treeOf, writeBlob } from "../share-tree.js";
-import { INDEX_LOCK_WAIT_MS } from "../staging.js";
+import { INDEX_LOCK_WAIT_MS, refuseIfUnmerged } from "../staging.js";
 import { type Journal, unfinishedPull } from "./journal.js";
 import { renamedAmong, renamesHere } from "./renames.js";
 
@@ -43,11 +42,7 @@ interface MovePlan extends Pick<PullPlan, "conflicts" | "apply"> {
 
 export function planMove(context: CommitContext, record: ChangeRecord, move: Move): MovePlan {
   const { from, base, to, incoming } = move;
-  const unmerged = move.staged.flatMap(({ path, isUnmerged }) => (isUnmerged ? path : []));
-  if (unmerged.length > 0) {
-    const detail = `resolve ${listOf(unmerged)}, mark that with git add, then pull`;
-    throw new KiwiError("conflict", "there are unmerged files", { detail });
-  }
+  refuseIfUnmerged(move.staged, "pull");
   const staged = new Map(move.staged.map(({ path, after }) => [path, after]));
   const changes = groupBy(record.changes(), ({ path }) => path);
   const isChanged = ({ path, before }: Difference): boolean =>

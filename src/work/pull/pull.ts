@@ -12,14 +12,13 @@ import { KiwiError, messageOf } from "../../core/errors.js";
 import { type Difference, fileStatus } from "../../git/differences.js";
 import { branchOf, headOf, type Repository } from "../../git/repository.js";
 import { gitFailure, startGit, tryGit } from "../../git/run.js";
-import { unfinishedIn } from "../../git/unfinished.js";
 import { withRecord } from "../../record/record.js";
 import { markCommit } from "../../sessions/commit-marker.js";
 import { waitForEdits } from "../../sessions/in-flight.js";
 import { ownProcess } from "../../workspace/processes.js";
 import type { Pulled, PullOptions } from "../api.js";
 import type { ClaimCheck } from "../caller.js";
-import { type CommitContext, requireWritable, withCommitContext } from "../commit/context.js";
+import { type CommitContext, refuseIfUnfinished, requireWritable, withCommitContext } from "../commit/context.js";
 import { editUnderWay } from "../rewrite-when-free.js";
 import { authorOf, byFile, listWithAuthors } from "../selection.js";
 import { differences, emptyTree, stagedOn } from "../share-tree.js";
@@ -41,7 +40,7 @@ export async function pull(repository: Repository, request: PullRequest): Promis
   const files: Difference[] = [];
   const moveTo = (find: (context: CommitContext) => Promise<string | undefined>): Promise<void> =>
     withCommitContext(repository, request, async (context) => {
-      requireNoneUnfinished(repository);
+      refuseIfUnfinished(repository, "pull");
       const start = { head: headOf(context), branch: branchOf(context) };
       const to = await find(context);
       if (to !== undefined && to !== start.head) files.push(...(await move(context, request, start, to)));
@@ -142,14 +141,6 @@ async function moveHead({ top, options }: CommitContext, from: string | undefine
   const args = ["update-ref", "-m", "pull: kiwi pull", "HEAD", to, from ?? ""];
   const result = await startGit(top, args, { ...options, writes: true, detached: true });
   if (result.status !== 0) throw gitFailure(args, result);
-}
-
-function requireNoneUnfinished(repository: Repository): void {
-  const { command } = unfinishedIn(repository) ?? {};
-  if (!command) return;
-  throw new KiwiError("conflict", `a git ${command} is in progress`, {
-    detail: `end it with git ${command} --continue or --abort, then pull`,
-  });
 }
 
 function headMoved(): KiwiError {
