@@ -135,3 +135,13 @@ test("it leads with the agents that need the person, and its title counts them",
   await refused.quit();
   await eventually(() => page.title()).not.toContain("(");
 });
+
+test("agents with no uncommitted work do not fold away those who have some", async () => {
+  const { root, page } = await openBoard();
+  const agents = [];
+  for (let n = 0; n < 9; n++) agents.push(await agentAt(root, `agent ${n}`));
+  const last = agents.reduce((a, b) => (a.name > b.name ? a : b));
+  await last.write("src/a.ts", "one\n");
+  writeFiles(root, { "notes.md": "mine\n" });
+  await texts(page, "#here .path").toEqual(["src/a.ts", "notes.md"]);
+});

@@ -23,7 +23,7 @@ export interface Author {
   files: AuthoredFile[];
 }
 
-/** Agents that need something; the others by name, which puts a sub-agent after its parent; then those that have ended; then the rest. */
+/** In the order of `rank`, and then by name, which puts a sub-agent after its parent. */
 export function authorsIn({ agents, changes }: Status): Author[] {
   const authors = new Map(
     agents.map((agent): [string, Author] => [agent.actor, { actor: agent.actor, agent, files: [] }]),
@@ -49,8 +49,14 @@ export function authorsIn({ agents, changes }: Status): Author[] {
       });
     }
   }
-  const rank = ({ agent }: Author): number => (agent?.needs ? -1 : agent ? Number(agent.state === "ended") : 2);
   return [...authors.values()].sort((a, b) => rank(a) - rank(b) || (a.actor < b.actor ? -1 : 1));
+}
+
+/** The panel folds a long list, so those with nothing to show come last. */
+function rank({ agent, files }: Author): number {
+  if (agent?.needs) return 0;
+  if (files.length === 0) return 4;
+  return agent ? (agent.state === "ended" ? 2 : 1) : 3;
 }
 
 function namesOf(shares: AuthorShare[]): string[] {
