@@ -74,7 +74,7 @@ export const claude: Profile = {
   // Claude Code rewrites the file of the user's MCP servers all the time, so only it can add one safely.
   global: {
     files: (project) => [userFileOf(project)],
-    approvals: ["if you want kiwi's MCP tools too, run claude mcp add --scope user kiwi -- kiwi mcp"],
+    approvals: ["add kiwi's optional MCP tools with claude mcp add --scope user kiwi -- kiwi mcp"],
   },
 
   approvals: ["trust this folder and accept the MCP server kiwi when it asks"],
