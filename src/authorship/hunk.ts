@@ -4,8 +4,8 @@
  * 1. New lines that were removed from this place earlier come back, rather than count as added.
  * 2. HEAD's lines that went are marked as removed, and the writer's own added lines are dropped.
  * 3. Another author's added lines that went are lost to that author. If the writer reworded them they stay in the weave,
- *    marked as removed, so that the writer's lines are known to rest on them. Otherwise they are dropped, and the
- *    removal of what they had replaced passes to the writer.
+ *    marked as removed, so that the writer's lines are known to rest on them. Otherwise they are dropped, with
+ *    their earlier forms, and the removal of the lines of HEAD that they had replaced passes to the writer.
  * 4. The other new lines are marked as added.
  */
 import { groupBy } from "../maps.js";
@@ -66,7 +66,7 @@ export function applyHunk(stretch: Stretch): { lines: Line[]; lost: Line[] } {
     } else if (removed && !isTakenOver(line)) {
       lines.push(line);
       return;
-    } else if (!added || reworded.has(line) || (removed && isOthers(added) && manner !== "replaces")) {
+    } else if (!added || reworded.has(line)) {
       lines.push({ text, added, removed: stamp });
     }
     if (markOf(line) && manner !== "keeps") lost.push(line);

@@ -68,7 +68,7 @@ function applyHunks(earlier: Weave, after: string[], write: Write): Written {
   let hunks: PlacedHunk[] = align(present, after, stamp, struck);
   const hitsOthers = ({ oldStart, oldEnd }: Hunk): boolean =>
     present.slice(oldStart, oldEnd).some(({ added }) => added && !sameAuthors(added, stamp));
-  if (isShared && language && (!struck || hunks.some(hitsOthers))) {
+  if (isShared && language && (struck ? hunks.some(hitsOthers) : hunks.length > 0)) {
     hunks = withCorrections(weave, after, alignLayout(weave, after, hunks, { stamp, language }), write);
   }
 

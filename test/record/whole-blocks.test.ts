@@ -108,3 +108,12 @@ test("diff names a whole change that has two authors, and shows no lines of it",
   expect(inseparable).toEqual([{ path: "a.ts", authors: [b.actor] }]);
   expect(patch.toString().match(/^[-+]\w+$/gm)).toEqual(["+mine"]);
 });
+
+test("once a rewording is overwritten, the line's earlier form is gone for its author too", () => {
+  const copy = checkout({ "a.ts": "one();\ntwo();\n" });
+  copy.edit("A", "a.ts", "two();\n", "two();\nsay(1);\n");
+  copy.edit("B", "a.ts", "say(1);", "say(2);");
+  copy.write("C", "a.ts", "one();\ntwo();\nother();\n");
+  expect(copy.shares("A")).toEqual([]);
+  expect(copy.share("C", "a.ts")).toBe(copy.read("a.ts"));
+});
