@@ -65,6 +65,10 @@ export interface Line {
   /** A hook has run while it was in its present place. */
   isSeen: boolean;
   isCommitted: boolean;
+  /** Once it is committed: who gave its line another layout, or may seem to have. That line is their change. */
+  laidOutBy?: string[];
+  /** A person changed a few characters of its line, which is no loss. */
+  isCorrected?: boolean;
   /** Where `kiwi commit --branch` has put it. Commits elsewhere leave it out. */
   branch?: string;
   /** The agent whose edit tool wrote it, with nothing to confuse the hooks, if it has stayed there since. */
@@ -204,14 +208,13 @@ export class Checker {
 
   /** Whether such an agent put other words in its place, which are still uncommitted, perhaps reworded in turn. */
   isReworded(copy: Copy, word: string, isSuch: (agent: string) => boolean) {
-    const chain = new Set(this.#line(word).rewordings);
-    for (const { words } of chain)
-      for (const next of words.flatMap((each) => this.#line(each).rewordings)) chain.add(next);
+    const { rewordings } = this.#line(word);
+    const successors = new Set(rewordings.flatMap(({ words }) => words));
+    for (const each of successors)
+      for (const next of this.#line(each).rewordings.flatMap(({ words }) => words)) successors.add(next);
     const isUncommitted = (each: string) => this.#files.get(copy)?.has(each) && !this.isInHead(copy, each);
-    return (
-      [...chain].some(({ by }) => by.some((actor) => actor !== PERSON && isSuch(actor))) &&
-      [...chain].some(({ words }) => words.some(isUncommitted))
-    );
+    const isByAgent = rewordings.some(({ by }) => by.some((actor) => actor !== PERSON && isSuch(actor)));
+    return isByAgent && [...successors].some(isUncommitted);
   }
 
   /** The hook after an edit tool has seen just what the tool's input foretold. */
@@ -258,6 +261,11 @@ export class Checker {
     if (text !== old) {
       history.change(text, this.time);
       if (!deed.formats) this.#noteRewordings(deed, old, text, seeming);
+      for (const line of linesOf(text).filter((each) => !linesOf(old).includes(each))) {
+        const laidOutBy = linesOf(head).includes(line) ? undefined : writers;
+        for (const word of wordsIn(line).filter((each) => wordsIn(head).includes(each)))
+          this.#line(word).laidOutBy = laidOutBy;
+      }
       if (!this.#joinsAnothers(deed, head, old, text)) for (const writer of writers) history.writers.add(writer);
       for (const word of wordsIn(text).filter(
         (each) => !wordsIn(old).includes(each) && !wordsIn(head).includes(each),
@@ -297,9 +305,13 @@ export class Checker {
     const { copy, corrects } = deed;
     for (const line of linesOf(came)) {
       const alike = linesOf(went).filter((each) => shapeOf(each) === shapeOf(line));
-      const earlier = (corrects ? [corrects] : wordsIn(alike.join(""))).filter((word) => !this.isInHead(copy, word));
+      const old = corrects ? [corrects] : wordsIn(alike.join(""));
+      const earlier = old.filter((word) => !this.isInHead(copy, word));
+      const formatters = old.flatMap((word) => (this.isInHead(copy, word) && this.#line(word).laidOutBy) || []);
       for (const word of wordsIn(line).filter((each) => newWords.includes(each))) {
         const corrected = this.#line(word);
+        for (const formatter of formatters) corrected.authors.add(formatter);
+        for (const each of earlier) this.#line(each).isCorrected = true;
         for (const { authors, lookalikes, bystanders, certainlyBy } of earlier.map((each) => this.#line(each))) {
           for (const author of authors) corrected.authors.add(author);
           for (const actor of lookalikes) corrected.lookalikes.add(actor);

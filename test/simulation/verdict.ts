@@ -53,6 +53,7 @@ async function fatesIn(simulation: Simulation, copy: Copy, destroyed: Line[]) {
   const ways = await waysBack(simulation, copy, destroyed);
   return destroyed.map((line) => {
     const way = ways.get(line.word);
+    if (way && line.isCorrected && line.removal?.bystanders.includes(PERSON)) return way;
     const isEnough = way === "restored" || (way && !simulation.checker.wasJustRemoved(line));
     if (isEnough && wasTold(simulation, line, listed)) return way;
     if (way && seemsOwnDoing(line)) return "restoredUntold";
