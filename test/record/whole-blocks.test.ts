@@ -117,3 +117,10 @@ test("once a rewording is overwritten, the line's earlier form is gone for its a
   expect(copy.shares("A")).toEqual([]);
   expect(copy.share("C", "a.ts")).toBe(copy.read("a.ts"));
 });
+
+test("a person's new block is no correction of the short line that it replaces", () => {
+  const copy = checkout({ "a.ts": "one();\n" });
+  copy.edit("A", "a.ts", "one();\n", "one();\nfirst();\ngo()\nlast();\n");
+  copy.replace("a.ts", "go()\n", "if (go) {\n  run();\n}\n");
+  expect(copy.share("A", "a.ts")).not.toContain("if (go)");
+});
