@@ -31,6 +31,8 @@ export interface Deed {
   restores?: boolean;
   onlyAdds?: boolean;
   commits?: string;
+  /** The files that a command's text says it will write. */
+  names?: string[];
   /** The file that it renames. */
   moves?: string;
   runsGit?: boolean;
@@ -69,6 +71,8 @@ export interface Line {
   laidOutBy?: string[];
   /** A person changed a few characters of its line, which is no loss. */
   isCorrected?: boolean;
+  /** No hook saw who wrote it, and a script changed a word of it. That looks the same as a person who goes on typing. */
+  seemsTypedOver?: boolean;
   /** Where `kiwi commit --branch` has put it. Commits elsewhere leave it out. */
   branch?: string;
   /** The agent whose edit tool wrote it, with nothing to confuse the hooks, if it has stayed there since. */
@@ -297,6 +301,15 @@ export class Checker {
       const words = wordsIn(came).filter((word) => !wordsIn(old).includes(word));
       for (const word of words.length > 0 ? wordsIn(went) : []) this.#line(word).rewordings.push({ by, words });
       if (deed.unannounced) this.#noteCorrections(deed, went, came, words);
+      else if (!deed.isForeseen && !deed.names) {
+        const shapes = linesOf(came).map(shapeOf);
+        for (const word of wordsIn(
+          linesOf(went)
+            .filter((line) => shapes.includes(shapeOf(line)))
+            .join(""),
+        ))
+          this.#line(word).seemsTypedOver = this.#line(word).firstWriters?.includes(PERSON);
+      }
     }
   }
 

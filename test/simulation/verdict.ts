@@ -56,7 +56,7 @@ async function fatesIn(simulation: Simulation, copy: Copy, destroyed: Line[]) {
     if (way && line.isCorrected && line.removal?.bystanders.includes(PERSON)) return way;
     const isEnough = way === "restored" || (way && !simulation.checker.wasJustRemoved(line));
     if (isEnough && wasTold(simulation, line, listed)) return way;
-    if (way && seemsOwnDoing(line)) return "restoredUntold";
+    if (way && (seemsOwnDoing(line) || line.seemsTypedOver)) return "restoredUntold";
     if (!line.isSeen) return "lostUnseen";
     // The notice went to the agent whose command was writing that file at the same time.
     if (way && [...line.lookalikes].some((actor) => actor !== PERSON)) return "restoredUntold";
