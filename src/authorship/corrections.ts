@@ -6,7 +6,7 @@ import { diffArrays } from "diff";
 import { OUTSIDE } from "../core/actors.js";
 import type { PlacedHunk } from "./align.js";
 import type { Hunk } from "./line-diff.js";
-import { isDistinctive, isText } from "./lines.js";
+import { isDistinctive, isText, openBrackets } from "./lines.js";
 import { isOneAgent, type Line, type Stamp, sameAuthors, type Weave } from "./weave.js";
 
 /** The most characters that a correction may bring into a line, and the most that it may take out. */
@@ -42,8 +42,13 @@ export function withCorrections(
     if (fresh.every(goesBack) && fresh.some((text) => earlier.has(text) && (isDistinctive(text) || replaces(hunk)))) {
       return { ...hunk, stamp: owner };
     }
-    const isCorrection = (old: Line[], texts: string[]): boolean =>
-      !texts.every(goesBack) && differsLittle(old.map(({ text }) => text).join(""), texts.join(""));
+    const replaced = present.slice(hunk.oldStart, hunk.oldEnd).map(({ text }) => text);
+    const isCorrection = (lines: Line[], texts: string[]): boolean => {
+      const old = lines.map(({ text }) => text);
+      // A bracket that the hunk's other lines close belongs with those.
+      const splitsBlock = openBrackets(old) !== openBrackets(texts) && openBrackets(replaced) === openBrackets(fresh);
+      return !splitsBlock && !texts.every(goesBack) && differsLittle(old.join(""), texts.join(""));
+    };
     return split(hunk, present, after, isCorrection);
   });
 }

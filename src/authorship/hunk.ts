@@ -12,7 +12,7 @@ import { groupBy } from "../maps.js";
 import type { PlacedHunk } from "./align.js";
 import { resemblanceTo } from "./likeness.js";
 import { matchingLines } from "./line-diff.js";
-import { isDistinctive, isText, MODE, partOf } from "./lines.js";
+import { isDistinctive, isText, MODE, openBrackets, partOf } from "./lines.js";
 import { isOneAgent, type Line, markOf, type Stamp, sameAuthors } from "./weave.js";
 
 /** The lines of a weave that one hunk replaces, with the removed ones among and beside them. */
@@ -123,12 +123,7 @@ function rewordedLines(stretch: Stretch, others: Line[], returning: Set<number>)
   const characters = new Set(fresh.join(""));
   const stays = ({ text }: Line): boolean =>
     isDistinctive(text) ? livesOn(text) : text.trim() !== "" && [...text.trim()].every((each) => characters.has(each));
-  return isBalanced(others.filter((line) => !stays(line))) ? others.filter(stays) : others;
-}
-
-function isBalanced(lines: Line[]): boolean {
-  const text = lines.map((line) => line.text).join("");
-  return text.split(/[([{]/).length === text.split(/[)\]}]/).length;
+  return openBrackets(others.flatMap((line) => (stays(line) ? [] : line.text))) === 0 ? others.filter(stays) : others;
 }
 
 /**

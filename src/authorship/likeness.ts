@@ -21,14 +21,18 @@ export function resemblanceTo(lines: string[]): (line: string) => boolean {
 
 /** Those of these added lines that `text` has in another layout, even if joined or wrapped. */
 export function laidOutIn(lines: Line[], text: string[]): Line[] {
+  const isThere = isLaidOutIn(text, lines.length <= MOST_SEARCHED);
+  return lines.filter((line) => line.added && isThere(line.text));
+}
+
+/** Makes a test of whether `text` has a line in any layout. Only if it `searches` does it find one that was joined or wrapped. */
+export function isLaidOutIn(text: string[], searches = true): (line: string) => boolean {
   const words = text.map(bare);
-  const [whole, joined] = [new Set(words), lines.length <= MOST_SEARCHED ? words.join("") : ""];
-  return lines.filter(({ text: line, added }) => {
+  const [whole, joined] = [new Set(words), searches ? words.join("") : ""];
+  return (line) => {
     const wanted = bare(line);
-    return (
-      added && text.length > 0 && (whole.has(wanted) || (wanted.length >= SHORTEST_SEARCHED && joined.includes(wanted)))
-    );
-  });
+    return whole.has(wanted) || (wanted.length >= SHORTEST_SEARCHED && joined.includes(wanted));
+  };
 }
 
 function bare(line: string): string {

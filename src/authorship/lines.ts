@@ -107,3 +107,9 @@ export function partBounds(lines: string[]): [number, number, number, number] {
 export function sameLines(a: string[], b: string[]): boolean {
   return a.length === b.length && a.every((line, index) => line === b[index]);
 }
+
+/** How many more brackets these lines open than they close. It is rough, since it counts those in strings too. */
+export function openBrackets(lines: string[]): number {
+  const text = lines.join("");
+  return text.split(/[([{]/).length - text.split(/[)\]}]/).length;
+}

@@ -5,8 +5,9 @@
  * 2. The rest of upstream's changes go into the weave as HEAD's lines. Unlike in git's merge, they may adjoin a marked line.
  */
 
+import { isLaidOutIn } from "./likeness.js";
 import { diffLines, type Hunk } from "./line-diff.js";
-import { BODY, isDistinctive, isText, partOf, sameLines } from "./lines.js";
+import { BODY, isDistinctive, isText, openBrackets, partOf, sameLines } from "./lines.js";
 import { diffParts, isFile } from "./merge.js";
 import { withoutShared } from "./new-base.js";
 import {
@@ -38,7 +39,11 @@ export function rebase(earlier: Weave, upstream: string[], order: Order = "upstr
   if (hasNoBase || upstream.length === 0 || file.length === 0) return { inTheWay: authorsOf(weave) };
   const rebased = withHunks(weave, diffParts(base, upstream), upstream, order);
   if (!rebased.weave) return rebased;
-  const isSound = sameLines(headLines(rebased.weave), upstream) && isFile(fileLines(rebased.weave));
+  const merged = fileLines(rebased.weave);
+  // Both sides may have removed one block, and each a different `}` with it.
+  const [open, ...others] = [base, upstream, file].map(openBrackets);
+  const splitsBlock = others.every((count) => count === open) && openBrackets(merged) !== open;
+  const isSound = sameLines(headLines(rebased.weave), upstream) && isFile(merged) && !splitsBlock;
   return isSound ? rebased : { inTheWay: authorsOf(weave) };
 }
 
@@ -92,8 +97,8 @@ function areRivals(gap: Line[], fresh: string[]): boolean {
   if (!local?.length || !other?.length) return false;
   const changed = diffLines(local, other).reduce((sum, { oldStart, oldEnd }) => sum + oldEnd - oldStart, 0);
   return (
-    local.includes(other[0] ?? "") ||
-    other.includes(local[0] ?? "") ||
+    isLaidOutIn(local)(other[0] ?? "") ||
+    isLaidOutIn(other)(local[0] ?? "") ||
     (local.length - changed) * 2 > Math.min(local.length, other.length)
   );
 }

@@ -1,6 +1,8 @@
 /** The record's part of `kiwi pull`: it merges upstream's changes into the files that have uncommitted ones. */
 
 import { afterMove, beforeMove } from "../authorship/carry.js";
+import { rebaseInUpstreamLayout } from "../authorship/layout/adopt.js";
+import { languageOf } from "../authorship/layout/languages.js";
 import { liesBetween } from "../authorship/line-diff.js";
 import { isDistinctive, sameLines } from "../authorship/lines.js";
 import { onBase, onShare, withoutLocalIn } from "../authorship/new-base.js";
@@ -194,6 +196,8 @@ function merged(record: OpenRecord, incoming: Incoming, { entry, weave, file, li
 
   const direct = rebase(withoutNoted(weave, upstream), upstream, "conflict");
   if (direct.weave) return direct;
+  const relaid = rebaseInUpstreamLayout(weave, upstream, languageOf(incoming.path));
+  if (relaid) return relaid;
   // Upstream may have taken the lines, and then changed them.
   const versions = [...incoming.history().map(linesOf), upstream];
   return rebase(

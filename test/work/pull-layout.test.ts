@@ -1,5 +1,6 @@
 /** Upstream has the same change as the checkout, but not line for line. */
 import { expect, test } from "vitest";
+import { rebase } from "../../src/authorship/rebase.js";
 import { sharedCopy } from "../support/authors.js";
 import { remoteFor } from "../support/remote.js";
 
@@ -31,11 +32,11 @@ test("a line that differs within a string is not dropped, nor doubled", async ()
   expect(read("a.ts")).toBe(after("one();\n", "say('a, b');\n"));
 });
 
-test("where both sides removed one block, it does not lose two closing brackets", async () => {
-  const [first, second] = ["function one() {\n  go();\n}\n", "function two() {\n  stop();\n}\n"];
-  const { a, read, root } = sharedCopy({ "a.ts": `${first}\n${second}\nend();\n` });
-  a.replace("a.ts", "}\n\nfunction two() {\n  stop();\n", "");
-  remoteFor(root).push({ "a.ts": `${first}\n\nend();\n` });
-  await a.pull().catch(() => {});
-  expect(read("a.ts")?.match(/[{}]/g)).toEqual(["{", "}"]);
+test("where both sides removed one block, each with a different closing bracket, that is a conflict", () => {
+  const removed = { authors: ["A"], serial: 1, at: 0, ctime: 0 };
+  const weave = ["a() {", "- }", "", "- b() {", "-   stop();", "}"].map((line) =>
+    line.startsWith("- ") ? { text: `${line.slice(2)}\n`, removed } : { text: `${line}\n` },
+  );
+  const mode = "mode 100644";
+  expect(rebase([{ text: mode }, ...weave], [mode, "a() {\n", "}\n", "\n"])).toEqual({ inTheWay: ["A"] });
 });

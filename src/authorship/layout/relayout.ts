@@ -17,12 +17,17 @@ export function alignLayout(
   const positions = weave.flatMap((line, index) => (line.removed ? [] : index));
   const before = present.map(({ text }) => text);
   const { groups, isAll } = compareLayout(before, after, language);
-  const changed = new Uint8Array(before.length);
-  for (const { oldStart, oldEnd } of exact) changed.fill(1, oldStart, oldEnd);
-  // Among other changes, a line that is still there as it was is not the one that resembles it.
+  const [went, came] = [new Uint8Array(before.length), new Uint8Array(after.length)];
+  for (const { oldStart, oldEnd, newStart, newEnd } of exact) {
+    went.fill(1, oldStart, oldEnd);
+    came.fill(1, newStart, newEnd);
+  }
+  // Among other changes, a line that both versions have as it is cannot be the other form of one that resembles it.
+  const isChanged = ({ oldStart, oldEnd, newStart, newEnd }: Hunk): boolean =>
+    went.subarray(oldStart, oldEnd).includes(1) && (newStart === newEnd || came.subarray(newStart, newEnd).includes(1));
   const relaid = groups
     .map((group) => withoutCommonLines(before, after, group))
-    .filter(({ oldStart, oldEnd }) => oldStart < oldEnd && (isAll || changed.subarray(oldStart, oldEnd).includes(1)));
+    .filter((group) => group.oldStart < group.oldEnd && (isAll || isChanged(group)));
 
   const owned = (hunk: PlacedHunk, marks: (Stamp | undefined)[]): PlacedHunk => {
     const owner = ownerOf(marks.filter((mark) => mark !== undefined));

@@ -2,7 +2,7 @@
 import { resemblanceTo } from "../../authorship/likeness.js";
 import { diffLines } from "../../authorship/line-diff.js";
 import { isText, MODE, partOf } from "../../authorship/lines.js";
-import type { Line, Weave } from "../../authorship/weave.js";
+import { isOneAgent, type Line, type Stamp, type Weave } from "../../authorship/weave.js";
 import type { Loss } from "../losses.js";
 
 /** `lost` are lines of `weave`, and `after` is the file now. `wasThere` knows the lines of its earlier versions. */
@@ -33,14 +33,16 @@ export function causeOf(
   return isRewording ? "rewording" : "new text";
 }
 
-/** Whether these lines came with a conflict's markers, or all lie between them. */
+/** Whether these lines came with a conflict's markers, or all lie between them and are not an agent's later work. */
 function isConflict(present: Line[], lines: Line[]): boolean {
   const isStart = ({ text, added }: Line): boolean => added !== undefined && text.startsWith("<<<<<<< ");
   const inside = new Set<Line>();
-  let isOpen = false;
+  let start: Stamp | undefined;
   for (const line of present) {
-    isOpen = isStart(line) || (isOpen && !line.text.startsWith(">>>>>>> "));
-    if (isOpen) inside.add(line);
+    if (isStart(line)) start = line.added;
+    else if (line.text.startsWith(">>>>>>> ")) start = undefined;
+    const isLater = line.added && start && isOneAgent(line.added) && line.added.serial > start.serial;
+    if (start && !isLater) inside.add(line);
   }
   return lines.some(isStart) || lines.every((line) => inside.has(line));
 }
