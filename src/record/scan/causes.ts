@@ -28,7 +28,10 @@ export function causeOf(
     const came = after.slice(newStart, newEnd).filter(hasWords);
     if (came.every(wasThere) || came.some((text) => removed.has(text))) return undefined;
     const livesOn = resemblanceTo(came.map(withoutNumbers));
-    isRewording &&= went.every(({ text }) => livesOn(withoutNumbers(text)));
+    const stays = ({ text }: Line): boolean => livesOn(withoutNumbers(text));
+    // Where most of what was replaced is gone, a line that resembles a new one does so by chance.
+    const replaced = present.slice(oldStart, oldEnd).filter(({ text }) => hasWords(text));
+    isRewording &&= went.every(stays) && replaced.filter(stays).length * 2 >= replaced.length;
   }
   return isRewording ? "rewording" : "new text";
 }
