@@ -21,8 +21,12 @@ test("a commit starts no hook that has only the guard, asks git nothing twice, a
   expect(runs).not.toMatch(/pre-commit|read-tree|ls-files|update-index.*--refresh/);
   expect(git("ls-files", "--debug", "a.ts")).toMatch("size: 4");
 
-  fs.appendFileSync(join(root, ".git/hooks/pre-commit"), "exit 1\n");
-  expect((await commit("two\n")).stderr).toMatch("the pre-commit hook failed");
+  const hook = join(root, ".git/hooks/pre-commit");
+  const guard = fs.readFileSync(hook, "utf8");
+  for (const edited of [`${guard}exit 1\n`, guard.replace(`[]'*) ;;`, `[]'*) false || exit 1;;`)]) {
+    fs.writeFileSync(hook, edited);
+    expect((await commit("two\n")).stderr).toMatch("the pre-commit hook failed");
+  }
 });
 
 test("a commit leaves alone the lock and the files of version 0.2", async () => {

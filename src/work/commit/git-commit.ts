@@ -30,7 +30,8 @@ const SETTINGS = "^(commit\\.(gpgsign|cleanup)|core\\.hookspath|(maintenance|gc)
 /** `git hook run` came only with git 2.36. An alias gives a hook the same environment, and git's own shell on Windows. */
 const RUN_FILE = ["-c", 'alias.kiwi-hook=!f() { "$@" >&2 </dev/null; }; f', "kiwi-hook"];
 /** The hook that `kiwi init` writes where there was none. The guard passes every `kiwi commit`, so it need not run. */
-const ONLY_GUARD = /^#!\/bin\/sh\ncase .*\bkiwi check --staged\b.* esac # kiwi init\n$/;
+const ONLY_GUARD =
+  /^#!\/bin\/sh\ncase \$\((?:PATH="[^"\n]*" )?kiwi check --staged --json\) in \S+ ;; \S+ exit 1;; \*\) echo "[\w ]*" >&2;; esac # kiwi init\n$/;
 
 type Hook = (typeof HOOKS)[number];
 
