@@ -10,7 +10,7 @@ import { noteContinued } from "../sessions/succession.js";
 import { noteTurn } from "../sessions/turns.js";
 import { visitedBy } from "../sessions/visits.js";
 import type { Glance } from "../shell/glance.js";
-import { isGone, type ProcessId, processView, terminalOf, tmuxOf } from "../workspace/processes.js";
+import { callAgeMs, isGone, type ProcessId, processView, terminalOf, tmuxOf } from "../workspace/processes.js";
 import { isWithin, realPath, statOf } from "../workspace/stat.js";
 import type { Action, HookCall } from "./events.js";
 
@@ -19,6 +19,8 @@ const RENEW_AFTER_MS = 60_000;
 const LAST_SEEN_STEP_MS = 1000;
 /** The time-out that `kiwi init` gives a hook. */
 const SLOWEST_HOOK_MS = 15_000;
+/** How long a hook's shell may take to start Node. */
+const HOOK_START_MS = 1000;
 const MOST_READS = 200;
 
 /** An agent as one repository knows it. */
@@ -43,7 +45,7 @@ export function checkIn(call: HookCall, repository: Repository, now: number, see
   const { top } = repository;
   const fresh = newAgent(actor, top, now);
   const update = (agent: AgentRecord): void => {
-    if (action.kind === "asked" && hasJustStopped(agent, now)) return;
+    if (action.kind === "asked" && hasJustStopped(agent, call, now)) return;
     const isBack = agent.phase === "ended" && action.kind !== "end" && action.kind !== "after";
     const isEdge = action.kind === "start" || action.kind === "turn" || action.kind === "end";
     if (agent === fresh || isEdge || (agent.process && isGone(agent.process))) noteProcess(call, agent);
@@ -89,10 +91,13 @@ export function switchedCopies({ repository, agent }: Presence): { top: string; 
 
 /**
  * The hook for a permission prompt runs while the prompt is shown. If the person declines at once, the hook for the
- * turn's end can finish first, and no later hook would clear the prompt.
+ * turn's end can finish first, and no later hook would clear the prompt. A hook that was started after the turn's end is
+ * for a new prompt, as when another Stop hook has made the agent go on.
  */
-function hasJustStopped({ phase, startedAt, lastSeen }: AgentRecord, now: number): boolean {
-  return phase !== "turn" && lastSeen > startedAt && now - lastSeen < SLOWEST_HOOK_MS;
+function hasJustStopped({ phase, startedAt, lastSeen }: AgentRecord, { env }: HookCall, now: number): boolean {
+  if (phase === "turn" || lastSeen <= startedAt) return false;
+  const ageMs = callAgeMs() + (Number(env.KIWI_WAITED_SECONDS) || 0) * 1000;
+  return now - lastSeen < Math.min(ageMs + HOOK_START_MS, SLOWEST_HOOK_MS);
 }
 
 function noteNeeds(agent: AgentRecord, action: Action, now: number): void {

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { repositoryAround } from "../../src/git/repository.js";
+import { updateAgent } from "../../src/sessions/agents.js";
 import { agentCalls } from "../../src/sessions/calls.js";
 import { statusOf } from "../../src/work/status.js";
 import { recorded } from "../support/agents.js";
@@ -108,6 +109,27 @@ describe("the hook for a permission prompt", () => {
     const { shown, send } = await asking();
     await send("Stop");
     skip(30_000);
+    await send("PermissionRequest-Write");
+    expect(shown()).toMatchObject({ needs: "approval" });
+  });
+
+  test("counts when its own process was started after the turn's end, however soon", async () => {
+    const { b, root } = await stage(undefined, { processes: true });
+    const repository = repositoryAround(root)!;
+    const event = (name: string) => ({ ...recorded(`claude-${name}`, root), session_id: "session-2" });
+    await b.send(event("Stop"));
+    updateAgent(repository, b.name, (agent) => {
+      agent.startedAt -= 2000;
+      agent.lastSeen -= 2000;
+    });
+    await b.send(event("PermissionRequest-Write"));
+    expect(statusOf(repository, "local").agents[0]).toMatchObject({ actor: b.name, needs: "approval" });
+  });
+
+  test("counts at once in a new turn", async () => {
+    const { b, shown, send } = await asking();
+    await send("Stop");
+    await b.turn();
     await send("PermissionRequest-Write");
     expect(shown()).toMatchObject({ needs: "approval" });
   });
