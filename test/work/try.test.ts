@@ -192,6 +192,18 @@ test("committed source that names the checkout reads the folder, and a document 
   expect(await printed("sh later.c")).toBe("by a");
 });
 
+test("every run that passes names the files in which the checkout's path was replaced", async () => {
+  const { root, git, run } = await shared();
+  writeFiles(root, { "routes.js": `get("${root}");\n`, ".env": `BASE=${root}\n` });
+  git("add", "routes.js");
+  git("commit", "-qm", "routes");
+  for (const _ of [1, 2])
+    expect(await run("true")).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/replaced .* routes\.js.*\.env/),
+    });
+});
+
 test("in a checkout one folder deep, a quoted path that leads to no file is taken for a URL", () => {
   const top = `/${PROJECT.split("/")[1]}`;
   const redirect = new Redirect(undefined);
@@ -200,6 +212,12 @@ test("in a checkout one folder deep, a quoted path that leads to no file is take
     `open("${at}/${fs.readdirSync(top)[0]}"); chdir('${at}'); >${at}/kiwi-out "${at}/kiwi.txt"`;
   const url = ` get("${top}/kiwi-login/:id")`;
   expect(redirect.text(text(top) + url, { mayHaveUrls: true })).toBe(text("/folder") + url);
+
+  // Another author has deleted it from the checkout.
+  const [folder, other] = [scratch(), new Redirect(undefined)];
+  writeFiles(folder, { "kiwi-gone": "" });
+  other.add("/kiwi-app", folder);
+  expect(other.text('"/kiwi-app/kiwi-gone"', { mayHaveUrls: true })).toBe(`"${folder}/kiwi-gone"`);
 });
 
 test("a Python that a script names is copied if it is a venv, and refused if not", async () => {

@@ -20,7 +20,7 @@ export function runHooksAlone(
 ): Promise<RanAlone> {
   const { tree, draft } = request;
   return withPrivateFolder(context, request, async (folder) => {
-    const explainFailure = await folder.fill({ ...request, hooks: commit.hooksFolder });
+    const { warnings, explainFailure } = await folder.fill({ ...request, hooks: commit.hooksFolder });
     const { top } = folder;
     const env = folder.environment();
     const namesFrom = (args: string[]): string[] => entriesOf(git(top, [...args, "--name-only", "-z"], { env }));
@@ -31,6 +31,7 @@ export function runHooksAlone(
       const notes = [
         error.facts.detail,
         ...explainFailure(),
+        ...warnings,
         changed.length > 0 && `its changes to ${listOf(changed)} stayed in the private folder. Make them here`,
       ];
       throw new KiwiError("conflict", error.summary, { detail: notes.filter(Boolean).join("; ") });

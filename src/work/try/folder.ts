@@ -14,7 +14,7 @@ import { KiwiError } from "../../core/errors.js";
 import { digest } from "../../digest.js";
 import type { Repository } from "../../git/repository.js";
 import { environmentFor } from "../../git/run.js";
-import { isWithin, namesIn, pathFrom } from "../../workspace/stat.js";
+import { isWithin, namesIn, pathFrom, statOf } from "../../workspace/stat.js";
 import { listOf } from "../selection.js";
 import type { GitContext } from "../share-tree.js";
 import { cargoVariables } from "./cargo.js";
@@ -43,6 +43,12 @@ export interface Filling {
   command?: string[];
   /** The checkout's git hooks, if they will. */
   hooks?: string;
+}
+
+/** How the folder differs from the checkout. */
+interface Filled {
+  warnings: string[];
+  explainFailure(): string[];
 }
 
 export async function withPrivateFolder<T>(
@@ -93,8 +99,7 @@ export class PrivateFolder {
     this.redirect.add(real.top, this.top);
   }
 
-  /** Gives what says how the folder differs from the checkout, for a command that failed. */
-  async fill(filling: Filling): Promise<() => string[]> {
+  async fill(filling: Filling): Promise<Filled> {
     const { tree, hooks } = filling;
     const { slot, redirect } = this;
     const keepsOutput = slot.state.tree === tree;
@@ -125,11 +130,14 @@ export class PrivateFolder {
     dependencies.copy([...installed.filter((path) => !isEarly(path)), ...venvs, ...gitsHooks]);
     const redirected = this.#redirectTracked(tracked, filling);
     slot.save({ tree, secrets: secrets.length > 0 ? secrets : undefined });
-    for (const path of secrets) this.#copySecret(path);
-    return () => [
-      ...dependencies.explainAbsent(),
-      ...(redirected.length > 0 ? [`the checkout's path was replaced with the folder's in ${listOf(redirected)}`] : []),
-    ];
+    redirected.push(...secrets.filter((path) => this.#copySecret(path)));
+    // A path such as `/app` may mean something else there, so this is said of a run that passes too.
+    const texts = redirected.filter((path) => statOf(join(this.top, path), { follow: false })?.isFile());
+    return {
+      warnings:
+        texts.length > 0 ? [`replaced ${this.#real.top} with the private folder's path in ${listOf(texts)}`] : [],
+      explainFailure: () => dependencies.explainAbsent(),
+    };
   }
 
   /** For a command that starts in `cwd`. */
@@ -170,12 +178,13 @@ export class PrivateFolder {
     return redirected.map(pathOf);
   }
 
-  #copySecret(path: string): void {
+  /** Says whether the copy was redirected. */
+  #copySecret(path: string): boolean {
     const [original, copy] = [join(this.#real.top, path), join(this.top, path)];
     remove(copy);
     fs.mkdirSync(dirname(copy), { recursive: true });
     fs.writeFileSync(copy, fs.readFileSync(original), { mode: 0o600 });
-    this.redirect.inPlace(original, copy);
+    return this.redirect.inPlace(original, copy);
   }
 
   #progress(): (files: number) => void {

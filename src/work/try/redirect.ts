@@ -92,13 +92,14 @@ export class Redirect {
   }
 
   /**
-   * With a checkout one folder deep, such as `/app`, the string `"/app/login"` is a URL's path if no name there starts with
-   * `login`. Nothing of another's can be read through it.
+   * With a checkout one folder deep, such as `/app`, the string `"/app/login"` is a URL's path if no name there or in the
+   * private folder starts with `login`. Nothing of another's can be read through it, nor be missed.
    */
   #isUrl(text: string, at: number): boolean {
     const quoted = /^["'`](\/[^/"'`]+)\/([\w:-]+)["'`/?]/.exec(text.slice(Math.max(0, at - 1), at + 256));
     const [, top = "", name = ""] = quoted ?? [];
-    return this.#folders.some(([from]) => from === top) && !namesIn(top).some((each) => each.startsWith(name));
+    const folders = this.#folders.find(([from]) => from === top);
+    return folders !== undefined && !folders.flatMap((folder) => namesIn(folder)).some((each) => each.startsWith(name));
   }
 }
 

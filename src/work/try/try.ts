@@ -60,7 +60,7 @@ export async function tryChanges(repository: Repository, request: TryRequest): P
       tree = (await import("./merge.js")).mergeBranches(repository, folder, { head, tree }, merge);
       differing.push(...differences(folder.checkout, own, tree).map(({ path }) => path));
     }
-    const explainFailure = await folder.fill({ tree, differing, command });
+    const { warnings, explainFailure } = await folder.fill({ tree, differing, command });
     const subfolder = pathFrom(repository.top, request.cwd);
     const cwd = join(folder.top, subfolder);
     if (!isDirectory(cwd)) {
@@ -70,6 +70,7 @@ export async function tryChanges(repository: Repository, request: TryRequest): P
     const env = folder.environment(cwd);
     await request.run({
       ...notes,
+      warnings: [...notes.warnings, ...warnings],
       command: folder.redirect.command(command, env),
       cwd,
       env,
