@@ -1,12 +1,14 @@
 /**
- * Which uncommitted lines `kiwi commit --branch` has put on a branch. A note lies in its file's entry, and ends with the lines.
- * If their own author took them out, it is kept as withdrawn, so that the next commit takes them off the branch too.
+ * Which uncommitted lines `kiwi commit --branch` has put on a branch. A note lies in its file's entry. If the lines leave
+ * the file and HEAD does not have them, it is kept as withdrawn, so that a later commit can take them off the branch too.
  */
 import { type ChangeFilter, sameAuthors, stampsOf } from "../authorship/weave.js";
 import { isAtOrBelow } from "../core/actors.js";
 import { sameEntry, type TreeEntry } from "../git/objects.js";
+import type { ForeseenWrite } from "../sessions/calls.js";
 import type { FileState } from "./keep.js";
 import type { OpenRecord } from "./open-record.js";
+import { covers } from "./paths.js";
 import type { ChangedFile } from "./storage/state.js";
 
 /** Uncommitted lines of one file that are on a branch. */
@@ -18,8 +20,10 @@ export interface OnBranch {
   file?: TreeEntry;
   /** Later writes are not on the branch. */
   serial: number;
-  /** Their author has since taken them out of the file. */
+  /** They are no longer in the file. */
   isWithdrawn?: true;
+  /** No edit or deletion by their author took them out. It may have been `git restore`, to make room for other work. */
+  isCleared?: true;
   /** The branch has them under the file's earlier name. */
   isRenamed?: true;
 }
@@ -64,40 +68,54 @@ export function noteOnBranch(
 export function followNotes(
   record: OpenRecord,
   previous: ChangedFile | undefined,
-  { path, head, weave, by, movedFrom }: FileState,
+  next: FileState,
 ): OnBranch[] | undefined {
-  const withdrawn = (at: string): OnBranch[] => record.state.withdrawn().get(at) ?? [];
+  const { state } = record;
+  const { path, head, file, weave, by, movedFrom } = next;
   if (!previous && !head && movedFrom !== undefined) {
-    const brought = withdrawn(movedFrom).filter((note) => !note.head);
-    return someOrNone(brought.map((note) => ({ ...note, isWithdrawn: undefined, isRenamed: true })));
+    const atOldName = state.withdrawn().get(movedFrom) ?? [];
+    const brought = atOldName.filter((note) => !note.head).map(({ isCleared, ...note }) => note);
+    state.withdrawn().set(movedFrom, someOrNone([...atOldName.filter((note) => note.head), ...brought]));
+    return someOrNone(brought.map(({ isWithdrawn, ...note }) => ({ ...note, isRenamed: true })));
   }
-  if (!previous?.onBranches) return undefined;
+  const isRewritten = !previous || !sameEntry(file.info, previous.file);
+  const ways = isRewritten ? waysOfWriting(record, path, by) : [];
+  const discards = ways.includes("discard") || ways.includes("stash");
+  const edits = !discards && ways.some((how) => how !== "git");
+  const back = isRewritten && !ways.includes("edit") ? takeReturned(record, next) : [];
+  if (!previous?.onBranches) return someOrNone(back);
   const [stamps, isSameHead] = [stampsOf(weave), sameEntry(head, previous.head)];
   const holds = (note: OnBranch): boolean =>
-    stamps.some((stamp) => isOf(note, stamp) && (isSameHead || stamp.serial <= note.serial));
-  for (const note of previous.onBranches) {
-    if (isSameHead && !holds(note) && isWithdrawal(record, note, by))
-      record.state.withdrawn().set(path, [...withdrawn(path), { ...note, isWithdrawn: true }]);
+    stamps.some((stamp) => isOf(note, stamp) && ((isSameHead && !discards) || stamp.serial <= note.serial));
+  for (const note of previous.onBranches.filter((each) => isSameHead && !holds(each))) {
+    const isCleared = edits && by.every((writer) => isAuthor(note, writer)) ? undefined : true;
+    state.withdrawn().set(path, [...(state.withdrawn().get(path) ?? []), { ...note, isWithdrawn: true, isCleared }]);
   }
-  return someOrNone(previous.onBranches.filter(holds));
+  return someOrNone([...back, ...previous.onBranches.filter(holds)]);
 }
 
-/** An author that runs `git stash` or `git reset --hard` puts its work away. That says nothing about the branch. */
-function isWithdrawal({ state }: OpenRecord, { shares }: OnBranch, writers: string[]): boolean {
-  const authors = shares.flatMap((share) => share.authors);
-  const isAuthor = (writer: string): boolean =>
-    authors.some((author) => isAtOrBelow(writer, author) || isAtOrBelow(author, writer));
-  const putsAway = state.calls.some(
-    ({ actor, foreseen, command = "" }) =>
-      writers.includes(actor) && (foreseen.some(({ how }) => how === "stash") || /\breset .*--hard/.test(command)),
+/** The notes of cleared lines that are in the file again, as after `git stash pop`. */
+function takeReturned({ state }: OpenRecord, { path, file, weave }: FileState): OnBranch[] {
+  const notes = state.withdrawn().get(path);
+  if (!notes) return [];
+  const stamps = stampsOf(weave);
+  const isBack = (note: OnBranch): boolean =>
+    note.isCleared === true &&
+    stamps.some((stamp) => isOf(note, stamp) && (stamp.serial <= note.serial || sameEntry(file.info, note.file)));
+  state.withdrawn().set(path, someOrNone(notes.filter((note) => !isBack(note))));
+  return notes.filter(isBack).map(({ isWithdrawn, isCleared, ...note }) => note);
+}
+
+/** How these writers' open calls were foreseen to change a file. */
+function waysOfWriting({ state }: OpenRecord, path: string, writers: string[]): ForeseenWrite["how"][] {
+  const writes = state.calls.flatMap(({ actor, foreseen }) => (writers.includes(actor) ? foreseen : []));
+  return writes.flatMap((write) => (covers(write.path, path) ? write.how : []));
+}
+
+function isAuthor({ shares }: OnBranch, writer: string): boolean {
+  return shares.some(({ authors }) =>
+    authors.some((author) => isAtOrBelow(writer, author) || isAtOrBelow(author, writer)),
   );
-  return writers.length > 0 && writers.every(isAuthor) && !putsAway;
-}
-
-/** For authors that have put all their work away. It stays on its branches. */
-export function forgetWithdrawn({ state }: OpenRecord, picks: ChangeFilter): void {
-  for (const [path, notes] of state.withdrawn().entries())
-    state.withdrawn().set(path, someOrNone(notes.filter(({ shares }) => !shares.some(picks))));
 }
 
 /** The branches that have some of these authors' lines. */

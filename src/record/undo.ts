@@ -21,7 +21,6 @@ import { unfinishedIn } from "../git/unfinished.js";
 import { type CheckedFile, sharingWhole } from "./check.js";
 import { checkedOut } from "./head.js";
 import { withMergedLinesApart } from "./merged-lines.js";
-import { forgetWithdrawn } from "./on-branch.js";
 import type { OpenRecord } from "./open-record.js";
 import { type Plan, type Rewrite, type RewriteOptions, rewrite } from "./rewrite.js";
 import { contentOf, type FileContent, pickedFiles } from "./shares.js";
@@ -76,9 +75,7 @@ function undoIn(record: OpenRecord, picked: CheckedFile[], picks: ChangeFilter, 
     }
   }
   for (const plan of movedBack) plans.set(plan.path, plan);
-  const result = rewrite(record, [...plans.values()], conflicts, options);
-  if (!options.paths && !options.dryRun) forgetWithdrawn(record, picks);
-  return result;
+  return rewrite(record, [...plans.values()], conflicts, options);
 }
 
 function planOf({ path, entry, weave: present }: CheckedFile, picks: ChangeFilter): Omit<Plan, "weave"> {

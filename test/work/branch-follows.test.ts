@@ -33,8 +33,11 @@ async function sent() {
 test("a deleted or reverted file leaves the branch, also by name and as the only change", async () => {
   const { a, onBranch } = await sent();
   a.remove("new.ts");
-  await a.undo({ paths: ["a.ts"] });
-  expect((await a.commit("x", { branch, paths: ["new.ts"] })).files).toMatchObject([{ path: "new.ts" }]);
+  a.write("a.ts", TEN);
+  expect(await a.commit("x", { branch, paths: ["new.ts"] })).toMatchObject({
+    files: [{ path: "new.ts" }],
+    warnings: ["this takes off the branch the lines that are no longer in new.ts"],
+  });
   expect(onBranch()).toBe("M a.ts\n");
   await expect(a.commit("here")).rejects.toThrow(/no uncommitted changes/);
   await a.commit("x", { branch });
@@ -96,19 +99,63 @@ test("what others take out of the files stays on the branch, as does a person's 
 });
 
 test.each([
-  ["git stash -q", "a.ts\nb.ts\n"],
-  ["git reset -q --hard", "a.ts\nb.ts\n"],
-  ["kiwi undo", "a.ts\nb.ts\n"],
-  ["git checkout a.ts", "b.ts\n"],
-  ["git restore a.ts", "b.ts\n"],
-])("after `%s`, the branch has %j", async (command, files) => {
+  "git stash -q",
+  "git reset -q --hard",
+  "kiwi undo",
+  "kiwi undo a.ts",
+  "git restore a.ts",
+  "git checkout -- . && git clean -fdq",
+])("after `%s`, the lines stay on the branch until their file is named alone", async (command) => {
   const { a, git } = await stage();
+  const onBranch = () => git("diff", "--name-only", "HEAD", branch);
   await a.edit("a.ts", "a1\n", "by a\n");
-  expect(await a.run(`kiwi commit --branch one -m x`)).toMatchObject({ status: 0 });
+  await a.run("kiwi commit --branch one -m x");
   expect(await a.run(command)).toMatchObject({ status: 0 });
   await a.edit("b.ts", "b1\n", "by a\n");
-  expect(await a.run(`kiwi commit --branch one -m x`)).toMatchObject({ status: 0 });
-  expect(git("diff", "--name-only", "HEAD", branch)).toBe(files);
+  const fix = await a.run("kiwi commit --branch one -m x a.ts b.ts");
+  expect([onBranch(), fix.printed]).toEqual([
+    "a.ts\nb.ts\n",
+    expect.stringMatching(/the branch keeps .* a\.ts\. To take/),
+  ]);
+  const revert = await a.run("kiwi commit --branch one -m x a.ts");
+  expect([onBranch(), revert.printed]).toEqual(["b.ts\n", expect.stringMatching(/this takes off the branch .* a\.ts/)]);
+});
+
+test.each([[["git restore a.ts", "echo fix >> a.ts"]], [["git checkout -- . && echo fix >> a.ts"]]])(
+  "a fix in a file that was cleared is added to the branch's lines: %j",
+  async (commands) => {
+    const { a, git } = await stage();
+    await a.edit("a.ts", "a1\n", "by a\n");
+    await a.run("kiwi commit --branch one -m x");
+    for (const command of [...commands, "kiwi commit --branch one -m x a.ts"])
+      expect(await a.run(command)).toMatchObject({ status: 0 });
+    expect(git("show", "one:a.ts")).toMatch(/^by a\n.*fix\n$/s);
+  },
+);
+
+test("lines that come back from the stash are on their branch again", async () => {
+  const { a, b, git } = await stage();
+  await a.edit("a.ts", "a1\n", "by a\n");
+  for (const command of ["kiwi commit --branch one -m x", "git stash -q", "git stash pop -q"]) await a.run(command);
+  await b.edit("a.ts", "a9\n", "by b\n");
+  expect((await a.run("kiwi commit -m here")).printed).toMatch("left out lines that are on a branch");
+  await a.edit("a.ts", "by a\n", "reworded\n");
+  expect(await a.run("kiwi commit --branch one -m x")).toMatchObject({ status: 0 });
+  expect(git("show", "one:a.ts")).toMatch(/^reworded\na2\n/);
+});
+
+test("a person's stash takes nothing off their branch, and once it is back nothing is said of it", async () => {
+  const { person, git } = sharedCopy();
+  person.replace("a.ts", "2\n", "two\n");
+  await person.commit("x", { branch });
+  git("stash", "-q");
+  await expect(person.commit("x", { branch })).rejects.toThrow(/nothing to commit.*the branch keeps/);
+  person.replace("b.ts", "2\n", "two\n");
+  expect((await person.commit("x", { branch })).files).toMatchObject([{ path: "b.ts" }]);
+  git("stash", "pop", "-q");
+  person.replace("a.ts", "9\n", "nine\n");
+  expect((await person.commit("x", { branch })).warnings).toEqual([]);
+  expect(git("show", "one:a.ts")).toBe(TEN.replace("2", "two").replace("9", "nine"));
 });
 
 test.each(["git", "kiwi"])("a branch that %s makes again under its old name has none of the old lines", async (by) => {

@@ -21,9 +21,17 @@ import { covers } from "../../record/paths.js";
 import type { ChangeRecord } from "../../record/record.js";
 import { readText } from "../../workspace/stat.js";
 import { CONFLICT, linesAt, mergeEntries, readAhead, type Side } from "../merge-entries.js";
+import type { Selected } from "../selected.js";
 import { listOf, type Selection } from "../selection.js";
 import { differences, treeOf } from "../share-tree.js";
 import type { CommitContext } from "./context.js";
+
+export interface OnTarget {
+  tree: string;
+  changes: Difference[];
+  /** What became of the lines that are no longer in the files. */
+  warnings: string[];
+}
 
 export class Branches {
   /** The selected files that the authors have put on the target before. They may have no change any more. */
@@ -35,8 +43,10 @@ export class Branches {
   readonly #tips: Map<string, string>;
   /** By path. A branch that was deleted has no lines. */
   readonly #notes: Map<string, OnBranch[]>;
-  /** The files with notes of an earlier branch of the target's name. */
-  readonly #outdated: string[];
+  /** The notes of deleted branches, also of an earlier one of the target's name. */
+  readonly #outdated: { path: string; branch: string }[];
+  /** The selected files whose lines were cleared from the copy, and stay on the target. */
+  readonly #cleared: string[];
   /** The branches whose lines were left out, by path. */
   readonly #leftOut = new Map<string, string[]>();
 
@@ -45,7 +55,7 @@ export class Branches {
     selection: Selection,
     target: string | undefined,
     record: ChangeRecord,
-    untracked: string[],
+    { changes, untracked }: Selected,
   ) {
     const notes = record.onBranches();
     this.#context = context;
@@ -56,20 +66,27 @@ export class Branches {
     const contents = readObjects(context.top, blobs, context.options);
     // Git prunes in time a noted file that no commit has.
     const pruned = new Set<string | undefined>(blobs.filter((_, index) => !contents[index]));
-    const isNoted = ([, all]: [string, OnBranch[]]): boolean => all.some(({ branch }) => branch === target);
-    const noted = [...notes].filter(isNoted).map(([path]) => path);
-    this.#outdated = noted.length > 0 && !this.#hasOwnCommits() ? noted : [];
+    const noted = [...notes].flatMap(([path, all]) => all.map(({ branch }) => ({ path, branch })));
+    const isRemade = noted.some(({ branch }) => branch === target) && !this.#hasOwnCommits();
+    const isGone = (branch: string): boolean => !this.#tips.has(branch) || (branch === target && isRemade);
+    this.#outdated = noted.filter(({ branch }) => isGone(branch));
     const holds = ({ branch, shares, file }: OnBranch): boolean =>
-      this.#tips.has(branch) &&
-      !(branch === target && this.#outdated.length > 0) &&
-      shares.some(selection.picks) &&
-      !pruned.has(file?.blob);
+      !isGone(branch) && shares.some(selection.picks) && !pruned.has(file?.blob);
     this.#notes = new Map([...notes].map(([path, all]) => [path, all.filter(holds)]));
     const { paths = [""] } = selection;
     const isLeft = new Set(untracked);
-    this.sentBefore = [...notes.keys()].filter(
-      (path) => this.#sentIn(path).length > 0 && !isLeft.has(path) && paths.some((each) => covers(each, path)),
-    );
+    const selected = [...notes.keys()].filter((path) => !isLeft.has(path) && paths.some((each) => covers(each, path)));
+    // Only a commit that names such files, and has nothing else to do, can be meant to take their lines off.
+    const asked = new Set(changes.some(selection.picks) ? [] : paths);
+    this.#cleared = selected.filter((path) => !asked.has(path) && this.#sentIn(path).some((note) => note.isCleared));
+    for (const path of this.#cleared)
+      this.#notes.set(path, this.#notes.get(path)?.filter((note) => !note.isCleared) ?? []);
+    this.sentBefore = selected.filter((path) => this.#sentIn(path).length > 0);
+  }
+
+  /** Whether the authors have lines on the target in the selected files. */
+  get hasSent(): boolean {
+    return this.sentBefore.length + this.#cleared.length > 0;
   }
 
   /** The target's commit, if it exists. */
@@ -107,7 +124,7 @@ export class Branches {
   }
 
   /** The target's tree with what is new among these changes to HEAD, and how that differs from its present one. */
-  onTarget(head: string | undefined, base: string, own: Difference[]): { tree: string; changes: Difference[] } {
+  onTarget(head: string | undefined, base: string, own: Difference[]): OnTarget {
     const [context, parent] = [this.#context, this.tip ?? head];
     const there = new Map(differences(context, base, parent ?? base).map((change) => [change.path, change]));
     const changed = new Set(own.map(({ path }) => path));
@@ -130,7 +147,7 @@ export class Branches {
     // A file and a folder of one name push each other out.
     const asked = new Set(changes.map(({ path }) => path));
     conflicts.push(...made.flatMap(({ path }) => (asked.has(path) ? [] : path)));
-    if (conflicts.length === 0) return { tree, changes: made };
+    if (conflicts.length === 0) return { tree, changes: made, warnings: this.#aboutWithdrawn(base, tree, own, made) };
     throw new KiwiError("conflict", `the changes do not merge with ${this.#target}`, {
       detail: `the same lines differ between it and this copy in ${listOf(conflicts)}. Nothing was committed. Bring that branch up to date with HEAD, make its changes here too, or use a new branch and name the paths`,
       files: conflicts.map((path) => ({ path, authors: this.#selection.authors })),
@@ -160,9 +177,24 @@ export class Branches {
   /** Notes that the target has these changes to HEAD. */
   note(record: ChangeRecord, changes: Difference[]): void {
     const [{ picks }, branch] = [this.#selection, this.#target ?? ""];
-    for (const path of this.#outdated) record.noteOnBranch(path, () => true, branch);
+    for (const gone of this.#outdated) record.noteOnBranch(gone.path, () => true, gone.branch);
     for (const path of this.sentBefore) record.noteOnBranch(path, picks, branch);
     for (const change of changes) record.noteOnBranch(change.path, picks, branch, change);
+  }
+
+  #aboutWithdrawn(base: string, tree: string, own: Difference[], made: Difference[]): string[] {
+    const takenOff = made.flatMap(({ path }) => (this.#sentIn(path).some((note) => note.isWithdrawn) ? path : []));
+    const [cleared, here] = [new Set(this.#cleared), new Map(own.map(({ path, after }) => [path, after]))];
+    const kept = (cleared.size > 0 ? differences(this.#context, base, tree) : [])
+      .filter(
+        ({ path, before, after }) => cleared.has(path) && !sameEntry(after, here.has(path) ? here.get(path) : before),
+      )
+      .map(({ path }) => path);
+    const advice = kept.some((path) => here.has(path)) ? "" : ". To take them off, commit there with only those paths";
+    return [
+      takenOff.length > 0 && `this takes off the branch the lines that are no longer in ${listOf(takenOff)}`,
+      kept.length > 0 && `the branch keeps the lines that are no longer in ${listOf(kept)}${advice}`,
+    ].flatMap((warning) => warning || []);
   }
 
   #hasOwnCommits(): boolean {

@@ -25,7 +25,7 @@ import { nothingTo, rewordedIn, selectedIn } from "../selected.js";
 import { byFile, listOf, type Selection } from "../selection.js";
 import { differences, emptyTree, inseparable, restingOnOthers, treeWith } from "../share-tree.js";
 import { refreshIndex, refuseIfUnmerged, stageCommit, unstage, watchStaged } from "../staging.js";
-import { Branches, requireFreeBranch } from "./branches.js";
+import { Branches, type OnTarget, requireFreeBranch } from "./branches.js";
 import { type CommitContext, refuseIfUnfinished, withCommitContext } from "./context.js";
 import { GitCommit } from "./git-commit.js";
 import { CommitHooks } from "./hooks.js";
@@ -92,11 +92,11 @@ class Attempt {
       record.scan();
       record.requireScanned();
       const selected = selectedIn(record, context.top, selection, request);
-      const branches = new Branches(context, selection, request.branch, record, selected.untracked);
+      const branches = new Branches(context, selection, request.branch, record, selected);
       selection.requireKnown([...selected.changes, ...branches.sentBefore.map((path) => ({ path }))]);
       selection.requireDecided(selected.changes);
       const shares = record.shares(selection.picks, selected.paths);
-      if (shares.length + branches.sentBefore.length === 0) throw nothingTo("commit", context.top, selection, selected);
+      if (shares.length === 0 && !branches.hasSent) throw nothingTo("commit", context.top, selection, selected);
       this.#warnings.push(...selected.warnings);
       this.#earlier = selection.earlierIn(selected.changes.filter(selection.picks));
       const others = new OthersWork(context, selection, record.changes(), shares);
@@ -117,7 +117,7 @@ class Attempt {
     const staged = await this.#staged();
     refuseIfUnmerged(staged, "commit");
     this.#warnings.push(...this.#branches.warnings());
-    const isEmpty = own.length + this.#branches.sentBefore.length === 0;
+    const isEmpty = own.length === 0 && !this.#branches.hasSent;
     if (isEmpty && this.#branches.warnings().length > 0)
       throw new KiwiError("conflict", "nothing to commit", { detail: this.#branches.warnings().join() });
     if (isEmpty) throw nothingTo("commit", context.top, request.selection);
@@ -243,13 +243,16 @@ class Attempt {
     return this.#reply(commit, subject, changes, left);
   }
 
-  #onBranch(own: Difference[]): ReturnType<Branches["onTarget"]> {
+  #onBranch(own: Difference[]): OnTarget {
     const { branch, dryRun } = this.#request;
     const merged = this.#branches.onTarget(this.#head, this.#base, own);
+    this.#warnings.push(...merged.warnings);
     if (merged.changes.length > 0) return merged;
     // The commit that put them there may have been killed before it noted that.
     if (!dryRun) this.#inRecord((record) => this.#branches.note(record, own));
-    throw new KiwiError("conflict", "nothing to commit", { detail: `${branch} has all of those changes already` });
+    throw new KiwiError("conflict", "nothing to commit", {
+      detail: merged.warnings[0] ?? `${branch} has all of those changes already`,
+    });
   }
 
   #stage(staged: () => Promise<Difference[]>, changes: Difference[]): Promise<Difference[]> {
