@@ -71,7 +71,7 @@ export interface Line {
   laidOutBy?: string[];
   /** A person changed a few characters of its line, which is no loss. */
   isCorrected?: boolean;
-  /** No hook saw who wrote it, and a script changed a word of it. That looks the same as a person who goes on typing. */
+  /** It may be a person's, and it went for a person's new text, or for one word that a script changed, which looks the same. */
   seemsTypedOver?: boolean;
   /** Where `kiwi commit --branch` has put it. Commits elsewhere leave it out. */
   branch?: string;
@@ -210,15 +210,14 @@ export class Checker {
     });
   }
 
-  /** Whether such an agent put other words in its place, which are still uncommitted, perhaps reworded in turn. */
+  /** Whether such an actor put other words in its place, which are still uncommitted, perhaps reworded in turn. */
   isReworded(copy: Copy, word: string, isSuch: (agent: string) => boolean) {
     const { rewordings } = this.#line(word);
     const successors = new Set(rewordings.flatMap(({ words }) => words));
     for (const each of successors)
       for (const next of this.#line(each).rewordings.flatMap(({ words }) => words)) successors.add(next);
     const isUncommitted = (each: string) => this.#files.get(copy)?.has(each) && !this.isInHead(copy, each);
-    const isByAgent = rewordings.some(({ by }) => by.some((actor) => actor !== PERSON && isSuch(actor)));
-    return isByAgent && [...successors].some(isUncommitted);
+    return rewordings.some(({ by }) => by.some(isSuch)) && [...successors].some(isUncommitted);
   }
 
   /** The hook after an edit tool has seen just what the tool's input foretold. */
@@ -301,8 +300,8 @@ export class Checker {
       const words = wordsIn(came).filter((word) => !wordsIn(old).includes(word));
       for (const word of words.length > 0 ? wordsIn(went) : []) this.#line(word).rewordings.push({ by, words });
       if (deed.unannounced) this.#noteCorrections(deed, went, came, words);
-      else if (!deed.isForeseen && !deed.names) {
-        const shapes = linesOf(came).map(shapeOf);
+      if (words.length > 0 && (deed.unannounced || (!deed.isForeseen && !deed.names))) {
+        const shapes = linesOf(deed.unannounced ? went : came).map(shapeOf);
         for (const word of wordsIn(
           linesOf(went)
             .filter((line) => shapes.includes(shapeOf(line)))

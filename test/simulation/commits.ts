@@ -1,5 +1,5 @@
 /** Holds each `kiwi commit` and `kiwi undo` to the rules of what a commit holds. The texts come from git. */
-import { among, type Checker } from "./checker.js";
+import { among, type Checker, PERSON } from "./checker.js";
 import { isBalanced, linesOf, wordsIn } from "./code.js";
 import { type Copy, FILES, MOVABLE, type Tree } from "./project.js";
 import { isSelection, type Texts } from "./selection.js";
@@ -54,7 +54,9 @@ function readingsOf(checker: Checker, { copy, head, working, result }: Outcome, 
 
 /** An author keeps its own form of what another agent has reworded, with the braces and blank lines that go with it. */
 function isSelectionWithEarlierForms(checker: Checker, { verb, copy, authors }: Outcome, texts: Texts) {
-  const isOtherAgent = (actor: string) => among(authors)(actor) === (verb === "undo");
+  // A person's rewording is never passed over in a commit, but the person can undo it.
+  const isOtherAgent = (actor: string) =>
+    verb === "undo" ? among(authors)(actor) : !among([...authors, PERSON])(actor);
   const isEarlierForm = (line: string) => wordsIn(line).some((word) => checker.isReworded(copy, word, isOtherAgent));
   const isExempt = (line: string) => isEarlierForm(line) || wordsIn(line).length === 0;
   return linesOf(texts.result).some(isEarlierForm) && isSelection(texts, isExempt);
