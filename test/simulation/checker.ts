@@ -273,8 +273,10 @@ export class Checker {
       for (const word of wordsIn(text).filter(
         (each) => !wordsIn(old).includes(each) && !wordsIn(head).includes(each),
       )) {
-        this.#line(word).firstWriters ??= writers;
-        if (!deed.corrects) for (const writer of this.#line(word).firstWriters ?? []) history.writers.add(writer);
+        const line = this.#line(word);
+        for (const writer of line.firstWriters ? [...line.firstWriters, ...line.authors] : [])
+          history.writers.add(writer);
+        line.firstWriters ??= writers;
       }
     }
     // Lines that git has taken out of HEAD are uncommitted again, and can be anyone's.
