@@ -178,6 +178,8 @@ function wasTold({ heard, agents }: Simulation, line: Line, listed: { path: stri
     const isShown =
       hasHeard(PERSON, "uncommitted lines ", "kiwi restore") ||
       listed.some((loss) => loss.path === path && loss.authors.includes(author));
-    return isShown && (!isRunning || hasHeard(author, "your uncommitted lines in ", "kiwi restore"));
+    // An author whose own command may have done it is told so, with the lines under its name.
+    const own = `(?:your uncommitted lines in |uncommitted lines of [^\\n]*${author} )`;
+    return isShown && (!isRunning || hasHeard(author, own, "kiwi restore"));
   });
 }
