@@ -7,7 +7,7 @@ import { OUTSIDE } from "../core/actors.js";
 import type { PlacedHunk } from "./align.js";
 import type { Hunk } from "./line-diff.js";
 import { isDistinctive, isText, openBrackets } from "./lines.js";
-import { isOneAgent, type Line, type Stamp, sameAuthors, type Weave } from "./weave.js";
+import { isOneAgent, type Line, type Stamp, sameAuthors, sameWrite, type Weave } from "./weave.js";
 
 /** The most characters that a correction may bring into a line, and the most that it may take out. */
 const FEW = 6;
@@ -51,6 +51,19 @@ export function withCorrections(
     };
     return split(hunk, present, after, isCorrection);
   });
+}
+
+/** Leaves out the lines that `rewound` has too, but for a correction that is taken back or made again. */
+export function withoutCorrected(lost: Line[], present: Weave, rewound: Weave): Line[] {
+  const known = new Set(present.map(({ text }) => text));
+  const twins = rewound
+    .filter(({ text, added, removed }) => added && !removed && !known.has(text))
+    .slice(0, LOOK_AHEAD);
+  const isTwin = (line: Line, twin: Line): boolean =>
+    sameWrite(line.added, twin.added) &&
+    Boolean(line.added?.corrected ?? twin.added?.corrected) &&
+    differsLittle(line.text, twin.text);
+  return lost.filter((line) => !twins.some((twin) => isTwin(line, twin)));
 }
 
 /** The stamp of the one agent whose lines a hunk replaces, or for an insertion lies beside. */

@@ -17,6 +17,7 @@ import {
 
 /** How a line that opens a block ends, perhaps before a comment. */
 const OPENS_BLOCK = /(?:[:{([]|\b(?:do|then|else))\s*(?:$|#|\/\/)/;
+const PAIRS = ["()", "[]", "{}"];
 
 /** The writes of others without which the picked share makes no sense. */
 export function restsOn(weave: Weave, picks: ChangeFilter, language?: Language): Stamp[] {
@@ -122,7 +123,7 @@ function inOthersFile(weave: Weave, picks: ChangeFilter): Stamp[] {
 
 /**
  * The last defence against half a block, whatever the marks say. The share must leave as many brackets open as HEAD or
- * the file does, and have no empty block or wrong comma that they lack. Where indentation matters, each of its lines
+ * the file does, and have no empty block, wrong bracket or wrong comma that they lack. Where indentation matters, each of its lines
  * must also lie as deep as it does in one of those.
  */
 function isWellFormed(weave: Weave, picks: ChangeFilter, language: Language): boolean {
@@ -156,9 +157,14 @@ function shapeOf(weave: Weave, picks: ChangeFilter, language: Language): Shape |
   )?.filter(({ kind }) => kind !== "comment");
   if (!tokens) return undefined;
   const shape: Shape = { open: 0, depths: new Map(), faults: new Set() };
+  const brackets: string[] = [];
   let statement: Token | undefined;
   tokens.forEach((token, position) => {
-    if (language.hasBrackets) shape.open += Number(isOpening(token)) - Number(isClosing(token));
+    if (language.hasBrackets) {
+      shape.open += Number(isOpening(token)) - Number(isClosing(token));
+      if (isOpening(token)) brackets.push(token.text);
+      else if (isClosing(token) && !PAIRS.includes(`${brackets.pop()}${token.text}`)) shape.faults.add("wrong bracket");
+    }
     if (token.kind === "nesting") {
       shape.depths.set(lines[token.line], token.text);
       statement = token;

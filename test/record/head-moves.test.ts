@@ -62,7 +62,7 @@ describe("once a commit is taken back", () => {
     copy.edit("A", "a.ts", "two();", "say('two')");
     copy.git("commit", "-qam", "Say");
     if (formatter === "outside") copy.replace("a.ts", "say('two')", 'say("two");');
-    else copy.run(formatter, () => copy.replace("a.ts", "say('two')", 'say("two");'), [{ path: "a.ts", how: "write" }]);
+    else copy.run(formatter, () => copy.replace("a.ts", "say('two')", 'say("two");'), { "a.ts": "write" });
     copy.edit("C", "a.ts", "one();", "zero();\none();");
     copy.git("reset", "-q", "--soft", "HEAD~1");
     expect(copy.share("A", "a.ts")).toBe('one();\nsay("two");\n');

@@ -57,3 +57,12 @@ test("where two agents run the command in turn, each has the lines of its run", 
   expect(authors()["a.ts"]).toEqual([a.name, b.name].sort());
   expect([(await json("status")).lost, await a.listen()]).toEqual([[], undefined]);
 });
+
+test("a file that kiwi itself rewrites is no output of the command that ran kiwi", async () => {
+  const { a, b, authors } = await staged();
+  await b.use({ kind: "shell", command: "kiwi undo --uncertain skip" }, () => a.run("bash same.sh"));
+  const uncertain = authors()["a.ts"];
+  await b.edit("a.ts", "made\n", "made\nmore\n");
+  await b.run("kiwi undo --uncertain skip");
+  expect(authors()["a.ts"]).toEqual(uncertain);
+});

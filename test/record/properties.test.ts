@@ -58,6 +58,9 @@ test("each author's share is what its edits alone would give, and undo and resto
       const isUnclear =
         model[model.indexOf(anchor) - 1]?.removed || fresh.some((line) => !line.text.startsWith("line"));
       if (gone.length > 0 && isUnclear) fresh.length = 0;
+      // Nothing shows whether a person's line goes above or below a paragraph that was removed there.
+      const since = model.slice(model.indexOf(present[end - 1]!) + 1, model.indexOf(anchor));
+      if (author === "outside" && since[0]?.text === "") fresh.length = 0;
       // To write a line where another removed the same one is to put it back.
       if (fresh.some((line) => model.some((other) => other.removed && other.text === line.text))) fresh.length = 0;
       const block = (list: Line[]) => [...list, anchor].map((line) => line.text).join(ending);

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { languageOf } from "../../src/authorship/layout/languages.js";
 import { tokensOf } from "../../src/authorship/layout/tokens.js";
+import { restsOn } from "../../src/authorship/separate.js";
 import { sharedCopy } from "../support/authors.js";
-import { checkout, lines } from "./checkout.js";
+import { by, checkout, lines } from "./checkout.js";
 
 describe("a block's line that is rewritten without being quoted", () => {
   const HEAD = lines("one", "two", "three");
@@ -123,4 +124,37 @@ test("a person's new block is no correction of the short line that it replaces",
   copy.edit("A", "a.ts", "one();\n", "one();\nfirst();\ngo()\nlast();\n");
   copy.replace("a.ts", "go()\n", "if (go) {\n  run();\n}\n");
   expect(copy.share("A", "a.ts")).not.toContain("if (go)");
+});
+
+test("a share whose brackets add up, but close the wrong blocks, is not committed", () => {
+  const [a, b] = ["A", "B"].map((name, serial) => ({ authors: [name], serial, at: 0, ctime: 0 }));
+  const weave = [
+    { text: "mode 100644" },
+    { text: "function one() {\n", removed: a },
+    { text: "describe(name, () => {\n", added: b },
+    { text: "next();\n" },
+    { text: "}\n", removed: a },
+    { text: "});\n", added: b },
+  ];
+  expect(restsOn(weave, by("B"), languageOf("a.ts"))).toEqual([a]);
+});
+
+describe("a person's rewind", () => {
+  test("that takes back their own correction loses nothing", () => {
+    const copy = checkout({ "a.ts": "one();\n" });
+    copy.edit("A", "a.ts", "one();\n", "one();\nretry(request, 1);\n");
+    copy.replace("a.ts", "request, 1", "request, 6");
+    copy.status();
+    copy.replace("a.ts", "request, 6", "request, 1");
+    expect(copy.share("A", "a.ts")).toBe(copy.read("a.ts"));
+    expect(copy.takeLosses()).toEqual([]);
+  });
+
+  test("to what an agent has itself discarded gives the lines back to that agent", () => {
+    const copy = checkout({ "a.ts": "one();\n" });
+    copy.edit("A", "a.ts", "one();\n", "one();\nretry(request, 1);\n");
+    copy.run("A", "git checkout -q a.ts", { "a.ts": "discard" });
+    copy.save("a.ts", "one();\nretry(request, 1);\n");
+    expect(copy.share("A", "a.ts")).toBe(copy.read("a.ts"));
+  });
 });

@@ -10,6 +10,7 @@
 
 import { dirname, join } from "node:path";
 import { afterMove, committedAmong, committedShare, recognise } from "../../authorship/carry.js";
+import { withoutCorrected } from "../../authorship/corrections.js";
 import { reusesUnquotable } from "../../authorship/describe.js";
 import { applyEdit, isAsEdited } from "../../authorship/edit.js";
 import { wordsOf } from "../../authorship/layout/groups.js";
@@ -175,18 +176,19 @@ class Follower {
 
   /** Gives the stamp of the lines that no edit tool's input explains, if there may be any. */
   #followWrites(): Stamp | undefined {
-    const { path, before, head, headLines: base, file } = this.#seen;
+    const { path, head, headLines: base, file } = this.#seen;
     const editors = sameLines(fileLines(this.#weave), file.lines) ? [] : this.#followEdits();
     if (!editors) return undefined;
     const writer = this.#evidence.writerOf(path, editors);
     const stamp = this.#stamp(writer.authors);
     const earlierLinesOf = (agent: string): Set<string> => this.#versions.linesOf(path, agent);
-    const mayRewind = before && writer.how.length === 0 && !sameLines(fileLines(this.#weave), file.lines);
+    const mayRewind = writer.how.length === 0 && !sameLines(fileLines(this.#weave), file.lines);
     const rewound = mayRewind && file.info && this.#versions.weaveOf(path, head, file.info);
     if (rewound && sameLines(headLines(rewound), base)) {
       // Going back over another's rewording can look like a correction, but it takes that line away.
-      this.#write(file.lines, { stamp: this.#record.stamp([], 0) }, writer);
-      this.#weave = rewound;
+      const write = { stamp: this.#record.stamp([], 0), language: languageOf(path) };
+      this.#noteLost(withoutCorrected(applyWrite(this.#weave, file.lines, write).lost, this.#weave, rewound), writer);
+      [this.#weave, this.#by] = [rewound, writer.by];
     } else this.#write(file.lines, { stamp, earlierLinesOf }, writer);
     return stamp;
   }

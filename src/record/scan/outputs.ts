@@ -49,9 +49,9 @@ export class Outputs {
     this.#evidence = evidence;
   }
 
-  /** Whether a file with uncertain lines and the same content as before was written again during a command. */
+  /** Whether a file whose last writer is uncertain, and which has the same content as before, was written again during a command. */
   isRewritten({ path, before, file }: Seen): boolean {
-    const isUncertain = before?.tallies.some(({ authors }) => authors.length > 1) === true;
+    const isUncertain = before !== undefined && before.by.length > 1;
     return isUncertain && this.#runsAt(path).some(({ since }) => (file.stats?.mtimeMs ?? 0) > since);
   }
 
