@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { KiwiError } from "../../src/core/errors.js";
 import { chance } from "../faults/chance.js";
 import { KIWI } from "../support/processes.js";
-import { among, type Deed } from "./checker.js";
+import { among, type Deed, type Line } from "./checker.js";
 import { isBalanced, wordsIn } from "./code.js";
 import { withClient } from "./kiwi-command.js";
 import { FILES, type Tree } from "./project.js";
@@ -79,7 +79,8 @@ export async function runShipping(simulation: Simulation, deed: Deed, text: stri
     requireUnchanged();
     const [had, has] = [wordsOf(onBranch), wordsOf(project.head(copy, name))];
     const came = [...has].flatMap((word) => (had.has(word) ? [] : (checker.lines.get(word) ?? [])));
-    referee.requireAuthor([actor], came, "a branch holds another's line");
+    const isNew = ({ word }: Line) => !checker.isInHead(copy, word);
+    referee.requireAuthor([actor], came.filter(isNew), "a branch holds another's line");
     for (const line of came) line.branch = name;
     const left = own.filter((word) => !has.has(word) && (checker.lines.get(word)?.branch ?? name) === name);
     if (left.length > 0) fault(`left its author's lines: ${left}`);
