@@ -1,6 +1,7 @@
 /** Brings back lost changes, or a whole version. The lines that come back are their first authors' again. */
 
 import { recognise } from "../authorship/carry.js";
+import { liesBetween } from "../authorship/line-diff.js";
 import { sameLines } from "../authorship/lines.js";
 import { diffParts, merge, reapply, revertOverwrite } from "../authorship/merge.js";
 import {
@@ -237,7 +238,11 @@ function bringBack(
     const wanted = fileLines(earlier);
     if (overwritten && first.isWhole)
       lines = merge(overwritten, present, wanted, diffParts(overwritten, wanted), false);
-    else lines = overwritten && revertOverwrite(earlier, lost, overwritten, present);
+    else if (overwritten) {
+      // Another author's part of the same overwrite may be back already.
+      const base = liesBetween(overwritten, present, wanted) ? present : overwritten;
+      lines = revertOverwrite(earlier, lost, base, present);
+    }
   }
   return lines && rewoven(weave, lines, earlier, stamp);
 }

@@ -121,3 +121,14 @@ describe("restore", () => {
     expect(copy.record((record) => record.losses())).toEqual([]);
   });
 });
+
+test("two authors' lines that one overwrite took come back one after the other", () => {
+  const copy = checkout({ "a.ts": "first();\ndescribe(name, () => {\n  old();\n});\n" });
+  copy.edit("A", "a.ts", "  old();\n", "  mine();\n");
+  copy.edit("B", "a.ts", "});\n", "});\nlast();\n");
+  const whole = copy.read("a.ts");
+  copy.write("C", "a.ts", "first();\n");
+  copy.restore("B");
+  expect(copy.restore("A").conflicts).toEqual([]);
+  expect(copy.read("a.ts")).toBe(whole);
+});
