@@ -136,3 +136,10 @@ test("an edit is certain though a formatter ran before its hook", () => {
   copy.end(edit);
   expect(copy.status()).toEqual(["a.ts A +1 -1"]);
 });
+
+test("an edit that never reports its end is its agent's, also once it is formatted", () => {
+  const copy = checkout({ "a.ts": "one();\n" });
+  copy.beginEdit("A", "a.ts", { replacements: [{ old: "one();\n", new: "one();\nsay('two')\n" }] });
+  copy.save("a.ts", 'one();\nsay("two");\n');
+  expect(copy.share("A", "a.ts")).toBe(copy.read("a.ts"));
+});

@@ -215,17 +215,16 @@ class Follower {
         return undefined;
       }
       const expected = edited && !file.info.opaque && linesOf(file.info.mode, "", edited.content);
-      if (expected && this.#wasMade(present, expected, hasRun)) write(expected);
+      if (expected && this.#wasMade(present, expected)) write(expected);
       else if (expected ? mayShow(this.#weave, expected, file.lines, hasRun) : !edited || hasRun) editors.push(actor);
     }
     return editors;
   }
 
-  /** Whether an edit that gives `expected` was made, and then something else. That may be a formatter, if it `hasRun`. */
-  #wasMade(present: string[], expected: string[], hasRun: boolean): boolean {
+  /** Whether an edit that gives `expected` was made, and then something else, such as a formatter's change. */
+  #wasMade(present: string[], expected: string[]): boolean {
     const { path, file } = this.#seen;
     if (liesBetween(present, expected, file.lines)) return true;
-    if (!hasRun) return false;
     const [before, middle, after] = [present, expected, file.lines].map((lines) => wordsOf(lines, languageOf(path)));
     return Boolean(before && middle && after && !sameLines(before, middle) && liesBetween(before, middle, after));
   }
