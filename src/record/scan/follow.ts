@@ -13,10 +13,9 @@ import { afterMove, committedAmong, committedShare, recognise } from "../../auth
 import { withoutCorrected } from "../../authorship/corrections.js";
 import { reusesUnquotable } from "../../authorship/describe.js";
 import { applyEdit, isAsEdited } from "../../authorship/edit.js";
-import { wordsOf } from "../../authorship/layout/groups.js";
+import { mayShow, wasMade } from "../../authorship/edit-traces.js";
 import { languageOf } from "../../authorship/layout/languages.js";
-import { liesBetween } from "../../authorship/line-diff.js";
-import { isDistinctive, linesOf, sameLines, textOf } from "../../authorship/lines.js";
+import { linesOf, sameLines, textOf } from "../../authorship/lines.js";
 import {
   afterCommit,
   fileLines,
@@ -215,18 +214,10 @@ class Follower {
         return undefined;
       }
       const expected = edited && !file.info.opaque && linesOf(file.info.mode, "", edited.content);
-      if (expected && this.#wasMade(present, expected)) write(expected);
+      if (expected && wasMade(present, expected, file.lines, languageOf(path))) write(expected);
       else if (expected ? mayShow(this.#weave, expected, file.lines, hasRun) : !edited || hasRun) editors.push(actor);
     }
     return editors;
-  }
-
-  /** Whether an edit that gives `expected` was made, and then something else, such as a formatter's change. */
-  #wasMade(present: string[], expected: string[]): boolean {
-    const { path, file } = this.#seen;
-    if (liesBetween(present, expected, file.lines)) return true;
-    const [before, middle, after] = [present, expected, file.lines].map((lines) => wordsOf(lines, languageOf(path)));
-    return Boolean(before && middle && after && !sameLines(before, middle) && liesBetween(before, middle, after));
   }
 
   #write(lines: string[], write: Write, writer: Writer): void {
@@ -295,17 +286,6 @@ class Follower {
     const stamp = this.#record.stamp(authors, this.#seen.file.stats?.ctimeMs ?? this.#record.now);
     return this.#evidence.isCopiedTo(this.#seen.path) ? { ...stamp, copied: true } : stamp;
   }
-}
-
-/**
- * Whether a file that is not as `expected` may still hold something of the edit: one of its new lines, or, if the tool
- * `hasRun`, any new line. A file that was only reset meanwhile has none, and that is not the editor's doing.
- */
-function mayShow(weave: Weave, expected: string[], found: string[], hasRun: boolean): boolean {
-  const known = new Set(weave.map(({ text }) => text));
-  const brought = new Set(expected.filter((line) => !known.has(line) && isDistinctive(line)));
-  if (hasRun) return brought.size === 0 || found.some((line) => !known.has(line));
-  return found.some((line) => brought.has(line));
 }
 
 function without(lines: Line[], others: Line[]): Line[] {
