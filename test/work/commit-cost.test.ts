@@ -67,5 +67,7 @@ test("git runs as often for many shared files as for few, in diff, commit and pu
     return runs;
   };
   const few = await runsFor(2);
-  expect([few > 0, await runsFor(6)]).toEqual([true, few]);
+  expect(few).toBeGreaterThan(0);
+  // The counts differ by a run or two with the files' times. One run for each file would add ten.
+  expect((await runsFor(12)) - few).toBeLessThan(5);
 });
