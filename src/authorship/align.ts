@@ -110,8 +110,9 @@ function slide(hunks: Hunk[], range: Hunk, present: Line[], after: string[], wri
 /** Above all it splits no block. A removal then takes the writer's own lines before HEAD's, and those before another's. */
 function bestShift({ oldStart, oldEnd }: Hunk, up: number, down: number, present: Line[], writer: Stamp): number {
   const weight = (position: number): number => {
-    const added = present[position]?.added;
-    return added ? (sameAuthors(added, writer) ? 0 : 2) : 1;
+    const { added, text = "" } = present[position] ?? {};
+    // Of two blank lines the new one goes, or its author would commit a change that the file does not have.
+    return added ? (sameAuthors(added, writer) || text.trim() === "" ? 0 : 2) : 1;
   };
   const splits = (position: number): number => {
     const block = present[position]?.added;

@@ -16,7 +16,11 @@ function personAdds(day: Day, path: string, words = day.persons) {
 async function edit(day: Day, replace: (old: string) => string) {
   const path = day.dice.pick(SOURCES);
   const old = day.dice.pick(linesIn(day.text(path)));
-  day.hear(await day.agent.edit(path, old, replace(old)));
+  const fresh = replace(old);
+  // A person can still commit a line that the agent has reworded, so it is their work while the rewording stands.
+  const isPersons = [day.persons, day.doubtful].some((words) => words.has(wordOf(old)));
+  if (isPersons && !fresh.includes(old) && day.added(path).includes(old)) day.doubtful.add(wordOf(fresh));
+  day.hear(await day.agent.edit(path, old, fresh));
 }
 
 async function make(day: Day, path: string) {

@@ -34,14 +34,14 @@ import { stashSignature } from "../../git/reflog.js";
 import { statOf } from "../../workspace/stat.js";
 import { isOwnDoing } from "../accidents.js";
 import type { Evidence, Writer } from "../evidence.js";
-import { endIfWrittenAgain, type Loss, lossesAt, lossesOf, lostLines } from "../losses.js";
+import { endIfWrittenAgain, type Loss, lossesAt, lossesOf, lostLines, withdraw } from "../losses.js";
 import { jointStamp, type OpenRecord } from "../open-record.js";
 import type { ChangedFile, TreeEntry } from "../storage/state.js";
 import type { WorkingFile } from "../working-file.js";
 import { causeOf } from "./causes.js";
 import type { EarlierVersions } from "./earlier-versions.js";
 import type { Removals } from "./removals.js";
-import { welcomeBack } from "./returns.js";
+import { lossesFrom, welcomeBack } from "./returns.js";
 import { uncommittedAgain } from "./uncommitted.js";
 
 export interface Sighting {
@@ -187,6 +187,7 @@ class Follower {
       // Going back over another's rewording can look like a correction, but it takes that line away.
       const write = { stamp: this.#record.stamp([], 0), language: languageOf(path) };
       this.#noteLost(withoutCorrected(applyWrite(this.#weave, file.lines, write).lost, this.#weave, rewound), writer);
+      withdraw(this.#record, path, lossesFrom(lossesAt(this.#record, path), head, file.info));
       [this.#weave, this.#by] = [rewound, writer.by];
     } else this.#write(file.lines, { stamp, earlierLinesOf }, writer);
     return stamp;

@@ -37,7 +37,7 @@ export function welcomeBack(source: OpenRecord, arrival: Arrival, losses: Loss[]
     .filter(mayBeBack)
     .sort((a, b) => a.at - b.at)
     .reverse();
-  const same = candidates.filter(({ before }) => sameEntry(before.head, head) && sameEntry(before.file, file));
+  const same = lossesFrom(candidates, head, file);
   const asItWas = same[0] && source.weaveOf(same[0].before);
   if (asItWas) {
     withdraw(source, path, same);
@@ -56,4 +56,9 @@ export function welcomeBack(source: OpenRecord, arrival: Arrival, losses: Loss[]
     withdraw(source, path, [loss], isMissed ? narrowed(loss, earlier, (line) => !found.has(line))[0] : undefined);
   }
   return weave;
+}
+
+/** The losses that the file suffered when it was just as it is now. */
+export function lossesFrom(losses: Loss[], head: TreeEntry | undefined, file: FileInfo | undefined): Loss[] {
+  return losses.filter(({ before }) => sameEntry(before.head, head) && sameEntry(before.file, file));
 }
