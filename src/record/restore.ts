@@ -15,10 +15,11 @@ import {
   type Weave,
 } from "../authorship/weave.js";
 import { applyWrite } from "../authorship/write.js";
+import { OUTSIDE } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
 import { sameEntry } from "../git/objects.js";
 import { linesOfEntries, treeEntries } from "./head.js";
-import { allLosses, isListed, type Loss, lossesAt, lostLines, versionId, withdraw } from "./losses.js";
+import { allLosses, isListed, type Loss, lossesAt, lostLines, updateLosses, versionId, withdraw } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
 import { covers, isFolder } from "./paths.js";
 import { sourcesOf } from "./removed-worktrees.js";
@@ -62,9 +63,12 @@ interface KeptVersion {
 /** Brings back lost changes, and merges them with the files as of the last scan. */
 export function restore(record: OpenRecord, scope: RestoreScope, options: RewriteOptions): Rewrite {
   const wanted = wantedLosses(sourcesOf(record, { willChange: true }), scope);
+  const targets = targetsAt(record, [...wanted.keys()].sort());
+  if (targets.filter((target) => endIfOutdated(record, target, wanted.get(target.path))).length > 0)
+    return restore(record, scope, options);
   const plans: Plan[] = [];
   const conflicts: Rewrite["conflicts"] = [];
-  for (const target of targetsAt(record, [...wanted.keys()].sort())) {
+  for (const target of targets) {
     const { path } = target;
     const { source = record, writes = [] } = wanted.get(path) ?? {};
     const merged = mergeLosses(record, target, { source, writes }, options.actor);
@@ -132,6 +136,17 @@ export function isInScope(loss: Loss, { paths, by }: RestoreScope): boolean {
 
 function isOwnRewrite({ own, how }: Loss): boolean {
   return own === true && how === "overwritten";
+}
+
+/** An entry whose lines are in the file again is no longer shown, and must not be restored in place of a later loss. */
+function endIfOutdated(record: OpenRecord, target: Target, wanted: Wanted | undefined): boolean {
+  const { source = record, writes: [losses = []] = [] } = wanted ?? {};
+  const [first] = losses;
+  if (!first || !isListed(first) || !lossesAt(source, target.path).some(({ at }) => at > first.at)) return false;
+  const merged = mergeLosses(record, target, { source, writes: [losses] }, OUTSIDE);
+  if (!merged || !sameLines(fileLines(merged.weave), fileLines(target.present))) return false;
+  updateLosses(source, losses, () => ({ report: "kept" }));
+  return true;
 }
 
 /** `undefined` if the first write's losses do not merge. An older loss that does not is left, and stays listed. */

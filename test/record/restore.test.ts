@@ -132,3 +132,15 @@ test("two authors' lines that one overwrite took come back one after the other",
   expect(copy.restore("A").conflicts).toEqual([]);
   expect(copy.read("a.ts")).toBe(whole);
 });
+
+test("an entry whose lines have come back with a commit does not hide a later loss", () => {
+  const copy = checkout({ "a.ts": "one();\ntwo();\n" });
+  copy.edit("A", "a.ts", "one();\n", "one();\nearly();\n");
+  copy.run("B", "git checkout -q a.ts", { "a.ts": "discard" });
+  copy.save("a.ts", "one();\nearly();\ntwo();\n");
+  copy.git("commit", "-qam", "From elsewhere");
+  copy.edit("C", "a.ts", "two();\n", "two();\nlate();\n");
+  copy.run("C", "git checkout -q a.ts", { "a.ts": "discard" });
+  copy.scanned((record) => record.restore({ paths: ["a.ts"] }, { actor: "C" }));
+  expect(copy.read("a.ts")).toBe("one();\nearly();\ntwo();\nlate();\n");
+});
