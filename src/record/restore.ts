@@ -1,6 +1,6 @@
 /** Brings back lost changes, or a whole version. The lines that come back are their first authors' again. */
 
-import { recognise } from "../authorship/carry.js";
+import { recognise, withHeadsBack } from "../authorship/carry.js";
 import { liesBetween } from "../authorship/line-diff.js";
 import { sameLines } from "../authorship/lines.js";
 import { diffParts, merge, reapply, revertOverwrite } from "../authorship/merge.js";
@@ -265,7 +265,7 @@ function bringBack(
 /** The weave of a file that was `weave`, and is now `lines` because some of `earlier` came back. */
 function rewoven(weave: Weave, lines: string[], earlier: Weave, stamp: Stamp): Weave {
   if (sameLines(lines, fileLines(earlier)) && sameLines(headLines(weave), headLines(earlier))) return earlier;
-  return recognise(applyWrite(weave, lines, { stamp }).weave, stamp, earlier, true).weave;
+  return recognise(withHeadsBack(applyWrite(weave, lines, { stamp }).weave, stamp), stamp, earlier, true).weave;
 }
 
 function planOf(record: OpenRecord, target: Target, weave: Weave, source: Snapshot): Omit<Plan, "authors"> {

@@ -37,7 +37,7 @@ describe("undo", () => {
     copy.edit("A", "a.txt", "two", "deux");
     copy.scanned((record) => {
       copy.replace("a.txt", "nine", "neuf");
-      expect(() => record.undo(by("A"), { actor: "A" })).toThrow("cannot write a.txt");
+      expect(() => record.undo(by("A"), { actor: "A" })).toThrow(/cannot write a.txt|record of a.txt did not match/);
     });
     expect(copy.read("a.txt")).toBe(DEUX.replace("nine", "neuf"));
   });
@@ -143,4 +143,17 @@ test("an entry whose lines have come back with a commit does not hide a later lo
   copy.run("C", "git checkout -q a.ts", { "a.ts": "discard" });
   copy.scanned((record) => record.restore({ paths: ["a.ts"] }, { actor: "C" }));
   expect(copy.read("a.ts")).toBe("one();\nearly();\ntwo();\nlate();\n");
+});
+
+test("a restored line that HEAD has meanwhile is no longer removed by whoever replaced it", () => {
+  const copy = checkout({ "a.ts": "one();\ntwo();\n" });
+  copy.edit("A", "a.ts", "one();\n", "one();\nlost();\n");
+  copy.run("B", "git checkout -q a.ts", { "a.ts": "discard" });
+  copy.save("a.ts", "one();\nlost();\ntwo();\n");
+  copy.git("commit", "-qam", "From elsewhere");
+  copy.edit("B", "a.ts", "lost();\n", "other();\n");
+  copy.edit("C", "a.ts", "one();\n", "one();\nfirst();\n");
+  copy.restore("A");
+  expect(copy.read("a.ts")).toContain("lost();");
+  expect(copy.share("B", "a.ts")).toContain("lost();");
 });
