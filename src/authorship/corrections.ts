@@ -16,7 +16,7 @@ const LOOK_AHEAD = 20;
 
 export interface Corrector {
   stamp: Stamp;
-  /** The lines that an agent has added in the file's earlier versions. */
+  /** The lines that an agent has added in the file's earlier versions. Without it, nothing is taken for a correction. */
   earlierLinesOf?(agent: string): Set<string>;
 }
 
@@ -26,8 +26,11 @@ export function withCorrections(
   hunks: PlacedHunk[],
   corrector: Corrector,
 ): PlacedHunk[] {
-  const { authors } = corrector.stamp;
-  if (!authors.includes(OUTSIDE)) return hunks;
+  const {
+    stamp: { authors },
+    earlierLinesOf,
+  } = corrector;
+  if (!authors.includes(OUTSIDE) || !earlierLinesOf) return hunks;
   const present = weave.filter((line) => !line.removed);
   const removed = new Set(weave.flatMap((line) => (line.removed && !line.added ? line.text : [])));
   return hunks.flatMap((hunk): PlacedHunk | PlacedHunk[] => {
@@ -37,17 +40,21 @@ export function withCorrections(
     // If another agent's command may have done it, it may be no correction.
     if (!owner || !agent || authors.some((name) => name !== OUTSIDE && name !== agent)) return hunk;
 
-    const earlier = corrector.earlierLinesOf?.(agent) ?? new Set<string>();
+    const earlier = earlierLinesOf(agent);
     const goesBack = (text: string): boolean => earlier.has(text) || removed.has(text);
     if (fresh.every(goesBack) && fresh.some((text) => earlier.has(text) && (isDistinctive(text) || replaces(hunk)))) {
       return { ...hunk, stamp: owner };
     }
     const replaced = present.slice(hunk.oldStart, hunk.oldEnd).map(({ text }) => text);
+    const trimmed = new Set(replaced.map((text) => text.trim()).filter(isDistinctive));
     const isCorrection = (lines: Line[], texts: string[]): boolean => {
       const old = lines.map(({ text }) => text);
       // A bracket that the hunk's other lines close belongs with those.
       const splitsBlock = openBrackets(old) !== openBrackets(texts) && openBrackets(replaced) === openBrackets(fresh);
-      return !splitsBlock && !texts.every(goesBack) && differsLittle(old.join(""), texts.join(""));
+      const isAnother = texts.some(
+        (text) => trimmed.has(text.trim()) && !old.some((each) => each.trim() === text.trim()),
+      );
+      return !splitsBlock && !isAnother && !texts.every(goesBack) && differsLittle(old.join(""), texts.join(""));
     };
     return split(hunk, present, after, isCorrection);
   });

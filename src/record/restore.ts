@@ -1,6 +1,7 @@
 /** Brings back lost changes, or a whole version. The lines that come back are their first authors' again. */
 
 import { recognise, withHeadsBack } from "../authorship/carry.js";
+import { languageOf } from "../authorship/layout/languages.js";
 import { liesBetween } from "../authorship/line-diff.js";
 import { sameLines } from "../authorship/lines.js";
 import { diffParts, merge, reapply, revertOverwrite } from "../authorship/merge.js";
@@ -186,7 +187,7 @@ export function restoreVersion(record: OpenRecord, path: string, id: string, opt
   }
   const { source, snapshot } = version;
   const earlier = source.weaveOf(snapshot, lines) ?? unmarked(lines);
-  const weave = rewoven(target.present, lines, earlier, record.stamp([options.actor], record.now));
+  const weave = rewoven(path, target.present, lines, earlier, record.stamp([options.actor], record.now));
   const back = lossesAt(source, path).filter(({ before }) => sameEntry(before.file, version.file));
   const authors = unionOf(snapshot.tallies.map((each) => each.authors));
   const plan = { ...planOf(source, target, weave, snapshot), authors, onDone: () => withdraw(source, path, back) };
@@ -259,13 +260,14 @@ function bringBack(
       lines = revertOverwrite(earlier, lost, base, present);
     }
   }
-  return lines && rewoven(weave, lines, earlier, stamp);
+  return lines && rewoven(first.path, weave, lines, earlier, stamp);
 }
 
 /** The weave of a file that was `weave`, and is now `lines` because some of `earlier` came back. */
-function rewoven(weave: Weave, lines: string[], earlier: Weave, stamp: Stamp): Weave {
+function rewoven(path: string, weave: Weave, lines: string[], earlier: Weave, stamp: Stamp): Weave {
   if (sameLines(lines, fileLines(earlier)) && sameLines(headLines(weave), headLines(earlier))) return earlier;
-  return recognise(withHeadsBack(applyWrite(weave, lines, { stamp }).weave, stamp), stamp, earlier, true).weave;
+  const written = applyWrite(weave, lines, { stamp, language: languageOf(path) }).weave;
+  return recognise(withHeadsBack(written, stamp), stamp, earlier, true).weave;
 }
 
 function planOf(record: OpenRecord, target: Target, weave: Weave, source: Snapshot): Omit<Plan, "authors"> {
