@@ -5,11 +5,22 @@ import { laidOutIn } from "./likeness.js";
 import { matchingLines } from "./line-diff.js";
 import { isDistinctive, partOf, sameLines } from "./lines.js";
 import { type EarlierLines, rewoven } from "./reweave.js";
-import { type ChangeFilter, type Line, markOf, type Stamp, sameAuthors, shareOf, tally, type Weave } from "./weave.js";
+import {
+  type ChangeFilter,
+  fileLines,
+  headLines,
+  type Line,
+  markOf,
+  type Stamp,
+  sameAuthors,
+  shareOf,
+  tally,
+  type Weave,
+} from "./weave.js";
+import { weaveOf } from "./write.js";
 
 /** With more authors than this in one file, only commits of one author, or of all, are told exactly. */
 const MOST_COMBINED = 6;
-const GONE: Line = { text: "" };
 
 /** If the new HEAD is the old one with some authors' shares, picks those. The committers' shares are tried first. */
 export function committedShare(weave: Weave, head: string[], committers: string[]): ChangeFilter | undefined {
@@ -91,24 +102,14 @@ export function recognise(
   return { weave: found.length > 0 ? rewoven(weave, lines, origins, earlierLinesOf) : weave, found };
 }
 
-/** A lost line may have been committed and removed again since. Where `stamp` brings it back beside that place, it is HEAD's. */
+/**
+ * A write that brings lost lines back may bring lines of HEAD too, away from where the weave has them as removed. Then
+ * the file is compared afresh, or their remover would commit the removal of lines that are there.
+ */
 export function withHeadsBack(weave: Weave, stamp: Stamp): Weave {
-  const result = [...weave];
-  let previous = -1;
-  for (const [index, line] of [...weave, { text: "" }].entries()) {
-    if (line.added) continue;
-    // Only added lines lie between two of HEAD's, so one of those can move anywhere among them.
-    for (const end of [previous, index]) {
-      const { text, removed } = result[end] ?? { text: "" };
-      if (!removed || !isDistinctive(text)) continue;
-      const twin = result.slice(previous + 1, index).findIndex((each) => each.added === stamp && each.text === text);
-      if (twin === -1) continue;
-      [result[previous + 1 + twin], result[end]] = [{ text }, GONE];
-      break;
-    }
-    previous = index;
-  }
-  return result.filter((line) => line !== GONE);
+  const gone = new Set(weave.flatMap(({ text, added, removed }) => (removed && !added ? text : [])));
+  if (!weave.some(({ text, added }) => added === stamp && isDistinctive(text) && gone.has(text))) return weave;
+  return recognise(weaveOf(headLines(weave), fileLines(weave), stamp), stamp, weave, true).weave;
 }
 
 /** The weave of a file at a path that HEAD does not have. What was HEAD's at the old path is the mover's here. */

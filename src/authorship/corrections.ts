@@ -40,13 +40,18 @@ export function withCorrections(
     // If another agent's command may have done it, it may be no correction.
     if (!owner || !agent || authors.some((name) => name !== OUTSIDE && name !== agent)) return hunk;
 
+    const replaced = present.slice(hunk.oldStart, hunk.oldEnd).map(({ text }) => text);
     const earlier = earlierLinesOf(agent);
     const goesBack = (text: string): boolean => earlier.has(text) || removed.has(text);
     if (fresh.every(goesBack) && fresh.some((text) => earlier.has(text) && (isDistinctive(text) || replaces(hunk)))) {
-      return { ...hunk, stamp: owner };
+      // To take a correction back loses nothing of the agent's.
+      return {
+        ...hunk,
+        stamp: owner,
+        keepsAuthor: owner.corrected && differsLittle(replaced.join(""), fresh.join("")),
+      };
     }
-    const replaced = present.slice(hunk.oldStart, hunk.oldEnd).map(({ text }) => text);
-    const trimmed = new Set(replaced.map((text) => text.trim()).filter(isDistinctive));
+    const trimmed = new Set(replaced.filter(isDistinctive).map((text) => text.trim()));
     const isCorrection = (lines: Line[], texts: string[]): boolean => {
       const old = lines.map(({ text }) => text);
       // A bracket that the hunk's other lines close belongs with those.

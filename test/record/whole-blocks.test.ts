@@ -140,11 +140,12 @@ test("a share whose brackets add up, but close the wrong blocks, is not committe
 });
 
 describe("a person's rewind", () => {
-  test("that takes back their own correction loses nothing", () => {
+  test.each(["", "later();\n"])("that takes back their own correction loses nothing, with %j added since", (later) => {
     const copy = checkout({ "a.ts": "one();\n" });
     copy.edit("A", "a.ts", "one();\n", "one();\nretry(request, 1);\n");
     copy.replace("a.ts", "request, 1", "request, 6");
     copy.status();
+    if (later) copy.edit("A", "a.ts", "one();\n", `${later}one();\n`);
     copy.replace("a.ts", "request, 6", "request, 1");
     expect(copy.share("A", "a.ts")).toBe(copy.read("a.ts"));
     expect(copy.takeLosses()).toEqual([]);
