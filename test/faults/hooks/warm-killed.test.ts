@@ -1,4 +1,4 @@
-/** The warm process is killed just before its Nth change to the disk in each call, and no answer differs. */
+/** The warm process is killed just before its Nth change to the disk in each call, and no protection is lost. */
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -44,5 +44,16 @@ test.runIf(WRITES.length > 0).each(WRITES.length > 0 ? WRITES : [0])("at write %
     { path: "src/a.ts", authors: [{ actor: "outside" }] },
     { path: "src/b.ts", authors: [{ actor: expect.stringMatching(/^claude:/), certain: true }] },
   ]);
+  // A refusal is noted only after it is given, so that none is skipped. A kill in between means that it is given again.
+  const noted = fs
+    .readdirSync(join(site.root, ".git/kiwi"), { recursive: true })
+    .filter((name) => /memos\.json$/.test(`${name}`));
+  const isNoted = noted.some((name) =>
+    fs.readFileSync(join(site.root, ".git/kiwi", `${name}`), "utf8").includes('"refused"'),
+  );
+  if (!isNoted) {
+    endWarmProcess(site.folder);
+    expect((await site.hook(DISCARD)).refusal).toEqual(REFUSED);
+  }
   expect((await hook(DISCARD)).refusal).toBeUndefined();
 });
