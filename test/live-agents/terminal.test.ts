@@ -146,7 +146,10 @@ describe.skipIf(!HAS_TMUX).each(["claude", "codex"] as const)("%s at its screen"
 
   test.each(["decline", "Escape"])("needs nothing after %s at a prompt", async (how) => {
     const { site, terminal } = await asking(agent);
+    // Claude Code ignores an answer in the first moments of a prompt.
+    await sleep(1500);
     terminal.press(how === "decline" ? SCREENS[agent].decline : how);
+    await expect.poll(terminal.text, PATIENCE).not.toContain(SCREENS[agent].asks);
     await becomes(site, agent, { state: "idle", needs: null });
     expect(site.read("a.ts")).toBe(FILES["a.ts"]);
     expect(await site.holders()).toEqual({});
