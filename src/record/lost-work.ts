@@ -1,7 +1,6 @@
 /** The list of lost work: its entries, the command that each one shows, and their lines as a patch. */
 
 import { basename } from "node:path";
-import { sameLines } from "../authorship/lines.js";
 import { fileLines, markOf, unionOf } from "../authorship/weave.js";
 import { isAtOrBelow, OUTSIDE } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
@@ -20,15 +19,8 @@ import {
 } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
 import { sourcesOf } from "./removed-worktrees.js";
-import {
-  isInScope,
-  mergeLosses,
-  type RestoreScope,
-  replacedBy,
-  type Target,
-  targetsAt,
-  wantedLosses,
-} from "./restore.js";
+import { areBack, mergeLosses, replacedBy, type Target, targetsAt } from "./restore.js";
+import { isInScope, type RestoreScope, wantedLosses } from "./restore-scope.js";
 import { contentOf, type FileStep } from "./shares.js";
 import { LOSS_TABLES } from "./storage/state.js";
 
@@ -93,7 +85,7 @@ export function dismiss(record: OpenRecord, scope: RestoreScope): number {
   }, 0);
 }
 
-/** Finds each command by trying it in memory. A loss whose lines are in the file again, as after a pull, is left out. */
+/** Finds each command by trying it in memory. A loss whose lines are back is left out. */
 export function remediesFor(record: OpenRecord, losses: Loss[]): Remedy[] {
   const targets = targetsAt(record, [...new Set(losses.map(({ path }) => path))]);
   const byPath = new Map(targets.map((target) => [target.path, target]));
@@ -106,8 +98,7 @@ export function remediesFor(record: OpenRecord, losses: Loss[]): Remedy[] {
 function remedyFor(record: OpenRecord, target: Target, loss: Loss): Remedy | undefined {
   const { path, authors } = loss;
   const source = sourceOf(record, loss);
-  const alone = mergeLosses(record, target, { source, writes: [[loss]] }, OUTSIDE);
-  if (alone && sameLines(fileLines(alone.weave), fileLines(target.present))) return undefined;
+  if (areBack(record, target, source, [loss])) return undefined;
 
   const tryRestore = (by?: string): Pick<Remedy, "by" | "replaces"> | undefined => {
     const picks: RestoreScope["by"] = by ? (each) => each.authors.some((name) => isAtOrBelow(name, by)) : undefined;

@@ -5,25 +5,16 @@ import { languageOf } from "../authorship/layout/languages.js";
 import { liesBetween } from "../authorship/line-diff.js";
 import { sameLines } from "../authorship/lines.js";
 import { diffParts, merge, reapply, revertOverwrite } from "../authorship/merge.js";
-import {
-  type ChangeFilter,
-  fileLines,
-  headLines,
-  type Line,
-  type Stamp,
-  unionOf,
-  unmarked,
-  type Weave,
-} from "../authorship/weave.js";
+import { fileLines, headLines, type Line, type Stamp, unionOf, unmarked, type Weave } from "../authorship/weave.js";
 import { applyWrite } from "../authorship/write.js";
 import { OUTSIDE } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
 import { sameEntry } from "../git/objects.js";
 import { linesOfEntries, treeEntries } from "./head.js";
-import { allLosses, isListed, type Loss, lossesAt, lostLines, updateLosses, versionId, withdraw } from "./losses.js";
+import { isListed, type Loss, lossesAt, lostLines, updateLosses, versionId, withdraw } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
-import { covers, isFolder } from "./paths.js";
 import { sourcesOf } from "./removed-worktrees.js";
+import { type RestoreScope, type Wanted, wantedLosses } from "./restore-scope.js";
 import { type Plan, type Rewrite, type RewriteOptions, rewrite } from "./rewrite.js";
 import { contentOf, presentWeave } from "./shares.js";
 import type { FileInfo, Snapshot, TreeEntry } from "./storage/state.js";
@@ -41,18 +32,6 @@ export interface Target {
   path: string;
   head?: TreeEntry;
   present: Weave;
-}
-
-export interface RestoreScope {
-  paths?: string[];
-  /** Only the lines that this picks. */
-  by?: ChangeFilter;
-}
-
-/** One file's losses, newest first and grouped by the write that caused them, and the record that has their versions. */
-interface Wanted {
-  source: OpenRecord;
-  writes: Loss[][];
 }
 
 interface KeptVersion {
@@ -91,63 +70,20 @@ export function restore(record: OpenRecord, scope: RestoreScope, options: Rewrit
   return rewrite(record, plans, conflicts, options);
 }
 
-/**
- * For each file, its listed losses, from the first of `sources` that has any. A named file that has none gets its
- * latest loss. If nothing at all is listed, so do the files that the latest write hit.
- *
- * With both a file and an author, it starts from that author's latest loss, listed or not, which is how `undo` is
- * reversed. Only then do lines come back that a restore replaced: both sides of an overwrite are told to restore the
- * file, and the second must not reverse the first.
- */
-export function wantedLosses(sources: OpenRecord[], scope: RestoreScope): Map<string, Wanted> {
-  const { paths, by } = scope;
-  const isWanted = (loss: Loss): boolean =>
-    !loss.returned && !loss.before.unkept && isInScope(loss, scope) && (loss.how !== "replaced" || !!(paths && by));
-  const everywhere = (): string[] => sources.flatMap(allLosses).map(({ path }) => path);
-  const files = [...new Set(paths && !paths.some(isFolder) ? paths : everywhere())].flatMap((path) => {
-    const lists = sources.map((source) => ({
-      path,
-      source,
-      losses: lossesAt(source, path).filter(isWanted).reverse(),
-    }));
-    return lists.find(({ losses }) => losses.some(isListed)) ?? lists.find(({ losses }) => losses.length > 0) ?? [];
-  });
-  const all = files.flatMap(({ losses }) => losses);
-  const latest = all.some(isListed) ? undefined : all.reduce((at, each) => Math.max(at, each.at), 0);
-
-  const wanted = new Map<string, Wanted>();
-  for (const { path, source, losses } of files) {
-    const isNamed = paths?.includes(path) === true;
-    const unlisted = isNamed
-      ? (losses.find((each) => !isOwnRewrite(each)) ?? losses[0])
-      : losses.find(({ at }) => at === latest);
-    const first = isNamed && by ? losses[0] : (losses.find(isListed) ?? unlisted);
-    if (!first) continue;
-    const isWithFirst = (each: Loss): boolean =>
-      each.at === first.at && sameEntry(each.before.file, first.before.file) && isListed(each) === isListed(first);
-    const older = losses.filter((each) => !isWithFirst(each) && isListed(each) && each.how !== "stashed");
-    wanted.set(path, { source, writes: [losses.filter(isWithFirst), ...older.map((each) => [each])] });
-  }
-  return wanted;
-}
-
-export function isInScope(loss: Loss, { paths, by }: RestoreScope): boolean {
-  return (!paths || paths.some((scope) => covers(scope, loss.path))) && (!by || by(loss));
-}
-
-function isOwnRewrite({ own, how }: Loss): boolean {
-  return own === true && how === "overwritten";
-}
-
 /** An entry whose lines are in the file again is no longer shown, and must not be restored in place of a later loss. */
 function endIfOutdated(record: OpenRecord, target: Target, wanted: Wanted | undefined): boolean {
   const { source = record, writes: [losses = []] = [] } = wanted ?? {};
   const [first] = losses;
   if (!first || !isListed(first) || !lossesAt(source, target.path).some(({ at }) => at > first.at)) return false;
-  const merged = mergeLosses(record, target, { source, writes: [losses] }, OUTSIDE);
-  if (!merged || !sameLines(fileLines(merged.weave), fileLines(target.present))) return false;
+  if (!areBack(record, target, source, losses)) return false;
   updateLosses(source, losses, () => ({ report: "kept" }));
   return true;
+}
+
+/** Whether the lines that one write took are in the file again, as after a pull. `source` is the record that has them. */
+export function areBack(record: OpenRecord, target: Target, source: OpenRecord, losses: Loss[]): boolean {
+  const merged = mergeLosses(record, target, { source, writes: [losses] }, OUTSIDE);
+  return merged !== undefined && sameLines(fileLines(merged.weave), fileLines(target.present));
 }
 
 /** `undefined` if the first write's losses do not merge. An older loss that does not is left, and stays listed. */

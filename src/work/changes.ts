@@ -8,7 +8,7 @@ import { requireFitGit } from "../git/version.js";
 import { agentsAmong } from "../record/accidents.js";
 import { type ChangeRecord, withRecord } from "../record/record.js";
 import { removedWorktrees } from "../record/removed-worktrees.js";
-import type { RestoreScope } from "../record/restore.js";
+import type { RestoreScope } from "../record/restore-scope.js";
 import { scanUnlessCommitting } from "../sessions/in-flight.js";
 import { resolvePath } from "../workspace/paths.js";
 import { isWritable } from "../workspace/stat.js";

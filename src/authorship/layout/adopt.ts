@@ -25,6 +25,7 @@ export function rebaseInUpstreamLayout(weave: Weave, upstream: string[], languag
     );
     next = last + 1;
   }
+  if (pieces.length === 0) return undefined;
   const rebased = rebase([...pieces, weave.slice(next)].flat(), upstream, "conflict");
   const known = new Set(file);
   return rebased.weave?.every(({ text, added, removed }) => !added || removed || known.has(text)) ? rebased : undefined;
