@@ -11,6 +11,11 @@ import { shellWord } from "../work/selection.js";
 import { type CommandWriter, DIFF_ROOM, MOST_IN_COMMAND } from "./notice-texts.js";
 
 const UNKEPT = "kiwi could not keep a version of them";
+/** These say more than "discarded". */
+const WORDS_FOR_CAUSES: Partial<Record<NonNullable<Loss["cause"]>, string>> = {
+  "removed worktree": "removed with their worktree",
+  undo: "undone",
+};
 
 /** What a text needs to name a `kiwi restore` command that works from the agent's folder. */
 export interface Advice {
@@ -81,7 +86,7 @@ function whatHappened(losses: Loss[]): string {
     losses.map(({ path }) => sanitize(path)),
     MOST_IN_COMMAND,
   );
-  const hows = losses.map(({ how, cause }) => (cause === "removed worktree" ? "removed with their worktree" : how));
+  const hows = losses.map(({ how, cause }) => (cause && WORDS_FOR_CAUSES[cause]) ?? how);
   return `${files} were ${some(hows)}`;
 }
 

@@ -88,7 +88,9 @@ test("undo, a quoting edit and a restore are not listed, and a restore says whos
   const { a, b, lost, client, cli } = await scene();
   await a.edit("b.ts", "b1\n", "undone\n");
   await client.undo({ by: a.name });
-  expect(await a.listen()).not.toContain("restore");
+  const heard = await a.listen();
+  expect(heard).toContain("your uncommitted lines in b.ts were undone by outside");
+  expect(heard).not.toContain("restore");
   await a.edit("c.ts", "c1\n", "first\n");
   await a.edit("a.ts", "a1\n", "precious\n");
   await a.stop();
