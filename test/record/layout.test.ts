@@ -143,3 +143,10 @@ test("an edit that never reports its end is its agent's, also once it is formatt
   copy.save("a.ts", 'one();\nsay("two");\n');
   expect(copy.share("A", "a.ts")).toBe(copy.read("a.ts"));
 });
+
+test("an edit that a person refuses is not made by their own line that has its words", () => {
+  const copy = checkout({ "a.ts": "one();\nretry(request);\n" });
+  copy.beginEdit("A", "a.ts", { replacements: [{ old: "retry(request);", new: "retry(request, 3);" }] });
+  copy.save("a.ts", "one();\nretry(request, 3, exponentialBackoff);\n");
+  expect(copy.status()).toEqual(["a.ts outside +1 -1"]);
+});

@@ -215,7 +215,7 @@ class Follower {
         return undefined;
       }
       const expected = edited && !file.info.opaque && linesOf(file.info.mode, "", edited.content);
-      if (expected && wasMade(present, expected, file.lines, languageOf(path))) write(expected);
+      if (expected && wasMade(present, expected, file.lines, languageOf(path), hasRun)) write(expected);
       else if (expected ? mayShow(this.#weave, expected, file.lines, hasRun) : !edited || hasRun) editors.push(actor);
     }
     return editors;
