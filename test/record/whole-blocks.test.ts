@@ -151,6 +151,14 @@ describe("a person's rewind", () => {
     expect(copy.takeLosses()).toEqual([]);
   });
 
+  test("is not what another's command does when it writes what an agent has discarded", () => {
+    const copy = checkout({ "a.ts": "version(1);\n" });
+    copy.edit("A", "a.ts", "version(1)", "version(2)");
+    copy.run("A", "git checkout -q a.ts", { "a.ts": "discard" });
+    copy.run("B", () => copy.save("a.ts", "version(2);\n"));
+    expect(copy.status()).toEqual(["a.ts B|outside +1 -1"]);
+  });
+
   test("to what an agent has itself discarded gives the lines back to that agent", () => {
     const copy = checkout({ "a.ts": "one();\n" });
     copy.edit("A", "a.ts", "one();\n", "one();\nretry(request, 1);\n");

@@ -175,13 +175,15 @@ class Follower {
 
   /** Gives the stamp of the lines that no edit tool's input explains, if there may be any. */
   #followWrites(): Stamp | undefined {
-    const { path, head, headLines: base, file } = this.#seen;
+    const { path, before, head, headLines: base, file } = this.#seen;
     const editors = sameLines(fileLines(this.#weave), file.lines) ? [] : this.#followEdits();
     if (!editors) return undefined;
     const writer = this.#evidence.writerOf(path, editors);
     const stamp = this.#stamp(writer.authors);
     const earlierLinesOf = (agent: string): Set<string> => this.#versions.linesOf(path, agent);
-    const mayRewind = writer.how.length === 0 && !sameLines(fileLines(this.#weave), file.lines);
+    // A command that changes a clean file may only be making the same output as an earlier one.
+    const mayBePerson = before ? writer.how.length === 0 : writer.authors.join() === OUTSIDE;
+    const mayRewind = mayBePerson && !sameLines(fileLines(this.#weave), file.lines);
     const rewound = mayRewind && file.info && this.#versions.weaveOf(path, head, file.info);
     if (rewound && sameLines(headLines(rewound), base)) {
       // Going back over another's rewording can look like a correction, but it takes that line away.
