@@ -62,21 +62,21 @@ export interface Recognised {
 /**
  * Gives the lines stamped `unknown` back to those who made the same change before. A lone `}` proves nothing, nor does
  * a line that HEAD has too, so lines are taken by the block. `expected`: the earlier lines should be here, and so part of
- * a block will do.
+ * a block will do. `isCarried`: git may have brought them back, and so any line with words is proof.
  */
 export function recognise(
   weave: Weave,
   unknown: Stamp,
   lines: Line[],
   expected: boolean,
-  earlierLinesOf?: EarlierLines,
+  { earlierLinesOf, isCarried }: { earlierLinesOf?: EarlierLines; isCarried?: boolean } = {},
 ): Recognised {
   const earlier = lines.filter(markOf);
   const pairs = pairUp(
     earlier,
     weave.filter((line) => markOf(line) === unknown),
   );
-  const common = new Set(expected ? [] : weave.flatMap((line) => (markOf(line) ? [] : line.text.trim())));
+  const common = new Set(expected || isCarried ? [] : weave.flatMap((line) => (markOf(line) ? [] : line.text.trim())));
   const isProof = ({ text, added }: Line): boolean => isDistinctive(text) && !(added && common.has(text.trim()));
   const blocks = new Map<Stamp | undefined, { missing: number; isKnown: boolean }>();
   for (const line of earlier) {

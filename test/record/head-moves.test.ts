@@ -78,3 +78,20 @@ test("a common line that an agent writes is its own, though another once lost th
   copy.edit("B", "a.ts", "two();\n", "two();\nthree();\nnext();\n");
   expect(copy.share("B", "a.ts")).toBe(copy.read("a.ts"));
 });
+
+test.each(["B", "outside"])(
+  "a common line that %s stashes and brings back on a new HEAD is still its author's",
+  (who) => {
+    const copy = checkout({ "a.ts": "flush();\nwork();\none();\ntwo();\nend();\n" });
+    const stash = (command: string) =>
+      who === "outside"
+        ? copy.sh(command)
+        : copy.run(who, command, { "a.ts": command.includes("pop") ? "git" : "stash" });
+    copy.edit("A", "a.ts", "work();\n", "work();\nflush();\n");
+    stash("git stash -q");
+    copy.edit("B", "a.ts", "end();", "finish();");
+    copy.run("B", "git commit -qam Finish");
+    stash("git stash pop -q");
+    expect(copy.status()).toEqual(["a.ts A +1 -0"]);
+  },
+);

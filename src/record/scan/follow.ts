@@ -163,7 +163,8 @@ class Follower {
       isSameHead || sameLines(base, file.lines)
         ? { rest: earlier, returned: [] }
         : uncommittedAgain(this.#record, { path, head, unknown }, earlier, base);
-    const { weave, found } = recognise(fresh, unknown, rest, true, (agent) => this.#versions.linesOf(path, agent));
+    const earlierLinesOf = (agent: string): Set<string> => this.#versions.linesOf(path, agent);
+    const { weave, found } = recognise(fresh, unknown, rest, true, { earlierLinesOf });
     const missing = without(rest.filter(markOf), found);
     const committed = isSameHead ? [] : committedAmong(missing, weaveOf(headLines(earlier), base, unknown));
     this.#noteCommitted(committed);

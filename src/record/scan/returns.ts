@@ -48,7 +48,8 @@ export function welcomeBack(source: OpenRecord, arrival: Arrival, losses: Loss[]
     const earlier = hasUnknown() ? source.weaveOf(loss.before) : undefined;
     if (!earlier) continue;
     const lost = lostLines(loss, earlier);
-    const recognised = recognise(weave, unknown, lost, false);
+    const isCarried = !arrival.isTyped && (loss.how === "stashed" || loss.how === "committed");
+    const recognised = recognise(weave, unknown, lost, false, { isCarried });
     if (!recognised.found.some(({ added }) => added || !arrival.isTyped)) continue;
     weave = recognised.weave;
     const found = new Set(recognised.found);
