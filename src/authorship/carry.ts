@@ -104,12 +104,17 @@ export function recognise(
 
 /**
  * A write that brings lost lines back may bring lines of HEAD too, away from where the weave has them as removed. Then
- * the file is compared afresh, or their remover would commit the removal of lines that are there.
+ * the file is compared afresh, or their remover would commit the removal of lines that are there. That may read
+ * another's change in another way, as with two swapped lines, and must not give it to the writer.
  */
 export function withHeadsBack(weave: Weave, stamp: Stamp): Weave {
   const gone = new Set(weave.flatMap(({ text, added, removed }) => (removed && !added ? text : [])));
   if (!weave.some(({ text, added }) => added === stamp && isDistinctive(text) && gone.has(text))) return weave;
-  return recognise(weaveOf(headLines(weave), fileLines(weave), stamp), stamp, weave, true).weave;
+  const fresh = recognise(weaveOf(headLines(weave), fileLines(weave), stamp), stamp, weave, true).weave;
+  const writtenIn = (lines: Weave): string[] =>
+    lines.flatMap((line) => (markOf(line) === stamp && isDistinctive(line.text) ? line.text : []));
+  const written = new Set(writtenIn(weave));
+  return writtenIn(fresh).every((text) => written.has(text)) ? fresh : weave;
 }
 
 /** The weave of a file at a path that HEAD does not have. What was HEAD's at the old path is the mover's here. */

@@ -157,3 +157,13 @@ test("a restored line that HEAD has meanwhile is no longer removed by whoever re
   expect(copy.read("a.ts")).toContain("lost();");
   expect(copy.share("B", "a.ts")).toContain("lost();");
 });
+
+test("to restore a moved line leaves another's swapped lines with their author", () => {
+  const copy = checkout({ "a.ts": "lock();\none();\ntwo();\nmid();\nalpha();\nbeta();\nend();\n" });
+  copy.edit("A", "a.ts", "lock();\none();\ntwo();\n", "one();\ntwo();\nlock();\n");
+  copy.run("C", "git checkout -q a.ts", { "a.ts": "discard" });
+  copy.edit("B", "a.ts", "beta();\n", "");
+  copy.edit("B", "a.ts", "mid();\n", "mid();\nbeta();\n");
+  copy.restore("A");
+  expect(copy.status()).toEqual(["a.ts A +1 -1", "a.ts B +1 -1"]);
+});
