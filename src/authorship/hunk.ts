@@ -10,7 +10,7 @@
  */
 import { groupBy } from "../maps.js";
 import type { PlacedHunk } from "./align.js";
-import { resemblanceTo } from "./likeness.js";
+import { likenessTo, resemblanceTo } from "./likeness.js";
 import { matchingLines } from "./line-diff.js";
 import { isDistinctive, isText, MODE, openBrackets, partOf } from "./lines.js";
 import { isOneAgent, type Line, markOf, type Stamp, sameAuthors } from "./weave.js";
@@ -22,6 +22,8 @@ export interface Stretch {
   stamp: Stamp;
   /** Who added the lines before and after it. */
   neighbours: (Stamp | undefined)[];
+  /** The first few lines after it. */
+  following: Line[];
   beside: PlacedHunk["beside"];
   /** Whether the write leaves some lines of this earlier one in the file, and so was made with it in view. */
   leavesPartOf(earlier: Stamp | undefined): boolean;
@@ -45,8 +47,18 @@ export function applyHunk(stretch: Stretch): { lines: Line[]; lost: Line[] } {
   const lostReplacement = ({ text, removed }: Line): boolean =>
     replacers.some((mark) => sameAuthors(mark, removed)) &&
     (!neighbours.some((neighbour) => sameAuthors(neighbour, removed)) || wasRewritten(text));
+  // An earlier form stays as long as its rewording does, whichever other lines of that author go.
+  const staying = [...reworded, ...stretch.following].filter(
+    ({ added, removed }) => !removed && replacers.some((mark) => sameAuthors(mark, added)),
+  );
+  const [inStaying, inDropped] = [
+    likenessTo(staying.map(({ text }) => text)),
+    likenessTo(dropped.map(({ text }) => text)),
+  ];
+  const isStillReworded = ({ text, added }: Line): boolean =>
+    !!added && inStaying(text) > Math.max(0.5, inDropped(text));
   const isTakenOver = (line: Line): boolean =>
-    isOthers(line.removed) && (manner === "replaces" || lostReplacement(line));
+    isOthers(line.removed) && (manner === "replaces" || (lostReplacement(line) && !isStillReworded(line)));
 
   const [lines, lost]: [Line[], Line[]] = [[], []];
   let written = 0;

@@ -10,12 +10,18 @@ const SHORTEST_SEARCHED = 20;
 
 /** Makes a test of whether a line lives on in these, which it does if more than half of its words are there. */
 export function resemblanceTo(lines: string[]): (line: string) => boolean {
+  const likeness = likenessTo(lines);
+  return (line) => likeness(line) > 0.5;
+}
+
+/** Makes a measure of how much of a line's words these lines have, from 0 to 1. */
+export function likenessTo(lines: string[]): (line: string) => number {
   const wordsOf = (line: string): string[] => line.match(/[\w\x80-\xff]+/g) ?? [];
   let words: Set<string> | undefined;
   return (line) => {
     words ??= new Set(lines.flatMap(wordsOf));
     const own = wordsOf(line);
-    return own.filter((word) => words?.has(word)).length * 2 > own.length;
+    return own.filter((word) => words?.has(word)).length / (own.length || 1);
   };
 }
 

@@ -24,6 +24,9 @@ import {
   withoutUnreplaced,
 } from "./weave.js";
 
+/** How far below a hunk the rewording of one of its lines is looked for. */
+const FOLLOWING = 5;
+
 export interface Write extends Corrector {
   /** Where an edit struck that quoted what it replaced. */
   struck?: Hunk[];
@@ -95,6 +98,7 @@ function applyHunks(earlier: Weave, after: string[], write: Write): Written {
       fresh,
       stamp: hunk.stamp ?? stamp,
       neighbours: [weave[start - 1]?.added, weave[end]?.added],
+      following: weave.slice(end, end + FOLLOWING),
       beside: hunk.beside,
       leavesPartOf: (earlier) => staying.has(earlier?.serial),
       manner: hunk.keepsAuthor ? "keeps" : struck ? "quotes" : isWhole ? "replaces" : "writes",

@@ -119,6 +119,34 @@ test("once a rewording is overwritten, the line's earlier form is gone for its a
   expect(copy.share("C", "a.ts")).toBe(copy.read("a.ts"));
 });
 
+describe("a line's earlier form stays with its rewording", () => {
+  const EARLIER = "one();\nsend(user, mail);\ntwo();\n";
+  const reworded = (text: string) => {
+    const copy = checkout({ "a.ts": "one();\ntwo();\n" });
+    copy.edit("A", "a.ts", "one();\n", "one();\nsend(user, mail);\n");
+    copy.edit("B", "a.ts", "send(user, mail);\n", text);
+    return copy;
+  };
+
+  test("when a like line beside that is removed", () => {
+    const copy = reworded("check(user, mail);\nsend(user, mail, now);\n");
+    copy.edit("C", "a.ts", "check(user, mail);\n", "");
+    expect(copy.share("A", "a.ts")).toBe(EARLIER);
+  });
+
+  test("when that is reworded again, and the line after it is dropped", () => {
+    const copy = reworded("send(user, mail, now);\nother();\n");
+    copy.write("C", "a.ts", "one();\nsend(user, mail, now, twice);\ntwo();\n");
+    expect(copy.share("A", "a.ts")).toBe(EARLIER);
+  });
+
+  test("and not with a like line, when the rewording is removed", () => {
+    const copy = reworded("send(user, mail, now);\ncheck(user, mail);\n");
+    copy.edit("C", "a.ts", "send(user, mail, now);\n", "");
+    expect(copy.shares("A")).toEqual([]);
+  });
+});
+
 test("a person's new block is no correction of the short line that it replaces", () => {
   const copy = checkout({ "a.ts": "one();\n" });
   copy.edit("A", "a.ts", "one();\n", "one();\nfirst();\ngo()\nlast();\n");
