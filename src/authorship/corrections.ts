@@ -52,10 +52,11 @@ export function withCorrections(
       };
     }
     const trimmed = new Set(replaced.filter(isDistinctive).map((text) => text.trim()));
+    const isBalanced = openBrackets(replaced) === openBrackets(fresh);
     const isCorrection = (lines: Line[], texts: string[]): boolean => {
       const old = lines.map(({ text }) => text);
       // A bracket that the hunk's other lines close belongs with those.
-      const splitsBlock = openBrackets(old) !== openBrackets(texts) && openBrackets(replaced) === openBrackets(fresh);
+      const splitsBlock = isBalanced && openBrackets(old) !== openBrackets(texts);
       const isAnother = texts.some(
         (text) => trimmed.has(text.trim()) && !old.some((each) => each.trim() === text.trim()),
       );
