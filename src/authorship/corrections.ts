@@ -45,11 +45,10 @@ export function withCorrections(
     const goesBack = (text: string): boolean => earlier.has(text) || removed.has(text);
     if (fresh.every(goesBack) && fresh.some((text) => earlier.has(text) && (isDistinctive(text) || replaces(hunk)))) {
       // To take a correction back loses nothing of the agent's.
-      return {
-        ...hunk,
-        stamp: owner,
-        keepsAuthor: owner.corrected && differsLittle(replaced.join(""), fresh.join("")),
-      };
+      const isSlight =
+        differsLittle(replaced.join(""), fresh.join("")) ||
+        (replaced.length === fresh.length && replaced.every((text, index) => differsLittle(text, fresh[index] ?? "")));
+      return { ...hunk, stamp: owner, keepsAuthor: owner.corrected && isSlight };
     }
     const trimmed = new Set(replaced.filter(isDistinctive).map((text) => text.trim()));
     const isBalanced = openBrackets(replaced) === openBrackets(fresh);
@@ -69,14 +68,17 @@ export function withCorrections(
 /** Leaves out the lines that `rewound` has too, but for a correction that is taken back or made again. */
 export function withoutCorrected(lost: Line[], present: Weave, rewound: Weave): Line[] {
   const known = new Set(present.map(({ text }) => text));
-  const twins = rewound
-    .filter(({ text, added, removed }) => added && !removed && !known.has(text))
-    .slice(0, LOOK_AHEAD);
+  const twins = rewound.filter(({ text, added, removed }) => added && !removed && !known.has(text));
   const isTwin = (line: Line, twin: Line): boolean =>
     sameWrite(line.added, twin.added) &&
     Boolean(line.added?.corrected ?? twin.added?.corrected) &&
     differsLittle(line.text, twin.text);
-  return lost.filter((line) => !twins.some((twin) => isTwin(line, twin)));
+  let next = 0;
+  return lost.filter((line) => {
+    const offset = twins.slice(next, next + LOOK_AHEAD).findIndex((twin) => isTwin(line, twin));
+    next += offset + 1;
+    return offset === -1;
+  });
 }
 
 /** The stamp of the one agent whose lines a hunk replaces, or for an insertion lies beside. */

@@ -179,6 +179,22 @@ describe("a person's rewind", () => {
     expect(copy.takeLosses()).toEqual([]);
   });
 
+  test.each(["", "later();\n"])(
+    "that takes back a renaming in many lines loses nothing, with %j added since",
+    (later) => {
+      const copy = checkout({ "a.ts": "one();\n" });
+      const body = (name: string) =>
+        lines(...[..."abcdefghijklmnopqrstu"].map((each) => `on(${name}, ${each.repeat(9)});`));
+      copy.edit("A", "a.ts", "one();\n", `one();\n${body("user")}`);
+      copy.replace("a.ts", body("user"), body("userIds"));
+      copy.status();
+      if (later) copy.edit("A", "a.ts", "one();\n", `${later}one();\n`);
+      copy.replace("a.ts", body("userIds"), body("user"));
+      expect(copy.share("A", "a.ts")).toBe(copy.read("a.ts"));
+      expect(copy.takeLosses()).toEqual([]);
+    },
+  );
+
   test("is not what another's command does when it writes what an agent has discarded", () => {
     const copy = checkout({ "a.ts": "version(1);\n" });
     copy.edit("A", "a.ts", "version(1)", "version(2)");
