@@ -19,8 +19,8 @@ import {
 } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
 import { sourcesOf } from "./removed-worktrees.js";
-import { areBack, mergeLosses, replacedBy, type Target, targetsAt } from "./restore.js";
-import { isInScope, type RestoreScope, wantedLosses } from "./restore-scope.js";
+import { isBack, lossesToRestore, mergeLosses, replacedBy, type Target, targetsAt } from "./restore.js";
+import { isInScope, type RestoreScope } from "./restore-scope.js";
 import { contentOf, type FileStep } from "./shares.js";
 import { LOSS_TABLES } from "./storage/state.js";
 
@@ -98,11 +98,11 @@ export function remediesFor(record: OpenRecord, losses: Loss[]): Remedy[] {
 function remedyFor(record: OpenRecord, target: Target, loss: Loss): Remedy | undefined {
   const { path, authors } = loss;
   const source = sourceOf(record, loss);
-  if (areBack(record, target, source, [loss])) return undefined;
+  if (isBack(record, target, source, loss)) return undefined;
 
   const tryRestore = (by?: string): Pick<Remedy, "by" | "replaces"> | undefined => {
     const picks: RestoreScope["by"] = by ? (each) => each.authors.some((name) => isAtOrBelow(name, by)) : undefined;
-    const wanted = wantedLosses(sourcesOf(record), { paths: [path], by: picks }).get(path);
+    const wanted = lossesToRestore(record, { paths: [path], by: picks }).get(path);
     const merged = wanted && mergeLosses(record, target, wanted, OUTSIDE);
     if (!merged?.restored.includes(loss)) return undefined;
     const replaced = replacedBy(record, target, merged.weave);
@@ -125,8 +125,9 @@ function remedyFor(record: OpenRecord, target: Target, loss: Loss): Remedy | und
 
 /** Each listed loss in the scope or, for a file that has none, the loss that `restore` would bring back. */
 export function lostChanges(record: OpenRecord, scope: RestoreScope): FileStep[] {
-  const listed = listedLosses(record).filter((loss) => isInScope(loss, scope));
-  const wanted = [...wantedLosses(sourcesOf(record), scope).values()].flatMap(({ writes }) => writes.flat());
+  const inScope = listedLosses(record).filter((loss) => isInScope(loss, scope));
+  const listed = remediesFor(record, inScope).map(({ loss }) => loss);
+  const wanted = [...lossesToRestore(record, scope).values()].flatMap(({ writes }) => writes.flat());
   return [...new Set([...listed, ...wanted])].flatMap((loss) => {
     const { path, before: snapshot } = loss;
     const source = sourceOf(record, loss);

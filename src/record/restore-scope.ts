@@ -26,7 +26,11 @@ export interface Wanted {
  * reversed. Only then do lines come back that a restore replaced: both sides of an overwrite are told to restore the
  * file, and the second must not reverse the first.
  */
-export function wantedLosses(sources: OpenRecord[], scope: RestoreScope): Map<string, Wanted> {
+export function wantedLosses(
+  sources: OpenRecord[],
+  scope: RestoreScope,
+  isBack: (source: OpenRecord, loss: Loss) => boolean,
+): Map<string, Wanted> {
   const { paths, by } = scope;
   const isWanted = (loss: Loss): boolean =>
     !loss.returned && !loss.before.unkept && isInScope(loss, scope) && (loss.how !== "replaced" || !!(paths && by));
@@ -35,7 +39,7 @@ export function wantedLosses(sources: OpenRecord[], scope: RestoreScope): Map<st
     const lists = sources.map((source) => ({
       path,
       source,
-      losses: lossesAt(source, path).filter(isWanted).reverse(),
+      losses: withoutOutdated(lossesAt(source, path).filter(isWanted).reverse(), (loss) => isBack(source, loss)),
     }));
     return lists.find(({ losses }) => losses.some(isListed)) ?? lists.find(({ losses }) => losses.length > 0) ?? [];
   });
@@ -60,6 +64,13 @@ export function wantedLosses(sources: OpenRecord[], scope: RestoreScope): Map<st
 
 export function isInScope(loss: Loss, { paths, by }: RestoreScope): boolean {
   return (!paths || paths.some((scope) => covers(scope, loss.path))) && (!by || by(loss));
+}
+
+/** An entry whose lines are back is no longer shown, and must not be restored in place of a later loss. */
+function withoutOutdated(newestFirst: Loss[], isBack: (loss: Loss) => boolean): Loss[] {
+  const newest = newestFirst[0]?.at;
+  const current = newestFirst.findIndex((loss) => isListed(loss) && (loss.at === newest || !isBack(loss)));
+  return newestFirst.filter((loss, index) => !isListed(loss) || (current !== -1 && index >= current));
 }
 
 function isOwnRewrite({ own, how }: Loss): boolean {

@@ -11,7 +11,7 @@ import { OUTSIDE } from "../core/actors.js";
 import { KiwiError } from "../core/errors.js";
 import { sameEntry } from "../git/objects.js";
 import { linesOfEntries, treeEntries } from "./head.js";
-import { isListed, type Loss, lossesAt, lostLines, updateLosses, versionId, withdraw } from "./losses.js";
+import { type Loss, lossesAt, lostLines, versionId, withdraw } from "./losses.js";
 import type { OpenRecord } from "./open-record.js";
 import { sourcesOf } from "./removed-worktrees.js";
 import { type RestoreScope, type Wanted, wantedLosses } from "./restore-scope.js";
@@ -42,10 +42,8 @@ interface KeptVersion {
 
 /** Brings back lost changes, and merges them with the files as of the last scan. */
 export function restore(record: OpenRecord, scope: RestoreScope, options: RewriteOptions): Rewrite {
-  const wanted = wantedLosses(sourcesOf(record, { willChange: true }), scope);
+  const wanted = lossesToRestore(record, scope, sourcesOf(record, { willChange: true }));
   const targets = targetsAt(record, [...wanted.keys()].sort());
-  if (targets.filter((target) => endIfOutdated(record, target, wanted.get(target.path))).length > 0)
-    return restore(record, scope, options);
   const plans: Plan[] = [];
   const conflicts: Rewrite["conflicts"] = [];
   for (const target of targets) {
@@ -70,19 +68,20 @@ export function restore(record: OpenRecord, scope: RestoreScope, options: Rewrit
   return rewrite(record, plans, conflicts, options);
 }
 
-/** An entry whose lines are in the file again is no longer shown, and must not be restored in place of a later loss. */
-function endIfOutdated(record: OpenRecord, target: Target, wanted: Wanted | undefined): boolean {
-  const { source = record, writes: [losses = []] = [] } = wanted ?? {};
-  const [first] = losses;
-  if (!first || !isListed(first) || !lossesAt(source, target.path).some(({ at }) => at > first.at)) return false;
-  if (!areBack(record, target, source, losses)) return false;
-  updateLosses(source, losses, () => ({ report: "kept" }));
-  return true;
+/** What `restore` would bring back. */
+export function lossesToRestore(
+  record: OpenRecord,
+  scope: RestoreScope,
+  sources = sourcesOf(record),
+): Map<string, Wanted> {
+  return wantedLosses(sources, scope, (source, loss) =>
+    targetsAt(record, [loss.path]).some((target) => isBack(record, target, source, loss)),
+  );
 }
 
-/** Whether the lines that one write took are in the file again, as after a pull. `source` is the record that has them. */
-export function areBack(record: OpenRecord, target: Target, source: OpenRecord, losses: Loss[]): boolean {
-  const merged = mergeLosses(record, target, { source, writes: [losses] }, OUTSIDE);
+/** Whether a loss's lines are in the file again, as after a pull. `source` is the record that has the loss. */
+export function isBack(record: OpenRecord, target: Target, source: OpenRecord, loss: Loss): boolean {
+  const merged = mergeLosses(record, target, { source, writes: [[loss]] }, OUTSIDE);
   return merged !== undefined && sameLines(fileLines(merged.weave), fileLines(target.present));
 }
 

@@ -141,6 +141,10 @@ test("an entry whose lines have come back with a commit does not hide a later lo
   copy.git("commit", "-qam", "From elsewhere");
   copy.edit("C", "a.ts", "two();\n", "two();\nlate();\n");
   copy.run("C", "git checkout -q a.ts", { "a.ts": "discard" });
+  const shown = copy.scanned((record) => record.lostChanges({ paths: ["a.ts"] }));
+  expect(shown.map(({ before, after }) => [before, after].map((each) => String(each?.content)))).toEqual([
+    ["one();\nearly();\ntwo();\n", "one();\nearly();\ntwo();\nlate();\n"],
+  ]);
   copy.scanned((record) => record.restore({ paths: ["a.ts"] }, { actor: "C" }));
   expect(copy.read("a.ts")).toBe("one();\nearly();\ntwo();\nlate();\n");
 });
