@@ -71,7 +71,13 @@ function applyHunks(earlier: Weave, after: string[], write: Write): Written {
   let hunks: PlacedHunk[] = align(present, after, stamp, struck);
   const hitsOthers = ({ oldStart, oldEnd }: Hunk): boolean =>
     present.slice(oldStart, oldEnd).some(({ added }) => added && !sameAuthors(added, stamp));
-  if (isShared && language && (struck ? hunks.some(hitsOthers) : hunks.length > 0)) {
+  // Each line of HEAD has to lie beside its new form, so that its removal passes to whoever deletes that.
+  const replacesSeveral = ({ oldStart, oldEnd, newStart, newEnd }: Hunk): boolean =>
+    newStart < newEnd && present.slice(oldStart, oldEnd).filter(({ added }) => !added).length > 1;
+  const layoutMatters = struck
+    ? isShared && hunks.some(hitsOthers)
+    : !isWhole && hunks.some((hunk) => isShared || replacesSeveral(hunk));
+  if (language && layoutMatters) {
     hunks = withCorrections(weave, after, alignLayout(weave, after, hunks, { stamp, language }), write);
   }
 

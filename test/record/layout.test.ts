@@ -150,3 +150,11 @@ test("an edit that a person refuses is not made by their own line that has its w
   copy.save("a.ts", "one();\nretry(request, 3, exponentialBackoff);\n");
   expect(copy.status()).toEqual(["a.ts outside +1 -1"]);
 });
+
+test("a person's deletion from among formatted lines of HEAD is not the formatter's", () => {
+  const copy = checkout({ "a.ts": lines("if (a) {", "start();", "check();", "finish();", "}") });
+  const formatted = lines("if (a) {", "  start();", "  check();", "  finish();", "}");
+  copy.run("A", `printf '${formatted}' > a.ts`, { "a.ts": "write" });
+  copy.save("a.ts", formatted.replace("  check();\n", ""));
+  expect(copy.share("A", "a.ts")).toBe(formatted.replace("  check", "check"));
+});
