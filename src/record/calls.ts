@@ -79,7 +79,7 @@ export function cancelCall(record: OpenRecord, id: CallId): void {
 
 /** The call stays as evidence, but keeps nobody waiting. */
 export function overtake(record: OpenRecord, id: CallId): void {
-  for (const call of findCalls(record, [id])) call.overtaken = true;
+  for (const call of findCalls(record, [id])) call.overtaken = record.now;
 }
 
 /** The call goes on, as the author of only its foreseen files. */

@@ -143,6 +143,16 @@ export class Evidence {
     return isEdited || commands.some((call) => this.#mayNotHaveRun(call)) ? [] : commands;
   }
 
+  /** Whether an agent had gone on from each of its open commands, with no word of their end, before the file changed. */
+  hadGoneOn(actor: string, path: string): boolean {
+    const commands = this.#commands().filter((call) => call.actor === actor);
+    const wasLeft = (call: OpenCall): boolean =>
+      call.overtaken !== undefined &&
+      this.#mayNotHaveRun(call) &&
+      !changedBefore(this.#record.repository, path, call.overtaken);
+    return commands.length > 0 && commands.every(wasLeft);
+  }
+
   /** Who made the commits that this scan finds, or each one who may have. */
   committers(): { by: string[]; foreseen: boolean } {
     const { committer } = this.#states;
@@ -197,7 +207,7 @@ export class Evidence {
 
   #mayNotHaveRun(call: OpenCall): boolean {
     const { abandoned = [], finished = [] } = this.#states;
-    return abandoned.includes(call) || (call.overtaken === true && !finished.includes(call));
+    return abandoned.includes(call) || (call.overtaken !== undefined && !finished.includes(call));
   }
 
   #goesOn(call: OpenCall): boolean {

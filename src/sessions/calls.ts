@@ -81,8 +81,8 @@ export interface OpenCall extends Omit<ToolCall, "foreseen"> {
   /** `done`: the edit has been seen, so a later change is not this call's. */
   foreseen: (Omit<ForeseenWrite, "edit"> & { hasEdit?: true; done?: true })[];
   hasInput?: true;
-  /** Its agent has gone on to another call. It was probably denied, but the two may also run side by side. */
-  overtaken?: true;
+  /** When its agent went on to another call. It was probably denied, but the two may also run side by side. */
+  overtaken?: number;
   /** The paths that it may have changed so far. */
   changed: string[];
 }

@@ -30,7 +30,6 @@ import {
 import { applyWrite, type Write, weaveOf } from "../../authorship/write.js";
 import { OUTSIDE } from "../../core/actors.js";
 import { sameEntry } from "../../git/objects.js";
-import { stashSignature } from "../../git/reflog.js";
 import { statOf } from "../../workspace/stat.js";
 import { isOwnDoing } from "../accidents.js";
 import type { Evidence, Writer } from "../evidence.js";
@@ -41,7 +40,7 @@ import type { WorkingFile } from "../working-file.js";
 import { causeOf } from "./causes.js";
 import type { EarlierVersions } from "./earlier-versions.js";
 import type { Removals } from "./removals.js";
-import { lossesFrom, welcomeBack } from "./returns.js";
+import { lossesFrom, withReturns } from "./returns.js";
 import { uncommittedAgain } from "./uncommitted.js";
 
 export interface Sighting {
@@ -233,25 +232,8 @@ class Follower {
   }
 
   #welcomeBack(unknown: Stamp, how: Writer["how"]): void {
-    const record = this.#record;
     const { path, before, head, file } = this.#seen;
-    const isTyped = how.length > 0 && !how.includes("git") && !how.includes("stash");
-    const isUncommitted =
-      (record.state.summary.headMoved || how.includes("git")) && !(before && sameEntry(before.head, head));
-    // Lines that were committed, or thrown away by their own author, are new if someone writes them again.
-    const mayReturn = ({ how: left, own, foreseen, returned }: Loss): boolean =>
-      isTyped ? !own && !returned : !(own && foreseen) || left === "stashed";
-    const committed = isUncommitted && !isTyped ? lossesAt(record, path, "committed") : [];
-    const candidates = [...committed, ...lossesAt(record, path).filter(mayReturn)];
-    const arrival = { path, head, file: file.info, unknown, isTyped };
-    this.#weave = welcomeBack(record, { ...arrival, weave: this.#weave }, candidates);
-    if (isTyped || !(how.includes("git") || stashSignature(record.repository) !== record.state.summary.stashSignature))
-      return;
-    // Worktrees share the stash.
-    for (const other of record.others()) {
-      const stashed = lossesAt(other, path).filter((each) => each.how === "stashed");
-      this.#weave = welcomeBack(other, { ...arrival, weave: this.#weave }, stashed);
-    }
+    this.#weave = withReturns(this.#record, { path, head, file: file.info, weave: this.#weave, unknown }, how, before);
   }
 
   #noteCommitted(lines: Line[]): void {
@@ -277,6 +259,9 @@ class Follower {
     const wentAt = file.stats?.ctimeMs ?? statOf(dirname(join(this.#record.repository.top, path)))?.mtimeMs;
     const losses = lossesOf(this.#record, { path, before, wentAt, ...event }, earlier, lines);
     for (const loss of /overwritten|discarded/.test(event.how) ? losses : []) {
+      // A command that was denied stays open for a while, and must not make a person's accident look like its agent's doing.
+      if (!loss.foreseen && isOwnDoing(loss) && this.#evidence.hadGoneOn(loss.authors.join(), path))
+        loss.by = [OUTSIDE];
       const wasThere = (text: string): boolean =>
         before.tallies.some(({ authors }) => this.#versions.linesOf(path, authors.join()).has(text));
       if (this.#seen.isOutput) loss.cause = "own output";

@@ -3,9 +3,11 @@ import { recognise } from "../../authorship/carry.js";
 import { isDistinctive } from "../../authorship/lines.js";
 import { markOf, type Stamp, sameAuthors, type Weave } from "../../authorship/weave.js";
 import { sameEntry } from "../../git/objects.js";
-import { type Loss, lostLines, narrowed, withdraw } from "../losses.js";
+import { stashSignature } from "../../git/reflog.js";
+import type { Writer } from "../evidence.js";
+import { type Loss, lossesAt, lostLines, narrowed, withdraw } from "../losses.js";
 import type { OpenRecord } from "../open-record.js";
-import type { FileInfo, TreeEntry } from "../storage/state.js";
+import type { FileInfo, Snapshot, TreeEntry } from "../storage/state.js";
 
 /** Each loss costs a read and a diff whenever its file changes, so a long file gets fewer. */
 const MOST_RECOGNISED = { losses: 10, lines: 200_000 };
@@ -20,6 +22,33 @@ export interface Arrival {
   unknown: Stamp;
   /** An agent wrote it with a tool of its own, and not through git. */
   isTyped: boolean;
+}
+
+/** Chooses the losses whose lines a write may have brought back. `before` is the file as the last scan saw it. */
+export function withReturns(
+  record: OpenRecord,
+  written: Omit<Arrival, "isTyped">,
+  how: Writer["how"],
+  before?: Snapshot,
+): Weave {
+  const { path, head } = written;
+  const isTyped = how.length > 0 && !how.includes("git") && !how.includes("stash");
+  const isUncommitted =
+    (record.state.summary.headMoved || how.includes("git")) && !(before && sameEntry(before.head, head));
+  // Lines that were committed, or thrown away by their own author, are new if someone writes them again.
+  const mayReturn = ({ how: left, own, foreseen, returned }: Loss): boolean =>
+    isTyped ? !own && !returned : !(own && foreseen) || left === "stashed";
+  const committed = isUncommitted && !isTyped ? lossesAt(record, path, "committed") : [];
+  const arrival = { ...written, isTyped };
+  let weave = welcomeBack(record, arrival, [...committed, ...lossesAt(record, path).filter(mayReturn)]);
+  if (isTyped || !(how.includes("git") || stashSignature(record.repository) !== record.state.summary.stashSignature))
+    return weave;
+  // Worktrees share the stash.
+  for (const other of record.others()) {
+    const stashed = lossesAt(other, path).filter((each) => each.how === "stashed");
+    weave = welcomeBack(other, { ...arrival, weave }, stashed);
+  }
+  return weave;
 }
 
 /** Gives lines that have come back to their authors, and withdraws their loss. `source` is the record that has it. */

@@ -39,6 +39,16 @@ test("an agent that is alone hears nothing of a rewind, or of the person's new t
   expect([context, warning, await lost()]).toEqual([undefined, undefined, []]);
 });
 
+test("a person's discard is listed and told, though an earlier command of the agent never reported its end", async () => {
+  const { a, save, lost } = await scene();
+  await a.before({ kind: "shell", command: "./tests" }, "denied");
+  await a.edit("a.ts", "a1\n", "precious\n");
+  await new Promise((resolve) => setTimeout(resolve, 30));
+  save("a.ts", FILES["a.ts"]);
+  expect(await lost()).toMatchObject([{ path: "a.ts", authors: [a.name], by: ["outside"] }]);
+  expect(await a.listen()).toContain("kiwi restore a.ts");
+});
+
 test("an older copy saved over a working agent's lines is listed at its time, shown once, and logged", async () => {
   const { a, b, root, save, lost, json } = await scene();
   await a.edit("a.ts", "a1\n", "precious\n");
