@@ -60,6 +60,8 @@ export interface Line {
   lookalikes: Set<string>;
   /** Those who may seem to have written it at first. If it goes and comes back, its file has their lines again. */
   firstWriters?: string[];
+  /** It first appeared by a write that no hook foresaw. */
+  mayBePersons?: boolean;
   /** The agents that were running a command when it appeared. */
   bystanders: string[];
   /** Once it is committed: who took it out of a file, or may seem to have. */
@@ -142,6 +144,8 @@ export class Checker {
         isSeen: line.isSeen && before.get(word) === path && !isUncommittedAgain,
         place: { copy, path },
         certainlyBy: undefined,
+        isCorrected: undefined,
+        seemsTypedOver: undefined,
         bystanders: [...line.bystanders, ...deed.running],
       });
     }
@@ -212,12 +216,12 @@ export class Checker {
 
   /** Whether such an actor put other words in its place, which are still uncommitted, perhaps reworded in turn. */
   isReworded(copy: Copy, word: string, isSuch: (agent: string) => boolean) {
-    const { rewordings } = this.#line(word);
+    const rewordings = this.#line(word).rewordings.filter(({ by }) => by.some(isSuch));
     const successors = new Set(rewordings.flatMap(({ words }) => words));
     for (const each of successors)
       for (const next of this.#line(each).rewordings.flatMap(({ words }) => words)) successors.add(next);
     const isUncommitted = (each: string) => this.#files.get(copy)?.has(each) && !this.isInHead(copy, each);
-    return rewordings.some(({ by }) => by.some(isSuch)) && [...successors].some(isUncommitted);
+    return [...successors].some(isUncommitted);
   }
 
   /** The hook after an edit tool has seen just what the tool's input foretold. */
@@ -276,6 +280,7 @@ export class Checker {
         const line = this.#line(word);
         for (const writer of line.firstWriters ? [...line.firstWriters, ...line.authors] : [])
           history.writers.add(writer);
+        line.mayBePersons ??= deed.unannounced || !(deed.isForeseen || deed.names);
         line.firstWriters ??= writers;
       }
     }
@@ -309,7 +314,7 @@ export class Checker {
             .filter((line) => shapes.includes(shapeOf(line)))
             .join(""),
         ))
-          this.#line(word).seemsTypedOver = this.#line(word).firstWriters?.includes(PERSON);
+          this.#line(word).seemsTypedOver = this.#line(word).mayBePersons;
       }
     }
   }

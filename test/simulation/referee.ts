@@ -98,9 +98,8 @@ export class Referee {
     const { committed, deleted } = this.observe({ ...deed, ...facts });
     if (!authors) return;
     this.requireAuthor(authors, committed, "kiwi commit holds another's line");
-    for (const { word, removers, laidOutBy = [] } of deleted) {
-      // Whoever laid a line of HEAD out anew has replaced it, and that stands when the new form is removed.
-      if (!authors.some((author) => includes([...removers, ...laidOutBy], author)))
+    for (const { word, removers } of deleted) {
+      if (!authors.some((author) => includes(removers, author)))
         this.faults.push(`kiwi commit holds another's removal: ${word}, by ${[...removers]}`);
     }
   }

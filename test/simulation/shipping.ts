@@ -59,7 +59,8 @@ export async function runShipping(simulation: Simulation, deed: Deed, text: stri
 
   const exists = project.shell(copy, `git rev-parse -q --verify ${name}`).ok;
   const onBranch = exists ? project.head(copy, name) : before.head;
-  const inHistory = () => new Set(wordsIn(project.shell(copy, `git log -p -m --format= ${name}`).output));
+  const inHistory = (revision = name) =>
+    new Set(wordsIn(project.shell(copy, `git log -p -m --format= ${revision}`).output));
   try {
     await withClient<unknown>(actor, copy, (client) =>
       verb === "pull"
@@ -79,7 +80,9 @@ export async function runShipping(simulation: Simulation, deed: Deed, text: stri
     requireUnchanged();
     const [had, has] = [wordsOf(onBranch), wordsOf(project.head(copy, name))];
     const came = [...has].flatMap((word) => (had.has(word) ? [] : (checker.lines.get(word) ?? [])));
-    const isNew = ({ word }: Line) => !checker.isInHead(copy, word);
+    // A line of HEAD that the branch had dropped may come back to it.
+    const earlier = inHistory(`${name}~`);
+    const isNew = ({ word }: Line) => !(checker.isInHead(copy, word) && earlier.has(word));
     referee.requireAuthor([actor], came.filter(isNew), "a branch holds another's line");
     for (const line of came) line.branch = name;
     const left = own.filter((word) => !has.has(word) && (checker.lines.get(word)?.branch ?? name) === name);

@@ -110,7 +110,7 @@ export class Simulation {
   async hook(agent: Actor, action: Action) {
     if (!this.#hasKiwi || agent.name === PERSON) return {};
     agent.editing = undefined;
-    if (action.kind === "end") agent.writing.clear();
+    if (!agent.isLikeCodex || action.kind === "end") agent.writing.clear();
     else if (action.kind === "after") agent.writing.delete(action.callId ?? "");
     const answer = await this.#hooks.call(agent, action, this);
     const told = [

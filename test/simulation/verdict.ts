@@ -148,9 +148,9 @@ async function waysBack(simulation: Simulation, copy: Copy, destroyed: Line[]) {
 }
 
 /** Nobody is told if, by all that hooks can see, whoever removed it may be the one who wrote it. */
-function seemsOwnDoing({ authors, lookalikes, bystanders, removal }: Line) {
+function seemsOwnDoing({ authors, lookalikes, bystanders, certainlyBy, removal }: Line) {
   const removers = removal?.bystanders.concat(removal.by) ?? [];
-  return [...authors, ...lookalikes, ...bystanders].some((actor) => removers.includes(actor));
+  return [...authors, ...lookalikes, ...(certainlyBy ? [] : bystanders)].some((actor) => removers.includes(actor));
 }
 
 /**
