@@ -95,3 +95,11 @@ test.each(["B", "outside"])(
     expect(copy.status()).toEqual(["a.ts A +1 -0"]);
   },
 );
+
+test("a common line that a person types is theirs, though an agent has the like in the stash", () => {
+  const copy = checkout({ "a.ts": "flush();\nwork();\none();\nend();\n" });
+  copy.edit("A", "a.ts", "work();\n", "work();\nflush();\n");
+  copy.run("A", "git stash -q", { "a.ts": "stash" });
+  copy.replace("a.ts", "end();\n", "end();\nmine();\nflush();\n");
+  expect(copy.status()).toEqual(["a.ts outside +2 -0"]);
+});

@@ -22,12 +22,14 @@ export interface Arrival {
   unknown: Stamp;
   /** An agent wrote it with a tool of its own, and not through git. */
   isTyped: boolean;
+  /** There is a sign that git wrote it. */
+  isByGit?: boolean;
 }
 
 /** Chooses the losses whose lines a write may have brought back. `before` is the file as the last scan saw it. */
 export function withReturns(
   record: OpenRecord,
-  written: Omit<Arrival, "isTyped">,
+  written: Omit<Arrival, "isTyped" | "isByGit">,
   how: Writer["how"],
   before?: Snapshot,
 ): Weave {
@@ -39,10 +41,11 @@ export function withReturns(
   const mayReturn = ({ how: left, own, foreseen, returned }: Loss): boolean =>
     isTyped ? !own && !returned : !(own && foreseen) || left === "stashed";
   const committed = isUncommitted && !isTyped ? lossesAt(record, path, "committed") : [];
-  const arrival = { ...written, isTyped };
+  const isByGit =
+    !isTyped && (how.includes("git") || stashSignature(record.repository) !== record.state.summary.stashSignature);
+  const arrival = { ...written, isTyped, isByGit };
   let weave = welcomeBack(record, arrival, [...committed, ...lossesAt(record, path).filter(mayReturn)]);
-  if (isTyped || !(how.includes("git") || stashSignature(record.repository) !== record.state.summary.stashSignature))
-    return weave;
+  if (!isByGit) return weave;
   // Worktrees share the stash.
   for (const other of record.others()) {
     const stashed = lossesAt(other, path).filter((each) => each.how === "stashed");
@@ -77,7 +80,7 @@ export function welcomeBack(source: OpenRecord, arrival: Arrival, losses: Loss[]
     const earlier = hasUnknown() ? source.weaveOf(loss.before) : undefined;
     if (!earlier) continue;
     const lost = lostLines(loss, earlier);
-    const isCarried = !arrival.isTyped && (loss.how === "stashed" || loss.how === "committed");
+    const isCarried = loss.how === "stashed" ? arrival.isByGit : !arrival.isTyped && loss.how === "committed";
     const recognised = recognise(weave, unknown, lost, false, { isCarried });
     if (!recognised.found.some(({ added }) => added || !arrival.isTyped)) continue;
     weave = recognised.weave;
