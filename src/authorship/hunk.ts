@@ -48,15 +48,14 @@ export function applyHunk(stretch: Stretch): { lines: Line[]; lost: Line[] } {
     replacers.some((mark) => sameAuthors(mark, removed)) &&
     (!neighbours.some((neighbour) => sameAuthors(neighbour, removed)) || wasRewritten(text));
   // An earlier form stays as long as its rewording does, whichever other lines of that author go.
-  const staying = [...reworded, ...stretch.following].filter(
-    ({ added, removed }) => !removed && replacers.some((mark) => sameAuthors(mark, added)),
+  const isReplacers = ({ added, removed }: Line): boolean =>
+    !removed && replacers.some((mark) => sameAuthors(mark, added));
+  const staying = [[...reworded], ...stretch.following.map((line) => [line])].map((lines) =>
+    likenessTo(lines.filter(isReplacers).map(({ text }) => text)),
   );
-  const [inStaying, inDropped] = [
-    likenessTo(staying.map(({ text }) => text)),
-    likenessTo(dropped.map(({ text }) => text)),
-  ];
+  const inDropped = likenessTo(dropped.map(({ text }) => text));
   const isStillReworded = ({ text, added }: Line): boolean =>
-    !!added && inStaying(text) > Math.max(0.5, inDropped(text));
+    !!added && staying.some((likeness) => likeness(text) > Math.max(0.5, inDropped(text)));
   const isTakenOver = (line: Line): boolean =>
     isOthers(line.removed) && (manner === "replaces" || (lostReplacement(line) && !isStillReworded(line)));
 

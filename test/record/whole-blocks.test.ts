@@ -140,6 +140,12 @@ describe("a line's earlier form stays with its rewording", () => {
     expect(copy.share("A", "a.ts")).toBe(EARLIER);
   });
 
+  test("and not with lines that have its words between them", () => {
+    const copy = reworded("send(user, letter);\nlog(user, mail);\nsend(report);\n");
+    copy.edit("C", "a.ts", "send(user, letter);\n", "");
+    expect(copy.shares("A")).toEqual([]);
+  });
+
   test("and not with a like line, when the rewording is removed", () => {
     const copy = reworded("send(user, mail, now);\ncheck(user, mail);\n");
     copy.edit("C", "a.ts", "send(user, mail, now);\n", "");
