@@ -150,7 +150,9 @@ export class Evidence {
       call.overtaken !== undefined &&
       this.#mayNotHaveRun(call) &&
       !changedBefore(this.#record.repository, path, call.overtaken);
-    return commands.length > 0 && commands.every(wasLeft);
+    // Nothing shows when a file went.
+    const isThere = (): boolean => statOf(join(this.#record.repository.top, path), { follow: false }) !== undefined;
+    return commands.length > 0 && commands.every(wasLeft) && isThere();
   }
 
   /** Who made the commits that this scan finds, or each one who may have. */

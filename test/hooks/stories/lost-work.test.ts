@@ -49,6 +49,15 @@ test("a person's discard is listed and told, though an earlier command of the ag
   expect(await a.listen()).toContain("kiwi restore a.ts");
 });
 
+test("a file that an agent's interrupted command deleted is not blamed on a person", async () => {
+  const { a, root, lost } = await scene();
+  await a.edit("a.ts", "a1\n", "scratch\n");
+  await a.before({ kind: "shell", command: "./clean" }, "interrupted");
+  fs.rmSync(join(root, "a.ts"));
+  await a.edit("b.ts", "b1\n", "next\n");
+  expect([await lost(), await a.listen()]).toEqual([[], undefined]);
+});
+
 test("an older copy saved over a working agent's lines is listed at its time, shown once, and logged", async () => {
   const { a, b, root, save, lost, json } = await scene();
   await a.edit("a.ts", "a1\n", "precious\n");
