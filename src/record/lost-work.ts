@@ -126,7 +126,12 @@ function remedyFor(record: OpenRecord, target: Target, loss: Loss): Remedy | und
 /** Each listed loss in the scope or, for a file that has none, the loss that `restore` would bring back. */
 export function lostChanges(record: OpenRecord, scope: RestoreScope): FileStep[] {
   const inScope = listedLosses(record).filter((loss) => isInScope(loss, scope));
-  const listed = remediesFor(record, inScope).map(({ loss }) => loss);
+  const targets = targetsAt(record, [...new Set(inScope.map(({ path }) => path))]);
+  const byPath = new Map(targets.map((target) => [target.path, target]));
+  const listed = inScope.filter((loss) => {
+    const target = byPath.get(loss.path);
+    return target && !isBack(record, target, sourceOf(record, loss), loss);
+  });
   const wanted = [...lossesToRestore(record, scope).values()].flatMap(({ writes }) => writes.flat());
   return [...new Set([...listed, ...wanted])].flatMap((loss) => {
     const { path, before: snapshot } = loss;
