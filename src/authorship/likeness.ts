@@ -4,7 +4,7 @@ import type { Line } from "./weave.js";
 /** What formatters add, drop and swap. */
 const PUNCTUATION = /[ \t\r\n;,'"`()]/g;
 /** Each search may read the whole text. */
-const MOST_SEARCHED = 2000;
+export const MOST_SEARCHED = 2000;
 /** A shorter line may be part of another by chance. */
 const SHORTEST_SEARCHED = 20;
 

@@ -10,8 +10,19 @@ import { applyHunk } from "./hunk.js";
 import { withImportsSorted } from "./layout/imports.js";
 import type { Language } from "./layout/languages.js";
 import { alignLayout } from "./layout/relayout.js";
+import { isLaidOutIn, MOST_SEARCHED } from "./likeness.js";
 import type { Hunk } from "./line-diff.js";
-import { blobOf, isLoneLine, isText, loneInCrlf, partOf, sameLines, usesCrlf, withEnding } from "./lines.js";
+import {
+  blobOf,
+  isDistinctive,
+  isLoneLine,
+  isText,
+  loneInCrlf,
+  partOf,
+  sameLines,
+  usesCrlf,
+  withEnding,
+} from "./lines.js";
 import {
   fileLines,
   headLines,
@@ -72,11 +83,14 @@ function applyHunks(earlier: Weave, after: string[], write: Write): Written {
   const hitsOthers = ({ oldStart, oldEnd }: Hunk): boolean =>
     present.slice(oldStart, oldEnd).some(({ added }) => added && !sameAuthors(added, stamp));
   // Each line of HEAD has to lie beside its new form, so that its removal passes to whoever deletes that.
-  const replacesSeveral = ({ oldStart, oldEnd, newStart, newEnd }: Hunk): boolean =>
-    newStart < newEnd && present.slice(oldStart, oldEnd).filter(({ added }) => !added).length > 1;
+  const laysOutSeveral = ({ oldStart, oldEnd, newStart, newEnd }: Hunk): boolean => {
+    const old = present.slice(oldStart, oldEnd).flatMap(({ text, added }) => (added ? [] : text));
+    if (old.length < 2) return false;
+    return old.filter(isDistinctive).some(isLaidOutIn(after.slice(newStart, newEnd), old.length <= MOST_SEARCHED));
+  };
   const layoutMatters = struck
     ? isShared && hunks.some(hitsOthers)
-    : !isWhole && hunks.some((hunk) => isShared || replacesSeveral(hunk));
+    : !isWhole && hunks.some((hunk) => isShared || laysOutSeveral(hunk));
   if (language && layoutMatters) {
     hunks = withCorrections(weave, after, alignLayout(weave, after, hunks, { stamp, language }), write);
   }
