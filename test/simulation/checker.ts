@@ -48,6 +48,8 @@ export interface Deed {
   working?: string[];
   /** The agents that have a command of any kind under way in the copy. */
   running: string[];
+  /** Those that have gone on from a command which never reported its end, and so may still be running. */
+  unreported?: string[];
   /** Others whom hooks cannot rule out: they are editing this file, or were killed in a command and not yet missed. */
   suspects(path?: string): string[];
 }
@@ -273,7 +275,8 @@ export class Checker {
         for (const word of wordsIn(line).filter((each) => wordsIn(head).includes(each)))
           this.#line(word).laidOutBy = laidOutBy;
       }
-      if (!this.#joinsAnothers(deed, head, old, text)) for (const writer of writers) history.writers.add(writer);
+      const possible = deed.isForeseen ? writers : [...writers, ...(deed.unreported ?? [])];
+      if (!this.#joinsAnothers(deed, head, old, text)) for (const writer of possible) history.writers.add(writer);
       for (const word of wordsIn(text).filter(
         (each) => !wordsIn(old).includes(each) && !wordsIn(head).includes(each),
       )) {

@@ -36,6 +36,8 @@ export interface Actor {
   isLikeCodex?: boolean;
   /** The files named by each of its commands, until a hook shows that the command is over. */
   writing: Map<string, string[]>;
+  /** In this turn, it has gone on from a command that never reported its end. */
+  leftCommand?: boolean;
   /** The file that its edit tool is at, until its next hook. */
   editing?: string;
 }
@@ -110,8 +112,11 @@ export class Simulation {
   async hook(agent: Actor, action: Action) {
     if (!this.#hasKiwi || agent.name === PERSON) return {};
     agent.editing = undefined;
-    if (!agent.isLikeCodex || action.kind === "end") agent.writing.clear();
-    else if (action.kind === "after") agent.writing.delete(action.callId ?? "");
+    if (action.kind === "after") agent.writing.delete(action.callId ?? "");
+    if (!agent.isLikeCodex || action.kind === "end") {
+      agent.leftCommand = action.kind !== "end" && (agent.leftCommand || agent.writing.size > 0);
+      agent.writing.clear();
+    }
     const answer = await this.#hooks.call(agent, action, this);
     const told = [
       [agent.name, answer.deny],
@@ -239,6 +244,9 @@ export class Simulation {
       running,
       suspects,
       working,
+      unreported: [...this.agents.values()].flatMap((agent) =>
+        agent.copy === copy && agent.leftCommand ? agent.name : [],
+      ),
       isKiwi: typeof call.run === "string",
     };
     let came: string[] = [];
