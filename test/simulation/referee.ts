@@ -2,8 +2,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { KiwiError } from "../../src/core/errors.js";
 import type { Chance } from "../faults/chance.js";
-import { type Deed, includes, type Line, PERSON } from "./checker.js";
+import { includes, PERSON } from "./checker.js";
 import { judgeOutcome } from "./commits.js";
+import type { Deed, Line } from "./facts.js";
 import { type KiwiCommand, parseCommand, tryCommand } from "./kiwi-command.js";
 import { type Copy, FILES } from "./project.js";
 import type { Simulation } from "./simulation.js";

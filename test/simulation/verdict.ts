@@ -1,7 +1,8 @@
 /** Plays a script, and then holds kiwi to its promises through the commands that a user has. */
 import type { LostWork } from "../../src/work/api.js";
-import { includes, type Line, PERSON } from "./checker.js";
+import { includes, PERSON } from "./checker.js";
 import { wordsIn } from "./code.js";
+import type { Line } from "./facts.js";
 import { parseCommand, tryCommand, withClient } from "./kiwi-command.js";
 import type { Copy } from "./project.js";
 import type { Step } from "./script.js";

@@ -11,7 +11,8 @@ import { type Chance, chance } from "../faults/chance.js";
 import { PAYLOADS, type Session } from "../support/payloads.js";
 import { KIWI, PROJECT, until } from "../support/processes.js";
 import { scratch } from "../support/scratch.js";
-import type { Actor, Hooks, Simulation } from "./simulation.js";
+import type { Actor } from "./actor.js";
+import type { Hooks, Simulation } from "./simulation.js";
 
 export class WarmHooks implements Hooks {
   /** `cutShort`: the kill came before the answer, so that `kiwi hook` judged the call again. */
