@@ -104,8 +104,13 @@ export async function openTerminal(agent: Interactive, site: Site, { asks = fals
   async function start() {
     press("-l", `clear; ${[PROGRAMS[agent], ...screen.args(asks)].join(" ")}; echo "exited with $?"\n`);
     if (agent === "codex" && !isTrusted) {
-      await shows("Trust all and continue");
-      press("2", "Enter");
+      const question = "Trust all and continue";
+      await shows(question);
+      // Codex may drop the keys that come just as it asks.
+      await vi.waitFor(() => {
+        if (text().includes(question)) press("2", "Enter");
+        return expect.poll(text, { timeout: 5000 }).not.toContain(question);
+      }, PATIENCE);
       isTrusted = true;
     }
     await shows(screen.ready);
