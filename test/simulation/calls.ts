@@ -2,6 +2,7 @@
 import type { Tool } from "../../src/hooks/events.js";
 import type { Chance } from "../faults/chance.js";
 import { format, newBlock, newStatement, statementsOf, wordsIn } from "./code.js";
+import type { Effects } from "./facts.js";
 import { type Copy, FILES, MOVABLE, type Project, TRACKED } from "./project.js";
 
 export interface Scene {
@@ -30,23 +31,12 @@ export interface Scene {
   hasKiwi: boolean;
 }
 
-export interface Call {
+export interface Call extends Effects {
   tool: Tool;
   /** A kiwi command is given as its text. */
   run: string | (() => void);
   /** The files that it could change. */
   reach: string[];
-  /** The files that a command's text says it will write. */
-  names?: string[];
-  types?: boolean;
-  quotes?: string;
-  corrects?: string;
-  formats?: boolean;
-  restores?: boolean;
-  onlyAdds?: boolean;
-  moves?: string;
-  runsGit?: boolean;
-  commits?: "with git" | "with kiwi";
 }
 
 export function command({ shell }: Scene, text: string, facts: Partial<Call> = {}): Call {

@@ -1,9 +1,8 @@
 /** What the checker is told of each action, and what it knows of each line. */
 import type { Copy } from "./project.js";
 
-export interface Deed {
-  actor: string;
-  copy: Copy;
+/** What a call does, as the script knows it. */
+export interface Effects {
   /** The actor typed the lines that appear. Otherwise git or kiwi brought them back. */
   types?: boolean;
   /** The text that an edit replaces. */
@@ -14,12 +13,17 @@ export interface Deed {
   /** With a lost line, it may bring back committed ones that HEAD no longer has. */
   restores?: boolean;
   onlyAdds?: boolean;
-  commits?: string;
+  commits?: "with git" | "with kiwi";
   /** The files that a command's text says it will write. */
   names?: string[];
   /** The file that it renames. */
   moves?: string;
   runsGit?: boolean;
+}
+
+export interface Deed extends Effects {
+  actor: string;
+  copy: Copy;
   /** No hook announced it, so to kiwi it is the same as a person's. */
   unannounced?: boolean;
   /** The tool's input says which files it writes, and what. */
